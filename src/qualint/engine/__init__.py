@@ -1,0 +1,1 @@
+"""Loads config, picks rules, runs them, and decides what is reported."""

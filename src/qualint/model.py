@@ -1,0 +1,158 @@
+"""What a run is made of. Paths are relative to the root, with `/`; positions count from 1."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Outcome(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    SKIP = "SKIP"
+    MANUAL = "MANUAL"
+    ERROR = "ERROR"
+
+
+class Location(Struct, frozen=True):
+    """Another place that a finding is about, such as a further copy of a duplicate."""
+
+    path: str
+    line: int = 1
+    end_line: int | None = None
+    cell: int | None = None
+    note: str = ""
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    rule: str
+    check: str
+    severity: Severity
+    path: str
+    line: int
+    column: int  # in code points
+    message: str
+    help: str
+    end_line: int | None = None
+    cell: int | None = None  # a notebook cell, counting all cells; `line` is then inside it
+    related: tuple[Location, ...] = ()
+    # Other files or folders whose change or deletion can cause this finding. With `related`,
+    # they decide whether it blocks a commit that leaves `path` alone.
+    involves: tuple[str, ...] = ()
+    scope: str = "."  # the row it counts for, where a check has several (one for each team)
+    # For the baseline: what the finding is about, in words that survive edits around it (a
+    # function's qualified name, a dead target), and a size that may shrink but not grow.
+    subject: str = ""
+    measure: int | None = None
+    # Filled in by the engine.
+    excerpt: str = ""
+    fingerprint: str = ""
+
+
+class Example(Struct, frozen=True):
+    """A small repository that shows a rule. Examples run as tests and appear in `explain`."""
+
+    files: Mapping[str, str]
+    config: str = ""  # the text of qualint.toml, if the example needs one
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    name: str
+    check: str
+    severity: Severity
+    summary: str  # one line: what it finds
+    reason: str  # why that matters
+    help: str  # how to mend it
+    bad: tuple[Example, ...]
+    good: tuple[Example, ...]
+
+    def finding(self, path: str, line: int, message: str, **details: Any) -> Finding:
+        """A finding of this rule. `details` are any other fields of `Finding`."""
+        fields = {"column": 1, "severity": self.severity, "help": self.help, **details}
+        return Finding(self.name, self.check, path=path, line=line, message=message, **fields)
+
+
+class Row(Struct, frozen=True):
+    """One line of the verdict table."""
+
+    id: str
+    outcome: Outcome
+    evidence: str
+    scope: str = "."
+    title: str = ""
+
+
+class Skipped(Struct, frozen=True, order=True):
+    path: str
+    reason: str
+
+
+class Crash(Struct, frozen=True, order=True):
+    """A fault of ours. `check` is a check id or a prefix of one; its rows become ERROR."""
+
+    check: str
+    path: str
+    message: str
+
+
+class ScoreInput(Struct, frozen=True):
+    name: str
+    weight: float
+    value: float | None  # None if missing
+    origin: str  # where the value came from, or why there is none
+    flag: str  # the option that supplies it
+
+
+class Score(Struct, frozen=True):
+    r_factor: float | None
+    coverage: float
+    band: str | None
+    details: tuple[ScoreInput, ...]
+
+    @property
+    def inputs(self) -> dict[str, float]:
+        return {item.name: item.value for item in self.details if item.value is not None}
+
+
+class TrendPoint(Struct, frozen=True):
+    recorded_at: str  # ISO 8601, UTC
+    commit: str | None
+    r_factor: float | None
+    coverage: float
+    inputs: Mapping[str, float]
+
+
+class SourceScore(Struct, frozen=True):
+    """One research source's assessment, as the audit page shows it."""
+
+    id: str
+    path: str
+    title: str | None
+    score: int | None
+    evidence_coverage: float  # 0 to 100
+    verdict: str
+    grade: str | None
+    fair_letters: int  # of 4
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    name: str  # the repository's folder
+    verdict: Outcome  # PASS, FAIL or ERROR
+    rows: tuple[Row, ...]
+    findings: tuple[Finding, ...]
+    skipped: tuple[Skipped, ...] = ()
+    crashes: tuple[Crash, ...] = ()
+    hidden: Mapping[str, int] = {}  # findings held back, by cause: "suppressed", "in the baseline"
+    notes: tuple[str, ...] = ()  # advice for the reader, one sentence each
+    score: Score | None = None
+    sources: tuple[SourceScore, ...] = ()
+    # Only for formats that ask for them.
+    rules: tuple[Rule, ...] = ()  # those that have findings
+    trend: tuple[TrendPoint, ...] = ()
+    lines: Mapping[tuple[str, int | None], tuple[str, ...]] = {}  # source by (path, cell)

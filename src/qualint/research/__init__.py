@@ -1,0 +1,1 @@
+"""Research records: reading them, judging their quality, and screening them."""

@@ -1,0 +1,110 @@
+"""The contract between the engine and a family of checks.
+
+A family is a generator. It picks its files from `run.repository`, has the costly per-file work
+done through `run.analyze`, runs its cross-file rules on the facts, and yields what it found. It
+need not filter: the engine applies selection, scope, suppressions, severities and the baseline.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from qualint.model import Crash, Finding, Row, Rule, Skipped, SourceScore
+from qualint.settings import Settings
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope
+
+Facts = TypeVar("Facts")
+Options = TypeVar("Options")
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What a check looked at. The engine words its row: `1 error in 12 files`.
+
+    Give everything in the repository or only what is in scope: the engine counts the latter.
+    Several for one check add up. A check with none, and no `Row`, is SKIP.
+    """
+
+    check: str
+    paths: Sequence[str]
+
+
+# A `Row` is the verdict if no error stands: PASS, SKIP or MANUAL. The engine makes it FAIL for the
+# errors of its check and scope. With an `Examined` too, the row's own evidence is shown.
+Result = Finding | Examined | Row | Skipped | Crash | SourceScore
+
+
+@dataclass
+class Analysis(Generic[Facts]):
+    """All that one file gives. It is cached, so it may depend only on path, bytes and options."""
+
+    results: list[Finding | Skipped | Crash] = field(default_factory=list)
+    facts: Facts | None = None
+
+
+@dataclass(frozen=True)
+class Analyzer(Generic[Options, Facts]):
+    """Per-file work that the engine caches, and spreads over processes when there is much.
+
+    `function(path, data, options)` is a top-level function that imports its parser late. It runs
+    on a deep stack (see `engine.deep_stack`). Options and facts are types that msgspec can encode.
+    """
+
+    name: str
+    check: str  # the id or prefix whose rows become ERROR if the function raises
+    function: Callable[[str, bytes, Options], Analysis[Facts]]
+    facts_type: type[Facts]
+    unreadable: Rule | None = None  # reported for a file that cannot be read; else it is skipped
+
+
+class Run(Protocol):
+    """What the engine gives a family."""
+
+    @property
+    def repository(self) -> Repository: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def scope(self) -> Scope: ...
+
+    def wants(self, check: str) -> bool:
+        """Whether any rule under this check id or prefix is selected. Only to save work."""
+
+    def analyze(
+        self, analyzer: Analyzer[Options, Facts], paths: Sequence[str], options: Options
+    ) -> Mapping[str, Facts]:
+        """Analyze the files, and keep their results for the report.
+
+        Returns the facts of those that gave some, in path order, each decoded on first use.
+        """
+
+
+@dataclass(frozen=True)
+class Family:
+    """Each family has one, as `FAMILY` in its `family` module, which must be quick to import."""
+
+    name: str
+    checks: Mapping[str, str]  # id -> title, in table order
+    rules: Callable[[], Sequence[Rule]]  # called only when rule names or pages are needed
+    run: Callable[[Run], Iterable[Result]]
+    # Why its checks are SKIP when it yields nothing for them. None: they get no rows then.
+    idle_reason: str | None = None
+
+
+def guarded(check: str, path: str, work: Callable[[], Iterable[Item]]) -> Iterator[Item | Crash]:
+    """Run one rule on one file, so that a fault in it costs neither the other rules nor files."""
+    try:
+        yield from work()
+    except Exception as error:
+        yield crash_from(error, check, path)
+
+
+def crash_from(error: BaseException, check: str, path: str) -> Crash:
+    import logging
+
+    logging.getLogger("qualint").debug("%s failed on %s", check, path, exc_info=error)
+    return Crash(check, path, f"{type(error).__name__}: {error}")

@@ -1,0 +1,1 @@
+"""The R-factor, its history, and drift."""

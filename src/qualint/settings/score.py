@@ -1,0 +1,7 @@
+"""The `score` table."""
+
+from qualint.settings.base import Section
+
+
+class ScoreSettings(Section, frozen=True):
+    """`[tool.qualint.score]`."""

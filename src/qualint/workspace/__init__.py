@@ -1,0 +1,1 @@
+"""Which files there are, their text, git, and atomic writes."""

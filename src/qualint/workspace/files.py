@@ -1,0 +1,56 @@
+"""Reading and writing single files, with errors that name the file and the cause."""
+
+import os
+import stat
+from pathlib import Path
+
+from qualint.errors import QualintError, UnreadableFileError
+
+MEBIBYTE = 1024 * 1024
+MAX_FILE_BYTES = 256 * MEBIBYTE
+
+
+class FileTooLargeError(UnreadableFileError):
+    def __init__(self, path: str, limit: int) -> None:
+        super().__init__(path, f"larger than the limit of {limit / MEBIBYTE:g} MiB")
+
+
+def read_file(path: Path, limit: int = MAX_FILE_BYTES, shown_as: str = "") -> bytes:
+    """The bytes of a regular file. A pipe or device is refused, since reading it may never end."""
+    name = shown_as or str(path)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableFileError(name, "not a regular file")
+        if status.st_size > limit:
+            raise FileTooLargeError(name, limit)
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableFileError(name, f"cannot be read ({error.strerror})") from error
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace a file whole or not at all. Its mode is kept, and a symlink is written through."""
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file() and not path.is_dir():
+            path.write_bytes(data)  # a device or pipe, such as /dev/stdout, cannot be replaced
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise QualintError(f"{path}: cannot be written ({error.strerror})") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".qualint-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,141 @@
+"""The read-only view of a repository that rules get."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from qualint.errors import UnreadableFileError
+from qualint.workspace.files import MEBIBYTE
+from qualint.workspace.patterns import matcher
+from qualint.workspace.scope import parents
+from qualint.workspace.snapshots import Kind, Snapshot
+from qualint.workspace.text import decode
+
+MAX_TEXT_BYTES = 32 * MEBIBYTE
+_MAX_LINK_HOPS = 40
+
+
+class Repository:
+    """The files of the work tree, the index or a commit.
+
+    Paths are relative to the root, with `/`, and compared in exact case on every system. The root
+    is `""`. Questions about a path follow symlinks, as long as they stay inside the repository.
+    """
+
+    def __init__(self, snapshot: Snapshot, exclude: Sequence[str] = ()) -> None:
+        self.snapshot = snapshot
+        self.root: Path = snapshot.root
+        self.is_excluded = matcher(exclude)
+        self._entries = snapshot.entries
+        self._texts: dict[str, str] = {}
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        """The regular files to check, sorted: no symlinks, and nothing excluded."""
+        return self._checked(Kind.FILE, Kind.EXECUTABLE)
+
+    @cached_property
+    def symlinks(self) -> tuple[str, ...]:
+        """The symlinks that are not excluded, sorted."""
+        return self._checked(Kind.SYMLINK)
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """Every file, symlink and submodule, sorted. An excluded file is still a live target."""
+        return tuple(sorted(self._entries))
+
+    def resolve(self, path: str) -> str | None:
+        """The path with `..` and symlinks worked out. None if it leaves the root, or loops."""
+        pending, done, hops = path.split("/")[::-1], "", 0
+        while pending:
+            done = posixpath.normpath(posixpath.join(done, pending.pop()))
+            if self.is_symlink(done):
+                target, hops = self.snapshot.link_target(done), hops + 1
+                if hops > _MAX_LINK_HOPS or target is None:
+                    return None
+                done = posixpath.dirname(done)
+                pending += target.split("/")[::-1]
+            elif done == "..":
+                return None
+        return "" if done == "." else done
+
+    def exists(self, path: str) -> bool:
+        return self.is_file(path) or self.is_dir(path)
+
+    def is_file(self, path: str) -> bool:
+        return self._kind(self.resolve(path)) in (Kind.FILE, Kind.EXECUTABLE)
+
+    def is_dir(self, path: str) -> bool:
+        real = self.resolve(path)
+        return real in self._children or self._kind(real) is Kind.SUBMODULE
+
+    def is_symlink(self, path: str) -> bool:
+        """Whether this very path is a link, dangling or not."""
+        return self._kind(path) is Kind.SYMLINK
+
+    def is_executable(self, path: str) -> bool:
+        """The mode that git would commit."""
+        real = self.resolve(path)
+        return real is not None and self.is_file(real) and self.snapshot.is_executable(real)
+
+    def is_opaque(self, path: str) -> bool:
+        """Whether the path is out of sight: outside the root, or inside a submodule."""
+        real = self.resolve(path)
+        return real is None or any(self._kind(up) is Kind.SUBMODULE for up in parents(real))
+
+    def list_dir(self, folder: str) -> list[str]:
+        """The names in a folder, sorted. Empty if it is none."""
+        real = self.resolve(folder)
+        return [] if real is None else sorted(self._children.get(real, ()))
+
+    def in_other_case(self, path: str) -> str | None:
+        """The file or folder that matches only when letter case is ignored."""
+        real = self.resolve(path)
+        return None if real is None or self.exists(real) else self._by_folded.get(real.casefold())
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those that git ignores, whether they exist or not. One call to git: ask in bulk."""
+        real = {path: self.resolve(path) for path in paths if not self.is_opaque(path)}
+        found = self.snapshot.ignored(sorted({path for path in real.values() if path}))
+        return {path for path, resolved in real.items() if resolved in found}
+
+    def unlisted_files(self, folder: str) -> list[str]:
+        """The files on disk below a folder that this view lacks, such as ignored ones."""
+        return [path for path in self.snapshot.files_on_disk(folder) if path not in self._entries]
+
+    def read_bytes(self, path: str, limit: int = MAX_TEXT_BYTES) -> bytes:
+        """A file's content; unlisted files come from disk. Raises `UnreadableFileError`."""
+        real = path if self._kind(path) is Kind.FILE else self.resolve(path)
+        if real is None:
+            raise UnreadableFileError(path, "a symlink that loops or leaves the repository")
+        return self.snapshot.read(real, limit)
+
+    def read_text(self, path: str, limit: int = MAX_TEXT_BYTES) -> str:
+        """A file's text, with `\\n` line ends and no byte-order mark. It is read once a run."""
+        if path not in self._texts:
+            self._texts[path] = decode(self.read_bytes(path, limit)).text
+        return self._texts[path]
+
+    def _kind(self, path: str | None) -> Kind | None:
+        entry = self._entries.get(path) if path else None
+        return entry[0] if entry else None
+
+    def _checked(self, *kinds: Kind) -> tuple[str, ...]:
+        entries, excluded = self._entries, self.is_excluded
+        return tuple(p for p in self.paths if entries[p][0] in kinds and not excluded(p))
+
+    @cached_property
+    def _children(self) -> dict[str, set[str]]:
+        children: dict[str, set[str]] = {"": set()}
+        for path in self._entries:
+            known = False
+            while not known:
+                path, _, name = path.rpartition("/")
+                known = path in children
+                children.setdefault(path, set()).add(name)
+        return children
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {path.casefold(): path for path in sorted([*self._children, *self._entries])}

@@ -1,0 +1,47 @@
+"""Which part of the repository a run answers for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from qualint.model import Finding
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first. The root is `""`."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+@dataclass(frozen=True)
+class Scope:
+    named: frozenset[str] | None = None  # files; None means the whole repository
+    deleted: frozenset[str] = frozenset()  # with the old names of renamed files
+    renamed: Mapping[str, str] = field(default_factory=dict)  # new name -> old name
+
+    @property
+    def is_whole(self) -> bool:
+        return self.named is None
+
+    @cached_property
+    def changed(self) -> frozenset[str]:
+        """The named and deleted files. Empty for the whole repository."""
+        return (self.named or frozenset()) | self.deleted
+
+    @cached_property
+    def _changed_folders(self) -> frozenset[str]:
+        return frozenset(folder for path in self.changed for folder in parents(path))
+
+    def __contains__(self, path: str) -> bool:
+        return self.named is None or path in self.named
+
+    def touches(self, path: str) -> bool:
+        """Whether this file, or a file below this folder, is named or deleted."""
+        folder = "" if path == "." else path.rstrip("/")
+        return self.named is None or path in self.changed or folder in self._changed_folders
+
+    def answers_for(self, finding: Finding) -> bool:
+        """Whether the finding is in a named file, or its evidence involves a changed one."""
+        others = (place.path for place in finding.related)
+        return any(map(self.touches, (finding.path, *finding.involves, *others)))
