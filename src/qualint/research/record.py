@@ -1,0 +1,168 @@
+"""One work, whichever file it was read from. What is unknown is None or empty, never 0."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from qualint.research.identifiers import Doi
+
+
+class Format(StrEnum):
+    PROSE = "prose"  # Markdown, read from its heading and citation
+    FRONTMATTER = "frontmatter"
+    YAML = "yaml"
+    JSON = "json"
+    BIBTEX = "bibtex"
+    RIS = "ris"
+    CSL = "csl-json"
+    CFF = "cff"
+    CODEMETA = "codemeta"
+    RO_CRATE = "ro-crate"
+    DATACITE = "datacite"
+    FRICTIONLESS = "frictionless"
+    CSV = "csv"
+    TSV = "tsv"
+    XLSX = "xlsx"
+    NBIB = "nbib"
+    WOS_PLAIN = "wos-plain"
+    WOS_TAB = "wos-tab"
+    ENDNOTE = "endnote"
+
+
+# Formats whose keys are qualint's own. Only these carry an appraisal or a GRADE block.
+NATIVE_FORMATS = frozenset({Format.FRONTMATTER, Format.YAML, Format.JSON})
+
+
+class WorkType(StrEnum):
+    JOURNAL = "journal"
+    CONFERENCE = "conference"
+    PREPRINT = "preprint"
+    BOOK = "book"
+    THESIS = "thesis"
+    REPORT = "report"
+    STANDARD = "standard"
+    WEB = "web"
+    DATASET = "dataset"
+    SOFTWARE = "software"
+
+
+class Author(Struct, frozen=True, omit_defaults=True):
+    name: str
+    orcid: str | None = None  # as stated; see `identifiers.orcid_fault`
+    line: int | None = None  # of the ORCID
+
+
+class Link(Struct, frozen=True):
+    """A typed link to another work."""
+
+    relation: str  # the field or relation type: `references`, `IsCitedBy`
+    target: str  # its identifier, else its title; may be empty
+
+
+class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    path: str
+    line: int = 1  # the record's first
+    format: Format
+    malformed: bool = False  # kept from a broken entry, which has its own Problem
+
+    id: str | None = None
+    id_is_position: bool = False  # the file gives none, so `id` counts from 1: never merge on it
+    title: str | None = None
+    authors: tuple[Author, ...] = ()
+    year: int | None = None
+    type: WorkType | None = None
+    stated_type: str | None = None
+    venue: str | None = None
+    venue_abbreviation: str | None = None
+    issns: tuple[str, ...] = ()  # as `1234-567X`
+    abstract: str | None = None
+    keywords: tuple[str, ...] = ()
+
+    # Persistent identifiers: well-formed and normalised, from their field or a resolver's URL.
+    doi: str | None = None  # lower case
+    arxiv: str | None = None  # without a version
+    pmid: str | None = None
+    isbn: str | None = None
+    handle: str | None = None
+    ark: str | None = None
+    swhid: str | None = None
+    stated_doi: Doi | None = None  # the DOI field as written, with its fault if it is bad
+    urls: tuple[str, ...] = ()  # as stated, so a local path may be among them
+    pdf_url: str | None = None  # also in `urls`
+
+    licences: tuple[str, ...] = ()  # as stated; see `licences.read_licence`
+    provenance: dict[str, str] = {}  # by the name of the field that states it
+    access: str | None = None  # as stated; standard formats map to open, restricted, ...
+    links: tuple[Link, ...] = ()
+    database: str | None = None  # the one that exported the record, where the file shows it
+
+    # Native formats only, but for `citations` and `venue` in prose. Words are as written.
+    citations: int | None = None
+    venue_tier: str | None = None
+    peer_reviewed: bool | None = None
+    retracted: bool | None = None
+    status: str | None = None
+    waiver: str | None = None
+    appraisal: dict[str, str] = {}
+    grade: dict[str, str] = {}  # a top-level `study_design` is moved in; booleans are text
+
+    # Where each value stands, by this class's field names (`doi` also for a bad one), and by
+    # `appraisal.<key>` and `grade.<key>`.
+    lines: dict[str, int] = {}
+    # YAML and JSON formats: the record's mapping, and the keys and indexes that lead to it.
+    raw: dict[str, Any] = {}
+    raw_path: tuple[str | int, ...] = ()
+    # Tables: the row's (header, cell) pairs, unchanged and in order.
+    columns: tuple[tuple[str, str], ...] = ()
+
+    def line_of(self, field: str) -> int:
+        return self.lines.get(field, self.line)
+
+    @property
+    def author_names(self) -> list[str]:
+        return [author.name for author in self.authors]
+
+    @property
+    def identifiers(self) -> dict[str, str]:
+        """The persistent identifiers that it has, by scheme."""
+        return {scheme: value for scheme in SCHEMES if (value := getattr(self, scheme))}
+
+
+SCHEMES = ("doi", "arxiv", "pmid", "isbn", "handle", "ark", "swhid")
+
+
+class ProblemKind(StrEnum):
+    SYNTAX = "syntax"  # the file does not parse, or is past a limit: it has no records
+    MALFORMED_ENTRY = "malformed-entry"  # one entry or row is broken; its neighbours are read
+    REPEATED_KEY = "repeated-key"  # in a YAML or JSON mapping; the last value is read
+    REPEATED_ID = "repeated-id"  # a BibTeX key or CSL id; both records are read
+    SIMILAR_ID = "similar-id"  # keys that differ only in case
+    REPEATED_FIELD = "repeated-field"  # in a BibTeX entry; the first value is read
+    CFF_SCHEMA = "cff-schema"
+    CFF_VERSION = "cff-version"  # another version than 1.2.0, so the schema was not applied
+    BAD_VALUE = "bad-value"  # an impossible date or count; the field is left unknown
+    NO_RECORDS = "no-records"  # an export with no record, or a table with no title column
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """A fault that only a reader can see. How much it matters is the caller's to say."""
+
+    kind: ProblemKind
+    line: int
+    message: str
+    column: int = 1
+    field: str = ""  # the Record field that it spoils, so that it is not also called absent
+    record_id: str | None = None
+
+
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """All that one file holds."""
+
+    format: Format | None  # None if the file is in no format that is read
+    records: tuple[Record, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    # Why the file is no record at all (a README, a template, a PDF). A source folder may hold
+    # such files; a command that was given one by name should say so.
+    skipped: str | None = None
+    header: tuple[str, ...] = ()  # a table's column names, also when it has no rows
