@@ -1,0 +1,124 @@
+"""Strict JSON. Positions cost a second pass, which is made only when one is asked for."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from qualint.parsing.document import (
+    MAX_NESTING,
+    Document,
+    KeyPath,
+    Layout,
+    LimitError,
+    Lines,
+    Node,
+    ParseError,
+)
+
+# The closing quote is optional, so that an unclosed string is scanned only once.
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s\[\]{{}},:"]++')
+_BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
+_CAUSES_BY_TEXT = (
+    (("//", "/*", "#"), "JSON allows no comments"),
+    (("'", "“", "”"), "JSON text needs straight double quotes"),
+    (("<<<<<<<", "=======", ">>>>>>>"), "a merge conflict marker is left in the file"),
+)
+_CAUSES_BY_MESSAGE = (
+    ("Expecting ','", "a comma or a closing bracket is missing"),
+    ("Expecting ':'", "a colon is missing after the key"),
+    ("Expecting property name", "a key in double quotes is expected"),
+    ("Expecting value", "a value is expected"),
+    ("Extra data", "text follows the end of the document"),
+    ("Unterminated string", "a quote is never closed"),
+    ("Invalid control character", "text in quotes holds a line break or a control character"),
+    ("Invalid \\", "a backslash starts no known escape (write `\\\\` for a backslash)"),
+)
+
+
+def parse_json(text: str) -> Document:
+    """Raises `ParseError`. Comments, trailing commas and `NaN` are errors."""
+    source = " " + text[1:] if text.startswith("\ufeff") else text
+    _check_nesting(source)
+    has_repeats = False
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal has_repeats
+        result = dict(pairs)
+        has_repeats = has_repeats or len(result) < len(pairs)
+        return result
+
+    def refuse(word: str) -> None:
+        at = next(token.start() for token in _TOKEN.finditer(source) if token[0].startswith(word))
+        raise ParseError(f"`{word}` is not a JSON value", *Lines(source).position(at))
+
+    try:
+        data = json.loads(source, object_pairs_hook=mapping, parse_constant=refuse)
+    except json.JSONDecodeError as error:
+        raise _explained(error, source) from error
+    except ValueError as error:
+        raise LimitError("a number has too many digits") from error
+    return Document(text, data, lambda: _layout(source), has_repeats=has_repeats)
+
+
+def _check_nesting(text: str) -> None:
+    """The standard parser recurses in C, where running out of stack ends the process."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return
+    depth = 0
+    for token in _BRACKET.finditer(text):
+        if token.lastindex:
+            depth += 1 if token.lastindex == 1 else -1
+            if depth > MAX_NESTING:
+                cause = f"nested more than {MAX_NESTING} levels deep"
+                raise LimitError(cause, *Lines(text).position(token.start()))
+
+
+def _explained(error: json.JSONDecodeError, text: str) -> ParseError:
+    before, rest = text[: error.pos].rstrip(), text[error.pos :]
+    at = error.pos
+    if "trailing comma" in error.msg:  # Python 3.13 points at the comma; earlier ones, past it
+        cause = "JSON allows no trailing comma"
+    elif before.endswith(",") and rest.startswith(("]", "}")):
+        cause, at = "JSON allows no trailing comma", len(before) - 1
+    elif not rest.strip():
+        cause = "the file ends before the document does" if before else "the file is empty"
+        at = len(before)
+    else:
+        cause = next(_causes(error.msg, rest), error.msg)
+    return ParseError(cause, *Lines(text).position(at))
+
+
+def _causes(message: str, rest: str) -> Iterator[str]:
+    yield from (cause for starts, cause in _CAUSES_BY_TEXT if rest.startswith(starts))
+    yield from (cause for start, cause in _CAUSES_BY_MESSAGE if message.startswith(start))
+
+
+def _layout(text: str) -> Layout:
+    """The positions in a text that is known to be valid."""
+    tokens = _TOKEN.finditer(text)
+    repeats: list[tuple[KeyPath, int, int]] = []
+
+    def read(first: re.Match[str], path: KeyPath) -> Node:
+        if first[0] not in "[{":
+            return Node(first.start(), first.end(), _scalar(first[0]))
+        children: dict[str | int, Node] = {}
+        keys: dict[str | int, tuple[int, int]] = {}
+        while (token := next(tokens))[0] not in "]}":
+            step: str | int = len(children)
+            if first[0] == "{":
+                step = _scalar(token[0]) or ""
+                if step in keys:
+                    repeats.append(((*path, step), token.start(), keys[step][0]))
+                keys[step], token = token.span(), next(tokens)
+            children[step] = read(token, (*path, step))
+        return Node(first.start(), token.end(), None, children, keys)
+
+    return Layout(read(next(tokens), ()), repeats)
+
+
+def _scalar(token: str) -> str | None:
+    if token.startswith('"'):
+        return json.loads(token) if "\\" in token else token[1:-1]
+    return None if token == "null" else token

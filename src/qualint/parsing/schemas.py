@@ -1,0 +1,261 @@
+"""JSON Schema validation whose failures read as plain sentences. It never uses the network."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qualint.errors import QualintError
+from qualint.parsing.document import KeyPath, path_label
+from qualint.wording import did_you_mean, listed
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Schema = Mapping[str, Any]
+
+_TYPE_WORDS = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+    "null": "empty",
+}
+_KIND_WORDS = {str: "text", list: "a list", dict: "a mapping", type(None): "empty"}
+_DEMANDS = {
+    "minimum": "must be at least {limit}, but is {value}",
+    "maximum": "must be at most {limit}, but is {value}",
+    "exclusiveMinimum": "must be above {limit}, but is {value}",
+    "exclusiveMaximum": "must be below {limit}, but is {value}",
+    "multipleOf": "must be a multiple of {limit}, but is {value}",
+    "minLength": "must have at least {limit} characters, but has {size}",
+    "maxLength": "must have at most {limit} characters, but has {size}",
+    "minItems": "must have at least {limit} items, but has {size}",
+    "maxItems": "must have at most {limit} items, but has {size}",
+    "minProperties": "must have at least {limit} keys, but has {size}",
+    "maxProperties": "must have at most {limit} keys, but has {size}",
+    "uniqueItems": "has the same item twice",
+    "const": "must be `{limit}`, but is {value}",
+    "format": "is {value}, which is not a valid {limit}",
+    "pattern": "is {value}, which does not match `{limit}`",
+    "contains": "lacks an item that the schema requires",
+    "not": "must not be {value}",
+    "oneOf": "fits more than one of the allowed forms",
+}
+_MOST_CHARACTERS_SHOWN = 60
+_MOST_CHOICES_SHOWN = 12
+
+
+class SchemaError(QualintError):
+    """The schema itself is not valid, or a `$ref` in it leads nowhere."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One failure. For a missing or unknown key, `path` ends with that key."""
+
+    path: KeyPath
+    message: str
+    keyword: str  # the schema keyword that failed, such as `required` or `enum`
+    value: Any
+    schema: Schema  # the part of the schema that describes `path`, for its annotations
+
+
+@cache
+def bundled_schema(file_name: str) -> dict[str, Any]:
+    """A file of `schemas/`: inside the package when installed, beside `src/` in a checkout."""
+    package = Path(__file__).parent.parent
+    folder = (
+        package / "schemas" if (package / "schemas").is_dir() else package.parents[1] / "schemas"
+    )
+    schema: dict[str, Any] = json.loads((folder / file_name).read_text(encoding="utf-8"))
+    return schema
+
+
+class SchemaChecker:
+    """A schema made ready for many documents.
+
+    `load(uri)` gives the schema that a `$ref` to another file names. Without it, such a `$ref` is
+    a `SchemaError`. `formats` are the `format` values to enforce.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        *,
+        formats: Iterable[str] = (),
+        load: Callable[[str], Schema] | None = None,
+    ) -> None:
+        from jsonschema import Draft202012Validator, FormatChecker, validators
+        from referencing import Registry, Resource
+        from referencing.jsonschema import DRAFT202012
+
+        @cache
+        def retrieve(uri: str) -> "Resource[Any]":
+            if load is None:
+                raise LookupError(uri)
+            return Resource.from_contents(load(uri), default_specification=DRAFT202012)
+
+        self._schema = schema
+        self._kind = validators.validator_for(schema, default=Draft202012Validator)
+        registry: Registry[Any] = Registry(retrieve=retrieve)  # type: ignore[call-arg]
+        checker = FormatChecker(formats)
+        self._validator = self._kind(schema, registry=registry, format_checker=checker)
+
+    def check_schema(self) -> None:
+        """Raise `SchemaError` if the schema is not one. Worth its cost for a user's schema."""
+        from jsonschema import SchemaError as InvalidSchema
+
+        try:
+            self._kind.check_schema(dict(self._schema))
+        except InvalidSchema as error:
+            raise SchemaError(next(_explain(error)).message) from error
+
+    def problems(self, data: Any) -> list[Problem]:
+        from referencing.exceptions import Unresolvable
+
+        try:
+            errors = list(self._validator.iter_errors(data))
+        except Unresolvable as error:
+            raise SchemaError(
+                f"`$ref` to `{error.ref}` leads nowhere. Nothing is loaded from the network."
+            ) from error
+        found = (problem for error in errors for problem in _explain(error))
+        return list({(problem.path, problem.message): problem for problem in found}.values())
+
+
+def schema_problems(schema: Schema, data: Any, formats: Iterable[str] = ()) -> list[Problem]:
+    """Each failure once, with its `path` and `message`."""
+    return SchemaChecker(schema, formats=formats).problems(data)
+
+
+def shown(value: Any) -> str:
+    """A value as a message names it: `haiku` in backticks, but a list as "a list"."""
+    if value == "" or not isinstance(value, str | int | float):
+        return "empty" if value == "" else _KIND_WORDS.get(type(value), "a value")
+    text = " ".join(value.split()) if isinstance(value, str) else json.dumps(value)
+    cut = text[:_MOST_CHARACTERS_SHOWN]
+    return f"`{text}`" if cut == text else f"`{cut}…`"
+
+
+def _explain(error: Any) -> Iterator[Problem]:
+    path, keyword = tuple(error.absolute_path), str(error.validator)
+    schema = error.schema if isinstance(error.schema, Mapping) else {}
+    if error.context:
+        yield from _explain_alternatives(error)
+    elif keyword == "required" and isinstance(error.validator_value, list):
+        for key in (key for key in error.validator_value if key not in error.instance):
+            part = schema.get("properties", {}).get(key)
+            message = _missing(path, key, _unknown_keys(schema, error.instance))
+            yield Problem(
+                (*path, key), message, keyword, None, part if isinstance(part, dict) else {}
+            )
+    elif keyword == "additionalProperties":
+        for key in _unknown_keys(schema, error.instance):
+            hint = did_you_mean(key, schema.get("properties", ()))
+            message = f"`{path_label((*path, key))}` is not an allowed key.{hint}"
+            yield Problem((*path, key), message, keyword, error.instance[key], schema)
+    else:
+        yield Problem(path, f"{_subject(path)} {_demand(error)}", keyword, error.instance, schema)
+
+
+def _subject(path: KeyPath) -> str:
+    return f"`{path_label(path)}`" if path else "The document"
+
+
+def _missing(path: KeyPath, key: str, others: list[str]) -> str:
+    message = f"{_subject(path)} lacks `{key}`." if path else f"`{key}` is missing."
+    typo = next((other for other in others if _is_typo(other, key)), None)
+    return f"{message} Did you mean `{key}` instead of `{typo}`?" if typo else message
+
+
+def _is_typo(written: str, key: str) -> bool:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, written.casefold(), key.casefold()).ratio() >= 0.75
+
+
+def _unknown_keys(schema: Schema, instance: Mapping[str, Any]) -> list[str]:
+    known, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
+    return [k for k in instance if k not in known and not any(re.search(p, k) for p in patterns)]
+
+
+def _demand(error: "ValidationError") -> str:
+    keyword, value = error.validator, error.instance
+    limit: Any = error.validator_value
+    if keyword == "type":
+        return _type_demand(_types(limit), value)
+    if keyword == "enum":
+        return _choice_demand(limit, value)
+    if keyword is None:
+        return "is not allowed."
+    if keyword in ("minLength", "minItems", "minProperties") and limit == 1:
+        return "must not be empty."
+    # `patternErrorMessage` is the wording that editors show, too.
+    if keyword == "pattern" and (said := _annotation(error, "patternErrorMessage")):
+        return f"is {shown(value)}. {said}"
+    if keyword not in _DEMANDS:
+        return f"does not fit the schema: {error.message[:200]}."
+    size = f"{len(value):,}" if isinstance(value, str | list | dict) else ""
+    limit = limit if isinstance(limit, str) else json.dumps(limit)
+    return _DEMANDS[str(keyword)].format(limit=limit, value=shown(value), size=size) + "."
+
+
+def _annotation(error: "ValidationError", name: str) -> Any:
+    return error.schema.get(name) if isinstance(error.schema, Mapping) else None
+
+
+def _types(stated: Any) -> list[str]:
+    return [stated] if isinstance(stated, str) else list(stated)
+
+
+def _type_demand(types: list[str], value: Any) -> str:
+    wanted = [name for name in dict.fromkeys(types) if name != "null"] or ["null"]
+    words = " or ".join(_TYPE_WORDS.get(name, name) for name in wanted)
+    actual = f"the text {shown(value)}" if value and isinstance(value, str) else shown(value)
+    if type(value) in (int, float):
+        actual = f"the number {actual}"
+    return f"must be {words}, but is {actual}."
+
+
+def _choice_demand(choices: list[Any], value: Any) -> str:
+    words = [choice for choice in choices if isinstance(choice, str)]
+    hint = did_you_mean(value[:200], words) if isinstance(value, str) else ""
+    if len(choices) > _MOST_CHOICES_SHOWN:
+        return f"is {shown(value)}, which is not an allowed value.{hint}"
+    named = listed([shown(choice) for choice in choices], _MOST_CHOICES_SHOWN)
+    return f"is {shown(value)}, but must be one of {named}.{hint}"
+
+
+def _explain_alternatives(error: "ValidationError") -> Iterator[Problem]:
+    """Of the forms that `anyOf` or `oneOf` allows, explain the one that the value comes nearest."""
+    forms: dict[Any, list[Problem]] = {}
+    for inner in error.context or ():
+        forms.setdefault(inner.relative_schema_path[0], []).extend(_explain(inner))
+    path = tuple(error.absolute_path)
+    fitting = [form for form in forms.values() if not _wrong_types(form, path)]
+    if fitting:
+        yield from min(fitting, key=_distance)
+        return
+    types = [name for form in forms.values() for name in _wrong_types(form, path)]
+    message = f"{_subject(path)} {_type_demand(types, error.instance)}"
+    schema = error.schema if isinstance(error.schema, Mapping) else {}
+    yield Problem(path, message, "type", error.instance, {**schema, "type": types})
+
+
+def _wrong_types(form: list[Problem], path: KeyPath) -> list[str]:
+    wrong = (problem for problem in form if problem.keyword == "type" and problem.path == path)
+    return [name for problem in wrong for name in _types(problem.schema["type"])]
+
+
+def _distance(form: list[Problem]) -> tuple[int, int, int]:
+    """A failed constant most often means that the value was meant as another form."""
+    constants = sum(
+        problem.keyword == "const" or len(problem.schema.get("enum", ())) == 1 for problem in form
+    )
+    return constants, len(form), -max((len(problem.path) for problem in form), default=0)
