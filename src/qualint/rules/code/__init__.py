@@ -1,0 +1,1 @@
+"""The Big 5 code checks: `python/`, `script/`, and what both share."""

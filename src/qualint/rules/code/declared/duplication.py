@@ -1,0 +1,62 @@
+"""code.duplication: the same logic in three or more places."""
+
+from qualint.model import Example, Rule, Severity
+from qualint.rules.code.declared.examples import text
+
+CHECK = "code.duplication"
+
+
+def _python(name: str, days: int) -> str:
+    return text(
+        f"def {name}_fee(loans, today):",
+        "    fee = 0",
+        "    for loan in loans:",
+        f"        late = (today - loan.start).days - {days}",
+        "        if late > 0 and not loan.waived:",
+        "            fee += min(late * loan.rate, loan.price)",
+        "    return round(fee, 2)",
+    )
+
+
+def _script(name: str, days: int) -> str:
+    return text(
+        f"export function {name}Fee(loans, today) {{",
+        "  let fee = 0;",
+        "  for (const loan of loans) {",
+        f"    const late = daysBetween(loan.start, today) - {days};",
+        "    if (late > 0 && !loan.waived) fee += Math.min(late * loan.rate, loan.price);",
+        "  }",
+        "  return Math.round(fee);",
+        "}",
+    )
+
+
+def _copies(**days: int) -> tuple[Example, ...]:
+    """In each language, one file for each keyword."""
+    return tuple(
+        Example({f"{name}.{suffix}": write(name, number) for name, number in days.items()})
+        for suffix, write in (("py", _python), ("js", _script))
+    )
+
+
+REPEATED_LOGIC = Rule(
+    name="repeated-logic",
+    check=CHECK,
+    severity=Severity.ERROR,
+    summary="The same branching logic in three or more places.",
+    reason="A fix made in one copy is missed in the others.",
+    help="Move the logic into one function, and call it from each place.",
+    bad=_copies(book=14, film=14, game=14),
+    good=_copies(loan=14),
+)
+
+SIMILAR_LOGIC = Rule(
+    name="similar-logic",
+    check=CHECK,
+    severity=Severity.WARNING,
+    summary="Three or more runs of statements that differ only in literals, or do not branch.",
+    reason="They will probably have to change together.",
+    help="Move the statements into one function, with what differs as parameters.",
+    bad=_copies(book=21, film=7, game=14),
+    good=_copies(loan=14),
+)

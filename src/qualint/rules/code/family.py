@@ -1,0 +1,86 @@
+"""The code checks: which files each language gets, and what each kind of file is judged on."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from qualint.model import Finding, Rule, Skipped
+from qualint.rules.api import Analysis, Examined, Facts, Family, Result, Run, guarded
+from qualint.rules.code.kinds import Kind, kind_of, looks_minified, says_generated, treated
+from qualint.rules.code.language import CodeOptions, Language
+
+CHECKS = {
+    "code.input-validation": "Input validation",
+    "code.edge-cases": "Edge cases",
+    "code.error-handling": "Error handling",
+    "code.duplication": "Duplication",
+    "code.complexity": "Complexity",
+    "code.syntax": "Syntax",
+}
+
+Item = TypeVar("Item", bound=Result)
+
+
+def _rules() -> Sequence[Rule]:
+    from qualint.rules.code.declared import RULES
+
+    return RULES
+
+
+def _languages() -> tuple[Language[Any], ...]:
+    return ()
+
+
+def _run(run: Run) -> Iterator[Result]:
+    for language in _languages():
+        if _is_concerned(run, language):
+            yield from _run_language(run, language)
+
+
+def _is_concerned(run: Run, language: Language[Any]) -> bool:
+    return run.scope.is_whole or any(
+        path.endswith(language.suffixes) or language.watches(path) for path in run.scope.changed
+    )
+
+
+def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
+    """Analyze every file of the language, so that the cross-file rules see the repository."""
+    kinds = {p: kind_of(p) for p in run.repository.files if p.endswith(language.suffixes)}
+    yield from (Skipped(path, kind.value) for path, kind in kinds.items() if kind.is_skipped)
+    paths = [path for path, kind in kinds.items() if not kind.is_skipped]
+    if not paths:
+        return
+    function = partial(_analyze, language.analyzer.function, language.minifiable)
+    options = CodeOptions(run.settings.limits, run.settings.code.validators)
+    facts = run.analyze(replace(language.analyzer, function=function), paths, options)
+    for check in CHECKS:
+        yield Examined(check, [path for path in facts if kinds[path].gets(check)])
+    across = partial(language.across_files, run, facts)
+    yield from _by_kind(guarded("code.input-validation", ".", across))
+
+
+def _analyze(
+    analyze: Callable[[str, bytes, CodeOptions], Analysis[Facts]],
+    minifiable: tuple[str, ...],
+    path: str,
+    data: bytes,
+    options: CodeOptions,
+) -> Analysis[Facts]:
+    if says_generated(data):
+        return Analysis([Skipped(path, Kind.GENERATED.value)])
+    if path.endswith(minifiable) and looks_minified(data):
+        return Analysis([Skipped(path, Kind.MINIFIED.value)])
+    analysis = analyze(path, data, options)
+    return Analysis(list(_by_kind(analysis.results)), analysis.facts)
+
+
+def _by_kind(results: Iterable[Item]) -> Iterator[Item | Finding]:
+    for result in results:
+        if not isinstance(result, Finding):
+            yield result
+        elif finding := treated(result, kind_of(result.path)):
+            yield finding
+
+
+FAMILY = Family("code", CHECKS, _rules, _run, idle_reason="no source files")
