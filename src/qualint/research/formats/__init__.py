@@ -2,6 +2,9 @@
 
 from qualint.research.record import Reading
 
+MOST_BYTES = 256 * 2**20  # of one file, also once it is unpacked
+TOO_LARGE = f"The file holds more than {MOST_BYTES >> 20} MiB. Split it into smaller files."
+
 
 def read_records(path: str, data: bytes, *, keep_broken: bool = False) -> Reading:
     """Read one file. Its content decides the format; its name only settles what content cannot.

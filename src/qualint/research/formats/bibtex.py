@@ -1,0 +1,128 @@
+"""BibTeX and BibLaTeX entries as records."""
+
+import re
+from collections.abc import Iterator
+
+from qualint.research.formats.bibtex_syntax import Entry, MacroOverflowError, Scanner
+from qualint.research.formats.draft import Draft, collect, repeated_ids, unparsed
+from qualint.research.formats.tex import plain_text, verbatim
+from qualint.research.formats.values import Value, squeezed
+from qualint.research.record import Format, Problem, ProblemKind, Reading
+
+_TEXT_KEYS = {
+    "title": ["title"],
+    "venue": ["journal", "journaltitle", "booktitle"],
+    "venue_abbreviation": ["shortjournal", "abbrev_source_title", "journal-iso"],
+    "abstract": ["abstract"],
+    "keyword_list": ["keywords", "keyword", "author_keywords"],
+    "year": ["year"],
+    "database": ["source"],
+}
+_VERBATIM_KEYS = {
+    "date": ["date"],
+    "isbn": ["isbn"],
+    "issns": ["issn", "eissn"],
+    "pmid": ["pmid", "pubmed_id"],
+    "swhid": ["swhid"],
+    "urls": ["url"],
+    "licences": ["license", "licence", "copyright", "rights"],
+    "provenance": ["urldate"],
+    "links": ["related"],
+}
+_EPRINT_SCHEMES = {"arxiv": "arxiv", "pubmed": "pmid", "hdl": "handle", "handle": "handle"}
+# What an entry takes from the one that its `crossref` names. Never a title or an identifier.
+_INHERITED = ("author", "editor", "year", "date", "journal", "journaltitle", "booktitle")
+_COMMANDS = ("string", "preamble")
+_AND_OR_BRACE = re.compile(r"[{}]|(?<= )and(?= )", re.IGNORECASE)
+_ADDRESS = re.compile(r"\\(?:url|href) ?\{([^{}]*)\}|((?:https?|s?ftp)://[^\s{}]+)")
+_ARXIV_MENTION = re.compile(r"(?:arxiv:|\babs/) ?(\S+)", re.IGNORECASE)
+
+Fields = dict[str, Value]
+
+
+def read(path: str, text: str, keep_broken: bool = False) -> Reading:
+    try:
+        entries = list(Scanner(text).entries())
+    except MacroOverflowError:
+        return unparsed(Format.BIBTEX, "Its `@string` macros multiply into too much text.")
+    sound = [entry for entry in entries if not entry.fault]
+    problems = [problem for entry in entries for problem in _problems(entry)]
+    problems += repeated_ids((Value(entry.key, entry.line) for entry in sound), "key")
+    parents = {entry.key.lower(): dict(reversed(entry.fields)) for entry in sound}
+    kept = entries if keep_broken else sound
+    drafts = (_draft(path, entry, parents) for entry in kept if entry.type not in _COMMANDS)
+    return collect(Format.BIBTEX, drafts, problems)
+
+
+def _problems(entry: Entry) -> Iterator[Problem]:
+    key = entry.key or None
+    name = f"The entry `{key}`" if key else f"This `@{entry.type}` entry"
+    if entry.fault:
+        message = f"{name} is malformed: {entry.fault.text}."
+        yield Problem(ProblemKind.MALFORMED_ENTRY, entry.fault.line, message, record_id=key)
+        return
+    seen = set()
+    for field, value in entry.fields:
+        if field in seen:
+            message = f"{name} repeats the field `{field}`; only the first is used."
+            yield Problem(ProblemKind.REPEATED_FIELD, value.line, message, record_id=key)
+        seen.add(field)
+
+
+def _draft(path: str, entry: Entry, parents: dict[str, Fields]) -> Draft:
+    fields = dict(reversed(entry.fields))
+    parent = parents.get(_text(fields, "crossref").lower(), {})
+    fields = {name: parent[name] for name in _INHERITED if name in parent} | fields
+    draft = Draft(path, Format.BIBTEX, entry.line)
+    draft.fields["malformed"] = entry.fault is not None
+    draft.set("id", entry.key or None, entry.line)
+    draft.add("type", Value(entry.type, entry.line))
+    for keys, clean in ((_TEXT_KEYS, plain_text), (_VERBATIM_KEYS, verbatim)):
+        wanted = {name for names in keys.values() for name in names} & fields.keys()
+        found = {name: [Value(clean(fields[name].text), fields[name].line)] for name in wanted}
+        draft.fill(keys, found.get)
+    _add_authors(draft, fields)
+    _add_locators(draft, fields)
+    if _text(fields, "unique-id").startswith(("ISI:", "WOS:")):
+        draft.set("database", "Web of Science", entry.line)
+    return draft
+
+
+def _text(fields: Fields, name: str) -> str:
+    return squeezed(verbatim(fields[name].text)) if name in fields else ""
+
+
+def _add_authors(draft: Draft, fields: Fields) -> None:
+    people = fields.get("author" if _text(fields, "author") else "editor")
+    if people:
+        for name in _split_at_and(squeezed(people.text)):
+            if name.strip() != "others":
+                draft.add_author(Value(plain_text(name), people.line))
+
+
+def _split_at_and(names: str) -> Iterator[str]:
+    start = depth = 0
+    for token in _AND_OR_BRACE.finditer(names):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0 and len(token[0]) > 1:
+            yield names[start : token.start()]
+            start = token.end()
+    yield names[start:]
+
+
+def _add_locators(draft: Draft, fields: Fields) -> None:
+    if _text(fields, "doi"):
+        doi = fields["doi"]
+        # Web of Science doubles every pair of braces, also around a word that means "none".
+        doubled = doi.text.startswith("{") and doi.text.endswith("}")
+        draft.add("doi", Value(doi.text[1:-1], doi.line) if doubled else doi)
+    if "eprint" in fields:
+        archive = _text(fields, "eprinttype") or _text(fields, "archiveprefix") or "arxiv"
+        eprint = Value(_text(fields, "eprint"), fields["eprint"].line)
+        draft.add(_EPRINT_SCHEMES.get(archive.lower(), "identifier"), eprint)
+    if (how := fields.get("howpublished")) and (address := _ADDRESS.search(how.text)):
+        draft.add("urls", Value(verbatim(address[1] or address[2] or ""), how.line))
+    # Google Scholar and DBLP put an arXiv id in the journal or the volume.
+    for name in ("journal", "volume"):
+        if mention := _ARXIV_MENTION.search(_text(fields, name)):
+            draft.add("arxiv", Value(mention[1], fields[name].line))

@@ -1,0 +1,62 @@
+"""PubMed's own format, also called MEDLINE. It looks like RIS, but no tag ends a record."""
+
+import re
+from collections.abc import Iterator
+
+from qualint.research.formats.draft import Draft
+from qualint.research.formats.tags import Tag, collect_export, numbered_lines, values_by_tag
+from qualint.research.formats.values import Value
+from qualint.research.record import Format, Reading
+
+_TAG = re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *-(?: (.*)|$)")
+_KEYS = {
+    "id": ["PMID"],
+    "pmid": ["PMID"],
+    "title": ["TI", "BTI", "TT"],
+    "authors": ["FAU", "AU", "CN", "FED"],
+    "year": ["DP"],
+    "type": ["PT"],
+    "venue": ["JT", "TA"],
+    "venue_abbreviation": ["TA"],
+    "abstract": ["AB", "OAB"],
+    "keywords": ["OT", "MH"],
+    "issns": ["IS"],
+    "isbn": ["ISBN"],
+}
+
+
+def read(path: str, text: str) -> Reading:
+    drafts = (_draft(path, tags) for tags in _records(text))
+    return collect_export(Format.NBIB, drafts, "PMID- 12345678")
+
+
+def _records(text: str) -> Iterator[list[Tag]]:
+    tags: list[Tag] = []
+    titled = after_gap = False
+    for number, line in numbered_lines(text):
+        if found := _TAG.match(line):
+            # A record that has lost its PMID must not vanish into the one before it.
+            if tags and (
+                found[1] == "PMID" or (after_gap and titled and found[1] in ("OWN", "TI"))
+            ):
+                yield tags
+                tags, titled = [], False
+            tags.append(Tag(found[1], number, [found[2] or ""]))
+            titled = titled or found[1] == "TI"
+        elif tags and line:
+            tags[-1].parts.append(line)
+        after_gap = not line
+    if tags:
+        yield tags
+
+
+def _draft(path: str, tags: list[Tag]) -> Draft:
+    found = values_by_tag(tags, paragraphs=("AB",))
+    draft = Draft(path, Format.NBIB, tags[0].line)
+    draft.fill(_KEYS, found.get)
+    for value in found.get("LID", []) + found.get("AID", []):
+        if value.text.endswith("[doi]"):
+            # A long DOI is wrapped like any other value.
+            draft.add("doi", Value("".join(value.text.removesuffix("[doi]").split()), value.line))
+    draft.set("database", "PubMed", draft.line)
+    return draft

@@ -1,0 +1,125 @@
+"""RIS, as databases and reference managers write it."""
+
+import re
+from collections.abc import Iterator
+
+from qualint.research.formats.draft import Draft
+from qualint.research.formats.tags import (
+    Tag,
+    collect_export,
+    mark_unended,
+    numbered_lines,
+    values_by_tag,
+)
+from qualint.research.formats.values import Value
+from qualint.research.record import Format, Reading
+
+_TAG = re.compile(r"([A-Z][A-Z0-9]) {1,2}-(?:[ \t](.*)|$)")
+_KEYS = {
+    "id": ["ID"],
+    "type": ["TY"],
+    "title": ["TI", "T1"],
+    "authors": ["AU", "A1"],
+    "year": ["PY", "Y1", "DA"],
+    "venue": ["JF", "T2", "JO", "JA"],
+    "venue_abbreviation": ["J2", "JA"],
+    "abstract": ["AB", "N2"],
+    "keywords": ["KW"],
+    "doi": ["DO"],
+    "urls": ["UR"],
+    "identifier": ["AN", "L2"],
+    "issns": ["SN"],
+    "isbn": ["SN"],
+    "provenance": ["DB", "Y2"],
+}
+_ONE_A_LINE = frozenset({"KW", "AU", "A1", "UR", "SN", "TY"})
+_SIGNS_OF_A_WORK = frozenset({"TY", "TI", "T1", "AU", "A1", "AB", "N2", "DO"})
+# Where each database puts the PMID: the tag, and the text before the number.
+_PMID_TAGS = {
+    "embase": ("C5", ""),
+    "medline": ("C5", ""),
+    "scopus": ("C2", ""),
+    "pubmed": ("AN", ""),
+    "cochrane central": ("C3", "PUBMED "),
+}
+_ACCESSION_PREFIXES = {"WOS:": "Web of Science", "CN-": "Cochrane CENTRAL"}
+
+
+def read(path: str, text: str) -> Reading:
+    drafts = (_draft(path, tags, ended) for tags, ended in _Splitter().records(text))
+    return collect_export(Format.RIS, drafts, "TY  - JOUR")
+
+
+class _Splitter:
+    """Groups tags into records, each with whether an `ER` ended it."""
+
+    def __init__(self) -> None:
+        self._tags: list[Tag] = []
+        self._type_at: int | None = None  # where `TY` is in `_tags`
+        self._last_gap = 0  # how many of `_tags` stand before the last blank line
+
+    def records(self, text: str) -> Iterator[tuple[list[Tag], bool]]:
+        for number, line in numbered_lines(text):
+            if found := _TAG.match(line):
+                yield from self._take(found, number)
+            elif not line:
+                self._last_gap = len(self._tags)
+            elif self._tags:
+                self._tags[-1].parts.append(line)
+        if any(tag.name in _SIGNS_OF_A_WORK for tag in self._tags):
+            yield self._tags, False
+
+    def _take(self, found: re.Match[str], line: int) -> Iterator[tuple[list[Tag], bool]]:
+        name, value = found[1], found[2] or ""
+        if name == "ER":
+            if self._tags:
+                yield self._cut(len(self._tags)), True
+            # Joined exports: the first had no line end after its last `ER`.
+            if (joined := _TAG.match(value.lstrip("\ufeff "))) and joined[1] != "ER":
+                yield from self._take(joined, line)
+            return
+        if name == "TY":
+            yield from self._start()
+        self._tags.append(Tag(name, line, [value]))
+
+    def _start(self) -> Iterator[tuple[list[Tag], bool]]:
+        if self._type_at is None:
+            self._cut(self._last_gap)  # a banner's tags
+        else:
+            # If this export puts tags before `TY`, those since the blank line are the next's.
+            shared = 0 < self._type_at < self._last_gap
+            yield self._cut(self._last_gap if shared else len(self._tags)), False
+        self._type_at = len(self._tags)
+
+    def _cut(self, count: int) -> list[Tag]:
+        taken, self._tags = self._tags[:count], self._tags[count:]
+        self._type_at, self._last_gap = None, 0
+        return taken
+
+
+def _draft(path: str, tags: list[Tag], ended: bool) -> Draft:
+    found = values_by_tag(tags, _ONE_A_LINE, paragraphs=("AB", "N2"))
+    draft = Draft(path, Format.RIS, tags[0].line)
+    draft.fill(_KEYS, found.get)
+    draft.fill({"title": ["CT", "BT", "ST"], "venue": ["BT"] if "TI" in found else []}, found.get)
+    if database := _database(found):
+        draft.add("database", database)
+        tag, label = _PMID_TAGS.get(database.text.lower(), ("", ""))
+        for value in found.get(tag, ()):
+            if value.text.strip().startswith(label):
+                draft.add("pmid", Value(value.text.strip().removeprefix(label), value.line))
+    if not ended:
+        mark_unended(draft)
+    return draft
+
+
+def _database(found: dict[str, list[Value]]) -> Value | None:
+    for name in found.get("DB", ()):
+        if name.text.strip():
+            # Ovid appends the segment that was searched: `ERIC <1992 to June 2024>`.
+            return Value(name.text.partition(" <")[0].strip(), name.line)
+    for accession in found.get("AN", ()):
+        for prefix, database in _ACCESSION_PREFIXES.items():
+            if accession.text.strip().startswith(prefix):
+                return Value(database, accession.line)
+    return None

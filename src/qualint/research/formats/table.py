@@ -1,0 +1,68 @@
+"""A table's rows as records, whether it was CSV, TSV or a worksheet."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from msgspec.structs import replace
+
+from qualint.research.formats.columns import Header, Layout
+from qualint.research.formats.delimited import Row, Rows
+from qualint.research.formats.draft import Draft, collect
+from qualint.research.formats.values import Value
+from qualint.research.record import Format, Problem, ProblemKind, Reading
+
+NO_TITLE_COLUMN = "it has no title column (such as `Title` or `Article Title`)"
+_EMPTY_CELLS = frozenset({"NA", "nan", "NaN", "#N/A"})  # as R, pandas and Excel write them
+
+
+def read(path: str, text: str, header: Header) -> Reading:
+    layout = header.layout
+    origin = Format.TSV if header.delimiter == "\t" else Format.CSV
+    if origin is Format.TSV and layout.wos_tags:
+        origin = Format.WOS_TAB
+    # With one column there is no delimiter, and a comma in a title is text.
+    delimiter = header.delimiter if len(layout.header) > 1 else "\0"
+    quoting = origin is not Format.WOS_TAB or text.startswith('"', header.start)
+    rows = Rows(text, delimiter, quoting=quoting).after(header.end, len(layout.header))
+    return read_rows(path, origin, layout, rows)
+
+
+def read_rows(path: str, origin: Format, layout: Layout, rows: Iterable[Row]) -> Reading:
+    drafts = (_draft(path, origin, layout, row) for row in rows if _is_record(row, layout))
+    reading = collect(origin, drafts, header=layout.header)
+    if reading.records:
+        return reading
+    empty = Problem(ProblemKind.NO_RECORDS, 1, "The table has a header but no rows.")
+    return replace(reading, problems=(empty,))
+
+
+def _is_record(row: Row, layout: Layout) -> bool:
+    """Not blank, and not the header again, as at the seam of two joined exports."""
+    repeats_header = len(row.cells) > 1 and row.cells[1:] == list(layout.header[1:])
+    return not repeats_header and any(cell.strip() for cell in row.cells)
+
+
+def _draft(path: str, origin: Format, layout: Layout, row: Row) -> Draft:
+    width = len(layout.header)
+    surplus = [cell for cell in row.cells[width:] if cell.strip()]
+    columns = tuple(zip_longest(layout.header, row.cells[:width], fillvalue=""))
+    draft = Draft(path, origin, row.line)
+    draft.fields["columns"] = columns
+    draft.set("database", layout.database, row.line)
+    found = {
+        name: [Value(columns[i][1], row.line) for i in places if columns[i][1] not in _EMPTY_CELLS]
+        for name, places in layout.places.items()
+    }
+    draft.fill(layout.keys, found.get)
+    if row.fault or surplus:
+        fault = row.fault or _too_wide(width, surplus)
+        draft.fields["malformed"] = True
+        draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, row.line, f"This row {fault}."))
+    return draft
+
+
+def _too_wide(width: int, surplus: list[str]) -> str:
+    return (
+        f"has more cells than the header's {width}, so they may be misplaced; "
+        f"`{surplus[0][:40]}` is in no column"
+    )

@@ -1,0 +1,50 @@
+"""What the line-tagged formats share: a record is a run of tags, each with one or more lines."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from qualint.research.formats.draft import Draft, collect
+from qualint.research.formats.values import Value
+from qualint.research.record import Format, Problem, ProblemKind, Reading
+
+
+@dataclass
+class Tag:
+    name: str
+    line: int
+    parts: list[str] = field(default_factory=list)  # its own line, then those that continue it
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Exports that were joined into one file have a byte-order mark at each seam."""
+    return enumerate((line.lstrip("\ufeff").rstrip() for line in text.split("\n")), 1)
+
+
+def values_by_tag(
+    tags: Iterable[Tag], one_a_line: Collection[str] = (), paragraphs: Collection[str] = ()
+) -> dict[str, list[Value]]:
+    """Continued lines are joined, but for `one_a_line` tags; so are repeated `paragraphs` tags."""
+    found: dict[str, list[Value]] = {}
+    for tag in tags:
+        texts = tag.parts if tag.name in one_a_line else [" ".join(tag.parts)]
+        found.setdefault(tag.name, []).extend(Value(text, tag.line) for text in texts)
+    for name in found.keys() & paragraphs:
+        whole = " ".join(dict.fromkeys(value.text for value in found[name]))
+        found[name] = [Value(whole, found[name][0].line)]
+    return found
+
+
+def mark_unended(draft: Draft) -> None:
+    draft.fields["malformed"] = True
+    title = draft.fields.get("title")
+    name = f"The record `{title[:60]}`" if title else "This record"
+    message = f"{name} has no `ER` line to end it, so it may be cut short."
+    draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, draft.line, message))
+
+
+def collect_export(origin: Format, drafts: Iterable[Draft], first_line: str) -> Reading:
+    reading = collect(origin, drafts)
+    if reading.records:
+        return reading
+    message = f"The file holds no record: none of its lines is like `{first_line}`."
+    return Reading(origin, problems=(Problem(ProblemKind.NO_RECORDS, 1, message),))
