@@ -1,0 +1,211 @@
+"""A light tree, made in one walk of tree-sitter's, that rules can climb as well as descend.
+
+It leaves out what changes nothing at run time. Comments are gone; brackets, casts and `!` give
+way to the expression in them; a type is a leaf. So JavaScript and TypeScript look alike.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qualint.errors import UnreadableFileError
+from qualint.parsing.script.source import Source
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+MAX_LINES = 200_000
+MAX_NODES = 1_500_000
+MAX_DEPTH = 2_500  # an `else if` takes two levels
+
+FUNCTIONS = frozenset(
+    {"function_declaration", "function_expression", "arrow_function", "method_definition"}
+    | {"generator_function", "generator_function_declaration"}
+)
+TYPES = frozenset(
+    {"type_annotation", "type_arguments", "type_parameters", "type_predicate_annotation"}
+    | {"asserts_annotation", "interface_declaration", "type_alias_declaration"}
+    | {"ambient_declaration", "implements_clause", "function_signature", "accessibility_modifier"}
+)
+_SCOPES = FUNCTIONS | {
+    *("statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body")
+}
+_TRANSPARENT = frozenset(
+    {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
+    | {"type_assertion"}
+)
+_LEAVES = TYPES | {
+    *("identifier", "property_identifier", "string", "number", "regex", "string_fragment")
+}
+_PUNCTUATION = frozenset({*"(){}[],;.:`", "${", "=>"})
+_NO_CHILDREN: list["Node"] = []
+
+
+class Node:
+    """`start` and `end` are byte offsets. Missing parts are `NOTHING`, which is false."""
+
+    __slots__ = (
+        *("type", "field", "start", "end", "parent", "scope", "function", "children"),
+        *("marks", "tokens", "is_asserted", "_data"),
+    )
+
+    def __init__(self, kind: str, field: str | None, start: int, data: bytes) -> None:
+        self.type = kind
+        self.field = field  # its role in the parent, such as "body"
+        self.start = self.end = start
+        self.children = _NO_CHILDREN
+        self.marks: tuple[str, ...] = ()  # its own keywords and operators, and `?.`
+        self.tokens = 0  # its own, with the punctuation but not the semicolons
+        self.is_asserted = False  # followed by TypeScript's `!`
+        self._data = data
+        self.parent: Node
+        self.scope: Node  # the nearest node around it that can declare names
+        self.function: Node  # the nearest function around it, or else the program
+
+    def __bool__(self) -> bool:
+        return self is not NOTHING
+
+    def __getitem__(self, field: str) -> "Node":
+        for child in self.children:
+            if child.field == field:
+                return child
+        return NOTHING
+
+    def __repr__(self) -> str:
+        return f"<{self.type} {self.text[:40]!r}>"
+
+    @property
+    def text(self) -> str:
+        return self._data[self.start : self.end].decode("utf-8", "replace")
+
+    def child(self, index: int) -> "Node":
+        return self.children[index] if index < len(self.children) else NOTHING
+
+    def contains(self, other: "Node") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def outward(self) -> Iterator["Node"]:
+        """This node and those around it, short of its function."""
+        node = self
+        while node and node is not self.function:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all inside it, in source order."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += reversed(node.children)
+
+
+NOTHING = Node("", None, 0, b"")
+NOTHING.parent = NOTHING.scope = NOTHING.function = NOTHING
+
+
+class Script:
+    def __init__(self, path: str, source: Source) -> None:
+        self.path = path
+        self.source = source
+        self.root = Node("program", None, 0, source.data)
+        self.root.parent = self.root.scope = self.root.function = NOTHING
+        self._index: dict[str, list[Node]] = defaultdict(list)
+        self._cursor = source.tree.walk()
+        self._end = 0
+        self._descend(self.root, self.root, self.root, 0)
+        self.root.end = len(source.data)
+
+    def of(self, *types: str) -> list[Node]:
+        """The nodes of these types; those of one type are in source order."""
+        return [node for kind in types for node in self._index.get(kind, ())]
+
+    def _descend(self, parent: Node, scope: Node, function: Node, depth: int) -> None:
+        cursor = self._cursor
+        if not cursor.goto_first_child():
+            return
+        parent.children = []
+        while raw := cursor.node:
+            if raw.is_named:
+                self._add(raw, cursor.field_name, parent, scope, function, depth + 1)
+            elif (token := raw.type) != ";":
+                self._end = raw.end_byte
+                parent.tokens += 1
+                if token not in _PUNCTUATION:
+                    parent.marks += (token,)
+            if not cursor.goto_next_sibling():
+                break
+        cursor.goto_parent()
+
+    def _add(
+        self,
+        raw: "tree_sitter.Node",
+        field: str | None,
+        parent: Node,
+        scope: Node,
+        function: Node,
+        depth: int,
+    ) -> None:
+        kind = raw.type
+        if depth > MAX_DEPTH:
+            raise UnreadableFileError(self.path, f"nested more than {MAX_DEPTH:,} levels deep")
+        if kind == "optional_chain":
+            parent.marks += ("?.",)
+        elif kind in _TRANSPARENT:
+            self._unwrap(raw, field, parent, scope, function, depth)
+        elif kind != "comment":
+            node = Node(kind, field, raw.start_byte, self.source.data)
+            node.parent, node.scope, node.function = parent, scope, function
+            parent.children.append(node)
+            self._index[kind].append(node)
+            self._fill(node, raw, depth)
+
+    def _fill(self, node: Node, raw: "tree_sitter.Node", depth: int) -> None:
+        kind = node.type
+        if kind in _LEAVES or not raw.child_count:
+            self._end = raw.end_byte
+            node.tokens = 1
+        else:
+            scope = node if kind in _SCOPES else node.scope
+            self._descend(node, scope, node if kind in FUNCTIONS else node.function, depth)
+        # Not the parser's own end, which can take in a comment that follows.
+        node.end = self._end
+
+    def _unwrap(
+        self,
+        raw: "tree_sitter.Node",
+        field: str | None,
+        parent: Node,
+        scope: Node,
+        function: Node,
+        depth: int,
+    ) -> None:
+        cursor, before = self._cursor, len(parent.children)
+        more = cursor.goto_first_child()
+        while more and (inner := cursor.node) and len(parent.children) == before:
+            if inner.is_named and inner.type not in ("type_arguments", "ERROR"):
+                self._add(inner, field, parent, scope, function, depth + 1)
+            more = cursor.goto_next_sibling()
+        cursor.goto_parent()
+        self._end = raw.end_byte
+        if raw.type == "parenthesized_expression":
+            parent.tokens += 2
+        elif raw.type == "non_null_expression" and len(parent.children) > before:
+            parent.children[-1].is_asserted = True
+
+
+def parse(path: str, text: str) -> Script:
+    """Raises `UnreadableFileError` for what is not code, or is past a limit of size or depth.
+
+    Deep code needs a high recursion limit: three frames for each level.
+    """
+    if text.count("\0", 0, 8192) > 3:
+        raise UnreadableFileError(path, "binary")
+    if text.startswith(("<?xml", "<!DOCTYPE TS")):
+        raise UnreadableFileError(path, "XML, not code")  # Qt's translations end in .ts too
+    if text.count("\n") > MAX_LINES:
+        raise UnreadableFileError(path, f"more than {MAX_LINES:,} lines")
+    source = Source(path, text)
+    if source.tree.root_node.descendant_count > MAX_NODES:
+        raise UnreadableFileError(path, f"more than {MAX_NODES:,} syntax nodes")
+    return Script(path, source)

@@ -1,0 +1,119 @@
+"""From groups of equal runs to one finding for each longest run."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+from typing import NamedTuple
+
+from qualint.model import Finding, Location
+from qualint.rules.code.clones.fingerprints import Fingerprints, Row
+from qualint.rules.code.clones.matching import File, Group, Matcher, seeded
+from qualint.rules.code.declared.duplication import REPEATED_LOGIC, SIMILAR_LOGIC
+from qualint.settings.code import Limits
+from qualint.wording import counted, listed
+from qualint.workspace.scope import Scope
+
+
+class _Copy(NamedTuple):
+    """A run, as a span of its file's statements."""
+
+    begin: int
+    end: int
+    group: int
+    start: int
+
+
+def find_duplicates(
+    facts: Mapping[str, Fingerprints], limits: Limits, scope: Scope
+) -> Iterator[Finding]:
+    """A run is reported at its first copy in scope that does not lie inside a longer one.
+
+    So a run on some files reports nothing that a run on all of them would not.
+    """
+    seeds = seeded(facts, limits.duplicate_copies, scope)
+    matchers = (Matcher(limits, exact=True), Matcher(limits, exact=False))
+    found = (group for starts in seeds for each in matchers for group in each.groups(starts))
+    groups = list(filter(_is_logic, found))
+    reported: set[int] = set()
+    for file, copies in sorted(_copies(groups, scope).items(), key=lambda item: item[0].path):
+        for copy in _worth_reporting(copies, groups):
+            if copy.group not in reported:
+                reported.add(copy.group)
+                yield _finding(groups[copy.group], file, copy.start)
+
+
+def _rows(group: Group) -> list[Row]:
+    file, start = group.starts[0]
+    return [file.row(index) for index in range(start, start + group.length)]
+
+
+def _is_logic(group: Group) -> bool:
+    """Straight runs are left to the loose match. One call made over and over is a table."""
+    rows = _rows(group)
+    if any(row.branches for row in rows):
+        return True
+    return not group.exact and (len(rows) == 1 or len({row.shape for row in rows}) > 1)
+
+
+def _copies(groups: list[Group], scope: Scope) -> dict[File, list[_Copy]]:
+    copies: dict[File, list[_Copy]] = defaultdict(list)
+    for number, group in enumerate(groups):
+        for file, start in group.starts:
+            if file.path in scope:
+                last = file.row(start + group.length - 1)
+                span = (file.row(start).order, last.order + last.statements)
+                copies[file].append(_Copy(*span, number, start))
+    return copies
+
+
+def _worth_reporting(copies: list[_Copy], groups: list[Group]) -> list[_Copy]:
+    """The outermost exact copies, and the outermost loose ones that touch none of them."""
+    exact = _outermost([copy for copy in copies if groups[copy.group].exact])
+    loose = _outermost([copy for copy in copies if not groups[copy.group].exact])
+    taken = {order for copy in exact for order in range(copy.begin, copy.end)}
+    return exact + [copy for copy in loose if taken.isdisjoint(range(copy.begin, copy.end))]
+
+
+def _outermost(copies: list[_Copy]) -> list[_Copy]:
+    kept: list[_Copy] = []
+    for copy in sorted(copies, key=lambda copy: (copy.begin, -copy.end)):
+        if not kept or copy.end > kept[-1].end:
+            kept.append(copy)
+    return kept
+
+
+def _location(file: File, start: int, length: int) -> Location:
+    first, last = file.row(start), file.row(start + length - 1)
+    name, cell = file.functions[first.function]
+    return Location(file.path, first.line, last.end_line, cell, note=f"copy in {name}")
+
+
+def _finding(group: Group, file: File, start: int) -> Finding:
+    here = _location(file, start, group.length)
+    others = [_location(*place, group.length) for place in group.starts if place != (file, start)]
+    key = file.key(start, start, start + group.length, group.exact)
+    return (REPEATED_LOGIC if group.exact else SIMILAR_LOGIC).finding(
+        file.path,
+        here.line,
+        _message(group, file.functions[file.row(start).function][0], others),
+        column=file.row(start).column,
+        end_line=here.end_line,
+        cell=here.cell,
+        related=tuple(others),
+        subject=blake2b(repr(key).encode(), digest_size=8).hexdigest(),
+        measure=len(group.starts),
+    )
+
+
+def _message(group: Group, function: str, others: list[Location]) -> str:
+    size = counted(sum(row.statements for row in _rows(group)), "statement")
+    keys = (file.key(at, at, at + group.length, exact=True) for file, at in group.starts)
+    how = "" if group.exact or len(set(keys)) == 1 else ", apart from their literals"
+    places = [
+        f"{other.path}{f' cell {other.cell}' if other.cell else ''}:{other.line}"
+        for other in others
+    ]
+    return (
+        f"These {size} of `{function}` stand in {len(group.starts):,} places{how}: "
+        f"here and at {listed(places)}."
+    )

@@ -1,0 +1,147 @@
+"""One file's statements, packed into the few numbers that matching needs."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from zlib import crc32
+
+from msgspec import Struct
+
+from qualint.settings.code import Limits
+
+
+@dataclass(slots=True)
+class Statement:
+    """What a language supplies. All but `blocks` describe the statement without those nested in it.
+
+    Leave out what is not logic: comments, docstrings, annotations, imports, decorators.
+    """
+
+    line: int
+    column: int
+    end_line: int
+    # What must be equal in a copy: keywords or node types, operators, attributes and global names,
+    # with one fixed word in place of each local name, and another in place of each literal.
+    words: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # the parameters and locals, at each mention
+    literals: list[str] = field(default_factory=list)  # their values, whatever the quotes
+    tokens: int = 0  # how many it has in the source, for the floor; an estimate will do
+    branches: bool = False  # an `if`, a loop or a `try`
+    blocks: list[list["Statement"]] = field(default_factory=list)  # also nested functions' bodies
+
+
+class Body(NamedTuple):
+    """The statements of a function that is not inside another."""
+
+    name: str
+    statements: Sequence[Statement]
+    cell: int | None = None
+
+
+class Fingerprints(Struct, frozen=True, array_like=True):
+    """The bytes are arrays of 32-bit numbers. The statements of a block are adjacent rows."""
+
+    seeds: bytes = b""  # by row: the hash of the shortest run from it that meets the floor, or 0
+    rows: bytes = b""  # by row: the fields of `Row`
+    mentions: bytes = b""  # by mention of a local: how far back the last one was, or 0
+    functions: tuple[tuple[str, int | None], ...] = ()  # name and cell
+
+
+class Row(NamedTuple):
+    """A statement with everything nested in it."""
+
+    shape: int
+    literals: int
+    statements: int
+    tokens: int
+    branches: int
+    first_mention: int
+    end_mention: int
+    order: int  # among the file's statements; those nested in it come next
+    block: int  # the row at which its block starts
+    function: int
+    line: int
+    column: int
+    end_line: int
+
+
+def fingerprint(bodies: Iterable[Body], limits: Limits) -> Fingerprints:
+    """A file's fact. Blocks under the floor of `limits` leave nothing in it."""
+    packer = _Packer(limits)
+    for body in bodies:
+        packer.add(body)
+    packed = (numbers.tobytes() for numbers in (packer.seeds, packer.rows, packer.mentions))
+    seeds, rows, mentions = packed
+    return Fingerprints(seeds, rows, mentions, tuple(packer.functions))
+
+
+def floor_length(rows: Iterable[Row], limits: Limits) -> int:
+    """How many of these statements it takes to meet the floor; 0 if all of them do not."""
+    statements = tokens = 0
+    for length, row in enumerate(rows, 1):
+        statements += row.statements
+        tokens += row.tokens
+        if statements >= limits.duplicate_statements and tokens >= limits.duplicate_tokens:
+            return length
+    return 0
+
+
+def _hash(words: list[str]) -> int:
+    return crc32("\0".join(words).encode("utf-8", "surrogatepass"))
+
+
+def _count(block: Sequence[Statement]) -> int:
+    return len(block) + sum(_count(inner) for statement in block for inner in statement.blocks)
+
+
+class _Packer:
+    def __init__(self, limits: Limits) -> None:
+        self.seeds, self.rows, self.mentions = array("I"), array("I"), array("I")
+        self.functions: list[tuple[str, int | None]] = []
+        self._limits = limits
+        self._last_mention: dict[str, int] = {}
+        self._order = 0
+
+    def add(self, body: Body) -> None:
+        if _count(body.statements) >= self._limits.duplicate_statements:
+            self._last_mention.clear()
+            self._block(body.statements)
+            self.functions.append((body.name, body.cell))
+
+    def _block(self, statements: Sequence[Statement]) -> list[Row]:
+        rows = [self._row(statement) for statement in statements]
+        if floor_length(rows, self._limits):
+            block = len(self.seeds)
+            shapes = array("I", [row.shape for row in rows])
+            for start, row in enumerate(rows):
+                onward = map(rows.__getitem__, range(start, len(rows)))
+                length = floor_length(onward, self._limits)
+                self.seeds.append(length and (crc32(shapes[start : start + length]) or 1))
+                self.rows.extend(row._replace(block=block))
+        return rows
+
+    def _row(self, statement: Statement) -> Row:
+        first_mention, order = len(self.mentions), self._order
+        self._order += 1
+        self._mention(statement.names)
+        shape, literals = _hash(statement.words), _hash(statement.literals)
+        tokens, branches = statement.tokens, int(statement.branches)
+        for block in statement.blocks:
+            shape = crc32(b"{", shape)
+            for row in self._block(block):
+                shape = crc32(b"%d;" % row.shape, shape)
+                literals = crc32(b"%d;" % row.literals, literals)
+                tokens += row.tokens
+                branches |= row.branches
+        size = (self._order - order, tokens, branches)
+        span = (first_mention, len(self.mentions), order, 0, len(self.functions))
+        place = (statement.line, statement.column, statement.end_line)
+        return Row(shape, literals, *size, *span, *place)
+
+    def _mention(self, names: list[str]) -> None:
+        """Distances are the same after any consistent renaming, and after no other."""
+        last, append = self._last_mention, self.mentions.append
+        for index, name in enumerate(names, len(self.mentions)):
+            append(index - last.get(name, index))
+            last[name] = index

@@ -1,0 +1,155 @@
+"""From fingerprints to groups of equal runs.
+
+Runs whose seeds are equal are grown one statement at a time, and split where they differ. A seed
+is passed over when all its runs also share the statement before, so a long copy is grown once.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from struct import Struct
+
+from qualint.rules.code.clones.fingerprints import Fingerprints, Row, floor_length
+from qualint.settings.code import Limits
+from qualint.workspace.scope import Scope
+
+_ROW = Struct(f"{len(Row._fields)}I")
+
+
+class File:
+    """Reads rows straight from the packed bytes, so that a large run stays small in memory."""
+
+    def __init__(self, path: str, facts: Fingerprints) -> None:
+        self.path = path
+        self.functions = facts.functions
+        self.mentions = memoryview(facts.mentions).cast("I")
+        self._rows = facts.rows
+        self._size = len(facts.rows) // _ROW.size
+
+    def row(self, index: int) -> Row:
+        return Row._make(_ROW.unpack_from(self._rows, index * _ROW.size))
+
+    def rows_from(self, start: int) -> Iterator[Row]:
+        """To the end of the block."""
+        for index in range(start, self._size):
+            row = self.row(index)
+            if row.block > start:
+                return
+            yield row
+
+    def key(self, start: int, first: int, end: int, exact: bool) -> Hashable:
+        """What rows `first` to `end` must equal, in a run from `start`. None past the block."""
+        if start < 0 or end > self._size:
+            return None
+        rows = [self.row(index) for index in range(first, end)]
+        if rows[-1].block > start:
+            return None
+        origin = self.row(start).first_mention
+        begin, stop = rows[0].first_mention, rows[-1].end_mention
+        distances = enumerate(self.mentions[begin:stop], begin - origin)
+        pattern = tuple([back if back <= reach else 0 for reach, back in distances])
+        return pattern, tuple([(row.shape, row.tokens, exact and row.literals) for row in rows])
+
+
+Start = tuple[File, int]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Equal runs of `length` rows that do not overlap, in path and row order."""
+
+    starts: list[Start]
+    length: int
+    exact: bool  # literals too
+
+
+def seeded(facts: Mapping[str, Fingerprints], copies: int, scope: Scope) -> Iterable[list[Start]]:
+    """The places of each seed that occurs often enough, and at least once in scope."""
+    seeds = {path: memoryview(facts[path].seeds).cast("I") for path in sorted(facts)}
+    if scope.is_whole:
+        counts = Counter(chain.from_iterable(seeds.values()))
+        wanted = {seed for seed, count in counts.items() if count >= copies}
+    else:
+        wanted = set(chain.from_iterable(seeds[path] for path in seeds if path in scope))
+    wanted.discard(0)
+    return [starts for starts in _places(wanted, seeds, facts) if len(starts) >= copies]
+
+
+def _places(
+    wanted: set[int], seeds: Mapping[str, memoryview], facts: Mapping[str, Fingerprints]
+) -> Iterable[list[Start]]:
+    places: dict[int, list[Start]] = defaultdict(list)
+    for path, numbers in seeds.items():
+        if not wanted.isdisjoint(numbers):
+            file = File(path, facts[path])
+            for index, seed in enumerate(numbers):
+                if seed in wanted:
+                    places[seed].append((file, index))
+    return places.values()
+
+
+@dataclass(frozen=True)
+class Matcher:
+    limits: Limits
+    exact: bool
+
+    def groups(self, starts: list[Start]) -> Iterator[Group]:
+        """The groups that grow from one seed, each as long as all its runs stay equal."""
+        file, start = starts[0]
+        length = floor_length(file.rows_from(start), self.limits)
+        if self._share_previous(starts, length):
+            return
+        for equal in self._split(starts, 0, length):
+            if not self._share_previous(equal, length):
+                yield from self._grow(_apart(equal, length), length)
+
+    def _grow(self, starts: list[Start], length: int) -> Iterator[Group]:
+        pending = [(starts, length)]
+        while pending:
+            starts, length = pending.pop()
+            if len(starts) < self.limits.duplicate_copies:
+                continue
+            longer = [] if self._is_periodic(starts, length) else self._longer(starts, length)
+            if not any(len(part) == len(starts) for part in longer):
+                yield Group(starts, length, self.exact)
+            pending += [(part, length + 1) for part in longer]
+
+    def _longer(self, starts: list[Start], length: int) -> list[list[Start]]:
+        return [_apart(part, length + 1) for part in self._split(starts, length, length + 1)]
+
+    def _split(self, starts: list[Start], first: int, end: int) -> list[list[Start]]:
+        parts = _partition(starts, lambda file, at: file.key(at, at + first, at + end, self.exact))
+        return [part for part in parts if len(part) >= self.limits.duplicate_copies]
+
+    def _share_previous(self, starts: list[Start], length: int) -> bool:
+        keys = (file.key(at - 1, at - 1, at + length, self.exact) for file, at in starts)
+        first = next(keys)
+        return first is not None and all(key == first for key in keys)
+
+    def _is_periodic(self, starts: list[Start], length: int) -> bool:
+        """Whether enough runs stand back to back. Longer ones would be mere multiples."""
+        in_a_row = 1
+        for (file, start), following in pairwise(starts):
+            touches = following == (file, start + length) and file.row(following[1]).block <= start
+            in_a_row = in_a_row + 1 if touches else 1
+            if in_a_row >= self.limits.duplicate_copies:
+                return True
+        return False
+
+
+def _partition(starts: list[Start], key: Callable[[File, int], Hashable]) -> Iterable[list[Start]]:
+    parts: dict[Hashable, list[Start]] = defaultdict(list)
+    for start in starts:
+        parts[key(*start)].append(start)
+    parts.pop(None, None)
+    return parts.values()
+
+
+def _apart(starts: list[Start], length: int) -> list[Start]:
+    """Without the runs that begin inside an earlier one."""
+    kept = starts[:1]
+    for file, start in starts[1:]:
+        if file is not kept[-1][0] or start >= kept[-1][1] + length:
+            kept.append((file, start))
+    return kept
