@@ -1,0 +1,102 @@
+"""Measuring the work in hand, from the user's numbers, git and agentdb."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qualint.errors import QualintError
+from qualint.score.baselines import DURATION, FILES, TOKENS
+from qualint.score.changes import changed_files, outside_contract, staged_files
+from qualint.score.evidence import existing
+from qualint.score.records import Measurement
+from qualint.settings.score import ScoreSettings
+from qualint.workspace.git import commit_id
+
+if TYPE_CHECKING:
+    from qualint.score.readers.agentdb import AgentDatabase, Contract
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user says of the work."""
+
+    tokens: int | None = None
+    tier: str | None = None
+    files: int | None = None
+    duration: float | None = None
+    base: str | None = None  # by default, what is not yet committed is measured
+    staged: bool = False
+    agentdb_required: bool = False
+
+
+@dataclass
+class Work:
+    measurements: list[Measurement]
+    in_git: bool
+    paths: list[str] = field(default_factory=list)
+    outside_contract: list[str] = field(default_factory=list)
+    earlier_runs: list[list[Measurement]] = field(default_factory=list)  # agentdb's, oldest first
+    notes: list[str] = field(default_factory=list)
+
+
+def measure_work(root: Path, in_git: bool, settings: ScoreSettings, given: Given) -> Work:
+    work = Work(_given_measurements(given), in_git)
+    if in_git:
+        work.paths = (
+            staged_files(root) if given.staged else changed_files(root, given.base or "HEAD")
+        )
+        if given.files is None:
+            subject = _commit_attempt(root, work.paths) if given.staged else None
+            work.measurements.append(Measurement(FILES, len(work.paths), "git", subject=subject))
+    listed = _add_agentdb(work, root, settings.agentdb, given) if settings.agentdb else ()
+    if contract := settings.contract or listed:
+        work.outside_contract = outside_contract(root, work.paths, contract)
+    return work
+
+
+def _given_measurements(given: Given) -> list[Measurement]:
+    numbers = (
+        (TOKENS, given.tokens, given.tier),
+        (FILES, given.files, None),
+        (DURATION, given.duration, None),
+    )
+    return [Measurement(name, n, tier=tier) for name, n, tier in numbers if n is not None]
+
+
+def _commit_attempt(root: Path, paths: list[str]) -> str:
+    """The same for every try at one commit, which hooks often refuse a few times."""
+    parts = [commit_id(root, "HEAD") or "", *paths]
+    return hashlib.sha256(b"\0".join(map(os.fsencode, parts))).hexdigest()[:32]
+
+
+def _add_agentdb(work: Work, root: Path, name: str, given: Given) -> tuple[str, ...]:
+    """Its newest contract and run are the work in hand. Returns that contract's files."""
+    from qualint.score.readers.agentdb import read_agentdb
+
+    try:
+        database = read_agentdb(existing(root, name), name)
+    except QualintError as error:
+        if given.agentdb_required:
+            raise
+        work.notes.append(f"Skipped {error}.")
+        return ()
+    work.notes += database.notes()
+    for runs in _runs_by_kind(database):
+        work.earlier_runs += filter(None, runs[:-1])
+        work.measurements += runs[-1] if runs else []
+    return database.contracts[-1].files if database.contracts else ()
+
+
+def _runs_by_kind(database: "AgentDatabase") -> list[list[list[Measurement]]]:
+    timed = [[Measurement(DURATION, r.seconds, "agentdb", subject=r.id)] for r in database.runs]
+    return [[_contract_measurements(contract) for contract in database.contracts], timed]
+
+
+def _contract_measurements(contract: "Contract") -> list[Measurement]:
+    tokens = Measurement(TOKENS, contract.tokens, "agentdb", contract.tier, contract.id)
+    files = Measurement(FILES, len(contract.files), "agentdb", subject=contract.id)
+    return [
+        measured for measured in ([tokens, files] if contract.tier else [files]) if measured.value
+    ]
