@@ -20,6 +20,11 @@ class Outcome(StrEnum):
     ERROR = "ERROR"
 
 
+def is_under(check: str, prefix: str) -> bool:
+    """Whether a check id is this id, or starts with it up to a dot."""
+    return check == prefix or check.startswith(f"{prefix}.")
+
+
 class Location(Struct, frozen=True):
     """Another place that a finding is about, such as a further copy of a duplicate."""
 
@@ -28,6 +33,14 @@ class Location(Struct, frozen=True):
     end_line: int | None = None
     cell: int | None = None
     note: str = ""
+
+
+class Anchor(Struct, frozen=True, array_like=True):
+    """Where a finding stands, in terms that outlast moved lines and reformatting."""
+
+    owner: str = ""  # the definition or heading around it
+    code: str = ""  # the first words of what is reported
+    context: str = ""  # a digest of the words before and after
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -52,6 +65,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     measure: int | None = None
     # Filled in by the engine.
     excerpt: str = ""
+    anchor: Anchor | None = None
     fingerprint: str = ""
 
 

@@ -5,11 +5,16 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from qualint.errors import QualintError
+from qualint.errors import QualintError, UnreadableFileError
+from qualint.workspace.files import MEBIBYTE, FileTooLargeError
 
 
 class GitError(QualintError):
     """git is missing, or it refused."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def run_git(
@@ -24,7 +29,8 @@ def run_git(
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from error
     if done.returncode != 0:
-        raise GitError(f"git {arguments[0]}: {done.stderr.decode('utf-8', 'replace').strip()}")
+        cause = done.stderr.decode("utf-8", "replace").strip()
+        raise GitError(f"git {arguments[0]}: {cause}", done.returncode)
     return done.stdout
 
 
@@ -38,7 +44,9 @@ def git_line(root: Path, *arguments: str) -> str | None:
 
 def git_fields(root: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
     """The NUL-separated fields of a command that was given `-z`."""
-    return run_git(root, *arguments, stdin=stdin).decode("utf-8", "surrogateescape").split("\0")[:-1]
+    return (
+        run_git(root, *arguments, stdin=stdin).decode("utf-8", "surrogateescape").split("\0")[:-1]
+    )
 
 
 def git_root(folder: Path) -> Path | None:
@@ -66,3 +74,35 @@ def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
             " out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."
         )
     raise GitError(f"`{revision}` {problem}. {advice}")
+
+
+class BlobReader:
+    """Reads stored files through one long-lived `git cat-file`."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, blob: str, path: str, limit: int) -> bytes:
+        if self._process is None:
+            command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+            self._process = subprocess.Popen(command, cwd=self._root, stdin=pipe, stdout=pipe)
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        requests.write(f"{blob}\n".encode())
+        requests.flush()
+        header = replies.readline().split()
+        if len(header) != 3:
+            raise UnreadableFileError(path, "its content is missing from git's store")
+        size = int(header[2])
+        if size <= limit:
+            return replies.read(size + 1)[:-1]
+        for start in range(0, size + 1, MEBIBYTE):
+            replies.read(min(MEBIBYTE, size + 1 - start))
+        raise FileTooLargeError(path, limit)
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None

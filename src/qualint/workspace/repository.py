@@ -68,7 +68,7 @@ class Repository:
 
     def is_dir(self, path: str) -> bool:
         real = self.resolve(path)
-        return real in self._children or self._kind(real) is Kind.SUBMODULE
+        return real in self._children or self._kind(real) is Kind.OPAQUE
 
     def is_symlink(self, path: str) -> bool:
         """Whether this very path is a link, dangling or not."""
@@ -82,7 +82,7 @@ class Repository:
     def is_opaque(self, path: str) -> bool:
         """Whether the path is out of sight: outside the root, or inside a submodule."""
         real = self.resolve(path)
-        return real is None or any(self._kind(up) is Kind.SUBMODULE for up in parents(real))
+        return real is None or any(self._kind(up) is Kind.OPAQUE for up in parents(real))
 
     def list_dir(self, folder: str) -> list[str]:
         """The names in a folder, sorted. Empty if it is none."""

@@ -19,6 +19,7 @@ class Scope:
     named: frozenset[str] | None = None  # files; None means the whole repository
     deleted: frozenset[str] = frozenset()  # with the old names of renamed files
     renamed: Mapping[str, str] = field(default_factory=dict)  # new name -> old name
+    folders: tuple[str, ...] = (".",)  # the folders named on the command line
 
     @property
     def is_whole(self) -> bool:

@@ -1,0 +1,84 @@
+"""Listing files without git."""
+
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qualint.errors import UnreadableFileError
+from qualint.workspace.files import read_file
+from qualint.workspace.scope import parents
+from qualint.workspace.text import decode, split_lines
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "__pycache__"})
+
+
+class IgnoreFiles:
+    """The .gitignore files of a folder tree. The nearest one that has an opinion decides."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._specs: dict[str, GitIgnoreSpec | None] = {}
+
+    def match(self, path: str) -> bool:
+        """A folder's path ends with `/`."""
+        for folder in parents(path.rstrip("/")):
+            if folder not in self._specs:
+                self._specs[folder] = self._load(self._root / folder / ".gitignore")
+            spec = self._specs[folder]
+            ignored = spec.check_file(path[len(folder) :].lstrip("/")).include if spec else None
+            if ignored is not None:
+                return ignored
+        return False
+
+    @staticmethod
+    def _load(file: Path) -> "GitIgnoreSpec | None":
+        from pathspec import GitIgnoreSpec
+
+        try:
+            text = decode(read_file(file)).text
+        except UnreadableFileError:
+            return None
+        return GitIgnoreSpec.from_lines(filter(_is_pattern, split_lines(text)))
+
+
+def _is_pattern(line: str) -> bool:
+    """git passes over a malformed line, where pathspec would refuse the whole file."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except ValueError:
+        return False
+    return True
+
+
+def walk(root: Path, start: str, ignores: IgnoreFiles | None = None) -> Iterator[str]:
+    """The files and symlinks below a folder. Links are listed, never entered."""
+    folders = [start.strip("/")]
+    while folders:
+        folder = folders.pop()
+        for entry in _listing(root / folder):
+            path = f"{folder}/{entry.name}".lstrip("/")
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if entry.name in _NEVER_ENTERED or (ignores and ignores.match(path + "/" * is_folder)):
+                continue
+            if is_folder:
+                folders.append(path)
+            else:
+                yield path
+
+
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        logging.getLogger("qualint").warning("%s cannot be listed (%s)", folder, error.strerror)
+        return []
