@@ -11,6 +11,7 @@ from typing import Generic, Protocol, TypeVar
 
 from qualint.model import Crash, Finding, Row, Rule, Skipped, SourceScore
 from qualint.settings import Settings
+from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
 
@@ -57,6 +58,7 @@ class Analyzer(Generic[Options, Facts]):
     function: Callable[[str, bytes, Options], Analysis[Facts]]
     facts_type: type[Facts]
     unreadable: Rule | None = None  # reported for a file that cannot be read; else it is skipped
+    max_bytes: int = 4 * MEBIBYTE  # a larger file is skipped, unread
 
 
 class Run(Protocol):
@@ -93,6 +95,11 @@ class Family:
     run: Callable[[Run], Iterable[Result]]
     # Why its checks are SKIP when it yields nothing for them. None: they get no rows then.
     idle_reason: str | None = None
+
+    @property
+    def prefixes(self) -> list[str]:
+        """The first parts of its check ids."""
+        return sorted({check.partition(".")[0] for check in self.checks})
 
 
 def guarded(check: str, path: str, work: Callable[[], Iterable[Item]]) -> Iterator[Item | Crash]:

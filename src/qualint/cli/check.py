@@ -1,0 +1,140 @@
+"""`qualint check`, whose options `qualint hook pre-commit` shares."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from qualint.cli.options import Command, config_options
+from qualint.cli.outputs import FORMATS, outputs_from, write_outputs
+from qualint.engine.check import check
+from qualint.engine.project import Project, open_project
+from qualint.engine.request import Request
+from qualint.model import Outcome
+from qualint.report.terminal import progress
+
+_STATUS = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 2}
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_SHARED_OPTIONS = (
+    click.option(
+        "--select",
+        multiple=True,
+        metavar="ID,...",
+        help="Run only these rules, checks or id prefixes.",
+    ),
+    click.option("--ignore", multiple=True, metavar="ID,...", help="Leave these out."),
+    click.option(
+        "--profile", metavar="NAME", help="Judge by a team checklist: a-team, or a profile file."
+    ),
+    click.option(
+        "--format",
+        "formats",
+        multiple=True,
+        metavar="F[:FILE]",
+        help=f"One of {', '.join(FORMATS)}. Repeat it for several.",
+    ),
+    click.option(
+        "--output", "files", multiple=True, type=_FILE, help="Write the report to this file."
+    ),
+    click.option("--all", "list_all", is_flag=True, help="List every finding, however many."),
+    click.option("--baseline", type=_EXISTING_FILE, help="Use this baseline file."),
+    click.option("--no-baseline", is_flag=True, help="Report what the baseline holds too."),
+    click.option("--strict", is_flag=True, help="Fail on warnings and MANUAL rows too."),
+    click.option(
+        "--jobs", type=click.IntRange(min=1), metavar="N", help="The most worker processes."
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    click.option(
+        "--junit", multiple=True, type=_EXISTING_FILE, help="Test results for the R-factor."
+    ),
+    config_options,
+)
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    paths: Sequence[Path]
+    select: Sequence[str]
+    ignore: Sequence[str]
+    profile: str | None
+    formats: Sequence[str]
+    files: Sequence[Path]
+    list_all: bool
+    baseline: Path | None
+    no_baseline: bool
+    strict: bool
+    jobs: int | None
+    no_cache: bool
+    junit: Sequence[Path]
+    config: Path | None
+    isolated: bool
+    staged: bool = False
+    diff: str | None = None
+    hook: bool = False
+
+
+def shared_options(command: Command) -> Command:
+    for option in reversed(_SHARED_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option("--staged", is_flag=True, help="Check what the next commit would hold.")
+@click.option("--diff", metavar="REF", help="Report only what has come since the branch left REF.")
+@shared_options
+def command(**options: Any) -> None:
+    """Check code, agent trees and research sources: PATHS, or the whole repository."""
+    run_check(CheckOptions(**options))
+
+
+def run_check(options: CheckOptions) -> None:
+    outputs = outputs_from(options.formats, options.files)
+    project = _project(options)
+    request = Request(
+        paths=tuple(map(project.relative, options.paths)),
+        staged=options.staged,
+        diff=options.diff,
+        hook=options.hook,
+        baseline=options.baseline,
+        use_baseline=not options.no_baseline,
+        required_evidence=("junit",) if options.junit else (),
+        jobs=options.jobs,
+        cache=not options.no_cache,
+        with_details=any(output.needs_details for output in outputs),
+        progress=progress,
+    )
+    report = check(project, request)
+    write_outputs(report, outputs, options.list_all)
+    raise SystemExit(_STATUS[report.verdict])
+
+
+def _project(options: CheckOptions) -> Project:
+    """The project, with the flags laid over its settings."""
+    for path in options.paths:
+        if not (options.hook or path.exists() or path.is_symlink()):
+            raise click.UsageError(f"{click.format_filename(path)} does not exist.")
+    near = options.paths[0] if options.paths and not options.hook else None
+    project = open_project(options.config, options.isolated, near)
+    settings = project.settings
+    junit = tuple(os.path.relpath(file, project.root) for file in options.junit)
+    settings = replace(
+        settings,
+        select=_names(options.select) or settings.select,
+        ignore=settings.ignore + _names(options.ignore),
+        profile=options.profile or settings.profile,
+        strict=options.strict or settings.strict,
+        score=replace(settings.score, junit=junit or settings.score.junit),
+    )
+    return dataclasses.replace(project, settings=settings)
+
+
+def _names(lists: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name.strip() for names in lists for name in names.split(",") if name.strip())

@@ -1,0 +1,143 @@
+"""The entry point: finds the command, and turns every failure into a message and a status."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from qualint import __version__
+from qualint.errors import QualintError
+
+COULD_NOT_RUN = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+# Each is `command` in the module of that name. The summaries keep `--help` from importing them.
+COMMANDS = {
+    "check": "Check code, agent trees and research sources.",
+    "init": "Set up config, the commit hook and a baseline.",
+    "baseline": "Record today's findings, so that only new ones fail.",
+    "rules": "List the rules.",
+    "explain": "Show what a rule finds, why, and how to mend it.",
+    "hook": "Run as a pre-commit or Claude Code hook.",
+    "team": "Record decisions on the team checklist, or copy its profile.",
+    "score": "Compute the R-factor from real evidence.",
+    "trend": "Show the recorded R-factors over time.",
+    "checkpoint": "Compare a piece of work with its baselines, and pause on drift.",
+    "sources": "List, assess and gate research sources.",
+    "screen": "Screen papers by title and abstract (PRISMA).",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            from qualint.wording import did_you_mean
+
+            ctx.fail(f"No such command `{cmd_name}`.{did_you_mean(cmd_name, COMMANDS)}")
+        command: click.Command = import_module(f"qualint.cli.{cmd_name}").command
+        _accept_verbose(command)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+def _accept_verbose(command: click.Command) -> None:
+    if not any("-v" in parameter.opts for parameter in command.params):
+        text = "Log to standard error: -v for INFO, -vv for DEBUG."
+        command.params.append(
+            click.Option(
+                ["-v", "--verbose"], count=True, expose_value=False, callback=_log, help=text
+            )
+        )
+    for child in getattr(command, "commands", {}).values():
+        _accept_verbose(child)
+
+
+def _log(_ctx: click.Context, _parameter: click.Parameter, verbosity: int) -> None:
+    if verbosity:
+        import logging
+
+        logging.basicConfig(format="%(levelname)s %(message)s")
+        logging.getLogger("qualint").setLevel(logging.INFO if verbosity == 1 else logging.DEBUG)
+
+
+@click.group("qualint", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="qualint", message="%(prog)s %(version)s")
+def qualint() -> None:
+    """One quality gate for code, agent and skill trees, and research sources.
+
+    Exit status: 0 passed, 1 failed or paused, 2 could not run.
+    """
+
+
+def main() -> None:
+    # Syntax trees make millions of short-lived objects and next to no cycles.
+    gc.set_threshold(200_000, 20, 20)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Programs that read our output expect UTF-8. A terminal keeps its own encoding.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    _accept_verbose(qualint)
+    try:
+        _invoke(sys.argv[1:])
+    except BaseException as error:
+        sys.exit(_status_for(error))
+
+
+def _invoke(arguments: list[str]) -> None:
+    """Not `Command.main`: that exits 1 on Ctrl-C, a closed pipe or a bug, which reads as FAIL."""
+    try:
+        with qualint.make_context("qualint", arguments) as context:
+            qualint.invoke(context)
+    finally:
+        sys.stdout.flush()
+
+
+def _status_for(error: BaseException) -> int | str | None:
+    match error:
+        case SystemExit():
+            return error.code
+        case click.exceptions.Exit():
+            return error.exit_code
+        case KeyboardInterrupt() | click.Abort():
+            click.echo("\nqualint: interrupted", err=True)
+            return INTERRUPTED
+        case BrokenPipeError():
+            _drop_unwritten_output()
+            return PIPE_CLOSED
+        case click.ClickException():
+            error.show()
+        case _:
+            _complain(error)
+    return COULD_NOT_RUN
+
+
+def _complain(error: BaseException) -> None:
+    import logging
+
+    from qualint.report.terminal import plain
+
+    logging.getLogger("qualint").debug("The run stopped", exc_info=error)
+    if isinstance(error, QualintError):
+        message = str(error)
+    elif isinstance(error, OSError):
+        message = f"{error.filename or 'output'}: {error.strerror or error}"
+        _drop_unwritten_output()
+    else:
+        message = f"internal error ({type(error).__name__}: {error}). Run with -vv for details."
+    click.echo("qualint: " + "\n".join(map(plain, message.split("\n"))), err=True)
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes standard output again as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,78 @@
+"""Which formats one run writes, and where each goes."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from qualint.model import Report
+from qualint.report import text
+from qualint.report.summary import verdict_line
+from qualint.report.terminal import wants_colour, width_of
+from qualint.wording import did_you_mean
+from qualint.workspace.files import write_atomically
+
+# Each is `render` in the module of that name under `qualint.report`.
+FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab", "junit")
+_WITH_DETAILS = ("html", "sarif")
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    file: Path | None  # None is standard output
+
+    @property
+    def needs_details(self) -> bool:
+        return self.format in _WITH_DETAILS
+
+
+def outputs_from(formats: Sequence[str], files: Sequence[Path]) -> list[Output]:
+    """`NAME:FILE` has its file. The last formats that have none take the `--output` files."""
+    given = [spec.partition(":") for spec in formats or ["text"]]
+    for name, _colon, _file in given:
+        if name not in FORMATS:
+            hint = did_you_mean(name, FORMATS) or f" The formats are {', '.join(FORMATS)}."
+            raise click.UsageError(f"`{name}` is no format.{hint}")
+    bare = [name for name, _colon, file in given if not file]
+    if not 0 <= len(bare) - len(files) <= 1:
+        raise click.UsageError(
+            "Only one format can go to standard output, and each --output needs a format."
+            " Name the others' files like this: --format sarif:out.sarif"
+        )
+    targets = [None] * (len(bare) - len(files)) + [None if str(f) == "-" else f for f in files]
+    own = [Output(name, Path(file)) for name, _colon, file in given if file]
+    return own + [Output(name, file) for name, file in zip(bare, targets, strict=True)]
+
+
+def write_outputs(report: Report, outputs: Sequence[Output], list_all: bool) -> None:
+    # Files come first: a closed pipe must not cost CI its reports.
+    for output in sorted(outputs, key=lambda output: output.file is None):
+        if output.format == "github":
+            _append_step_summary(report)
+        if output.file:
+            write_atomically(output.file, _render(report, output.format))
+        elif output.format == "text":
+            layout = text.Layout(width_of(sys.stdout), wants_colour(sys.stdout), list_all)
+            click.echo(text.render(report, layout), nl=False, color=layout.colour)
+        else:
+            sys.stdout.write(_render(report, output.format))
+    if all(output.file for output in outputs):
+        click.echo(verdict_line(report), err=True)
+
+
+def _render(report: Report, name: str) -> str:
+    rendered: str = import_module(f"qualint.report.{name}").render(report)
+    return rendered
+
+
+def _append_step_summary(report: Report) -> None:
+    if file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        from qualint.report.github import step_summary
+
+        with Path(file).open("a", encoding="utf-8", errors="backslashreplace") as summary:
+            summary.write(step_summary(report))

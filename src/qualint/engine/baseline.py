@@ -1,0 +1,60 @@
+"""The baseline file: a header line, then one known finding a line, sorted."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from qualint.engine.matching import Known
+from qualint.engine.project import Project
+from qualint.errors import QualintError
+from qualint.workspace.files import MAX_FILE_BYTES, read_file, write_atomically
+from qualint.workspace.repository import Repository
+from qualint.workspace.text import decode, split_lines
+
+VERSION = 1
+_HEADER_KEY = "qualint_baseline"
+_MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+
+
+def known_findings(project: Project, repository: Repository, named: Path | None) -> list[Known]:
+    """Those of the named baseline, or of the configured one as this view holds it."""
+    if named:
+        return parse_baseline(read_file(named), str(named))
+    path = project.settings.baseline
+    if project.isolated or not (repository.is_file(path) or (project.root / path).is_file()):
+        return []
+    if repository.is_opaque(path) or Path(path).is_absolute():
+        return parse_baseline(read_file(project.root / path), path)
+    return parse_baseline(repository.read_bytes(path, MAX_FILE_BYTES), path)
+
+
+def parse_baseline(data: bytes, name: str) -> list[Known]:
+    lines = [(n, text) for n, text in enumerate(split_lines(decode(data).text), 1) if text.strip()]
+    if lines:
+        _check_header(lines[0][1], name)
+    decoder, known = msgspec.json.Decoder(Known), []
+    for number, text in lines[1:]:
+        try:
+            known.append(decoder.decode(text))
+        except (msgspec.DecodeError, RecursionError) as error:
+            cause = f"not a baseline entry ({error})"
+            if text.startswith(_MERGE_MARKERS):
+                cause = "a merge conflict. Keep both sides, then run `qualint baseline --prune`"
+            raise QualintError(f"{name}:{number}: {cause}.") from error
+    return known
+
+
+def _check_header(text: str, name: str) -> None:
+    try:
+        version = msgspec.json.decode(text, type=dict[str, int])[_HEADER_KEY]
+    except (msgspec.DecodeError, KeyError) as error:
+        raise QualintError(f"{name}: not a qualint baseline, by its first line.") from error
+    if version > VERSION:
+        raise QualintError(f"{name}: baseline version {version} needs a newer qualint.")
+
+
+def write_baseline(file: Path, known: Iterable[Known]) -> None:
+    entries = sorted(json.dumps(msgspec.to_builtins(entry), ensure_ascii=False) for entry in known)
+    write_atomically(file, "\n".join([json.dumps({_HEADER_KEY: VERSION}), *entries, ""]))

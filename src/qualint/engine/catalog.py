@@ -1,0 +1,67 @@
+"""All families, checks and rules. Rules are loaded only when a name or a page is needed."""
+
+from functools import cache
+from importlib import import_module
+
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.errors import QualintError
+from qualint.model import Rule
+from qualint.rules.api import Family
+from qualint.rules.plugins import plugin_family
+from qualint.wording import did_you_mean
+
+_BUILT_IN = ("code", "agents", "team", "sources")
+
+
+@cache
+def families() -> tuple[Family, ...]:
+    from pathlib import Path  # TEMP
+
+    names = [
+        n for n in _BUILT_IN if (Path(__file__).parent.parent / "rules" / n / "family.py").exists()
+    ]  # TEMP
+    built_in = [import_module(f"qualint.rules.{name}.family").FAMILY for name in names]
+    return (*built_in, plugin_family())
+
+
+@cache
+def check_ids() -> frozenset[str]:
+    """The check ids, with every prefix that ends at a dot."""
+    ids = [UNUSED_SUPPRESSION.check, *(check for family in families() for check in family.checks)]
+    return frozenset(
+        check.rsplit(".", cuts)[0] for check in ids for cuts in range(check.count(".") + 1)
+    )
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    """By name, in table order."""
+    rules: dict[str, Rule] = {}
+    for family in families():
+        order = list(family.checks)
+        for rule in sorted(family.rules(), key=lambda rule: order.index(rule.check)):
+            if rules.setdefault(rule.name, rule) is not rule:
+                raise QualintError(f"Two rules are named `{rule.name}`. Rename the plugin's.")
+    return {**rules, UNUSED_SUPPRESSION.name: UNUSED_SUPPRESSION}
+
+
+def find_rule(name: str) -> Rule | None:
+    """Loads no more families than it must."""
+    if name == UNUSED_SUPPRESSION.name:
+        return UNUSED_SUPPRESSION
+    return next((rule for f in families() for rule in f.rules() if rule.name == name), None)
+
+
+def check_of(selector: str, origin: str) -> str:
+    """The check id or prefix that a rule name or id stands in. `origin` is where it was given."""
+    if selector in check_ids():
+        return selector
+    rule = find_rule(selector)
+    if rule is None:
+        raise QualintError(f"{origin}: {unknown_name(selector)} `qualint rules` lists them.")
+    return rule.check
+
+
+def unknown_name(selector: str) -> str:
+    hint = did_you_mean(selector, [*all_rules(), *check_ids()])
+    return f"`{selector}` is no rule or check.{hint}"

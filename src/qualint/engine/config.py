@@ -1,0 +1,65 @@
+"""Finding and reading the config."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from qualint.errors import QualintError
+from qualint.settings import Settings
+from qualint.workspace.files import MEBIBYTE, read_file
+from qualint.workspace.text import decode
+
+CONFIG_FILE = "qualint.toml"
+PYPROJECT = "pyproject.toml"
+_MAX_CONFIG_BYTES = MEBIBYTE
+
+
+def find_config(root: Path) -> Path | None:
+    """qualint.toml, else a pyproject.toml that has a `[tool.qualint]` table."""
+    if (root / CONFIG_FILE).is_file():
+        return root / CONFIG_FILE
+    pyproject = root / PYPROJECT
+    # Most projects have no table of ours, and their file is then not ours to parse or to fault.
+    mentions_us = pyproject.is_file() and "qualint" in _text(pyproject)
+    return pyproject if mentions_us and "qualint" in _parse(pyproject).get("tool", {}) else None
+
+
+def load_settings(file: Path | None) -> Settings:
+    if file is None:
+        return Settings()
+    document = _parse(file)
+    tools = document.get("tool")
+    nested = isinstance(tools, dict) and "qualint" in tools
+    table = document["tool"]["qualint"] if nested else {} if file.name == PYPROJECT else document
+    try:
+        return msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        raise QualintError(f"{_shown(file)}: {_explain(table, error)}") from error
+
+
+def _explain(table: Any, error: msgspec.ValidationError) -> str:
+    """The schema is generated from the settings, so it is only loaded to word a failure."""
+    from qualint.parsing.schemas import bundled_schema, schema_problems
+
+    problems = schema_problems(bundled_schema("config.schema.json"), table)
+    return "\n  ".join(problem.message for problem in problems) or str(error).replace("`$.", "`")
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        return tomlkit.parse(_text(file)).unwrap()
+    except (TOMLKitError, RecursionError) as error:
+        raise QualintError(f"{_shown(file)}: not valid TOML: {error}") from error
+
+
+def _text(file: Path) -> str:
+    return decode(read_file(file, _MAX_CONFIG_BYTES, shown_as=_shown(file))).text
+
+
+def _shown(file: Path) -> str:
+    here = Path.cwd()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)

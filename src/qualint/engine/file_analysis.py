@@ -1,0 +1,78 @@
+"""The work on one file, as it is done in a worker and kept in the cache."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from qualint.engine.cache import Stored
+from qualint.engine.deep_stack import on_deep_stack
+from qualint.engine.source_text import SourceText
+from qualint.engine.suppressions import Suppression, find_suppressions
+from qualint.model import Crash, Finding, Skipped
+from qualint.rules.api import Analysis, Analyzer, crash_from
+
+
+class Task(NamedTuple):
+    path: str
+    content: str
+    data: bytes
+
+
+class Finished(NamedTuple):
+    path: str
+    stored: Stored
+    crashes: list[Crash]  # an analysis that has any is not cached
+
+
+class FileResults(msgspec.Struct, omit_defaults=True):
+    findings: tuple[Finding, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
+
+
+def analyze_batch(
+    analyzer: Analyzer[Any, Any], options: object, tasks: list[Task]
+) -> list[Finished]:
+    return on_deep_stack(lambda: [_analyze(analyzer, options, task) for task in tasks])
+
+
+def failed(task: Task, crash: Crash) -> Finished:
+    return Finished(task.path, Stored(task.content, _encode(FileResults()), b""), [crash])
+
+
+def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finished:
+    try:
+        analysis = analyzer.function(task.path, task.data, options)
+        results = _results(analysis, SourceText(task.path, task.data))
+        facts = b"" if analysis.facts is None else _encode(analysis.facts)
+        stored = Stored(task.content, _encode(results), facts)
+    except Exception as error:
+        return failed(task, crash_from(error, analyzer.check, task.path))
+    return Finished(task.path, stored, [r for r in analysis.results if isinstance(r, Crash)])
+
+
+def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
+    skipped = tuple(r for r in analysis.results if isinstance(r, Skipped))
+    findings = (r for r in analysis.results if isinstance(r, Finding))
+    return FileResults(
+        tuple(source.describe(f) if f.path == source.path else f for f in findings),
+        skipped,
+        () if skipped else tuple(find_suppressions(source)),
+    )
+
+
+def _encode(value: object) -> bytes:
+    try:
+        return msgspec.msgpack.encode(value)
+    except UnicodeEncodeError:
+        # A string literal or a file name can hold half of a surrogate pair, which UTF-8 cannot.
+        plain = msgspec.to_builtins(value, builtin_types=(bytes,))
+        return msgspec.msgpack.encode(_without_surrogates(plain))
+
+
+def _without_surrogates(value: object) -> object:
+    if isinstance(value, str):
+        return value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_without_surrogates(k): _without_surrogates(v) for k, v in value.items()}
+    return [_without_surrogates(v) for v in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,65 @@
+"""The folder that a command works on, with its settings."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from qualint.engine.config import CONFIG_FILE, find_config, load_settings
+from qualint.errors import QualintError
+from qualint.settings import Settings
+from qualint.workspace import snapshots
+from qualint.workspace.git import git_root
+from qualint.workspace.repository import Repository
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+    in_git: bool
+    config_file: Path | None = None
+    isolated: bool = False
+
+    def repository(self, named: Iterable[str] = (), untracked: bool = True) -> Repository:
+        """The files on disk. Named files belong to it even if git ignores them."""
+        if self.in_git:
+            return self.view(snapshots.work_tree(self.root, named, untracked))
+        return self.view(snapshots.plain_folder(self.root, named))
+
+    def view(self, snapshot: snapshots.Snapshot) -> Repository:
+        return Repository(snapshot, self.settings.exclude)
+
+    def relative(self, argument: str | Path) -> str:
+        """A path from the command line as the repository names it. The root is `.`."""
+        path = _located(Path(argument))
+        if not path.is_relative_to(self.root):
+            raise QualintError(f"{argument} is outside {self.root}. Check one project at a time.")
+        return path.relative_to(self.root).as_posix()
+
+
+def open_project(
+    config: Path | str | None = None, isolated: bool = False, near: Path | None = None
+) -> Project:
+    """The project around `near`, or else around the current folder."""
+    if config and isolated:
+        raise QualintError("--config and --isolated exclude each other.")
+    start = Path.cwd().resolve()
+    target = _located(near) if near else start
+    folder = target if target.is_dir() else target.parent
+    top = git_root(folder)
+    root = top or _plain_root(start if folder.is_relative_to(start) else folder)
+    file = Path(config) if config else None if isolated else find_config(root)
+    return Project(root, load_settings(file), top is not None, file, isolated)
+
+
+def _plain_root(folder: Path) -> Path:
+    """Outside git, the nearest qualint.toml marks the root."""
+    return next((up for up in (folder, *folder.parents) if (up / CONFIG_FILE).is_file()), folder)
+
+
+def _located(path: Path) -> Path:
+    """Absolute, with its folders resolved. A symlink to a file keeps its own name."""
+    if path.is_dir():
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent)) / path.name

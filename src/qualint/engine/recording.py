@@ -1,0 +1,52 @@
+"""Writing today's findings to the baseline, and pruning those that were mended."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from qualint.engine.baseline import parse_baseline, write_baseline
+from qualint.engine.catalog import find_rule
+from qualint.engine.check import check
+from qualint.engine.matching import Known, match
+from qualint.engine.project import Project
+from qualint.engine.request import Request
+from qualint.engine.selection import Selection
+from qualint.errors import QualintError
+from qualint.model import Report
+from qualint.workspace.files import read_file
+
+
+@dataclass(frozen=True)
+class Recorded:
+    entries: int
+    added: int
+    removed: int
+
+
+def record_baseline(
+    project: Project, file: Path, request: Request, prune: bool = False
+) -> Recorded:
+    """With `prune`, nothing is added and no size goes up. The file must then exist."""
+    earlier = parse_baseline(read_file(file), file.name) if prune or file.exists() else []
+    report = check(project, replace(request, use_baseline=False))
+    if report.crashes:
+        crash = report.crashes[0]
+        cause = f"{crash.check} failed on {crash.path or 'the repository'}: {crash.message}"
+        raise QualintError(f"No baseline was written: {cause}")
+    matched = match(report.findings, earlier, lambda path: (project.root / path).exists(), {})
+    unjudged = _unjudged(matched.unpaired, project, report)
+    kept = [Known.of(finding) for finding, _entry in matched.known]
+    others = matched.grown if prune else [Known.of(finding) for finding in matched.new]
+    write_baseline(file, [*kept, *others, *unjudged])
+    added = 0 if prune else len(matched.new) - len(matched.grown)
+    return Recorded(
+        len(kept) + len(others) + len(unjudged), added, len(matched.unpaired) - len(unjudged)
+    )
+
+
+def _unjudged(entries: list[Known], project: Project, report: Report) -> list[Known]:
+    """Entries whose rule did not run, or whose file was not read, may not be mended at all."""
+    selection = Selection(project.settings)
+    rules = {name: find_rule(name) for name in {entry.rule for entry in entries}}
+    ran = {name for name, rule in rules.items() if rule and selection.includes(name, rule.check)}
+    unread = {finding.path for finding in report.findings if finding.rule == "unparsable"}
+    return [entry for entry in entries if entry.rule not in ran or entry.path in unread]

@@ -1,0 +1,29 @@
+"""What one run of `check` is asked to do, apart from the settings."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+# Given a label and a total, it yields a function to call with the steps done.
+ProgressBar = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+@contextmanager
+def no_progress(_label: str, _total: int) -> Iterator[Callable[[int], None]]:
+    yield lambda _steps: None
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: tuple[str, ...] = ()  # files and folders, relative to the root; none means all
+    staged: bool = False
+    diff: str | None = None
+    hook: bool = False  # pre-commit named `paths`, and may have named none
+    baseline: Path | None = None  # instead of the configured one
+    use_baseline: bool = True
+    required_evidence: tuple[str, ...] = ()  # score settings from flags: their files must be read
+    jobs: int | None = None
+    cache: bool = True
+    with_details: bool = False  # add rule pages, source lines and the trend to the report
+    progress: ProgressBar = no_progress

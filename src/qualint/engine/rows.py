@@ -1,0 +1,108 @@
+"""The verdict table: one row for each selected check, with its evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from qualint.engine.catalog import families
+from qualint.engine.run import EngineRun
+from qualint.engine.sifting import Sifted
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.model import Crash, Finding, Outcome, Row, Severity, Skipped, is_under
+from qualint.rules.api import Examined, Family
+from qualint.wording import counted, listed
+
+_Key = tuple[str, str]  # check, scope
+
+
+def _by_row(findings: Sequence[Finding]) -> defaultdict[_Key, list[Finding]]:
+    grouped: defaultdict[_Key, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        grouped[finding.check, finding.scope].append(finding)
+    return grouped
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    """`2 errors and 1 warning`."""
+    errors = sum(finding.severity is Severity.ERROR for finding in findings)
+    counts = ((errors, "error"), (len(findings) - errors, "warning"))
+    return " and ".join(counted(n, noun) for n, noun in counts if n) or "no findings"
+
+
+class Table:
+    def __init__(self, run: EngineRun, sifted: Sifted, crashes: Sequence[Crash]) -> None:
+        self._run, self._crashes = run, crashes
+        self._findings = _by_row(sifted.findings)
+        self._hidden = {cause: _by_row(found) for cause, found in sifted.hidden.items()}
+        self._given: defaultdict[str, list[Row]] = defaultdict(list)
+        self._examined: defaultdict[str, set[str]] = defaultdict(set)
+        skipped = {result.path for result in run.results if isinstance(result, Skipped)}
+        for result in run.results:
+            if isinstance(result, Row):
+                self._given[result.id].append(result)
+            elif isinstance(result, Examined):
+                in_scope = filter(run.scope.__contains__, result.paths)
+                self._examined[result.check].update(set(in_scope) - skipped)
+
+    def files_examined(self, check: str) -> int:
+        return len(self._examined[check])
+
+    def rows(self) -> list[Row]:
+        rows = []
+        for family in families():
+            selected = filter(self._run.wants, family.checks)
+            of_family = [row for check in selected for row in self._rows_of(family, check)]
+            rows += sorted(of_family, key=lambda row: row.scope)
+        if unused := self._findings[UNUSED_SUPPRESSION.check, "."]:
+            rows.append(
+                Row(UNUSED_SUPPRESSION.check, Outcome.PASS, tally(unused), title="Suppressions")
+            )
+        return [self._judged(row) for row in rows]
+
+    def _rows_of(self, family: Family, check: str) -> Iterator[Row]:
+        title, findings = family.checks[check], self._findings[check, "."]
+        if self._given[check]:
+            yield from (
+                self._with_places(replace(row, title=row.title or title))
+                for row in self._given[check]
+            )
+        elif files := self.files_examined(check):
+            yield Row(
+                check, Outcome.PASS, f"{tally(findings)} in {counted(files, 'file')}", title=title
+            )
+        elif findings:
+            yield Row(check, Outcome.PASS, f"{tally(findings)} caused by this change", title=title)
+        elif family.idle_reason or self._crashes_of(check):
+            reason = family.idle_reason if self._run.scope.is_whole else "no such files in this run"
+            yield Row(check, Outcome.SKIP, reason or "", title=title)
+
+    def _with_places(self, row: Row) -> Row:
+        findings = self._findings[row.id, row.scope]
+        errors = [finding for finding in findings if finding.severity is Severity.ERROR]
+        if errors:
+            places = list(dict.fromkeys(f"{error.path}:{error.line}" for error in errors))
+            return replace(row, evidence=f"{tally(findings)}: {listed(places)}")
+        return replace(row, evidence=f"{row.evidence}; {tally(findings)}") if findings else row
+
+    def _judged(self, row: Row) -> Row:
+        key, strict = (row.id, row.scope), self._run.settings.strict
+        if crashes := self._crashes_of(row.id):
+            causes = [f"{c.path}: {c.message}" if c.path else c.message for c in crashes]
+            return replace(
+                row, outcome=Outcome.ERROR, evidence=f"qualint failed: {listed(causes, 1)}"
+            )
+        held_back = [
+            f"{len(found[key]):,} {cause}" for cause, found in self._hidden.items() if found[key]
+        ]
+        if held_back:
+            row = replace(row, evidence=f"{row.evidence} ({', '.join(held_back)})")
+        blocked = any(strict or f.severity is Severity.ERROR for f in self._findings[key])
+        return (
+            replace(row, outcome=Outcome.FAIL)
+            if blocked or (strict and row.outcome is Outcome.MANUAL)
+            else row
+        )
+
+    def _crashes_of(self, check: str) -> list[Crash]:
+        return [crash for crash in self._crashes if is_under(check, crash.check)]

@@ -1,0 +1,78 @@
+"""Which findings count, and how much: select, ignore, per-path ignores and severities."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from qualint.engine.catalog import check_of, families, find_rule
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.model import Finding, Severity, is_under
+from qualint.settings import Settings
+from qualint.workspace.patterns import matcher
+
+_SYNTAX = "code.syntax"
+_NO_MATCH, _IMPLIED, _BY_RULE_NAME = -2, -1, 1000
+
+
+def _closeness(selectors: Iterable[str], rule: str, check: str) -> int:
+    """How exactly the best of the selectors names this rule."""
+    scores = (
+        _BY_RULE_NAME if selector == rule else len(selector)
+        for selector in selectors
+        if selector == rule or is_under(check, selector)
+    )
+    return max(scores, default=_NO_MATCH)
+
+
+class Selection:
+    """The more exact of `select` and `ignore` wins; on a tie, `ignore`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._select, self._ignore = settings.select, settings.ignore
+        self._severities = settings.severities
+        self._selected_checks = {name: check_of(name, "select") for name in settings.select}
+        _require_known(settings.ignore, "ignore")
+        _require_known(settings.severities, "severities")
+        self._path_ignores = []
+        for pattern, names in settings.per_path_ignores.items():
+            _require_known(names, "per_path_ignores")
+            self._path_ignores.append((matcher([pattern]), names))
+        self._implied = {UNUSED_SUPPRESSION.check}
+        if self.wants("code"):
+            self._implied.add(_SYNTAX)  # so that an unread file never passes
+
+    def includes(self, rule: str, check: str) -> bool:
+        default = _IMPLIED if not self._select or check in self._implied else _NO_MATCH
+        selected = max(default, _closeness(self._select, rule, check))
+        return selected > _closeness(self._ignore, rule, check)
+
+    def wants(self, prefix: str) -> bool:
+        """Whether any rule under this check id or prefix is selected."""
+        checks = (c for family in families() for c in family.checks if is_under(c, prefix))
+        named = self._selected_checks.items()
+        return any(self.includes("", check) for check in checks) or any(
+            is_under(check, prefix) and self.includes(name, check) for name, check in named
+        )
+
+    def applies(self, rule: str, check: str, path: str) -> bool:
+        return self.includes(rule, check) and not any(
+            _closeness(names, rule, check) > _NO_MATCH and matches(path)
+            for matches, names in self._path_ignores
+        )
+
+    def graded(self, finding: Finding) -> Finding:
+        """The finding with its configured severity."""
+        ranked = ((_closeness([s], finding.rule, finding.check), s) for s in self._severities)
+        closeness, selector = max(ranked, default=(_NO_MATCH, ""))
+        if closeness == _NO_MATCH:
+            return finding
+        severity, rule = self._severities[selector], find_rule(finding.rule)
+        # What an error rule itself held down to a warning (in a test file, say) stays one.
+        if severity is Severity.ERROR and rule and rule.severity is Severity.ERROR:
+            return finding
+        return replace(finding, severity=severity)
+
+
+def _require_known(selectors: Iterable[str], origin: str) -> None:
+    for selector in selectors:
+        check_of(selector, origin)

@@ -1,0 +1,108 @@
+"""From all that the families found to the findings that this run answers for."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
+
+from qualint.engine import catalog
+from qualint.engine.run import EngineRun
+from qualint.engine.selection import Selection
+from qualint.engine.source_text import source_of
+from qualint.engine.suppressions import (
+    UNUSED_SUPPRESSION,
+    Suppression,
+    Suppressions,
+    find_suppressions,
+)
+from qualint.model import Anchor, Crash, Finding, Skipped
+from qualint.rules.api import Examined
+
+
+@dataclass
+class Sifted:
+    findings: list[Finding]  # in report order, described and fingerprinted
+    hidden: dict[str, list[Finding]]  # by cause
+
+
+def sift(run: EngineRun, selection: Selection) -> Sifted:
+    found = [r for r in run.results if isinstance(r, Finding)]
+    mine = [finding for finding in found if run.scope.answers_for(finding)]
+    suppressions = Suppressions(_suppressions_for(run, mine))
+    standing: list[Finding] = []
+    suppressed: list[Finding] = []
+    for finding in mine:
+        hidden = suppressions.hides(finding)
+        if selection.applies(finding.rule, finding.check, finding.path):
+            (suppressed if hidden else standing).append(finding)
+    standing += _unused_suppressions(run, selection, suppressions)
+    graded = sorted(set(map(selection.graded, standing)), key=_report_order)
+    return Sifted(list(_fingerprinted(_described(run, graded))), {"suppressed": suppressed})
+
+
+def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list[Suppression]]:
+    """Analyzed files in scope bring theirs. The others that matter are read here."""
+    examined = {path for r in run.results if isinstance(r, Examined) for path in r.paths}
+    paths = set(filter(run.scope.__contains__, examined))
+    paths.update(place.path for finding in findings for place in (finding, *finding.related))
+    paths -= run.suppressions.keys() | {r.path for r in run.results if isinstance(r, Skipped)}
+    read = {path: list(find_suppressions(source_of(run.repository, path))) for path in paths}
+    return read | {path: list(found) for path, found in run.suppressions.items()}
+
+
+def _unused_suppressions(
+    run: EngineRun, selection: Selection, suppressions: Suppressions
+) -> Iterator[Finding]:
+    rule = UNUSED_SUPPRESSION
+    unfinished = _unfinished(run)
+    for path, suppression in suppressions.unused():
+        judged = path in run.scope and unfinished.isdisjoint((path, ""))
+        wanted = judged and selection.applies(rule.name, rule.check, path)
+        if message := wanted and _why_unused(suppression.name, selection):
+            place = {"column": suppression.column, "cell": suppression.cell}
+            yield rule.finding(path, suppression.line, message, subject=suppression.name, **place)
+
+
+def _unfinished(run: EngineRun) -> set[str]:
+    """The files on which some rules did not run. `""` stands for all."""
+    crashed = {r.path for r in run.results if isinstance(r, Crash)}
+    findings = (r for r in run.results if isinstance(r, Finding))
+    return crashed | {finding.path for finding in findings if finding.check == "code.syntax"}
+
+
+def _why_unused(name: str, selection: Selection) -> str | None:
+    """None if the rule did not run, and so might have needed the comment."""
+    if not name:
+        return "This comment names no rule, so it suppresses nothing. Write `ignore[rule-name]`."
+    if name in catalog.check_ids():
+        ran = selection.includes("", name)
+    elif rule := catalog.find_rule(name):
+        ran = selection.includes(rule.name, rule.check)
+    else:
+        return catalog.unknown_name(name)
+    return f"`{name}` finds nothing here, so the comment is not needed." if ran else None
+
+
+def _report_order(finding: Finding) -> tuple[object, ...]:
+    place = (finding.path, finding.cell or 0, finding.line, finding.column)
+    return (*place, finding.rule, finding.message, finding.scope, finding.severity)
+
+
+def _described(run: EngineRun, findings: Iterable[Finding]) -> Iterator[Finding]:
+    source = lru_cache(maxsize=1)(partial(source_of, run.repository))
+    for finding in findings:
+        yield finding if finding.anchor else source(finding.path).describe(finding)
+
+
+def _fingerprinted(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """For CI systems: the same while lines move, and different for each of two twins."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        anchor = finding.anchor or Anchor()
+        identity = "\0".join((finding.rule, finding.path, anchor.owner, anchor.code))
+        seen[identity] += 1
+        digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode("utf-8", "replace"))
+        yield replace(finding, fingerprint=digest.hexdigest()[:32])

@@ -1,0 +1,75 @@
+"""From a request to the files that are seen, and the part of them that the run answers for."""
+
+import os
+from dataclasses import dataclass, replace
+
+from qualint.engine.project import Project
+from qualint.engine.request import Request
+from qualint.errors import QualintError
+from qualint.workspace import changes, snapshots
+from qualint.workspace.git import merge_base
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope, parents
+
+
+@dataclass(frozen=True)
+class Target:
+    repository: Repository
+    scope: Scope
+    base: str | None = None  # the commit whose findings are not the branch's own
+
+
+def target_of(project: Project, request: Request) -> Target:
+    if request.staged and request.diff:
+        raise QualintError("--staged and --diff exclude each other.")
+    if not (request.staged or request.diff or request.hook):
+        return _named(project, request.paths)
+    if not project.in_git:
+        raise QualintError(f"{project.root} is not in a git repository, so nothing has changed.")
+    if request.hook:
+        return _hook(project, request.paths)
+    if request.diff:
+        base = merge_base(project.root, request.diff)
+        scope = changes.changes_since(project.root, base)
+        return Target(project.repository(), _within(scope, request.paths), base)
+    scope = _within(changes.staged_changes(project.root), request.paths)
+    return Target(project.view(snapshots.index(project.root)), scope)
+
+
+def earlier_target(project: Project, target: Target, base: str) -> Target:
+    """The same files, as they were at that commit."""
+    repository = project.view(snapshots.commit(project.root, base))
+    return Target(repository, Scope(target.scope.changed))
+
+
+def _named(project: Project, paths: tuple[str, ...]) -> Target:
+    folders = tuple(path for path in paths if (project.root / path).is_dir())
+    files = [path for path in paths if path not in folders]
+    repository = project.repository(files)
+    if not paths or "." in paths:
+        return Target(repository, Scope())
+    wanted = set(paths)
+    named = {p for p in repository.paths if p in wanted or not wanted.isdisjoint(parents(p))}
+    named.update(filter(None, map(repository.resolve, files)))
+    return Target(repository, Scope(frozenset(named), folders=folders or (".",)))
+
+
+def _within(scope: Scope, paths: tuple[str, ...]) -> Scope:
+    if not paths or "." in paths:
+        return scope
+    kept = {p for p in scope.changed if not set(paths).isdisjoint((p, *parents(p)))}
+    return replace(scope, named=frozenset(kept - scope.deleted), deleted=scope.deleted & kept)
+
+
+def _hook(project: Project, paths: tuple[str, ...]) -> Target:
+    """pre-commit has put unstaged edits aside, but it names no deleted file and no symlink."""
+    repository = project.repository(paths, untracked=False)
+    if paths and set(paths).issuperset(repository.files):
+        return Target(repository, Scope())
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    if start and end:
+        changed = changes.changes_between(project.root, merge_base(project.root, start, end), end)
+    else:
+        changed = changes.staged_changes(project.root)
+    links = filter(repository.is_symlink, changed.changed)
+    return Target(repository, replace(changed, named=frozenset((*paths, *links))))

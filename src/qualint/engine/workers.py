@@ -1,0 +1,83 @@
+"""Running batches of work in other processes, and surviving the death of one."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
+Work = Callable[[list[Task]], list[Done]]
+
+
+def in_workers(
+    work: Work[Task, Done], batches: Iterator[list[Task]], jobs: int, died: Callable[[Task], Done]
+) -> Iterator[Done]:
+    """The results of all tasks. `died` gives the result of one that kills its process."""
+    while suspects := (yield from _until_a_death(work, batches, jobs)):
+        # Any unfinished task may be the cause, so each runs alone.
+        singles = iter([task] for task in suspects)
+        while killers := (yield from _until_a_death(work, singles, 1, ahead=1)):
+            yield from map(died, killers)
+
+
+def _until_a_death(
+    work: Work[Task, Done], batches: Iterator[list[Task]], jobs: int, ahead: int = 3
+) -> Generator[Done, None, list[Task]]:
+    """Yields results, and returns the tasks that were under way if a process died."""
+    pending: deque[tuple[list[Task], Future[list[Done]]]] = deque()
+    with _pool(jobs) as pool:
+        while True:
+            for batch in islice(batches, jobs * ahead - len(pending)):
+                pending.append((batch, _submit(pool, work, batch)))
+            if not pending:
+                return []
+            try:
+                yield from pending[0][1].result()
+            except BrokenExecutor:
+                return [task for batch, _future in pending for task in batch]
+            pending.popleft()
+
+
+def _submit(
+    pool: ProcessPoolExecutor, work: Work[Task, Done], batch: list[Task]
+) -> Future[list[Done]]:
+    try:
+        return pool.submit(work, batch)
+    except BrokenExecutor as error:
+        failed: Future[list[Done]] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+@contextmanager
+def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    # Spawn works on every system, and beside the progress bar's thread.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        yield pool
+    except BaseException:
+        for child in multiprocessing.active_children():
+            child.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.set_threshold(200_000, 20, 20)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

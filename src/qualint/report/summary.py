@@ -1,0 +1,45 @@
+"""The wording that the formats for people share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from qualint.model import Finding, Location, Outcome, Report, Severity
+from qualint.wording import counted
+
+
+def place_of(place: Finding | Location) -> str:
+    """`path:line`, or `path:cell 3:line` in a notebook."""
+    cell = f":cell {place.cell}" if place.cell else ""
+    return f"{place.path}{cell}:{place.line}"
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
+
+
+def skipped_line(report: Report) -> str:
+    """`Skipped 3 files: 2 minified, 1 vendored.` Empty if there are none."""
+    reasons = Counter(skipped.reason for skipped in report.skipped).most_common()
+    causes = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
+    return f"Skipped {counted(len(report.skipped), 'file')}: {causes}." if reasons else ""
+
+
+def verdict_word(report: Report) -> str:
+    return "READY" if report.verdict is Outcome.PASS else "NOT READY"
+
+
+def verdict_line(report: Report) -> str:
+    """`NOT READY: 2 errors, 1 warning, 3 suppressed`."""
+    errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
+    manual = sum(row.outcome is Outcome.MANUAL for row in report.rows)
+    failed = sum(row.outcome is Outcome.FAIL for row in report.rows)
+    counts = (
+        (len(report.crashes), "failure of qualint itself", "failures of qualint itself"),
+        (errors, "error", ""),
+        (len(report.findings) - errors, "warning", ""),
+        (0 if errors else failed, "check fails under --strict", "checks fail under --strict"),
+        (manual, "MANUAL row for a person to judge", "MANUAL rows for a person to judge"),
+        *((number, cause, cause) for cause, number in report.hidden.items()),
+    )
+    details = ", ".join(counted(*count) for count in counts if count[0])
+    return f"{verdict_word(report)}: {details}" if details else verdict_word(report)

@@ -1,0 +1,76 @@
+"""Rules from other packages, found through the entry point group `qualint.rules`."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from qualint.errors import QualintError
+from qualint.model import Finding, Rule
+from qualint.rules.api import Analysis, Analyzer, Examined, Family, Result, Run, guarded
+from qualint.workspace.patterns import matcher
+from qualint.workspace.text import decode
+
+ENTRY_POINT_GROUP = "qualint.rules"
+_RESERVED_PREFIXES = ("code", "agents", "team", "sources", "suppressions")
+
+
+@dataclass(frozen=True)
+class FileRule:
+    """A rule that judges one text file at a time.
+
+    `patterns` choose its files, in the syntax of .gitignore. `find(path, text)` yields findings
+    made with `rule.finding(...)`. They are cached, so they may depend on nothing else.
+    """
+
+    rule: Rule
+    patterns: Sequence[str]
+    find: Callable[[str, str], Iterable[Finding]]
+
+
+@cache
+def _installed() -> dict[str, tuple[FileRule, str]]:
+    """By rule name: the rule, and the name and version of its package."""
+    from importlib.metadata import entry_points
+
+    found = {}
+    for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
+        package = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+        try:
+            offered = point.load()
+            for plugin in offered if isinstance(offered, list | tuple) else [offered]:
+                found[_checked(plugin).rule.name] = (plugin, package)
+        except Exception as error:
+            raise QualintError(
+                f"The plugin `{point.name}` of {package} cannot be loaded: {error}"
+            ) from error
+    return found
+
+
+def _checked(plugin: object) -> FileRule:
+    if not isinstance(plugin, FileRule):
+        raise TypeError("its entry point must be a FileRule, or a list of them")
+    if (prefix := plugin.rule.check.partition(".")[0]) in _RESERVED_PREFIXES:
+        raise ValueError(f"check ids under `{prefix}` are qualint's own")
+    return plugin
+
+
+def _analyze(path: str, data: bytes, options: tuple[str, str]) -> Analysis[None]:
+    plugin, _package = _installed()[options[0]]
+    find = partial(plugin.find, path, decode(data).text)
+    return Analysis(list(guarded(plugin.rule.check, path, find)))
+
+
+def _run(run: Run) -> Iterator[Result]:
+    for name, (plugin, package) in _installed().items():
+        if run.wants(plugin.rule.check):
+            in_scope = filter(run.scope.__contains__, run.repository.files)
+            paths = list(filter(matcher(plugin.patterns), in_scope))
+            analyzer = Analyzer(f"plugin {name}", plugin.rule.check, _analyze, type(None))
+            run.analyze(analyzer, paths, (name, package))
+            yield Examined(plugin.rule.check, paths)
+
+
+def plugin_family() -> Family:
+    rules = [plugin.rule for plugin, _package in _installed().values()]
+    checks = {rule.check: rule.check for rule in rules}
+    return Family("plugins", checks, lambda: rules, _run, "no files match its patterns")

@@ -1,0 +1,83 @@
+"""A real git repository to run qualint in."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+PROJECT_ROOT = Path(__file__).resolve().parent.parent
+QUALINT = [sys.executable, "-m", "qualint"]
+
+
+class Repo:
+    def __init__(self, root, init=True):
+        self.root = Path(root).resolve()
+        self.root.mkdir(parents=True, exist_ok=True)
+        if init:
+            self.git("init", "-q", "-b", "main")
+
+    def write(self, files):
+        for path, content in files.items():
+            target = self.root / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content.encode() if isinstance(content, str) else content)
+        return self
+
+    def read(self, path):
+        return (self.root / path).read_text(encoding="utf-8")
+
+    def call(self, *command, stdin="", env=None, cwd="."):
+        return subprocess.run(
+            [str(word) for word in command],
+            cwd=self.root / cwd,
+            input=stdin or "",
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=600,
+        )
+
+    def git(self, *arguments):
+        done = self.call("git", *arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message="Change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "--no-verify", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def run(self, *arguments, **options):
+        """The command line, in a process of its own."""
+        return self.call(*QUALINT, *arguments, **options)
+
+    def json(self, *arguments, **options):
+        done = self.run(*arguments, "--format", "json", **options)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def check(self, *select, **settings):
+        """`qualint check` in this process. `settings` replace those of the config."""
+        from qualint.engine.check import check
+        from qualint.engine.project import open_project
+        from qualint.engine.request import Request
+        from qualint.settings import Settings
+
+        project = open_project(near=self.root)
+        given = {**settings, **({"select": select} if select else {})}
+        merged = {**msgspec.structs.asdict(project.settings), **given}
+        project = replace(project, settings=msgspec.convert(msgspec.to_builtins(merged), Settings))
+        return check(project, Request(jobs=1, cache=False))
+
+
+def places(report, rule=None):
+    """The findings of a report or its JSON, as `rule path:line`."""
+    findings = (
+        report["findings"] if isinstance(report, dict) else msgspec.to_builtins(report.findings)
+    )
+    return [f"{f['rule']} {f['path']}:{f['line']}" for f in findings if rule in (None, f["rule"])]
