@@ -1,7 +1,78 @@
 """The `screen` table."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
 from qualint.settings.base import Section
+
+Provider = Literal["groq", "claude", "ollama", "openai", "none"]
+ProjectType = Literal["knowledge_repository", "systematic_review"]
+
+_Price = Annotated[float, Meta(ge=0)]
+_Count = Annotated[int, Meta(ge=1)]
+
+
+class ModelSettings(Section, frozen=True):
+    """What is known of one model. A value left out comes from the built-in table."""
+
+    input_price: Annotated[_Price | None, Meta(description="USD per million input tokens.")] = None
+    output_price: Annotated[_Price | None, Meta(description="USD per million output tokens.")] = (
+        None
+    )
+    context_tokens: Annotated[
+        _Count | None, Meta(description="The context size. A longer paper goes to a person.")
+    ] = None
+    max_output_tokens: Annotated[
+        _Count | None, Meta(description="The longest reply, with the model's reasoning.")
+    ] = None
+    effort: Annotated[
+        Literal["low", "medium", "high"] | None,
+        Meta(description="How much a reasoning model thinks before it answers."),
+    ] = None
+    json_schema: Annotated[
+        bool | None, Meta(description="False for a model that cannot be held to a JSON Schema.")
+    ] = None
 
 
 class ScreenSettings(Section, frozen=True):
-    """`[tool.qualint.screen]`."""
+    """`[tool.qualint.screen]`. Flags and the review's config.yaml win over it."""
+
+    question: Annotated[str | None, Meta(description="The research question.")] = None
+    project_type: Annotated[
+        ProjectType | None, Meta(description="Sets the default score for automatic inclusion.")
+    ] = None
+    criteria: Annotated[
+        dict[str, tuple[str, ...]],
+        Meta(description="Custom criteria by heading, such as `include` and `exclude`."),
+    ] = field(default_factory=dict)
+    auto_include: Annotated[
+        int | None, Meta(description="A total of this or more includes a paper.")
+    ] = None
+    auto_exclude: Annotated[
+        int | None, Meta(description="A total below this excludes a paper.")
+    ] = None
+    provider: Annotated[
+        Provider | None, Meta(description="Who scores the papers. Default: `groq`.")
+    ] = None
+    model: Annotated[str | None, Meta(description="The model to ask for.")] = None
+    base_url: Annotated[str | None, Meta(description="The address of `provider`.")] = None
+    max_workers: Annotated[_Count, Meta(description="Requests in flight at once.")] = 8
+    batch_size: Annotated[_Count, Meta(description="Papers between saves of the results.")] = 50
+    max_cost: Annotated[
+        _Price | None, Meta(description="The most that one run may spend, in USD.")
+    ] = None
+    timeout: Annotated[
+        Annotated[float, Meta(gt=0)] | None,
+        Meta(description="Seconds to wait for a reply. Default: 120, or 600 for Ollama."),
+    ] = None
+    retries: Annotated[
+        int, Meta(ge=0, description="How often a failed request is sent again in one run.")
+    ] = 4
+    models: Annotated[
+        dict[str, ModelSettings], Meta(description="Prices and limits, by the model's name.")
+    ] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.base_url and not self.provider:
+            raise ValueError("`base_url` needs `provider`, to say whose key may be sent there")

@@ -1,0 +1,146 @@
+"""`qualint screen criteria`: the checkpoint before any paper is sent."""
+
+import sys
+from typing import Any
+
+import click
+import msgspec
+
+from qualint.cli.options import text_or_json
+from qualint.cli.screen.options import choices_from, plan_options, settings_from
+from qualint.cli.screen.text import say, tokens_and_cost, warn
+from qualint.report.terminal import print_json
+from qualint.research.screening.layout import Layout
+from qualint.research.screening.output.summary import cost_object
+from qualint.research.screening.protocol import rubric
+from qualint.research.screening.protocol.approval import DecisionLog
+from qualint.research.screening.protocol.choices import Choices
+from qualint.research.screening.protocol.criteria import Criteria
+from qualint.research.screening.protocol.plan import Plan, make_plan
+from qualint.research.screening.providers.catalogue import PRICES_AS_OF
+from qualint.research.screening.run import estimate, prepare
+from qualint.research.screening.state import Screening
+from qualint.wording import counted
+
+
+@click.command("criteria")
+@plan_options
+@click.option("--approve", is_flag=True, help="Approve without being asked.")
+@click.option("--rationale", default="Approved in `qualint screen criteria`.", help="For the log.")
+@text_or_json
+def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> None:
+    """Show the sources, criteria and cost, and record their approval.
+
+    FILES are database exports. Default: the project's data/01_identification.
+    """
+    flags, log = choices_from(layout, given), DecisionLog(layout.decision_log)
+    earlier = Choices() if flags.question else log.approved_flags  # a new question starts afresh
+    plan = make_plan(layout, flags, earlier, settings_from(layout, given), given["base_url"])
+    screening = prepare(plan)
+    warn(screening.run.collection.warnings)
+    flags = flags.over(earlier)
+    is_new = bool(log.obstacles(plan.criteria)) or flags != log.approved_flags
+    if output_format == "text":
+        _show(plan, screening)
+        approve = approve or (is_new and _ask())
+    if approve:
+        _record(screening, flags, given["rationale"])
+    if output_format == "json":
+        print_json(_as_json(plan, screening))
+    elif approve or not is_new:
+        say(f"Approved, in {log.path}. Next: `qualint screen run`.")
+    else:
+        say("Nothing was recorded. To approve without being asked, add --approve.")
+
+
+def _record(screening: Screening, flags: Choices, rationale: str) -> None:
+    layout, run = screening.layout, screening.run
+    sources = ", ".join(run.collection.identified or [layout.deduplicated.name])
+    with layout.locked():  # the log is read again: it may have grown while the person thought
+        DecisionLog(layout.decision_log).approve(run.criteria, flags, sources, rationale)
+
+
+def _ask() -> bool:
+    """False if nobody is there to answer. A refusal ends the command."""
+    click.echo("Do you approve these sources and criteria? [y/N] ", nl=False)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not (answer and sys.stdin.isatty()):
+        click.echo()
+    if answer and answer.strip().casefold() not in ("y", "yes"):
+        say("Not approved. Nothing was recorded.")
+        raise SystemExit(1)
+    return bool(answer)
+
+
+def _as_json(plan: Plan, screening: Screening) -> dict[str, Any]:
+    collection = screening.run.collection
+    return {
+        "version": 1,
+        "approved": not DecisionLog(plan.layout.decision_log).obstacles(plan.criteria),
+        "criteria": msgspec.to_builtins(plan.criteria),
+        "criteria_hash": plan.criteria.fingerprint,
+        "rubric": [
+            {"name": d.key, "scale": d.scale, "measures": d.measures, "anchors": d.anchors}
+            for d in rubric.DIMENSIONS
+        ],
+        "score_range": [rubric.LOWEST_TOTAL, rubric.HIGHEST_TOTAL],
+        "sources": msgspec.to_builtins(collection.sources),
+        "identified": collection.identified,
+        "duplicates_removed": collection.duplicates,
+        "papers": len(collection.papers),
+        "llm_provider": plan.model.provider,
+        "model": plan.model.name,
+        "estimate": cost_object(estimate(screening), plan.model),
+    }
+
+
+def _show(plan: Plan, screening: Screening) -> None:
+    collection, criteria = screening.run.collection, plan.criteria
+    say("Sources")
+    for source in collection.sources:
+        records = counted(source.records, "record")
+        say(f"  {source.file}: {records}, {source.with_abstract:,} with an abstract")
+    if collection.identified:
+        say("  Found in " + ", ".join(f"{k} ({n:,})" for k, n in collection.identified.items()))
+        say(f"  {counted(collection.duplicates or 0, 'duplicate')} removed")
+    say(f"  {counted(len(collection.papers), 'paper')} to screen", "")
+    say("Question", f"  {criteria.question}")
+    say(*(f"  {name}: {line}" for name, lines in criteria.custom.items() for line in lines), "")
+    say(f"Rubric (the total runs from {rubric.LOWEST_TOTAL} to {rubric.HIGHEST_TOTAL})")
+    for dimension in rubric.DIMENSIONS:
+        say(
+            f"  {dimension.key} ({dimension.scale}): {dimension.measures}",
+            f"    {dimension.anchors}",
+        )
+    say("", *_rules(criteria), "", *_cost(plan, screening), "")
+
+
+def _rules(criteria: Criteria) -> list[str]:
+    lines = [
+        f"Decisions ({criteria.project_type})",
+        f"  auto-include: a total of {criteria.auto_include} or more, with a quote as evidence",
+        f"  auto-exclude: a total below {criteria.auto_exclude}",
+        "  human-review: any other total; also no abstract, an invalid reply or an invented quote",
+    ]
+    if criteria.auto_include > rubric.HIGHEST_WITHOUT_TITLE:
+        lines.append(
+            f"  Without the title bonus the most is {rubric.HIGHEST_WITHOUT_TITLE}, so only a "
+            "paper whose title earns it can be included automatically."
+        )
+    return lines
+
+
+def _cost(plan: Plan, screening: Screening) -> list[str]:
+    model = plan.model
+    if model.provider == "none":
+        return ["Cost", "  None. No model is asked: the papers are ranked, and all go to review."]
+    usage = estimate(screening)
+    lines = [
+        "Estimated cost",
+        f"  {counted(usage.replies, 'paper')} to send to {model.name} "
+        f"({model.provider}, at {plan.endpoint.host or 'an address not yet set'})",
+        f"  {tokens_and_cost(cost_object(usage, model) | {'estimated': True})}",
+    ]
+    if model.input_price and model.name not in plan.settings.models:
+        lines.append(f"  Prices are as of {PRICES_AS_OF}.")
+    return lines

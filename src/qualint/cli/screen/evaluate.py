@@ -1,0 +1,74 @@
+"""`qualint screen evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from qualint.cli.options import text_or_json
+from qualint.cli.screen.options import project_option, question_option
+from qualint.cli.screen.text import say
+from qualint.report.terminal import print_json, progress
+from qualint.research.screening import evaluation
+from qualint.research.screening.layout import Layout
+from qualint.research.screening.state import load_screening
+
+_MEANINGS = {
+    "run": {
+        "recall": "of the includes were not excluded automatically",
+        "precision": "of the papers that were kept are includes",
+        "auto_include_recall": "of the includes were included automatically",
+        "auto_include_precision": "of the automatic includes are right",
+    },
+    "simulation": {
+        "recall": "of the includes were found",
+        "precision": "of the papers read are includes",
+    },
+}
+
+
+@click.command("evaluate")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@project_option
+@click.option("--label", default="label", metavar="COLUMN", help="The labels. Default: label.")
+@click.option("--simulate", is_flag=True, help="Simulate a review in which the labels decide.")
+@question_option
+@click.option("--seed", type=int, default=1, help="Picks the two papers known at the start.")
+@text_or_json
+def command(file: Path | None, layout: Layout, output_format: str, **given: Any) -> None:
+    """Give recall, precision and WSS@95 against a labelled column.
+
+    FILE holds the labels. Default: the input of the project's run.
+    """
+    papers = evaluation.read_papers(file) if file else load_screening(layout).run.collection.papers
+    labelled = evaluation.with_labels(papers, given["label"], str(file or "The run's input"))
+    if given["simulate"]:
+        question = given["question"] or _question_of_run(layout)
+        with progress("Includes found", evaluation.needed_for_95(labelled.labels)) as advance:
+            report = evaluation.simulate(labelled, question, given["seed"], advance)
+    elif file and evaluation.holds_decisions(papers):
+        report = evaluation.evaluate_run(labelled, evaluation.judged_in_file(labelled.papers))
+    else:
+        judged = evaluation.judged_in_run(labelled.papers, load_screening(layout))
+        report = evaluation.evaluate_run(labelled, judged)
+    (print_json if output_format == "json" else _show)(report)
+
+
+def _question_of_run(layout: Layout) -> str:
+    if not layout.manifest.exists():
+        raise click.UsageError("--simulate needs --question.")
+    return load_screening(layout).run.criteria.query
+
+
+def _show(report: dict[str, Any]) -> None:
+    say(
+        f"{report['records']:,} labelled records, {report['includes']:,} of them includes"
+        + (f"; {report['unlabelled']:,} more have no label" if report["unlabelled"] else "")
+    )
+    for key, meaning in _MEANINGS[report["mode"]].items():
+        share = "none" if report[key] is None else f"{report[key]:.1%}"
+        say(f"  {key.replace('_', ' '):<23}{share:>7}  {meaning}")
+    found = f"95% of the includes are found after reading {report['read_to_95']:,} records"
+    say(f"  {'WSS@95':<23}{report['wss_95']:>7.3f}  {found}")
+    if report.get("errors"):
+        say(f"The run is not finished: {report['errors']:,} of these records have no score yet.")

@@ -1,0 +1,23 @@
+"""`qualint screen report`."""
+
+import click
+
+from qualint.cli.options import text_or_json
+from qualint.cli.screen.options import project_option
+from qualint.cli.screen.text import show_summary, warn
+from qualint.report.terminal import print_json
+from qualint.research.screening.layout import Layout
+from qualint.research.screening.output.files import write_outputs
+from qualint.research.screening.output.summary import summarise
+from qualint.research.screening.state import open_screening
+
+
+@click.command("report")
+@project_option
+@text_or_json
+def command(layout: Layout, output_format: str) -> None:
+    """Show the PRISMA counts, and bring the diagram and the other outputs up to date."""
+    with open_screening(layout) as screening:
+        warn(screening.decisions.warnings)
+        write_outputs(screening)
+    (print_json if output_format == "json" else show_summary)(summarise(screening))

@@ -1,0 +1,82 @@
+"""`qualint screen run`."""
+
+import math
+from typing import Any
+
+import click
+
+from qualint.cli.options import text_or_json
+from qualint.cli.screen.options import choices_from, plan_options, settings_from
+from qualint.cli.screen.text import say, show_summary, tokens_and_cost, warn
+from qualint.report.terminal import plain, print_json, progress
+from qualint.research.screening.layout import Layout
+from qualint.research.screening.output.summary import cost_object, summarise
+from qualint.research.screening.protocol.approval import DecisionLog
+from qualint.research.screening.protocol.plan import make_plan
+from qualint.research.screening.run import Outcome, carry_out, prepare, warnings_before
+from qualint.research.screening.scoring.verdict import Decision
+from qualint.research.screening.state import Screening
+from qualint.wording import counted
+
+
+def _finite(_context: click.Context, _parameter: click.Parameter, value: float | None) -> Any:
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter("must be an amount in USD")
+    return value
+
+
+@click.command("run")
+@plan_options
+@click.option("--max-workers", type=click.IntRange(1), help="Requests at once. Default: 8.")
+@click.option("--batch-size", type=click.IntRange(1), help="Papers between saves. Default: 50.")
+@click.option(
+    "--max-cost",
+    type=click.FloatRange(0),
+    callback=_finite,
+    metavar="USD",
+    help="Stop before this run spends more.",
+)
+@text_or_json
+def command(layout: Layout, output_format: str, **given: Any) -> None:
+    """Score the papers that have no reply yet, and write the results.
+
+    FILES are database exports. What is not given is taken from the approval.
+    """
+    log = DecisionLog(layout.decision_log)
+    flags, settings = choices_from(layout, given), settings_from(layout, given)
+    plan = make_plan(layout, flags, log.approved_flags, settings, given["base_url"])
+    if obstacles := log.obstacles(plan.criteria):
+        _fail(*obstacles, "Nothing was sent. Run `qualint screen criteria` with the same options.")
+    with layout.locked():
+        screening = prepare(plan)
+        warn(warnings_before(screening))
+        with progress("Screening", len(screening.unsettled())) as advance:
+            outcome = carry_out(plan, screening, advance)
+    _report(screening, outcome, output_format)
+    if failed := [i.verdict for i in screening.papers if i.verdict.decision is Decision.ERROR]:
+        _fail(
+            outcome.stopped or f"The provider failed: {failed[-1].note}",
+            f"{counted(len(failed), 'paper')} could not be scored. Run again to score only those.",
+        )
+
+
+def _report(screening: Screening, outcome: Outcome, output_format: str) -> None:
+    summary, spent = summarise(screening), cost_object(outcome.usage, screening.run.model)
+    if output_format == "json":
+        print_json(summary | {"this_run": spent | {"stopped": outcome.stopped}})
+        return
+    if ranks := screening.run.ranks:
+        best = sorted(screening.run.collection.papers, key=lambda paper: ranks[paper.id])[:5]
+        say("Nearest to the question", *(f"  {ranks[p.id]}. {p.title}" for p in best), "")
+    else:
+        say(
+            f"This run: {counted(spent['replies'], 'reply', 'replies')}, {tokens_and_cost(spent)}.",
+            "",
+        )
+    show_summary(summary)
+
+
+def _fail(*lines: str) -> None:
+    for line in lines:
+        click.echo(plain(line), err=True)
+    raise SystemExit(1)

@@ -1,0 +1,185 @@
+"""Measures a finished run, or a simulated review, against known labels."""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qualint.errors import QualintError
+from qualint.research.screening.intake.collection import read_export
+from qualint.research.screening.intake.finder import Finder, Mention
+from qualint.research.screening.intake.papers import Paper, papers_from
+from qualint.research.screening.review import make_ranker
+from qualint.research.screening.scoring.verdict import Decision
+from qualint.research.screening.stamps import digest
+from qualint.research.screening.state import Screening
+from qualint.wording import did_you_mean, listed
+
+_LABELS = {
+    **dict.fromkeys(
+        ("1", "1.0", "1,0", "true", "yes", "y", "include", "included", "relevant"), True
+    ),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "exclude", "excluded"), False),
+    **dict.fromkeys(("irrelevant", "not relevant"), False),
+    **dict.fromkeys(("", "na", "n/a", "nan", "-1")),  # ASReview writes -1 for an unseen record
+}
+
+
+class Labelled(NamedTuple):
+    papers: list[Paper]
+    labels: list[bool]
+    unlabelled: int
+
+
+class Judged(NamedTuple):
+    """What automation made of one paper."""
+
+    decision: str
+    total: float | None
+    rank: float | None  # against the question
+
+
+def read_papers(path: Path) -> list[Paper]:
+    """Duplicates stay, as they do in the sets that other tools are measured on."""
+    return papers_from(read_export(path, str(path)).records)
+
+
+def with_labels(papers: Sequence[Paper], column: str, source: str) -> Labelled:
+    column = _column_named(column, papers, source)
+    pairs = [(paper, label) for paper in papers if (label := _label(paper, column)) is not None]
+    labels = [label for _, label in pairs]
+    if len(set(labels)) < 2:
+        raise QualintError(f"{source}: `{column}` must mark at least one include and one exclude.")
+    return Labelled([paper for paper, _ in pairs], labels, len(papers) - len(pairs))
+
+
+def _column_named(wanted: str, papers: Sequence[Paper], source: str) -> str:
+    columns = list(dict.fromkeys(name for paper in papers for name in paper.cells))
+    alike = [name for name in columns if name.strip().casefold() == wanted.strip().casefold()]
+    if not alike:
+        hint = did_you_mean(wanted, columns) or f" It has {listed(columns, 12)}."
+        raise QualintError(f"{source} has no column `{wanted}`.{hint}")
+    return wanted if wanted in alike else alike[0]
+
+
+def _label(paper: Paper, column: str) -> bool | None:
+    cell = paper.cells.get(column, "").strip()
+    if cell.casefold() not in _LABELS:
+        raise QualintError(
+            f"{paper.place}: `{column}` is `{cell[:40]}`. A label is 1 or 0, include or exclude, "
+            "yes or no, or blank."
+        )
+    return _LABELS[cell.casefold()]
+
+
+def needed_for_95(labels: Sequence[bool]) -> int:
+    return math.ceil(95 * sum(labels) / 100)
+
+
+def simulated_order(labelled: Labelled, question: str, seed: int) -> Iterator[int]:
+    """The papers as `screen review` would show them, after one known include and one exclude."""
+    labels, chance = labelled.labels, random.Random(seed)
+    ranker = make_ranker(labelled.papers, question)
+    decided = {}
+    for wanted in (True, False):
+        index = chance.choice([i for i, label in enumerate(labels) if label is wanted])
+        decided[index] = wanted
+        yield index
+    while len(decided) < len(labels):
+        index = next(i for i in ranker.order(decided) if i not in decided)
+        decided[index] = labels[index]
+        yield index
+
+
+def simulate(
+    labelled: Labelled, question: str, seed: int, advance: Callable[[int], None]
+) -> dict[str, Any]:
+    """Recall and precision are those of the papers read when 95% of the includes are found."""
+    labels, read, found = labelled.labels, 0, 0
+    needed = needed_for_95(labels)
+    for read, index in enumerate(simulated_order(labelled, question, seed), 1):
+        found += labels[index]
+        advance(labels[index])
+        if found >= needed and read >= 2:  # both known papers count as read
+            break
+    measures = {"recall": found / sum(labels), "precision": found / read}
+    return _report("simulation", labelled, read, {"seed": seed, **measures})
+
+
+def evaluate_run(labelled: Labelled, judged: Sequence[Judged]) -> dict[str, Any]:
+    """Of automation alone. A paper is kept unless it was excluded without a person."""
+    pairs = list(zip(judged, labelled.labels, strict=True))
+    kept = [label for said, label in pairs if said.decision != Decision.EXCLUDE]
+    included = [label for said, label in pairs if said.decision == Decision.INCLUDE]
+    includes = sum(labelled.labels)
+    measures = {
+        "recall": sum(kept) / includes,
+        "precision": sum(kept) / len(kept) if kept else None,
+        "lost": includes - sum(kept),
+        "auto_include_recall": sum(included) / includes,
+        "auto_include_precision": sum(included) / len(included) if included else None,
+        "errors": sum(said.decision == Decision.ERROR for said in judged),
+    }
+    return _report("run", labelled, _read_in_ranked_order(labelled, judged), measures)
+
+
+def _read_in_ranked_order(labelled: Labelled, judged: Sequence[Judged]) -> int:
+    """Unscored papers must be read anyway, so they come first. Then the highest totals."""
+
+    def place(index: int) -> tuple[float, float, str]:
+        _, total, rank = judged[index]
+        # Files often list their includes first, so a tie is not left to the file's order.
+        return -math.inf if total is None else -total, rank or 0, digest(labelled.papers[index].id)
+
+    order = sorted(range(len(judged)), key=place)
+    hits = [read for read, index in enumerate(order, 1) if labelled.labels[index]]
+    return hits[needed_for_95(labelled.labels) - 1]
+
+
+def _report(mode: str, labelled: Labelled, read: int, measures: dict[str, Any]) -> dict[str, Any]:
+    count = len(labelled.labels)
+    report = {
+        "version": 1,
+        "mode": mode,
+        "records": count,
+        "includes": sum(labelled.labels),
+        "unlabelled": labelled.unlabelled,
+        **measures,
+        "read_to_95": read,
+        "wss_95": (count - read) / count - 0.05,
+    }
+    return {key: round(v, 4) if isinstance(v, float) else v for key, v in report.items()}
+
+
+def holds_decisions(papers: Sequence[Paper]) -> bool:
+    """Whether the file is itself the output of a run."""
+    return all(paper.cells.get("decision") in tuple(Decision) for paper in papers)
+
+
+def judged_in_file(papers: Sequence[Paper]) -> list[Judged]:
+    return [
+        Judged(p.cells["decision"], _number(p, "total_score"), _number(p, "question_rank"))
+        for p in papers
+    ]
+
+
+def _number(paper: Paper, column: str) -> float | None:
+    cell = paper.cells.get(column, "").strip()
+    try:
+        return None if cell.casefold() in ("", "nan") else float(cell)
+    except ValueError as error:
+        raise QualintError(f"{paper.place}: `{column}` is `{cell[:40]}`, not a number.") from error
+
+
+def judged_in_run(papers: Sequence[Paper], screening: Screening) -> list[Judged]:
+    finder = Finder(screening.run.collection.papers)
+    judged = []
+    for paper in papers:
+        mention = Mention(paper.id, paper.title, paper.record.year, paper.record.doi, paper.authors)
+        found = finder.find(mention) or finder.find(mention._replace(id=""))
+        if not found:
+            raise QualintError(f"{paper.place}: “{paper.title[:80]}” is not in the project's run.")
+        verdict = screening.verdict(found[0])
+        judged.append(Judged(verdict.decision, verdict.total, screening.run.ranks.get(found[0].id)))
+    return judged

@@ -1,0 +1,1 @@
+"""From exports to the distinct papers that are screened."""

@@ -1,0 +1,169 @@
+"""Reads a review's exports. An unreadable one stops the run, since its papers would be lost."""
+
+import gzip
+import io
+import os
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from qualint.errors import QualintError, UnreadableFileError
+from qualint.research.formats import read_records
+from qualint.research.record import ProblemKind, Reading, Record
+from qualint.research.screening.intake.duplicates import Match, deduplicate
+from qualint.research.screening.intake.papers import Paper, papers_from
+from qualint.research.screening.layout import Layout
+from qualint.workspace.files import MAX_FILE_BYTES, FileTooLargeError, read_file
+
+_EXPORT_SUFFIXES = {".csv", ".tsv", ".xlsx", ".ris", ".nbib", ".bib", ".txt", ".enw", ".ciw", ".gz"}
+_SEARCH_RESULTS = "_results.csv"
+
+
+class Source(Struct, frozen=True):
+    file: str
+    records: int
+    with_abstract: int
+    database: str
+
+
+class Collection(Struct, frozen=True):
+    papers: list[Paper]
+    sources: list[Source]  # the files that were read for screening
+    identified: dict[str, int] | None  # records by database, before duplicates went; if known
+    matches: list[Match] = []
+    warnings: list[str] = []
+
+    @property
+    def duplicates(self) -> int | None:
+        return sum(self.identified.values()) - len(self.papers) if self.identified else None
+
+
+def collect(layout: Layout, named: Sequence[Path]) -> Collection:
+    files = list({path.resolve(): path for path in named}.values()) or _project_files(layout)
+    readings = _read_all(files, layout.root)
+    sources = [_source(name, reading.records) for name, reading in readings.items()]
+    records = [record for reading in readings.values() for record in reading.records]
+    warnings = [
+        text for pair in zip(sources, readings.values(), strict=True) for text in _warnings(*pair)
+    ]
+    if [path.resolve() for path in files] == [layout.deduplicated.resolve()]:
+        papers = papers_from(records, as_written=bool(records[0].columns))
+        identified = _identified_earlier(layout, len(papers), warnings)
+        return Collection(papers, sources, identified, warnings=warnings)
+    papers, matches = deduplicate(papers_from(records))
+    return Collection(papers, sources, _by_database(sources), matches, warnings)
+
+
+def read_export(path: Path, name: str) -> Reading:
+    """Raises unless the file gives at least one record."""
+    reading = _read(path, name)
+    if reading.records:
+        return reading
+    cause = reading.skipped or next((p.message for p in reading.problems), "it holds no records")
+    raise UnreadableFileError(name, cause)
+
+
+def _read(path: Path, name: str) -> Reading:
+    data = read_file(path, shown_as=name)
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise UnreadableFileError(name, f"cannot be unpacked ({error})") from error
+        if len(data) > MAX_FILE_BYTES:
+            raise FileTooLargeError(name, MAX_FILE_BYTES)
+        name = name.removesuffix(".gz")
+    return read_records(name, data, keep_broken=True)
+
+
+def _project_files(layout: Layout) -> list[Path]:
+    if layout.deduplicated.exists():
+        return [layout.deduplicated]
+    found = [
+        path
+        for path in sorted(layout.identification.glob("*"))
+        if path.suffix.lower() in _EXPORT_SUFFIXES and not path.name.startswith((".", "~$"))
+    ]
+    if not found:
+        raise QualintError(
+            f"There are no papers to screen: {layout.deduplicated} does not exist. Name the "
+            "exports as arguments, or put them in that folder."
+        )
+    return found
+
+
+def _read_all(files: Sequence[Path], root: Path) -> dict[str, Reading]:
+    readings, errors = {}, []
+    for path in files:
+        name = name_in(root, path)
+        try:
+            readings[name] = read_export(path, name)
+        except UnreadableFileError as error:
+            errors.append(str(error))
+    if errors:
+        raise QualintError("\n".join(errors))
+    return readings
+
+
+def name_in(root: Path, path: Path) -> str:
+    """Relative to the project where possible, so that the project can be moved."""
+    absolute, folder = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
+    return (
+        absolute.relative_to(folder) if absolute.is_relative_to(folder) else absolute
+    ).as_posix()
+
+
+def _source(name: str, records: Sequence[Record]) -> Source:
+    databases = {record.database for record in records}
+    database = databases.pop() if len(databases) == 1 else None
+    with_abstract = sum(Paper((), record, {}).has_abstract for record in records)
+    return Source(name, len(records), with_abstract, database or Path(name).name)
+
+
+def _warnings(source: Source, reading: Reading) -> list[str]:
+    found = [
+        f"{source.file}:{problem.line}: {problem.message}"
+        for problem in reading.problems
+        if problem.kind in (ProblemKind.MALFORMED_ENTRY, ProblemKind.SYNTAX)
+    ]
+    if not source.with_abstract:
+        advice = "Export the records again with their abstracts."
+        if "PMID" in reading.header:
+            advice = "PubMed's CSV has none: export the PubMed (nbib) format instead."
+        found.append(f"{source.file} has no abstracts, so its papers go to a person. {advice}")
+    return found
+
+
+def _by_database(sources: Sequence[Source]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for source in sources:
+        counts[source.database] += source.records
+    return dict(counts)
+
+
+def _identified_earlier(layout: Layout, papers: int, warnings: list[str]) -> dict[str, int] | None:
+    """From the search results that deduplicated.csv was made of."""
+    counts = {}
+    for path in sorted(layout.identification.glob(f"*{_SEARCH_RESULTS}")):
+        try:
+            counts[path.name.removesuffix(_SEARCH_RESULTS)] = _count_results(path)
+        except UnreadableFileError as error:
+            warnings.append(f"{error}. The number of records identified is unknown.")
+            return None
+    if counts and sum(counts.values()) < papers:
+        warnings.append(
+            f"The *{_SEARCH_RESULTS} files hold fewer records than {layout.deduplicated.name}, "
+            "so the number of records identified is unknown."
+        )
+        return None
+    return counts or None
+
+
+def _count_results(path: Path) -> int:
+    """A search that found nothing leaves a file with at most a header."""
+    if len(read_file(path).strip().splitlines()) <= 1:
+        return 0
+    return len(read_export(path, path.name).records)

@@ -1,0 +1,106 @@
+"""One paper to screen: a record, or several records of one work merged."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct, structs
+
+from qualint.research.record import Record
+from qualint.research.screening.stamps import digest
+
+_NO_ABSTRACT = frozenset(
+    {"", "na", "n/a", "nan", "none", "null", "no abstract", "no abstract available"}
+    | {"not available", "abstract not available", "abstract unavailable", "-"}
+)
+_OF_THE_FILE = ("path", "line", "format", "malformed", "id", "id_is_position")
+
+
+class Paper(Struct, frozen=True):
+    ids: tuple[str, ...]  # one for each record in it; the first is the paper's
+    record: Record
+    cells: dict[str, str]  # its row in the CSV files, by column
+
+    @property
+    def id(self) -> str:
+        return self.ids[0]
+
+    @property
+    def title(self) -> str:
+        return self.record.title or ""
+
+    @property
+    def abstract(self) -> str:
+        return self.record.abstract or ""
+
+    @property
+    def has_abstract(self) -> bool:
+        return self.abstract.strip().strip("[]().").casefold() not in _NO_ABSTRACT
+
+    @property
+    def authors(self) -> str:
+        return self.cells.get("authors") or "; ".join(self.record.author_names)
+
+    @property
+    def place(self) -> str:
+        return f"{self.record.path}:{self.record.line}"
+
+
+def papers_from(records: Iterable[Record], *, as_written: bool = False) -> list[Paper]:
+    """One paper for each record. With `as_written`, its cells are the table's own and no more.
+
+    An id comes from the content, so it is the same wherever the record stands in whichever file.
+    """
+    papers = []
+    seen: Counter[str] = Counter()
+    for record in records:
+        name = digest(record.title, record.abstract, record.year, record.doi, record.author_names)
+        seen[name] += 1
+        unique = name[:12] if seen[name] == 1 else f"{name[:12]}-{seen[name]}"
+        cells = {} if as_written else _standard_cells(record)
+        cells |= {k: v for k, v in _own_cells(record).items() if v or k not in cells}
+        light = structs.replace(record, columns=(), lines={}, raw={}, raw_path=())
+        papers.append(Paper((f"p{unique}",), light, cells))  # `p`, or Excel may see a number
+    return papers
+
+
+def _standard_cells(record: Record) -> dict[str, str]:
+    values = {
+        "title": record.title,
+        "abstract": record.abstract,
+        "authors": "; ".join(record.author_names),
+        "year": record.year,
+        "citations": record.citations,
+        "doi": record.doi,
+        "pdf_url": record.pdf_url,
+        "source": record.database or record.path,
+    }
+    return {column: "" if value is None else str(value) for column, value in values.items()}
+
+
+def _own_cells(record: Record) -> dict[str, str]:
+    cells = {}
+    seen: Counter[str] = Counter()
+    for header, cell in record.columns:
+        seen[header] += 1
+        cells[header if seen[header] == 1 else f"{header} ({seen[header]})"] = cell
+    return cells
+
+
+def merge(papers: Sequence[Paper]) -> Paper:
+    """The first paper, with the longest abstract, and its blanks filled from the others."""
+    if len(papers) == 1:
+        return papers[0]
+    fullest = max(papers, key=lambda paper: (paper.has_abstract, len(paper.abstract)))
+    values = structs.asdict(papers[0].record)
+    cells: dict[str, str] = {}
+    for paper in papers:
+        for name, value in structs.asdict(paper.record).items():
+            if name not in _OF_THE_FILE and values[name] in (None, (), {}):
+                values[name] = value
+        cells |= {column: cell for column, cell in paper.cells.items() if not cells.get(column)}
+    values["abstract"] = fullest.record.abstract
+    return Paper(
+        tuple(paper.id for paper in papers),
+        Record(**values),
+        cells | {"abstract": fullest.cells.get("abstract", fullest.abstract)},
+    )

@@ -1,0 +1,1 @@
+"""The files that a screening leaves for people and for later stages."""

@@ -1,0 +1,52 @@
+"""Writes every output. All can be made again from the run, the journal and the decisions."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from qualint.research.formats.ris_writer import write_ris
+from qualint.research.screening.intake.duplicates import Match
+from qualint.research.screening.output.diagram import draw
+from qualint.research.screening.output.prisma import count_flow
+from qualint.research.screening.output.summary import FILES, summarise
+from qualint.research.screening.output.tables import Table
+from qualint.research.screening.scoring.verdict import Decision
+from qualint.research.screening.sheets import Row, write_sheet
+from qualint.research.screening.state import Screened, Screening
+from qualint.workspace.files import write_atomically
+
+# Relevant, excluded and waiting papers add up to all of them.
+_SHEETS: dict[str, Callable[[Screened], bool]] = {
+    "all_screened": lambda _: True,
+    "auto_included": lambda item: item.verdict.decision is Decision.INCLUDE,
+    "auto_excluded": lambda item: item.verdict.decision is Decision.EXCLUDE,
+    "relevant_papers": lambda item: item.included is True,
+    "excluded_papers": lambda item: item.included is False,
+    "human_review": lambda item: item.included is None,
+}
+
+
+def write_outputs(screening: Screening) -> None:
+    items = screening.papers
+    path = {key: screening.layout.screening / name for key, name in FILES.items()}
+    table = Table(items, screening.run.ranks)
+    rows = [(item, table.row(item)) for item in items]
+    for key, belongs in _SHEETS.items():
+        write_sheet(path[key], table.columns, (row for item, row in rows if belongs(item)))
+    matches = screening.run.collection.matches
+    write_sheet(path["duplicates"], Match.__struct_fields__, map(_match_row, matches))
+    write_atomically(path["relevant_ris"], _ris([item for item in items if item.included]))
+    write_atomically(path["prisma_flow"], draw(count_flow(screening)))
+    write_atomically(path["summary"], json.dumps(summarise(screening), indent=2) + "\n")
+
+
+def _match_row(match: Match) -> Row:
+    return structs.asdict(match) | {"merged": "yes" if match.merged else "no"}
+
+
+def _ris(items: Sequence[Screened]) -> str:
+    """With our ids: those of different exports may collide."""
+    return write_ris(
+        [structs.replace(i.paper.record, id=i.paper.id, id_is_position=False) for i in items]
+    )

@@ -1,0 +1,1 @@
+"""What a screening will do: its rubric, criteria and options, and their approval."""

@@ -1,0 +1,139 @@
+"""The checkpoints that a person must pass, kept in the decision log that Diverga also writes."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from qualint.errors import UnreadableFileError
+from qualint.parsing.document import Document, ParseError
+from qualint.parsing.yaml import parse_yaml
+from qualint.research.screening.protocol.choices import Choices, load_yaml
+from qualint.research.screening.protocol.criteria import Criteria
+from qualint.research.screening.stamps import now
+from qualint.workspace.files import read_file, write_atomically
+from qualint.workspace.text import Decoded, decode
+
+SOURCES = "SCH_DATABASE_SELECTION"
+CRITERIA = "SCH_SCREENING_CRITERIA"
+
+Entry = dict[str, Any]
+
+
+class DecisionLog:
+    """Other tools read any entry as a pass, so only approvals are ever written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._document = load_yaml(path) if path.exists() else parse_yaml("")
+        data = {} if self._document.data is None else self._document.data
+        if not isinstance(data, dict) or not isinstance(data.get("decisions"), list | None):
+            raise UnreadableFileError(str(path), "must be a mapping whose `decisions` is a list")
+        self._data: dict[str, Any] = data
+        self._entries: list[Any] = data.get("decisions") or []
+
+    def passed(self, checkpoint: str) -> bool:
+        return bool(self._latest(checkpoint)) or checkpoint in self._completed()
+
+    def obstacles(self, criteria: Criteria) -> list[str]:
+        """Why a run with these criteria may not start."""
+        found = []
+        if not self.passed(SOURCES):
+            found.append(f"The sources are not approved ({SOURCES}).")
+        if not self.passed(CRITERIA):
+            found.append(f"The criteria are not approved ({CRITERIA}).")
+        elif self._latest(CRITERIA).get("criteria_hash") not in (None, criteria.fingerprint):
+            found.append(
+                "The question, criteria or thresholds have changed since they were approved "
+                f"({CRITERIA})."
+            )
+        return found
+
+    @property
+    def approved_flags(self) -> Choices:
+        """The flags of the latest approval, so that a run need not repeat them."""
+        try:
+            return msgspec.convert(self._latest(CRITERIA).get("options", {}), Choices)
+        except msgspec.ValidationError as error:
+            cause = f"the `options` of the latest {CRITERIA} entry are wrong: {error}"
+            raise UnreadableFileError(str(self.path), cause) from error
+
+    def approve(self, criteria: Criteria, flags: Choices, sources: str, rationale: str) -> None:
+        entries = []
+        if not self.passed(SOURCES):
+            entries.append(self._entry(1, SOURCES, sources, rationale))
+        selected = (
+            f"{criteria.project_type}: include at {criteria.auto_include} or more, "
+            f"exclude below {criteria.auto_exclude}"
+        )
+        details = {"criteria_hash": criteria.fingerprint, "criteria": criteria, "options": flags}
+        entry = self._entry(len(entries) + 1, CRITERIA, selected, rationale)
+        self._append([*entries, entry | msgspec.json.decode(msgspec.json.encode(details))])
+
+    def _entry(self, offset: int, checkpoint: str, selected: str, rationale: str) -> Entry:
+        return {
+            "decision_id": f"DEV_{len(self._entries) + offset:03}",
+            "checkpoint_id": checkpoint,
+            "timestamp": now(),  # PyYAML quotes it, and Diverga needs it as text
+            "selected": selected,
+            "rationale": rationale,
+            "version": 1,
+        }
+
+    def _append(self, entries: list[Entry]) -> None:
+        """Add lines, so that comments and layout stay. A log in flow style is written anew."""
+        wanted = self._data | {"decisions": [*self._entries, *entries]}
+        text = _with_entries(self._document, entries)
+        if not _holds(text, wanted):
+            text = _dump(wanted)
+        saved = decode(read_file(self.path)) if self.path.exists() else Decoded("", "utf-8")
+        text = text.replace("\n", saved.newline)
+        write_atomically(self.path, saved.encode(text) if saved.mark else text)
+
+    def _latest(self, checkpoint: str) -> Entry:
+        mappings = (entry for entry in reversed(self._entries) if isinstance(entry, dict))
+        return next((entry for entry in mappings if _checkpoint_of(entry) == checkpoint), {})
+
+    def _completed(self) -> list[object]:
+        path = self.path.with_name("checkpoints.yaml")
+        data = load_yaml(path).data if path.exists() else None
+        groups = data.get("checkpoints") if isinstance(data, dict) else None
+        lists = groups.values() if isinstance(groups, dict) else [groups]
+        items = [item for group in lists if isinstance(group, list) for item in group]
+        return [_checkpoint_of(item) for item in items if _is_completed(item)]
+
+
+def _checkpoint_of(entry: Entry) -> object:
+    return entry.get("checkpoint_id", entry.get("id"))
+
+
+def _is_completed(item: object) -> bool:
+    return isinstance(item, dict) and item.get("status") == "completed"
+
+
+def _with_entries(document: Document, entries: list[Entry]) -> str:
+    text = (
+        document.text if document.text.endswith("\n") or not document.text else document.text + "\n"
+    )
+    key, value = document.key_span(["decisions"]), document.value_span(["decisions"])
+    if key is None or value is None:
+        return text + _dump({"decisions": entries})
+    if document.data["decisions"]:
+        end, indent = text.index("\n", value.end - 1) + 1, value.column - 1
+    else:
+        text = f"{text[: key.end]}:{text[value.end :]}"  # drop a `[]` or `null`
+        end, indent = text.index("\n", key.end) + 1, key.column - 1
+    return text[:end] + re.sub(r"(?m)^(?=.)", " " * indent, _dump(entries)) + text[end:]
+
+
+def _dump(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1_000_000)
+
+
+def _holds(text: str, data: object) -> bool:
+    try:
+        return bool(parse_yaml(text).data == data)
+    except ParseError:
+        return False

@@ -1,0 +1,1 @@
+"""The services that run models, behind one small interface."""

@@ -1,0 +1,115 @@
+"""Where requests go, and the key that goes with them."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from qualint.errors import QualintError
+from qualint.research.screening.extra import require
+from qualint.settings.screen import Provider
+from qualint.workspace.files import MEBIBYTE, read_file
+from qualint.workspace.text import decode
+
+
+class _Service(NamedTuple):
+    key_variable: str
+    url_variable: str
+    default_url: str
+    needs_key: bool
+
+
+_SERVICES = {
+    "groq": _Service("GROQ_API_KEY", "GROQ_BASE_URL", "https://api.groq.com", True),
+    "claude": _Service(
+        "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", True
+    ),
+    "ollama": _Service("OLLAMA_API_KEY", "OLLAMA_HOST", "http://127.0.0.1:11434", False),
+    # No default: papers meant for a local server must not go to a hosted one by mistake.
+    "openai": _Service("OPENAI_API_KEY", "OPENAI_BASE_URL", "", False),
+}
+_OLLAMA_PORT = 11434
+_SHORTEST_SECRET = 8  # a local server's key may be a word such as `x`, and that is not hidden
+
+
+class Environment:
+    """The process's variables, then those in the project's .env file."""
+
+    def __init__(self, dotenv: Path) -> None:
+        self._saved: dict[str, str | None] = {}
+        if dotenv.is_file():
+            require("dotenv")
+            from dotenv import dotenv_values
+
+            text = decode(read_file(dotenv, MEBIBYTE)).text
+            self._saved = dotenv_values(stream=io.StringIO(text), interpolate=False)
+
+    def get(self, name: str) -> str:
+        return (os.environ.get(name) or self._saved.get(name) or "").strip()
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: Provider
+    url: str = field(default="", repr=False)
+    key: str = field(default="", repr=False)
+
+    @property
+    def host(self) -> str:
+        """Safe to show: a URL's other parts may hold a password or token."""
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    @property
+    def key_variable(self) -> str:
+        return _SERVICES[self.provider].key_variable
+
+    def check(self) -> None:
+        """Raises unless a request can be made."""
+        service = _SERVICES[self.provider]
+        if not self.url:
+            raise QualintError(
+                f"The provider `{self.provider}` needs an address, such as "
+                f"http://localhost:8000/v1. Give --base-url or set {service.url_variable}."
+            )
+        if service.needs_key and not self.key:
+            raise QualintError(
+                f"{service.key_variable} is not set. Put it in the environment or in the "
+                "project's .env file, or screen without a model: --provider none."
+            )
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise QualintError(f"{service.key_variable} holds a character that no key has.")
+
+    def redact(self, text: str) -> str:
+        """Servers echo keys in their errors."""
+        for secret in (self.key, urlsplit(self.url).password or ""):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text
+
+
+def find_endpoint(
+    provider: Provider, environment: Environment, given_url: str, configured_url: str | None
+) -> Endpoint:
+    if provider == "none":
+        return Endpoint(provider)
+    service = _SERVICES[provider]
+    url = given_url or environment.get(service.url_variable) or configured_url
+    url = _complete(provider, url) if url else service.default_url
+    return Endpoint(provider, url, environment.get(service.key_variable))
+
+
+def _complete(provider: Provider, url: str) -> str:
+    is_bare = provider == "ollama" and "://" not in url  # OLLAMA_HOST may be `host` or `host:port`
+    problem = f"The address of the provider `{provider}` is not an http:// or https:// URL."
+    try:
+        parts = urlsplit(f"http://{url}" if is_bare else url)
+        if is_bare and parts.port is None:
+            parts = parts._replace(netloc=f"{parts.netloc}:{_OLLAMA_PORT}")
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError as error:
+        raise QualintError(problem) from error
+    if not valid:
+        raise QualintError(problem)
+    return parts.geturl().rstrip("/")

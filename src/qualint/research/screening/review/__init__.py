@@ -1,0 +1,20 @@
+"""What a person decides, and the order in which papers are shown."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from qualint.research.screening.extra import require
+from qualint.research.screening.intake.papers import Paper
+
+if TYPE_CHECKING:
+    from qualint.research.screening.review.ranking import Ranker
+
+
+def make_ranker(
+    papers: Sequence[Paper], question: str, totals: Sequence[int | None] = ()
+) -> "Ranker":
+    """The one learner, for real and simulated reviews. It loads scikit-learn, which is slow."""
+    require("sklearn")
+    from qualint.research.screening.review.ranking import Ranker
+
+    return Ranker(papers, question, totals)

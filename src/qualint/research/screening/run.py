@@ -1,0 +1,142 @@
+"""One run: find what is left to score, score it, and save the results whatever happens."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec import structs
+
+from qualint.errors import QualintError, UnreadableFileError
+from qualint.research.screening.intake.collection import collect
+from qualint.research.screening.intake.papers import Paper
+from qualint.research.screening.output.files import write_outputs
+from qualint.research.screening.protocol.plan import Plan
+from qualint.research.screening.providers.clients import connect
+from qualint.research.screening.review import make_ranker
+from qualint.research.screening.scoring.gate import Gate, Usage
+from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, Prompt, estimate_tokens
+from qualint.research.screening.scoring.scorer import Job, Scorer
+from qualint.research.screening.stamps import now
+from qualint.research.screening.state import Run, Screening, load_run
+from qualint.wording import counted
+
+_MOST_TIME_ON_SAVES = 0.1  # as a share of the run; it matters only for tens of thousands of papers
+
+log = logging.getLogger("qualint")
+
+
+class Outcome(NamedTuple):
+    usage: Usage
+    stopped: str | None  # why the run ended early
+
+
+def prepare(plan: Plan) -> Screening:
+    """Reads, and writes nothing."""
+    run = Run(
+        started=now(),
+        criteria=plan.criteria,
+        model=plan.model,
+        prompt_hash=Prompt(plan.criteria).fingerprint,
+        validation=plan.validation,
+        collection=collect(plan.layout, plan.files),
+    )
+    return Screening(plan.layout, run)
+
+
+def estimate(screening: Screening) -> Usage:
+    """What it would take to score the papers that are left."""
+    usage, prompt = Usage(), Prompt(screening.run.criteria)
+    for request in map(prompt.request, screening.unsettled()):
+        usage.add(estimate_tokens(request.system, request.user), TYPICAL_REPLY_TOKENS)
+    return usage
+
+
+def warnings_before(screening: Screening) -> list[str]:
+    found = list(screening.run.collection.warnings)
+    if dropped := _dropped_papers(screening):
+        found.append(
+            f"The last run had {counted(dropped, 'paper')} that this input lacks. Their replies "
+            "and decisions are kept: name all the exports together to screen them as one."
+        )
+    return found + screening.decisions.warnings
+
+
+def _dropped_papers(screening: Screening) -> int:
+    try:
+        earlier = load_run(screening.layout).collection.papers
+    except UnreadableFileError:
+        return 0
+    present = {name for paper in screening.run.collection.papers for name in paper.ids}
+    return sum(present.isdisjoint(paper.ids) for paper in earlier)
+
+
+def carry_out(plan: Plan, screening: Screening, advance: Callable[[int], None]) -> Outcome:
+    if plan.model.provider == "none":
+        screening.run = structs.replace(screening.run, ranks=_ranks(screening.run))
+    gate = Gate(plan.model, plan.settings.max_cost)
+    saver = _Saver(screening)
+    if papers := screening.unsettled():
+        scorer = _scorer(plan, screening, gate)
+        try:
+            ended = scorer.run(_jobs(screening, papers), plan.settings.max_workers)
+            for done, _ in enumerate(ended, 1):
+                advance(1)
+                if done == 1 or done % plan.settings.batch_size == 0:
+                    saver.save_if_cheap(f"{done:,} of {len(papers):,}")
+        except BaseException:
+            gate.stop("The run was interrupted.")
+            # A run that a bad key stopped at once leaves the last results as they were.
+            if gate.usage.replies:
+                saver.save()
+            raise
+    saver.save()
+    return Outcome(gate.usage, gate.stop_reason)
+
+
+def _ranks(run: Run) -> dict[str, int]:
+    papers = run.collection.papers
+    order = make_ranker(papers, run.criteria.query).order({})
+    return {papers[index].id: rank for rank, index in enumerate(order, 1)}
+
+
+def _scorer(plan: Plan, screening: Screening, gate: Gate) -> Scorer:
+    if plan.settings.max_cost is not None and plan.model.cost(0, 0) is None:
+        raise QualintError(
+            f"The price of `{plan.model.name}` is unknown, so a cost limit cannot be kept. Set "
+            "`input_price` and `output_price` under "
+            f'`[tool.qualint.screen.models."{plan.model.name}"]`.'
+        )
+    client = connect(plan.model, plan.endpoint, plan.settings.timeout)
+    return Scorer(client, screening.journal, gate, plan.settings.retries)
+
+
+def _jobs(screening: Screening, papers: Sequence[Paper]) -> list[Job]:
+    prompt = Prompt(screening.run.criteria)
+    return [
+        Job(screening.keys[paper.id], prompt.request(paper), partial(screening.is_settled, paper))
+        for paper in papers
+    ]
+
+
+class _Saver:
+    def __init__(self, screening: Screening) -> None:
+        self._screening = screening
+        self._has_saved = False
+        self._not_before = 0.0
+
+    def save_if_cheap(self, progress: str) -> None:
+        log.info("%s papers are done", progress)
+        self._screening.journal.sync()
+        if time.monotonic() >= self._not_before:
+            self.save()
+
+    def save(self) -> None:
+        started = time.monotonic()
+        self._screening.journal.sync()
+        if not self._has_saved:
+            self._screening.run.save(self._screening.layout)
+            self._has_saved = True
+        write_outputs(self._screening)
+        self._not_before = started + (time.monotonic() - started) / _MOST_TIME_ON_SAVES

@@ -1,0 +1,192 @@
+"""Sends papers to a provider, several at once, under one retry policy."""
+
+import logging
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from qualint.errors import QualintError
+from qualint.research.retry import backoff
+from qualint.research.screening.providers.base import (
+    Answer,
+    Client,
+    Failure,
+    ProviderError,
+    Request,
+)
+from qualint.research.screening.scoring.gate import Gate, StoppedError
+from qualint.research.screening.scoring.journal import Entry, Journal, Kind
+from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, estimate_tokens
+from qualint.research.screening.stamps import now
+
+LONGEST_RETRY_AFTER = 120  # seconds
+MOST_FAILURES_IN_A_ROW = 16  # papers; by then the provider is down, and the rest would fail too
+
+# Failures that every other paper would meet as well.
+_FATAL = {
+    Failure.KEY: "{provider} refused the key ({said}). Check {key_variable}.",
+    Failure.MODEL: (
+        "{provider} at {host} does not serve the model `{model}` ({said}). It may be retired: "
+        "name another with --model."
+    ),
+    Failure.CREDIT: "The {provider} account has no credit left ({said}).",
+    Failure.SCHEMA: (
+        "The model `{model}` refused the request for structured output ({said}). Name another "
+        'with --model, or set `json_schema = false` under `[tool.qualint.screen.models."{model}"]`.'
+    ),
+}
+
+log = logging.getLogger("qualint")
+
+
+class Job(NamedTuple):
+    key: str
+    request: Request
+    is_settled: Callable[[], bool]  # whether the journal now holds enough for a verdict
+
+
+class Scorer:
+    def __init__(self, client: Client, journal: Journal, gate: Gate, retries: int) -> None:
+        self._client = client
+        self._model = client.model
+        self._journal = journal
+        self._gate = gate
+        self._retries = retries
+        self._failures: list[str] = []  # since the last reply
+
+    def run(self, jobs: Sequence[Job], workers: int) -> Iterator[Job]:
+        """Yields each job that has ended, well or not. Its entries are in the journal by then."""
+        waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        ended: queue.SimpleQueue[Job | Exception | None] = queue.SimpleQueue()
+        running = min(workers, len(jobs))
+        for job in [*jobs, *[None] * running]:
+            waiting.put(job)
+        for _ in range(running):
+            # Daemons, so that Ctrl-C need not wait for a slow reply.
+            threading.Thread(target=self._work, args=(waiting, ended), daemon=True).start()
+        errors = []
+        while running:
+            result = _take(ended)
+            if isinstance(result, Job):
+                yield result
+            else:
+                running -= 1
+                errors += [result] if result else []
+        if errors:
+            raise errors[0]
+
+    def _work(
+        self,
+        waiting: "queue.SimpleQueue[Job | None]",
+        ended: "queue.SimpleQueue[Job | Exception | None]",
+    ) -> None:
+        try:
+            while job := waiting.get():
+                self._score(job)
+                ended.put(job)
+        except StoppedError:
+            ended.put(None)
+        except Exception as error:  # raised again by `run`, in the caller's thread
+            self._gate.stop(str(error) or repr(error))
+            ended.put(error)
+        else:
+            ended.put(None)
+
+    def _score(self, job: Job) -> None:
+        size = estimate_tokens(job.request.system, job.request.user)
+        if size + TYPICAL_REPLY_TOKENS > self._model.context_tokens:
+            self._too_long(job, f"it needs about {size + TYPICAL_REPLY_TOKENS:,} tokens")
+        try:
+            while not job.is_settled():
+                self._ask_patiently(job, size)
+        except ProviderError as error:
+            self._journal.append(Entry(key=job.key, kind=Kind.ERROR, time=now(), fault=str(error)))
+            self._failures.append(job.key)
+            if len(self._failures) >= MOST_FAILURES_IN_A_ROW:
+                self._gate.stop(f"{MOST_FAILURES_IN_A_ROW} papers in a row failed: {error}")
+
+    def _ask_patiently(self, job: Job, size: int) -> None:
+        failed, replies = 0, self._gate.usage.replies
+        while error := self._ask(job, size):
+            # Losing the race for a rate limit to other workers is no sign of a fault.
+            outrun = error.failure is Failure.RATE_LIMIT and self._gate.usage.replies > replies
+            failed, replies = failed + (not outrun), self._gate.usage.replies
+            if error.failure is Failure.REFUSED or failed > self._retries:
+                raise error
+            log.info("%s; trying again", error)
+            if error.wait is None:
+                self._gate.sleep(backoff(max(failed - 1, 0), first=0.5))
+
+    def _ask(self, job: Job, size: int) -> ProviderError | None:
+        """One request. What it means for other workers is known before their turn comes."""
+        with self._gate.turn(size):
+            try:
+                self._keep(job, self._client.ask(job.request), size)
+            except ProviderError as error:
+                return self._handle(job, error, size)
+        return None
+
+    def _handle(self, job: Job, error: ProviderError, size: int) -> ProviderError | None:
+        if error.failure in _FATAL:
+            message = self._explained(error)
+            self._gate.stop(message)
+            raise QualintError(message)
+        if error.failure is Failure.TOO_LONG:
+            self._too_long(job, str(error))
+        elif error.failure is Failure.INVALID_REPLY:
+            self._keep(job, Answer("", f"the provider rejected it ({error})"), size)
+        else:
+            self._obey(error)
+            return error
+        return None
+
+    def _obey(self, error: ProviderError) -> None:
+        if error.wait is None:
+            return
+        if error.wait > LONGEST_RETRY_AFTER:
+            self._gate.stop(f"The provider asks for a wait of {error.wait:,.0f} seconds ({error}).")
+        else:
+            self._gate.pause_all(error.wait)
+
+    def _keep(self, job: Job, answer: Answer, size: int) -> None:
+        sent = size if answer.input_tokens is None else answer.input_tokens
+        got = estimate_tokens(answer.text) if answer.output_tokens is None else answer.output_tokens
+        self._gate.charge(sent, got)
+        self._failures.clear()
+        entry = Entry(
+            key=job.key,
+            kind=Kind.REPLY,
+            time=now(),
+            text=answer.text,
+            fault=answer.fault,
+            input_tokens=sent,
+            output_tokens=got,
+            estimated=None in (answer.input_tokens, answer.output_tokens),
+        )
+        self._journal.append(entry)
+
+    def _too_long(self, job: Job, detail: str) -> None:
+        fault = f"The text does not fit the model's context ({detail})."
+        context = self._model.context_tokens
+        self._journal.append(
+            Entry(key=job.key, kind=Kind.TOO_LONG, time=now(), fault=fault, context_tokens=context)
+        )
+
+    def _explained(self, error: ProviderError) -> str:
+        endpoint = self._client.endpoint
+        return _FATAL[error.failure].format(
+            provider=endpoint.provider,
+            host=endpoint.host,
+            key_variable=endpoint.key_variable,
+            model=self._model.name,
+            said=error,
+        )
+
+
+def _take(ended: "queue.SimpleQueue[Job | Exception | None]") -> Job | Exception | None:
+    while True:
+        try:
+            return ended.get(timeout=0.5)  # on Windows, Ctrl-C cannot end a wait without one
+        except queue.Empty:
+            continue
