@@ -110,6 +110,7 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     # Where each value stands, by this class's field names (`doi` also for a bad one), and by
     # `appraisal.<key>` and `grade.<key>`.
     lines: dict[str, int] = {}
+    from_prose: tuple[str, ...] = ()  # Markdown: the keys of `lines` that the body gave
     # YAML and JSON formats: the record's mapping, and the keys and indexes that lead to it.
     raw: dict[str, Any] = {}
     raw_path: tuple[str | int, ...] = ()
@@ -141,7 +142,7 @@ class ProblemKind(StrEnum):
     REPEATED_FIELD = "repeated-field"  # in a BibTeX entry; the first value is read
     CFF_SCHEMA = "cff-schema"
     CFF_VERSION = "cff-version"  # another version than 1.2.0, so the schema was not applied
-    BAD_VALUE = "bad-value"  # an impossible date or count; the field is left unknown
+    BAD_VALUE = "bad-value"  # an impossible date (its year is still read) or count
     NO_RECORDS = "no-records"  # an export with no record, or a table with no title column
 
 

@@ -1,0 +1,136 @@
+"""`qualint sources list`: show what the readers find in some files."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from qualint.cli.options import text_or_json
+from qualint.errors import UnreadableFileError
+from qualint.report.terminal import console, plain, print_json, table
+from qualint.research.formats import MOST_BYTES, read_records
+from qualint.research.record import Problem, ProblemKind, Reading, Record
+from qualint.wording import counted, listed
+from qualint.workspace.files import read_file
+
+FORMAT_VERSION = 1
+# After these, the list is not all that the file was meant to hold.
+_LOSSES = (ProblemKind.SYNTAX, ProblemKind.MALFORMED_ENTRY)
+_MOST_ROWS_DRAWN = 500  # rich takes about a millisecond a row, so longer lists are plain lines
+
+Readings = dict[str, Reading]
+
+
+@click.command("list")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@text_or_json
+def command(files: tuple[Path, ...], output_format: str) -> None:
+    """Show the records in FILES, in any format that qualint reads.
+
+    A folder stands for the files in it. Duplicates are listed too. Exits 1 if a file or an entry
+    could not be read.
+    """
+    readings = {path.as_posix(): _read(path) for named in files for path in _files_in(named)}
+    if output_format == "json":
+        print_json(_as_json(readings))
+    else:
+        _print_records([record for reading in readings.values() for record in reading.records])
+    for path, reading in readings.items():
+        for problem in reading.problems:
+            click.echo(plain(f"{path}:{problem.line}: {problem.message}"), err=True)
+        if reading.skipped:
+            click.echo(plain(f"{path}: no record, since {reading.skipped}."), err=True)
+    named = {path.as_posix() for path in files}
+    if any(_failed(reading, path in named) for path, reading in readings.items()):
+        raise SystemExit(1)
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = (file for file in path.rglob("*") if ".git" not in file.relative_to(path).parts)
+    return sorted(file for file in found if file.is_file())
+
+
+def _read(path: Path) -> Reading:
+    try:
+        return read_records(path.as_posix(), read_file(path, MOST_BYTES))
+    except UnreadableFileError as error:
+        message = f"The file cannot be read: {error.cause}."
+        return Reading(None, problems=(Problem(ProblemKind.SYNTAX, error.line, message),))
+
+
+def _failed(reading: Reading, was_named: bool) -> bool:
+    """A folder may hold files that are no record; a file given by name should be one."""
+    lost = any(problem.kind in _LOSSES for problem in reading.problems)
+    return lost or (was_named and reading.skipped is not None)
+
+
+def _as_json(readings: Readings) -> dict[str, Any]:
+    return {
+        "version": FORMAT_VERSION,
+        "records": [_fields(record) for found in readings.values() for record in found.records],
+        "problems": [
+            {"path": path, "line": problem.line, "kind": problem.kind, "message": problem.message}
+            for path, reading in readings.items()
+            for problem in reading.problems
+        ],
+        "skipped": [
+            {"path": path, "reason": reading.skipped}
+            for path, reading in readings.items()
+            if reading.skipped
+        ],
+    }
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return {
+        "id": record.id,
+        "title": record.title,
+        "authors": record.author_names or None,
+        "year": record.year,
+        "type": record.type,
+        "venue": record.venue,
+        "doi": record.doi,
+        "arxiv": record.arxiv,
+        "pmid": record.pmid,
+        "isbn": record.isbn,
+        "handle": record.handle,
+        "ark": record.ark,
+        "swhid": record.swhid,
+        "urls": record.urls or None,
+        "abstract": record.abstract,
+        "keywords": record.keywords or None,
+        "licenses": record.licences or None,
+        "citations": record.citations,
+        "database": record.database,
+        "path": record.path,
+        "line": record.line,
+        "format": record.format,
+    }
+
+
+def _print_records(records: list[Record]) -> None:
+    headers = ("Where", "Id", "Year", "Authors", "Title", "Identifier")
+    rows = [[plain(cell) for cell in _cells(record)] for record in records]
+    if len(rows) > _MOST_ROWS_DRAWN:
+        click.echo("\n".join("\t".join(row) for row in [list(headers), *rows]))
+    elif rows:
+        drawn = table(*headers)
+        for row in rows:
+            drawn.add_row(*row)
+        console().print(drawn)
+    with_abstract = sum(record.abstract is not None for record in records)
+    click.echo(f"{counted(len(records), 'record')}, {with_abstract:,} with an abstract.")
+
+
+def _cells(record: Record) -> tuple[str, ...]:
+    identifier = next((f"{name}:{value}" for name, value in record.identifiers.items()), "")
+    return (
+        f"{record.path}:{record.line}",
+        record.id or "",
+        str(record.year or ""),
+        listed(record.author_names, 1),
+        record.title or "(no title)",
+        identifier,
+    )
