@@ -9,7 +9,7 @@ PUBLIC_SCHEMES = frozenset({"http", "https", "ftp", "sftp"})
 
 _TEX_ESCAPES = {"textunderscore": "_", "textless": "<", "textgreater": ">"}
 _TEX_WORD = re.compile(r"\\(textunderscore|textless|textgreater) ?")
-_TEX_SIGN = re.compile(r"\\+([_#%&])")
+_TEX_SIGN = re.compile(r"\\{1,2}([_#%&])")
 _TEX_WRAPPER = re.compile(r"\\url\b|[{}]|\$(?=[<>])|(?<=[<>])\$")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((\S+)\)")
 _DOI_LABEL = re.compile(r"(?:info:doi/|(?:urn:)?doi(?: ?: *| +))", re.I)
@@ -66,7 +66,7 @@ def read_doi(raw: str) -> Doi:
 
 def _bare_doi(raw: str) -> str:
     text = _TEX_WORD.sub(lambda word: _TEX_ESCAPES[word[1]], raw.strip())
-    text = _TEX_WRAPPER.sub("", _TEX_SIGN.sub(r"\1", text) if len(text) < 2000 else text).strip()
+    text = _TEX_WRAPPER.sub("", _TEX_SIGN.sub(r"\1", text)).strip()
     if link := _MARKDOWN_LINK.fullmatch(text):
         text = link[1]
     if text.startswith("<") and text.endswith(">"):
@@ -179,7 +179,8 @@ def orcid_fault(text: str) -> str | None:
     found = _ORCID.fullmatch(text.strip().replace("x", "X"))
     if not found:
         return "is not four groups of four digits"
-    *digits, stated = re.sub("[ -]", "", found[1])
+    number = re.sub("[ -]", "", found[1])
+    digits, stated = number[:-1], number[-1]
     total = 0
     for digit in digits:  # ISO 7064 mod 11-2
         total = (total + int(digit)) * 2

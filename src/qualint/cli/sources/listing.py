@@ -8,7 +8,7 @@ import click
 from qualint.cli.options import text_or_json
 from qualint.errors import UnreadableFileError
 from qualint.report.terminal import console, plain, print_json, table
-from qualint.research.formats import MOST_BYTES, read_records
+from qualint.research.formats import read_records
 from qualint.research.record import Problem, ProblemKind, Reading, Record
 from qualint.wording import counted, listed
 from qualint.workspace.files import read_file
@@ -35,11 +35,7 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
         print_json(_as_json(readings))
     else:
         _print_records([record for reading in readings.values() for record in reading.records])
-    for path, reading in readings.items():
-        for problem in reading.problems:
-            click.echo(plain(f"{path}:{problem.line}: {problem.message}"), err=True)
-        if reading.skipped:
-            click.echo(plain(f"{path}: no record, since {reading.skipped}."), err=True)
+    _print_problems(readings)
     named = {path.as_posix() for path in files}
     if any(_failed(reading, path in named) for path, reading in readings.items()):
         raise SystemExit(1)
@@ -54,9 +50,9 @@ def _files_in(path: Path) -> list[Path]:
 
 def _read(path: Path) -> Reading:
     try:
-        return read_records(path.as_posix(), read_file(path, MOST_BYTES))
+        return read_records(path.as_posix(), read_file(path))
     except UnreadableFileError as error:
-        message = f"The file cannot be read: {error.cause}."
+        message = f"The file was not read: {error.cause}."
         return Reading(None, problems=(Problem(ProblemKind.SYNTAX, error.line, message),))
 
 
@@ -122,6 +118,14 @@ def _print_records(records: list[Record]) -> None:
         console().print(drawn)
     with_abstract = sum(record.abstract is not None for record in records)
     click.echo(f"{counted(len(records), 'record')}, {with_abstract:,} with an abstract.")
+
+
+def _print_problems(readings: Readings) -> None:
+    for path, reading in readings.items():
+        for problem in reading.problems:
+            click.echo(plain(f"{path}:{problem.line}: {problem.message}"), err=True)
+        if reading.skipped:
+            click.echo(plain(f"{path}: no record, since {reading.skipped}."), err=True)
 
 
 def _cells(record: Record) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
 """Every file of research sources that people keep, read into one kind of record."""
 
 from qualint.research.record import Reading
+from qualint.workspace.files import MAX_FILE_BYTES
 
-MOST_BYTES = 256 * 2**20  # of one file, also once it is unpacked
-TOO_LARGE = f"The file holds more than {MOST_BYTES >> 20} MiB. Split it into smaller files."
+# The limit also holds for what a compressed file unpacks to.
+TOO_LARGE = f"The file holds more than {MAX_FILE_BYTES >> 20} MiB. Split it into smaller files."
 
 
 def read_records(path: str, data: bytes, *, keep_broken: bool = False) -> Reading:

@@ -32,6 +32,7 @@ _VERBATIM_KEYS = {
 _EPRINT_SCHEMES = {"arxiv": "arxiv", "pubmed": "pmid", "hdl": "handle", "handle": "handle"}
 # What an entry takes from the one that its `crossref` names. Never a title or an identifier.
 _INHERITED = ("author", "editor", "year", "date", "journal", "journaltitle", "booktitle")
+_LONGEST_INHERITED = 2000  # characters; every child gets a copy
 _COMMANDS = ("string", "preamble")
 _AND_OR_BRACE = re.compile(r"[{}]|(?<= )and(?= )", re.IGNORECASE)
 _ADDRESS = re.compile(r"\\(?:url|href) ?\{([^{}]*)\}|((?:https?|s?ftp)://[^\s{}]+)")
@@ -48,10 +49,21 @@ def read(path: str, text: str, keep_broken: bool = False) -> Reading:
     sound = [entry for entry in entries if not entry.fault]
     problems = [problem for entry in entries for problem in _problems(entry)]
     problems += repeated_ids((Value(entry.key, entry.line) for entry in sound), "key")
-    parents = {entry.key.lower(): dict(reversed(entry.fields)) for entry in sound}
-    kept = entries if keep_broken else sound
-    drafts = (_draft(path, entry, parents) for entry in kept if entry.type not in _COMMANDS)
-    return collect(Format.BIBTEX, drafts, problems)
+    return collect(Format.BIBTEX, _drafts(path, entries if keep_broken else sound), problems)
+
+
+def _drafts(path: str, entries: list[Entry]) -> Iterator[Draft]:
+    by_key = {entry.key.lower(): dict(reversed(entry.fields)) for entry in entries if entry.key}
+    for entry in entries:
+        if entry.type not in _COMMANDS:
+            fields = dict(reversed(entry.fields))
+            parent = by_key.get(_text(fields, "crossref").lower(), {})
+            yield _draft(path, entry, _inherited(parent) | fields)
+
+
+def _inherited(parent: Fields) -> Fields:
+    offered = ((name, parent[name]) for name in _INHERITED if name in parent)
+    return {name: value for name, value in offered if len(value.text) <= _LONGEST_INHERITED}
 
 
 def _problems(entry: Entry) -> Iterator[Problem]:
@@ -69,10 +81,7 @@ def _problems(entry: Entry) -> Iterator[Problem]:
         seen.add(field)
 
 
-def _draft(path: str, entry: Entry, parents: dict[str, Fields]) -> Draft:
-    fields = dict(reversed(entry.fields))
-    parent = parents.get(_text(fields, "crossref").lower(), {})
-    fields = {name: parent[name] for name in _INHERITED if name in parent} | fields
+def _draft(path: str, entry: Entry, fields: Fields) -> Draft:
     draft = Draft(path, Format.BIBTEX, entry.line)
     draft.fields["malformed"] = entry.fault is not None
     draft.set("id", entry.key or None, entry.line)
@@ -82,6 +91,7 @@ def _draft(path: str, entry: Entry, parents: dict[str, Fields]) -> Draft:
         found = {name: [Value(clean(fields[name].text), fields[name].line)] for name in wanted}
         draft.fill(keys, found.get)
     _add_authors(draft, fields)
+    _add_doi(draft, fields)
     _add_locators(draft, fields)
     if _text(fields, "unique-id").startswith(("ISI:", "WOS:")):
         draft.set("database", "Web of Science", entry.line)
@@ -110,12 +120,15 @@ def _split_at_and(names: str) -> Iterator[str]:
     yield names[start:]
 
 
-def _add_locators(draft: Draft, fields: Fields) -> None:
+def _add_doi(draft: Draft, fields: Fields) -> None:
     if _text(fields, "doi"):
         doi = fields["doi"]
         # Web of Science doubles every pair of braces, also around a word that means "none".
         doubled = doi.text.startswith("{") and doi.text.endswith("}")
         draft.add("doi", Value(doi.text[1:-1], doi.line) if doubled else doi)
+
+
+def _add_locators(draft: Draft, fields: Fields) -> None:
     if "eprint" in fields:
         archive = _text(fields, "eprinttype") or _text(fields, "archiveprefix") or "arxiv"
         eprint = Value(_text(fields, "eprint"), fields["eprint"].line)

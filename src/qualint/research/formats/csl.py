@@ -25,7 +25,7 @@ _KEYS = {
     "database": ["source"],
 }
 _ISO_PARTS = re.compile(r"[0-9]{4}(?:-[0-9]{1,2}){0,2}")
-_SEASONS = range(13, 25)  # CSL writes a season as such a month
+_SEASONS = range(13, 17)  # CSL writes a season as such a month
 
 
 def is_item(part: Part) -> bool:

@@ -92,19 +92,20 @@ def _shaped(element: _Element, line_starts: list[int]) -> _Shaped:
     text = "".join(element.text).strip()
     if element.name in _PLAIN_TEXT:
         return text, Node(at, at, text)
+    children = [_shaped(child, line_starts) for child in element.children]
     if element.name in _WRAPPERS:
-        return _list([_shaped(child, line_starts) for child in element.children], at)
+        return _list(children, at)
     groups: dict[str, list[_Shaped]] = {}
-    for child in element.children:
-        name = _RENAMED.get(child.name, child.name)
-        groups.setdefault(name, []).append(_shaped(child, line_starts))
+    for child, shaped in zip(element.children, children, strict=True):
+        groups.setdefault(_RENAMED.get(child.name, child.name), []).append(shaped)
     scalars = element.attributes | {element.name: text}
     members = {key: (value, Node(at, at, value)) for key, value in scalars.items() if value}
-    members |= {
-        key: group[0] if len(group) == 1 else _list(group, at) for key, group in groups.items()
-    }
-    data = {key: member[0] for key, member in members.items()}
-    return data, Node(at, at, children={key: member[1] for key, member in members.items()})
+    return _mapping(members | {key: _list(group, at) for key, group in groups.items()}, at)
+
+
+def _mapping(members: dict[str, _Shaped], at: int) -> _Shaped:
+    children: dict[str | int, Node] = {key: member[1] for key, member in members.items()}
+    return {key: member[0] for key, member in members.items()}, Node(at, at, children=children)
 
 
 def _list(items: list[_Shaped], at: int) -> _Shaped:

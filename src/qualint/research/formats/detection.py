@@ -5,9 +5,10 @@ import re
 from importlib import import_module
 from pathlib import PurePath
 
-from qualint.research.formats import MOST_BYTES, TOO_LARGE
+from qualint.research.formats import TOO_LARGE
 from qualint.research.formats.draft import unparsed
 from qualint.research.record import Reading
+from qualint.workspace.files import MAX_FILE_BYTES
 from qualint.workspace.text import decode
 
 _log = logging.getLogger("qualint")
@@ -72,7 +73,7 @@ def read(path: str, data: bytes, keep_broken: bool) -> Reading:
         data = unpacked
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _read_office(path, data, suffix)
-    if len(data) > MOST_BYTES:
+    if len(data) > MAX_FILE_BYTES:
         return unparsed(None, TOO_LARGE) if suffix in _SUFFIXES else Reading(None, skipped=_UNKNOWN)
     return _read_text(path, _text(path, data), _SUFFIXES.get(suffix), keep_broken)
 
@@ -84,7 +85,7 @@ def _gunzip(data: bytes) -> bytes | None:
 
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
-            return packed.read(MOST_BYTES + 1)
+            return packed.read(MAX_FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error):
         return None
 

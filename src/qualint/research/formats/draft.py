@@ -89,7 +89,7 @@ class Draft:
         """The record. `position` counts from 1, and is its id if it states none."""
         for scheme, identifier, line in self._implied:
             self.set(scheme, identifier, line)
-        fields = self.fields | {
+        fields: dict[str, Any] = self.fields | {
             field: tuple(items if field == "authors" else dict.fromkeys(items))
             for field, items in self._lists.items()
         }
@@ -177,8 +177,8 @@ class Draft:
         count = values.count_in(value.text)
         if count is not None and count >= 0:
             self.set("citations", count, value.line)
-        elif count is not None or self.fields["format"] is not Format.PROSE:
-            self.reject("citations", value, key, "a count is a whole number, 0 or more")
+        elif count is not None:
+            self.reject("citations", value, key, "a count is never negative")
 
 
 _NOT_DATES = frozenset({"version", "softwareVersion", "commit"})

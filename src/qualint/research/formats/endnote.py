@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qualint.research.formats.draft import Draft
-from qualint.research.formats.tags import Tag, collect_export, numbered_lines, values_by_tag
+from qualint.research.formats.tags import Tag, collect_export, read_tags, values_by_tag
 from qualint.research.record import Format, Reading
 
 _TAG = re.compile(r"%(\S)(?: (.*)|$)")
@@ -35,18 +35,13 @@ def read(path: str, text: str) -> Reading:
 def _records(text: str) -> Iterator[list[Tag]]:
     tags: list[Tag] = []
     seen: set[str] = set()
-    after_gap = False
-    for number, line in numbered_lines(text):
+    for tag in read_tags(text, _TAG):
         # Only a tag after the blank line starts a record: an abstract may have paragraphs.
-        if found := _TAG.match(line):
-            if tags and (after_gap or found[1] in seen & _ONCE_A_RECORD):
-                yield tags
-                tags, seen = [], set()
-            tags.append(Tag(found[1], number, [found[2] or ""]))
-            seen.add(found[1])
-        elif tags and line:
-            tags[-1].parts.append(line)
-        after_gap = not line
+        if tags and (tag.after_gap or tag.name in seen & _ONCE_A_RECORD):
+            yield tags
+            tags, seen = [], set()
+        tags.append(tag)
+        seen.add(tag.name)
     if tags:
         yield tags
 

@@ -17,7 +17,9 @@ _NO_RECORD = (
 _TOP_KEY = re.compile(r"""^["']?(\w++)["']? *+:""", re.MULTILINE)
 # Parsing Markdown is slow, so it is done only for a body that may state something.
 _PROSE_SIGN = re.compile(
-    r"^ {0,3}# +\**REF-|^ {0,3}## +(?:Citation|Document Profile)|\*\*", re.M | re.I
+    r"^ {0,3}# ++\*{0,2}REF-|^ {0,3}## +(?:Citation|Document Profile)"
+    r"|\*\*(?:Citation|DOI|arXiv|URL|Link|Year|Author|Licen[cs]e)",
+    re.M | re.I,
 )
 
 
@@ -27,15 +29,22 @@ def read(path: str, text: str) -> Reading:
         document = parse_frontmatter(text)
     except ParseError as error:
         return _broken(path, text[: block.end] if block else text, error)
-    top = Part(document, (), document.data) if document and document.data else None
-    if top and native.is_template(top):
-        return Reading(Format.FRONTMATTER, skipped=native.TEMPLATE)
-    if not _is_record(path, set(top.data) if top else set()):
+    body_line = block.body_line if block else 1
+    if document and document.data:
+        top = Part(document, (), document.data)
+        return with_repeated_keys(_read_with_frontmatter(path, top, body_line), document)
+    if not native.id_in_name(path):
         return Reading(None, skipped=_NO_RECORD)
-    draft = native.draft_of(path, Format.FRONTMATTER, top) if top else Draft(path, Format.PROSE)
-    _add_prose(draft, text, block.body_line if block else 1)
-    reading = collect(draft.fields["format"], [draft])
-    return with_repeated_keys(reading, document) if document else reading
+    return _with_prose(Draft(path, Format.PROSE), text, body_line)
+
+
+def _read_with_frontmatter(path: str, top: Part, body_line: int) -> Reading:
+    if native.is_template(top):
+        return Reading(Format.FRONTMATTER, skipped=native.TEMPLATE)
+    if not _is_record(path, set(top.data)):
+        return Reading(None, skipped=_NO_RECORD)
+    draft = native.draft_of(path, Format.FRONTMATTER, top)
+    return _with_prose(draft, top.document.text, body_line)
 
 
 def _is_record(path: str, keys: set[str]) -> bool:
@@ -51,7 +60,7 @@ def _broken(path: str, frontmatter: str, error: ParseError) -> Reading:
     return Reading(None, skipped=_NO_RECORD)
 
 
-def _add_prose(draft: Draft, text: str, body_line: int) -> None:
+def _with_prose(draft: Draft, text: str, body_line: int) -> Reading:
     stated = set(draft.lines)
     if not stated:  # frontmatter that holds only stored results, say
         draft.fields["format"] = Format.PROSE
@@ -62,3 +71,4 @@ def _add_prose(draft: Draft, text: str, body_line: int) -> None:
 
         prose.add_fields(draft, text, body_line, stated)
     draft.fields["from_prose"] = tuple(sorted(draft.lines.keys() - stated - {"id"}))
+    return collect(draft.fields["format"], [draft])

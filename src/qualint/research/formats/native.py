@@ -122,8 +122,8 @@ def _add_judgements(draft: Draft, part: Part) -> None:
             draft.set(key, truth(value.text.strip()), value.line)
     for reason in part.find("quality_waiver"):
         # `true` or `false` gives no reason.
-        if (value := reason.value()) and truth(value.text) is None:
-            draft.add("waiver", value)
+        if (stated := reason.value()) and truth(stated.text) is None:
+            draft.add("waiver", stated)
     for block in ("appraisal", "grade"):
         words = _words(part, block)
         draft.fields[block] = {key: value.text for key, value in words.items()}
@@ -134,11 +134,12 @@ def _words(part: Part, block: str) -> dict[str, Value]:
     entries = [entry for found in part.find(block) for entry in found.entries()]
     if block == "grade":
         entries[:0] = [(key, part.child(key)) for key in sorted(_DESIGNS) if part.has(key)]
-    words = {}
-    for key, entry in entries:
-        value = entry.value()
-        text = squeezed(value.text) if value else ""
-        may_be_none = key in _RATED_NONE or (block == "grade" and key not in _DESIGNS)
-        if not is_absent(text) or (may_be_none and text.lower() == "none"):
-            words[key] = Value(text, entry.line)
-    return words
+    return {key: word for key, entry in entries if (word := _word(block, key, entry))}
+
+
+def _word(block: str, key: str, entry: Part) -> Value | None:
+    value = entry.value()
+    text = squeezed(value.text) if value else ""
+    may_be_none = key in _RATED_NONE or (block == "grade" and key not in _DESIGNS)
+    is_rating = may_be_none and text.lower() == "none"
+    return Value(text, entry.line) if is_rating or not is_absent(text) else None

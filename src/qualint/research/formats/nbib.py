@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qualint.research.formats.draft import Draft
-from qualint.research.formats.tags import Tag, collect_export, numbered_lines, values_by_tag
+from qualint.research.formats.tags import Tag, collect_export, read_tags, values_by_tag
 from qualint.research.formats.values import Value
 from qualint.research.record import Format, Reading
 
@@ -32,20 +32,15 @@ def read(path: str, text: str) -> Reading:
 
 def _records(text: str) -> Iterator[list[Tag]]:
     tags: list[Tag] = []
-    titled = after_gap = False
-    for number, line in numbered_lines(text):
-        if found := _TAG.match(line):
-            # A record that has lost its PMID must not vanish into the one before it.
-            if tags and (
-                found[1] == "PMID" or (after_gap and titled and found[1] in ("OWN", "TI"))
-            ):
-                yield tags
-                tags, titled = [], False
-            tags.append(Tag(found[1], number, [found[2] or ""]))
-            titled = titled or found[1] == "TI"
-        elif tags and line:
-            tags[-1].parts.append(line)
-        after_gap = not line
+    titled = False
+    for tag in read_tags(text, _TAG):
+        # A record that has lost its PMID must not vanish into the one before it.
+        restarts = titled and tag.after_gap and tag.name in ("OWN", "TI")
+        if tags and (tag.name == "PMID" or restarts):
+            yield tags
+            tags, titled = [], False
+        tags.append(tag)
+        titled |= tag.name == "TI"
     if tags:
         yield tags
 

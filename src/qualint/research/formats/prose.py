@@ -31,21 +31,24 @@ _ROW_FIELDS = ("year", "venue", "citations")
 
 def add_fields(draft: Draft, text: str, body_line: int, stated: Collection[str]) -> None:
     """Fill in what the frontmatter has not `stated`."""
-    body = parse_markdown(text, body_line)
-    # What any later section says is about other works.
-    others = (h.line for h in body.headings if h.level == 2 and _name(h.title) not in _SECTIONS)
-    head = body.between(body.first_line, next(others, body.last_line + 1) - 1)
+    head = _head(parse_markdown(text, body_line))
     _add_heading(draft, head)
     labelled = list(_labelled_lines(head))
     for label, value in labelled:
         field, taker = _LINE_FIELDS.get(label, ("", ""))
-        if field and field not in stated and (field == "urls" or field not in draft.lines):
+        if field and field not in (stated if field == "urls" else draft.lines):
             draft.add(taker, Value(_meant(field, value.text), value.line), label)
     for name, value in _profile_rows(head):
         if name in _ROW_FIELDS and name not in stated:
             draft.add(name, value)
     if citation := _citation(head, labelled):
         _add_citation(draft, citation)
+
+
+def _head(body: Markdown) -> Markdown:
+    """The part about the work itself. What any later section says is about other works."""
+    others = (h.line for h in body.headings if h.level == 2 and _name(h.title) not in _SECTIONS)
+    return body.between(body.first_line, next(others, body.last_line + 1) - 1)
 
 
 def _name(title: str) -> str:

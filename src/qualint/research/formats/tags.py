@@ -1,5 +1,6 @@
 """What the line-tagged formats share: a record is a run of tags, each with one or more lines."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -13,11 +14,25 @@ class Tag:
     name: str
     line: int
     parts: list[str] = field(default_factory=list)  # its own line, then those that continue it
+    after_gap: bool = False  # a blank line stands just before it
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Exports that were joined into one file have a byte-order mark at each seam."""
     return enumerate((line.lstrip("\ufeff").rstrip() for line in text.split("\n")), 1)
+
+
+def read_tags(text: str, pattern: re.Pattern[str]) -> list[Tag]:
+    """`pattern` captures a tag's name and text; any other line continues the tag before it."""
+    tags: list[Tag] = []
+    after_gap = False
+    for number, line in numbered_lines(text):
+        if found := pattern.match(line):
+            tags.append(Tag(found[1], number, [found[2] or ""], after_gap))
+        elif tags and line:
+            tags[-1].parts.append(line)
+        after_gap = not line
+    return tags
 
 
 def values_by_tag(

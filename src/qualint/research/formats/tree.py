@@ -1,6 +1,5 @@
 """A forgiving way through YAML or JSON data: any value may be missing, single or a list."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -92,8 +91,8 @@ def encodable(data: Any) -> Any:
         return {encodable(key): encodable(item) for key, item in data.items()}
     if isinstance(data, list):
         return [encodable(item) for item in data]
-    too_large = isinstance(data, int) and abs(data) >= 2**63
-    return str(data) if too_large or (isinstance(data, float) and not math.isfinite(data)) else data
+    # The comparison is also false of NaN.
+    return str(data) if isinstance(data, int | float) and not abs(data) < 2**63 else data
 
 
 def start_draft(path: str, origin: Format, part: Part) -> Draft:

@@ -1,7 +1,7 @@
 """What the text of one field means, whatever format it came in."""
 
 import re
-from calendar import isleap, mdays
+from calendar import monthrange
 from typing import NamedTuple
 
 from qualint.research.record import WorkType
@@ -13,7 +13,7 @@ class Value(NamedTuple):
 
 
 _ABSENT = re.compile(
-    r"(?:n/a|none|unknown|tbd)(?: \(.*\))?\.?|not available\b.*|null|~", re.IGNORECASE
+    r"(?:n/a|none|unknown|tbd)(?:\.| [(–—-].*)?|not available\b.*|null|~", re.IGNORECASE
 )
 # A real title or abstract may begin with "Not available".
 _ABSENT_TEXT = re.compile(
@@ -24,6 +24,7 @@ _ABSENT_TEXT = re.compile(
 _YEAR = re.compile(r"(?<![0-9])[0-9]{4}(?![0-9])")
 _COMPACT_DATE = re.compile(r"([12][0-9]{3})[01][0-9][0-3][0-9]")
 _DATE = re.compile(r"([0-9]{4})([-/])([0-9]{1,2})(?:\2([0-9]{1,2}))?(?![0-9])")
+_SEASONS = range(21, 25)  # ISO 8601-2 writes spring to winter as these months
 _COUNT = re.compile(
     r"(?:[~≈>≥]=? ?|(?:about|over|approx\.?) )?(-?[0-9]{1,3}(?:[, _][0-9]{3}){1,4}|-?[0-9]{1,15})"
     r"(?:\.0+)?(k?)\+?(?: [(a-z].*)?",
@@ -93,8 +94,9 @@ def date_fault(text: str) -> str | None:
     if date[2] == "/":  # RIS writes an unknown month or day as 00
         month, day = month or 1, day or 1
     if not 1 <= month <= 12:
-        return f"there is no month {month}"
-    days = mdays[month] + (month == 2 and isleap(year))
+        is_season = month in _SEASONS and not date[4]
+        return None if is_season else f"there is no month {month}"
+    days = monthrange(year, month)[1]
     return None if 1 <= day <= days else f"that month has {days} days"
 
 

@@ -11,11 +11,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from qualint.errors import UnreadableFileError
-from qualint.research.formats import MOST_BYTES, TOO_LARGE, table
+from qualint.research.formats import TOO_LARGE, table
 from qualint.research.formats.columns import HEADER_WITHIN, layout_of
 from qualint.research.formats.delimited import Row
 from qualint.research.formats.draft import unparsed
 from qualint.research.record import Format, Reading, Record
+from qualint.workspace.files import MAX_FILE_BYTES
 
 _MOST_ROWS = 1_048_576  # Excel's own limit
 _NEEDS_EXTRA = "reading an Excel workbook needs openpyxl: pip install 'qualint[screen]'"
@@ -28,7 +29,7 @@ def read(path: str, data: bytes) -> Reading:
         raise UnreadableFileError(path, _NEEDS_EXTRA) from None
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                 return unparsed(Format.XLSX, TOO_LARGE)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read

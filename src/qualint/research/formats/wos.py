@@ -8,7 +8,7 @@ from qualint.research.formats.tags import (
     Tag,
     collect_export,
     mark_unended,
-    numbered_lines,
+    read_tags,
     values_by_tag,
 )
 from qualint.research.record import Format, Reading
@@ -42,16 +42,12 @@ def read(path: str, text: str) -> Reading:
 
 def _records(text: str) -> Iterator[tuple[list[Tag], bool]]:
     tags: list[Tag] = []
-    for number, line in numbered_lines(text):
-        found = _TAG.match(line)
-        name = found[1] if found else None
-        if tags and name in ("PT", "ER"):
-            yield tags, name == "ER"
+    for tag in read_tags(text, _TAG):
+        if tags and tag.name in ("PT", "ER"):
+            yield tags, tag.name == "ER"
             tags = []
-        if found and name not in ("ER", *_FILE_TAGS):
-            tags.append(Tag(found[1], number, [found[2] or ""]))
-        elif tags and not found:
-            tags[-1].parts.append(line)
+        if tag.name not in ("ER", *_FILE_TAGS):
+            tags.append(tag)
     if tags:
         yield tags, False
 
