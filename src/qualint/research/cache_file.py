@@ -1,0 +1,65 @@
+"""A small keyed cache in one JSON file. Losing it costs only time, so no fault in it is fatal."""
+
+import logging
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from qualint.errors import QualintError
+from qualint.workspace.files import read_file, write_atomically
+
+Value = TypeVar("Value")
+
+_VERSION = 1
+
+log = logging.getLogger("qualint")
+
+
+class _Stored(msgspec.Struct):
+    version: int
+    entries: dict[str, msgspec.Raw]  # decoded one by one, and only when asked for
+
+
+class CacheFile(Generic[Value]):
+    """With no folder, nothing is read or saved."""
+
+    def __init__(self, folder: Path | None, name: str, shape: type[Value]) -> None:
+        self._path = folder / f"{name}.json" if folder else None
+        self._decoder = msgspec.json.Decoder(shape)
+        self._stored = self._load()
+        self._added: dict[str, Value] = {}
+
+    def get(self, key: str) -> Value | None:
+        if key in self._added or key not in self._stored:
+            return self._added.get(key)
+        try:
+            return self._decoder.decode(self._stored[key])
+        except (msgspec.MsgspecError, ValueError):
+            return None
+
+    def put(self, key: str, value: Value) -> None:
+        self._added[key] = value
+
+    def save(self) -> None:
+        if self._path is None or not self._added:
+            return
+        # Read again, to keep what another run saved meanwhile.
+        entries = {**self._load(), **self._added}
+        try:
+            content = msgspec.json.encode({"version": _VERSION, "entries": entries})
+            if not self._path.parent.exists():
+                write_atomically(self._path.with_name(".gitignore"), "*\n")
+            write_atomically(self._path, content)
+        except (QualintError, OSError, UnicodeEncodeError) as error:
+            log.warning("The cache was not saved: %s", error)
+
+    def _load(self) -> dict[str, msgspec.Raw]:
+        if self._path is None:
+            return {}
+        try:
+            stored = msgspec.json.decode(read_file(self._path), type=_Stored)
+        except (QualintError, msgspec.MsgspecError, ValueError, RecursionError) as error:
+            log.debug("Starting with an empty cache: %s", error)
+            return {}
+        return stored.entries if stored.version == _VERSION else {}

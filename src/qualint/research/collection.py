@@ -1,0 +1,184 @@
+"""From files to sources: the records that share an id become one, field by field."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.research.record import NATIVE_FORMATS, Format, Problem, ProblemKind, Record
+from qualint.research.validation import SchemaFault, schema_faults, with_clean_blocks
+
+_REF = re.compile(r"REF-[0-9]+", re.I)
+# Exporters number the items of each file from 1, so such an id means nothing outside its file.
+_SERIAL = re.compile(r"(?:item-?)?[0-9]+", re.I)
+_RANKS = {Format.FRONTMATTER: 0, Format.PROSE: 2}  # data files come between
+_OF_THE_FILE = frozenset(
+    {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw", "raw_path"}
+)
+_MERGED_FIELDS = [name for name in Record.__struct_fields__ if name not in _OF_THE_FILE]
+
+
+class SourceFile(Struct, frozen=True, omit_defaults=True):
+    """What a file holds that matters later. It depends only on the file's path and bytes."""
+
+    format: Format | None = None
+    records: tuple[Record, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    schema_faults: tuple[SchemaFault, ...] = ()
+    skipped: str | None = None
+
+    @property
+    def unread(self) -> list[Problem]:
+        """The faults that cost a record."""
+        return [
+            p for p in self.problems if p.kind in (ProblemKind.SYNTAX, ProblemKind.MALFORMED_ENTRY)
+        ]
+
+
+def read_source_file(path: str, data: bytes) -> SourceFile:
+    from qualint.research.formats import read_records
+
+    reading = read_records(path, data)
+    records: list[Record] = []
+    faults: list[SchemaFault] = []
+    for record in reading.records:
+        if record.format in NATIVE_FORMATS:
+            record = with_clean_blocks(record)
+            faults += schema_faults(record)
+        # Of the raw data, FAIR needs only to know whether there was a context.
+        context = {"@context": True} if record.raw.get("@context") else {}
+        records.append(replace(record, raw=context, columns=()))
+    reported = {
+        problem.line for problem in reading.problems if problem.kind is ProblemKind.BAD_VALUE
+    }
+    faults = [fault for fault in faults if fault.is_bad_value or fault.line not in reported]
+    return SourceFile(
+        reading.format, tuple(records), reading.problems, tuple(faults), reading.skipped
+    )
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str  # unique in its collection, whatever the letter case
+    parts: tuple[Record, ...]  # frontmatter, then data files, then prose
+    spoiled: frozenset[str] = frozenset()  # fields that were stated, but wrongly
+    has_unread_part: bool = False  # a file of this id does not parse, so nothing is truly absent
+
+    @cached_property
+    def record(self) -> Record:
+        first, *others = self.parts
+        if not others:
+            return first
+        return replace(first, **{name: self._merged(name) for name in _MERGED_FIELDS})
+
+    @property
+    def path(self) -> str:
+        return self.parts[0].path
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(part.path for part in self.parts))
+
+    @property
+    def is_prose(self) -> bool:
+        return all(part.format is Format.PROSE for part in self.parts)
+
+    def place_of(self, field: str) -> tuple[str, int]:
+        """Where a field's value stands, else where the record starts."""
+        part = next((part for part in self.parts if field in part.lines), self.parts[0])
+        return part.path, part.line_of(field)
+
+    def _merged(self, name: str) -> object:
+        values = [getattr(part, name) for part in self.parts]
+        if isinstance(values[0], dict):
+            return {key: item for value in reversed(values) for key, item in value.items()}
+        if name == "urls":  # a local copy in one file must not hide the address in another
+            return tuple(dict.fromkeys(url for urls in values for url in urls))
+        return next((value for value in values if value is not None and value != ()), values[0])
+
+
+def collect(files: Mapping[str, SourceFile]) -> list[Source]:
+    """The sources of these files, in the natural order of their ids."""
+    groups: dict[object, list[tuple[str, Record, set[str]]]] = {}
+    for path, file in files.items():
+        spoiled = _spoiled_fields(file)
+        for name, may_merge, record in _named_records(path, file):
+            key = _merge_key(name) if may_merge else (path, len(groups))
+            groups.setdefault(key, []).append(
+                (name, record, spoiled.get(record.id, set()) | spoiled.get(None, set()))
+            )
+    broken = {ref_in_name(path) for path, file in files.items() if file.unread and not file.records}
+    names = _unique(members[0][0] for members in groups.values())
+    sources = [
+        Source(
+            name,
+            tuple(sorted((part for _, part, _ in members), key=lambda p: _RANKS.get(p.format, 1))),
+            frozenset().union(*(spoiled for _, _, spoiled in members)),
+            name.upper() in broken,
+        )
+        for name, members in zip(names, groups.values(), strict=True)
+    ]
+    return sorted(sources, key=lambda source: _natural(source.id))
+
+
+def ref_in_name(path: str) -> str | None:
+    found = _REF.match(posixpath.basename(path))
+    return found[0].upper() if found else None
+
+
+def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Record]]:
+    """Each sound record with its name, and whether others of that name are the same work."""
+    stem = posixpath.splitext(posixpath.basename(path))[0].removesuffix(".csl")
+    uses = Counter(record.id for record in file.records)
+    for position, record in enumerate(file.records, 1):
+        stated = None if record.id_is_position else record.id
+        if record.malformed:
+            continue
+        if stated and (record.format in NATIVE_FORMATS or not _SERIAL.fullmatch(stated)):
+            yield stated, _is_key(record, stated, uses[stated]), record
+        elif len(file.records) == 1:
+            yield ref_in_name(path) or stem, ref_in_name(path) is not None, record
+        else:
+            yield f"{stem}-{stated if uses[stated] == 1 and stated else position}", False, record
+
+
+def _is_key(record: Record, stated: str, uses: int) -> bool:
+    if record.format in NATIVE_FORMATS:
+        return True
+    # A key used twice is a fault of its own. RIS has no keys, unless someone gave it ours.
+    return uses == 1 and (record.format is not Format.RIS or _REF.match(stated) is not None)
+
+
+def _merge_key(name: str) -> str:
+    return name.upper() if _REF.match(name) else name
+
+
+def _spoiled_fields(file: SourceFile) -> dict[str | None, set[str]]:
+    """By record id. Under None are those of a file with one record."""
+    spoiled: dict[str | None, set[str]] = {}
+    for problem in file.problems:
+        if problem.field and problem.kind is not ProblemKind.REPEATED_FIELD:
+            owner = problem.record_id if len(file.records) > 1 else None
+            spoiled.setdefault(owner, set()).add(problem.field)
+    return spoiled
+
+
+def _unique(names: Iterable[str]) -> Iterator[str]:
+    uses: Counter[str] = Counter()
+    for name in names:
+        free = name
+        while uses[free.casefold()]:
+            uses[name.casefold()] += 1
+            free = f"{name}~{uses[name.casefold()]}"
+        uses[free.casefold()] += 1
+        yield free
+
+
+def _natural(name: str) -> str:
+    """So that REF-9 sorts before REF-10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name.casefold())

@@ -1,0 +1,1 @@
+"""What scholarly services know about a work. Nothing here runs without `--online`."""

@@ -1,0 +1,22 @@
+"""The settings of a run of look-ups, with their defaults."""
+
+from msgspec import Struct
+
+
+class LookupOptions(Struct, frozen=True):
+    citation_source: str = "semantic-scholar"
+    fallback_source: str = "crossref"
+    cache_ttl_hours: float = 24
+    timeout_seconds: float = 30
+    mailto: str | None = None
+    semantic_scholar_url: str | None = None
+    crossref_url: str | None = None
+    datacite_url: str | None = None
+    opencitations_url: str | None = None
+    doi_url: str | None = None
+
+    @property
+    def count_order(self) -> list[str]:
+        """Whose citation count is taken, first to last. Crossref stands for DataCite too."""
+        chosen = (self.citation_source, self.fallback_source)
+        return list(dict.fromkeys((*chosen, "semantic-scholar", "crossref", "opencitations")))

@@ -1,0 +1,131 @@
+"""Which service is asked what, in which order, and how the answers add up."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from qualint.research.lookups import agency, crossref, datacite, opencitations, semantic_scholar
+from qualint.research.lookups.answers import Lookup, Query, Registration, Work
+from qualint.research.lookups.cache import AnswerCache
+from qualint.research.lookups.options import LookupOptions
+from qualint.research.lookups.service import Service
+from qualint.research.lookups.session import Progress, Session
+
+_LONGEST_DOI = 1000
+
+
+@dataclass
+class _Case:
+    """One query, while the answers come in."""
+
+    query: Query
+    answers: dict[str, Work | None] = field(default_factory=dict)  # by the service's name
+    unavailable: list[str] = field(default_factory=list)
+    counted: Work | None = None
+
+    def is_unknown_to(self, *services: Service) -> bool:
+        """Whether each of them answered, and with "not found"."""
+        return all(self.answers.get(service.name, True) is None for service in services)
+
+    @property
+    def registered(self) -> Work | None:
+        return self.answers.get(crossref.SERVICE.name) or self.answers.get(datacite.SERVICE.name)
+
+
+def look_up(
+    queries: Collection[Query],
+    options: LookupOptions,
+    environment: Mapping[str, str],
+    cache_folder: Path | None,
+    progress: Progress,
+) -> tuple[dict[Query, Lookup], dict[str, str]]:
+    """What is known of each query, and for each service that was down, why."""
+    cases = {query: _Case(_sendable(query)) for query in queries}
+    cache = AnswerCache(cache_folder, options.cache_ttl_hours)
+    with httpx.Client(timeout=options.timeout_seconds) as http:
+        session = Session(http, options, environment, cache, progress)
+        try:
+            for name in options.count_order:
+                _STEPS[name](session, list(cases.values()))
+        finally:
+            cache.save()
+    return {query: _conclude(case) for query, case in cases.items()}, session.outages
+
+
+def _sendable(query: Query) -> Query:
+    """Without a DOI that no service takes: a short one, or one that would climb out of a path."""
+    doi = query.doi or ""
+    is_safe = doi.isprintable() and not {".", ".."} & set(doi.split("/"))
+    if is_safe and doi.startswith("10.") and len(doi) <= _LONGEST_DOI:
+        return query
+    return Query(None, query.arxiv, query.pmid)
+
+
+def _ask(session: Session, service: Service, wanted: list[tuple[_Case, str | None]]) -> None:
+    asked = [(case, identifier) for case, identifier in wanted if identifier]
+    answers = session.ask(service, (identifier for _, identifier in asked))
+    for case, identifier in asked:
+        if identifier not in answers:
+            case.unavailable.append(service.title)
+            continue
+        work = case.answers[service.name] = answers[identifier]
+        if case.counted is None and work and work.citations is not None and work.citations >= 0:
+            case.counted = work
+
+
+def _ask_semantic_scholar(session: Session, cases: list[_Case]) -> None:
+    wanted = [(case, semantic_scholar.paper_id(case.query)) for case in cases if not case.counted]
+    _ask(session, semantic_scholar.SERVICE, wanted)
+
+
+def _ask_opencitations(session: Session, cases: list[_Case]) -> None:
+    worth_asking = (case for case in cases if not case.is_unknown_to(agency.SERVICE))
+    wanted = [
+        (case, opencitations.index_id(case.query)) for case in worth_asking if not case.counted
+    ]
+    _ask(session, opencitations.SERVICE, wanted)
+
+
+def _ask_registries(session: Session, cases: list[_Case]) -> None:
+    # Crossref is asked even where a count is known: only it knows of retractions.
+    _ask(session, crossref.SERVICE, [(case, case.query.doi) for case in cases])
+    others = [(case, case.query.registered_doi) for case in cases if _may_be_in_datacite(case)]
+    _ask(session, datacite.SERVICE, others)
+    lost = [(case, doi) for case, doi in others if case.is_unknown_to(datacite.SERVICE)]
+    _ask(session, agency.SERVICE, lost)
+
+
+def _may_be_in_datacite(case: _Case) -> bool:
+    has_its_prefix = (case.query.registered_doi or "").startswith(datacite.KNOWN_PREFIXES)
+    return case.is_unknown_to(crossref.SERVICE) or (has_its_prefix and not case.registered)
+
+
+_STEPS = {
+    semantic_scholar.SERVICE.name: _ask_semantic_scholar,
+    crossref.SERVICE.name: _ask_registries,
+    opencitations.SERVICE.name: _ask_opencitations,
+}
+
+
+def _conclude(case: _Case) -> Lookup:
+    holder = case.answers.get(agency.SERVICE.name)
+    return Lookup(
+        _registration(case),
+        registered=case.registered,
+        indexed=case.answers.get(semantic_scholar.SERVICE.name),
+        counted=case.counted,
+        agency=holder.agency if holder else None,
+        unavailable=tuple(case.unavailable),
+    )
+
+
+def _registration(case: _Case) -> Registration:
+    if case.registered:
+        return Registration.FOUND
+    if case.is_unknown_to(agency.SERVICE):
+        return Registration.NONEXISTENT
+    if case.is_unknown_to(datacite.SERVICE):
+        return Registration.ELSEWHERE
+    return Registration.UNAVAILABLE if case.query.registered_doi else Registration.NOT_ASKED

@@ -1,0 +1,1 @@
+"""How good a source is: its score, GRADE rating and FAIR tests, and what follows from them."""

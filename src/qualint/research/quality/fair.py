@@ -1,0 +1,306 @@
+"""The fifteen FAIR tests. Each gives its evidence, and a remedy unless it passes."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from qualint.model import Outcome
+from qualint.research.collection import Source
+from qualint.research.identifiers import is_public_url, orcid_fault
+from qualint.research.licences import Licence, read_licence
+from qualint.research.lookups.answers import Lookup, Registration
+from qualint.research.quality.policy import Policy
+from qualint.research.quality.rubric import fold
+from qualint.research.record import NATIVE_FORMATS, Format, Record
+from qualint.wording import listed
+
+PRINCIPLES = {"F": "findable", "A": "accessible", "I": "interoperable", "R": "reusable"}
+DESCRIPTIVE_FIELDS = ("title", "authors", "year", "type", "venue", "abstract", "keywords")
+
+_REQUIRED_FIELDS = ("id", "title", "authors", "year", "type")
+_ACCESS_WORDS = frozenset({"open", "restricted", "embargoed", "closed"})
+_OFFLINE = "Not looked up: that needs --online."
+
+
+class FairTest(Struct, frozen=True, array_like=True):
+    id: str
+    outcome: Outcome
+    evidence: str
+    remedy: str | None = None
+
+
+class Fair(Struct, frozen=True):
+    tests: tuple[FairTest, ...]
+
+    @property
+    def failures(self) -> list[FairTest]:
+        return [test for test in self.tests if test.outcome is Outcome.FAIL]
+
+    @property
+    def principles(self) -> dict[str, bool]:
+        """Whether each is met, which it is when none of its tests fails."""
+        failed = {test.id[0] for test in self.failures}
+        return {name: letter not in failed for letter, name in PRINCIPLES.items()}
+
+    @property
+    def met(self) -> int:
+        return sum(self.principles.values())
+
+    @property
+    def is_compliant(self) -> bool:
+        return not self.failures
+
+    @property
+    def decided(self) -> int:
+        return sum(test.outcome in (Outcome.PASS, Outcome.FAIL) for test in self.tests)
+
+    def __str__(self) -> str:
+        level = {4: "Fully", 3: "Partially", 2: "Partially"}.get(self.met, "Not")
+        decided = f"{self.decided} of {len(self.tests)} tests decided"
+        return f"{self.met}/4 principles met ({level} Compliant; {decided})"
+
+
+@dataclass(frozen=True)
+class _Subject:
+    source: Source
+    record: Record
+    policy: Policy
+    lookup: Lookup | None
+    licences: list[Licence]
+
+    @property
+    def identifier(self) -> str | None:
+        return next(
+            (f"{scheme} {value}" for scheme, value in self.record.identifiers.items()), None
+        )
+
+    @property
+    def public_url(self) -> str | None:
+        return next(filter(is_public_url, self.record.urls), None)
+
+    @property
+    def standard_licence(self) -> str | None:
+        return next((one.spdx or one.stated for one in self.licences if one.is_standard), None)
+
+    def lacking(self, *names: str) -> list[str]:
+        return [name for name in names if not getattr(self.record, name)]
+
+
+class _Result(NamedTuple):
+    outcome: Outcome
+    evidence: str
+    remedy: str | None = None
+
+
+def fair(source: Source, policy: Policy, lookup: Lookup | None = None) -> Fair:
+    record = source.record
+    subject = _Subject(source, record, policy, lookup, list(map(read_licence, record.licences)))
+    return Fair(tuple(FairTest(name, *test(subject)) for name, test in _TESTS.items()))
+
+
+def _persistent_identifier(subject: _Subject) -> _Result:
+    if subject.identifier:
+        return _Result(Outcome.PASS, f"Persistent identifier: {subject.identifier}.")
+    if subject.public_url and not subject.policy.require_doi:
+        return _Result(Outcome.PASS, f"URL, with `require_doi` off: {subject.public_url}")
+    remedy = "Add the DOI. For your own work, deposit a release in an archive to get one."
+    return _Result(Outcome.FAIL, "There is no DOI or other persistent identifier.", remedy)
+
+
+def _rich_metadata(subject: _Subject) -> _Result:
+    lacking = subject.lacking(*DESCRIPTIVE_FIELDS)
+    present = [name for name in DESCRIPTIVE_FIELDS if name not in lacking]
+    needed = subject.policy.minimum_metadata_fields
+    if len(present) >= needed:
+        return _Result(Outcome.PASS, f"Described by {', '.join(present) or 'no field'}.")
+    evidence = f"Only {len(present)} of the {needed} descriptive fields needed are there."
+    return _Result(Outcome.FAIL, evidence, f"Add {needed - len(present)} of: {', '.join(lacking)}.")
+
+
+def _names_the_work(subject: _Subject) -> _Result:
+    if locator := subject.identifier or next(iter(subject.record.urls), None):
+        return _Result(Outcome.PASS, f"The record points to the work: {locator}")
+    evidence = "The record holds no identifier or URL of the work."
+    return _Result(Outcome.FAIL, evidence, "Add `doi` or `url`.")
+
+
+def _registered(subject: _Subject) -> _Result:
+    lookup, remedy = subject.lookup, "Correct the identifier, or register it."
+    if lookup is None:
+        return _Result(Outcome.SKIP, _OFFLINE)
+    if lookup.registered:
+        return _Result(Outcome.PASS, f"{lookup.registered.service} knows the identifier.")
+    if lookup.registration is Registration.NONEXISTENT:
+        evidence = f"doi.org says that {subject.identifier} does not exist."
+        return _Result(Outcome.FAIL, evidence, remedy)
+    if lookup.registration is Registration.ELSEWHERE:
+        holder = f"; its agency is {lookup.agency}" if lookup.agency else ""
+        evidence = f"The DOI is not in Crossref or DataCite{holder}."
+        return _Result(Outcome.MANUAL, evidence, "Check that it resolves to this work.")
+    if lookup.registration is Registration.UNAVAILABLE:
+        return _Result(Outcome.SKIP, f"No answer from {listed(lookup.unavailable, 5)}.")
+    return _Result(Outcome.SKIP, "There is no full DOI or arXiv id to ask a registry for.")
+
+
+def _retrievable(subject: _Subject) -> _Result:
+    work = subject.lookup.registered if subject.lookup else None
+    if work is None:
+        return _Result(Outcome.SKIP, "No registry gave a record." if subject.lookup else _OFFLINE)
+    if work.url:
+        return _Result(Outcome.PASS, f"{work.service} has the landing page {work.url}")
+    evidence = f"{work.service} has no landing page for it."
+    return _Result(Outcome.FAIL, evidence, "Have the URL updated at the registry.")
+
+
+def _open_protocol(subject: _Subject) -> _Result:
+    if locator := subject.identifier or subject.public_url:
+        return _Result(Outcome.PASS, f"Reached by an open protocol: {locator}")
+    evidence = "There is no identifier or address to get the work by."
+    if subject.record.urls:
+        evidence = f"The only locator, `{subject.record.urls[0]}`, is no public address."
+    return _Result(Outcome.FAIL, evidence, "Give a DOI, or an http, https, ftp or sftp address.")
+
+
+def _access_terms(subject: _Subject) -> _Result:
+    if fold(subject.record.access or "") in _ACCESS_WORDS:
+        return _Result(Outcome.PASS, f"Access is {subject.record.access}.")
+    if subject.standard_licence:
+        return _Result(Outcome.PASS, f"Access follows the licence {subject.standard_licence}.")
+    remedy = "Say how to get access: set `access` to open, restricted, embargoed or closed."
+    return _Result(Outcome.MANUAL, "No terms of access are stated.", remedy)
+
+
+def _metadata_persists(_subject: _Subject) -> _Result:
+    evidence = "Only an archive's policy shows that the metadata outlives the work."
+    return _Result(Outcome.MANUAL, evidence, "Use an archive that promises it.")
+
+
+def _structured(subject: _Subject) -> _Result:
+    record = subject.record
+    if subject.source.is_prose:
+        remedy = f"Start the file with this frontmatter, and check it:\n{_frontmatter(record)}"
+        return _Result(
+            Outcome.FAIL, "The metadata is prose, which programs can only guess at.", remedy
+        )
+    if record.format is Format.CODEMETA and "@context" not in record.raw:
+        remedy = 'Add `"@context": "https://w3id.org/codemeta/3.0"`.'
+        return _Result(
+            Outcome.FAIL, "Without `@context`, the keys have no defined meaning.", remedy
+        )
+    return _Result(Outcome.PASS, f"The metadata is structured ({record.format}).")
+
+
+def _frontmatter(record: Record) -> str:
+    fields = {
+        "ref_id": record.id,
+        "title": record.title,
+        "authors": record.author_names,
+        "year": record.year,
+        "source_type": record.type,
+        "venue": record.venue,
+        **record.identifiers,
+        "url": next(iter(record.urls), None),
+        "license": next(iter(record.licences), None),
+        "citations": record.citations,
+    }
+    # JSON values are YAML too.
+    lines = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in fields.items() if v or v == 0)
+    return "\n".join(("---", *lines, "---"))
+
+
+def _vocabularies(subject: _Subject) -> _Result:
+    for author in subject.record.authors:
+        if author.orcid and (fault := orcid_fault(author.orcid)):
+            evidence = f"The ORCID `{author.orcid}` of {author.name} {fault}."
+            return _Result(Outcome.FAIL, evidence, "Copy it again from the author's ORCID page.")
+    terms = {"type": subject.record.type, "licence": subject.standard_licence}
+    if lacking := [name for name, term in terms.items() if not term]:
+        evidence = f"There is no standard term for the {' or the '.join(lacking)}."
+        return _Result(Outcome.MANUAL, evidence, "Use the nearest source type and SPDX id.")
+    return _Result(Outcome.PASS, f"Standard terms: {terms['type']}, {terms['licence']}.")
+
+
+def _typed_links(subject: _Subject) -> _Result:
+    if relations := list(dict.fromkeys(link.relation for link in subject.record.links)):
+        return _Result(Outcome.PASS, f"Typed links: {listed(relations)}.")
+    remedy = "Link related works by identifier, in `references` or `related`."
+    return _Result(Outcome.MANUAL, "There is no typed link to another work.", remedy)
+
+
+def _described(subject: _Subject) -> _Result:
+    if lacking := subject.lacking("abstract", "keywords"):
+        remedy = f"Add the {' and '.join(lacking)}."
+        return _Result(Outcome.MANUAL, f"It has no {' or '.join(lacking)}.", remedy)
+    return _Result(Outcome.PASS, "It has an abstract and keywords.")
+
+
+def _licensed(subject: _Subject) -> _Result:
+    if subject.standard_licence:
+        return _Result(Outcome.PASS, f"Licence: {subject.standard_licence}")
+    remedy = "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the true terms."
+    if subject.licences:
+        evidence = f"The licence `{subject.licences[0].stated[:80]}` is no SPDX id."
+        return _Result(
+            Outcome.FAIL,
+            evidence,
+            "Use the SPDX id if there is one; else check the terms before reuse.",
+        )
+    work = subject.lookup.registered if subject.lookup else None
+    hint = f" {work.service} gives {work.licence}" if work and work.licence else ""
+    return _Result(Outcome.FAIL, "No licence is stated.", remedy + hint)
+
+
+def _provenance(subject: _Subject) -> _Result:
+    lacking = subject.lacking("authors", "provenance")
+    if not lacking:
+        return _Result(
+            Outcome.PASS, f"Provenance: authors, {', '.join(subject.record.provenance)}."
+        )
+    where = _PROVENANCE_FIELDS.get(subject.record.format, "`access_date` or `acquisition_source`")
+    steps = {"authors": "Name the authors.", "provenance": f"Record its origin in {where}."}
+    remedy = " ".join(steps[name] for name in lacking)
+    return _Result(Outcome.FAIL, f"It states no {' and no '.join(lacking)}.", remedy)
+
+
+def _community_standard(subject: _Subject) -> _Result:
+    informal = {*NATIVE_FORMATS, Format.PROSE}
+    if standard := next((p.format for p in subject.source.parts if p.format not in informal), None):
+        return _Result(Outcome.PASS, f"The format is a community standard ({standard}).")
+    lacking = subject.lacking(*_REQUIRED_FIELDS)
+    if subject.record.id_is_position:
+        lacking.insert(0, "id")
+    if lacking:
+        names = ", ".join(lacking)
+        return _Result(
+            Outcome.MANUAL, f"Of the required fields it lacks: {names}.", f"Add {names}."
+        )
+    return _Result(Outcome.PASS, f"It has the required fields: {', '.join(_REQUIRED_FIELDS)}.")
+
+
+_PROVENANCE_FIELDS = {
+    Format.BIBTEX: "`urldate`",
+    Format.RIS: "`DB` or `Y2`",
+    Format.CSL: "`accessed` or `source`",
+    Format.CFF: "`version` or `commit`",
+    **dict.fromkeys((Format.CODEMETA, Format.RO_CRATE, Format.DATACITE), "`version`"),
+}
+_TESTS: dict[str, Callable[[_Subject], _Result]] = {
+    "F1": _persistent_identifier,
+    "F2": _rich_metadata,
+    "F3": _names_the_work,
+    "F4": _registered,
+    "A1": _retrievable,
+    "A1.1": _open_protocol,
+    "A1.2": _access_terms,
+    "A2": _metadata_persists,
+    "I1": _structured,
+    "I2": _vocabularies,
+    "I3": _typed_links,
+    "R1": _described,
+    "R1.1": _licensed,
+    "R1.2": _provenance,
+    "R1.3": _community_standard,
+}

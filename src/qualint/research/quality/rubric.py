@@ -1,0 +1,108 @@
+"""The words and points of the score and of GRADE. schemas/source-metadata.schema.json agrees."""
+
+import re
+from fractions import Fraction
+
+from qualint.research.record import WorkType
+
+DEFAULT_WEIGHTS = {
+    "authority": 0.30,
+    "currency": 0.20,
+    "accuracy": 0.25,
+    "coverage": 0.15,
+    "objectivity": 0.10,
+}
+
+UNRANKED = 5
+TIER_POINTS = {
+    **{"a*": 40, "a": 30, "b": 20, "c": 10, "unranked": UNRANKED},
+    **{"q1": 30, "q2": 20, "q3": 10, "q4": 10},
+}
+UNRANKED_TYPES = frozenset({WorkType.PREPRINT, WorkType.WEB})
+
+# (fewest citations, points), from the top.
+CITATION_POINTS = ((100, 30), (50, 20), (10, 10), (0, 5))
+WELL_CITED = CITATION_POINTS[0][0]
+
+# (greatest age, points, the citations that lift it, points then), from the youngest.
+CURRENCY_POINTS = ((2, 100, 0, 100), (5, 80, 10, 90), (10, 60, 100, 80), (None, 40, 100, 70))
+YEARS_AHEAD = 1  # a work in press may carry next year's date
+
+REVIEWED, UNREVIEWED = 40, 20
+REVIEW_POINTS = {
+    WorkType.JOURNAL: REVIEWED,
+    WorkType.CONFERENCE: REVIEWED,
+    WorkType.PREPRINT: UNREVIEWED,
+    WorkType.BOOK: UNREVIEWED,
+    WorkType.THESIS: UNREVIEWED,
+    WorkType.REPORT: UNREVIEWED,
+    WorkType.STANDARD: UNREVIEWED,
+    WorkType.WEB: 5,
+}
+
+APPRAISAL_POINTS = {
+    "author_reputation": {"leading": 30, "established": 25, "emerging": 15, "none": 5},
+    "methodology": {"rigorous": 30, "adequate": 20, "unclear": 10},
+    "data_availability": {"open": 30, "on_request": 15, "unavailable": 5},
+    "coverage": {"comprehensive": 90, "focused": 70, "limited": 50, "narrow": 20},
+    "objectivity": {"high": 95, "mostly": 80, "some_bias": 60, "biased": 25},
+}
+
+# Evidence coverage from which a scholarly work can be rejected, and from which it can be approved.
+COVERAGE_TO_JUDGE = 70
+COVERAGE_TO_APPROVE = 50
+AUTHORITY_GAP = 40  # above accuracy, from which the two conflict
+
+LEVELS = ("Very Low", "Low", "Moderate", "High")
+STARTING_LEVELS = {
+    "randomized_trial": "High",
+    "observational_study": "Low",
+    "case_series": "Very Low",
+    "case_report": "Very Low",
+    "expert_opinion": "Very Low",
+}
+# Designs that start where another does, unless the config gives them a level of their own.
+DESIGN_KINDS = {
+    "rct": "randomized_trial",
+    "randomised_trial": "randomized_trial",
+    "randomized_controlled_trial": "randomized_trial",
+    "randomised_controlled_trial": "randomized_trial",
+    "cohort": "observational_study",
+    "cohort_study": "observational_study",
+    "case_control": "observational_study",
+    "case_control_study": "observational_study",
+    "cross_sectional": "observational_study",
+    "cross_sectional_study": "observational_study",
+}
+REVIEW_DESIGNS = frozenset({"systematic_review", "meta_analysis"})
+
+DOWNGRADES = ("risk_of_bias", "inconsistency", "indirectness", "imprecision", "publication_bias")
+DOWNGRADE_STEPS = {
+    **dict.fromkeys(("none", "low", "not_serious", "false"), 0),
+    **dict.fromkeys(("serious", "moderate", "high", "true"), -1),
+    "very_serious": -2,
+}
+UPGRADE_STEPS = {
+    "large_effect": {"false": 0, "true": 1, "very_large": 2},
+    "dose_response": {"false": 0, "true": 1},
+    "confounders_adjusted": {"false": 0, "true": 1},
+}
+MOST_UPGRADE = 2
+# What AIWG's `quality_assessment` block concludes. It is shown, and never used.
+DECLARED_RESULTS = ("grade_baseline", "final_grade")
+
+_SEPARATORS = re.compile(r"[\s_-]+")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+
+
+def fold(word: str) -> str:
+    """Words ignore case, and a space or `-` equals `_`."""
+    return _SEPARATORS.sub("_", word.strip().lower())
+
+
+def number(text: str) -> Fraction | None:
+    return Fraction(text.strip()) if _NUMBER.fullmatch(text.strip()) else None
+
+
+def level_named(word: str) -> str | None:
+    return next((level for level in LEVELS if fold(level) == fold(word)), None)

@@ -1,0 +1,105 @@
+"""Holds a record in qualint's own keys to schemas/source-metadata.schema.json."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.parsing.document import path_label
+from qualint.parsing.schemas import SchemaChecker, bundled_schema
+from qualint.research.formats.values import is_absent
+from qualint.research.quality import rubric
+from qualint.research.record import Record
+from qualint.wording import nearest
+
+SCHEMA = "source-metadata.schema.json"
+
+_BLOCKS = ("appraisal", "grade")
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_KEYS_WITH_NONE = frozenset({"author_reputation", *rubric.DOWNGRADES})
+
+
+class SchemaFault(Struct, frozen=True):
+    line: int
+    message: str
+    field: str
+    is_bad_value: bool  # else it is only of a shape that is not read
+
+
+def with_clean_blocks(record: Record) -> Record:
+    """The record without absent values in its blocks, and with AIWG's GRADE lists moved in."""
+    grade = _upstream_grade(record.raw.get("quality_assessment")) | _stated(record.grade)
+    return replace(record, appraisal=_stated(record.appraisal), grade=grade)
+
+
+def schema_faults(record: Record) -> Iterator[SchemaFault]:
+    """For a record whose blocks are clean."""
+    data = {key: value for key, value in record.raw.items() if not _is_empty(value)}
+    for name in _BLOCKS:
+        block: Mapping[str, str] = getattr(record, name)
+        if isinstance(data.get(name, {}), dict):
+            data[name] = _nested(data.get(name, {})) | {k: _typed(v) for k, v in block.items()}
+        yield from _misspelt_keys(record, name, block)
+    for problem in _checker().problems(data):
+        is_in_block = len(problem.path) > 1 and problem.path[0] in _BLOCKS
+        name = path_label(problem.path[: 2 if is_in_block else 1])
+        yield SchemaFault(record.line_of(name), problem.message, name, is_in_block)
+
+
+@cache
+def _checker() -> SchemaChecker:
+    return SchemaChecker(bundled_schema(SCHEMA))
+
+
+def _misspelt_keys(record: Record, name: str, block: Mapping[str, str]) -> Iterator[SchemaFault]:
+    """Other keys are allowed, for notes and custom dimensions; but a typo loses a judgement."""
+    known = bundled_schema(SCHEMA)["properties"][name]["properties"]
+    for key in block:
+        meant = None if key in known or key in rubric.DECLARED_RESULTS else nearest(key, known)
+        if meant and meant not in block and abs(len(meant) - len(key)) <= 2 and meant[0] == key[0]:
+            message = f"`{name}.{key}` is not read. Did you mean `{meant}`?"
+            yield SchemaFault(record.line_of(f"{name}.{key}"), message, f"{name}.{key}", False)
+
+
+def _stated(block: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key: _as_boolean(word)
+        for key, word in block.items()
+        if not is_absent(word) or (key in _KEYS_WITH_NONE and rubric.fold(word) == "none")
+    }
+
+
+def _as_boolean(word: str) -> str:
+    """People write `yes`, which YAML 1.1 took for true."""
+    value = _BOOLEANS.get(word.lower())
+    return word if value is None else str(value).lower()
+
+
+def _typed(word: str) -> str | bool | float:
+    number = rubric.number(word)
+    if number is not None:
+        return int(number) if number.denominator == 1 else float(number)
+    return _BOOLEANS.get(word, rubric.fold(word))
+
+
+def _nested(block: Mapping[str, Any]) -> dict[str, Any]:
+    """The lists and mappings of a block, which a record does not keep."""
+    return {key: value for key, value in block.items() if value and isinstance(value, list | dict)}
+
+
+def _is_empty(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and is_absent(value))
+
+
+def _upstream_grade(assessment: Any) -> dict[str, str]:
+    if not isinstance(assessment, dict):
+        return {}
+    grade = {k: str(assessment[k]) for k in rubric.DECLARED_RESULTS if assessment.get(k)}
+    lists = {"downgrade_factors": rubric.DOWNGRADES, "upgrade_factors": tuple(rubric.UPGRADE_STEPS)}
+    for key, factors in lists.items():
+        stated = assessment.get(key)
+        words = stated if isinstance(stated, list) else [stated]
+        grade |= {name: "true" for word in words if (name := rubric.fold(str(word))) in factors}
+    return grade

@@ -1,0 +1,1 @@
+"""Research metadata: that it parses, that it is FAIR, and that the sources are good enough."""

@@ -1,0 +1,44 @@
+"""The `sources` checks. Most repositories have no such files, and then nothing more is loaded."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from itertools import chain
+
+from qualint.model import Rule
+from qualint.research.roles import Roles
+from qualint.rules.api import Family, Result, Run
+
+_RULE_MODULES = ("files", "records", "fair", "quality")
+
+
+def _rules() -> Sequence[Rule]:
+    modules = (import_module(f"{__package__}.{name}") for name in _RULE_MODULES)
+    return [rule for module in modules for rule in vars(module).values() if isinstance(rule, Rule)]
+
+
+def _run(run: Run) -> Iterable[Result]:
+    roles = Roles(run.settings.sources.paths)
+    # A deleted licence file has no role, but can leave CITATION.cff without terms.
+    looks_everywhere = run.scope.is_whole or run.scope.deleted
+    paths = chain(run.scope.changed, run.repository.files if looks_everywhere else ())
+    if not any(map(roles.of, paths)):
+        return ()
+    from qualint.rules.sources.checking import check
+
+    return check(run, roles)
+
+
+FAMILY = Family(
+    name="sources",
+    checks={
+        "sources.metadata": "Research metadata",
+        "sources.findable": "FAIR: findable",
+        "sources.accessible": "FAIR: accessible",
+        "sources.interoperable": "FAIR: interoperable",
+        "sources.reusable": "FAIR: reusable",
+        "sources.quality": "Source quality",
+    },
+    rules=_rules,
+    run=_run,
+    idle_reason="no research files that this check applies to",
+)

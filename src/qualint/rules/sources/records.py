@@ -1,0 +1,103 @@
+"""Faults in a record once all of its files are merged."""
+
+from collections.abc import Iterator
+
+from qualint.model import Example, Finding, Location, Rule, Severity
+from qualint.research.identifiers import doi_key
+from qualint.research.quality.grade import grade
+from qualint.research.roles import Role
+from qualint.rules.sources.examples import source
+from qualint.rules.sources.subject import Subject
+
+
+def _with_data_file(doi: str) -> tuple[Example]:
+    data = {".aiwg/research/sources/REF-001.json": f'{{"ref_id": "REF-001", "doi": "{doi}"}}\n'}
+    return (Example({**source()[0].files, **data}),)
+
+
+UNTITLED_RECORD = Rule(
+    name="untitled-record",
+    check="sources.metadata",
+    severity=Severity.ERROR,
+    summary="A source, or the project's own metadata, with no title.",
+    reason="A work without a title cannot be cited or told from another.",
+    help="Add `title` (in codemeta.json, `name`).",
+    bad=source(title=None),
+    good=source(),
+)
+INCOMPLETE_SOURCE = Rule(
+    name="incomplete-source",
+    check="sources.metadata",
+    severity=Severity.WARNING,
+    summary="A source without authors, a year or a type.",
+    reason="A citation needs them, and the score lacks evidence without them.",
+    help=(
+        "Add `authors`, `year` and `source_type`. The types are journal, conference, preprint,"
+        " book, thesis, report, standard, web, dataset and software."
+    ),
+    bad=source(year=None),
+    good=source(),
+)
+CONFLICTING_DOIS = Rule(
+    name="conflicting-dois",
+    check="sources.metadata",
+    severity=Severity.ERROR,
+    summary="Records that share an id but give different DOIs.",
+    reason="They are merged into one source, so two works would pass for one.",
+    help="Correct one of the DOIs, or give the other work an id of its own.",
+    bad=_with_data_file("10.5555/waves.7"),
+    good=_with_data_file("10.5555/TIDES.12"),
+)
+UNKNOWN_STUDY_DESIGN = Rule(
+    name="unknown-study-design",
+    check="sources.metadata",
+    severity=Severity.WARNING,
+    summary="A study design that GRADE has no starting level for.",
+    reason="The source gets no GRADE rating.",
+    help="Use a design that GRADE knows, or give this one a level in `grade.starting_level`.",
+    bad=source(grade="{study_design: simulation}"),
+    good=source(grade="{study_design: cohort}"),
+)
+
+
+def record_findings(subject: Subject) -> Iterator[Finding]:
+    if _lacks(subject, "title"):
+        yield subject.absence(UNTITLED_RECORD, f"{subject.name} has no title.")
+    if subject.role is Role.SOURCE:
+        yield from _incomplete(subject)
+        yield from _conflicting_dois(subject)
+        yield from _unknown_design(subject)
+
+
+def _lacks(subject: Subject, field: str) -> bool:
+    return not getattr(subject.source.record, field) and field not in subject.source.spoiled
+
+
+def _incomplete(subject: Subject) -> Iterator[Finding]:
+    lacking = [field for field in ("authors", "year", "type") if _lacks(subject, field)]
+    stated = subject.source.record.stated_type
+    if lacking:
+        hint = f" `{stated}` is no known type." if stated and "type" in lacking else ""
+        message = f"{subject.name} has no {' or '.join(lacking)}.{hint}"
+        yield subject.absence(INCOMPLETE_SOURCE, message)
+
+
+def _conflicting_dois(subject: Subject) -> Iterator[Finding]:
+    # A short DOI is another name for a long one, and only doi.org knows for which.
+    stating = [p for p in subject.source.parts if p.stated_doi and (p.doi or "").startswith("10.")]
+    for part in stating[1:]:
+        first = stating[0]
+        if doi_key(part.doi or "") != doi_key(first.doi or ""):
+            other = Location(first.path, first.line_of("doi"), note="the other DOI")
+            message = (
+                f"{subject.name} has the DOI {part.doi} here, but {first.doi} in {first.path}."
+            )
+            yield CONFLICTING_DOIS.finding(
+                part.path, part.line_of("doi"), message, related=(other,), subject=subject.name
+            )
+
+
+def _unknown_design(subject: Subject) -> Iterator[Finding]:
+    block = subject.source.record.grade
+    if block and (warning := grade(block, subject.policy.grade).warning):
+        yield subject.finding(UNKNOWN_STUDY_DESIGN, "grade.study_design", warning)
