@@ -140,6 +140,8 @@ def _pause_json(pause: Checkpoint) -> dict[str, Any]:
 
 def _print_outcome(outcome: Outcome) -> None:
     measures = table("Measure", "Value", "Baseline", "Ratio", "Points", "Level")
+    for column in measures.columns[1:]:
+        column.no_wrap = True
     for judgement in outcome.checkpoint.judgements:
         measures.add_row(*map(plain, _cells(judgement)), style=_STYLES.get(judgement.level))
     out = console()

@@ -118,9 +118,17 @@ def _print_score(score: Score, notes: list[str]) -> None:
         inputs.add_row(item.name, value, f"{item.weight:.2f}", plain(origin), style=style)
     out = console()
     out.print(inputs)
-    out.print(f"\n{score_headline(score)}", style="bold")
+    out.print(f"\n{_headline(score)}", style="bold")
     for note in notes:
         out.print(plain(note))
+
+
+def _headline(score: Score) -> str:
+    if score.r_factor is None or score.band:
+        return score_headline(score)
+    # Here the table stands above it, so the number is not bare.
+    partial = f"R-factor {ratio_text(score.r_factor)} at only {score.coverage:.0%} coverage"
+    return f"{partial}: the evidence is too thin for a band."
 
 
 def _require_at_least(least: float, readings: Mapping[str, formula.Reading]) -> None:

@@ -49,7 +49,7 @@ def staged_files(root: Path) -> list[str]:
 
 
 def outside_contract(root: Path, paths: Iterable[str], contract: Sequence[str]) -> list[str]:
-    entries = [_from_root(root, entry) for entry in contract]
+    entries = [_from_root(root, entry) for entry in contract if entry.strip()]
     matches = matcher([_pattern(entry) for entry in entries])
     # As a glob, `app/[id]/page.tsx` would not match itself.
     literal = set(entries)

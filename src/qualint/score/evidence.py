@@ -127,7 +127,7 @@ class Evidence:
         base = self._settings.base or default_base(self._root)
         changed = changed_files(self._root, base)
         if not changed:
-            return Reading(None, f"no file has changed since {base} (--base sets the start)")
+            return Reading(None, f"no file has changed since {base}", "--base")
         outside = outside_contract(self._root, changed, entries)
         inside = len(changed) - len(outside)
         origin = f"{inside:,} of {counted(len(changed), 'file')} changed since {base} in {title}"
@@ -161,7 +161,9 @@ class Evidence:
         if budget is None:
             return Reading(None, "no budget given")
         if spent is None:
-            return Reading(None, f"a budget of {budget:,.15g} ({source}) but no spending")
+            return Reading(
+                None, f"a budget of {budget:,.15g} ({source}) but no spending", "--spent"
+            )
         allowed = as_written(budget)
         overrun = max(as_written(spent) - allowed, Fraction(0))
         origin = f"spent {spent:,.15g} of {budget:,.15g}, {source}"

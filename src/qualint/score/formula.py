@@ -33,6 +33,7 @@ LEAST_COVERAGE_FOR_A_BAND = Fraction(1, 2)
 class Reading(NamedTuple):
     value: Fraction | None  # None if the input is missing
     origin: str  # where the value came from, or why there is none
+    flag: str | None = None  # the option that would mend it, if not the input's usual one
 
 
 def as_written(number: float) -> Fraction:
@@ -59,11 +60,15 @@ def band(readings: Mapping[str, Reading]) -> str | None:
 
 
 def compose(readings: Mapping[str, Reading]) -> Score:
-    details = tuple(
-        ScoreInput(name, float(INPUTS[name].weight), _float(value), origin, INPUTS[name].flag)
-        for name, (value, origin) in readings.items()
-    )
+    details = tuple(_detail(name, reading) for name, reading in readings.items())
     return Score(_float(r_factor(readings)), float(coverage(readings)), band(readings), details)
+
+
+def _detail(name: str, reading: Reading) -> ScoreInput:
+    weight, flag = INPUTS[name]
+    return ScoreInput(
+        name, float(weight), _float(reading.value), reading.origin, reading.flag or flag
+    )
 
 
 def _float(value: Fraction | None) -> float | None:

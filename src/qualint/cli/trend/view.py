@@ -92,13 +92,13 @@ def _direction(shown: Sequence[Step], recorded: int) -> Iterator[str]:
     scores = [step.score for step in shown]
     comparable = sum(same_inputs(score, scores[-1]) for score in scores)
     if comparable > 2 and (whole := overall(scores)):
-        yield f"Over {counted(comparable, 'comparable score')}: {_described(whole, most=1)}."
+        yield f"Over {counted(comparable, 'comparable score')}: {_described(whole)}."
 
 
-def _described(comparison: Comparison, most: int = 3) -> str:
+def _described(comparison: Comparison) -> str:
     size = f" {ratio_text(abs(comparison.change))}" if comparison.change else ""
     summary = f"{comparison.direction}{size} since {_name(comparison.earlier)}"
-    moves = listed(list(map(_move, comparison.moves)), most)
+    moves = listed(list(map(_move, comparison.moves)))
     return f"{summary}. Moved: {moves}" if moves else summary
 
 

@@ -1,9 +1,15 @@
 """The results at level `error` in a SARIF 2.1.0 log."""
 
+from typing import Literal
+
 import msgspec
 from msgspec import Struct, field
 
 from qualint.errors import UnreadableFileError
+
+# A misspelt word is refused: passed over, it would make a log with errors look clean.
+_Level = Literal["none", "note", "warning", "error"]
+_Kind = Literal["fail", "pass", "open", "review", "informational", "notApplicable"]
 
 
 class _Part(Struct, rename="camel"):
@@ -11,7 +17,7 @@ class _Part(Struct, rename="camel"):
 
 
 class _Configuration(_Part):
-    level: str | None = None
+    level: _Level | None = None
 
 
 class _Rule(_Part):
@@ -45,8 +51,8 @@ class _Suppression(_Part):
 
 
 class _Result(_Part):
-    level: str | None = None
-    kind: str | None = None
+    level: _Level | None = None
+    kind: _Kind | None = None
     rule_id: str | None = None
     rule_index: int = -1
     rule: _RuleReference = field(default_factory=_RuleReference)
