@@ -1,0 +1,1 @@
+"""What `qualint init` writes. It adds to files, and changes nothing that is there."""
