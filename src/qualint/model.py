@@ -68,6 +68,11 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     anchor: Anchor | None = None
     fingerprint: str = ""
 
+    @property
+    def places(self) -> tuple[Location, ...]:
+        """Its own place, then the related ones."""
+        return (Location(self.path, self.line, self.end_line, self.cell), *self.related)
+
 
 class Example(Struct, frozen=True):
     """A small repository that shows a rule. Examples run as tests and appear in `explain`."""

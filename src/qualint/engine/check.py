@@ -151,7 +151,7 @@ def _with_details(report: Report, repository: Repository) -> Report:
 
     cells: dict[str, set[int | None]] = {}
     for finding in report.findings:
-        for place in (finding, *finding.related):
+        for place in finding.places:
             cells.setdefault(place.path, set()).add(place.cell)
     sources = (source_of(repository, path) for path in cells)
     lines = {(s.path, cell): tuple(s.lines(cell)) for s in sources for cell in cells[s.path]}

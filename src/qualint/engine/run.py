@@ -151,6 +151,7 @@ class EngineRun:
         if jobs > 1:
             from qualint.engine.workers import in_workers
 
+            log.info("%s: starting %d workers", analyzer.name, jobs)
             finished = in_workers(work, batches, jobs, partial(_died, analyzer))
         with self._request.progress(f"Checking {analyzer.name}", most) as advance:
             for done in finished:

@@ -47,7 +47,7 @@ def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list
     """Analyzed files in scope bring theirs. The others that matter are read here."""
     examined = {path for r in run.results if isinstance(r, Examined) for path in r.paths}
     paths = set(filter(run.scope.__contains__, examined))
-    paths.update(place.path for finding in findings for place in (finding, *finding.related))
+    paths.update(place.path for finding in findings for place in finding.places)
     paths -= run.suppressions.keys() | {r.path for r in run.results if isinstance(r, Skipped)}
     read = {path: list(find_suppressions(source_of(run.repository, path))) for path in paths}
     return read | {path: list(found) for path, found in run.suppressions.items()}

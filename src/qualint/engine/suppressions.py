@@ -85,10 +85,9 @@ class Suppressions:
 
     def hides(self, finding: Finding) -> bool:
         """A comment at any copy of a duplicate counts, since any copy may be the one reported."""
-        places = (Location(finding.path, finding.line, cell=finding.cell), *finding.related)
         used = {
             (place.path, suppression)
-            for place in places
+            for place in finding.places
             for suppression in self._by_path.get(place.path, ())
             if suppression.covers(finding, place)
         }

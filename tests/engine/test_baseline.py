@@ -1,0 +1,173 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qualint.engine.anchors import anchor_at
+from qualint.engine.baseline import parse_baseline
+from qualint.engine.project import open_project
+from qualint.engine.recording import record_baseline
+from qualint.engine.request import Request
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.errors import QualintError
+from tests.samples import CLEAN, long_function, swallowing, tally
+from tests.support import places
+
+FILE = "qualint-baseline.jsonl"
+CALLS = """\
+import requests
+def pull(url):
+    return keep('x', requests.get(url, headers={'a': 'b'}), 3)
+"""
+CALLS_FORMATTED = """\
+import requests
+
+
+def pull(
+    url,
+):
+    return keep(
+        "x",
+        requests.get(  # the slow one
+            url,
+            headers={"a": "b"},
+        ),
+        3,
+    )
+"""
+
+
+def record(repo, files, prune=False):
+    repo.write(files)
+    return record_baseline(open_project(near=repo.root), repo.root / FILE, Request(), prune)
+
+
+def test_recorded_findings_pass_and_are_counted(repo):
+    repo.write({"a.py": swallowing()})
+    assert "1 finding" in repo.run("baseline").stdout
+    assert repo.json("check")["hidden"] == {"in the baseline": 1}
+    assert repo.run("check").returncode == 0
+    assert repo.run("check", "--no-baseline").returncode == 1
+    assert repo.run("check", "--isolated").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (swallowing(), f"import os\n\n\n{CLEAN}\n\n{swallowing()}"),
+        (swallowing(), swallowing(call="read(fast=True)")),
+        (swallowing(), swallowing().replace("    ", "\t").replace("\n", "\r\n")),
+        (CALLS, CALLS_FORMATTED),
+        (long_function(40), long_function(35)),
+        (long_function(40), long_function(40, name="assemble")),
+        (long_function(40), long_function(40).replace("build()", "build(quick)")),
+    ],
+)
+def test_it_survives_ordinary_edits(repo, before, after):
+    record(repo, {"a.py": before})
+    report = repo.write({"a.py": after}).check()
+    assert (places(report), report.hidden) == ([], {"in the baseline": 1})
+
+
+def test_it_survives_a_renamed_file_but_not_a_copied_one(repo):
+    record(repo, {"a.py": swallowing() + long_function(31)})
+    (repo.root / "a.py").rename(repo.root / "b.py")
+    assert places(repo.check()) == []
+    repo.write({"a.py": repo.read("b.py")})
+    assert places(repo.check()) == ["empty-catch b.py:4", "function-too-long b.py:6"]
+
+
+def test_a_twin_fails_at_the_new_place(repo):
+    record(repo, {"a.py": swallowing()})
+    repo.write({"a.py": swallowing("save") + swallowing()})
+    assert places(repo.check()) == ["empty-catch a.py:4"]
+
+
+def test_mending_one_does_not_excuse_another(repo):
+    record(repo, {"a.py": swallowing()})
+    repo.write({"a.py": swallowing("save", "write()")})
+    assert places(repo.check()) == ["empty-catch a.py:4"]
+
+
+def test_a_function_that_grows_fails(repo):
+    record(repo, {"a.py": long_function(40)})
+    [finding] = repo.write({"a.py": long_function(41)}).check().findings
+    assert "grown from 40" in finding.message
+
+
+def test_a_duplicate_is_known_at_any_copy_until_there_is_one_more(repo):
+    record(repo, dict.fromkeys(("a.py", "b.py", "c.py"), tally()))
+    assert places(repo.json("check", "c.py")) == []
+    assert places(repo.write({"d.py": tally()}).json("check", "d.py")) == ["repeated-logic d.py:2"]
+
+
+def test_pruning_only_removes_and_tightens(repo):
+    record(repo, {"a.py": swallowing(), "b.py": long_function(40), "c.py": long_function(40)})
+    edits = {
+        "a.py": CLEAN,
+        "b.py": long_function(35),
+        "c.py": long_function(45),
+        "d.py": swallowing(),
+    }
+    assert "--prune" in repo.write(edits).check().notes[0]
+    recorded = record(repo, {}, prune=True)
+    assert (recorded.added, recorded.removed) == (0, 1)
+    kept = parse_baseline(repo.read(FILE).encode(), FILE)
+    assert [(entry.path, entry.measure) for entry in kept] == [("b.py", 35), ("c.py", 40)]
+
+
+def test_pruning_keeps_what_was_not_checked(repo):
+    record(repo, {"a.py": swallowing(), "b.py": long_function(40)})
+    edits = {"qualint.toml": 'ignore = ["empty-catch"]', "b.py": "def (\n"}
+    assert record(repo, edits, prune=True).entries == 2
+
+
+def test_branches_that_mend_different_files_merge_cleanly(repo):
+    record(repo, {f"{name}.py": swallowing() for name in "abc"})
+    repo.commit()
+    for branch, mended in (("one", "a.py"), ("two", "c.py")):
+        repo.git("switch", "-qc", branch, "main")
+        record(repo, {mended: CLEAN}, prune=True)
+        repo.commit()
+    repo.git("merge", "-q", "one", "-m", "Merge")
+    assert repo.check().hidden == {"in the baseline": 1}
+
+
+def test_version_1_as_first_released_still_matches(repo):
+    entry = '{"path": "a.py", "rule": "empty-catch", "owner": "load", "code": "except Exception"}'
+    repo.write({"a.py": swallowing(), FILE: f'\ufeff{{"qualint_baseline": 1}}\r\n{entry}\r\n\r\n'})
+    assert repo.check().hidden == {"in the baseline": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("{}", "not a qualint baseline"),
+        ('{"qualint_baseline": 2}', "newer qualint"),
+        ('{"qualint_baseline": 1}\n<<<<<<< HEAD', ":2: a merge conflict"),
+        ('{"qualint_baseline": 1}\n{"path": 3}', ":2: not a baseline entry"),
+    ],
+)
+def test_a_bad_baseline_is_named_and_never_overwritten(repo, text, words):
+    with pytest.raises(QualintError, match=words):
+        record(repo, {FILE: text})
+    assert repo.read(FILE) == text
+
+
+def test_a_first_run_with_many_findings_leads_with_counts(repo):
+    repo.write({f"m{number}.py": swallowing() for number in range(60)})
+    head = repo.run("check").stdout.split("\n\n")[:2]
+    assert head[0].split() == ["60", "findings", "in", "60", "files", "60", "error", "empty-catch"]
+    assert "qualint baseline" in head[1]
+    assert repo.run("check", "--all").stdout.count("error[empty-catch]") == 60
+
+
+@given(
+    st.lists(st.sampled_from(["", "# a note", "    "]), max_size=6), st.sampled_from(["  ", "\t"])
+)
+def test_an_anchor_ignores_blank_lines_comments_and_indentation(extra, indent):
+    lines = swallowing().splitlines()
+    spaced = [*lines[:3], *extra, *lines[3:]]
+    spaced = [line.replace("    ", indent) for line in spaced]
+    plain = UNUSED_SUPPRESSION.finding("a.py", 4, "", column=5)
+    moved = UNUSED_SUPPRESSION.finding("a.py", 4 + len(extra), "", column=len(indent) + 1)
+    assert anchor_at(spaced, moved, False) == anchor_at(lines, plain, False)

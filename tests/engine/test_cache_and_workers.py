@@ -1,0 +1,109 @@
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from tests.samples import CLEAN, long_function, swallowing, tally
+from tests.support import QUALINT, places
+
+DATABASE = ".qualint_cache/analyses-1.sqlite"
+
+
+def many_files():
+    kinds = (swallowing(), CLEAN, CLEAN, long_function(30), tally())
+    return {f"pkg/m{number:03}.py": kinds[number % len(kinds)] for number in range(520)}
+
+
+def analyzed_anew(repo, *arguments):
+    log = repo.run("check", "-v", *arguments).stderr
+    return sum(int(line.split()[-3]) for line in log.splitlines() if line.endswith("anew"))
+
+
+def test_output_is_the_same_with_any_jobs_cached_or_not(repo):
+    repo.write(many_files())
+    runs = (["--jobs", "1", "--no-cache"], ["--jobs", "3"], ["--jobs", "2"])
+    outputs = {repo.run("check", "--format", "json", *flags).stdout for flags in runs}
+    assert len(outputs) == 1
+    assert outputs.pop().count('"empty-catch"') == 104
+
+
+def test_only_changed_files_are_analyzed_again(repo):
+    repo.write({"a.py": CLEAN, "b.py": swallowing()})
+    assert analyzed_anew(repo) == 2
+    repo.commit()
+    assert analyzed_anew(repo) == 0
+    assert analyzed_anew(repo.write({"a.py": CLEAN + "\n"})) == 1
+    assert analyzed_anew(repo.write({"qualint.toml": "limits.complexity = 5"})) == 2
+
+
+def test_an_edit_that_git_was_told_to_overlook_is_seen(repo):
+    repo.write({"a.py": CLEAN}).commit()
+    assert repo.run("check").returncode == 0
+    repo.git("update-index", "--assume-unchanged", "a.py")
+    assert repo.write({"a.py": swallowing()}).run("check").returncode == 1
+
+
+def test_the_cache_ignores_itself_and_no_cache_writes_nothing(repo):
+    repo.write({"a.py": CLEAN}).commit()
+    repo.run("check", "--no-cache")
+    assert not (repo.root / ".qualint_cache").exists()
+    repo.run("check")
+    assert (repo.root / DATABASE).exists()
+    assert repo.git("status", "--porcelain") == ""
+
+
+def overwrite(repo):
+    repo.write({DATABASE: b"no database" * 500})
+
+
+def alter_a_row(repo):
+    with closing(sqlite3.connect(repo.root / DATABASE)) as database, database:
+        database.execute("update analyses set results = x'80'")
+
+
+def block_the_folder(repo):
+    (repo.root / DATABASE).unlink()
+    (repo.root / DATABASE).mkdir()
+
+
+@pytest.mark.parametrize("damage", [overwrite, alter_a_row, block_the_folder])
+def test_a_damaged_cache_only_costs_time(repo, damage):
+    sound = repo.write({"a.py": swallowing()}).run("check")
+    damage(repo)
+    again = repo.run("check")
+    assert (again.returncode, again.stdout, again.stderr) == (1, sound.stdout, "")
+
+
+def test_a_committed_cache_is_not_trusted(repo):
+    repo.write({"a.py": swallowing()}).run("check")
+    repo.git("add", "--force", DATABASE)
+    assert analyzed_anew(repo) == 1
+
+
+def test_two_runs_at_once_agree(repo):
+    repo.write(dict(list(many_files().items())[:100]))
+    command = [*QUALINT, "check", "--format", "json"]
+    runs = [subprocess.Popen(command, cwd=repo.root, stdout=subprocess.PIPE) for _ in range(2)]
+    first, second = (run.communicate()[0] for run in runs)
+    assert first == second
+    assert [run.returncode for run in runs] == [1, 1]
+    assert analyzed_anew(repo) == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks and named pipes")
+def test_odd_files_do_not_stop_the_others(repo, tmp_path):
+    (tmp_path / "outside.py").write_text(swallowing(), encoding="utf-8")
+    repo.write(
+        {"a.py": swallowing(), "gone.py": CLEAN, "pipe.py": CLEAN, "huge.py": "x = 1\n" * 10**6}
+    )
+    (repo.root / "loop.py").symlink_to("loop.py")
+    (repo.root / "out.py").symlink_to(tmp_path / "outside.py")
+    repo.commit()
+    (repo.root / "gone.py").unlink()
+    (repo.root / "pipe.py").unlink()
+    os.mkfifo(repo.root / "pipe.py")
+    report = repo.json("check")
+    assert places(report) == ["empty-catch a.py:4"]
+    assert {"path": "huge.py", "reason": "larger than the limit of 4 MiB"} in report["skipped"]
