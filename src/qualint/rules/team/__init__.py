@@ -1,0 +1,1 @@
+"""The 41-item checklist for generated agent teams."""

@@ -1,0 +1,111 @@
+"""Which folders are teams. A root is relative to the repository's, which is `""`."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qualint.errors import QualintError, UnreadableFileError
+from qualint.settings import Settings
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope, parents
+
+if TYPE_CHECKING:
+    from qualint.rules.team.profile import Profile
+    from qualint.rules.team.team import Team
+
+_MARKS = ("/.claude", "/CLAUDE.md")
+# A team below one of these is someone else's, or a sample. `--profile` can still name it.
+_NOT_OURS = frozenset({"node_modules", "vendor", "fixtures", "testdata", "test", "tests"})
+
+
+def find_teams(repository: Repository, settings: Settings, scope: Scope) -> "Iterator[Team]":
+    """The teams that the scope touches."""
+    homes = _homes(repository)
+    near_a_change = settings.team.design_log or _touches_team_files(scope, settings)
+    if not (settings.profile or settings.team.roots or (homes and near_a_change)):
+        return
+    from qualint.rules.team.profile import load_profile
+
+    profile = load_profile(settings, repository)
+    for root in _roots(repository, settings, scope, profile, homes):
+        from qualint.rules.team.team import Team
+
+        team = Team(repository, root, profile, settings.team.design_log, scope.deleted)
+        inputs = (settings.team.decisions, settings.profile or settings.team.decisions)
+        is_named = root != "" and root in scope.folders
+        if is_named or any(map(scope.touches, inputs)) or team.is_touched(scope):
+            yield team
+
+
+def _touches_team_files(scope: Scope, settings: Settings) -> bool:
+    return scope.touches(settings.team.decisions) or any(
+        path.endswith(".md") or ".claude" in path for path in scope.changed
+    )
+
+
+def _homes(repository: Repository) -> list[str]:
+    """The folders that hold `.claude` or CLAUDE.md."""
+    marked = (f"/{path}" for path in repository.paths if ".claude" in path or "CLAUDE.md" in path)
+    homes = {
+        path[1 : (path + "/").index(f"{mark}/")]
+        for path in marked
+        for mark in _MARKS
+        if f"{mark}/" in f"{path}/" and not repository.is_excluded(path[1:])
+    }
+    return sorted(home for home in homes if ".claude" not in home.split("/"))
+
+
+def _roots(
+    repository: Repository, settings: Settings, scope: Scope, profile: "Profile", homes: list[str]
+) -> list[str]:
+    if settings.team.roots:
+        return [_configured(repository, root) for root in settings.team.roots]
+    if settings.profile:
+        given = (_given(repository, folder, homes) for folder in scope.folders)
+        return sorted({root for roots in given for root in roots})
+    ours = (home for home in homes if _NOT_OURS.isdisjoint(home.split("/")))
+    return [
+        h for h in ours if _has_shape(repository, h, profile) or _is_stamped(repository, h, profile)
+    ]
+
+
+def _configured(repository: Repository, folder: str) -> str:
+    root = repository.resolve(folder.replace("\\", "/"))
+    if root is None or not repository.is_dir(root):
+        raise QualintError(f"team.roots: `{folder}` is no folder of the repository.")
+    return root
+
+
+def _given(repository: Repository, folder: str, homes: list[str]) -> list[str]:
+    """The folder itself, unless it only holds teams. A part of `.claude/` stands for its team."""
+    root = "" if folder == "." else f"/{folder}/".partition("/.claude/")[0].strip("/")
+    if repository.is_dir(posixpath.join(root, ".claude")):
+        return [root]
+    below = (home for home in homes if root in parents(home))
+    return [home for home in below if repository.is_dir(f"{home}/.claude/agents")] or [root]
+
+
+def _has_shape(repository: Repository, root: str, profile: "Profile") -> bool:
+    rules = posixpath.join(root, ".claude/rules/")
+    if not repository.is_file(
+        posixpath.join(root, ".claude/skills", profile.files.entry_skill, "SKILL.md")
+    ):
+        return False
+    folder = f"{repository.resolve(rules)}/"
+    names = {posixpath.basename(path) for path in repository.paths if path.startswith(folder)}
+    return all(f"{stem}.md" in names for stem in profile.files.mandatory_rules)
+
+
+def _is_stamped(repository: Repository, root: str, profile: "Profile") -> bool:
+    charter, stamp = posixpath.join(root, profile.files.charter), profile.files.stamp
+    try:
+        text = repository.read_text(charter) if repository.is_file(charter) else ""
+    except UnreadableFileError:
+        return False  # the agent checks report it
+    if stamp not in text:
+        return False
+    from qualint.parsing.markdown import parse_markdown
+
+    line_start = re.compile(rf"^[ \t*_]*+{re.escape(stamp)}", re.MULTILINE)
+    return any(line_start.search(block.prose) for block in parse_markdown(text).blocks)

@@ -1,0 +1,24 @@
+"""The `team` family. Until a team is found, it imports next to nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from qualint.model import Rule
+from qualint.rules.api import Family, Result, Run
+from qualint.rules.team.checks import TITLES
+from qualint.rules.team.discovery import find_teams
+
+
+def _rules() -> Sequence[Rule]:
+    from qualint.rules.team.checklist import ITEMS
+
+    return [item.rule for item in ITEMS.values()]
+
+
+def _run(run: Run) -> Iterator[Result]:
+    for team in find_teams(run.repository, run.settings, run.scope):
+        from qualint.rules.team.checklist import judge
+
+        yield from judge(team, run)
+
+
+FAMILY = Family("team", {f"team.{number}": title for number, title in TITLES.items()}, _rules, _run)

@@ -1,0 +1,91 @@
+"""Items 5.9 and 5.10, which judge single sentences: urgent words, and triggers."""
+
+import re
+from collections.abc import Iterator
+
+from qualint.parsing.markdown import Block, Markdown
+from qualint.rules.team.item import Doubt, Fault
+from qualint.rules.team.page import Page
+from qualint.rules.team.profile import Profile, Vocabulary
+from qualint.rules.team.reading import Text, is_empty, is_placeholder, labels
+from qualint.rules.team.words import excerpt, is_quoted
+
+_BRACKETS = ("[]", "()", "<>", "{}", "（）", "【】")
+_SLOT = re.compile(r"\{[^{}]*\}")
+_CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_LATIN_WORD = re.compile(r"[^\W\u3040-\ud7af][^\s\u3040-\ud7af]*")
+
+
+def urgent_words(page: Page, words: Vocabulary) -> Iterator[Fault | Doubt]:
+    for block in page.body.blocks if words.urgent.found_in(page.text) else []:
+        first_hits = {
+            block.sentence_at(hit.start()).start: hit for hit in reversed(_hits(block, words))
+        }
+        for hit in reversed(first_hits.values()):
+            sentence, line = block.sentence_at(hit.start()), block.position(hit.start())[0]
+            if words.safety.found_in(sentence.text):
+                continue
+            quote = f'"{excerpt(sentence.text)}"'
+            if style := words.style.pattern.search(block.prose[sentence.start : sentence.end]):
+                yield Fault(page.path, line, f"`{hit[0]}` is spent on style ({style[0]}): {quote}")
+            else:
+                yield Doubt(page.path, line, f"`{hit[0]}` in {quote}", sentence.text)
+
+
+def _hits(block: Block, words: Vocabulary) -> list[re.Match[str]]:
+    """Labels and quotations are left out."""
+    prose = block.prose
+    if block.kind == "cell" and words.urgent.pattern.fullmatch(block.plain):
+        return []
+    in_file = enumerate(block.file_lines[block.line - 1 : block.end_line], block.line)
+    graded = {number for number, line in in_file if words.grades.found_in(line)}
+    return [
+        hit
+        for hit in words.urgent.pattern.finditer(prose)
+        if not (
+            block.position(hit.start())[0] in graded
+            or _is_bracketed(prose, hit)
+            or is_quoted(prose, hit.start())
+        )
+    ]
+
+
+def _is_bracketed(prose: str, hit: re.Match[str]) -> bool:
+    before, after = prose[max(hit.start() - 4, 0) : hit.start()], prose[hit.end() : hit.end() + 4]
+    return before.rstrip("*_ ")[-1:] + after.lstrip("*_ ")[:1] in _BRACKETS
+
+
+def trigger_note(agent: Page, profile: Profile) -> Fault | Doubt | None:
+    name = profile.sections.uncertainty
+    section, line = agent.section(name), agent.section_line(name)
+    if section is None or is_empty(section):
+        return Fault(agent.path, line, f"`{name}` is {'empty' if section else 'missing'}.")
+    triggers = list(_triggers(section, profile))
+    written = [t for t in triggers if not is_placeholder(t.text, profile.words.unfinished)]
+    if triggers and not written:
+        return Fault(agent.path, triggers[0].line, "The trigger is not filled in.")
+    if any(_is_concrete(trigger.text, profile) for trigger in written):
+        return None
+    if written:
+        message = f'"{excerpt(written[0].text)}" may be too vague a trigger.'
+        return Doubt(agent.path, written[0].line, message, section.source)
+    return Doubt(agent.path, line, f"No trigger was recognised in `{name}`.", section.source)
+
+
+def _triggers(section: Markdown, profile: Profile) -> Iterator[Text]:
+    for label in labels(section, profile.fields.trigger):
+        yield Text(label.line, label.value)
+    for block in section.blocks:
+        lines = block.text.split("\n")
+        for index, line in enumerate(lines):
+            if block.kind != "heading" and profile.words.trigger_start.open(line.lstrip(" *_")):
+                yield Text(block.line + index, " ".join(lines[index : index + 3]))
+
+
+def _is_concrete(trigger: str, profile: Profile) -> bool:
+    text, limits = _SLOT.sub(" ", trigger), profile.limits
+    is_long = (
+        len(_LATIN_WORD.findall(text)) >= limits.trigger_words
+        or len(_CJK.findall(text)) >= limits.trigger_characters
+    )
+    return is_long and not profile.words.vague.found_in(text)
