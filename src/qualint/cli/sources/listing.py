@@ -116,8 +116,14 @@ def _print_records(records: list[Record]) -> None:
         for row in rows:
             drawn.add_row(*row)
         console().print(drawn)
+    _print_totals(records)
+
+
+def _print_totals(records: list[Record]) -> None:
     with_abstract = sum(record.abstract is not None for record in records)
-    click.echo(f"{counted(len(records), 'record')}, {with_abstract:,} with an abstract.")
+    untitled = sum(record.title is None for record in records)
+    summary = f"{counted(len(records), 'record')}, {with_abstract:,} with an abstract"
+    click.echo(f"{summary}, {untitled:,} without a title." if untitled else f"{summary}.")
 
 
 def _print_problems(readings: Readings) -> None:

@@ -25,6 +25,7 @@ _NEXT_ENTRY = re.compile(r"^[ \t\ufeff]*+@", re.MULTILINE)
 _QUOTE_OR_BRACE = re.compile(r'["{}]')
 _LOOSE_FIELD = re.compile(r"(?<![\w-])([\w-]++)\s*+=\s*+")
 _LOOSE_KEY = re.compile(r"[^{(\n]*+[{(]([^,=\n]*+),")
+_NO_BREAK_HINT = " (a no-break space stands there, which BibTeX takes for a letter)"
 _MOST_EXPANSION = 20  # times the file's size, for macros that multiply
 
 
@@ -172,7 +173,8 @@ class Scanner:
         following = _NEXT_ENTRY.search(self._text, self._last_value)
         self._at = following.start() if following else len(self._text)
         if self._text[error.position : self._at].strip():
-            entry.fault = Value(error.cause, self._line(error.position))
+            hint = _NO_BREAK_HINT if self._text.startswith("\xa0", error.position) else ""
+            entry.fault = Value(error.cause + hint, self._line(error.position))
         else:
             entry.fault = Value("a closing brace is missing", entry.line)
         if not entry.key and (key := _LOOSE_KEY.match(self._text, start, self._at)):

@@ -59,7 +59,11 @@ def _draft(path: str, item: Part) -> Draft:
 def _dates(item: Part, key: str) -> list[Value]:
     ranges = item.find(f"{key}/date-parts")
     start = ranges[0].items() if ranges and isinstance(ranges[0].data, list) else ranges
-    parts = [value.text for part in start[:3] if (value := part.value()) and value.text]
+    parts = [
+        value.text.removesuffix(".0")
+        for part in start[:3]
+        if (value := part.value()) and value.text
+    ]
     if len(parts) == 2 and parts[1] in map(str, _SEASONS):
         del parts[1]
     if _ISO_PARTS.fullmatch("-".join(parts)):

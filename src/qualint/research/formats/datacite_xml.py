@@ -100,7 +100,9 @@ def _shaped(element: _Element, line_starts: list[int]) -> _Shaped:
         groups.setdefault(_RENAMED.get(child.name, child.name), []).append(shaped)
     scalars = element.attributes | {element.name: text}
     members = {key: (value, Node(at, at, value)) for key, value in scalars.items() if value}
-    return _mapping(members | {key: _list(group, at) for key, group in groups.items()}, at)
+    for key, group in groups.items():
+        members[key] = group[0] if len(group) == 1 else _list(group, at)
+    return _mapping(members, at)
 
 
 def _mapping(members: dict[str, _Shaped], at: int) -> _Shaped:

@@ -15,7 +15,7 @@ _log = logging.getLogger("qualint")
 
 # By the module that reads it: a line that only that format has.
 _SIGNATURES = {
-    "ris": r"TY {1,2}- |ER {1,2}-[ \t]*$",
+    "ris": r"TY[ \xa0]{1,2}[-–][ \xa0]|ER {1,2}-[ \t]*$",
     "nbib": r"PMID- ",
     "wos": r"FN .*\n+VR |PT [A-Z][ \t]*\n+[A-Z][A-Z0-9] ",
     "endnote": r"%[0T] \S",
@@ -57,6 +57,8 @@ _YAML_OR_MARKDOWN = {
     "markdown": re.compile(r"\s*+(?:# REF-|---[ \t]*\n(?s:.*?)\n---[ \t]*$)", re.MULTILINE),
     "yaml": re.compile(r"(?:---\n|#.*\n|\n)*+(?:- )?(?:cff-version|ref_id|title|doi): "),
 }
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
+_SNIFFED = 8192  # characters
 _UNKNOWN = "it is in no format that qualint reads"
 _OLD_EXCEL = "it is an old or password-protected Office file; save it as .xlsx or .csv"
 
@@ -109,12 +111,14 @@ def _text(path: str, data: bytes) -> str:
     decoded = decode(data)
     if not decoded.encoding.startswith("utf"):
         _log.info("%s is not UTF-8, so it is read as Windows-1252", path)
-    return decoded.text.lstrip("\ufeff").removesuffix("\x1a")
+    text = decoded.text.lstrip("\ufeff").removesuffix("\x1a")
+    # Fixed-width exports leave a NUL here and there. Binary data has other controls too.
+    return text if _CONTROL.search(text, 0, _SNIFFED) else text.replace("\0", "")
 
 
 def _read_text(path: str, text: str, promised: str | None, keep_broken: bool) -> Reading:
     reader = _by_content(text, promised)
-    if reader is None and "\0" in text[:8192]:
+    if reader is None and "\0" in text[:_SNIFFED]:
         binary = "The file holds binary data, not text."
         return unparsed(None, binary) if promised else Reading(None, skipped=_UNKNOWN)
     if reader is None and (found := _read_table(path, text, promised)):

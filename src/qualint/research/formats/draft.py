@@ -55,6 +55,8 @@ class Draft:
         text = values.squeezed(value.text)
         if values.is_absent(text, running_text=field in _RUNNING_TEXT):
             return False
+        if field in ("year", "pmid"):
+            text = values.plain_number(text)
         if field in _TAKERS:
             _TAKERS[field](self, Value(text, value.line), key or field)
         elif field in identifiers.PARSERS:

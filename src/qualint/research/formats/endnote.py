@@ -7,7 +7,7 @@ from qualint.research.formats.draft import Draft
 from qualint.research.formats.tags import Tag, collect_export, read_tags, values_by_tag
 from qualint.research.record import Format, Reading
 
-_TAG = re.compile(r"%(\S)(?: (.*)|$)")
+_TAG = re.compile(r"%(\S)(?:\s(.*)|$)")
 _KEYS = {
     "id": ["F"],
     "type": ["0"],

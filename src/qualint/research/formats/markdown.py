@@ -66,6 +66,7 @@ def _with_prose(draft: Draft, text: str, body_line: int) -> Reading:
         draft.fields["format"] = Format.PROSE
     # The file's name outranks an id in a heading that was copied from another file.
     draft.set("id", native.id_in_name(draft.fields["path"]), 1)
+    text = text.replace("\xa0", " ")  # typed by accident after a heading's `#`
     if _PROSE_SIGN.search(text):
         from qualint.research.formats import prose
 

@@ -8,7 +8,7 @@ from qualint.research.formats.tags import Tag, collect_export, read_tags, values
 from qualint.research.formats.values import Value
 from qualint.research.record import Format, Reading
 
-_TAG = re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]{1,3}) *-(?: (.*)|$)")
+_TAG = re.compile(r"(?=.{4}[-–])([A-Z][A-Z0-9]{1,3})\s*[-–](?:\s(.*)|$)")
 _KEYS = {
     "id": ["PMID"],
     "pmid": ["PMID"],

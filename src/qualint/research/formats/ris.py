@@ -14,7 +14,8 @@ from qualint.research.formats.tags import (
 from qualint.research.formats.values import Value
 from qualint.research.record import Format, Reading
 
-_TAG = re.compile(r"([A-Z][A-Z0-9]) {1,2}-(?:[ \t](.*)|$)")
+# Text pasted from a web page or a word processor has no-break spaces and longer dashes.
+_TAG = re.compile(r"([A-Z][A-Z0-9])(?:\s{1,2}-|\s{2}[–—])(?:\s(.*)|$)")
 _KEYS = {
     "id": ["ID"],
     "type": ["TY"],

@@ -37,15 +37,13 @@ def read_rows(path: str, origin: Format, layout: Layout, rows: Iterable[Row]) ->
 
 
 def _is_record(row: Row, layout: Layout) -> bool:
-    """Not blank, and not the header again, as at the seam of two joined exports."""
+    """Not blank, a closing code fence, or the header again (as in two joined exports)."""
     repeats_header = len(row.cells) > 1 and row.cells[1:] == list(layout.header[1:])
-    return not repeats_header and any(cell.strip() for cell in row.cells)
+    return not repeats_header and any(cell.strip().strip("`") for cell in row.cells)
 
 
 def _draft(path: str, origin: Format, layout: Layout, row: Row) -> Draft:
-    width = len(layout.header)
-    surplus = [cell for cell in row.cells[width:] if cell.strip()]
-    columns = tuple(zip_longest(layout.header, row.cells[:width], fillvalue=""))
+    columns = tuple(zip_longest(layout.header, row.cells[: len(layout.header)], fillvalue=""))
     draft = Draft(path, origin, row.line)
     draft.fields["columns"] = columns
     draft.set("database", layout.database, row.line)
@@ -54,15 +52,19 @@ def _draft(path: str, origin: Format, layout: Layout, row: Row) -> Draft:
         for name, places in layout.places.items()
     }
     draft.fill(layout.keys, found.get)
-    if row.fault or surplus:
-        fault = row.fault or _too_wide(width, surplus)
+    if fault := row.fault or _misfit(origin, row.cells, len(layout.header)):
         draft.fields["malformed"] = True
         draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, row.line, f"This row {fault}."))
     return draft
 
 
-def _too_wide(width: int, surplus: list[str]) -> str:
-    return (
-        f"has more cells than the header's {width}, so they may be misplaced; "
-        f"`{surplus[0][:40]}` is in no column"
-    )
+def _misfit(origin: Format, cells: list[str], width: int) -> str | None:
+    if surplus := next((cell for cell in cells[width:] if cell.strip()), None):
+        return (
+            f"has more cells than the header's {width}, so they may be misplaced; "
+            f"`{surplus[:40]}` is in no column"
+        )
+    # People leave out empty cells at the end of a row, but this export never does.
+    if origin is Format.WOS_TAB and len(cells) < width:
+        return f"has only {len(cells)} of the header's {width} cells, so it may be cut short"
+    return None

@@ -1,6 +1,7 @@
 """What the text of one field means, whatever format it came in."""
 
 import re
+import unicodedata
 from calendar import monthrange
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ _COUNT = re.compile(
     r"(?:\.0+)?(k?)\+?(?: [(a-z].*)?",
     re.IGNORECASE,
 )
+_GROUPED = re.compile(r"[0-9]{1,3}(?:[,. '][0-9]{3})+")
+_SCALED = re.compile(r"([1-9])[.,]([0-9]+)[Ee]\+?([0-9]{1,2})")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PREPRINT_SERVER = re.compile(r"\b(?:(?i:arxiv|biorxiv|medrxiv|ssrn)|CoRR)\b|^corr$")
 
@@ -52,7 +55,7 @@ _TYPE_NAMES = {
 
 
 def _type_key(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name).lower()
+    return re.sub(r"[-_ .]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 TYPES = {
@@ -75,6 +78,16 @@ def work_type(stated: str) -> WorkType | None:
 
 def is_preprint_server(venue: str) -> bool:
     return bool(_PREPRINT_SERVER.search(venue))
+
+
+def plain_number(text: str) -> str:
+    """A year or PMID as it was before a spreadsheet formatted it: `2,004`, `3.0922926E+07`."""
+    text = unicodedata.normalize("NFKC", text)
+    if _GROUPED.fullmatch(text):
+        return re.sub(r"[^0-9]", "", text)
+    scaled = _SCALED.fullmatch(text)
+    # With fewer digits than the exponent calls for, the number has been rounded and is lost.
+    return scaled[1] + scaled[2] if scaled and len(scaled[2]) == int(scaled[3]) else text
 
 
 def year_in(text: str) -> int | None:

@@ -31,7 +31,7 @@ KEYS = {
 }
 DATABASE = "Web of Science"
 _PLAIN_KEYS = {field.replace("author_list", "authors"): tags for field, tags in KEYS.items()}
-_TAG = re.compile(r"([A-Z][A-Z0-9])(?: (.*)|$)")
+_TAG = re.compile(r"([A-Z][A-Z0-9])(?:\s(.*)|$)")
 _FILE_TAGS = ("FN", "VR", "EF")
 
 
