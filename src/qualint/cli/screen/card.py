@@ -7,12 +7,12 @@ from qualint.report.terminal import console, plain
 from qualint.research.screening.protocol.rubric import DIMENSIONS
 from qualint.research.screening.scoring.grounding import quote_spans, ungrounded
 from qualint.research.screening.state import Screened
-from qualint.wording import listed
 
 if TYPE_CHECKING:
     from rich.text import Text
 
 _WIDEST = 100  # longer lines are hard to read
+_MOST_AUTHORS = 3
 _QUOTE_STYLE = "bold yellow"
 
 
@@ -23,8 +23,9 @@ def show_card(item: Screened, left: int, blind: bool) -> None:
     out.print()
     out.rule(f"{left:,} left", style="dim")
     out.print(_line(paper.title) or "(no title)", style="bold")
+    names = paper.record.author_names
     facts = (
-        listed(paper.record.author_names),
+        "; ".join(names[:_MOST_AUTHORS]) + (" et al." if names[_MOST_AUTHORS:] else ""),
         paper.record.year,
         paper.record.venue,
         paper.record.doi,

@@ -37,6 +37,8 @@ def command(layout: Layout, queue: str, output_format: str) -> None:
     """
     with open_screening(layout) as screening:
         warn(screening.decisions.warnings)
+        if _is_live():
+            click.echo("Ranking the papers...", err=True)
         session = Session(screening, queue)
         if output_format == "json":
             print_json({"version": 1, "queue": [_as_json(item) for item in session.queue]})
@@ -62,9 +64,6 @@ def _as_json(item: Screened) -> dict[str, Any]:
 
 def _walk(session: Session, question: str, blind: bool) -> None:
     say(f"Question: {question}")
-    if not session.next:
-        say("This queue is empty.", "")
-        return
     while (command := _next_command(session, blind))[0] != "quit":
         action, note = command
         if action == "undo":
@@ -80,7 +79,7 @@ def _next_command(session: Session, blind: bool) -> tuple[str, str]:
     if item := session.next:
         show_card(item, session.left, blind)
         return _ask(_KEYS)
-    action, _ = _ask("That was the last paper. [u]ndo  [q]uit")
+    action, _ = _ask("No paper is left in this queue. [u]ndo  [q]uit")
     return action if action == "undo" else "quit", ""
 
 

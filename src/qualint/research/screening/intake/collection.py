@@ -3,12 +3,13 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.formats import read_records
@@ -18,7 +19,9 @@ from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.layout import Layout
 from qualint.workspace.files import MAX_FILE_BYTES, FileTooLargeError, read_file
 
-_EXPORT_SUFFIXES = {".csv", ".tsv", ".xlsx", ".ris", ".nbib", ".bib", ".txt", ".enw", ".ciw", ".gz"}
+# In a project's folder. A file that is named is read whatever it is called.
+_EXPORT_NAME = re.compile(r"(?![.~]).*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
+_GZIP_MARK = b"\x1f\x8b"
 _SEARCH_RESULTS = "_results.csv"
 
 
@@ -68,24 +71,29 @@ def read_export(path: Path, name: str) -> Reading:
 
 def _read(path: Path, name: str) -> Reading:
     data = read_file(path, shown_as=name)
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise UnreadableFileError(name, f"cannot be unpacked ({error})") from error
-        if len(data) > MAX_FILE_BYTES:
-            raise FileTooLargeError(name, MAX_FILE_BYTES)
-        name = name.removesuffix(".gz")
-    return read_records(name, data, keep_broken=True)
+    if not data.startswith(_GZIP_MARK):
+        return read_records(name, data, keep_broken=True)
+    reading = read_records(name.removesuffix(".gz"), _unpacked(data, name), keep_broken=True)
+    records = tuple(structs.replace(record, path=name) for record in reading.records)
+    return structs.replace(reading, records=records)
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadableFileError(name, f"cannot be unpacked ({error})") from error
+    if len(unpacked) > MAX_FILE_BYTES:
+        raise FileTooLargeError(name, MAX_FILE_BYTES)
+    return unpacked
 
 
 def _project_files(layout: Layout) -> list[Path]:
     if layout.deduplicated.exists():
         return [layout.deduplicated]
+    files = sorted(layout.identification.glob("*"))
     found = [
-        path
-        for path in sorted(layout.identification.glob("*"))
-        if path.suffix.lower() in _EXPORT_SUFFIXES and not path.name.startswith((".", "~$"))
+        path for path in files if _EXPORT_NAME.fullmatch(path.name) and not _found_nothing(path)
     ]
     if not found:
         raise QualintError(
@@ -163,7 +171,9 @@ def _identified_earlier(layout: Layout, papers: int, warnings: list[str]) -> dic
 
 
 def _count_results(path: Path) -> int:
-    """A search that found nothing leaves a file with at most a header."""
-    if len(read_file(path).strip().splitlines()) <= 1:
-        return 0
-    return len(read_export(path, path.name).records)
+    return 0 if _found_nothing(path) else len(read_export(path, path.name).records)
+
+
+def _found_nothing(path: Path) -> bool:
+    """ScholaRAG leaves a file with at most a header for a search with no results."""
+    return path.name.endswith(_SEARCH_RESULTS) and len(read_file(path).strip().splitlines()) <= 1

@@ -19,6 +19,9 @@ from qualint.research.screening.intake.titles import (
 _NEAR = 0.8  # the share of their words that two titles have in common
 # A key that hundreds of different works share says nothing, and comparing them all is quadratic.
 _MOST_COMPARED = 100
+_SIMILAR = "similar title"
+
+_Key = tuple[str, str]  # the reason that sharing it gives, and its value
 
 
 class Match(Struct, frozen=True):
@@ -68,14 +71,14 @@ def _work_of(index: int, paper: Paper) -> _Work:
     )
 
 
-def _identifiers(paper: Paper) -> Iterator[tuple[str, str]]:
+def _identifiers(paper: Paper) -> Iterator[_Key]:
     record = paper.record
     for scheme, value in (("DOI", record.doi), ("PMID", record.pmid), ("arXiv id", record.arxiv)):
         if value:
             yield f"same {scheme}", doi_key(value)
 
 
-def _distinctive_title(paper: Paper) -> Iterator[tuple[str, str]]:
+def _distinctive_title(paper: Paper) -> Iterator[_Key]:
     if len(key := title_key(paper.title)) >= SHORTEST_DISTINCTIVE_KEY:
         yield "same title", key
 
@@ -92,12 +95,12 @@ def _facts_agree(first: _Work, second: _Work) -> bool:
 
 def _join(
     works: list[_Work],
-    keys: Sequence[Sequence[tuple[str, str]]],
+    keys: Sequence[Sequence[_Key]],
     agree: Callable[[_Work, _Work], bool],
     reasons: dict[int, str],
 ) -> None:
     """Unite the works that share a key and agree. `works[i]` is the work of record i."""
-    holders: dict[tuple[str, str], list[int]] = defaultdict(list)
+    holders: dict[_Key, list[int]] = defaultdict(list)
     for index, own_keys in enumerate(keys):
         for key in own_keys:
             earlier = (works[holder] for holder in holders[key][:_MOST_COMPARED])
@@ -125,16 +128,24 @@ def _near_matches(papers: Sequence[Paper]) -> Iterator[Match]:
     """Each paper that looks like an earlier one."""
     words = [set(title_words(paper.title)) for paper in papers]
     frequency = Counter(word for title in words for word in title)
-    holders: dict[tuple[str, str], list[int]] = defaultdict(list)
+    holders: dict[_Key, list[int]] = defaultdict(list)
     for index, paper in enumerate(papers):
         rarest = _rarest(words[index], frequency)
-        keys = [*_identifiers(paper), *(("similar title", word) for word in rarest)]
-        for reason, other in ((k[0], i) for k in keys for i in holders[k][:_MOST_COMPARED]):
-            if reason != "similar title" or _overlap(words[index], words[other]) >= _NEAR:
-                yield _match(False, reason, papers[other], paper)
-                break
+        keys = [*_identifiers(paper), *((_SIMILAR, word) for word in rarest)]
+        if found := next(_alike(index, keys, holders, words), None):
+            yield _match(False, found[0], papers[found[1]], paper)
         for key in keys:
             holders[key].append(index)
+
+
+def _alike(
+    index: int, keys: Sequence[_Key], holders: dict[_Key, list[int]], words: Sequence[set[str]]
+) -> Iterator[tuple[str, int]]:
+    """Earlier papers, each with the reason."""
+    for key in keys:
+        for other in holders[key][:_MOST_COMPARED]:
+            if key[0] != _SIMILAR or _overlap(words[index], words[other]) >= _NEAR:
+                yield key[0], other
 
 
 def _rarest(words: set[str], frequency: Counter[str]) -> list[str]:

@@ -14,7 +14,7 @@ _LEFT, _RIGHT, _BOX_WIDTH = 70, 450, 330
 _LINE, _PADDING, _GAP = 19, 12, 34
 _BOX_CHARACTERS, _NOTE_CHARACTERS = 40, 110
 _INK, _FAINT = "#1a1a1a", "#666666"
-_CREDIT = "Layout after the PRISMA 2020 statement (Page et al., BMJ 2021;372:n71)."
+_LEGEND = "Dashed boxes hold numbers that title and abstract screening does not know."
 
 
 class _Stage(NamedTuple):
@@ -36,7 +36,11 @@ def draw(flow: Flow) -> str:
         phases[stage.phase] = (phases.get(stage.phase, (top,))[0], top + height)
         top += height + _GAP
     parts += [_band(phase, *extent) for phase, extent in phases.items()]
-    notes = [line for note in _notes(flow) for line in textwrap.wrap(note, _NOTE_CHARACTERS)]
+    notes = [
+        line
+        for note in (method_note(flow), _LEGEND)
+        for line in textwrap.wrap(note, _NOTE_CHARACTERS)
+    ]
     parts += [_text(20, top + i * _LINE, line, 'font-size="12"') for i, line in enumerate(notes)]
     return _page(flow, parts, top + len(notes) * _LINE)
 
@@ -69,14 +73,6 @@ def _stages(flow: Flow) -> list[_Stage]:
 
 def _n(label: str, count: int | None) -> str:
     return f"{label} (n\u00a0=\u00a0{shown(count)})"
-
-
-def _notes(flow: Flow) -> list[str]:
-    return [
-        method_note(flow),
-        "Dashed boxes are not known to title and abstract screening.",
-        _CREDIT,
-    ]
 
 
 def _wrapped(box: Sequence[str]) -> list[tuple[str, bool]]:

@@ -1,0 +1,99 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qualint.research.screening.intake.duplicates import deduplicate
+from qualint.research.screening.intake.papers import papers_from
+from tests.research.screening.support import record
+
+LONG = "Chatbots and the speaking skills of adult learners"
+
+
+def deduplicated(*records):
+    return deduplicate(papers_from(records))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        (record(LONG, doi="10.1000/a"), record("Chatbots and speech", doi="10.1000/a."), "DOI"),
+        (record(LONG, doi="10.1000/a"), record(None, doi="10.1000/a"), "DOI"),
+        (record("Rats", pmid="12"), record("RATS.", pmid="12"), "PMID"),
+        (record(LONG, arxiv="2301.00001"), record(LONG, arxiv="2301.00001"), "arXiv id"),
+        (record(LONG, year=2020), record(f"{LONG.upper()}.", doi="10.1000/a"), "title"),
+        (record(f"<i>Café</i> &amp; {LONG}"), record(f"Caf{{\\'e}} & {LONG}"), "title"),
+        (record("Чат-боты и навыки устной речи"), record("ЧАТ-БОТЫ И НАВЫКИ УСТНОЙ РЕЧИ"), "title"),
+    ],
+)
+def test_one_work_is_merged_and_listed(first, second, reason):
+    papers, [match] = deduplicated(first, second)
+    assert (len(papers), match.merged, match.reason) == (1, True, f"same {reason}")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_near"),
+    [
+        (record(LONG, doi="10.1000/book"), record("Rock types", doi="10.1000/book"), True),
+        (record(LONG, year=2019), record(LONG, year=2020), True),
+        (record(LONG, doi="10.1000/a"), record(LONG, doi="10.1000/b"), True),
+        (record(f"{LONG}, part 1 of 4"), record(f"{LONG}, part 2 of 4"), True),
+        (record(LONG), record(f"Erratum: {LONG}"), True),
+        (record("Editorial", year=2020), record("Editorial", year=2020), True),
+        (record(None), record(None), False),
+        (record("聊天机器人对口语的影响" * 2), record("岩石的种类以及形成过程" * 2), False),
+        (
+            record("Growth at pH <a and >b in salty water"),
+            record("Growth at pH b in salty water"),
+            False,
+        ),
+    ],
+)
+def test_different_works_stay_apart(first, second, is_near):
+    papers, matches = deduplicated(first, second)
+    assert (len(papers), [match.merged for match in matches]) == (2, [False] * is_near)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [record(LONG), record(LONG, doi="10.1000/a"), record(LONG, doi="10.1000/b")],
+        [record(LONG), record(LONG, year=2019), record(LONG, year=2021)],
+        [record(title, doi="10.1000/book") for title in (None, LONG, "Rock types")],
+    ],
+)
+def test_a_record_with_a_blank_bridges_nothing(records):
+    assert len(deduplicated(*records)[0]) == 2
+
+
+def test_the_first_record_gets_the_longest_abstract_and_its_blanks_filled():
+    [merged], _ = deduplicated(
+        record(LONG, abstract="[No abstract available]", venue="First"),
+        record(LONG.lower(), ["Author One"], abstract="A longer one.", year=2020, venue="Second"),
+        record(LONG, abstract="Short.", doi="10.1000/a"),
+    )
+    assert (merged.title, merged.abstract, merged.record.venue) == (LONG, "A longer one.", "First")
+    columns = ("abstract", "year", "doi", "authors")
+    assert [merged.cells[c] for c in columns] == [
+        "A longer one.",
+        "2020",
+        "10.1000/a",
+        "Author One",
+    ]
+
+
+RECORDS = st.builds(
+    record,
+    st.sampled_from([None, "Editorial", LONG, f"{LONG} II", "Rock types of the southern hills"]),
+    doi=st.sampled_from([None, "10.1000/a", "10.1000/b"]),
+    pmid=st.sampled_from([None, "1", "2"]),
+    year=st.sampled_from([None, 2019, 2020]),
+)
+
+
+@given(st.lists(RECORDS, max_size=9))
+def test_every_record_is_kept_or_listed_as_merged(records):
+    before = papers_from(records)
+    papers, matches = deduplicate(before)
+    merged = [match.other_id for match in matches if match.merged]
+    assert sorted([paper.id for paper in papers] + merged) == sorted(p.id for p in before)
+    assert [p.id for p in papers] == [p.id for p in before if p.id not in merged]
