@@ -95,6 +95,7 @@ def test_types(fields, kind):
         ("One AB, Two C, Three D.", 3),
         ("One, Author and Two, Author", 2),
         ("One, A. B., et al.", 1),
+        ("Author One|Author Two", 2),
     ],
 )
 def test_people_in_one_string(text, count):

@@ -30,6 +30,19 @@ def test_the_header_is_found_below_a_banner(delimiter):
     assert record.columns == (("Short Title", "s"), ("TITLE ", "A"), ("Abstract Note", "B"))
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Title Primary\tAuthors, Primary\tPub Year",
+        "Document Title\tAuthors\tPublication Year",
+        "title\tauthorships.author.display_name\tpublication_year",
+    ],
+)
+def test_column_names_of_other_databases(header):
+    record = only("a.txt", f"{header}\nA\tAuthor One\t2011\n")
+    assert (record.title, record.author_names, record.year) == ("A", ["Author One"], 2011)
+
+
 CELLS = st.text('ab ,;"\t\n\u2028é', max_size=8)
 
 

@@ -15,17 +15,20 @@ _LONGEST_HEADER = 100_000
 # Names are compared in lower case, by their letters and digits alone.
 _NAMES = {
     "id": "refid id key recordid eid pmid utuniquewosid",
-    "title": "title articletitle documenttitle itemtitle primarytitle papertitle studytitle",
-    "author_list": "authors author authornames authorfullnames firstauthors creators",
+    "title": "title articletitle documenttitle itemtitle primarytitle titleprimary "
+    "papertitle studytitle",
+    "author_list": "authors author authornames authorfullnames firstauthors authorsprimary "
+    "creators authorshipsauthordisplayname",
     "year": "year publicationyear pubyear publishedyear yearpublished",
     "date": "publicationdate date",
-    "type": "sourcetype itemtype documenttype publicationtype contenttype type",
-    "venue": "venue journal sourcetitle publicationtitle journalbook journalname secondarytitle",
+    "type": "sourcetype itemtype documenttype publicationtype referencetype contenttype type",
+    "venue": "venue journal sourcetitle publicationtitle journalbook journalname secondarytitle "
+    "periodicalfull primarylocationsourcedisplayname",
     "venue_abbreviation": "journalabbreviation abbreviatedsourcetitle",
     "abstract": "abstract abstractnote notesabstract abstracttext abstracts",
     "keyword_list": "keywords authorkeywords indexkeywords manualtags",
     "doi": "doi itemdoi doilink",
-    "pmid": "pmid pubmedid medlinepmid",
+    "pmid": "pmid pubmedid medlinepmid idspmid",
     "arxiv": "arxiv arxivid",
     "isbn": "isbn isbns",
     "issns": "issn eissn",
@@ -44,6 +47,7 @@ _DATABASES = {
     "embaselink": "Embase",
     "nihmsid": "PubMed",
     "utuniquewosid": wos.DATABASE,
+    "authorshipsauthordisplayname": "OpenAlex",
     "ieeeterms": "IEEE Xplore",
 }
 

@@ -138,7 +138,7 @@ def split_keywords(text: str) -> list[str]:
 
 def split_names(text: str) -> list[str]:
     """The people in one string, as databases and citation styles list them."""
-    text = re.sub(r",? et al\b\.?", "", squeezed(text))
+    text = re.sub(r",? et al\b\.?", "", squeezed(text)).replace("|", ";")
     if ";" in text:
         return [re.sub(r"^ ?(?:and|&) ", "", name) for name in text.split(";")]
     return [name for part in re.split(r",? (?:and|&) ", text) for name in _split_at_commas(part)]
