@@ -115,6 +115,8 @@ class Script:
         self._end = 0
         self._descend(self.root, self.root, self.root, 0)
         self.root.end = len(source.data)
+        for arguments in self.of("type_arguments"):
+            _mend_generic_call(arguments.parent)
 
     def of(self, *types: str) -> list[Node]:
         """The nodes of these types; those of one type are in source order."""
@@ -192,6 +194,20 @@ class Script:
             parent.tokens += 2
         elif raw.type == "non_null_expression" and len(parent.children) > before:
             parent.children[-1].is_asserted = True
+
+
+def _mend_generic_call(call: Node) -> None:
+    """The grammar reads `await f<T>(x)` as `(await f)<T>(x)`, and `!f<T>(x)` likewise."""
+    prefix = call["function"]
+    is_prefix = prefix.type in ("await_expression", "unary_expression")
+    if not is_prefix or prefix.start != call.start or not prefix.children:
+        return
+    callee, siblings = prefix.children[0], call.parent.children
+    siblings[siblings.index(call)] = prefix
+    call.children[0], prefix.children = callee, [call]
+    prefix.parent, call.parent, callee.parent = call.parent, prefix, call
+    prefix.field, call.field, callee.field = call.field, callee.field, "function"
+    prefix.end, call.start = call.end, callee.start
 
 
 def parse(path: str, text: str) -> Script:

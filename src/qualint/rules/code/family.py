@@ -29,7 +29,9 @@ def _rules() -> Sequence[Rule]:
 
 
 def _languages() -> tuple[Language[Any], ...]:
-    return ()
+    from qualint.rules.code.script.language import LANGUAGE as SCRIPT
+
+    return (SCRIPT,)
 
 
 def _run(run: Run) -> Iterator[Result]:

@@ -1,0 +1,1 @@
+"""The code checks for JavaScript and TypeScript."""

@@ -1,0 +1,98 @@
+"""The middleware that a route inherits from `use`, on its own router and on those above it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
+from qualint.rules.code.script.endpoints.model import Kind, Mount, Route
+
+Key = tuple[str, int]
+
+
+class _Placed(NamedTuple):
+    path: str
+    mount: Mount
+    router: Key
+
+
+class Mounts:
+    def __init__(self, linker: Linker, serving: Sequence[str]) -> None:
+        self._linker = linker
+        self._on: dict[Key, list[_Placed]] = defaultdict(list)
+        self._parents: dict[Key, list[tuple[_Placed, int]]] = defaultdict(list)
+        self._open_ended: list[tuple[_Placed, int]] = []  # they mount what a loop gives them
+        self._routers: set[Key] = set()
+        self.middleware: set[Key] = set()  # the functions that are given to `use`
+        for path in serving:
+            module = linker.module(path)
+            self._routers.update(self._router(path, route.router) for route in module.routes)
+            for mount in module.mounts:
+                self._add(_Placed(path, mount, self._router(path, mount.router)))
+
+    def before(self, path: str, route: Route) -> Iterator[Value]:
+        if route.router:
+            router = self._router(path, route.router)
+            yield from self._inherited(router, route.path, (path, route.order), MAX_DEPTH)
+
+    def perhaps_before(self, path: str, route: Route) -> Iterator[Value]:
+        """For a router that is mounted nowhere in sight: what a mount in a loop would bring."""
+        if route.router and self._router(path, route.router) not in self._parents:
+            for placed, position in self._open_ended:
+                yield from self._through(placed, position, "", MAX_DEPTH)
+
+    def _router(self, path: str, index: int) -> Key:
+        """A router that a function gets as its parameter goes by that function."""
+        self._linker.refuel()
+        value = self._linker.value(path, index)
+        return (value.path, value.term.of) if value.kind is Kind.PARAMETER else value.key
+
+    def _add(self, placed: _Placed) -> None:
+        self._on[placed.router].append(placed)
+        self._routers.add(placed.router)
+        for position, index in enumerate(placed.mount.items):
+            value = self._linker.value(placed.path, index)
+            functions = {function.key for function in self._linker.functions(value)}
+            self.middleware |= functions
+            made = self._linker.results(value) if value.kind is Kind.CALL else ()
+            for key in sorted({value.key, *functions, *(each.key for each in made)}):
+                self._parents[key].append((placed, position))
+            if value.is_injected:
+                self._open_ended.append((placed, position))
+
+    def _inherited(self, router: Key, url: str, at: tuple[str, int], depth: int) -> Iterator[Value]:
+        for placed in self._on.get(router, ()):
+            is_earlier = placed.path != at[0] or placed.mount.order < at[1]
+            if is_earlier and _is_under(url, placed.mount.path):
+                yield from self._middleware(placed, len(placed.mount.items))
+        for placed, position in self._parents.get(router, ()) if depth else ():
+            yield from self._through(placed, position, url, depth - 1)
+
+    def _through(self, placed: _Placed, position: int, url: str, depth: int) -> Iterator[Value]:
+        yield from self._middleware(placed, position)
+        self._linker.visited.add(placed.path)
+        mount = placed.mount
+        full = url and f"{mount.path}/{url}"
+        yield from self._inherited(placed.router, full, (placed.path, mount.order), depth)
+
+    def _middleware(self, placed: _Placed, count: int) -> Iterator[Value]:
+        """Other routers are not middleware, and the files that hold them are no evidence."""
+        for index in placed.mount.items[:count]:
+            visited = set(self._linker.visited)
+            value = self._linker.value(placed.path, index)
+            if value.key in self._routers or value.is_injected:
+                self._linker.visited = visited
+            else:
+                yield value
+
+
+def _is_under(url: str, prefix: str) -> bool:
+    """An empty `url` is one that is computed, and may be under anything."""
+    wanted, actual = ([word for word in each.split("/") if word] for each in (prefix, url))
+    if not url:
+        return True
+    fixed = [word for word in wanted if word != "*"]
+    return len(fixed) <= len(actual) and all(
+        word == other or word[0] in ":*" or (word[-1] == "*" and other.startswith(word[:-1]))
+        for word, other in zip(wanted, actual, strict=False)
+    )

@@ -1,0 +1,132 @@
+"""Handlers whose routes have no schema, and handlers whose routes cannot be found."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from qualint.model import Finding
+from qualint.rules.code.script.endpoints.coverage import Coverage, Verdict
+from qualint.rules.code.script.endpoints.linker import Linker, Value
+from qualint.rules.code.script.endpoints.model import Part, Read, Route
+from qualint.rules.code.script.endpoints.mounts import Key, Mounts
+from qualint.rules.code.script.endpoints.wording import uncovered
+from qualint.wording import listed
+
+_TAKE_NO_BODY = ("GET", "HEAD", "OPTIONS")
+
+
+class _Endpoint(NamedTuple):
+    path: str
+    route: Route
+    functions: list[Value]  # in the order in which they run
+
+    @property
+    def label(self) -> str:
+        return f"{self.route.method} {self.route.path}".strip() or "its route"
+
+
+class _Gap(NamedTuple):
+    """A read that one route leaves uncovered."""
+
+    verdict: Verdict
+    label: str
+    handler: Value
+    read: Read
+    files: set[str]
+
+
+def check(linker: Linker, coverage: Coverage, serving: Sequence[str]) -> Iterator[Finding]:
+    judge = _Judge(linker, coverage, serving)
+    gaps: dict[tuple[Key, Part], list[_Gap]] = defaultdict(list)
+    for endpoint in judge.endpoints:
+        for part in (Part.BODY, Part.QUERY):
+            if gap := judge.gap(endpoint, part):
+                gaps[gap.handler.key, part].append(gap)
+    yield from map(_finding, gaps.values())
+    for path in serving:
+        yield from judge.unrouted(path)
+
+
+def _finding(gaps: list[_Gap]) -> Finding:
+    """One for a handler, however many routes lead to it."""
+    worst = min(gap.verdict for gap in gaps)
+    gaps = [gap for gap in gaps if gap.verdict is worst]
+    routes = listed(list(dict.fromkeys(gap.label for gap in gaps)))
+    cause = f"no schema covers it on {routes}"
+    if worst is Verdict.UNKNOWN:
+        cause += ", unless middleware that cannot be found does"
+    files = (path for gap in gaps for path in gap.files)
+    return uncovered(gaps[0].handler, gaps[0].read, worst, cause, files)
+
+
+class _Judge:
+    def __init__(self, linker: Linker, coverage: Coverage, serving: Sequence[str]) -> None:
+        self._linker = linker
+        self._coverage = coverage
+        self._mounts = Mounts(linker, serving)
+        self.endpoints = [
+            self._endpoint(path, route) for path in serving for route in linker.module(path).routes
+        ]
+        self._routes_of = Counter(f.key for each in self.endpoints for f in each.functions)
+
+    def gap(self, endpoint: _Endpoint, part: Part) -> _Gap | None:
+        reader = self._reader(endpoint, part)
+        if reader is None:
+            return None
+        self._linker.begin()
+        path, route, _ = endpoint
+        chain = [self._linker.value(path, index) for index in route.chain]
+        if part is Part.BODY and any(map(self._keeps_raw_bytes, chain)):
+            return None
+        verdict = self._coverage.of_chain([*chain, *self._mounts.before(path, route)], part)
+        files = set(self._linker.visited)
+        if verdict is Verdict.NO:
+            perhaps = self._coverage.of_chain(self._mounts.perhaps_before(path, route), part)
+            verdict = min(perhaps, Verdict.UNKNOWN)
+        return None if verdict is Verdict.YES else _Gap(verdict, endpoint.label, *reader, files)
+
+    def unrouted(self, path: str) -> Iterator[Finding]:
+        for number, term in enumerate(self._linker.module(path).terms):
+            is_placed = (path, number) in self._routes_of or (
+                path,
+                number,
+            ) in self._mounts.middleware
+            read = next((each for each in term.reads if each.part is Part.BODY), None)
+            if read and term.has_handler_shape and not is_placed:
+                self._linker.begin()
+                handler = self._linker.value(path, number)
+                if self._coverage.of_chain([handler], Part.BODY) is not Verdict.YES:
+                    cause = "neither a schema nor a route was found for it"
+                    yield uncovered(handler, read, Verdict.UNKNOWN, cause, ())
+
+    def _endpoint(self, path: str, route: Route) -> _Endpoint:
+        self._linker.begin()
+        chain = (self._linker.value(path, index) for index in route.chain)
+        functions = [function for value in chain for function in self._linker.functions(value)]
+        delegates = [
+            each for function in functions[-1:] for each in self._delegates(function, route)
+        ]
+        return _Endpoint(path, route, functions + delegates)
+
+    def _delegates(self, function: Value, route: Route) -> Iterator[Value]:
+        """`create` in `(req, res) => controller.create(req, res)`."""
+        for each in function.term.passes:
+            if each.callee and (each.parameter, each.argument, each.part) == (0, 0, Part.WHOLE):
+                called = self._linker.functions(self._linker.value(function.path, each.callee))
+                yield from (f for f in called if f.term.has_handler_shape and not route.is_fetch)
+
+    def _reader(self, endpoint: _Endpoint, part: Part) -> tuple[Value, Read] | None:
+        """The last function that reads the part. Shared middleware that peeks is no handler."""
+        route, functions = endpoint.route, endpoint.functions
+        for function in reversed(functions):
+            is_own = self._routes_of[function.key] == 1 and route.method not in _TAKE_NO_BODY
+            for read in function.term.reads if is_own or function is functions[-1] else ():
+                is_stream = route.is_fetch and part is Part.BODY and not read.is_call
+                if read.part is part and not is_stream:
+                    return function, read
+        return None
+
+    def _keeps_raw_bytes(self, value: Value) -> bool:
+        """`express.raw()` on the route: the body is a buffer, for a signature or a file."""
+        maker = self._linker.callee(value)
+        return maker.package in ("express", "body-parser") and "raw" in maker.names

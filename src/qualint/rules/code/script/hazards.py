@@ -1,0 +1,172 @@
+"""code.edge-cases: what only may go wrong, with empty input, a slow server or foreign text."""
+
+from collections.abc import Iterator
+
+from qualint.model import Finding
+from qualint.parsing.script import Node
+from qualint.rules.code.declared.edge_cases import (
+    LOCALE_ENCODING,
+    MAYBE_EMPTY_STRING,
+    MAYBE_NO_TIMEOUT,
+    UNCHECKED_INDEX,
+)
+from qualint.rules.code.script import flow, nodes
+from qualint.rules.code.script.names import Kind
+from qualint.rules.code.script.unit import Unit
+
+_CASE_METHODS = ("toUpperCase", "toLowerCase", "toLocaleUpperCase", "toLocaleLowerCase")
+_TRIMS = ("trim", "trimStart", "trimEnd")
+_FETCH_PACKAGES = ("node-fetch", "cross-fetch", "undici", "isomorphic-fetch", "isomorphic-unfetch")
+_GLOBALS = ("window", "globalThis", "self")
+# Where each axios method takes its options.
+_AXIOS = {"get": 1, "delete": 1, "head": 1, "options": 1, "post": 2, "put": 2, "patch": 2}
+
+
+def check(unit: Unit) -> Iterator[Finding]:
+    values = flow.Flow(unit)
+    reported = set()
+    for rule_finds in (_first_items, _empty_sums, _map_entries):
+        for subject, use, finding in rule_finds(unit):
+            key = (use.function, subject.text)
+            if key not in reported and not (values.was_tested(subject, use) or flow.is_caught(use)):
+                reported.add(key)
+                yield finding
+    yield from _requests(unit)
+    yield from _text(unit)
+
+
+# The value that would need a test, its use, and what to say if it has none.
+Hazard = tuple[Node, Node, Finding]
+
+
+def _first_items(unit: Unit) -> Iterator[Hazard]:
+    for item in unit.script.of("subscript_expression"):
+        subject, access = item["object"], next(flow.accesses(item), None)
+        if item["index"].text != "0" or not access or _is_waived(item, access):
+            continue
+        name = nodes.shown(subject)
+        if _is_text(unit, subject, access.key):
+            message = f"`{name}[0]` is undefined if the text is empty."
+            yield subject, item, unit.finding(MAYBE_EMPTY_STRING, item, message)
+        elif _is_list_parameter(unit, subject):
+            message = f"`{name}[0]` is undefined if the caller gives an empty list."
+            yield subject, item, unit.finding(UNCHECKED_INDEX, item, message)
+
+
+def _is_waived(node: Node, access: flow.Access) -> bool:
+    return access.is_optional or node.is_asserted or "?." in node.marks
+
+
+def _is_text(unit: Unit, subject: Node, key: str) -> bool:
+    value = unit.names.value(subject)
+    if value.type in nodes.CALLS:
+        return nodes.called_name(value) in _TRIMS
+    return key in _CASE_METHODS and value.type in ("identifier", "member_expression")
+
+
+def _is_list_parameter(unit: Unit, node: Node) -> bool:
+    """Not a tuple or a rest, nor a callback's, whose shape the caller fixes."""
+    binding = unit.names.get(node)
+    if not binding or binding.kind is not Kind.PARAMETER or binding.writes or node.text == "args":
+        return False
+    is_tuple = nodes.type_text(binding.value).removeprefix("readonly ").startswith("[")
+    is_rest = binding.node.parent.type == "rest_pattern"
+    return not (is_tuple or is_rest or nodes.call_given(binding.scope))
+
+
+def _empty_sums(unit: Unit) -> Iterator[Hazard]:
+    for call in unit.calls(("reduce", "reduceRight")):
+        subject = _mapped(nodes.receiver(call))
+        if subject and len(nodes.arguments(call)) == 1 and not _is_filled(unit, subject):
+            message = (
+                f"`reduce` has no start value, so it throws if `{nodes.shown(subject)}` is empty."
+            )
+            yield subject, call, unit.finding(UNCHECKED_INDEX, call, message)
+    for division in unit.script.of("binary_expression"):
+        size = division["right"]
+        if nodes.operator(division) == "/" and nodes.last_name(size) == "length":
+            subject = size["object"]
+            if subject and not _is_filled(unit, subject):
+                message = f"This divides by zero if `{nodes.shown(subject)}` is empty."
+                yield subject, division, unit.finding(UNCHECKED_INDEX, division, message)
+
+
+def _mapped(node: Node) -> Node:
+    """The list that decides the length of `list.map(..).sort()`."""
+    while nodes.called_name(node) in ("map", "sort", "reverse"):
+        node = nodes.receiver(node)
+    return node
+
+
+def _is_filled(unit: Unit, node: Node) -> bool:
+    value = unit.names.value(node)
+    is_literal = value.type == "array" and any(c.type != "spread_element" for c in value.children)
+    return is_literal or nodes.called_name(value) == "split"
+
+
+def _map_entries(unit: Unit) -> Iterator[Hazard]:
+    for call in unit.calls(["get"]):
+        subject, access = nodes.receiver(call), next(flow.accesses(call), None)
+        is_map = nodes.called_name(unit.names.value(subject)) in ("Map", "WeakMap")
+        if is_map and access and not _is_waived(call, access):
+            message = f"`{nodes.shown(call)}` is undefined if the key is missing."
+            yield subject, call, unit.finding(UNCHECKED_INDEX, call, message)
+
+
+def _requests(unit: Unit) -> Iterator[Finding]:
+    for call in unit.calls(["fetch"]):
+        if _is_fetch(unit, call) and _lacks(nodes.argument(call, 1), "signal"):
+            message = "`fetch` has no `signal`, so nothing limits how long it waits."
+            yield unit.finding(MAYBE_NO_TIMEOUT, call, message)
+    if "axios" in unit.packages and b".defaults.timeout" not in unit.script.source.data:
+        for call in unit.script.of("call_expression"):
+            if _is_untimed_axios(unit, call):
+                message = f"`{nodes.shown(nodes.callee(call))}` has no `timeout` or `signal`."
+                yield unit.finding(MAYBE_NO_TIMEOUT, call, message)
+
+
+def _is_fetch(unit: Unit, call: Node) -> bool:
+    """A `Request` that is passed on brings its own signal."""
+    function, target = nodes.callee(call), nodes.argument(call, 0)
+    given = nodes.called_name(unit.names.value(target)) or nodes.last_name(target)
+    if given.lower() in ("request", "req") or target.type == "spread_element":
+        return False
+    if function.type != "identifier":
+        return nodes.receiver(call).text in _GLOBALS
+    return not unit.names.get(function) or unit.names.package(function) in _FETCH_PACKAGES
+
+
+def _lacks(options: Node, *keys: str) -> bool:
+    """Options that are spread, or passed by name, may hold anything."""
+    return not options or (
+        options.type == "object" and nodes.fields(options).keys().isdisjoint({"...", *keys})
+    )
+
+
+def _is_untimed_axios(unit: Unit, call: Node) -> bool:
+    client = nodes.receiver(call) or nodes.callee(call)
+    method = nodes.called_name(call) if nodes.receiver(call) else "request"
+    options = [nodes.argument(call, _AXIOS.get(method, 0))]
+    if method == "request" and options[0].type in ("string", "template_string"):
+        options = [nodes.argument(call, 1)]
+    made = unit.names.value(client)
+    if nodes.called_name(made) == "create":
+        client = nodes.receiver(made)
+        options.append(nodes.argument(made, 0))
+    is_request = method in (*_AXIOS, "request") and unit.names.package(client) == "axios"
+    return is_request and all(_lacks(given, "timeout", "signal") for given in options)
+
+
+def _text(unit: Unit) -> Iterator[Finding]:
+    for call in unit.calls(["btoa"]):
+        given = unit.names.value(nodes.argument(call, 0))
+        is_bytes = any(
+            word in given.text for word in ("encodeURI", "fromCharCode", "fromCodePoint")
+        )
+        if given and nodes.string_of(given) is None and not is_bytes:
+            yield unit.finding(LOCALE_ENCODING, call, "`btoa` throws on text outside Latin-1.")
+    for call in unit.calls(["reverse"]):
+        split = nodes.receiver(call)
+        if nodes.called_name(split) == "split" and nodes.string_of(nodes.argument(split, 0)) == "":
+            message = '`split("").reverse()` breaks characters that take two code units.'
+            yield unit.finding(LOCALE_ENCODING, call, message)

@@ -1,0 +1,51 @@
+"""JavaScript and TypeScript, as the code family sees them."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from qualint.rules.api import Analysis, Analyzer, Result, Run
+from qualint.rules.code.clones import Fingerprints
+from qualint.rules.code.language import CodeOptions, Language
+
+_JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx")
+_SUFFIXES = (*_JAVASCRIPT, ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
+
+
+class ScriptFacts(Struct, frozen=True, array_like=True):
+    clones: Fingerprints = Fingerprints()
+    # An encoded `endpoints.model.Module`. Most are never needed, so they are decoded on demand.
+    module: bytes = b""
+    serves: bool = False  # whether the module has routes, mounts, pipes or handlers
+
+
+def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[ScriptFacts]:
+    from qualint.rules.code.script.analysis import analyze
+
+    return analyze(path, data, options)
+
+
+def _across_files(run: Run, facts: Mapping[str, ScriptFacts]) -> Iterable[Result]:
+    if not run.wants("code.input-validation"):
+        return ()
+    serving = [path for path in facts if facts[path].serves]
+    if not serving:
+        return ()
+    from qualint.rules.code.script.endpoints import check
+
+    return check(run, serving, {path: facts[path].module for path in facts})
+
+
+def _is_config(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json")
+
+
+LANGUAGE = Language(
+    suffixes=_SUFFIXES,
+    analyzer=Analyzer("script", "code", _analyze, ScriptFacts),
+    across_files=_across_files,
+    clones=lambda facts: facts.clones,
+    watches=_is_config,
+    minifiable=_JAVASCRIPT,
+)

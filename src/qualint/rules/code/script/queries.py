@@ -1,0 +1,112 @@
+"""code.input-validation: run-time values in SQL text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qualint.model import Finding
+from qualint.parsing.script import Node
+from qualint.rules.code import sql
+from qualint.rules.code.declared.input_validation import SQL_BUILT_FROM_NAMES, SQL_BUILT_FROM_VALUES
+from qualint.rules.code.script import flow, nodes
+from qualint.rules.code.script.endpoints.requests import Requests
+from qualint.rules.code.script.sql_text import Text, TextReader
+from qualint.rules.code.script.unit import Unit
+
+_SINKS = (
+    *("query", "execute", "prepare", "exec", "run", "all", "get", "unsafe"),
+    *("$queryRawUnsafe", "$executeRawUnsafe"),
+)
+_FRAGMENT_SINKS = (
+    *("raw", "literal", "where", "andWhere", "orWhere", "having", "andHaving", "orHaving"),
+    *("whereRaw", "andWhereRaw", "orWhereRaw", "havingRaw", "orderByRaw", "joinRaw"),
+)
+# These names have other uses too, so their text must show that it is SQL.
+_AMBIGUOUS = ("raw", "literal", "where", "andWhere", "orWhere")
+_CONDITION = re.compile(r"\s[<>]=?\s|=|\b(?:i?like|in|between|is|select)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"</?[A-Za-z]")
+_NOT_QUERIES = re.compile(r"log|debug|info|warn|error|trace|\w*(?:Error|Exception)")
+
+
+class _Use(NamedTuple):
+    hole: Node
+    position: sql.Position
+    is_run: bool
+
+
+def check(unit: Unit) -> Iterator[Finding]:
+    """One finding for each statement that puts values in; an error if any of them is one."""
+    reader, requests = TextReader(unit), Requests(unit)
+    errors: dict[Node, Finding] = {}
+    warnings: dict[Node, Finding] = {}
+    for use in (*_run(unit, reader), *_built(unit, reader)):
+        statement, name = nodes.statement_of(use.hole), nodes.shown(use.hole)
+        if fault := _fault(unit, requests, use):
+            message = f"`{name}` is {fault} pasted into a query that is then run."
+            errors.setdefault(statement, unit.finding(SQL_BUILT_FROM_VALUES, statement, message))
+        else:
+            message = f"`{name}` is pasted into SQL text."
+            warnings.setdefault(statement, unit.finding(SQL_BUILT_FROM_NAMES, statement, message))
+    yield from (warnings | errors).values()
+
+
+def _fault(unit: Unit, requests: Requests, use: _Use) -> str:
+    if not use.is_run or _is_on_allow_list(unit, use.hole):
+        return ""
+    if requests.is_request_data(use.hole):
+        return "request data,"
+    return "a value," if use.position is sql.Position.VALUE else ""
+
+
+def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
+    """Whether `allowed.includes(value)` or the like is asked first."""
+    binding = unit.names.get(hole)
+    origin = binding.value["consequence"] if binding else hole
+    calls = flow.Flow(unit).calls_before(("includes", "has", "test", "isInteger"), hole)
+    spellings = {hole.text, origin.text} - {""}
+    return any(nodes.argument(call, 0).text in spellings for call in calls)
+
+
+def _uses(text: Text, is_run: bool) -> Iterator[_Use]:
+    for hole, position in zip(text.holes, sql.positions(text.pieces), strict=True):
+        if position is not sql.Position.PLACEHOLDER:
+            yield _Use(hole, position, is_run)
+
+
+def _run(unit: Unit, reader: TextReader) -> Iterator[_Use]:
+    for call in unit.calls((*_SINKS, *_FRAGMENT_SINKS)):
+        text = reader.query(call)
+        if text.holes and (sql.is_sql(text.pieces, at_sink=True) or _is_fragment(call, text)):
+            outermost = [call.function, *nodes.functions_around(call)][-1]
+            yield from (use for use in _uses(text, True) if outermost.contains(use.hole))
+
+
+def _is_fragment(call: Node, text: Text) -> bool:
+    name, literal = nodes.called_name(call), " ".join(text.pieces)
+    if name not in _FRAGMENT_SINKS or nodes.receiver(call).text in ("z", "String"):
+        return False
+    if name in _AMBIGUOUS:
+        return bool(_CONDITION.search(literal)) and not _MARKUP.search(literal)
+    return bool(literal.strip())
+
+
+def _built(unit: Unit, reader: TextReader) -> Iterator[_Use]:
+    """SQL text that may reach no sink here."""
+    for literal in unit.script.of("template_string", "string"):
+        if sql.begins_like_sql(nodes.unescaped(literal.text[1:400])):
+            text = _whole_text(unit, reader, literal)
+            if text.holes and sql.is_sql(text.pieces):
+                yield from _uses(text, False)
+
+
+def _whole_text(unit: Unit, reader: TextReader, node: Node) -> Text:
+    """The text that opens with this literal."""
+    while node.field == "left" and nodes.operator(node.parent) == "+":
+        node = node.parent
+    # The grammar takes the tag of sql<Row>`..` for a comparison.
+    is_tagged = node.field == "arguments" or node.parent.type in ("ERROR", "binary_expression")
+    is_message = _NOT_QUERIES.fullmatch(nodes.called_name(nodes.call_given(node)))
+    if (is_tagged and not nodes.is_logical(node.parent)) or is_message:
+        return Text([""], [])
+    binding = unit.names.get(flow.stored_in(node))
+    return reader.grown(binding) if binding and binding.value is node else reader.text(node)

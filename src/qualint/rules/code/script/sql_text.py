@@ -1,0 +1,262 @@
+"""The text that an expression builds: its literal pieces, and the run-time values between them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from qualint.parsing.script import FUNCTIONS, NOTHING, Node
+from qualint.rules.code.script import nodes
+from qualint.rules.code.script.names import Binding, Kind, assigned
+from qualint.rules.code.script.unit import Unit
+
+_CONVERTS = re.compile(
+    r"Number|parseInt|parseFloat|BigInt|Boolean|toFixed|getTime|now|toISOString|indexOf|push"
+    r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*"
+)
+_KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
+_CONSTANTS = ("number", "true", "false", "null", "undefined")
+_COMPUTED = ("unary_expression", "update_expression")
+_CONSTANT_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
+_FORMAT_SLOT = re.compile(r"%[sd]")
+_SAFE = "1"  # stands for a value that cannot change the query
+_MAX_STEPS = 5_000
+_MAX_DEPTH = 12
+
+Part = str | Node
+
+
+class Text(NamedTuple):
+    pieces: list[str]
+    holes: list[Node]
+
+
+def _text(parts: Iterable[Part]) -> Text:
+    pieces: list[list[str]] = [[]]
+    holes = []
+    for part in parts:
+        if isinstance(part, str):
+            pieces[-1].append(part)
+        else:
+            holes.append(part)
+            pieces.append([])
+    return Text(["".join(piece) for piece in pieces], holes)
+
+
+class TextReader:
+    """Where text depends on a branch, the alternatives follow one another."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._names = unit.names
+        self._steps = 0
+        self._open: list[Binding] = []
+
+    def text(self, node: Node) -> Text:
+        self._steps = 0
+        return _text(self._parts(node))
+
+    def query(self, call: Node) -> Text:
+        """The text that a call is given, by itself or in an options object."""
+        given = nodes.argument(call, 0)
+        options = nodes.fields(self._names.value(given))
+        return self.text(options.get("text") or options.get("sql") or options.get("query") or given)
+
+    def grown(self, binding: Binding) -> Text:
+        """All that is ever put in a variable."""
+        self._steps = 0
+        return _text(self._history(binding, NOTHING))
+
+    def _parts(self, node: Node) -> list[Part]:
+        self._steps += 1
+        kind = node.type
+        if self._steps > _MAX_STEPS or kind in _CONSTANTS or kind in _COMPUTED:
+            return [_SAFE]
+        if kind in ("string", "template_string"):
+            return self._literal(node)
+        if kind in ("binary_expression", "ternary_expression"):
+            return self._operation(node)
+        if kind == "call_expression":
+            return self._call(node)
+        if kind in nodes.ACCESSES:
+            return [_SAFE] if self._is_safe_member(node) else [node]
+        return self._variable(node) if kind in nodes.MENTIONS else [node]
+
+    def _all(self, given: Iterable[Node], between: str = "") -> list[Part]:
+        return [part for node in given for part in (between, *self._parts(node))][1:]
+
+    def _literal(self, node: Node) -> list[Part]:
+        if node.type == "string":
+            return [nodes.unescaped(node.text[1:-1])]
+        parts: list[Part] = []
+        for child in node.children:
+            is_value = child.type == "template_substitution"
+            parts += self._parts(child.child(0)) if is_value else [nodes.unescaped(child.text)]
+        return parts
+
+    def _operation(self, node: Node) -> list[Part]:
+        if node.type == "ternary_expression":
+            return self._either(node["consequence"], node["alternative"])
+        sign = nodes.operator(node)
+        if sign in nodes.LOGICAL:
+            return self._either(*node.children[sign == "&&" :])
+        return self._all(operands(node)) if sign == "+" else [_SAFE]
+
+    def _either(self, *choices: Node) -> list[Part]:
+        options = [self._parts(choice) for choice in choices]
+        with_values = [parts for parts in options if not _is_constant(parts)]
+        return [part for parts in with_values or options[:1] for part in (" ", *parts)][1:]
+
+    def _call(self, call: Node) -> list[Part]:
+        name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.arguments(call)
+        if call["arguments"].type == "template_string":
+            return self._parts(call["arguments"]) if name in ("raw", "dedent") else [_SAFE]
+        if _CONVERTS.fullmatch(name) or subject.text == "Math":
+            return [_SAFE]
+        if name in _KEEPS_TEXT or name == "concat":
+            return self._all([subject, *given] if name == "concat" else [subject])
+        return self._composed(call, name, subject, given)
+
+    def _composed(self, call: Node, name: str, subject: Node, given: list[Node]) -> list[Part]:
+        if name == "join":
+            between = nodes.string_of(nodes.argument(call, 0))
+            items = self._items(subject)
+            return [call] if items is None else self._all(items, between or ",")
+        if name in ("replace", "replaceAll") and len(given) == 2:
+            return self._replaced(subject, *given)
+        if name == "format" and subject.text == "util" and given:
+            return self._formatted(given[0], given[1:])
+        return self._all(given) if name == "String" else [call]
+
+    def _replaced(self, subject: Node, old: Node, new: Node) -> list[Part]:
+        if "'" in old.text[1:-1]:
+            return [_SAFE]  # quotes are escaped by hand
+        slot, parts = nodes.string_of(old), self._parts(subject)
+        return _filled(parts, re.compile(re.escape(slot)), [self._parts(new)]) if slot else parts
+
+    def _formatted(self, template: Node, values: list[Node]) -> list[Part]:
+        return _filled(self._parts(template), _FORMAT_SLOT, list(map(self._parts, values)))
+
+    def _items(self, node: Node) -> list[Node] | None:
+        """What a list holds, if that is in sight."""
+        value, binding = self._names.value(node), self._names.get(node)
+        if value.type == "array":
+            return [*value.children, *(_pushed(binding, node) if binding else ())]
+        name, given = nodes.called_name(value), nodes.argument(value, 0)
+        if name == "filter":
+            return self._items(nodes.receiver(value))
+        if name == "from":
+            given = nodes.argument(value, 1)
+        return _results(given) if name in ("map", "from", "fill") else None
+
+    def _is_safe_member(self, node: Node) -> bool:
+        if nodes.key_of(node) in ("length", "size"):
+            return True
+        root = nodes.root_of(node)
+        return self._is_fixed(root) or self._is_table(self._names.value(root))
+
+    def _is_table(self, node: Node) -> bool:
+        """An object or array of literals: whatever the key, the value is one of them."""
+        if nodes.called_name(node) == "freeze":
+            node = nodes.argument(node, 0)
+        values = [child["value"] or child for child in node.children]
+        return (
+            node.type in ("object", "array")
+            and bool(values)
+            and all(v.type in ("string", "number") or self._is_table(v) for v in values)
+        )
+
+    def _is_fixed(self, node: Node) -> bool:
+        """An enum or class, an imported one, or a constant by its name."""
+        binding = self._names.get(node)
+        if binding is None or binding.kind is Kind.PARAMETER:
+            return False
+        is_imported = bool(self._names.package(node)) and node.text[:1].isupper()
+        is_constant = binding.scope.type == "program" and _CONSTANT_NAME.fullmatch(node.text)
+        return is_imported or bool(is_constant) or binding.kind is Kind.DEFINITION
+
+    def _variable(self, node: Node) -> list[Part]:
+        binding = self._names.get(node)
+        if binding is None or len(self._open) > _MAX_DEPTH:
+            return [node]
+        if binding in self._open:
+            return []  # as in `text = text + more`, where the earlier text is already there
+        if binding.kind is not Kind.VARIABLE or binding.path:
+            return [_SAFE] if self._is_safe_name(node, binding) else [node]
+        parts = self._history(binding, node)
+        if _is_constant(parts) or _is_clause(parts):
+            return parts
+        return [_SAFE] if self._is_fixed(node) else [node]
+
+    def _is_safe_name(self, node: Node, binding: Binding) -> bool:
+        if binding.kind is Kind.PARAMETER:
+            call = nodes.call_given(binding.scope)
+            is_looping = nodes.called_name(call) in ("map", "forEach", "from")
+            listed = self._names.value(nodes.receiver(call))
+            return is_looping and (binding.position == 1 or self._is_table(listed))
+        is_converted = any(_is_constant(self._parts(assigned(w))) for w in binding.writes)
+        return (
+            is_converted or self._is_fixed(node) or self._is_table(self._names.value(binding.value))
+        )
+
+    def _history(self, binding: Binding, use: Node) -> list[Part]:
+        self._open.append(binding)
+        parts = self._parts(binding.value) if binding.value else []
+        for target in binding.writes:
+            write = target.parent
+            if use and write.end > use.start:
+                break
+            is_added = write.marks != ("=",) or any(map(write.contains, binding.reads))
+            if not is_added:
+                replaces = use and nodes.statement_of(write).parent.contains(use)
+                parts = [] if replaces else [*parts, " "]
+            parts += self._parts(assigned(target))
+        self._open.pop()
+        return parts
+
+
+def operands(node: Node) -> list[Node]:
+    """`a`, `b` and `c` of `a + b + c`."""
+    found = []
+    while node.type == "binary_expression" and nodes.operator(node) == "+":
+        found.append(node["right"])
+        node = node["left"]
+    return [node, *reversed(found)]
+
+
+def _is_constant(parts: list[Part]) -> bool:
+    return all(isinstance(part, str) for part in parts)
+
+
+def _is_clause(parts: list[Part]) -> bool:
+    """Whether a variable holds SQL of its own, and not just a value such as `%term%`."""
+    literal = "".join(part for part in parts if isinstance(part, str))
+    return bool(re.search(r"[=<>'$(]|[A-Za-z]\s", literal))
+
+
+def _pushed(binding: Binding, use: Node) -> Iterator[Node]:
+    for read in binding.reads:
+        if read.start < use.start and read.field == "object":
+            call = nodes.call_of(read.parent)
+            yield from nodes.arguments(call) if nodes.called_name(call) == "push" else ()
+
+
+def _results(given: Node) -> list[Node] | None:
+    """What the argument of `map` or `fill` puts in the list."""
+    if given.type not in FUNCTIONS:
+        return [given] if given.type == "string" else ([] if given.text == "Number" else None)
+    body = given["body"]
+    if body.type != "statement_block":
+        return [body]
+    returns = (node for node in body.walk() if node.type == "return_statement")
+    return [node.child(0) for node in returns if node.function is given]
+
+
+def _filled(parts: list[Part], slot: re.Pattern[str], values: list[list[Part]]) -> list[Part]:
+    """The text with its first slots replaced by these values."""
+    filled: list[Part] = []
+    for part in parts:
+        while values and isinstance(part, str) and (found := slot.search(part)):
+            value = values.pop(0)
+            filled += [part[: found.start()], *([_SAFE] if found[0] == "%d" else value)]
+            part = part[found.end() :]
+        filled.append(part)
+    return filled
