@@ -3,12 +3,10 @@ import pytest
 from tests.score.samples import junit, sarif
 
 INJECTION = """\
-from flask import Flask, request
-app = Flask(__name__)
-
-@app.get("/user")
-def user():
-    return cursor.execute(f"SELECT * FROM users WHERE id = {request.args['id']}")
+const app = require("express")();
+app.get("/user", (req, res) => {
+  res.json(db.query(`SELECT * FROM users WHERE id = ${req.query.id}`));
+});
 """
 
 
@@ -26,8 +24,8 @@ def test_all_six_inputs_from_a_subfolder(repo):
 
 
 def test_our_own_scan_is_the_security_input_and_fails_nothing(repo):
-    assert repo.write({"a.py": "x = 1\n"}).json("score")["inputs"] == {"security_clean_rate": 1}
-    done = repo.write({"app.py": INJECTION}).run("score")
+    assert repo.write({"a.js": "f();\n"}).json("score")["inputs"] == {"security_clean_rate": 1}
+    done = repo.write({"app.js": INJECTION}).run("score")
     assert done.returncode == 0
     assert "R-factor 0.00 at only 15% coverage" in done.stdout
     assert "no test results given; use --junit" in done.stdout
