@@ -93,10 +93,10 @@ def misordered_sections(markdown: "Markdown", names: Iterable[str]) -> Iterator[
 
 def missing_fields(frontmatter: Document | None, names: Iterable[str]) -> Iterator[Violation]:
     """Keys that are absent, or whose value is empty or blank."""
-    fields = (frontmatter and frontmatter.data) or {}
+    fields = frontmatter.data if frontmatter and isinstance(frontmatter.data, dict) else {}
     for name in names:
         if frontmatter is None or name not in fields:
-            yield Violation(1, f"The frontmatter has no `{name}`.", name)
+            yield Violation(1, f"The field `{name}` is missing.", name)
         elif is_blank(fields[name]):
             yield Violation(frontmatter.line([name]), f"`{name}` is empty.", name)
 
@@ -145,5 +145,15 @@ def prose_hits(markdown: "Markdown", pattern: re.Pattern[str]) -> Iterator[Hit]:
 
 def forbidden_text(markdown: "Markdown", pattern: re.Pattern[str]) -> Iterator[Violation]:
     for hit in prose_hits(markdown, pattern):
-        text = " ".join(hit.block.text[hit.match.start() : hit.match.end()].split())
-        yield Violation(hit.line, f"`{text}` is not allowed here.", text, hit.column)
+        yield _forbidden(hit.block.text[hit.match.start() : hit.match.end()], hit.line, hit.column)
+
+
+def forbidden_in_lines(lines: Iterable[str], pattern: re.Pattern[str]) -> Iterator[Violation]:
+    """For what is not Markdown: frontmatter and JSON. The lines start at line 1."""
+    for number, line in enumerate(lines, 1):
+        yield from (_forbidden(m[0], number, m.start() + 1) for m in pattern.finditer(line) if m[0])
+
+
+def _forbidden(written: str, line: int, column: int) -> Violation:
+    text = " ".join(written.split())
+    return Violation(line, f"`{text}` is not allowed here.", text, column)

@@ -1,0 +1,1 @@
+"""Agent and skill trees: their structure, content and references."""

@@ -1,0 +1,82 @@
+"""The work on one file: read it as its client would, judge it, and gather its facts."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from qualint.model import Finding, Severity, Skipped
+from qualint.rules.agents.content import body, hooks, names, portability, tools, values
+from qualint.rules.agents.facts import Facts
+from qualint.rules.agents.kinds import AGENTS, CONTENT, JSON_FILES, REFERENCES, STRUCTURE, Kind
+from qualint.rules.agents.reading.gather import gather_facts
+from qualint.rules.agents.source import Source, mapping
+from qualint.rules.agents.structure import placement, schema, syntax
+from qualint.rules.api import Analysis, guarded
+from qualint.settings.agents import AgentSettings
+from qualint.workspace.text import decode
+
+MAX_BODY_CHARACTERS = 1_000_000
+
+_FILE_RULES: dict[str, tuple[Callable[[Source], Iterable[Finding]], ...]] = {
+    STRUCTURE: (
+        syntax.repeated_keys,
+        schema.schema_faults,
+        schema.missing_identity,
+        placement.servers_in_settings,
+        placement.repeated_entries,
+    ),
+    CONTENT: (
+        names.unusable_names,
+        names.skill_name,
+        names.description_length,
+        names.cut_description,
+        values.unknown_model,
+        values.ignored_frontmatter,
+        values.misspelt_json_keys,
+        tools.agent_tools,
+        tools.permission_rules,
+        hooks.hook_faults,
+        portability.literal_tokens,
+        portability.home_paths,
+        body.body_size,
+        body.unclosed_fence,
+        body.merge_markers,
+    ),
+}
+
+
+def analyze_file(path: str, data: bytes, kind: Kind, known: AgentSettings) -> Analysis[Facts]:
+    decoded = decode(data)
+    source = Source(path, kind, decoded.text, known)
+    faults = [None if kind is Kind.SUPPORTING else syntax.wrong_encoding(path, decoded)]
+    faults.append(syntax.read_fields(source, crlf=decoded.newline == "\r\n"))
+    if kind is Kind.STRAY:
+        return Analysis(facts=Facts(keys=tuple(mapping(source.document and source.document.data))))
+    found = list(filter(None, faults))
+    if fatal := [finding for finding in found if finding.severity is Severity.ERROR]:
+        return Analysis([fatal[0]], Facts(name=source.text_field("name")))
+    if _is_notes_beside_agents(source):
+        return Analysis()
+    analysis = _judge(source)
+    analysis.results += found
+    return analysis
+
+
+def _is_notes_beside_agents(source: Source) -> bool:
+    is_readme = source.path.rpartition("/")[2].casefold() == "readme.md"
+    return is_readme and source.kind in AGENTS and "name" not in source.fields
+
+
+def _judge(source: Source) -> Analysis[Facts]:
+    analysis: Analysis[Facts] = Analysis()
+    if source.kind not in JSON_FILES and len(source.body) > MAX_BODY_CHARACTERS:
+        cause = f"its body is longer than the limit of {MAX_BODY_CHARACTERS:,} characters"
+        return Analysis([Skipped(source.path, cause)], Facts(name=source.text_field("name")))
+    for check, rules in _FILE_RULES.items() if source.kind is not Kind.SUPPORTING else ():
+        for rule in rules:
+            analysis.results += guarded(check, source.path, partial(rule, source))
+    for outcome in guarded(REFERENCES, source.path, lambda: [gather_facts(source)]):
+        if isinstance(outcome, Facts):
+            analysis.facts = outcome
+        else:
+            analysis.results.append(outcome)
+    return analysis

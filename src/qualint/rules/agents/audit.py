@@ -1,0 +1,104 @@
+"""One run of the agent checks: find the trees, read their files, and resolve what they point to."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.model import Finding
+from qualint.rules.agents.discovery import discover
+from qualint.rules.agents.facts import Facts
+from qualint.rules.agents.kinds import CONTENT, REFERENCES, STRUCTURE, Kind
+from qualint.rules.agents.layout import Layout
+from qualint.rules.agents.references import components, imports, links, names, paths, scripts
+from qualint.rules.agents.references.targets import Dead, settled
+from qualint.rules.agents.structure import placement
+from qualint.rules.agents.structure.syntax import UNREADABLE
+from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
+from qualint.settings.agents import AgentSettings
+from qualint.workspace.text import decode
+
+
+class _Options(Struct, frozen=True):
+    kind: Kind
+    known: AgentSettings
+    is_excluded: bool  # an excluded file is not judged, but others may still call it by name
+
+
+def audit(run: Run, marked: Sequence[str]) -> Iterator[Result]:
+    layout = discover(run.repository, marked, partial(_read, run))
+    for result in _across_files(run, layout):
+        if not (isinstance(result, Finding) and run.repository.is_excluded(result.path)):
+            yield result
+    yield from _examined(layout)
+    if run.settings.agents.policies:
+        from qualint.rules.agents.policies import policy_results
+
+        yield from policy_results(run, layout)
+
+
+def _across_files(run: Run, layout: Layout) -> Iterator[Result]:
+    for rule in (
+        placement.repeated_agents,
+        placement.stray_files,
+        placement.folders_beside_manifests,
+    ):
+        yield from guarded(STRUCTURE, ".", partial(rule, layout))
+    if run.wants(REFERENCES):
+        found = _references(run, layout)
+        yield from guarded(REFERENCES, ".", partial(settled, found, run.repository, run.scope))
+
+
+def _references(run: Run, layout: Layout) -> Iterator[Finding | Dead]:
+    yield from links.dead_links(layout)
+    yield from links.dead_anchors(layout, lambda pages: run.analyze(_ANCHORS, pages, None))
+    yield from links.names_in_other_case(layout)
+    yield from paths.dead_paths(layout)
+    yield from imports.dead_imports(layout)
+    yield from imports.import_chains(layout)
+    yield from scripts.script_faults(layout)
+    yield from components.missing_components(layout)
+    yield from components.dangling_symlinks(layout)
+    yield from names.name_faults(layout, run.settings.agents, run.scope)
+
+
+def _examined(layout: Layout) -> Iterator[Examined]:
+    is_excluded = layout.repository.is_excluded
+    files = [path for path in layout.files if not is_excluded(path)]
+    judged = [path for path in files if layout.files[path].kind is not Kind.SUPPORTING]
+    strays = {stray.path for stray in layout.strays if not is_excluded(stray.path)}
+    yield Examined(STRUCTURE, sorted({*judged, *strays}))
+    yield Examined(CONTENT, judged)
+    yield Examined(REFERENCES, files)
+
+
+def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
+    known, facts = replace(run.settings.agents, policies=()), {}
+    for is_excluded in (False, True):
+        group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
+        unreadable = None if is_excluded or kind is Kind.STRAY else UNREADABLE
+        analyzer = Analyzer(f"agents.{kind}", "agents", _analyze, Facts, unreadable)
+        if group:
+            facts.update(run.analyze(analyzer, group, _Options(kind, known, is_excluded)))
+    return facts
+
+
+def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
+    from qualint.rules.agents.analysis import analyze_file
+
+    analysis = analyze_file(path, data, options.kind, options.known)
+    return Analysis(facts=analysis.facts) if options.is_excluded else analysis
+
+
+def _anchors(_path: str, data: bytes, _options: None) -> Analysis[tuple[str, ...]]:
+    from qualint.parsing.markdown import parse_markdown
+    from qualint.rules.agents.analysis import MAX_BODY_CHARACTERS
+    from qualint.rules.agents.reading.mentions import find_anchors
+
+    text = decode(data).text
+    is_readable = len(text) <= MAX_BODY_CHARACTERS
+    return Analysis(facts=find_anchors(parse_markdown(text)) if is_readable else None)
+
+
+_ANCHORS = Analyzer("agents.anchors", REFERENCES, _anchors, tuple[str, ...])

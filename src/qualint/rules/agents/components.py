@@ -1,0 +1,157 @@
+"""The files that make up one project or plugin."""
+
+import posixpath
+from collections.abc import Iterator
+
+from qualint.rules.agents.facts import ListedPath
+from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.layout import (
+    SKILL_FILE,
+    AgentFile,
+    Layout,
+    Member,
+    Oddity,
+    Stray,
+    Tree,
+    join,
+)
+from qualint.rules.agents.places import SKILL_MATERIAL, is_in_portable_home, walk
+
+_NEVER_READ = (".mcp.json", "mcp.json", "hooks.json")
+
+
+def claim(layout: Layout, path: str, kind: Kind, tree: Tree | None = None) -> AgentFile | None:
+    """Record the real file behind a path, if there is one. The first claim settles its kind."""
+    real = layout.repository.resolve(path)
+    if real is None or not layout.repository.is_file(real):
+        note_if_dangling(layout, path)
+        return None
+    if real not in layout.files:
+        project = next((above.root for above in layout.projects_above(path)), None)
+        layout.files[real] = AgentFile(real, kind, project, layout.plugin_above(real))
+    file = layout.files[real]
+    if tree and tree.is_plugin:
+        file.plugin = file.plugin or tree
+    if real != path:
+        file.seen_as.append(path)
+    return file
+
+
+def note_if_dangling(layout: Layout, path: str) -> None:
+    repository = layout.repository
+    link = join(repository.resolve(posixpath.dirname(path)) or "", posixpath.basename(path))
+    if repository.is_symlink(link) and not repository.exists(link):
+        layout.strays.append(Stray(Oddity.DANGLING, link))
+
+
+def add_project(layout: Layout, tree: Tree) -> None:
+    home = join(tree.root, ".claude")
+    note_if_dangling(layout, home)
+    for name in ("settings.json", "settings.local.json"):
+        claim(layout, join(home, name), Kind.SETTINGS)
+    for path in (join(home, name) for name in _NEVER_READ):
+        if layout.repository.is_file(path):
+            layout.strays.append(Stray(Oddity.NEVER_READ, path))
+    _add_markdown(layout, tree, join(home, "agents"), Kind.AGENT)
+    _add_markdown(layout, tree, join(home, "commands"), Kind.COMMAND)
+    _add_markdown(layout, tree, join(home, "rules"), Kind.RULE)
+    add_skills(layout, tree, join(home, "skills"))
+
+
+def add_plugin(layout: Layout, tree: Tree) -> None:
+    for field, kind in (("agents", Kind.PLUGIN_AGENT), ("commands", Kind.COMMAND)):
+        if not _replaces_default(tree, field):
+            _add_markdown(layout, tree, join(tree.root, field), kind)
+        for listed in _listed(tree, field):
+            _add_markdown(layout, tree, join(tree.root, listed.path), kind)
+    _add_skill(layout, tree, tree.root)
+    for folder in dict.fromkeys(_paths(tree, "skills", "skills")):
+        if not _add_skill(layout, tree, folder):
+            add_skills(layout, tree, folder, strict=folder == join(tree.root, "skills"))
+    for path in _paths(tree, "hooks", "hooks/hooks.json"):
+        _claim_json(layout, path, Kind.HOOKS, tree)
+    for path in _paths(tree, "mcpServers", ".mcp.json"):
+        _claim_json(layout, path, Kind.PLUGIN_MCP, tree)
+
+
+def add_skills(layout: Layout, tree: Tree, folder: str, *, strict: bool = True) -> None:
+    """A folder of skills. With `strict` it is for nothing else, so the rest may be a mistake."""
+    note_if_dangling(layout, folder)
+    for name in layout.repository.list_dir(folder):
+        path = join(folder, name)
+        if not _add_skill(layout, tree, path) and strict:
+            note_if_dangling(layout, path)
+            layout.strays += _skill_oddities(layout, tree, path)
+
+
+def _add_skill(layout: Layout, tree: Tree, folder: str) -> bool:
+    path = join(folder, SKILL_FILE)
+    is_portable = tree is layout.portable or is_in_portable_home(
+        layout.repository.resolve(path) or ""
+    )
+    file = claim(layout, path, Kind.PORTABLE_SKILL if is_portable else Kind.SKILL, tree)
+    if file:
+        file.skill = file.folder
+        tree.members.append(Member(Kind.SKILL, file.path, posixpath.basename(folder)))
+    return file is not None
+
+
+def _skill_oddities(layout: Layout, tree: Tree, path: str) -> Iterator[Stray]:
+    repository = layout.repository
+    real = repository.resolve(path) or path
+    names = [name for name in repository.list_dir(path) if name.casefold() == "skill.md"]
+    if repository.is_file(path):
+        if path.endswith(".md") and not path.casefold().endswith("/readme.md"):
+            yield Stray(Oddity.LOOSE_SKILL, real, tree)
+    elif names and SKILL_FILE not in names:
+        yield Stray(Oddity.SKILL_IN_OTHER_CASE, join(real, names[0]), tree)
+    elif tree is not layout.portable:
+        yield from (Stray(Oddity.DEEP_SKILL, deep, tree) for deep in _deep_skills(layout, real))
+
+
+def _deep_skills(layout: Layout, group: str) -> Iterator[str]:
+    """The outermost skills below a folder that is neither a skill nor a plugin."""
+    repository, pending = layout.repository, [group]
+    while pending:
+        folder = pending.pop()
+        name = posixpath.basename(folder)
+        if folder in layout.plugins or name in SKILL_MATERIAL or name.startswith("."):
+            continue
+        if repository.is_file(join(folder, SKILL_FILE)):
+            yield join(folder, SKILL_FILE)
+        elif not repository.is_symlink(folder):
+            pending += [join(folder, child) for child in repository.list_dir(folder)]
+
+
+def _add_markdown(layout: Layout, tree: Tree, start: str, kind: Kind) -> None:
+    """One file, or all below a folder."""
+    is_folder = layout.repository.is_dir(start)
+    for path in walk(layout.repository, start) if is_folder else [start]:
+        if not path.endswith(".md"):
+            note_if_dangling(layout, path)
+        elif file := claim(layout, path, kind, tree):
+            inner = path[len(start) :].lstrip("/") if is_folder else posixpath.basename(path)
+            tree.members.append(Member(kind, file.path, inner[:-3].replace("/", ":")))
+
+
+def _claim_json(layout: Layout, path: str, kind: Kind, tree: Tree) -> None:
+    if path.endswith(".json"):
+        claim(layout, path, kind, tree)
+
+
+def _listed(tree: Tree, field: str) -> Iterator[ListedPath]:
+    paths = (path for _, manifest in tree.manifests for path in manifest.paths)
+    return (path for path in paths if path.field == field and ".." not in path.path.split("/"))
+
+
+def _paths(tree: Tree, field: str, default: str) -> list[str]:
+    return [join(tree.root, path) for path in (default, *(p.path for p in _listed(tree, field)))]
+
+
+def _replaces_default(tree: Tree, field: str) -> bool:
+    """If the plugin's own manifest lists them, or each marketplace entry does."""
+    listing = [
+        (manifest.source is None, any(path.field == field for path in manifest.paths))
+        for _, manifest in tree.manifests
+    ]
+    return (True, True) in listing or (bool(listing) and all(lists for _, lists in listing))

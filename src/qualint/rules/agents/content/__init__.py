@@ -1,0 +1,1 @@
+"""agents.content: whether what a file says means anything to the client."""

@@ -1,0 +1,134 @@
+"""What agents, skills, plugins and servers are called, and how skills describe themselves."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.schemas import shown
+from qualint.rules.agents.examples import agent, markdown, skill, tree
+from qualint.rules.agents.kinds import CONTENT, PROMPTS, SKILLS, Kind
+from qualint.rules.agents.reading import fields
+from qualint.rules.agents.source import Source
+from qualint.rules.agents.vocabulary import RESERVED_SERVERS
+
+MAX_NAME_LENGTH = 64
+MAX_DESCRIPTION_LENGTH = 1024
+MAX_LISTING_LENGTH = 1536  # the description with `when_to_use`
+
+UNUSABLE_NAME = Rule(
+    name="unusable-name",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="An agent, plugin, marketplace or MCP server with a name that the client refuses.",
+    reason="It is skipped. A colon marks a plugin's prefix, and some server names are reserved.",
+    help="Choose a name of letters, digits and inner hyphens.",
+    bad=tree(agent("name: review:security")),
+    good=tree(agent("name: security-review")),
+)
+
+SKILL_NAME = Rule(
+    name="skill-name",
+    check=CONTENT,
+    severity=Severity.WARNING,
+    summary="A skill whose `name` has a bad form, or is unlike its folder.",
+    reason="The Agent Skills specification asks for both. Clients load the skill all the same.",
+    help="Use the folder's name: up to 64 lower-case letters, digits and single inner hyphens.",
+    bad=tree(skill("name: Release_Helper")),
+    good=tree(skill("name: release")),
+)
+
+LONG_DESCRIPTION = Rule(
+    name="long-description",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="A skill whose description has more than 1,024 characters.",
+    reason=(
+        "Codex is reported to skip such a skill, so it is an error under `.agents/skills/` and"
+        " `.codex/skills/`. Claude Code loads it, so elsewhere it is a warning."
+    ),
+    help="Say what the skill does and when to use it, and move the rest into the body.",
+    bad=tree({".agents/skills/a/SKILL.md": markdown("name: a", "description:" + " Tags." * 180)}),
+    good=tree({".agents/skills/a/SKILL.md": markdown("name: a", "description: Tags.")}),
+)
+
+CUT_DESCRIPTION = Rule(
+    name="cut-description",
+    check=CONTENT,
+    severity=Severity.WARNING,
+    summary="A description in which ` #` starts a YAML comment.",
+    reason="The model never sees the words after it.",
+    help="Put the description in quotes.",
+    bad=tree(skill("description: Posts the notes to #releases on Fridays.")),
+    good=tree(skill('description: "Posts the notes to #releases on Fridays."')),
+)
+
+RULES = (UNUSABLE_NAME, SKILL_NAME, LONG_DESCRIPTION, CUT_DESCRIPTION)
+
+_STRICT_FOLDERS = ("/.agents/skills/", "/.codex/skills/")
+_COMMENT = re.compile(r"[ \t]++(#.*)")
+
+
+def unusable_names(source: Source) -> Iterator[Finding]:
+    name = source.text_field("name")
+    if source.kind is Kind.AGENT and (":" in name or name.startswith("-")):
+        fault = "holds `:`" if ":" in name else "starts with `-`"
+        message = f"The name {shown(name)} {fault}, so the client skips this agent."
+        yield source.finding(UNUSABLE_NAME, ("name",), message)
+    for table in fields.server_tables(source):
+        for reserved in sorted(RESERVED_SERVERS & table.fields.keys()):
+            message = f"The server name `{reserved}` is reserved, so the client skips this server."
+            yield source.finding(UNUSABLE_NAME, (*table.at, reserved), message)
+
+
+def skill_name(source: Source) -> Iterator[Finding]:
+    name = unicodedata.normalize("NFC", source.text_field("name"))
+    if source.kind not in SKILLS or not name:
+        return
+    folder = unicodedata.normalize("NFC", posixpath.basename(posixpath.dirname(source.path)))
+    faults = list(_name_faults(name))
+    # At the root, the folder is whatever the clone was called.
+    if folder and folder != name:
+        faults.append(f"is unlike its folder `{folder}`")
+    if faults:
+        message = f"The name {shown(name)} {' and '.join(faults)}."
+        yield source.finding(SKILL_NAME, ("name",), message)
+
+
+def description_length(source: Source) -> Iterator[Finding]:
+    length = len(source.text_field("description"))
+    listing = length + len(source.text_field("when_to_use"))
+    if source.kind in SKILLS and length > MAX_DESCRIPTION_LENGTH:
+        is_strict = any(folder in f"/{source.path}" for folder in _STRICT_FOLDERS)
+        severity = Severity.ERROR if is_strict else Severity.WARNING
+        message = f"The description has {length:,} characters"
+        limit = MAX_DESCRIPTION_LENGTH
+    elif source.kind in SKILLS | {Kind.COMMAND} and listing > MAX_LISTING_LENGTH:
+        message = f"The description and `when_to_use` have {listing:,} characters"
+        severity, limit = Severity.WARNING, MAX_LISTING_LENGTH
+    else:
+        return
+    message += f"; the limit is {limit:,}."
+    yield source.finding(LONG_DESCRIPTION, ("description",), message, severity=severity)
+
+
+def cut_description(source: Source) -> Iterator[Finding]:
+    document = source.document
+    span = document and source.text_field("description") and document.value_span(["description"])
+    if not document or not span or source.kind not in PROMPTS:
+        return
+    comment = _COMMENT.match(document.text, span.end)
+    is_plain = document.text[span.start] not in "\"'|>"
+    if is_plain and comment and "qualint:" not in comment[1]:
+        message = f"YAML reads {shown(comment[1])} as a comment, so the description ends before it."
+        yield source.finding(CUT_DESCRIPTION, ("description",), message)
+
+
+def _name_faults(name: str) -> Iterator[str]:
+    if len(name) > MAX_NAME_LENGTH:
+        yield f"has more than {MAX_NAME_LENGTH} characters"
+    # Many scripts write their vowels as marks, which are no letters to `isalnum`.
+    categories = {unicodedata.category(character)[0] for character in name.replace("-", "")}
+    if name != name.lower() or not categories <= set("LMN") or "" in name.split("-"):
+        yield "is not made of lower-case letters, digits and single inner hyphens"

@@ -1,0 +1,162 @@
+"""Tool lists and permission rules."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.schemas import shown
+from qualint.rules.agents.examples import agent, settings, tree
+from qualint.rules.agents.kinds import AGENTS, CONTENT, Kind
+from qualint.rules.agents.reading import fields
+from qualint.rules.agents.source import Source
+from qualint.rules.agents.vocabulary import MCP_PREFIX, near_miss, suggestion
+from qualint.wording import listed
+
+UNKNOWN_TOOL = Rule(
+    name="unknown-tool",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="A tool name that qualint does not know.",
+    reason=(
+        "Tool names are exact. An agent none of whose tools exists refuses to start, which is an"
+        " error. One unknown name among known ones may be new, so it is a warning."
+    ),
+    help="Correct the name. If it is right, add it to `agents.tools`.",
+    bad=tree(agent("tools: read, grep")),
+    good=tree(agent("tools: Read, Grep")),
+)
+
+PERMISSION_RULE = Rule(
+    name="invalid-permission-rule",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="A permission rule that the client skips, or that can match nothing.",
+    reason=(
+        "A skipped `deny` rule protects nothing. In settings that is an error; a rule that loads"
+        " to no effect, or one in frontmatter, is a warning."
+    ),
+    help="Write `Tool` or `Tool(pattern)`: `Bash(git *)`, `WebFetch(domain:example.com)`.",
+    bad=tree(settings(permissions={"deny": ["WebFetch(https://example.com)"]})),
+    good=tree(settings(permissions={"deny": ["WebFetch(domain:example.com)"]})),
+)
+
+RULES = (UNKNOWN_TOOL, PERMISSION_RULE)
+
+_PARAMETER = re.compile(r"\w++:(?!//)")
+_ALLOWED_WILDCARD = re.compile(r"[^*]*+$|mcp__[^*]+?__")
+_PATH_STAND_INS = {"Write": "Edit", "NotebookEdit": "Edit", "MultiEdit": "Edit", "Glob": "Read"}
+# A tool, the patterns that the client skips for it, and why.
+_SKIPPED_PATTERNS = (
+    (re.compile(r".*", re.DOTALL), re.compile(r"\A\Z"), "the parentheses are empty"),
+    (re.compile("Bash"), re.compile(r"\A:\*\Z"), "no command stands before `:*`"),
+    (re.compile("WebFetch"), re.compile(r"\A(?!domain:)"), "it needs `domain:` and a host"),
+    (re.compile("WebSearch"), re.compile(r"\*"), "`WebSearch` takes no wildcard"),
+    (re.compile("Read|Edit"), re.compile(r":\*\Z"), "a path takes `*` or `**`, not `:*`"),
+    (re.compile("mcp__.*"), re.compile(r"\A(?!\w++:)"), "an MCP tool takes no pattern"),
+)
+
+
+class PermissionRule(NamedTuple):
+    tool: str
+    pattern: str | None  # what the parentheses hold
+
+
+def parse_permission_rule(text: str) -> PermissionRule | None:
+    """None if its parentheses are out of place. Those inside the pattern are literal."""
+    tool, opening, rest = text.strip().partition("(")
+    if not tool or ")" in tool or (opening and not rest.endswith(")")):
+        return None
+    return PermissionRule(tool, rest[:-1] if opening else None)
+
+
+def why_skipped(text: str, *, grants: bool) -> str | None:
+    """Why the client skips a permission rule. `grants` is false for `deny` and `ask`."""
+    rule = parse_permission_rule(text)
+    if rule is None:
+        return "it must be `Tool` or `Tool(pattern)`, and end at the `)`"
+    if rule.tool[0].islower() and not rule.tool.startswith(MCP_PREFIX):
+        return "a tool's name starts with a capital"
+    if grants and not _ALLOWED_WILDCARD.match(rule.tool):
+        return "in `allow`, a `*` in a tool's name can only follow `mcp__server__`"
+    return (
+        None if rule.pattern is None else _why_pattern_is_skipped(rule.tool, rule.pattern, grants)
+    )
+
+
+def is_known_tool(name: str, source: Source) -> bool:
+    return name in source.tools or name.startswith(MCP_PREFIX) or "*" in name
+
+
+def agent_tools(source: Source) -> Iterator[Finding]:
+    for key in ("tools", "disallowedTools") if source.kind in AGENTS else ():
+        names = [
+            (at, entry.partition("(")[0] or entry) for at, entry in fields.entries(source, key)
+        ]
+        unknown = [(at, name) for at, name in names if not is_known_tool(name, source)]
+        if key == "tools" and len(unknown) == len(names) and (fault := _no_tools(source, unknown)):
+            yield source.finding(UNKNOWN_TOOL, (key,), fault)
+        elif unknown:
+            message = _unknown_tools(source, [name for _, name in unknown])
+            yield source.finding(UNKNOWN_TOOL, unknown[0][0], message, severity=Severity.WARNING)
+
+
+def permission_rules(source: Source) -> Iterator[Finding]:
+    for at, text in fields.permission_rules(source):
+        tool = text.strip().partition("(")[0]
+        if _is_another_clients(tool, source):
+            continue
+        details = {"subject": text, "severity": Severity.WARNING}
+        if reason := why_skipped(text, grants="allow" in at):
+            hint = "" if is_known_tool(tool, source) else suggestion(tool, source.tools)
+            if source.kind is Kind.SETTINGS:
+                details["severity"] = Severity.ERROR
+            message = f"The client skips {shown(text)}: {reason}.{hint}"
+            yield source.finding(PERMISSION_RULE, at, message, **details)
+        elif not is_known_tool(tool, source):
+            yield source.finding(UNKNOWN_TOOL, at, _unknown_tools(source, [tool]), **details)
+        elif reason := _why_useless(text):
+            message = f"{shown(text)} matches nothing: {reason}."
+            yield source.finding(PERMISSION_RULE, at, message, **details)
+
+
+def _is_another_clients(tool: str, source: Source) -> bool:
+    """A portable skill may name any client's tools, and config may name one in lower case."""
+    if source.kind is Kind.PORTABLE_SKILL and not near_miss(tool, source.tools):
+        return True
+    return tool in source.known.tools and tool[:1].islower()
+
+
+def _why_pattern_is_skipped(tool: str, pattern: str, grants: bool) -> str | None:
+    if not grants and _PARAMETER.match(pattern) and not pattern.endswith(":*"):
+        return None
+    faults = (
+        why for name, bad, why in _SKIPPED_PATTERNS if name.fullmatch(tool) and bad.search(pattern)
+    )
+    return next(faults, None)
+
+
+def _why_useless(text: str) -> str | None:
+    tool, pattern = parse_permission_rule(text) or ("", None)
+    if not pattern or pattern == "*":
+        return None
+    if tool in _PATH_STAND_INS and not _PARAMETER.match(pattern):
+        return f"paths are checked only for `{_PATH_STAND_INS[tool]}`, which covers `{tool}`"
+    if tool == "Bash" and ":*" in pattern.removesuffix(":*"):
+        return "`:*` works only at the end"
+    return None
+
+
+def _no_tools(source: Source, unknown: list[tuple[object, str]]) -> str | None:
+    slips = (name for _, name in unknown if name[0].islower() or near_miss(name, source.tools))
+    slip = next(slips, None)
+    if slip is None:
+        return None
+    names = listed([shown(name) for _, name in unknown])
+    hint = suggestion(slip, source.tools)
+    return f"No entry of `tools` ({names}) is a tool, so the agent refuses to start.{hint}"
+
+
+def _unknown_tools(source: Source, names: list[str]) -> str:
+    verb = "is not a known tool" if len(names) == 1 else "are not known tools"
+    return f"{listed([shown(name) for name in names])} {verb}.{suggestion(names[0], source.tools)}"

@@ -1,0 +1,157 @@
+"""Keys and values that the client does not know."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.document import KeyPath
+from qualint.parsing.schemas import bundled_schema, shown
+from qualint.rules.agents import vocabulary
+from qualint.rules.agents.examples import agent, markdown, plugin, skill, tree
+from qualint.rules.agents.kinds import AGENTS, CONTENT, PROMPTS, Kind
+from qualint.rules.agents.reading import fields
+from qualint.rules.agents.reading.fields import Part
+from qualint.rules.agents.source import Source
+from qualint.rules.agents.vocabulary import near_miss, suggestion, words
+
+UNKNOWN_VALUE = Rule(
+    name="unknown-field-value",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="A mode, type, level, model or colour that qualint does not know.",
+    reason=(
+        "The client drops a value that it does not know. A slip of case or of one letter is an"
+        " error. Anything else may be newer than qualint, so it is a warning."
+    ),
+    help="Correct the value. If it is right, add it to `agents.values` or `agents.models`.",
+    bad=tree(agent("permissionMode: accept-edits")),
+    good=tree(agent("permissionMode: acceptEdits")),
+)
+
+INVALID_VALUE = Rule(
+    name="invalid-field-value",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="A switch that is neither true nor false, or a `maxTurns` that is no positive number.",
+    reason="The client reads any other word as false, and drops a bad limit.",
+    help="Write `true` or `false`; for `maxTurns`, a whole number above 0.",
+    bad=tree(skill("disable-model-invocation: always")),
+    good=tree(skill("disable-model-invocation: true")),
+)
+
+LOST_LIMIT = Rule(
+    name="lost-tool-limit",
+    check=CONTENT,
+    severity=Severity.ERROR,
+    summary="An agent that limits its tools with a key that only skills have.",
+    reason="The client ignores the key, so the agent gets every tool.",
+    help="Agents use `tools` and `disallowedTools`.",
+    bad=tree(agent("allowed-tools: Read, Grep")),
+    good=tree(agent("tools: Read, Grep")),
+)
+
+IGNORED_FIELD = Rule(
+    name="ignored-field",
+    check=CONTENT,
+    severity=Severity.WARNING,
+    summary="A misspelt key, or one that belongs to another kind of file.",
+    reason="The client ignores it in silence, so it does not do what its author expects.",
+    help="Rename or remove the key. If it is right, add it to `agents.fields`.",
+    bad=(
+        *tree({".claude/rules/sql.md": markdown('globs: "*.sql"')}),
+        *tree(plugin(), agent("permissionMode: plan", path="agents/reviewer.md")),
+    ),
+    good=tree({".claude/rules/sql.md": markdown('paths: "*.sql"')}),
+)
+
+RULES = (UNKNOWN_VALUE, INVALID_VALUE, LOST_LIMIT, IGNORED_FIELD)
+
+_LIMITS = {"allowed-tools": "tools", "allowedTools": "tools", "disallowed-tools": "disallowedTools"}
+_NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode")
+# They describe a file and ask nothing of the client, so any kind may carry them.
+_DESCRIPTIVE = words("name description license compatibility metadata color")
+_OWNERS = {
+    "agent": "agents",
+    "skill": "skills and commands",
+    "rule": "rules",
+    "cursor-rule": "Cursor's rules",
+    "copilot-instructions": "Copilot's instructions",
+}
+_COUNTERPARTS = (
+    words("paths globs applyTo"),
+    words("tools allowed-tools"),
+    words("disallowedTools disallowed-tools"),
+)
+
+
+def unknown_value(
+    source: Source, at: KeyPath, value: Any, known: Iterable[str], worst: Severity
+) -> Iterator[Finding]:
+    """`worst` is the severity of a near miss."""
+    key = next(step for step in reversed(at) if isinstance(step, str))
+    choices = [*known, *source.known.values.get(key, ())]
+    if value in choices:
+        return
+    word = value if isinstance(value, str) else ""
+    severity = worst if word and near_miss(word, choices) else Severity.WARNING
+    hint = suggestion(word, choices) or f" Known: {', '.join(choices)}."
+    message = f"`{key}` is {shown(value)}, which is not a known value.{hint}"
+    yield source.finding(UNKNOWN_VALUE, at, message, severity=severity)
+
+
+def unknown_model(source: Source) -> Iterator[Finding]:
+    model = source.text_field("model") if source.kind in PROMPTS | {Kind.SETTINGS} else ""
+    if model and model not in source.known.models and not vocabulary.FULL_MODEL_ID.search(model):
+        known = [*sorted(vocabulary.MODELS), *source.known.models]
+        alias = model.removesuffix("[1m]")
+        yield from unknown_value(source, ("model",), alias, known, Severity.WARNING)
+
+
+def ignored_frontmatter(source: Source) -> Iterator[Finding]:
+    owner = "skill" if source.kind is Kind.COMMAND else source.kind.general
+    if owner not in _OWNERS:
+        return
+    for key in [key for key in source.fields if key not in source.known.fields]:
+        if source.kind in AGENTS and key in _LIMITS and _LIMITS[key] not in source.fields:
+            message = f"Agents ignore `{key}`, so the limit is lost. Did you mean `{_LIMITS[key]}`?"
+            yield source.finding(LOST_LIMIT, (key,), message)
+        elif message := _why_ignored(key, owner, source.kind):
+            yield source.finding(IGNORED_FIELD, (key,), message)
+
+
+def misspelt_json_keys(source: Source) -> Iterator[Finding]:
+    if source.kind is Kind.SETTINGS:
+        known = _properties("settings")
+        yield from misspelt_keys(source, fields.top(source), known)
+        permissions = fields.top(source).child("permissions")
+        yield from misspelt_keys(source, permissions, known["permissions"]["properties"])
+    for manifest in fields.manifests(source):
+        known = bundled_schema("plugin.schema.json")["$defs"]["fields"]["properties"]
+        yield from misspelt_keys(source, manifest, known)
+
+
+def misspelt_keys(source: Source, part: Part, known: Iterable[str]) -> Iterator[Finding]:
+    names = {*known, *source.known.fields}
+    for key in [key for key in part.fields if key not in names]:
+        if (meant := near_miss(key, names - part.fields.keys())) and key[0].isalpha():
+            message = f"The client ignores `{key}`. Did you mean `{meant}`?"
+            yield source.finding(IGNORED_FIELD, (*part.at, key), message)
+
+
+def _properties(schema_name: str) -> dict[str, Any]:
+    properties: dict[str, Any] = bundled_schema(f"{schema_name}.schema.json")["properties"]
+    return properties
+
+
+def _why_ignored(key: str, owner: str, kind: Kind) -> str | None:
+    own = _properties(owner)
+    if kind is Kind.PLUGIN_AGENT and key in _NOT_IN_PLUGINS:
+        return f"The client ignores `{key}` in a plugin's agent."
+    if key in own or key in _DESCRIPTIVE:
+        return None
+    same = (name for group in _COUNTERPARTS if near_miss(key, group) for name in group & own.keys())
+    meant = near_miss(key, own) or next(same, None)
+    if meant:
+        return f"`{key}` is not a field of {_OWNERS[owner]}. Did you mean `{meant}`?"
+    other = next((name for name in _OWNERS if key in _properties(name)), None)
+    return other and f"`{key}` is a field of {_OWNERS[other]}, and {_OWNERS[owner]} ignore it."

@@ -1,0 +1,174 @@
+"""Finding every tree of a repository, with no config.
+
+Marketplaces name plugins, manifests name files, and memory files import others. So finding and
+reading take turns.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from qualint.rules.agents import components
+from qualint.rules.agents.components import claim
+from qualint.rules.agents.facts import Facts, Form
+from qualint.rules.agents.kinds import IMPORTERS, SKILLS, Kind
+from qualint.rules.agents.layout import SKILL_FILE, Layout, Member, Oddity, Stray, Tree, join
+from qualint.rules.agents.places import MEMORY_FILES, holder, is_sample, is_skill_material
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import parents
+
+Reader = Callable[[Kind, Sequence[str]], Mapping[str, Facts]]
+
+_NEEDS_KEYS = (Oddity.LOOSE_SKILL, Oddity.CURSOR_MARKDOWN, Oddity.COPILOT_SUFFIX)
+
+
+def discover(repository: Repository, marked: Sequence[str], read: Reader) -> Layout:
+    """`marked` are the paths whose names tell of a tree."""
+    return _Discovery(Layout(repository), marked, read).run()
+
+
+class _Discovery:
+    def __init__(self, layout: Layout, marked: Sequence[str], read: Reader) -> None:
+        self.layout, self.repository = layout, layout.repository
+        self._marked = [path for path in marked if not is_skill_material(self.repository, path)]
+        self._read = read
+        self._done: set[str] = set()
+
+    def run(self) -> Layout:
+        layout = self.layout
+        layout.projects.update((root, Tree(root)) for root in self._holders(".claude"))
+        self._find_plugins()
+        for project in layout.projects.values():
+            components.add_project(layout, project)
+        for plugin in layout.plugins.values():
+            components.add_plugin(layout, plugin)
+        for root in dict.fromkeys(["", *layout.projects]):
+            claim(layout, join(root, ".mcp.json"), Kind.MCP)
+        self._find_other_skills()
+        for path in self._marked:
+            self._find_memory(path)
+            self._find_other_tools(path)
+        self._read_new_files()
+        self._follow_imports()
+        self._find_supporting_files()
+        self._read_new_files()
+        self._read_strays()
+        return layout
+
+    def _holders(self, marker: str) -> list[str]:
+        roots = {holder(path, marker) for path in self._marked if marker in path}
+        return sorted(root for root in roots if root is not None and not is_sample(root))
+
+    def _read_new_files(self) -> None:
+        by_kind = defaultdict(list)
+        for path in sorted(self.layout.files.keys() - self._done):
+            by_kind[self.layout.files[path].kind].append(path)
+            self._done.add(path)
+        for kind, paths in by_kind.items():
+            self.layout.facts.update(self._read(kind, paths))
+
+    def _find_plugins(self) -> None:
+        layout, roots = self.layout, self._holders(".claude-plugin")
+        found = [
+            (root, file)
+            for kind in (Kind.PLUGIN, Kind.MARKETPLACE)
+            for root in roots
+            if (file := claim(layout, join(root, ".claude-plugin", f"{kind}.json"), kind))
+        ]
+        self._read_new_files()
+        for root, file in found:
+            manifests = layout.facts_of(file.path).manifests
+            if file.kind is Kind.PLUGIN:
+                own = [(file.path, manifest) for manifest in manifests]
+                layout.plugins[root] = Tree(root, True, own, is_unread=not manifests)
+            for manifest in manifests:
+                folder = manifest.source and self._plugin_folder(root, manifest.source.path)
+                if folder is not None:
+                    plugin = layout.plugins.setdefault(folder, Tree(folder, is_plugin=True))
+                    plugin.manifests.append((file.path, manifest))
+
+    def _plugin_folder(self, root: str, source: str) -> str | None:
+        """None if it is missing or out of sight, as in a submodule."""
+        folder = self.repository.resolve(join(root, source))
+        return folder if folder is not None and self.repository.list_dir(folder) else None
+
+    def _find_other_skills(self) -> None:
+        layout = self.layout
+        for root in self._holders(".agents/skills"):
+            components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
+        misplaced = {stray.path for stray in layout.strays}
+        for path in self._marked:
+            folder, name = posixpath.split(path)
+            if name != SKILL_FILE or path in layout.files or is_sample(folder):
+                continue
+            is_claudes = path in misplaced or holder(path, ".claude/skills") is not None
+            if file := claim(layout, path, Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL):
+                file.skill = file.folder
+                layout.portable.members.append(
+                    Member(Kind.SKILL, file.path, posixpath.basename(folder))
+                )
+
+    def _find_memory(self, path: str) -> None:
+        folder, name = posixpath.split(path)
+        # A `tests/CLAUDE.md` is loaded like any other; one further down is taken for a sample.
+        if is_sample(folder.removesuffix("tests").removesuffix("test")):
+            return
+        if name in MEMORY_FILES:
+            claim(self.layout, path, Kind.MEMORY)
+        elif name.casefold() == "claude.md" and "CLAUDE.md" not in self.repository.list_dir(folder):
+            root = folder.removesuffix(".claude").rstrip("/")
+            if root == "" or root in self.layout.projects:
+                self.layout.strays.append(Stray(Oddity.NEVER_READ, path))
+
+    def _find_other_tools(self, path: str) -> None:
+        for marker, suffix, kind, oddity in (
+            (".cursor/rules", ".mdc", Kind.CURSOR_RULE, Oddity.CURSOR_MARKDOWN),
+            (".github/instructions", ".instructions.md", Kind.COPILOT, Oddity.COPILOT_SUFFIX),
+            (".github/copilot-instructions.md", ".md", Kind.COPILOT, None),
+        ):
+            root = holder(path, marker)
+            if root is None or is_sample(root):
+                continue
+            if path.endswith(suffix):
+                claim(self.layout, path, kind)
+            elif oddity and self.repository.is_file(path):
+                self.layout.strays.append(Stray(oddity, path))
+
+    def _follow_imports(self) -> None:
+        layout = self.layout
+        importers = [file for file in layout.files.values() if file.kind in IMPORTERS]
+        while importers:
+            known = set(layout.files)
+            for file in importers:
+                for mention in layout.facts_of(file.path).mentions:
+                    path = join(file.folder, mention.target)
+                    is_markdown = mention.form is Form.IMPORT and path.endswith(".md")
+                    if is_markdown and self.repository.is_file(path):
+                        claim(layout, path, Kind.MEMORY)
+            importers = [file for path, file in layout.files.items() if path not in known]
+            self._read_new_files()
+
+    def _find_supporting_files(self) -> None:
+        layout = self.layout
+        skills = {file.folder: file for file in layout.files.values() if file.kind in SKILLS}
+        for path in self.repository.paths if skills else ():
+            if not path.endswith(".md") or path in layout.files:
+                continue
+            skill = next((skills[folder] for folder in parents(path) if folder in skills), None)
+            if skill and self._supports(path, skill.folder):
+                file = claim(layout, path, Kind.SUPPORTING)
+                if file and file.kind is Kind.SUPPORTING:
+                    file.skill, file.plugin, file.project = (
+                        skill.folder,
+                        skill.plugin,
+                        skill.project,
+                    )
+
+    def _supports(self, path: str, skill: str) -> bool:
+        inner = posixpath.dirname(path[len(skill) :].lstrip("/"))
+        is_apart = "/." in f"/{inner}" or is_sample(inner) or self.repository.is_symlink(path)
+        return not is_apart and not is_skill_material(self.repository, path)
+
+    def _read_strays(self) -> None:
+        strays = {stray.path for stray in self.layout.strays if stray.oddity in _NEEDS_KEYS}
+        self.layout.facts.update(self._read(Kind.STRAY, sorted(strays - self.layout.files.keys())))

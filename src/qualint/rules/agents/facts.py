@@ -1,0 +1,84 @@
+"""What one agent file says of others. It is cached, and resolved against the tree on each run."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+
+class Form(Enum):
+    LINK = auto()
+    CODE = auto()  # a path in backticks
+    IMPORT = auto()
+    BARE = auto()  # a file name in running text
+
+
+class Cue(Enum):
+    """What the sentence says about a path."""
+
+    NONE = auto()
+    READ = auto()
+    WRITE = auto()
+    EXAMPLE = auto()
+
+
+class Mention(Struct, frozen=True, array_like=True):
+    form: Form
+    target: str  # empty for a link within the file
+    line: int
+    column: int
+    cue: Cue = Cue.NONE
+    anchor: str = ""
+
+
+class Wanted(Enum):
+    """What a name is used as."""
+
+    AGENT = auto()
+    SKILL = auto()
+    SLASH_COMMAND = auto()
+    PRELOAD = auto()
+
+
+class NameUse(Struct, frozen=True, array_like=True):
+    wanted: Wanted
+    name: str
+    line: int
+    column: int
+    in_example: bool = False
+
+
+class Script(Struct, frozen=True, array_like=True):
+    word: str  # as in the command, less its quotes
+    interpreter: str  # empty if the script is the program itself
+    is_hook: bool  # a hook starts in the project's folder; an MCP server may not
+    line: int
+    column: int
+
+
+class ListedPath(Struct, frozen=True, array_like=True):
+    field: str
+    path: str
+    line: int
+    column: int
+
+
+class Manifest(Struct, frozen=True, array_like=True):
+    """A plugin.json, or one entry of a marketplace."""
+
+    name: str
+    source: ListedPath | None  # an entry's folder, from the marketplace's
+    paths: tuple[ListedPath, ...]
+    scripts: tuple[Script, ...]
+    inline_commands: tuple[str, ...]
+
+
+class Facts(Struct, frozen=True, omit_defaults=True):
+    name: str = ""
+    name_line: int = 1
+    keys: tuple[str, ...] = ()  # only of a stray file
+    user_only: bool = False  # `disable-model-invocation`
+    mentions: tuple[Mention, ...] = ()
+    uses: tuple[NameUse, ...] = ()
+    scripts: tuple[Script, ...] = ()
+    manifests: tuple[Manifest, ...] = ()
+    anchors: tuple[str, ...] | None = None  # given only if the file links to its own

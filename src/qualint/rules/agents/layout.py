@@ -1,0 +1,110 @@
+"""The agent trees of a repository, once they are found."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from qualint.rules.agents.facts import Facts, Form, Manifest, Mention
+from qualint.rules.agents.kinds import Kind
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import parents
+
+SKILL_FILE = "SKILL.md"
+NO_FACTS = Facts()
+
+
+class Member(NamedTuple):
+    """A skill, agent or command, under the name that its place gives it."""
+
+    kind: Kind
+    path: str  # the real file
+    label: str  # a skill's folder, or a file's stem with its subfolders: `git:sync`
+
+
+@dataclass(eq=False)
+class Tree:
+    """A project (a folder that holds `.claude/`) or a plugin."""
+
+    root: str
+    is_plugin: bool = False
+    manifests: list[tuple[str, Manifest]] = field(default_factory=list)  # with the file of each
+    members: list[Member] = field(default_factory=list)
+    is_unread: bool = False  # its manifest is broken, so its members are a guess
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(manifest.name for _, manifest in self.manifests if manifest.name))
+
+
+@dataclass(eq=False)
+class AgentFile:
+    path: str
+    kind: Kind
+    project: str | None = None
+    plugin: Tree | None = None
+    skill: str | None = None  # the folder of the skill that it belongs to
+    seen_as: list[str] = field(default_factory=list)  # the paths that lead here through symlinks
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+
+class Oddity(Enum):
+    """Why a file that no client reads may have been meant for one."""
+
+    LOOSE_SKILL = auto()
+    SKILL_IN_OTHER_CASE = auto()
+    DEEP_SKILL = auto()
+    CURSOR_MARKDOWN = auto()
+    COPILOT_SUFFIX = auto()
+    NEVER_READ = auto()
+    DANGLING = auto()
+
+
+class Stray(NamedTuple):
+    oddity: Oddity
+    path: str
+    tree: Tree | None = None
+
+
+@dataclass
+class Layout:
+    repository: Repository
+    files: dict[str, AgentFile] = field(default_factory=dict)  # by real path
+    facts: dict[str, Facts] = field(default_factory=dict)
+    projects: dict[str, Tree] = field(default_factory=dict)
+    plugins: dict[str, Tree] = field(default_factory=dict)
+    portable: Tree = field(default_factory=lambda: Tree(""))  # the skills of no project or plugin
+    strays: list[Stray] = field(default_factory=list)
+
+    def facts_of(self, path: str) -> Facts:
+        return self.facts.get(path, NO_FACTS)
+
+    def with_facts(self) -> Iterator[tuple[AgentFile, Facts]]:
+        return ((file, self.facts_of(path)) for path, file in self.files.items())
+
+    def mentions(self, form: Form) -> Iterator[tuple[AgentFile, Mention]]:
+        for file, facts in self.with_facts():
+            yield from ((file, mention) for mention in facts.mentions if mention.form is form)
+
+    def projects_above(self, path: str) -> list[Tree]:
+        """Nearest first."""
+        return [self.projects[folder] for folder in parents(path) if folder in self.projects]
+
+    def plugin_above(self, path: str) -> Tree | None:
+        """A hidden folder, such as `.claude/` beside the manifest, is no part of the plugin."""
+        for folder in parents(path):
+            if folder in self.plugins:
+                return self.plugins[folder]
+            if posixpath.basename(folder).startswith("."):
+                break
+        return None
+
+
+def join(folder: str, *names: str) -> str:
+    """With `.` and `..` worked out. The root is `""`."""
+    path = posixpath.normpath("/".join(filter(None, (folder, *names))))
+    return "" if path == "." else path

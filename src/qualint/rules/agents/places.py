@@ -1,0 +1,61 @@
+"""Questions about where a path lies, which need no file's content."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from qualint.rules.agents.layout import SKILL_FILE, join
+from qualint.rules.agents.vocabulary import words
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import parents
+
+MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+SKILL_MATERIAL = words("assets templates examples")
+_SAMPLE_FOLDERS = words("node_modules vendor fixtures testdata test tests")
+_COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
+_PORTABLE_HOME = re.compile(r"(?:^|/)\.(?:agents|codex|github|cursor)/skills/")
+
+
+def is_sample(root: str) -> bool:
+    """Whether a tree with this root is someone else's, or a test's."""
+    steps = pairwise(["", *root.split("/")])
+    return any(name in _SAMPLE_FOLDERS and above not in _COLLECTIONS for above, name in steps)
+
+
+def is_skill_material(repository: Repository, path: str) -> bool:
+    """Whether it lies in a skill's assets, templates or examples, which may be anything."""
+    return any(
+        posixpath.basename(folder) in SKILL_MATERIAL
+        and repository.is_file(join(posixpath.dirname(folder), SKILL_FILE))
+        for folder in parents(path)
+    )
+
+
+def is_in_portable_home(path: str) -> bool:
+    """Whether clients other than Claude Code load skills from here."""
+    return _PORTABLE_HOME.search(path) is not None
+
+
+def holder(path: str, marker: str) -> str | None:
+    """The folder that holds `marker`, such as `.cursor/rules`, if the path is it or lies in it."""
+    above, found, _ = f"/{path}/".rpartition(f"/{marker}/")
+    return above.removeprefix("/") if found else None
+
+
+def walk(repository: Repository, folder: str) -> Iterator[str]:
+    """All that is not a folder below this one, through symlinks. Each real folder is read once."""
+    pending, seen = [folder], set()
+    while pending:
+        path = pending.pop()
+        if not repository.is_dir(path):
+            if path != folder:
+                yield path
+        elif (real := repository.resolve(path)) not in seen and not _leads_up(real, path, folder):
+            seen.add(real)
+            pending += [join(path, name) for name in reversed(repository.list_dir(path))]
+
+
+def _leads_up(real: str | None, path: str, start: str) -> bool:
+    """A link to a folder above the start would bring in the whole repository."""
+    return path != start and real in parents(start)

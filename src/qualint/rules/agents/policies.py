@@ -1,0 +1,207 @@
+"""A team's own policies, from `[[tool.qualint.agents.policies]]`."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.document import ParseError
+from qualint.parsing.schemas import SchemaChecker
+from qualint.rules import policy as pieces
+from qualint.rules.agents.examples import NOTES, agent, skill, tree
+from qualint.rules.agents.kinds import CONTENT, JSON_FILES, STRUCTURE, Kind
+from qualint.rules.agents.layout import Layout
+from qualint.rules.agents.policy_schemas import SchemaSet, load_schemas
+from qualint.rules.agents.reading.frontmatter import read_frontmatter
+from qualint.rules.agents.source import Source
+from qualint.rules.agents.structure.syntax import read_fields
+from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run
+from qualint.settings.agents import AgentSettings, Policy
+from qualint.workspace.patterns import matcher
+from qualint.workspace.text import decode, split_lines
+
+
+def _rule(name: str, check: str, summary: str, demand: str, *files: dict[str, str]) -> Rule:
+    """`files` are a bad example and a good one."""
+    config = f"[[agents.policies]]\nkinds = ['skill']\n{demand}\n"
+    return Rule(
+        name=name,
+        check=check,
+        severity=Severity.ERROR,
+        summary=summary,
+        reason="The repository's own config demands it, under `agents.policies`.",
+        help="Meet the policy, or change it in the config.",
+        bad=tree(files[0], config=config),
+        good=tree(files[1], config=config),
+    )
+
+
+FILES = _rule(
+    "policy-files",
+    STRUCTURE,
+    "A file that a policy requires is missing.",
+    "required_files = ['CLAUDE.md']",
+    {**skill()},
+    {**skill(), "CLAUDE.md": NOTES},
+)
+SECTIONS = _rule(
+    "policy-sections",
+    STRUCTURE,
+    "A section that a policy requires is missing, or out of order.",
+    "sections = ['Steps', 'Examples']",
+    {**skill(body="## Examples\n\n## Steps")},
+    {**skill(body="## Steps\n\n## Examples")},
+)
+FIELDS = _rule(
+    "policy-fields",
+    STRUCTURE,
+    "Frontmatter or JSON that lacks a policy's fields, or fails its JSON Schema.",
+    "schema = { properties = { model = { enum = ['haiku', 'sonnet'] } } }",
+    {**skill("model: opus")},
+    {**skill("model: haiku")},
+)
+LINES = _rule(
+    "policy-lines",
+    CONTENT,
+    "A file with more lines than a policy allows.",
+    "max_lines = 6",
+    {**skill(body="Tag the commit.\nPush the tag.")},
+    {**skill(body="Tag the commit.")},
+)
+TEXT = _rule(
+    "policy-text",
+    CONTENT,
+    "Text that a policy forbids.",
+    "forbidden_text = ['TODO']",
+    {**skill(body="TODO: write the steps.")},
+    {**skill(body="Tag the commit."), **agent("description: Finds each TODO.")},
+)
+
+RULES = (FILES, SECTIONS, FIELDS, LINES, TEXT)
+
+
+class _Options(msgspec.Struct, frozen=True):
+    policy: Policy
+    kind: Kind | None  # None for a file that only the policy's `files` bring in
+    schemas: SchemaSet | None
+
+
+def policy_results(run: Run, layout: Layout) -> Iterator[Result]:
+    for number, policy in enumerate(run.settings.agents.policies, 1):
+        schemas = load_schemas(policy.schema, run.repository) if policy.schema else None
+        chosen = _chosen_files(policy, layout)
+        yield from _missing_files(policy, layout, chosen)
+        yield Examined(STRUCTURE, [*policy.required_files, *chosen])
+        yield Examined(CONTENT, list(chosen))
+        analyzer: Analyzer[_Options, None] = Analyzer(
+            f"agents.policy-{number}", "agents", _analyze, type(None)
+        )
+        for kind in dict.fromkeys(chosen.values()):
+            paths = [path for path in chosen if chosen[path] is kind and path in run.scope]
+            run.analyze(analyzer, paths, _Options(policy, kind, schemas))
+
+
+def _chosen_files(policy: Policy, layout: Layout) -> dict[str, Kind | None]:
+    if not policy.judges_files:
+        return {}
+    matches = matcher(policy.files or ["*"])
+    chosen: dict[str, Kind | None] = {}
+    for path in layout.repository.files:
+        file = layout.files.get(path)
+        if policy.kinds:
+            is_notes = file and file.kind is not Kind.SUPPORTING and path.endswith("/README.md")
+            if not file or is_notes or file.kind.general not in policy.kinds:
+                continue
+        if any(map(matches, [path, *(file.seen_as if file else ())])):
+            chosen[path] = file.kind if file else None
+    return chosen
+
+
+def _missing_files(policy: Policy, layout: Layout, chosen: Iterable[str]) -> Iterator[Finding]:
+    for missing in pieces.missing_files(layout.repository, "", policy.required_files):
+        yield _finding(FILES, missing.subject, policy, missing)
+    for path in chosen:
+        folder = posixpath.dirname(path)
+        for missing in pieces.missing_files(layout.repository, folder, policy.required_beside):
+            yield _finding(FILES, path, policy, missing, involves=(missing.subject,))
+
+
+def _analyze(path: str, data: bytes, options: _Options) -> Analysis[None]:
+    policy, decoded = options.policy, decode(data)
+    kind = options.kind or (Kind.SETTINGS if path.endswith(".json") else Kind.MEMORY)
+    source = Source(path, kind, decoded.text, AgentSettings())
+    fault = _read(source, crlf=decoded.newline == "\r\n")
+    found = [
+        _finding(rule, path, policy, violation) for rule, violation in _in_text(source, policy)
+    ]
+    if fault is None:
+        found += [_finding(FIELDS, path, policy, each) for each in _in_fields(source, options)]
+    elif (policy.schema or policy.required_fields) and options.kind in (None, *_UNPARSED):
+        found.append(_finding(FIELDS, path, policy, fault))  # no other rule reports it
+    return Analysis(list(found))
+
+
+_UNPARSED = (Kind.MEMORY, Kind.SUPPORTING)
+
+
+def _read(source: Source, *, crlf: bool) -> pieces.Violation | None:
+    if source.kind not in _UNPARSED:
+        fault = read_fields(source, crlf=crlf)
+        is_fatal = fault and fault.severity is Severity.ERROR
+        return pieces.Violation(fault.line, fault.message, "") if fault and is_fatal else None
+    try:
+        found = read_frontmatter(source.text)
+    except ParseError as error:
+        return pieces.Violation(error.line, f"The frontmatter is broken: {error.cause}.", "")
+    source.document, source.body_line = found.document, found.body_line
+    return None
+
+
+def _in_fields(source: Source, options: _Options) -> Iterator[pieces.Violation]:
+    yield from pieces.missing_fields(source.document, options.policy.required_fields)
+    if options.schemas:
+        yield from pieces.schema_violations(
+            source.document, _checker(msgspec.json.encode(options.schemas))
+        )
+
+
+@lru_cache(maxsize=8)
+def _checker(encoded: bytes) -> SchemaChecker:
+    return msgspec.json.decode(encoded, type=SchemaSet).checker()
+
+
+def _in_text(source: Source, policy: Policy) -> Iterator[tuple[Rule, pieces.Violation]]:
+    lines = split_lines(source.text)
+    if policy.max_lines:
+        yield from ((LINES, each) for each in pieces.excess_lines(lines, policy.max_lines))
+    if policy.sections and source.kind not in JSON_FILES:
+        order = policy.sections if policy.ordered else ()
+        for each in pieces.missing_sections(source.markdown, policy.sections):
+            yield SECTIONS, each
+        yield from ((SECTIONS, each) for each in pieces.misordered_sections(source.markdown, order))
+    yield from ((TEXT, each) for each in _forbidden(source, policy, lines))
+
+
+def _forbidden(source: Source, policy: Policy, lines: list[str]) -> Iterator[pieces.Violation]:
+    patterns = [re.compile(pattern, re.MULTILINE) for pattern in policy.forbidden_patterns]
+    patterns += [pieces.phrase_pattern(policy.forbidden_text)] if policy.forbidden_text else []
+    is_json = source.kind in JSON_FILES
+    for pattern in patterns:
+        yield from pieces.forbidden_in_lines(
+            lines if is_json else lines[: source.body_line - 1], pattern
+        )
+        if not is_json:
+            yield from pieces.forbidden_text(source.markdown, pattern)
+
+
+def _finding(
+    rule: Rule, path: str, policy: Policy, fault: pieces.Violation, **more: Any
+) -> Finding:
+    details = {"column": fault.column, "subject": fault.subject, "help": policy.help or rule.help}
+    return rule.finding(
+        path, fault.line, fault.message, severity=policy.severity, **details, **more
+    )

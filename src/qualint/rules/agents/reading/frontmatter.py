@@ -1,0 +1,108 @@
+"""Frontmatter as the clients read it, which is not quite as YAML would."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from qualint.parsing.document import Document, LimitError, Lines, ParseError
+from qualint.parsing.frontmatter import find_frontmatter, opens_frontmatter
+
+_KEY_AND_VALUE = re.compile(r"^([A-Za-z_-]++:[ \t]++)(.+)", re.MULTILINE)
+_LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
+_SPECIAL = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+# After a `---` that ends its line: signs that the author's block goes on.
+_MORE_FIELDS = re.compile(r"\s*+(?:[ \t]*+#.*\n\s*+)*+(?:[\w-]++:|---|- )|[ \t]*+\n[ \t]*+\S")
+_PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->|#[^\n]*+)*+(?:---[ \t]*+\n\s*+)?", re.DOTALL)
+_LATE_BLOCK = re.compile(r"[\w-]++:.*+\n(?:(?!```|~~~|[ \t]*---|\n\n).*+\n)*+[ \t]*+---")
+_IDENTITY = re.compile(r"^[ \t]*+(?:name|description):", re.MULTILINE)
+_CURSOR_LITERAL = re.compile(r"(?:true|false|\"true\"|\"false\")\s*+(?:#.*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Frontmatter:
+    document: Document | None = None
+    body_line: int = 1
+    strict_error: ParseError | None = None  # what YAML objects to, if the repair was needed
+
+
+def read_frontmatter(text: str, *, crlf: bool = False) -> Frontmatter:
+    """As Claude Code does. `text` has `\\n` line ends. Raises `ParseError` if no field loads."""
+    if not opens_frontmatter(text):
+        return Frontmatter()
+    start = text.find("\n") + 1 or len(text)
+    end = _block_end(text, start)
+    return _parse(text, start, end, lambda value: _needs_quotes(value, crlf))
+
+
+def read_lenient_frontmatter(text: str) -> Frontmatter:
+    """For clients whose parser is not known: only a block that never closes is a fault.
+
+    Values are taken as text where YAML rejects them, as Cursor does with `globs: *.ts`.
+    """
+    block = find_frontmatter(text)
+    if block is None:
+        if opens_frontmatter(text):
+            raise ParseError("it has no closing `---` line")
+        return Frontmatter()
+    try:
+        return _parse(text, block.start, block.end, lambda v: not _CURSOR_LITERAL.fullmatch(v))
+    except ParseError:
+        return Frontmatter(body_line=block.body_line)
+
+
+def has_misplaced_block(text: str) -> bool:
+    """Whether fields stand at the top of a file whose line 1 opens no block."""
+    preamble = _PREAMBLE.match(text)
+    block = preamble and _LATE_BLOCK.match(text, preamble.end())
+    return bool(block and _IDENTITY.search(block[0]))
+
+
+def _block_end(text: str, start: int) -> int:
+    """The client stops at the next `---`, wherever it stands."""
+    end = text.find("---", start)
+    if end >= 0 and text[end - 1] == "\n":
+        return end
+    meant = find_frontmatter(text)
+    rest_of_line = text[end + 3 :].partition("\n")[0]
+    if end >= 0 and not rest_of_line.strip() and not (meant and _MORE_FIELDS.match(text, end + 3)):
+        return end
+    if meant is None:
+        raise ParseError("it has no closing `---` line")
+    cause = "the client ends it at this `---`, and what follows is lost"
+    raise ParseError(cause, *Lines(text).position(end))
+
+
+def _parse(text: str, start: int, end: int, needs_quotes: Callable[[str], bool]) -> Frontmatter:
+    body_line = text.count("\n", 0, end) + 2
+    try:
+        return Frontmatter(_fields(text[:end], start), body_line)
+    except LimitError:
+        raise
+    except ParseError as error:
+        repaired = text[:start] + _repaired(text[start:end], needs_quotes)
+        return Frontmatter(_fields(repaired, start), body_line, error)
+
+
+def _fields(text: str, start: int) -> Document:
+    from qualint.parsing.yaml import parse_yaml
+
+    document = parse_yaml(text, start)
+    if not isinstance(document.data, dict | None):
+        raise ParseError("it holds no `key: value` lines", 2)
+    return document
+
+
+def _repaired(block: str, needs_quotes: Callable[[str], bool]) -> str:
+    """Every key keeps its line."""
+
+    def quoted(line: re.Match[str]) -> str:
+        value = line[2].rstrip()
+        return line[1] + json.dumps(value, ensure_ascii=False) if needs_quotes(value) else line[0]
+
+    return _KEY_AND_VALUE.sub(quoted, _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), block))
+
+
+def _needs_quotes(value: str, crlf: bool) -> bool:
+    is_quoted = value.startswith(("'", '"')) and value.endswith(value[0])
+    return bool(_SPECIAL.search(value)) and not is_quoted and not (crlf and value.startswith("["))

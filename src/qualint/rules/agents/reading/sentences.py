@@ -1,0 +1,80 @@
+"""What the words around a path or a name say about it."""
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from qualint.rules.agents.facts import Cue
+
+if TYPE_CHECKING:
+    from qualint.parsing.markdown import Block
+
+_WRITE_WORDS = "create|write|save|generate|produce|output|add|append|move|copy|update"
+_READ_WORDS = "see|read|load|follow|consult|open|run|execute|refer"
+_EXAMPLE_WORDS = r"e\.g|for\s+example|for\s+instance|such\s+as|might|could|would"
+_SIGNS = re.compile(
+    rf"""(?<![a-z0-9])(?:
+        (?P<label>(?:examples?|good|bad)[*_]*+:)
+        | (?:
+            (?P<write>{_WRITE_WORDS}) | (?P<read>{_READ_WORDS}) | (?P<example>{_EXAMPLE_WORDS})
+            | (?P<optional>optional(?:ly)?) | (?P<condition>if)
+            | (?P<there>exists?|present|available)
+        )(?![a-z0-9])
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LINK_TARGET = re.compile(r"\]\([^\s()]*+")
+_PLACEHOLDER = re.compile(r"[<>{}\[\]*?$|…]|\.\.\.|path/to|YYYY|NNN|XXX|(?:^|[/:])(?:my|your)[-_]")
+_CUES = {"write": Cue.WRITE, "read": Cue.READ}
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether it stands for something that the reader fills in."""
+    return _PLACEHOLDER.search(text) is not None
+
+
+class _Sentence:
+    def __init__(self, prose: str, start: int, end: int) -> None:
+        signs = [
+            (sign.start(), sign.lastgroup or "") for sign in _SIGNS.finditer(prose, start, end)
+        ]
+        kinds = [kind for _, kind in signs]
+        conditional = "condition" in kinds and "there" in kinds[kinds.index("condition") :]
+        self._is_optional = conditional or "optional" in kinds
+        self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
+        self._cues = [(at, _CUES[kind]) for at, kind in signs if kind in _CUES]
+
+    def cue(self, offset: int) -> Cue:
+        before = bisect_left(self._cues, offset, key=lambda cue: cue[0])
+        return self._cues[before - 1][1] if before else Cue.NONE
+
+    def excuses(self, offset: int) -> bool:
+        return self._is_optional or self._example_from < offset
+
+
+class Sentences:
+    """The sentences of one block, each read once however many paths it holds."""
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._read: dict[int, _Sentence] = {}
+
+    def cue(self, offset: int) -> Cue:
+        """The last verb before this place. An output stays one, even in an example."""
+        cue = self._at(offset).cue(offset)
+        return Cue.EXAMPLE if cue is not Cue.WRITE and self.excuses(offset) else cue
+
+    def excuses(self, offset: int) -> bool:
+        """Whether what stands here is an example, or optional."""
+        return self._at(offset).excuses(offset)
+
+    @cached_property
+    def _prose(self) -> str:
+        return _LINK_TARGET.sub(lambda target: " " * len(target[0]), self._block.prose)
+
+    def _at(self, offset: int) -> _Sentence:
+        span = self._block.sentence_at(offset)
+        if span.start not in self._read:
+            self._read[span.start] = _Sentence(self._prose, span.start, span.end)
+        return self._read[span.start]

@@ -1,0 +1,1 @@
+"""agents.references: whether what a file points to is there."""

@@ -1,0 +1,54 @@
+"""Paths in manifests, and symlinks in the place of agent files."""
+
+import posixpath
+from collections.abc import Iterator
+
+from qualint.model import Rule, Severity
+from qualint.rules.agents.examples import plugin, tree
+from qualint.rules.agents.facts import ListedPath
+from qualint.rules.agents.kinds import REFERENCES, Kind
+from qualint.rules.agents.layout import Layout, Oddity, join
+from qualint.rules.agents.reading.mentions import is_explicitly_relative
+from qualint.rules.agents.references.targets import Dead, Target, dead
+
+MISSING_COMPONENT = Rule(
+    name="missing-component",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="A manifest path, a local marketplace `source` or a symlink that leads nowhere.",
+    reason="The plugin fails to install, or the agent or skill is not there.",
+    help="Correct the path, in exact letter case, or remove the entry.",
+    bad=tree(plugin(commands="./routines")),
+    good=tree(plugin(commands="./routines"), {"routines/status.md": "Print the status.\n"}),
+)
+
+RULES = (MISSING_COMPONENT,)
+
+
+def missing_components(layout: Layout) -> Iterator[Dead]:
+    for path, root, listed in _listed_paths(layout):
+        target = Target(listed.path, [join(root, listed.path)])
+        # A path of a forbidden form has its finding already.
+        is_well_formed = is_explicitly_relative(listed.path) and ".." not in listed.path.split("/")
+        if is_well_formed and target.is_dead(layout.repository):
+            yield dead(MISSING_COMPONENT, path, listed, target, f"The `{listed.field}` path")
+
+
+def dangling_symlinks(layout: Layout) -> Iterator[Dead]:
+    repository = layout.repository
+    for link in sorted({stray.path for stray in layout.strays if stray.oddity is Oddity.DANGLING}):
+        target = Target(repository.resolve(link) or "", [link])
+        if target.is_dead(repository):
+            message = f"The symlink's target `{target.written}` does not exist."
+            yield Dead(MISSING_COMPONENT.finding(link, 1, message), target)
+
+
+def _listed_paths(layout: Layout) -> Iterator[tuple[str, str, ListedPath]]:
+    """The manifest, the folder that the path starts from, and the path."""
+    for file, facts in layout.with_facts():
+        if file.kind is Kind.MARKETPLACE:
+            root = posixpath.dirname(posixpath.dirname([file.path, *file.seen_as][-1]))
+            yield from ((file.path, root, m.source) for m in facts.manifests if m.source)
+    for owner in layout.plugins.values():
+        for path, manifest in owner.manifests:
+            yield from ((path, owner.root, listed) for listed in manifest.paths)

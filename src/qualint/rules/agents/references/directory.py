@@ -1,0 +1,96 @@
+"""The names by which the client knows the agents, skills and commands of each tree."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from qualint.rules.agents.kinds import AGENTS, Kind
+from qualint.rules.agents.layout import AgentFile, Layout, Member, Tree, join
+from qualint.rules.agents.vocabulary import folded
+
+
+@dataclass
+class Names:
+    """Those of one tree, without a plugin's prefix."""
+
+    agents: dict[str, str] = field(default_factory=dict)  # folded -> as written
+    agent_files: dict[str, str] = field(default_factory=dict)  # folded stem -> the agent's name
+    skills: dict[str, str] = field(default_factory=dict)  # name -> path; commands too
+
+    def has(self, name: str, *, is_agent: bool) -> bool:
+        return folded(name) in self.agents if is_agent else name in self.skills
+
+    def listing(self, *, is_agent: bool) -> list[str]:
+        return list(self.agents.values() if is_agent else self.skills)
+
+
+class Directory:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._names: dict[Tree, Names] = {}
+
+    def names(self, tree: Tree) -> Names:
+        if tree not in self._names:
+            self._names[tree] = names = Names()
+            for member in tree.members:
+                self._add(names, member)
+            if tree.is_plugin:
+                names.skills = {**dict.fromkeys(self._other_commands(tree), ""), **names.skills}
+        return self._names[tree]
+
+    def homes(self, file: AgentFile) -> list[Tree]:
+        """The trees whose names a file can use, its own first."""
+        paths = (file.path, *file.seen_as)
+        projects = (tree for path in paths for tree in self._layout.projects_above(path))
+        return list(dict.fromkeys([*filter(None, [file.plugin]), *projects]))
+
+    def plugins_named(self, name: str) -> list[Tree]:
+        return self._plugins_by_name.get(folded(name), [])
+
+    def plugin_agents_named(self, name: str) -> list[tuple[Tree, str]]:
+        """Each plugin that has such an agent, in any subfolder, with the name to call it by."""
+        return self._plugin_agents.get(folded(name), [])
+
+    @cached_property
+    def shared_skills(self) -> dict[str, str]:
+        """Those that need no prefix wherever they are installed."""
+        trees = (*self._layout.plugins.values(), self._layout.portable)
+        return {name: path for tree in trees for name, path in self.names(tree).skills.items()}
+
+    @cached_property
+    def _plugins_by_name(self) -> dict[str, list[Tree]]:
+        by_name = defaultdict(list)
+        for plugin in self._layout.plugins.values():
+            for name in plugin.names:
+                by_name[folded(name)].append(plugin)
+        return by_name
+
+    @cached_property
+    def _plugin_agents(self) -> dict[str, list[tuple[Tree, str]]]:
+        by_name = defaultdict(list)
+        for plugin in self._layout.plugins.values():
+            for name in self.names(plugin).agents.values():
+                full_name = ":".join([*plugin.names[:1], name])
+                by_name[folded(name.rpartition(":")[2])].append((plugin, full_name))
+        return by_name
+
+    def _add(self, names: Names, member: Member) -> None:
+        given = self._layout.facts_of(member.path).name
+        if member.kind in AGENTS:
+            folders, colon, stem = member.label.rpartition(":")
+            name = (folders + colon if member.kind is Kind.PLUGIN_AGENT else "") + (given or stem)
+            names.agents[folded(name)] = name
+            names.agent_files[folded(stem)] = name
+        elif member.kind is not Kind.RULE:
+            names.skills.update(dict.fromkeys(filter(None, (member.label, given)), member.path))
+
+    def _other_commands(self, plugin: Tree) -> list[str]:
+        """Those that the manifest defines in place, and workflows, which start the same way."""
+        manifests = [manifest for _, manifest in plugin.manifests]
+        listed = [p.path for m in manifests for p in m.paths if p.field == "workflows"]
+        workflows = [
+            name.rpartition("/")[2].partition(".")[0]
+            for path in listed or ["workflows"]
+            for name in self._layout.repository.list_dir(join(plugin.root, path)) or listed
+        ]
+        return [*workflows, *(name for m in manifests for name in m.inline_commands)]

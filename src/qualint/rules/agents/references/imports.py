@@ -1,0 +1,123 @@
+"""`@path` imports."""
+
+import posixpath
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.examples import NOTES, tree
+from qualint.rules.agents.facts import Cue, Form, Mention
+from qualint.rules.agents.kinds import IMPORTERS, REFERENCES, Kind
+from qualint.rules.agents.layout import AgentFile, Layout, join
+from qualint.rules.agents.places import MEMORY_FILES
+from qualint.rules.agents.reading.mentions import is_explicitly_relative
+from qualint.rules.agents.references.targets import Dead, Target, dead, report, target_of
+
+MAX_HOPS = 4
+
+DEAD_IMPORT = Rule(
+    name="dead-import",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="An `@path` whose file is missing, counted from the folder of the importing file.",
+    reason=(
+        "The client drops it in silence, so the instructions are never loaded. It is a warning for"
+        " files other than Markdown, and outside memory and rule files."
+    ),
+    help="Write the path relative to this file, or put it in backticks if it is no import.",
+    bad=tree({".claude/CLAUDE.md": "@docs/style.md\n", "docs/style.md": NOTES}),
+    good=tree({".claude/CLAUDE.md": "@../docs/style.md\n", "docs/style.md": NOTES}),
+)
+
+IMPORT_CHAIN = Rule(
+    name="import-chain",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="Imports that run in a circle, or more than four hops deep.",
+    reason="The client loads each file once, and stops before the fifth hop.",
+    help="Import the file directly from CLAUDE.md, or drop the import that leads back.",
+    bad=tree({"CLAUDE.md": "@style.md\n", "style.md": "@CLAUDE.md\n"}),
+    good=tree({"CLAUDE.md": "@style.md\n", "style.md": NOTES}),
+)
+
+RULES = (DEAD_IMPORT, IMPORT_CHAIN)
+
+Graph = dict[str, list[tuple[Mention, str]]]
+
+
+def dead_imports(layout: Layout) -> Iterator[Dead]:
+    for file, mention in layout.mentions(Form.IMPORT):
+        anywhere = target_of(mention.target, file)
+        target = _beside(file, mention) if file.kind in IMPORTERS else anywhere
+        if mention.cue is Cue.EXAMPLE or not target.is_dead(layout.repository):
+            continue
+        found = anywhere.find(layout.repository)
+        details: dict[str, object] = {"severity": _severity(file, mention, found)}
+        if found:
+            meant = posixpath.relpath(f"/{found}", f"/{file.folder}")
+            details["help"] = f"An import starts from this file's folder. Write `@{meant}`."
+        yield dead(DEAD_IMPORT, file.path, mention, target, "The imported file", **details)
+
+
+def import_chains(layout: Layout) -> Iterator[Finding]:
+    graph: Graph = defaultdict(list)
+    for file, mention in layout.mentions(Form.IMPORT):
+        found = file.kind in IMPORTERS and _beside(file, mention).find(layout.repository)
+        if found and (real := layout.repository.resolve(found)):
+            graph[file.path].append((mention, real))
+    roots = [path for path in graph if _loads_by_itself(layout, layout.files[path])]
+    yield from _too_deep(graph, roots)
+    yield from _circles(graph, roots)
+
+
+def _beside(file: AgentFile, mention: Mention) -> Target:
+    folders = [file.folder, *map(posixpath.dirname, file.seen_as)]
+    return Target(mention.target, [join(folder, mention.target) for folder in folders])
+
+
+def _severity(file: AgentFile, mention: Mention, found_elsewhere: str | None) -> Severity:
+    is_surely_import = mention.target.endswith(".md") or is_explicitly_relative(mention.target)
+    # Other clients read AGENTS.md too, and their models start from the root.
+    suits_other_clients = found_elsewhere and posixpath.basename(file.path) == "AGENTS.md"
+    is_error = file.kind in IMPORTERS and is_surely_import and not suits_other_clients
+    return Severity.ERROR if is_error else Severity.WARNING
+
+
+def _loads_by_itself(layout: Layout, file: AgentFile) -> bool:
+    names = {posixpath.basename(path) for path in (file.path, *file.seen_as)}
+    if names == {"AGENTS.md"}:
+        return not layout.repository.is_file(join(file.folder, "CLAUDE.md"))
+    return file.kind is Kind.RULE or not names.isdisjoint(MEMORY_FILES)
+
+
+def _too_deep(graph: Graph, roots: list[str]) -> Iterator[Finding]:
+    hops, pending = dict.fromkeys(roots, 0), deque(roots)
+    while pending:
+        path = pending.popleft()
+        for mention, imported in graph.get(path, ()):
+            if imported in hops:
+                continue
+            if hops[path] < MAX_HOPS:
+                hops[imported] = hops[path] + 1
+                pending.append(imported)
+            else:
+                message = f"`{mention.target}` is a fifth hop of imports, so it is not loaded."
+                yield report(IMPORT_CHAIN, path, mention, message, subject=mention.target)
+
+
+def _circles(graph: Graph, roots: list[str]) -> Iterator[Finding]:
+    seen: set[str] = set()
+    for root in (root for root in roots if root not in seen):
+        seen.add(root)
+        chain = {root: iter(graph[root])}
+        while chain:
+            path = next(reversed(chain))
+            mention, imported = next(chain[path], (None, ""))
+            if mention is None:
+                chain.popitem()
+            elif imported in chain:
+                message = f"`{mention.target}` is already being imported, so this is a circle."
+                yield report(IMPORT_CHAIN, path, mention, message, subject=mention.target)
+            elif imported not in seen:
+                seen.add(imported)
+                chain[imported] = iter(graph.get(imported, ()))

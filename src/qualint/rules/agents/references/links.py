@@ -1,0 +1,101 @@
+"""Markdown links, and file names in running text."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
+from qualint.rules.agents.facts import Form, Mention
+from qualint.rules.agents.kinds import REFERENCES, Kind
+from qualint.rules.agents.layout import AgentFile, Layout, join
+from qualint.rules.agents.reading.mentions import anchor_key, is_explicitly_relative
+from qualint.rules.agents.references.targets import Dead, dead, report, target_of
+
+DEAD_LINK = Rule(
+    name="dead-link",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="A link, image or link definition whose file is not in the repository.",
+    reason=(
+        "The model is sent to read something that is not there. In a plugin's agent or command a"
+        " plain path may mean the user's project, so it is a warning."
+    ),
+    help="Correct the path, in exact letter case, or add the file.",
+    bad=tree(skill(body="Follow [the steps](steps.md).")),
+    good=tree(skill(body="Follow [the steps](steps.md)."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
+)
+
+DEAD_ANCHOR = Rule(
+    name="dead-anchor",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="A link to a heading that its file does not have.",
+    reason="The section was renamed or removed, so the model has to guess what was meant.",
+    help="Point the link at a heading that exists.",
+    bad=tree(skill(body="Follow [the steps](#steps).\n\n## Stages")),
+    good=tree(skill(body="Follow [the steps](#steps).\n\n## Steps")),
+)
+
+NAME_CASE = Rule(
+    name="file-name-case",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="A SKILL.md that names a file beside it in another letter case.",
+    reason="The model finds the file on macOS and Windows, but not on Linux.",
+    help="Write the name as the file has it.",
+    bad=tree(skill(body="See STEPS.md."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
+    good=tree(skill(body="See steps.md."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
+)
+
+RULES = (DEAD_LINK, DEAD_ANCHOR, NAME_CASE)
+
+AnchorReader = Callable[[Sequence[str]], Mapping[str, tuple[str, ...]]]
+
+
+def dead_links(layout: Layout) -> Iterator[Dead]:
+    for file, link in layout.mentions(Form.LINK):
+        target = target_of(link.target, file)
+        if link.target and target.is_dead(layout.repository):
+            is_installed = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
+            is_sure = not is_installed or is_explicitly_relative(link.target) or "$" in link.target
+            severity = Severity.ERROR if is_sure else Severity.WARNING
+            yield dead(DEAD_LINK, file.path, link, target, "The linked file", severity=severity)
+
+
+def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:
+    links = [
+        (file, link, page)
+        for file, link in layout.mentions(Form.LINK)
+        if _names_a_heading(link.anchor) and (page := _page(layout, file, link))
+    ]
+    unread = sorted({page for _, _, page in links if layout.facts_of(page).anchors is None})
+    anchors = {page: frozenset(found) for page, found in read_anchors(unread).items()}
+    for file, link, page in links:
+        if page not in anchors and (own := layout.facts_of(page).anchors) is not None:
+            anchors[page] = frozenset(own)
+        if page in anchors and anchor_key(link.anchor) not in anchors[page]:
+            where = f"`{link.target}`" if link.target else "This file"
+            details = {"involves": (page,), "subject": f"{link.target}#{link.anchor}"}
+            message = f"{where} has no heading for `#{link.anchor}`."
+            yield report(DEAD_ANCHOR, file.path, link, message, **details)
+
+
+def names_in_other_case(layout: Layout) -> Iterator[Finding]:
+    for file, name in layout.mentions(Form.BARE):
+        beside = join(file.folder, name.target)
+        other = layout.repository.in_other_case(beside)
+        if other and other != file.path:
+            message = f"`{name.target}` is named `{other.rpartition('/')[2]}` in the repository."
+            details = {"involves": (beside, other), "subject": name.target}
+            yield report(NAME_CASE, file.path, name, message, **details)
+
+
+def _names_a_heading(anchor: str) -> bool:
+    is_line_number = anchor[:1] == "L" and anchor[1:2].isdigit()
+    return bool(anchor_key(anchor)) and anchor != "top" and not is_line_number
+
+
+def _page(layout: Layout, file: AgentFile, link: Mention) -> str | None:
+    """The Markdown file that a live link leads to."""
+    found = target_of(link.target, file).find(layout.repository) if link.target else file.path
+    is_page = found and found.endswith((".md", ".mdc")) and layout.repository.is_file(found)
+    return layout.repository.resolve(found) if found and is_page else None

@@ -1,0 +1,186 @@
+"""Agents, skills and commands that are called by name."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents import vocabulary
+from qualint.rules.agents.examples import agent, plugin, skill, tree
+from qualint.rules.agents.facts import NameUse, Wanted
+from qualint.rules.agents.kinds import REFERENCES
+from qualint.rules.agents.layout import AgentFile, Layout, Tree
+from qualint.rules.agents.references.directory import Directory
+from qualint.rules.agents.references.history import History
+from qualint.rules.agents.references.targets import report
+from qualint.rules.agents.vocabulary import folded, near_miss, suggestion
+from qualint.settings.agents import AgentSettings
+from qualint.wording import nearest
+from qualint.workspace.scope import Scope
+
+_PLUGIN = {**plugin(), **agent(path="agents/reviewer.md")}
+
+UNKNOWN_NAME = Rule(
+    name="unresolved-name",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="A call for an agent, skill or command that does not exist under that name.",
+    reason=(
+        "The call fails. It is an error if the named plugin is here and lacks it, if it is a slip"
+        " for a name nearby, or if this change removes it. Any other name may be the user's own."
+    ),
+    help="Use its `name`. If it lives elsewhere, add it to `agents.agents` or `agents.skills`.",
+    bad=tree(agent(), skill(body='Start subagent_type: "reviewers".')),
+    good=tree(agent(), skill(body='Start subagent_type: "reviewer".')),
+)
+
+MISSING_PREFIX = Rule(
+    name="unprefixed-plugin-agent",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="A plugin's agent that is called without the plugin's prefix.",
+    reason="The first call fails, although the model tends to try again with the full name.",
+    help="Write `plugin:name`, with any subfolder in between.",
+    bad=tree(_PLUGIN, {"commands/review.md": 'Start subagent_type: "reviewer".\n'}),
+    good=tree(_PLUGIN, {"commands/review.md": 'Start subagent_type: "ops:reviewer".\n'}),
+)
+
+USER_ONLY_PRELOAD = Rule(
+    name="unloadable-skill",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="An agent that preloads a skill which sets `disable-model-invocation`.",
+    reason="Only the user can start such a skill, so the agent begins without it.",
+    help="Remove the skill from `skills`, or the setting from the skill.",
+    bad=tree(agent("skills: release"), skill("disable-model-invocation: true")),
+    good=tree(agent("skills: release"), skill()),
+)
+
+RULES = (UNKNOWN_NAME, MISSING_PREFIX, USER_ONLY_PRELOAD)
+
+_NOUNS = {Wanted.AGENT: "agent", Wanted.SLASH_COMMAND: "command or skill"}
+
+
+class _Fault(NamedTuple):
+    message: str
+    severity: Severity = Severity.WARNING
+    rule: Rule = UNKNOWN_NAME
+
+
+def name_faults(layout: Layout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
+    resolver, history = _Resolver(layout, known), History(layout.repository, scope)
+    for file, facts in layout.with_facts():
+        for use in facts.uses:
+            if fault := resolver.fault(file, use):
+                holders = history.former_holders(use.name, is_agent=use.wanted is Wanted.AGENT)
+                yield _finding(file, use, fault, resolver.within_reach(file, use, holders))
+            elif use.wanted is Wanted.PRELOAD:
+                yield from _unloadable(layout, file, use, resolver.skill_file(file, use.name))
+
+
+def _finding(file: AgentFile, use: NameUse, fault: _Fault, holders: list[str]) -> Finding:
+    message, severity, rule = fault
+    if holders and not use.in_example:
+        message = f"This change to `{holders[0]}` removes `{use.name}`, which is still called here."
+        severity, rule = Severity.ERROR, UNKNOWN_NAME
+    elif use.in_example:
+        severity = Severity.WARNING
+    details = {"severity": severity, "involves": tuple(holders), "subject": use.name}
+    return report(rule, file.path, use, message, **details)
+
+
+def _unloadable(layout: Layout, file: AgentFile, use: NameUse, path: str) -> Iterator[Finding]:
+    if layout.facts_of(path).user_only:
+        message = f"`{use.name}` sets `disable-model-invocation`, so it cannot be preloaded."
+        yield report(USER_ONLY_PRELOAD, file.path, use, message, involves=(path,), subject=use.name)
+
+
+class _Resolver:
+    def __init__(self, layout: Layout, known: AgentSettings) -> None:
+        self._directory = Directory(layout)
+        self._outside_agents = [*vocabulary.BUILT_IN_AGENTS, *known.agents]
+        self._outside_skills = [*vocabulary.BUNDLED_SKILLS, *known.skills]
+        self._faults: dict[object, _Fault | None] = {}
+
+    def fault(self, file: AgentFile, use: NameUse) -> _Fault | None:
+        homes = self._directory.homes(file)
+        key = (*homes, use.name, use.wanted)
+        if key not in self._faults:
+            judge = self._prefixed if ":" in use.name else self._bare
+            self._faults[key] = None if self._is_known(homes, use) else judge(homes, use)
+        return self._faults[key]
+
+    def skill_file(self, file: AgentFile, name: str) -> str:
+        """Empty if the skill is not in the file's own trees or the named plugin."""
+        prefix, _, rest = name.partition(":")
+        places = [(home, name) for home in self._directory.homes(file)]
+        places += [(owner, rest) for owner in self._directory.plugins_named(prefix)]
+        paths = (self._directory.names(owner).skills.get(label) for owner, label in places)
+        return next(filter(None, paths), "")
+
+    def within_reach(self, file: AgentFile, use: NameUse, paths: list[str]) -> list[str]:
+        """Those of the paths that lie in a tree where this name was looked for."""
+        prefix, colon, _ = use.name.partition(":")
+        named = self._directory.plugins_named(prefix) if colon else []
+        # The last agent of a project may be gone, and its `.claude/` with it.
+        roots = [owner.root for owner in named or self._directory.homes(file)] or [""]
+        return [path for path in paths if any(f"/{path}".startswith(_slashed(r)) for r in roots)]
+
+    def _is_known(self, homes: list[Tree], use: NameUse) -> bool:
+        names = self._directory.names
+        if use.wanted is Wanted.AGENT:
+            projects = (home for home in homes if not home.is_plugin)
+            is_outside = folded(use.name) in map(folded, self._outside_agents)
+            return is_outside or any(names(p).has(use.name, is_agent=True) for p in projects)
+        is_outside = use.name in self._outside_skills or use.name in self._directory.shared_skills
+        return is_outside or any(use.name in names(home).skills for home in homes)
+
+    def _prefixed(self, _homes: list[Tree], use: NameUse) -> _Fault | None:
+        prefix, _, name = use.name.partition(":")
+        plugins = self._directory.plugins_named(prefix)
+        if not plugins or any(
+            owner.is_unread or self._offers(owner, name, use) for owner in plugins
+        ):
+            return None
+        is_agent = use.wanted is Wanted.AGENT
+        for owner, full_name in self._directory.plugin_agents_named(name) if is_agent else ():
+            if owner in plugins:
+                return _Fault(
+                    f"`{use.name}` lacks its subfolder: `{full_name}`.", rule=MISSING_PREFIX
+                )
+        meant = self._meant(plugins, name.lstrip(":"), is_agent)
+        hint = f" Did you mean `{prefix}:{meant}`?" if meant else ""
+        noun = _NOUNS.get(use.wanted, "skill")
+        return _Fault(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", Severity.ERROR)
+
+    def _offers(self, owner: Tree, name: str, use: NameUse) -> bool:
+        kinds = {Wanted.AGENT: [True], Wanted.SLASH_COMMAND: [False, True]}.get(use.wanted, [False])
+        return any(self._directory.names(owner).has(name, is_agent=kind) for kind in kinds)
+
+    def _bare(self, homes: list[Tree], use: NameUse) -> _Fault:
+        is_agent = use.wanted is Wanted.AGENT
+        if is_agent and (offers := self._directory.plugin_agents_named(use.name)):
+            _, full_name = min(offers, key=lambda offer: offer[0] not in homes)
+            message = f"`{use.name}` is a plugin's agent, so it must be called `{full_name}`."
+            return _Fault(message, rule=MISSING_PREFIX)
+        message = f"No {_NOUNS.get(use.wanted, 'skill')} here is named `{use.name}`."
+        if meant := self._slip(homes[:1], use.name, is_agent):
+            meant = ":".join([*homes[0].names[:1], meant]) if is_agent else meant
+            return _Fault(f"{message} Did you mean `{meant}`?", Severity.ERROR)
+        outside = self._outside_agents if is_agent else self._outside_skills
+        return _Fault(message + suggestion(use.name, [*self._listing(homes, is_agent), *outside]))
+
+    def _slip(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
+        """What was surely meant: the agent in the file of that name, or a near miss."""
+        by_file = (self._directory.names(each).agent_files.get(folded(name)) for each in trees)
+        renamed = next(filter(None, by_file), None) if is_agent else None
+        return renamed or near_miss(name, self._listing(trees, is_agent))
+
+    def _meant(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
+        return self._slip(trees, name, is_agent) or nearest(name, self._listing(trees, is_agent))
+
+    def _listing(self, trees: list[Tree], is_agent: bool) -> list[str]:
+        return [n for each in trees for n in self._directory.names(each).listing(is_agent=is_agent)]
+
+
+def _slashed(root: str) -> str:
+    return f"/{root}/" if root else "/"

@@ -1,0 +1,111 @@
+"""The scripts behind hooks, the status line and MCP servers."""
+
+from collections.abc import Iterator
+
+from qualint.errors import UnreadableFileError
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.examples import hook, tree
+from qualint.rules.agents.facts import Script
+from qualint.rules.agents.kinds import REFERENCES, Kind
+from qualint.rules.agents.layout import AgentFile, Layout, join
+from qualint.rules.agents.reading.sentences import is_placeholder
+from qualint.rules.agents.reading.variables import PLUGIN_ROOT, PROJECT_DIR, split_variable
+from qualint.rules.agents.references.history import is_committed_with_lf
+from qualint.rules.agents.references.targets import Dead, Target, dead, folder_of, report
+from qualint.rules.agents.vocabulary import words
+from qualint.workspace.repository import Repository
+
+_SCRIPT = {".claude/hooks/lint.sh": "#!/bin/sh\nmake lint\n"}
+
+MISSING_SCRIPT = Rule(
+    name="missing-script",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="A hook, status line or MCP server whose script is not in the repository.",
+    reason="The command fails each time. A guard that fails this way lets everything through.",
+    help="Correct the path, in exact letter case, or add the script.",
+    bad=tree(hook("Stop", command="sh .claude/hooks/lint.sh")),
+    good=tree(hook("Stop", command="sh .claude/hooks/lint.sh"), _SCRIPT),
+)
+
+UNRUNNABLE_SCRIPT = Rule(
+    name="unrunnable-script",
+    check=REFERENCES,
+    severity=Severity.ERROR,
+    summary="A script that is run directly, but is not executable or has CRLF on its `#!` line.",
+    reason="Linux and macOS refuse to start it.",
+    help="Run `chmod +x` on it (on Windows, `git add --chmod=+x`), or name its interpreter.",
+    bad=tree(hook("Stop", command=".claude/hooks/lint.sh"), _SCRIPT),
+    good=tree(hook("Stop", command="sh .claude/hooks/lint.sh"), _SCRIPT),
+)
+
+RULES = (MISSING_SCRIPT, UNRUNNABLE_SCRIPT)
+
+_MADE_LATER = words("node_modules .venv venv dist build")
+_WINDOWS_SCRIPTS = (".ps1", ".cmd", ".bat", ".exe")
+
+
+def script_faults(layout: Layout) -> Iterator[Finding | Dead]:
+    repository = layout.repository
+    for file, script in _scripts(layout):
+        target = _target(file, script)
+        found = target.find(repository)
+        if target.is_dead(repository):
+            yield dead(MISSING_SCRIPT, file.path, script, target, "The script")
+        elif found and _leaves_plugin(script):
+            message = f"`{script.word}` lies outside the plugin, so an installed copy lacks it."
+            yield report(MISSING_SCRIPT, file.path, script, message, severity=Severity.WARNING)
+        elif found and not script.interpreter and repository.is_file(found):
+            yield from _unrunnable(repository, file, script, repository.resolve(found) or found)
+
+
+def _scripts(layout: Layout) -> Iterator[tuple[AgentFile, Script]]:
+    for file, facts in layout.with_facts():
+        yield from ((file, script) for script in facts.scripts)
+    for plugin in layout.plugins.values():
+        for path, manifest in plugin.manifests:
+            file = AgentFile(path, Kind.PLUGIN, plugin=plugin)
+            yield from ((file, script) for script in manifest.scripts)
+
+
+def _target(file: AgentFile, script: Script) -> Target:
+    variable, path = split_variable(script.word)
+    bases = [folder_of(variable, file)] if variable else []
+    if not variable and script.is_hook and path.startswith(("./", ".claude/")):
+        project = folder_of(PROJECT_DIR, file)
+        bases = [] if project is None else [project, file.skill]
+    if is_placeholder(path) or not _MADE_LATER.isdisjoint(path.split("/")):
+        bases = []
+    endings = ("", ".js") if script.interpreter == "node" else ("",)
+    places = [join(base, path) + end for base in bases if base is not None for end in endings]
+    return Target(script.word, places)
+
+
+def _leaves_plugin(script: Script) -> bool:
+    variable, path = split_variable(script.word)
+    return variable == PLUGIN_ROOT and join("", path).startswith("../")
+
+
+def _unrunnable(
+    repository: Repository, file: AgentFile, script: Script, path: str
+) -> Iterator[Finding]:
+    if path.lower().endswith(_WINDOWS_SCRIPTS):
+        return
+    details = {"involves": (path,), "subject": script.word}
+    if not repository.is_executable(path):
+        message = f"`{path}` is run directly, but git does not have it as executable."
+        yield report(UNRUNNABLE_SCRIPT, file.path, script, message, **details)
+    elif _has_crlf_shebang(repository, path):
+        message = f"The `#!` line of `{path}` ends in CRLF, so its interpreter is not found."
+        advice = "Save it with LF line ends, and keep them with `eol=lf` in .gitattributes."
+        yield report(UNRUNNABLE_SCRIPT, file.path, script, message, help=advice, **details)
+
+
+def _has_crlf_shebang(repository: Repository, path: str) -> bool:
+    try:
+        data = repository.read_bytes(path)
+    except UnreadableFileError:
+        return False
+    if not data.startswith(b"#!") or not data.partition(b"\n")[0].endswith(b"\r"):
+        return False
+    return not is_committed_with_lf(repository, path)

@@ -1,0 +1,134 @@
+"""Where a path may lead, and what becomes of a finding about one that leads nowhere."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.layout import AgentFile, join
+from qualint.rules.agents.reading.mentions import COMPONENT_PREFIXES
+from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope, parents
+
+
+class Placed(Protocol):
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def column(self) -> int: ...
+
+
+class Target(NamedTuple):
+    """A path as written, and the places in the repository that it may mean, likeliest first."""
+
+    written: str
+    places: Sequence[str]
+
+    def find(self, repository: Repository) -> str | None:
+        return next(filter(repository.exists, self.places), None)
+
+    def is_dead(self, repository: Repository) -> bool:
+        """A target outside the repository, or in a submodule, is never dead."""
+        if not self.places or repository.resolve(self.places[0]) is None:
+            return False
+        inside = (place for place in self.places if repository.resolve(place) is not None)
+        return self.find(repository) is None and not any(map(repository.is_opaque, inside))
+
+    def in_other_case(self, repository: Repository) -> str | None:
+        return next(filter(None, map(repository.in_other_case, self.places)), None)
+
+
+class Dead(NamedTuple):
+    """A finding that stands unless git ignores its target."""
+
+    finding: Finding
+    target: Target
+
+
+def report(rule: Rule, path: str, at: Placed, message: str, **details: Any) -> Finding:
+    return rule.finding(path, at.line, message, column=at.column, **details)
+
+
+def dead(rule: Rule, path: str, at: Placed, target: Target, what: str, **details: Any) -> Dead:
+    """`what` starts the sentence, as in "The link's target"."""
+    message = f"{what} `{target.written}` does not exist."
+    return Dead(report(rule, path, at, message, subject=target.written, **details), target)
+
+
+def folder_of(variable: str, file: AgentFile) -> str | None:
+    """None where the variable is unset, or means the folder of whoever installs the file."""
+    if variable == SKILL_DIR:
+        return file.skill
+    if variable == PLUGIN_ROOT:
+        return file.plugin.root if file.plugin else None
+    return None if file.plugin else file.project
+
+
+def target_of(written: str, file: AgentFile) -> Target:
+    """A path that starts with a variable has that base alone. Any other may have several."""
+    variable, rest = split_variable(written)
+    bases = [folder_of(variable, file)] if variable else _bases(file)
+    places = (join(base, rest) for base in bases if base is not None)
+    return Target(written, list(dict.fromkeys(places)))
+
+
+def settled(
+    results: Iterable[Finding | Dead], repository: Repository, scope: Scope
+) -> Iterator[Finding]:
+    """Drop what git ignores, and tie the rest to the change that may have caused it."""
+    pending = []
+    for result in results:
+        if isinstance(result, Finding):
+            yield result
+        elif scope.answers_for((tied := _tied(result, repository, scope)).finding):
+            pending.append(tied)
+    ignored = repository.ignored(path for each in pending for path in _ignorable(each.target))
+    yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
+
+
+def _bases(file: AgentFile) -> list[str | None]:
+    hidden = [folder for folder in parents(file.path) if posixpath.basename(folder)[:1] == "."]
+    return [
+        file.folder,
+        file.skill,
+        file.plugin.root if file.plugin else None,
+        *map(posixpath.dirname, hidden),  # what holds `.claude/`, `.agents/` or `.cursor/`
+        file.project,
+        "",
+        None if file.project is None else join(file.project, ".claude"),
+        *map(posixpath.dirname, file.seen_as),
+    ]
+
+
+def _ignorable(target: Target) -> Iterator[str]:
+    for index, place in enumerate(target.places):
+        # Many repositories ignore `.claude/*` but for a few folders. That must not excuse all.
+        is_far_fetched = f"/{place}".endswith(f"/.claude/{join('', target.written)}")
+        if index == 0 or not is_far_fetched or target.written.startswith(COMPONENT_PREFIXES):
+            yield place
+            if "." not in posixpath.basename(place)[1:]:
+                yield join(place, "_")  # `build/` matches only what is known to be a folder
+
+
+def _tied(result: Dead, repository: Repository, scope: Scope) -> Dead:
+    finding, target = result
+    real = filter(None, map(repository.resolve, target.places))
+    places = tuple(dict.fromkeys((*real, *_deleted_links(target, scope))))
+    finding = replace(finding, involves=places)
+    gone = [place for place in places if not scope.is_whole and scope.touches(place)]
+    if gone:  # it was here until now, so the reference is surely to it
+        moved = next((new for new, old in scope.renamed.items() if old in gone), None)
+        cause = f"This change moves it to `{moved}`." if moved else "This change removes it."
+        finding = replace(finding, message=f"{finding.message} {cause}", severity=Severity.ERROR)
+    elif other := target.in_other_case(repository):
+        finding = replace(finding, message=f"{finding.message} `{other}` differs in letter case.")
+    return Dead(finding, target)
+
+
+def _deleted_links(target: Target, scope: Scope) -> Iterator[str]:
+    """A symlink to a folder is deleted under its own name, not those of the files behind it."""
+    return (up for place in target.places for up in parents(place) if up in scope.deleted)

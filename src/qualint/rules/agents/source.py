@@ -1,0 +1,68 @@
+"""One agent file, as the rules that need no other file see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from qualint.model import Finding, Rule
+from qualint.parsing.document import Document, KeyPath, path_label
+from qualint.rules.agents import vocabulary
+from qualint.rules.agents.kinds import Kind
+from qualint.settings.agents import AgentSettings
+
+if TYPE_CHECKING:
+    from qualint.parsing.markdown import Markdown
+
+
+@dataclass
+class Source:
+    path: str
+    kind: Kind
+    text: str
+    known: AgentSettings
+    document: Document | None = None  # the JSON, or the frontmatter
+    body_line: int = 1
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """The top-level keys that have a value."""
+        data = mapping(self.document and self.document.data)
+        return {key: value for key, value in data.items() if value is not None}
+
+    @cached_property
+    def body(self) -> str:
+        return "".join(self.text.split("\n", self.body_line - 1)[self.body_line - 1 :])
+
+    @cached_property
+    def markdown(self) -> "Markdown":
+        """The costliest step by far. Ask only if a search of `body` says that it may matter."""
+        from qualint.parsing.markdown import parse_markdown
+
+        return parse_markdown(self.text, self.body_line)
+
+    @cached_property
+    def tools(self) -> frozenset[str]:
+        return vocabulary.TOOLS.union(self.known.tools)
+
+    def text_field(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def position(self, at: KeyPath) -> tuple[int, int]:
+        return self.document.position(at) if self.document else (1, 1)
+
+    def finding(self, rule: Rule, at: KeyPath, message: str, **details: Any) -> Finding:
+        """A finding at a key or list item."""
+        line, column = self.position(at)
+        subject = path_label([step for step in at if isinstance(step, str)])
+        details = {"column": column, "subject": subject, **details}
+        return rule.finding(self.path, line, message, **details)
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """The value if it is a mapping, else an empty one. The schema reports wrong types."""
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

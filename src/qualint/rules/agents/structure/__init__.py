@@ -1,0 +1,1 @@
+"""agents.structure: whether the client finds a file and can read it."""

@@ -1,0 +1,170 @@
+"""Files that lie where no client looks, and names that hide one another."""
+
+import posixpath
+from collections.abc import Iterator
+
+from qualint.model import Finding, Location, Rule, Severity
+from qualint.rules.agents.examples import (
+    SKILL_FILE,
+    agent,
+    markdown,
+    plugin,
+    server,
+    settings,
+    skill,
+    tree,
+)
+from qualint.rules.agents.kinds import STRUCTURE, Kind
+from qualint.rules.agents.layout import Layout, Oddity, Stray, Tree, join
+from qualint.rules.agents.places import walk
+from qualint.rules.agents.reading import fields
+from qualint.rules.agents.source import Source
+
+MISPLACED_SKILL = Rule(
+    name="misplaced-skill",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="A skill in a loose file, in a `skill.md` of other case, or too many folders deep.",
+    reason="The client looks only for `SKILL.md`, in each folder directly below `skills/`.",
+    help="Move it to `skills/NAME/SKILL.md`.",
+    bad=tree({".claude/skills/release.md": skill()[SKILL_FILE]}),
+    good=tree(skill()),
+)
+
+MISPLACED_COMPONENT = Rule(
+    name="misplaced-plugin-folder",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="A plugin's `skills/`, `agents/`, `commands/` or `hooks/` inside `.claude-plugin/`.",
+    reason="The client looks for them beside that folder, so the plugin installs without them.",
+    help="Move the folder up to the plugin's root.",
+    bad=tree(plugin(), {".claude-plugin/commands/status.md": "Print the status.\n"}),
+    good=tree(plugin(), {"commands/status.md": "Print the status.\n"}),
+)
+
+WRONG_SUFFIX = Rule(
+    name="wrong-rule-suffix",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="A Cursor or Copilot rule whose file name has the wrong ending.",
+    reason="Cursor reads only `.mdc` files, and Copilot only `.instructions.md` files.",
+    help="Rename the file.",
+    bad=tree({".cursor/rules/style.md": markdown("alwaysApply: true")}),
+    good=tree({".cursor/rules/style.mdc": markdown("alwaysApply: true")}),
+)
+
+NEVER_READ = Rule(
+    name="never-read",
+    check=STRUCTURE,
+    severity=Severity.WARNING,
+    summary="Servers, hooks or instructions in a place that the client does not read.",
+    reason="They look configured and have no effect.",
+    help="Move it to the place that the message names.",
+    bad=tree(settings(mcpServers={"wiki": {"command": "wiki-mcp"}})),
+    good=tree(server()),
+)
+
+REPEATED_NAME = Rule(
+    name="repeated-agent-name",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="Two agents of one project, or two entries of one marketplace, with the same name.",
+    reason="Only one of them loads. Subfolders do not keep a project's agents apart.",
+    help="Give one of them another `name`.",
+    bad=tree(agent(), agent(path=".claude/agents/ui/reviewer.md")),
+    good=tree(agent(), agent("name: ui-reviewer", path=".claude/agents/ui/reviewer.md")),
+)
+
+RULES = (MISPLACED_SKILL, MISPLACED_COMPONENT, WRONG_SUFFIX, NEVER_READ, REPEATED_NAME)
+
+_RIGHT_PLACES = {
+    "mcp.json": "MCP servers belong in `.mcp.json`, beside `.claude/`",
+    "hooks.json": "a project's hooks belong in `.claude/settings.json`",
+    "claude.md": "it must be named `CLAUDE.md` wherever letter case counts",
+}
+
+
+def servers_in_settings(source: Source) -> Iterator[Finding]:
+    if source.kind is Kind.SETTINGS and source.fields.get("mcpServers"):
+        message = f"`mcpServers` is not read here: {_RIGHT_PLACES['mcp.json']}."
+        yield source.finding(NEVER_READ, ("mcpServers",), message)
+
+
+def repeated_entries(source: Source) -> Iterator[Finding]:
+    lines: dict[str, int] = {}
+    for entry in fields.manifests(source):
+        name, at = entry.text("name"), (*entry.at, "name")
+        if name in lines:
+            message = f"The entry on line {lines[name]} is also named `{name}`."
+            yield source.finding(REPEATED_NAME, at, message, subject=name)
+        elif name:
+            lines[name] = source.position(at)[0]
+
+
+def repeated_agents(layout: Layout) -> Iterator[Finding]:
+    for project in layout.projects.values():
+        first: dict[str, Location] = {}
+        for path in dict.fromkeys(m.path for m in project.members if m.kind is Kind.AGENT):
+            facts = layout.facts_of(path)
+            other = first.setdefault(facts.name, Location(path, facts.name_line))
+            if facts.name and other.path != path:
+                message = f"`{other.path}` is also named `{facts.name}`, so only one loads."
+                details = {"related": (other,), "subject": facts.name}
+                yield REPEATED_NAME.finding(path, facts.name_line, message, **details)
+
+
+def stray_files(layout: Layout) -> Iterator[Finding]:
+    for stray in {stray.path: stray for stray in layout.strays}.values():
+        if stray.oddity is Oddity.DEEP_SKILL and stray.tree:
+            yield from _deep_skill(stray.path, stray.tree)
+        elif stray.path not in layout.files or layout.files[stray.path].kind is Kind.SUPPORTING:
+            yield from _unread(stray, set(layout.facts_of(stray.path).keys))
+
+
+def folders_beside_manifests(layout: Layout) -> Iterator[Finding]:
+    for root, owner in layout.plugins.items():
+        for name in ("skills", "agents", "commands", "hooks"):
+            inner = f".claude-plugin/{name}"
+            paths = sorted(walk(layout.repository, join(root, inner)))
+            if paths and not any(inner in target for target in _pointed_at(layout, owner)):
+                message = f"The client does not look for `{name}/` inside `.claude-plugin/`."
+                details = {"involves": (join(root, inner),), "subject": name}
+                yield MISPLACED_COMPONENT.finding(paths[0], 1, message, **details)
+
+
+def _pointed_at(layout: Layout, owner: Tree) -> Iterator[str]:
+    for file, facts in layout.with_facts():
+        yield from (manifest.source.path for manifest in facts.manifests if manifest.source)
+        if file.plugin is owner:
+            yield from (script.word for script in facts.scripts)
+    for _, manifest in owner.manifests:
+        yield from (listed.path for listed in manifest.paths)
+        yield from (script.word for script in manifest.scripts)
+
+
+def _deep_skill(path: str, owner: Tree) -> Iterator[Finding]:
+    if any(member.path == path for member in owner.members):
+        return
+    message = "This skill lies more than one folder below `skills/`, so it is not loaded."
+    if owner.is_plugin:
+        advice = "Move it up, or name its folder in the manifest's `skills`."
+        yield MISPLACED_SKILL.finding(path, 1, message, severity=Severity.WARNING, help=advice)
+    else:
+        yield MISPLACED_SKILL.finding(path, 1, message)
+
+
+def _unread(stray: Stray, keys: set[str]) -> Iterator[Finding]:
+    path, name = stray.path, posixpath.basename(stray.path)
+    match stray.oddity:
+        case Oddity.LOOSE_SKILL if keys >= {"name", "description"}:
+            yield MISPLACED_SKILL.finding(path, 1, f"`{name}` is a skill without its own folder.")
+        case Oddity.SKILL_IN_OTHER_CASE:
+            yield MISPLACED_SKILL.finding(path, 1, f"`{name}` must be named `SKILL.md`.")
+        case Oddity.CURSOR_MARKDOWN if name.endswith(".md") and keys & {"globs", "alwaysApply"}:
+            yield WRONG_SUFFIX.finding(path, 1, f"Cursor ignores `{name}`: it must end in `.mdc`.")
+        case Oddity.COPILOT_SUFFIX if "applyTo" in keys:
+            message = f"Copilot ignores `{name}`: it must end in `.instructions.md`."
+            yield WRONG_SUFFIX.finding(path, 1, message)
+        case Oddity.NEVER_READ:
+            place = _RIGHT_PLACES[name.casefold().removeprefix(".")]
+            yield NEVER_READ.finding(path, 1, f"The client does not read this file: {place}.")

@@ -1,0 +1,128 @@
+"""Each file against its JSON Schema.
+
+A part of a schema can say how its failure is reported: `x-severity`, `x-rule` (another rule than
+`agent-schema`) and `x-expected` (what the value must be, in words).
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.document import path_label
+from qualint.parsing.schemas import Problem, Schema, SchemaChecker, bundled_schema, shown
+from qualint.rules.agents.content.names import UNUSABLE_NAME
+from qualint.rules.agents.content.values import INVALID_VALUE, unknown_value
+from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
+from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
+from qualint.rules.agents.source import Source
+
+SCHEMA = Rule(
+    name="agent-schema",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="A value of the wrong type or shape, or a required key that is missing.",
+    reason=(
+        "The client drops the value, the hook, the server or the whole file. Where it only loses"
+        " something descriptive, this is a warning."
+    ),
+    help="Give it the shape that the message names. The schemas also work in an editor.",
+    bad=tree(settings(permissions={"allow": "Bash(make test)"})),
+    good=tree(settings(permissions={"allow": ["Bash(make test)"]})),
+)
+
+MISSING_FIELD = Rule(
+    name="missing-agent-field",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="An agent or skill without a `name` or a `description`.",
+    reason=(
+        "A project's agent needs both, and a portable skill a description, or it is skipped."
+        " Elsewhere the client falls back on the file, so it is a warning."
+    ),
+    help="Add the field to the frontmatter.",
+    bad=tree({AGENT_FILE: markdown("name: reviewer")}),
+    good=tree(agent()),
+)
+
+PATH_FORM = Rule(
+    name="manifest-path-form",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="A manifest path or a marketplace `source` in a form that the client refuses.",
+    reason="The plugin does not load, even if the path exists.",
+    help="Start the path with `./`, keep it inside the folder, and list agents file by file.",
+    bad=tree(plugin(commands="routines"), {"routines/status.md": "Print the status.\n"}),
+    good=tree(plugin(commands="./routines"), {"routines/status.md": "Print the status.\n"}),
+)
+
+RULES = (SCHEMA, MISSING_FIELD, PATH_FORM)
+
+_RULES_BY_NAME = {rule.name: rule for rule in (SCHEMA, PATH_FORM, INVALID_VALUE, UNUSABLE_NAME)}
+_IDENTITY = ("name", "description")
+_NEEDED = {Kind.AGENT: _IDENTITY, Kind.PORTABLE_SKILL: ("description",)}
+_FALLBACKS = {
+    "name": "so clients differ in what they call it",
+    "description": "so the model cannot tell when to use it",
+}
+
+
+@cache
+def schema_of(kind: Kind) -> Schema | None:
+    listed = bundled_schema("catalog.json")["schemas"]
+    return next((bundled_schema(entry["url"]) for entry in listed if kind in entry["kinds"]), None)
+
+
+@cache
+def _checker(kind: Kind) -> SchemaChecker:
+    return SchemaChecker(schema_of(kind) or {}, load=bundled_schema)
+
+
+def schema_faults(source: Source) -> Iterator[Finding]:
+    if source.document is None or schema_of(source.kind) is None:
+        return
+    data = source.document.data if source.kind in JSON_FILES else _judged_fields(source)
+    reported = set()
+    for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
+        if problem.path not in reported:
+            reported.add(problem.path)
+            yield from _findings(source, problem)
+
+
+def missing_identity(source: Source) -> Iterator[Finding]:
+    if source.kind not in SKILLS | AGENTS:
+        return
+    if source.document is None and source.kind in AGENTS:
+        message = "The file has no frontmatter, so it has no name and no description."
+        yield MISSING_FIELD.finding(source.path, 1, message, severity=Severity.WARNING)
+        return
+    for key in _IDENTITY:
+        if str(source.fields.get(key, "")).strip():
+            continue
+        is_needed = key in _NEEDED.get(source.kind, ())
+        effect = "so the client skips it" if is_needed else _FALLBACKS[key]
+        message = f"The {source.kind.general} has no `{key}`, {effect}."
+        severity = Severity.ERROR if is_needed else Severity.WARNING
+        yield source.finding(MISSING_FIELD, (key,), message, severity=severity)
+
+
+def _judged_fields(source: Source) -> dict[str, object]:
+    """Without what other rules report: a missing name or description, or ignored hooks."""
+    judged = {**dict.fromkeys(_IDENTITY, ""), **source.fields}
+    if source.kind is Kind.PLUGIN_AGENT:
+        for key in ("hooks", "mcpServers", "permissionMode"):
+            judged.pop(key, None)
+    return judged
+
+
+def _findings(source: Source, problem: Problem) -> Iterator[Finding]:
+    notes = problem.schema
+    severity = Severity(notes.get("x-severity", Severity.ERROR))
+    if problem.keyword == "enum" and "x-rule" not in notes:
+        yield from unknown_value(source, problem.path, problem.value, notes["enum"], severity)
+        return
+    message = problem.message
+    if "x-expected" in notes and problem.keyword != "required":
+        label, value = path_label(problem.path), shown(problem.value)
+        message = f"`{label}` must be {notes['x-expected']}, but is {value}."
+    rule = _RULES_BY_NAME[notes.get("x-rule", SCHEMA.name)]
+    yield source.finding(rule, problem.path, message, severity=severity)

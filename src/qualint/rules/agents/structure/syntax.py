@@ -1,0 +1,162 @@
+"""Whether the client can read a file at all: its encoding, and its frontmatter or JSON."""
+
+from collections.abc import Iterator
+
+from qualint.model import Finding, Rule, Severity
+from qualint.parsing.document import LimitError, ParseError, path_label
+from qualint.parsing.json import parse_json
+from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, settings, skill, tree
+from qualint.rules.agents.kinds import (
+    AGENTS,
+    JSON_FILES,
+    OTHER_TOOLS,
+    PROMPTS,
+    SKILLS,
+    STRUCTURE,
+    Kind,
+)
+from qualint.rules.agents.reading.frontmatter import (
+    has_misplaced_block,
+    read_frontmatter,
+    read_lenient_frontmatter,
+)
+from qualint.rules.agents.source import Source
+from qualint.workspace.text import Decoded
+
+UNREADABLE = Rule(
+    name="unreadable-agent-file",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="An agent file that is not UTF-8, or cannot be opened.",
+    reason=(
+        "Clients read UTF-8. In UTF-16 they find no fields and no words. A stray Latin-1 byte"
+        " spoils one letter, so it is a warning."
+    ),
+    help="Save the file as UTF-8.",
+    bad=tree({"CLAUDE.md": "".join(f"{letter}\0" for letter in "# Notes\n")}),
+    good=tree({"CLAUDE.md": "# Notes\n"}),
+)
+
+BROKEN_FRONTMATTER = Rule(
+    name="broken-frontmatter",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="Frontmatter that never closes, does not parse, or is cut by an inner `---`.",
+    reason=(
+        "The client skips such an agent in silence. Any other file loads without its fields: no"
+        " description, no limit on tools, no paths."
+    ),
+    help="Put the value in a `>-` block or in quotes, and keep `---` for the first and last line.",
+    bad=tree(agent('description: "Use on "review this""')),
+    good=tree(agent("description: 'Use on \"review this\"'")),
+)
+
+LOOSE_YAML = Rule(
+    name="repaired-frontmatter",
+    check=STRUCTURE,
+    severity=Severity.WARNING,
+    summary="A skill's frontmatter that is valid YAML only after Claude Code's repair.",
+    reason="Claude Code quotes the value and tries again. Stricter clients skip the skill.",
+    help="Put the value in quotes.",
+    bad=tree(skill("description: Use when: a release is due")),
+    good=tree(skill('description: "Use when: a release is due"')),
+)
+
+LATE_FRONTMATTER = Rule(
+    name="misplaced-frontmatter",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="Fields at the top of a skill or agent whose first line is not `---`.",
+    reason="The client looks for frontmatter on line 1 only, and takes anything else as the body.",
+    help="Make `---` the very first line, with no blank line or comment above it.",
+    bad=tree({AGENT_FILE: "\n" + markdown("name: reviewer", "description: Reviews.")}),
+    good=tree(agent()),
+)
+
+BROKEN_JSON = Rule(
+    name="broken-agent-json",
+    check=STRUCTURE,
+    severity=Severity.ERROR,
+    summary="Settings, hooks, MCP servers or a manifest that are not strict JSON.",
+    reason="One comment or trailing comma makes the client drop the whole file.",
+    help="Mend the JSON at this position.",
+    bad=tree({".claude/settings.json": '{"model": "opus",}\n'}),
+    good=tree(settings(model="opus")),
+)
+
+REPEATED_KEY = Rule(
+    name="repeated-agent-key",
+    check=STRUCTURE,
+    severity=Severity.WARNING,
+    summary="A key that stands twice in one mapping of an agent file.",
+    reason="The last value wins, and the earlier one is dropped in silence.",
+    help="Keep one, or merge the two values.",
+    bad=tree({".claude/settings.json": '{"model": "opus", "model": "haiku"}\n'}),
+    good=tree(settings(model="opus")),
+)
+
+RULES = (UNREADABLE, BROKEN_FRONTMATTER, LOOSE_YAML, LATE_FRONTMATTER, BROKEN_JSON, REPEATED_KEY)
+
+_PROBE_LENGTH = 200
+
+
+def wrong_encoding(path: str, decoded: Decoded) -> Finding | None:
+    """An error if the client can read nothing, and a warning if it loses a few letters."""
+    start = decoded.raw[:_PROBE_LENGTH]
+    is_marked = decoded.encoding.startswith(("utf-16", "utf-32"))
+    if is_marked or start.count("\0") * 3 > len(start):
+        name = decoded.encoding[:6].upper() if is_marked else "UTF-16"
+        return UNREADABLE.finding(path, 1, f"The file is saved as {name}, which no client reads.")
+    if decoded.encoding == "utf-8":
+        return None
+    lines = decoded.text.split("\n")
+    line = next(number for number, text in enumerate(lines, 1) if not text.isascii())
+    message = "The file is not valid UTF-8, so the client garbles its accents and symbols."
+    return UNREADABLE.finding(path, line, message, severity=Severity.WARNING)
+
+
+def read_fields(source: Source, *, crlf: bool) -> Finding | None:
+    """Give `source` its document and body. An error means that the client gets no fields."""
+    try:
+        if source.kind in JSON_FILES:
+            source.document = parse_json(source.text)
+            return None
+        return _read_markdown(source, crlf)
+    except ParseError as error:
+        return _parse_failure(source, error)
+
+
+def repeated_keys(source: Source) -> Iterator[Finding]:
+    for repeat in source.document.repeated_keys if source.document else ():
+        label = path_label(repeat.path)
+        if not str(repeat.path[-1]).startswith(("/", "#", "_", "$comment")):  # comments in JSON
+            message = f"`{label}` is given again, so its value on line {repeat.first_line} is lost."
+            yield REPEATED_KEY.finding(source.path, repeat.line, message, subject=label)
+
+
+def _read_markdown(source: Source, crlf: bool) -> Finding | None:
+    if source.kind in PROMPTS | {Kind.RULE}:
+        found = read_frontmatter(source.text, crlf=crlf)
+    elif source.kind in OTHER_TOOLS | {Kind.STRAY}:
+        found = read_lenient_frontmatter(source.text)
+    else:
+        return None
+    source.document, source.body_line = found.document, found.body_line
+    if source.kind in SKILLS and (error := found.strict_error):
+        message = f"Strict YAML rejects this frontmatter: {error.cause}."
+        return LOOSE_YAML.finding(source.path, error.line, message, column=error.column)
+    if source.kind in SKILLS | AGENTS and not found.document and has_misplaced_block(source.text):
+        return LATE_FRONTMATTER.finding(
+            source.path, 1, "Line 1 is not `---`, so the fields below it are not read."
+        )
+    return None
+
+
+def _parse_failure(source: Source, error: ParseError) -> Finding:
+    place = {"line": error.line, "column": error.column}
+    rule = BROKEN_JSON if source.kind in JSON_FILES else BROKEN_FRONTMATTER
+    if isinstance(error, LimitError):
+        message = f"The file is past a limit of qualint: {error.cause}."
+        return rule.finding(source.path, message=message, help="Write it more plainly.", **place)
+    what = "JSON" if source.kind in JSON_FILES else "frontmatter"
+    return rule.finding(source.path, message=f"The {what} is broken: {error.cause}.", **place)

@@ -1,0 +1,97 @@
+"""The names that Claude Code knows. Config adds to each list; field values are in the schemas."""
+
+import re
+from collections.abc import Iterable
+
+from qualint.wording import did_you_mean
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_CURRENT_TOOLS = words("""
+    Agent Artifact AskUserQuestion Bash CronCreate CronDelete CronList Edit EndConversation
+    EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep ListAgents ListMcpResourcesTool
+    LSP Monitor NotebookEdit PowerShell PushNotification Read ReadMcpResourceTool RemoteTrigger
+    ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide Skill Task
+    TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch
+    WaitForMcpServers WebFetch WebSearch Workflow Write
+""")
+_RETIRED_TOOLS = words(
+    "MultiEdit LS NotebookRead TodoRead BashOutput KillShell SlashCommand TeamCreate TeamDelete"
+)
+TOOLS = _CURRENT_TOOLS | _RETIRED_TOOLS
+MCP_PREFIX = "mcp__"
+
+MODELS = words("inherit default best fable opus sonnet haiku opusplan")
+FULL_MODEL_ID = re.compile(r"claude-|^arn:")
+
+BUILT_IN_AGENTS = words(
+    "general-purpose Explore Plan claude statusline-setup claude-code-guide fork"
+)
+BUNDLED_SKILLS = words("""
+    batch claude-api code-review dataviz debug doctor init loop run security-review simplify verify
+""")
+RESERVED_SERVERS = words("workspace claude-in-chrome computer-use") | {
+    "Claude Preview",
+    "Claude Browser",
+}
+
+HANDLER_TYPES = words("command http mcp_tool prompt agent")
+TOOL_EVENTS = words("PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied")
+# Too new to say which handlers and conditions they take.
+UNCONFIRMED_EVENTS = words("Interrupt PreModelSwitch PostModelSwitch PreSkillShellCommand")
+_EVENTS_WITH_ANY_HANDLER = words("""
+    PostToolBatch Stop SubagentStop TaskCreated TaskCompleted TeammateIdle UserPromptSubmit
+    UserPromptExpansion
+""")
+_EVENTS_WITHOUT_A_MODEL = words("""
+    SessionEnd StopFailure SubagentStart Notification MessageDisplay InstructionsLoaded ConfigChange
+    CwdChanged DirectoryAdded FileChanged WorktreeCreate WorktreeRemove PreCompact PostCompact
+    Elicitation ElicitationResult
+""")
+HANDLERS_BY_EVENT = {
+    **dict.fromkeys(TOOL_EVENTS | _EVENTS_WITH_ANY_HANDLER | UNCONFIRMED_EVENTS, HANDLER_TYPES),
+    **dict.fromkeys(_EVENTS_WITHOUT_A_MODEL, words("command http mcp_tool")),
+    **dict.fromkeys(("SessionStart", "Setup"), words("command mcp_tool")),
+}
+EVENTS_WITHOUT_MATCHER = words("""
+    UserPromptSubmit PostToolBatch Stop TeammateIdle TaskCreated TaskCompleted WorktreeCreate
+    WorktreeRemove CwdChanged MessageDisplay
+""")
+
+_SEPARATORS = re.compile(r"[-_\s]")
+_SHORTEST_FOR_AN_EDIT = 5
+_LONGEST_NAME = 200
+
+
+def folded(name: str) -> str:
+    """Without letter case, `-`, `_` and spaces."""
+    return _SEPARATORS.sub("", name).casefold()
+
+
+def near_miss(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this unknown one is surely a slip for."""
+    names, wanted = sorted(known), folded(name)
+    same = (other for other in names if folded(other) == wanted)
+    close = (n for n in names if len(n) >= _SHORTEST_FOR_AN_EDIT and _is_one_edit(name, n))
+    return next(same, None) or next(close, None)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A did-you-mean sentence with its leading space, or nothing."""
+    names = list(known)
+    slip = near_miss(name, names)
+    return f" Did you mean `{slip}`?" if slip else did_you_mean(name[:_LONGEST_NAME], names)
+
+
+def _is_one_edit(left: str, right: str) -> bool:
+    """One letter added, dropped or replaced, or two swapped."""
+    if abs(len(left) - len(right)) > 1:
+        return False
+    pairs = enumerate(zip(left, right, strict=False))
+    at = next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
+    left, right = left[at:], right[at:]
+    swapped = left[:2] == right[:2][::-1] and left[2:] == right[2:]
+    return swapped or left[1:] in (right, right[1:]) or left == right[1:]
