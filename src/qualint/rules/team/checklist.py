@@ -1,6 +1,6 @@
 """Runs the items on a team, and turns what they say into rows and findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from qualint.model import Crash, Finding, Outcome, Row, Severity, Skipped
@@ -13,10 +13,10 @@ from qualint.rules.team import (
     level5_mandates,
 )
 from qualint.rules.team.checks import TITLES
-from qualint.rules.team.decisions import Decision, evidence_id, read_decisions
+from qualint.rules.team.decisions import Decision, read_decisions
 from qualint.rules.team.item import Counted, Doubt, Fault, Item, NotApplicableError
-from qualint.rules.team.team import Team
-from qualint.wording import counted
+from qualint.rules.team.reading.team import Team
+from qualint.wording import counted, listed
 
 _LEVELS = (level1_structure, level2_content, level3_references, level4_logic, level5_mandates)
 _DECLARED = {
@@ -24,7 +24,8 @@ _DECLARED = {
 }
 ITEMS = {number: _DECLARED[number] for number in TITLES}
 
-_CANDIDATES_SHOWN = 5
+_CANDIDATES_QUOTED = 3
+_FURTHER_PLACES_SHOWN = 20
 
 
 @dataclass
@@ -37,6 +38,13 @@ class Answer:
     examined: str = ""
     skipped_because: str = ""
 
+    def add(self, note: Fault | Doubt, unread: Mapping[str, str]) -> None:
+        """A fault that rests on an unread file is not known to be one."""
+        if isinstance(note, Doubt):
+            self.doubts.append(note)
+        elif unread.keys().isdisjoint(note.involves):
+            self.faults.append(note)
+
 
 def answer(item: Item, team: Team) -> Answer:
     if item.number in team.profile.skip:
@@ -45,18 +53,15 @@ def answer(item: Item, team: Team) -> Answer:
         notes = list(dict.fromkeys(item.procedure(team)))
     except NotApplicableError as reason:
         return Answer(item, skipped_because=str(reason))
-    found = Answer(item, examined="; ".join(n.text for n in notes if isinstance(n, Counted)))
+    # Level 1 needs only the names of the files. For the others, an unread one leaves a gap.
     unread = {} if item.number.startswith("1.") else team.unread
+    found = Answer(item)
     for note in notes:
-        if isinstance(note, Counted) or team.repository.is_excluded(note.path):
-            continue
-        if isinstance(note, Doubt):
-            found.doubts.append(note)
-        elif unread.keys().isdisjoint((note.path, *note.involves)):
-            found.faults.append(note)
-    found.doubts += [
-        Doubt(path, 1, f"It was not checked: {cause}.") for path, cause in unread.items()
-    ]
+        if isinstance(note, Counted):
+            found.examined = note.text
+        elif not team.repository.is_excluded(note.path) and note.path not in unread:
+            found.add(note, unread)
+    found.doubts += [Doubt(path, 1, f"It was not checked: {why}.") for path, why in unread.items()]
     return found
 
 
@@ -88,40 +93,36 @@ def _results(
     yield Row(item.rule.check, outcome, evidence, team.scope, TITLES[item.number])
 
 
-def stands(decision: Decision | None, found: Answer, team: Team) -> bool:
-    """Whether the decision was made on the evidence as it is now."""
-    return decision is not None and decision.evidence == evidence_id(found.doubts, team.root)
-
-
 def _verdict(found: Answer, team: Team, decision: Decision | None) -> tuple[Outcome, str]:
     """The row as it is if no error stands."""
     if found.skipped_because:
         return Outcome.SKIP, found.skipped_because
     if not found.doubts:
         return Outcome.PASS, found.examined
-    if decision and stands(decision, found, team):
-        outcome = Outcome.PASS if decision.outcome == "PASS" else Outcome.MANUAL
-        judged = counted(len(found.doubts), "candidate")
-        return (
-            outcome,
-            f"{judged}, decided {decision.outcome} on {decision.date}: {decision.reason}",
-        )
-    shown = [str(doubt) for doubt in found.doubts[:_CANDIDATES_SHOWN]]
-    if (more := len(found.doubts) - len(shown)) > 0:
-        shown.append(f"and {more:,} more (qualint team review {found.item.number})")
-    if decision:
-        shown.insert(0, f"the decision of {decision.date} has lapsed, as the evidence changed")
-    return Outcome.MANUAL, "; ".join(shown)
+    if decision is None:
+        return Outcome.MANUAL, _candidates(found)
+    if not decision.is_about(found.doubts, team.root):
+        lapsed = f"the decision of {decision.date} has lapsed, as the evidence changed"
+        return Outcome.MANUAL, f"{lapsed}; {_candidates(found)}"
+    outcome = Outcome.PASS if decision.outcome == "PASS" else Outcome.MANUAL
+    judged = counted(len(found.doubts), "candidate")
+    return outcome, f"{judged}, decided {decision.outcome} on {decision.date}: {decision.reason}"
 
 
-def _rejection(found: Answer, team: Team, decision: Decision | None) -> list[Fault]:
-    if not (
-        found.doubts and decision and decision.outcome == "FAIL" and stands(decision, found, team)
-    ):
-        return []
-    first = found.doubts[0]
-    message = f"Decided FAIL on {decision.date}: {decision.reason}"
-    return [Fault(first.path, first.line, message, subject="decision")]
+def _candidates(found: Answer) -> str:
+    shown = [str(doubt).removesuffix(".") for doubt in found.doubts[:_CANDIDATES_QUOTED]]
+    if further := [f"{doubt.path}:{doubt.line}" for doubt in found.doubts[_CANDIDATES_QUOTED:]]:
+        places = listed(further, _FURTHER_PLACES_SHOWN)
+        shown.append(f"also {places} (see `qualint team review {found.item.number}`)")
+    return "; ".join(shown)
+
+
+def _rejection(found: Answer, team: Team, decision: Decision | None) -> Iterator[Fault]:
+    """A decision of FAIL is an error at the first candidate."""
+    if decision and decision.outcome == "FAIL" and decision.is_about(found.doubts, team.root):
+        message = f"Decided FAIL on {decision.date}: {decision.reason}"
+        for first in found.doubts[:1]:
+            yield Fault(first.path, first.line, message, subject="decision")
 
 
 def _finding(item: Item, fault: Fault, team: Team) -> Finding:

@@ -25,6 +25,10 @@ class Decision(Struct, frozen=True):
     date: str
     evidence: str  # `evidence_id` of the candidates that were judged
 
+    def is_about(self, doubts: Sequence[Doubt], root: str) -> bool:
+        """False once it has lapsed."""
+        return self.evidence == evidence_id(doubts, root)
+
 
 class _File(Struct):
     version: int
@@ -48,7 +52,7 @@ def evidence_id(doubts: Iterable[Doubt], root: str) -> str:
 
 
 def read_decisions(repository: Repository, path: str) -> Decisions:
-    """None if the file is not there. One that is damaged stops the run, so that none is lost."""
+    """Empty if the file is not there. One that is damaged stops the run, so that none is lost."""
     if not repository.is_file(path):
         return {}
     try:

@@ -12,7 +12,7 @@ from qualint.workspace.scope import Scope, parents
 
 if TYPE_CHECKING:
     from qualint.rules.team.profile import Profile
-    from qualint.rules.team.team import Team
+    from qualint.rules.team.reading.team import Team
 
 _MARKS = ("/.claude", "/CLAUDE.md")
 # A team below one of these is someone else's, or a sample. `--profile` can still name it.
@@ -22,26 +22,26 @@ _NOT_OURS = frozenset({"node_modules", "vendor", "fixtures", "testdata", "test",
 def find_teams(repository: Repository, settings: Settings, scope: Scope) -> "Iterator[Team]":
     """The teams that the scope touches."""
     homes = _homes(repository)
-    near_a_change = settings.team.design_log or _touches_team_files(scope, settings)
-    if not (settings.profile or settings.team.roots or (homes and near_a_change)):
+    if not _may_have_teams(settings, scope, homes):
         return
     from qualint.rules.team.profile import load_profile
 
     profile = load_profile(settings, repository)
+    inputs = [path for path in (settings.team.decisions, settings.profile) if path]
     for root in _roots(repository, settings, scope, profile, homes):
-        from qualint.rules.team.team import Team
+        from qualint.rules.team.reading.team import Team
 
         team = Team(repository, root, profile, settings.team.design_log, scope.deleted)
-        inputs = (settings.team.decisions, settings.profile or settings.team.decisions)
-        is_named = root != "" and root in scope.folders
-        if is_named or any(map(scope.touches, inputs)) or team.is_touched(scope):
+        if root in scope.folders or any(map(scope.touches, inputs)) or team.is_touched(scope):
             yield team
 
 
-def _touches_team_files(scope: Scope, settings: Settings) -> bool:
-    return scope.touches(settings.team.decisions) or any(
-        path.endswith(".md") or ".claude" in path for path in scope.changed
-    )
+def _may_have_teams(settings: Settings, scope: Scope, homes: list[str]) -> bool:
+    """Decided without the profile, so that a commit of code does not wait for it to load."""
+    if settings.profile or settings.team.roots:
+        return True
+    in_a_team = (path.endswith(".md") or ".claude" in path for path in scope.changed)
+    return bool(homes) and (scope.touches(settings.team.decisions) or any(in_a_team))
 
 
 def _homes(repository: Repository) -> list[str]:
@@ -64,15 +64,20 @@ def _roots(
     if settings.profile:
         given = (_given(repository, folder, homes) for folder in scope.folders)
         return sorted({root for roots in given for root in roots})
-    ours = (home for home in homes if _NOT_OURS.isdisjoint(home.split("/")))
-    return [
-        h for h in ours if _has_shape(repository, h, profile) or _is_stamped(repository, h, profile)
-    ]
+    return [home for home in homes if _is_team(repository, home, profile)]
+
+
+def _is_team(repository: Repository, home: str, profile: "Profile") -> bool:
+    is_ours = _NOT_OURS.isdisjoint(home.split("/"))
+    return is_ours and (
+        _has_shape(repository, home, profile) or _is_stamped(repository, home, profile)
+    )
 
 
 def _configured(repository: Repository, folder: str) -> str:
     root = repository.resolve(folder.replace("\\", "/"))
-    if root is None or not repository.is_dir(root):
+    # The disk is asked, since the commit that `--diff` compares with may lack a new team.
+    if root is None or not (repository.root / root).is_dir():
         raise QualintError(f"team.roots: `{folder}` is no folder of the repository.")
     return root
 

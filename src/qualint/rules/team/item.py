@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 from qualint.model import Example, Rule, Severity
 from qualint.rules.policy import Violation
-from qualint.rules.team.page import Page
-from qualint.rules.team.roster import Agent
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
+from qualint.rules.team.reading.team import Team
 from qualint.rules.team.words import is_translated
 
 Needed = TypeVar("Needed")
@@ -38,9 +38,12 @@ class Doubt(NamedTuple):
     basis: str = ""  # the text that the person judges, if the message does not give it whole
     other: tuple[str, int] | None = None  # a second place, shown after the message
 
+    @property
+    def text(self) -> str:
+        return f"{self.message} {self.other[0]}:{self.other[1]}" if self.other else self.message
+
     def __str__(self) -> str:
-        other = f" {self.other[0]}:{self.other[1]}" if self.other else ""
-        return f"{self.path}:{self.line} {self.message}{other}"
+        return f"{self.path}:{self.line} {self.text}"
 
 
 class Counted(NamedTuple):
@@ -119,6 +122,11 @@ def coordinator_of(team: Team) -> Agent:
 
 def charter_of(team: Team) -> Page:
     return needed(team.charter, f"{team.profile.files.charter} is missing (see 1.1)")
+
+
+def design_phase(team: Team, phase: int) -> list[Page]:
+    pages = team.design_log.decisions(phase) if team.design_log else []
+    return needed(pages, f"there is no design log with a Phase {phase}")
 
 
 def faults(page: Page, violations: Iterable[Violation]) -> Iterator[Fault]:

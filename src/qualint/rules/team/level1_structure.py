@@ -6,20 +6,26 @@ import re
 from qualint.parsing.document import ParseError
 from qualint.rules.policy import missing_files
 from qualint.rules.team.item import Counted, Doubt, Fault, Notes, item, needed
-from qualint.rules.team.team import SKILL_FILE, Team, is_readme
+from qualint.rules.team.reading.team import SKILL_FILE, Team, is_readme
 from qualint.wording import counted, listed
 from qualint.workspace.scope import parents
 
 KEBAB_CASE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
-def _required(team: Team, root: str, names: list[str]) -> Notes:
+def _missing(team: Team, root: str, names: list[str], involves: tuple[str, ...] = ()) -> Notes:
     for missing in missing_files(team.repository, root, names):
         if team.repository.is_opaque(missing.subject):
             yield Doubt(missing.subject, 1, "It lies outside the repository.")
         else:
-            yield Fault(missing.subject, 1, missing.message)
-    yield Counted(f"looked for {listed([posixpath.join(root, name) for name in names])}")
+            yield Fault(missing.subject, 1, missing.message, involves)
+
+
+def _required(team: Team, root: str, names: list[str]) -> Notes:
+    lacking = list(_missing(team, root, names))
+    yield from lacking
+    paths = listed([posixpath.join(root, name) for name in names])
+    yield Counted(f"looked for {paths}" if lacking else f"found {paths}")
 
 
 @item(
@@ -71,17 +77,13 @@ def coordinator_place(team: Team) -> Notes:
 def skill_layout(team: Team) -> Notes:
     repository, top = team.repository, team.path("skills")
     paths = [f"{top}/{name}" for name in repository.list_dir(top)]
-    loose = [p for p in paths if p.endswith(".md") and repository.is_file(p) and not is_readme(p)]
     folders = [path for path in paths if not repository.is_file(path)]
+    loose = [p for p in paths if p.endswith(".md") and p not in folders and not is_readme(p)]
     needed(loose + folders, "the team has no skills")
     for path in loose:
         yield Fault(path, 1, f"`{posixpath.basename(path)}` lies loose in `skills/`.")
     for folder in folders:
-        for note in _required(team, folder, [SKILL_FILE]):
-            if isinstance(note, Fault):
-                yield note._replace(involves=(folder,))
-            elif isinstance(note, Doubt):
-                yield note
+        yield from _missing(team, folder, [SKILL_FILE], involves=(folder,))
     yield Counted(f"{counted(len(folders), 'folder')} in {top}")
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from qualint.parsing.frontmatter import opens_frontmatter
 from qualint.rules import policy
 from qualint.rules.team import samples
-from qualint.rules.team.attribution import attributions
 from qualint.rules.team.item import (
     Counted,
     Doubt,
@@ -21,12 +20,13 @@ from qualint.rules.team.item import (
     skills_of,
     unless_translated,
 )
-from qualint.rules.team.leftovers import leftovers_in
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import is_empty, is_placeholder, prose_of, text_of
-from qualint.rules.team.roster import Agent, names_file
-from qualint.rules.team.rule_files import clause_headings
-from qualint.rules.team.team import SKILL_FILE, Team, skill_name
+from qualint.rules.team.procedures.leftovers import leftovers_in
+from qualint.rules.team.reading.attribution import attributions
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent, names_file
+from qualint.rules.team.reading.rule_files import clause_headings
+from qualint.rules.team.reading.team import SKILL_FILE, Team, skill_name
+from qualint.rules.team.reading.text import is_empty, is_placeholder, prose_of, text_of
 from qualint.rules.team.words import Words
 from qualint.wording import counted, listed
 
@@ -111,7 +111,8 @@ def reasoning_slots(team: Team) -> Notes:
                 continue
             short = team.sections.tier_1_slots.get(name, slots) if agent.is_tier_1 else slots
             forms = [list(policy.missing_sections(agent.body, f, heading)) for f in (slots, short)]
-            yield from faults(agent, min(forms, key=len))
+            nearest = min(forms, key=len)
+            yield from faults(agent, nearest)
     sections = " and ".join(team.sections.slots)
     yield Counted(f"the subsections of {sections} in {counted(len(team.agents), 'agent')}")
 
@@ -119,7 +120,7 @@ def reasoning_slots(team: Team) -> Notes:
 @item(
     "2.5",
     "agent-sections",
-    finds="An agent without Boundaries, Uncertainty Protocol, or a normal, edge and rejection example.",
+    finds="An agent without Boundaries, Uncertainty Protocol or its three kinds of example.",
     why="They tell the agent where its work ends, and when to stop and ask.",
     mend="Add the section. Each example is a subsection of Examples, with its kind in the title.",
     bad={"+agents/lead.md": samples.headings("Boundaries", "Examples", "#Normal case")},
@@ -137,21 +138,19 @@ def agent_sections(team: Team) -> Notes:
 
 def _missing_examples(team: Team, page: Page, file_names: list[str]) -> Iterator[Fault]:
     name, kinds = team.sections.examples, team.sections.example_kinds
-    sections = [
-        h for h in page.body.headings if h.level > 1 and policy.title_matches(h.title, name)
-    ]
+    sections = page.headings_like(name)
     titles = [sub.title for heading in sections for sub in page.body.section(heading).headings]
     firsts = map(Words(kinds).pattern.search, [*titles, *file_names])
     shown = {first[0].casefold() for first in firsts if first}
     if missing := [kind for kind in kinds if kind.casefold() not in shown]:
-        message = f"There is no {' or '.join(missing)} example."
+        message = f"No example is marked as: {', '.join(missing)}."
         yield Fault(page.path, page.section_line(name), message, subject="examples")
 
 
 @item(
     "2.6",
     "coordinator-sections",
-    finds="A coordinator that lacks one of its ten sections, or the rule for batching over 5 items.",
+    finds="A coordinator that lacks one of its ten sections, or its rule for batches.",
     why="What the coordinator's file leaves out, it improvises differently on each run.",
     mend="Add the section. Parallelism Strategy says that more than 5 items go in batches.",
     bad={"+agents/lead.md": samples.headings("Team Overview", "User Relay")},
@@ -188,10 +187,15 @@ def skill_content(team: Team) -> Notes:
         )
         examples = [file.replace("_", " ") for file in files if file.startswith("examples/")]
         yield from _missing_examples(team, skill, examples)
-        parts = {file.rpartition("/")[2] for file in files if file.endswith(".md")} - {SKILL_FILE}
-        if not any(names_file(skill.text, part) for part in parts):
+        if len(skill.body.lines) > limit and not _is_bundle(skill, files):
             yield from faults(skill, policy.excess_lines(skill.body.lines, limit))
     yield Counted(f"fields, examples and length of {counted(len(team.skills), 'skill')}")
+
+
+def _is_bundle(skill: Page, files: list[str]) -> bool:
+    """Whether it names another Markdown file of its own. The agent checks judge the letter case."""
+    parts = {file.rpartition("/")[2].lower() for file in files if file != SKILL_FILE}
+    return any(names_file(skill.text.lower(), part) for part in parts if part.endswith(".md"))
 
 
 @item(

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 from qualint.parsing.markdown import Markdown
 from qualint.rules.team import samples
-from qualint.rules.team.attribution import Attribution, attributions
-from qualint.rules.team.design_log import PlanEntry, patterns_in, urls_in
 from qualint.rules.team.item import (
     Counted,
     Doubt,
@@ -14,15 +12,18 @@ from qualint.rules.team.item import (
     Notes,
     agents_of,
     coordinator_of,
+    design_phase,
     item,
     needed,
 )
 from qualint.rules.team.level1_structure import KEBAB_CASE
-from qualint.rules.team.page import Page
-from qualint.rules.team.paths import dead_references, references
-from qualint.rules.team.reading import Text, heads, is_placeholder, labels, text_of
-from qualint.rules.team.roster import Agent
-from qualint.rules.team.team import Team, skill_name
+from qualint.rules.team.procedures.paths import dead_references, references
+from qualint.rules.team.reading.attribution import Attribution, attributions
+from qualint.rules.team.reading.design_log import PlanEntry, patterns_in, urls_in
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
+from qualint.rules.team.reading.team import Team, skill_name
+from qualint.rules.team.reading.text import Text, heads, is_placeholder, labels, text_of
 from qualint.rules.team.words import excerpt, name_key, without_brackets
 from qualint.wording import counted, did_you_mean, listed
 
@@ -170,7 +171,7 @@ def attribution_as_planned(team: Team) -> Notes:
     skills = needed(
         [one for one in attributions(team) if one.labels], "no skill has an attribution"
     )
-    plans = needed(team.design_log and team.design_log.decisions(2), "no design log has a Phase 2")
+    plans = design_phase(team, 2)
     for one in skills:
         if one.plan is None:
             line, said = one.skill.section_line(team.sections.attribution), _said(one)
@@ -245,7 +246,8 @@ def _two_names(team: Team, agent: Agent) -> Fault | Doubt:
     if not (by_stem and by_name):
         return Doubt(agent.path, line, f"`{agent.stem}` is also named `{name}`.")
     message = f"This agent is `{agent.stem}` in {by_stem[0]}, but `{name}` in {by_name[0]}."
-    return Fault(agent.path, line, message, tuple(min(by_stem, by_name, key=len)), agent.stem)
+    rarer = by_stem if len(by_stem) < len(by_name) else by_name
+    return Fault(agent.path, line, message, tuple(rarer), agent.stem)
 
 
 def _strangers(team: Team, agent: Agent) -> Iterator[Doubt]:

@@ -15,15 +15,15 @@ from qualint.rules.team.item import (
     Notes,
     agents_of,
     coordinator_of,
+    design_phase,
     item,
-    needed,
     rules_of,
 )
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import Text, heads, text_of
-from qualint.rules.team.roster import Agent
-from qualint.rules.team.rule_files import first_glob, has_paths, is_mandatory
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
+from qualint.rules.team.reading.rule_files import first_glob, has_paths, is_mandatory
+from qualint.rules.team.reading.team import Team
+from qualint.rules.team.reading.text import Text, heads, text_of
 from qualint.rules.team.words import Words, excerpt, words_of
 from qualint.wording import counted
 
@@ -68,7 +68,7 @@ def no_overlap(team: Team) -> Notes:
 def _closest_duties(team: Team, pairs: list[tuple[Agent, Agent]]) -> Iterator[Doubt]:
     compared = list(dict.fromkeys(agent for pair in pairs for agent in pair))
     bags = {agent: _duty_words(team, agent) for agent in compared}
-    every_duty = "\n".join(f"{a.stem}: {duty.text}" for a in compared for duty in a.duties)
+    every_duty = _duties_text(compared)
     scored = (
         (len(our_words & their_words), first, ours, second, theirs)
         for first, second in pairs
@@ -84,6 +84,10 @@ def _closest_duties(team: Team, pairs: list[tuple[Agent, Agent]]) -> Iterator[Do
             yield Doubt(agent.path, 1, "It lists no duties to compare.", text_of(agent.body))
 
 
+def _duties_text(agents: list[Agent]) -> str:
+    return "\n\n".join("\n".join(duty.text for duty in agent.duties) for agent in agents)
+
+
 def _duty_words(team: Team, agent: Agent) -> list[tuple[Text, set[str]]]:
     duties = agent.duties[:_MOST_DUTIES_RANKED]
     return [(duty, set(words_of(duty.text)).difference(team.words.filler)) for duty in duties]
@@ -96,7 +100,7 @@ _SCOPED = {
 _REJECTED = """\
 {"version": 1, "decisions": [
   {"team": ".", "item": "4.2", "outcome": "FAIL", "reason": "Nobody knows wine.",
-   "date": "2025-03-04", "evidence": "DIGEST"}
+   "date": "2025-03-04", "evidence": "dc409b253d0ded71"}
 ]}
 """
 
@@ -111,15 +115,15 @@ _REJECTED = """\
     good={**_SCOPED, "+agents/kitchen/cook.md": _duties("Suggest a wine for each dish.")},
 )
 def scope_covered(team: Team) -> Notes:
-    logs = needed(team.design_log and team.design_log.decisions(1), "no design log has a Phase 1")
-    owned = [_stems(" ".join(d.text for d in agent.duties), 3) for agent in agents_of(team)]
-    every_duty = "\n".join(duty.text for agent in team.agents for duty in agent.duties)
+    logs, agents = design_phase(team, 1), agents_of(team)
+    owned = [_stems(_duties_text([agent]), 3) for agent in agents]
+    every_duty = _duties_text(agents)
     wanted = [(page, entry) for page in logs for entry in _scope_items(team, page)]
     if not wanted:
         yield Doubt(logs[0].path, 1, "The scope is not given as a list.", logs[0].text + every_duty)
     for page, (line, text) in wanted:
         stems = _stems(text, 4)
-        if not (stems and any(stems <= duties for duties in owned)):
+        if not (stems and any(map(stems.issubset, owned))):
             message = f'No one agent\'s duties hold the words of "{excerpt(text)}"'
             yield Doubt(page.path, line, message, text + every_duty)
     yield Counted(f"{counted(len(wanted), 'item')} of the scope in {logs[0].path}")
@@ -132,14 +136,8 @@ def _stems(text: str, shortest: int) -> set[str]:
 
 def _scope_items(team: Team, page: Page) -> list[Text]:
     section = page.section(*team.sections.scope)
-    if section is None:
-        return []
-    outside = [
-        range(heading.line, heading.end_line + 1)
-        for heading in section.headings
-        if any(title_matches(heading.title, name) for name in team.sections.out_of_scope)
-    ]
-    inside = (entry for entry in section.items if not any(entry.line in lines for lines in outside))
+    outside = page.lines_under(*team.sections.out_of_scope)
+    inside = (entry for entry in section.items if entry.line not in outside) if section else ()
     return [Text(entry.line, entry.block.plain) for entry in inside if entry.block]
 
 

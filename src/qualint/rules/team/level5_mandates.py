@@ -1,14 +1,11 @@
 """Level 5: what every generated team is required to have."""
 
 import re
-from collections.abc import Iterator
 
 from qualint.rules import policy
-from qualint.rules.team import agent_teams, entry_skill, samples
-from qualint.rules.team.attribution import attributions
+from qualint.rules.team import samples
 from qualint.rules.team.item import (
     Counted,
-    Doubt,
     Fault,
     Notes,
     agents_of,
@@ -20,13 +17,15 @@ from qualint.rules.team.item import (
     rules_of,
     unless_translated,
 )
-from qualint.rules.team.page import Page
-from qualint.rules.team.phrasing import trigger_note, urgent_words
-from qualint.rules.team.reading import prose_of, text_of
-from qualint.rules.team.rule_files import first_glob, has_paths, is_mandatory
-from qualint.rules.team.settings_file import grants, hook_handlers, settings_faults
-from qualint.rules.team.team import Team
-from qualint.rules.team.words import Words, is_quoted
+from qualint.rules.team.procedures import agent_teams, entry_skill, reviewers
+from qualint.rules.team.procedures.phrasing import trigger_note, urgent_words
+from qualint.rules.team.procedures.settings_file import grants, hook_handlers, settings_faults
+from qualint.rules.team.reading.attribution import attributions
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.rule_files import first_glob, has_paths, is_mandatory
+from qualint.rules.team.reading.team import Team
+from qualint.rules.team.reading.text import text_of
+from qualint.rules.team.words import is_quoted
 from qualint.wording import counted, listed
 
 _LEAD = {"+agents/lead.md": "# Lead\n"}
@@ -140,7 +139,7 @@ def entry_adopts(team: Team) -> Notes:
     "process-reviewer",
     finds="A team with no process reviewer, or with one in the folder of those that it reviews.",
     why="Someone who stands apart from the work has to look at how the team worked.",
-    mend="Give it a group folder of its own. In a team of up to three, make it a coordinator's duty.",
+    mend="Give it a folder of its own. In a team of up to three, the coordinator may do it.",
     bad=_TEAM_OF_TWO,
     good={**_TEAM_OF_TWO, "+agents/review/process-reviewer.md": "# Process Reviewer\n"},
 )
@@ -148,7 +147,7 @@ def process_reviewer(team: Team) -> Notes:
     agents_of(team)
     reviewer = team.roster.process_reviewer
     if reviewer is None:
-        yield from _without_process_reviewer(team)
+        yield from reviewers.without_process_reviewer(team)
         return
     beside = [maker for maker in team.roster.makers if maker.folder == reviewer.folder]
     if not reviewer.groups:
@@ -159,68 +158,22 @@ def process_reviewer(team: Team) -> Notes:
     yield Counted(f"the process reviewer is {reviewer.path}")
 
 
-def _without_process_reviewer(team: Team) -> Notes:
-    lead, small = team.roster.coordinator, team.profile.limits.small_team
-    duty = (
-        next((d for d in lead.duties if team.words.process_duty.found_in(d.text)), None)
-        if lead
-        else None
-    )
-    if lead and duty and len(team.agents) <= small:
-        yield Counted(
-            f"a team of {len(team.agents)}, whose coordinator does it: {lead.path}:{duty.line}"
-        )
-        return
-    message = "No agent reviews the process."
-    if len(team.agents) <= small:
-        message = "No agent reviews the process, and it is not among the coordinator's duties."
-    has_grown = duty and len(team.agents) == small + 1
-    yield _role_missing(team, message, (team.path("agents"),) if has_grown else ())
-    yield Counted(f"a process reviewer sought among {counted(len(team.agents), 'agent')}")
-
-
-def _role_missing(team: Team, message: str, causes: tuple[str, ...] = ()) -> Fault | Doubt:
-    path = (team.roster.coordinator or team.agents[0]).path
-    descriptions = "\n".join(worker.description for worker in team.roster.workers)
-    return unless_translated(Fault(path, 1, message, causes + team.deleted("agents")), descriptions)
-
-
 @item(
     "5.6",
     "reviewer-missing",
     finds="A team in which nobody reviews the deliverables.",
     why="The maker of a piece of work is the worst placed to find its faults.",
-    mend="Add a code reviewer if the team ships code, and otherwise a reviewer of what it does ship.",
+    mend="Add a code reviewer if the team ships code, and otherwise one for what it ships.",
     bad=_TEAM_OF_TWO,
     good={**_TEAM_OF_TWO, "+agents/quality/taster.md": "# Taster\n"},
 )
 def deliverable_reviewer(team: Team) -> Notes:
-    charter, _, reviewers = charter_of(team), agents_of(team), team.roster.reviewers
-    sign = next(_signs_of_code(team, charter), None)
-    fitting = [
-        a
-        for a in reviewers
-        if team.words.code_review.found_in(*a.names, a.description) == bool(sign)
-    ]
-    if not reviewers:
-        yield _role_missing(team, "No agent reviews what the team delivers.")
-    elif not fitting:
-        basis = "\n".join(f"{agent.stem}: {agent.description}" for agent in reviewers)
-        no_sign = Doubt(
-            reviewers[0].path, 1, "Only code is reviewed, but the team seems to make none."
-        )
-        yield (sign or no_sign)._replace(basis=basis)
-    names = listed([agent.path for agent in fitting or reviewers]) or "none"
-    yield Counted(f"{'code' if sign else 'no code'} is made; reviewers: {names}")
-
-
-def _signs_of_code(team: Team, charter: Page) -> Iterator[Doubt]:
-    ending = "suggests that the team makes code, but no reviewer is said to read code."
-    for hit in policy.prose_hits(charter.body, team.words.code.pattern):
-        yield Doubt(charter.path, hit.line, f"`{hit.match[0]}` {ending}")
-    for maker in team.roster.makers:
-        if team.words.programmer.found_in(*maker.names):
-            yield Doubt(maker.path, 1, f"`{maker.stem}` {ending}")
+    charter, _ = charter_of(team), agents_of(team)
+    if team.roster.reviewers:
+        yield from reviewers.fit_for_deliverables(team, charter)
+    else:
+        yield reviewers.role_missing(team, "No agent reviews what the team delivers.")
+        yield Counted(f"a reviewer sought among {counted(len(team.agents), 'agent')}")
 
 
 @item(
@@ -258,7 +211,7 @@ def globs_have_paths(team: Team) -> Notes:
         if not has_paths(rule) and (glob := first_glob(team, rule)):
             message = f"The rule speaks of `{glob.text}`, but has no `paths`."
             if is_advice := is_mandatory(team, rule):
-                message = f"This process rule speaks of `{glob.text}`. That part may belong in a rule of its own."
+                message = f"This rule always loads. What it says of `{glob.text}` may belong apart."
             yield Fault(rule.path, glob.line, message, subject="paths", is_advice=is_advice)
     yield Counted(f"globs sought in {counted(len(team.rules), 'rule')}")
 
@@ -319,7 +272,7 @@ def agent_teams_wiring(team: Team) -> Notes:
     if doubt := agent_teams.unsettled_mode(team):
         yield doubt
         return
-    yield from _mode_settings(team)
+    yield from agent_teams.mode_settings(team)
     mode = (team.settings_path, team.charter_path)
     for agent in team.agents:
         missing = policy.missing_sections(agent.body, team.sections.agent_teams_required)
@@ -330,18 +283,6 @@ def agent_teams_wiring(team: Team) -> Notes:
         yield unless_translated(Fault(team.charter_path, 1, message, mode), text)
     yield from agent_teams.unanswered_messages(team)
     yield Counted(f"settings, limitations and the messages of {counted(len(team.agents), 'agent')}")
-
-
-def _mode_settings(team: Team) -> Iterator[Fault]:
-    data = team.settings.data if team.settings else {}
-    path, charter = team.settings_path, (team.charter_path,)
-    if not agent_teams.sets_flag(team, data):
-        line = team.settings.line(["env"]) if team.settings else 1
-        yield Fault(
-            path, line, f"`env` does not set `{team.profile.settings.agent_teams_flag}`.", charter
-        )
-    if policy.is_blank(data.get("teammateMode")):
-        yield Fault(path, 1, "`teammateMode` is not set.", charter)
 
 
 _MODE = "## Deployment\nThe team runs in Agent Teams mode.\n"
@@ -360,21 +301,15 @@ def agent_teams_readiness(team: Team) -> Notes:
     if doubt := agent_teams.unsettled_mode(team):
         yield doubt
         return
-    charter = team.page(team.charter_path) if team.charter else None
+    charter = team.charter
     setup = [f for f in charter.body.fences if agent_teams.is_setup(team, f)] if charter else []
     if setup:
         yield Counted(f"the setup JSON is at {team.charter_path}:{setup[0].line}")
         return
-    claims = list(_readiness_claims(team))
+    claims = list(agent_teams.readiness_claims(team))
     message = "There is no setup JSON for Agent Teams, and no sign that readiness was checked."
     fault = Fault(team.charter_path, 1, message, (team.settings_path,))
-    yield from claims or [unless_translated(fault, prose_of(charter and charter.body))]
+    yield from claims
+    if not claims:
+        yield unless_translated(fault, text_of(charter.body) if charter else "")
     yield Counted(f"setup JSON sought in {team.charter_path}")
-
-
-def _readiness_claims(team: Team) -> Iterator[Doubt]:
-    signs = Words([team.profile.settings.agent_teams_flag, *team.words.readiness.entries])
-    for page in filter(None, [team.charter, *(team.design_log.pages if team.design_log else [])]):
-        for number, line in enumerate(page.text.split("\n"), 1):
-            if sign := signs.pattern.search(line):
-                yield Doubt(page.path, number, f"`{sign[0]}` may record a readiness check.", line)

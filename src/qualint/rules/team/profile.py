@@ -1,4 +1,4 @@
-"""The shape of a profile, and how one is loaded. `a-team.toml` holds the values, and explains them."""
+"""The shape of a profile, and how one is loaded. `a-team.toml` explains the values."""
 
 import tomllib
 from pathlib import Path
@@ -172,12 +172,10 @@ def built_in_text() -> str:
 def load_profile(settings: Settings, repository: Repository) -> Profile:
     """The built-in profile, with the values of the user's copy and settings laid over it."""
     name = settings.profile or BUILT_IN
-    table, own = tomllib.loads(built_in_text()), {} if name == BUILT_IN else _read(name, repository)
-    for key, value in own.items():
-        is_table = isinstance(value, dict) and isinstance(table.get(key), dict)
-        table[key] = {**table[key], **value} if is_table else value
-    if settings.team.entry_skill and isinstance(table["files"], dict):
-        table["files"]["entry_skill"] = settings.team.entry_skill
+    own = {} if name == BUILT_IN else _read(name, repository)
+    table = _merged(tomllib.loads(built_in_text()), own)
+    if settings.team.entry_skill:
+        table = _merged(table, {"files": {"entry_skill": settings.team.entry_skill}})
     try:
         return msgspec.convert(table, Profile, dec_hook=_as_words)
     except msgspec.ValidationError as error:
@@ -185,6 +183,12 @@ def load_profile(settings: Settings, repository: Repository) -> Profile:
 
         problems = [problem.message for problem in schema_problems(profile_schema(), own)]
         raise QualintError(f"{name}: {' '.join(problems) or error}") from error
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Key by key in each table. A list, or a table within a table, is replaced whole."""
+    tables = [k for k in own if isinstance(own[k], dict) and isinstance(base.get(k), dict)]
+    return base | own | {key: base[key] | own[key] for key in tables}
 
 
 def profile_schema() -> dict[str, Any]:
@@ -203,20 +207,20 @@ def _as_words(_type: type, value: object) -> Words:
 
 
 def _read(name: str, repository: Repository) -> dict[str, Any]:
-    """A file of the repository is read as it will be committed."""
-    file = next((path for path in (repository.root / name, Path(name)) if path.exists()), None)
-    if file is None and not repository.is_file(name):
-        hint = did_you_mean(name, [BUILT_IN])
-        raise QualintError(f"The profile `{name}` is neither `{BUILT_IN}` nor a file.{hint}")
     try:
-        listed = file is None or (not Path(name).is_absolute() and repository.is_file(name))
-        data = (
-            repository.read_bytes(name, MEBIBYTE)
-            if listed
-            else read_file(Path(file or name), MEBIBYTE)
-        )
-        return tomllib.loads(decode(data).text)
+        return tomllib.loads(decode(_bytes_of(name, repository)).text)
     except UnreadableFileError as error:
         raise QualintError(f"{name}: {error.cause}") from error
     except (ValueError, RecursionError) as error:
         raise QualintError(f"{name}: not valid TOML: {error}") from error
+
+
+def _bytes_of(name: str, repository: Repository) -> bytes:
+    """From the repository, as it will be committed; else from its folder, or the current one."""
+    if not Path(name).anchor and repository.is_file(name):
+        return repository.read_bytes(name, MEBIBYTE)
+    for file in (repository.root / name, Path(name)):
+        if file.exists():
+            return read_file(file, MEBIBYTE)
+    hint = did_you_mean(name, [BUILT_IN])
+    raise QualintError(f"The profile `{name}` is neither `{BUILT_IN}` nor a file.{hint}")

@@ -33,11 +33,27 @@ class Words:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        choices = "|".join(map(_entry_pattern, sorted(self.entries, key=len, reverse=True)))
-        return re.compile(f"(?:{choices or '(?!)'})")
+        # Entries with the same edges share them, which is several times quicker to compile.
+        bodies = defaultdict(list)
+        for entry in sorted(self.entries, key=len, reverse=True):
+            bodies[_edges(entry.rstrip("*"))].append(_body(entry))
+        choices = (f"{start}(?:{'|'.join(group)}){end}" for (start, end), group in bodies.items())
+        return re.compile("|".join(choices) or "(?!)")
 
     def found_in(self, *texts: str) -> bool:
-        return any(map(self.pattern.search, texts))
+        return any(self._may_be_in(text) and self.pattern.search(text) for text in texts)
+
+    def _may_be_in(self, text: str) -> bool:
+        lowered = text.lower()
+        return any(start in (text if start.isupper() else lowered) for start in self._starts)
+
+    @cached_property
+    def _starts(self) -> list[str]:
+        """Letters that each match is sure to hold. Looking for them is far cheaper."""
+        firsts = ((entry, re.split(r"[\s']", entry)[0]) for entry in self.entries)
+        return [
+            (first if entry.isupper() else first.lower()).rstrip("*ey") for entry, first in firsts
+        ]
 
     def open(self, text: str) -> bool:
         """Whether the text starts with one of them."""
@@ -48,17 +64,18 @@ class Words:
         return "".join(self.entries[:1]).rstrip("*").replace(" ...", "")
 
 
-def _entry_pattern(entry: str) -> str:
+def _edges(word: str) -> tuple[str, str]:
+    starts_a_word = _IS_LATIN.match(word) and word != "n't"
+    return _STARTS if starts_a_word else "", _ENDS if _IS_LATIN.match(word[-1]) else ""
+
+
+def _body(entry: str) -> str:
     bare = entry.rstrip("*")
-    first, *rest = bare.split()
-    body = re.escape(first) + "".join(_GAP if w == "..." else _SPACE + re.escape(w) for w in rest)
+    first, *rest = (re.escape(word).replace("'", "['’]") for word in bare.split())
+    body = first + "".join(_GAP if word == re.escape("...") else _SPACE + word for word in rest)
     if bare != entry:
         body = re.sub("e$", "(?:e|ing)", re.sub("y$", "[yi]", body)) + "[a-z]*"
-    # `n't` is the end of a word, not a word.
-    before = _STARTS if _IS_LATIN.match(bare) and bare != "n't" else ""
-    after = _ENDS if _IS_LATIN.match(bare[-1]) else ""
-    body = body.replace("'", "['’]") if "..." not in bare else body
-    return f"{before}(?{'' if bare.isupper() else 'i'}:{body}){after}"
+    return body if bare.isupper() else f"(?i:{body})"
 
 
 class Names(Generic[Named]):

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from qualint.parsing.markdown import CODE_MASK, Block, Markdown
 from qualint.rules.team.item import Doubt, Fault
-from qualint.rules.team.page import Page
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.team import Team
 from qualint.wording import did_you_mean
 
 _PATTERN_MARKS = re.compile(r"[{<*$\[…]|\.\.\.")
@@ -49,7 +49,7 @@ def references(team: Team, part: Markdown, folder: str) -> Iterator[Reference]:
 
 
 def _link_parts(block: Block) -> dict[int, str]:
-    parts = {}
+    parts: dict[int, str] = {}
     for link in block.links:
         if "://" in link.target:
             parts |= dict.fromkeys(range(link.start, link.end), "web label")

@@ -8,8 +8,8 @@ from typing import Any
 from qualint.errors import UnreadableFileError
 from qualint.parsing.document import Document, Layout, Node, ParseError
 from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
-from qualint.parsing.markdown import Markdown, parse_markdown
-from qualint.rules.policy import find_section
+from qualint.parsing.markdown import Heading, Markdown, parse_markdown
+from qualint.rules.policy import find_section, title_matches
 from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.repository import Repository
 
@@ -57,6 +57,14 @@ class Page:
     def section(self, *names: str) -> Markdown | None:
         heading = find_section(self.body, *names)
         return self.body.section(heading) if heading else None
+
+    def headings_like(self, *names: str) -> list[Heading]:
+        """Every section with one of the names, at any level."""
+        sections = (heading for heading in self.body.headings if heading.level > 1)
+        return [h for h in sections if any(title_matches(h.title, name) for name in names)]
+
+    def lines_under(self, *names: str) -> set[int]:
+        return {n for h in self.headings_like(*names) for n in range(h.line, h.end_line + 1)}
 
     def section_line(self, *names: str) -> int:
         heading = find_section(self.body, *names)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from qualint.parsing.document import Document, KeyPath
+from qualint.rules.agents.content.tools import parse_permission_rule
 from qualint.rules.team.item import Fault
+from qualint.rules.team.procedures.shell import commands_in
 from qualint.rules.team.profile import SettingsPolicy
-from qualint.rules.team.shell import commands_in
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.team import Team
 from qualint.wording import listed
 
 _ASSIGNMENT = re.compile(r"^[A-Za-z_]\w*=")
@@ -19,7 +20,6 @@ _PROJECT = re.compile(r"\$\{?CLAUDE_PROJECT_DIR\b")
 _BEFORE_PROGRAM = frozenset(
     {"if", "then", "elif", "else", "do", "while", "until", "!", "{", "exec", "env", "xargs", "time"}
 )
-_BASH_GRANT = re.compile(r"Bash(?:\((.*)\))?", re.DOTALL)
 
 
 def settings_faults(team: Team, settings: Document) -> Iterator[Fault]:
@@ -96,18 +96,24 @@ def _permissions(
 
 
 def _what_is_broad(grant: str, policy: SettingsPolicy) -> str | None:
-    found = _BASH_GRANT.fullmatch(grant)
-    if not found:
+    rule = parse_permission_rule(grant)
+    if rule is None or rule.tool != "Bash":
         return None
-    pattern = " ".join(re.sub(r":?\*+", " *", "*" if found[1] is None else found[1]).split())
+    # `git:*`, `git*` and `git *` are read alike.
+    pattern = " ".join(
+        re.sub(r":?\*+", " *", "*" if rule.pattern is None else rule.pattern).split()
+    )
     if pattern in policy.broad_patterns:
         return "covers destructive commands"
     if any(_starts_with(pattern, start) for start in policy.destructive):
         return "is destructive"
-    program, *rest = pattern.split() or [""]
-    rest = rest[1:] if rest[:1] and rest[0] in policy.runner_verbs else rest
-    is_open = program in policy.runners and "".join(rest[:1]) == "*"
-    return "lets any program run" if is_open else None
+    return "lets any program run" if _is_open_runner(pattern, policy) else None
+
+
+def _is_open_runner(pattern: str, policy: SettingsPolicy) -> bool:
+    program, second, third, *_ = *pattern.split(), "", "", ""
+    operand = third if second in policy.runner_verbs else second
+    return program in policy.runners and operand.startswith("*")
 
 
 def _starts_with(pattern: str, start: str) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from qualint.rules.team.design_log import PlanEntry, patterns_in
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import Label, labels
-from qualint.rules.team.team import Team, skill_name
+from qualint.rules.team.reading.design_log import PlanEntry, patterns_in
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.team import Team, skill_name
+from qualint.rules.team.reading.text import Label, labels
 from qualint.rules.team.words import Names
 
 _INSTALLED = {"A", "B"}  # Pattern C only inspired a new skill

@@ -4,9 +4,9 @@ import re
 
 from qualint.parsing.markdown import Heading
 from qualint.rules.policy import is_blank
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import Text
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.team import Team
+from qualint.rules.team.reading.text import Text
 
 # Not the stars of `**bold**/**bold**` or `**bold**.`
 _GLOB = re.compile(r"(?<![^\W_])\*\*/(?!\*\*[^\s/*.`])|(?<!\*)\*\.(?=[A-Za-z{])")

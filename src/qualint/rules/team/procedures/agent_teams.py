@@ -7,11 +7,12 @@ from typing import Any
 from qualint.parsing.document import ParseError
 from qualint.parsing.json import parse_json
 from qualint.parsing.markdown import Fence, Heading
+from qualint.rules.policy import is_blank
 from qualint.rules.team.item import Doubt, Fault, needed
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import heads
-from qualint.rules.team.roster import Agent
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
+from qualint.rules.team.reading.team import Team
+from qualint.rules.team.reading.text import heads
 from qualint.rules.team.words import Words
 
 _ARROW = re.compile(r"[\s*_`]*+(↔|<->|→|->|←|<-)")
@@ -63,29 +64,48 @@ def is_setup(team: Team, fence: Fence) -> bool:
 
 
 def unanswered_messages(team: Team) -> Iterator[Fault]:
+    """An agent without the section is reported for that alone."""
     name = team.sections.messages
-    links = {agent: _links(team, agent) for agent in team.agents if agent.section(name)}
-    for agent, own in links.items():
-        for way, other in own:
+    arrows = {agent: list(_arrows(team, agent)) for agent in team.agents if agent.section(name)}
+    for agent, own in arrows.items():
+        for way, head in own:
             back = _OPPOSITE[way]
-            if (
-                other in links
-                and other is not agent
-                and not {(back, agent), (back, None)} & {*links[other]}
-            ):
-                assert other is not None
-                message = f"`{agent.stem}` has `{way} {other.stem}`, but this has no `{back} {agent.stem}`."
-                yield Fault(other.path, other.section_line(name), message, (agent.path,))
+            for other in team.roster.named_by_head(head):
+                if other in arrows and not _answers(team, arrows[other], back, agent):
+                    message = f"`{agent.stem}` has `{way} {other.stem}`, but `{back} {agent.stem}`"
+                    line = other.section_line(name)
+                    yield Fault(other.path, line, f"{message} is missing here.", (agent.path,))
 
 
-def _links(team: Team, agent: Agent) -> list[tuple[str, Agent | None]]:
-    """(arrow, partner). None stands for a group, which answers for anyone."""
-    links: list[tuple[str, Agent | None]] = []
+def _arrows(team: Team, agent: Agent) -> Iterator[tuple[str, str]]:
+    """Each entry's arrow, and the rest of its head."""
     for _, head in heads(agent.section(team.sections.messages)):
         if arrow := _ARROW.match(head):
-            partners: list[Agent | None] = [*team.roster.named_by_head(head[arrow.end() :])]
-            partners += [None] * team.words.group.found_in(head)
-            links += [
-                (way, partner) for way in _WAYS.get(arrow[1], arrow[1]) for partner in partners
-            ]
-    return list(dict.fromkeys(links))
+            yield from ((way, head[arrow.end() :]) for way in _WAYS.get(arrow[1], arrow[1]))
+
+
+def _answers(team: Team, arrows: list[tuple[str, str]], way: str, agent: Agent) -> bool:
+    """An entry for a group answers for each of its members."""
+    entries = [head for its_way, head in arrows if its_way == way]
+    is_named = any(agent in team.roster.named_by_head(head) for head in entries)
+    return is_named or team.words.group.found_in(*entries)
+
+
+def mode_settings(team: Team) -> Iterator[Fault]:
+    data = team.settings.data if team.settings else {}
+    path, charter = team.settings_path, (team.charter_path,)
+    if not sets_flag(team, data):
+        line = team.settings.line(["env"]) if team.settings else 1
+        yield Fault(
+            path, line, f"`env` does not set `{team.profile.settings.agent_teams_flag}`.", charter
+        )
+    if is_blank(data.get("teammateMode")):
+        yield Fault(path, 1, "`teammateMode` is not set.", charter)
+
+
+def readiness_claims(team: Team) -> Iterator[Doubt]:
+    signs = Words([team.profile.settings.agent_teams_flag, *team.words.readiness.entries])
+    for page in filter(None, [team.charter, *(team.design_log.pages if team.design_log else [])]):
+        for number, line in enumerate(page.text.split("\n"), 1):
+            if sign := signs.pattern.search(line):
+                yield Doubt(page.path, number, f"`{sign[0]}` may record a readiness check.", line)

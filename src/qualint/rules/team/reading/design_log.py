@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qualint.parsing.markdown import Markdown
-from qualint.rules.team.page import Page
-from qualint.rules.team.reading import text_of
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.text import text_of
 from qualint.rules.team.words import Names
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents

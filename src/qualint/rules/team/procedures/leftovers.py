@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from qualint.parsing.markdown import Block
+from qualint.parsing.markdown import Block, Fence
 from qualint.rules.team.item import Doubt, Fault
-from qualint.rules.team.page import Page
 from qualint.rules.team.profile import Vocabulary
+from qualint.rules.team.reading.page import Page
 from qualint.rules.team.words import excerpt, is_quoted
 
 _TAG = re.compile(r"<(/?)([\w-]++)(?:\s[^<>]*+)?>")
@@ -30,17 +30,19 @@ def leftovers_in(page: Page, words: Vocabulary) -> Iterator[Fault | Doubt]:
 def _passages(page: Page) -> list[Block]:
     """The prose and its comments, the frontmatter, and tags indented like code."""
     body = page.body
-    covered = {
-        n for part in (*body.blocks, *body.fences) for n in range(part.line, part.end_line + 1)
-    }  # type: ignore[attr-defined]
+    parts: list[Block | Fence] = [*body.blocks, *body.fences]
+    covered = {number for part in parts for number in range(part.line, part.end_line + 1)}
+    others = ((n, line) for n, line in enumerate(body.lines, 1) if n not in covered)
     more = [(note.line, note.text) for block in body.blocks for note in block.comments]
-    for number, line in enumerate(body.lines, 1):
-        if number < body.first_line:
-            more.append((number, _QUOTED_VALUE.sub(r"\1\3", line)))  # YAML's quotes quote nothing
-        elif number not in covered and line.lstrip().startswith("<"):
-            more.append((number, line))
-    extra = [Block("paragraph", text, number, body.lines) for number, text in more]
+    more += [(number, _as_prose(line, number < body.first_line)) for number, line in others]
+    extra = [Block("paragraph", text, number, body.lines) for number, text in more if text]
     return sorted([*body.blocks, *extra], key=lambda block: block.line)
+
+
+def _as_prose(line: str, in_frontmatter: bool) -> str:
+    if in_frontmatter:
+        return _QUOTED_VALUE.sub(r"\1\3", line)  # YAML's quotes cite nothing
+    return line if line.lstrip().startswith("<") else ""
 
 
 def _stray_tags(page: Page, names: tuple[str, ...]) -> Iterator[Fault]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from qualint.parsing.markdown import Fence
-from qualint.rules.policy import missing_fields, title_matches
+from qualint.parsing.markdown import Block, Fence
+from qualint.rules.policy import missing_fields
 from qualint.rules.team.item import Doubt, Fault, faults
-from qualint.rules.team.page import Page
-from qualint.rules.team.roster import Agent
-from qualint.rules.team.team import Team
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
+from qualint.rules.team.reading.team import Team
 from qualint.rules.team.words import excerpt, is_quoted
 
 _USER_ONLY = "disable-model-invocation"
@@ -41,19 +41,13 @@ def frontmatter_faults(team: Team, skill: Page) -> Iterator[Fault]:
 
 
 def adoption_notes(team: Team, skill: Page, lead: Agent) -> Iterator[Fault | Doubt]:
-    body = skill.body
-    in_examples = {
-        number
-        for heading in body.headings
-        if heading.level > 1 and title_matches(heading.title, team.sections.examples)
-        for number in range(heading.line, heading.end_line + 1)
-    }
+    in_examples = skill.lines_under(team.sections.examples)
     said = [sentence for sentence in _sentences(skill) if sentence.line not in in_examples]
     text = "\n".join(sentence.text for sentence in said)
     naming = next((sentence for sentence in said if lead.is_named_as_file(sentence.text)), None)
     if naming is None:
         message = f"Nothing tells the session to read the coordinator's file, {lead.path}."
-        yield Fault(skill.path, body.first_line, message, team.deleted("agents"))
+        yield Fault(skill.path, skill.body.first_line, message, team.deleted("agents"))
     elif not team.words.adopt.found_in(text):
         message = f"It names {lead.file_name}, but does not say to {team.words.adopt} it."
         yield Doubt(skill.path, naming.line, message, text)
@@ -102,17 +96,26 @@ def _is_meant(team: Team, sentence: _Sentence, start: int) -> bool:
 
 def _sentences(skill: Page) -> Iterator[_Sentence]:
     """Those of the prose and of the code, in the order of the file."""
-    body, lead_in = skill.body, ""
-    listed = {entry.block for entry in body.items}
-    for part in sorted([*body.blocks, *body.fences], key=lambda part: part.line):
+    parts: list[Block | Fence] = [*skill.body.blocks, *skill.body.fences]
+    listed, lead_in = {entry.block for entry in skill.body.items}, ""
+    for part in sorted(parts, key=lambda part: part.line):
         if isinstance(part, Fence):
-            for number, line in enumerate(part.text.split("\n"), part.line + 1):
-                yield from (
-                    _Sentence(number, text, lead_in, True) for text in _SENTENCE_END.split(line)
-                )
+            yield from _code_sentences(part, lead_in)
             lead_in = ""
-            continue
-        yield from (_Sentence(s.line, s.text, lead_in * (part in listed)) for s in part.sentences)
-        if part not in listed:
-            introduces = part.kind == "heading" or part.plain.endswith((":", "："))
-            lead_in = part.sentences[-1].text[-200:] if introduces and part.sentences else ""
+        elif part in listed:
+            yield from (_Sentence(one.line, one.text, lead_in) for one in part.sentences)
+        else:
+            yield from (_Sentence(one.line, one.text, "") for one in part.sentences)
+            lead_in = _lead_in(part)
+
+
+def _code_sentences(fence: Fence, lead_in: str) -> Iterator[_Sentence]:
+    for number, line in enumerate(fence.text.split("\n"), fence.line + 1):
+        for text in _SENTENCE_END.split(line):
+            yield _Sentence(number, text, lead_in, in_code=True)
+
+
+def _lead_in(block: Block) -> str:
+    """`Never do this:` turns the list or code after it into a ban."""
+    introduces = block.kind == "heading" or block.plain.endswith((":", "："))
+    return excerpt(block.sentences[-1].text, 200) if introduces and block.sentences else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import takewhile
 from typing import NamedTuple
 
 from qualint.parsing.markdown import Block, ListItem, Markdown
@@ -75,13 +75,13 @@ def labels(part: Markdown | None, names: Iterable[str]) -> list[Label]:
 
 def _in_lines(part: Markdown, block: Block, opener: re.Pattern[str]) -> Iterator[Label]:
     matches = list(opener.finditer(block.prose))
-    for match, following in pairwise([*matches, None]):
-        assert match is not None
-        first, *rest = block.text[match.end() : following and following.start()].split("\n")
-        stop = next((n for n, line in enumerate(rest) if _ANY_LABEL.match(line)), len(rest))
-        line, value = block.position(match.start())[0], " ".join([first, *rest[:stop]]).strip()
+    limits = [match.start() for match in matches[1:]] + [len(block.text)]
+    for match, limit in zip(matches, limits, strict=False):
+        first, *rest = block.text[match.end() : limit].split("\n")
+        wrapped = list(takewhile(lambda line: not _ANY_LABEL.match(line), rest))
+        line, value = block.position(match.start())[0], " ".join([first, *wrapped]).strip()
         parts = [Text(line, value)] if value else []
-        if following is None and stop == len(rest):
+        if limit == len(block.text) and wrapped == rest:
             parts += _items_under(part, block, follow=not value)
         if parts or block.kind == "paragraph":
             yield Label(line, parts)

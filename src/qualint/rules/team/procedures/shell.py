@@ -1,8 +1,8 @@
 """The simple commands in a hook's command line, those inside `$(...)` and `sh -c` too."""
 
 import re
-import shlex
-from contextlib import suppress
+
+from qualint.rules.agents.reading.shell import shell_words
 
 _SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)|`([^`]*+)`")
 _REDIRECTION = frozenset("<>")
@@ -29,7 +29,7 @@ def commands_in(line: str, arguments: object = None, depth: int = 0) -> list[lis
 def _without_substitutions(line: str, inner: list[str]) -> str:
     def take(match: re.Match[str]) -> str:
         inner.append(match[1] or match[2] or "")
-        return "${…}"
+        return "$…"
 
     for _ in range(_MAX_DEPTH):
         line = _SUBSTITUTION.sub(take, line)
@@ -37,13 +37,10 @@ def _without_substitutions(line: str, inner: list[str]) -> str:
 
 
 def _split(line: str) -> list[list[str]]:
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]
-    with suppress(ValueError):  # an unclosed quote: the words before it still count
-        for word in lexer:
-            if word.strip(_OPERATORS):
-                commands[-1].append(word)
-            elif word and _REDIRECTION.isdisjoint(word):
-                commands.append([])
+    for word in shell_words(line) or line.split():  # with a quote left open, spaces have to do
+        if word.strip(_OPERATORS):
+            commands[-1].append(word)
+        elif word and _REDIRECTION.isdisjoint(word):
+            commands.append([])
     return [words for words in commands if words]

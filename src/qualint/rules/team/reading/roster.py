@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 
 from qualint.rules.policy import title_matches
-from qualint.rules.team.page import Page
 from qualint.rules.team.profile import Profile
-from qualint.rules.team.reading import Text, is_placeholder, labels
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.text import Text, is_placeholder, labels
 from qualint.rules.team.words import Names, name_key, without_brackets
 from qualint.workspace.repository import Repository
 
@@ -54,14 +54,19 @@ def names_file(text: str, file_name: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z0-9_-]){re.escape(file_name)}(?![A-Za-z0-9])", text))
 
 
+def _only(agents: list[Agent]) -> Agent | None:
+    return agents[0] if len(agents) == 1 else None
+
+
+def _started_by(entry_skill: Page | None, agents: list[Agent]) -> Agent | None:
+    return _only([a for a in agents if entry_skill and a.is_named_as_file(entry_skill.text)])
+
+
 class Roster:
     def __init__(self, agents: list[Agent], entry_skill: Page | None, profile: Profile) -> None:
         self._words = profile.words
         self.top_level = [agent for agent in agents if not agent.groups]
-        started = [a for a in agents if entry_skill and a.is_named_as_file(entry_skill.text)]
-        self.coordinator = next(
-            (one[0] for one in (self.top_level, started) if len(one) == 1), None
-        )
+        self.coordinator = _only(self.top_level) or _started_by(entry_skill, agents)
         self.workers = [agent for agent in agents if agent is not self.coordinator]
         names = [(name, agent) for agent in agents for name in agent.names]
         title = [(self._words.coordinator, self.coordinator)] if self.coordinator else []

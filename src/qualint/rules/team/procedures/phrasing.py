@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from unicodedata import east_asian_width
 
 from qualint.parsing.markdown import Block, Markdown
 from qualint.rules.team.item import Doubt, Fault
-from qualint.rules.team.page import Page
 from qualint.rules.team.profile import Profile, Vocabulary
-from qualint.rules.team.reading import Text, is_empty, is_placeholder, labels
+from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.text import Text, is_empty, is_placeholder, labels
 from qualint.rules.team.words import excerpt, is_quoted
 
 _BRACKETS = ("[]", "()", "<>", "{}", "（）", "【】")
 _SLOT = re.compile(r"\{[^{}]*\}")
-_CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_LATIN_WORD = re.compile(r"[^\W\u3040-\ud7af][^\s\u3040-\ud7af]*")
+_SPACED_WORD = re.compile(r"\w\S*")
 
 
 def urgent_words(page: Page, words: Vocabulary) -> Iterator[Fault | Doubt]:
-    for block in page.body.blocks if words.urgent.found_in(page.text) else []:
+    for block in (block for block in page.body.blocks if words.urgent.found_in(block.source)):
         first_hits = {
             block.sentence_at(hit.start()).start: hit for hit in reversed(_hits(block, words))
         }
@@ -61,15 +61,15 @@ def trigger_note(agent: Page, profile: Profile) -> Fault | Doubt | None:
     if section is None or is_empty(section):
         return Fault(agent.path, line, f"`{name}` is {'empty' if section else 'missing'}.")
     triggers = list(_triggers(section, profile))
+    if not triggers:
+        return Doubt(agent.path, line, f"No trigger was recognised in `{name}`.", section.source)
     written = [t for t in triggers if not is_placeholder(t.text, profile.words.unfinished)]
-    if triggers and not written:
+    if not written:
         return Fault(agent.path, triggers[0].line, "The trigger is not filled in.")
     if any(_is_concrete(trigger.text, profile) for trigger in written):
         return None
-    if written:
-        message = f'"{excerpt(written[0].text)}" may be too vague a trigger.'
-        return Doubt(agent.path, written[0].line, message, section.source)
-    return Doubt(agent.path, line, f"No trigger was recognised in `{name}`.", section.source)
+    message = f'"{excerpt(written[0].text)}" may be too vague a trigger.'
+    return Doubt(agent.path, written[0].line, message, section.source)
 
 
 def _triggers(section: Markdown, profile: Profile) -> Iterator[Text]:
@@ -84,8 +84,7 @@ def _triggers(section: Markdown, profile: Profile) -> Iterator[Text]:
 
 def _is_concrete(trigger: str, profile: Profile) -> bool:
     text, limits = _SLOT.sub(" ", trigger), profile.limits
-    is_long = (
-        len(_LATIN_WORD.findall(text)) >= limits.trigger_words
-        or len(_CJK.findall(text)) >= limits.trigger_characters
-    )
+    wide = [letter for letter in text if letter.isalpha() and east_asian_width(letter) == "W"]
+    words = _SPACED_WORD.findall(text.translate(dict.fromkeys(map(ord, wide), " ")))
+    is_long = len(words) >= limits.trigger_words or len(wide) >= limits.trigger_characters
     return is_long and not profile.words.vague.found_in(text)

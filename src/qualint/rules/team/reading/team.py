@@ -1,16 +1,17 @@
 """A team's files, read once for all items."""
 
 import posixpath
+from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 
 from qualint.errors import UnreadableFileError
 from qualint.parsing.document import Document, ParseError
 from qualint.parsing.json import parse_json
-from qualint.rules.team.design_log import DesignLog, find_design_log
-from qualint.rules.team.page import MAX_PAGE_BYTES, Page
 from qualint.rules.team.profile import Profile
-from qualint.rules.team.roster import Agent, Roster
+from qualint.rules.team.reading.design_log import DesignLog, find_design_log
+from qualint.rules.team.reading.page import MAX_PAGE_BYTES, Page
+from qualint.rules.team.reading.roster import Agent, Roster
 from qualint.rules.team.words import name_key
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
@@ -72,10 +73,10 @@ class Team:
 
     def _walk(self, top: str) -> Iterator[str]:
         """Follows links inside the repository, and enters each real folder once."""
-        pending, seen = [top], set()
+        pending, seen = deque([top]), {None, *parents(top)}
         while pending:
-            folder = pending.pop(0)
-            if (real := self.repository.resolve(folder)) in seen or real in parents(top):
+            folder = pending.popleft()
+            if (real := self.repository.resolve(folder)) in seen:
                 continue
             seen.add(real)
             for path in (f"{folder}/{name}" for name in self.repository.list_dir(folder)):
@@ -148,7 +149,11 @@ class Team:
     def unread(self) -> dict[str, str]:
         """The files that cannot be read, each with the cause."""
         pages = [*self.all_markdown, *(self.design_log.pages if self.design_log else [])]
-        return {page.path: page.unread for page in pages if page.unread}
+        return {
+            page.path: page.unread
+            for page in pages
+            if page.unread and not self.repository.is_excluded(page.path)
+        }
 
     @cached_property
     def settings_or_error(self) -> Document | ParseError:

@@ -1,0 +1,115 @@
+"""The report as Markdown: one part for each team, in the checklist's form, and one for the rest."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from qualint.model import Finding, Outcome, Report, Row, is_under
+from qualint.report.score import score_summary
+from qualint.report.summary import place_of, skipped_line, verdict_line, worst_first
+from qualint.report.terminal import plain
+from qualint.wording import counted, listed
+
+_TEAM = "team"
+_MOST_SKIPPED_NAMED = 50
+# Code that no renderer can end early stays code. All other marks are escaped, and so is what
+# GitHub would turn into a link, a mention, an emoji or a formula.
+_MARK = re.compile(
+    r"(?P<code>(?<!`)`[^`|\\\s](?:[^`|\\]{0,300}[^`|\\\s])?`(?!`))"
+    r"|[\\`*\[\]|~#$@<>&]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z+_-]{1,40}:)|(?<=www)\.",
+)
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+
+
+def escaped(text: str) -> str:
+    """Text that stays text in a heading, a table cell or the rest of a line."""
+    return _MARK.sub(lambda m: m["code"] or _ENTITIES.get(m[0], f"\\{m[0]}"), plain(text))
+
+
+def render(report: Report) -> str:
+    teams: dict[str, list[Row]] = {}
+    others: list[Row] = []
+    for row in report.rows:
+        (teams.setdefault(row.scope, []) if is_under(row.id, _TEAM) else others).append(row)
+    checklists = chain.from_iterable(_team(report, *team) for team in teams.items())
+    findings = [finding for finding in report.findings if not is_under(finding.check, _TEAM)]
+    if teams and not findings and {row.outcome for row in others} <= {Outcome.SKIP}:
+        return _joined([*checklists, *_remarks(report)])
+    return _joined([*_general(report, others, findings), *checklists])
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _general(report: Report, rows: Sequence[Row], findings: Sequence[Finding]) -> Iterator[str]:
+    yield f"# qualint report: {escaped(report.name)}"
+    yield f"**{escaped(verdict_line(report))}**"
+    yield _table(("Check", "Verdict", "Evidence"), ((r.id, r.outcome, r.evidence) for r in rows))
+    yield from map(escaped, score_summary(report.score) if report.score else ())
+    yield from _findings(findings)
+    yield from _remarks(report)
+
+
+def _team(report: Report, scope: str, rows: Sequence[Row]) -> Iterator[str]:
+    name = report.name if scope == "." else posixpath.basename(scope)
+    yield f"# Quality Validation Report: {escaped(name)}"
+    if scope != ".":
+        yield f"Folder: {escaped(scope)}"
+    cells = ((row.id.removeprefix(f"{_TEAM}."), row.outcome, row.evidence) for row in rows)
+    yield _table(("Item", "Verdict", "Evidence"), cells)
+    yield from _overall(rows)
+    yield from _findings(
+        [f for f in report.findings if is_under(f.check, _TEAM) and f.scope == scope]
+    )
+
+
+def _overall(rows: Sequence[Row]) -> Iterator[str]:
+    outcomes = [row.outcome for row in rows]
+    worst = next((one for one in (Outcome.ERROR, Outcome.FAIL) if one in outcomes), Outcome.PASS)
+    yield f"Overall: {worst} ({counted(outcomes.count(Outcome.FAIL), 'failure')} listed above)"
+    if manual := [r.id.removeprefix(f"{_TEAM}.") for r in rows if r.outcome is Outcome.MANUAL]:
+        yield f"{counted(len(manual), 'MANUAL item')} for a person to judge: {', '.join(manual)}"
+
+
+def _findings(findings: Sequence[Finding]) -> Iterator[str]:
+    """Advice is given once for each rule, below the table."""
+    if not findings:
+        return
+    ordered = worst_first(findings)
+    yield "## Findings"
+    cells = ((f.severity, place_of(f), f.rule, _with_related(f)) for f in ordered)
+    yield _table(("Severity", "Place", "Rule", "Message"), cells)
+    advice = dict.fromkeys((finding.rule, finding.help) for finding in ordered)
+    yield _table(("Rule", "How to mend it"), advice)
+
+
+def _with_related(finding: Finding) -> str:
+    others = [place for place in map(place_of, finding.related) if place not in finding.message]
+    return f"{finding.message} Also: {listed(others, 5)}" if others else finding.message
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    """What was not checked, or was held back."""
+    if report.crashes:
+        yield "## Failures of qualint itself"
+        yield _table(
+            ("Check", "File", "Cause"), ((c.check, c.path, c.message) for c in report.crashes)
+        )
+    if report.skipped:
+        yield escaped(skipped_line(report))
+    if len(report.skipped) <= _MOST_SKIPPED_NAMED:
+        yield _table(("Skipped", "Reason"), ((one.path, one.reason) for one in report.skipped))
+    if report.hidden:
+        yield escaped(
+            f"Not shown: {', '.join(f'{n:,} {cause}' for cause, n in report.hidden.items())}."
+        )
+    yield from map(escaped, report.notes)
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Empty if there are no rows."""
+    body = [[escaped(cell) for cell in row] for row in rows]
+    lines = [headers, ["---"] * len(headers), *body] if body else []
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

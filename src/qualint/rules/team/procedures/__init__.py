@@ -1,0 +1,1 @@
+"""The items whose procedures are too long to stand in their level's module."""
