@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from qualint.model import Finding, Rule, Skipped
 from qualint.rules.api import Analysis, Examined, Facts, Family, Result, Run, guarded
+from qualint.rules.code.clones import find_duplicates
 from qualint.rules.code.kinds import Kind, kind_of, looks_minified, says_generated, treated
 from qualint.rules.code.language import CodeOptions, Language
 
@@ -19,6 +20,8 @@ CHECKS = {
     "code.syntax": "Syntax",
 }
 
+_DUPLICATION = "code.duplication"
+
 Item = TypeVar("Item", bound=Result)
 
 
@@ -29,9 +32,10 @@ def _rules() -> Sequence[Rule]:
 
 
 def _languages() -> tuple[Language[Any], ...]:
+    from qualint.rules.code.python.language import LANGUAGE as PYTHON
     from qualint.rules.code.script.language import LANGUAGE as SCRIPT
 
-    return (SCRIPT,)
+    return (PYTHON, SCRIPT)
 
 
 def _run(run: Run) -> Iterator[Result]:
@@ -60,6 +64,10 @@ def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
         yield Examined(check, [path for path in facts if kinds[path].gets(check)])
     across = partial(language.across_files, run, facts)
     yield from _by_kind(guarded("code.input-validation", ".", across))
+    if run.wants(_DUPLICATION):
+        clones = {p: language.clones(facts[p]) for p in facts if kinds[p].gets(_DUPLICATION)}
+        duplicates = partial(find_duplicates, clones, run.settings.limits, run.scope)
+        yield from guarded(_DUPLICATION, ".", duplicates)
 
 
 def _analyze(

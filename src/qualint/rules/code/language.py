@@ -7,6 +7,7 @@ from typing import Generic
 from msgspec import Struct
 
 from qualint.rules.api import Analyzer, Facts, Result, Run
+from qualint.rules.code.clones import Fingerprints
 from qualint.settings.code import Limits
 
 
@@ -30,7 +31,7 @@ class Language(Generic[Facts]):
     # The cross-file rules other than duplication, given the facts of every file in the language.
     across_files: Callable[[Run, Mapping[str, Facts]], Iterable[Result]]
     # A file's fact for the clone detector.
-    clones: Callable[[Facts], object]
+    clones: Callable[[Facts], Fingerprints]
     # Whether a change to this other file, such as tsconfig.json, can change the findings.
     watches: Callable[[str], bool] = lambda _path: False
     minifiable: tuple[str, ...] = ()  # the suffixes of files that are skipped if they look minified

@@ -90,7 +90,7 @@ NO_TIMEOUT = Rule(
     check=CHECK,
     severity=Severity.ERROR,
     summary="A Python HTTP call that can wait for ever.",
-    reason="requests and urlopen have no time limit of their own: a silent server hangs the caller.",
+    reason="requests and urlopen have no default limit, so a silent server hangs the caller.",
     help="Pass `timeout=` with a number of seconds.",
     bad=(python("import requests", "", "def load(url):", "    return requests.get(url)"),),
     good=(

@@ -1,0 +1,62 @@
+"""A notebook's code cells as one Python module, so that imports and names carry across them."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from qualint.parsing.python.limits import check_size
+from qualint.parsing.python.source import Source, SourceError, parse_source
+
+# After any other cell magic, such as %%bash, the cell is not Python.
+_PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "px"})
+_CELL_MAGIC = re.compile(r"(?:\s|#[^\n]*+)*+%%(\w+)")
+_MAGIC = re.compile(
+    r"""(?P<indent>\s*+)(?:
+        (?P<target>[\w.,\ ]++=\s*+)?(?:!(?!=)|%%?[A-Za-z]).*
+        | \?\??[\w.*].* | [\w.*]++\?\??\s*
+        | (?:pip|conda|cd|ls|cat|mkdir|rm)\ ++[\w.~/-].*
+    )""",
+    re.VERBOSE,
+)
+
+
+def join_cells(cells: Sequence[tuple[int, str]]) -> tuple[Source, list[tuple[int, SourceError]]]:
+    """The module, and the error of each cell that had to be left out of it."""
+    check_size("\n".join(text for _, text in cells))
+    lines: list[str] = []
+    starts, errors = [], []
+    for number, text in cells:
+        try:
+            parsed = _parse_cell(text)
+        except SourceError as error:
+            errors.append((number, error))
+        else:
+            starts.append((len(lines) + 1, number))
+            lines += parsed.lines
+    return replace(parse_source("\n".join(lines)), cells=starts), errors
+
+
+def _parse_cell(text: str) -> Source:
+    """A cell that parses is left as it is: a line of it may begin with the operator `%`."""
+    magic = _CELL_MAGIC.match(text)
+    if magic and magic.group(1) not in _PYTHON_CELL_MAGICS:
+        return parse_source("")
+    try:
+        return parse_source(text)
+    except SourceError:
+        lines = textwrap.dedent(text).split("\n")
+        return parse_source("\n".join(_without_magics(lines)))
+
+
+def _without_magics(lines: list[str]) -> Iterator[str]:
+    continued = False
+    for line in lines:
+        magic = _MAGIC.fullmatch(line)
+        if continued:
+            yield ""
+        elif magic:
+            yield f"{magic['indent']}{magic['target'] or ''}get_ipython()"
+        else:
+            yield line
+        continued = bool(continued or magic) and line.endswith("\\")

@@ -1,0 +1,145 @@
+"""The one walk over a file's `ast` tree. Measures, fingerprints and triggers share it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from qualint.parsing.python.limits import MAX_DEPTH, TooDeepError
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Node = TypeVar("Node", bound=ast.AST)
+
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+# Plain values, operators and annotations.
+_LEAF_TEXT = """ctx op ops id attr arg name asname names module level kind conversion is_async
+    simple kwd_attrs rest str type_comment type_params annotation returns is_lazy"""
+_LEAVES = frozenset(_LEAF_TEXT.split())
+
+
+class Step(NamedTuple):
+    """A statement: its nodes, itself first, apart from the blocks of statements inside it."""
+
+    nodes: list[Any]
+    blocks: list[list["Step"]]
+
+
+@dataclass(eq=False)
+class Region:
+    """The module, a class or a function. Its nodes leave out the bodies of regions inside it."""
+
+    node: ast.Module | Definition
+    name: str  # qualified; empty for the module
+    parent: "Region | None"
+    steps: list[Step] = field(default_factory=list)
+    children: list["Region"] = field(default_factory=list)
+    nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
+
+    def all_of(self, kind: type[Node]) -> list[Node]:
+        return self.nodes.get(kind, [])
+
+    def walk(self) -> Iterator["Region"]:
+        """This region and all inside it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def outline(tree: ast.Module) -> Region:
+    """Raises `TooDeepError`."""
+    module = Region(tree, "", None)
+    module.steps = [_step(statement, module, 1) for statement in tree.body]
+    return module
+
+
+def dotted(node: ast.AST) -> str:
+    """`a.b.c` for a name or a chain of attributes on one. Else empty."""
+    names = []
+    while isinstance(node, ast.Attribute):
+        names.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(names)]) if isinstance(node, ast.Name) else ""
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `c`, `a.b.c` or `a().c`."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def first_line(statement: ast.stmt, lines: list[str]) -> int:
+    """Where a statement starts, with its decorators."""
+    if not isinstance(statement, Definition) or not statement.decorator_list:
+        return statement.lineno
+    line = statement.decorator_list[0].lineno
+    while line > 1 and not lines[line - 1].lstrip().startswith("@"):
+        line -= 1
+    return line
+
+
+def _step(statement: ast.stmt, region: Region, depth: int) -> Step:
+    nodes = _flatten(statement, region.nodes)
+    if depth + len(nodes) > MAX_DEPTH and depth + _depth(statement) > MAX_DEPTH:
+        raise TooDeepError
+    if not _block_fields(type(statement)):
+        return Step(nodes, [])
+    if isinstance(statement, Definition):
+        inner = Region(statement, f"{region.name}.{statement.name}".lstrip("."), region)
+        region.children.append(inner)
+        inner.steps = [_step(child, inner, depth + 1) for child in statement.body]
+        return Step(nodes, [inner.steps])
+    blocks = _blocks(statement)
+    return Step(nodes, [[_step(child, region, depth + 1) for child in body] for body in blocks])
+
+
+def _flatten(statement: ast.stmt, by_type: defaultdict[type, list[Any]]) -> list[Any]:
+    """Breadth first. This loop runs once for every node of every file, so it is kept tight."""
+    nodes: list[Any] = [statement]
+    for node in nodes:
+        kind = node.__class__
+        by_type[kind].append(node)
+        for name in _child_fields(kind):
+            value = getattr(node, name)
+            if value.__class__ is list:
+                nodes += filter(None, value)
+            elif value is not None:
+                nodes.append(value)
+    return nodes
+
+
+def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    for name in _block_fields(type(node)):
+        if name in ("handlers", "cases"):
+            yield from (clause.body for clause in getattr(node, name))
+        else:
+            yield getattr(node, name)
+
+
+@cache
+def _block_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    if issubclass(kind, ast.expr):
+        return ()
+    return tuple(name for name in _BLOCKS if name in kind._fields)
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    if kind in (ast.Constant, ast.MatchSingleton):
+        return ()
+    skipped = _LEAVES | set(_block_fields(kind)) - {"handlers", "cases"}
+    return tuple(name for name in kind._fields if name not in skipped)
+
+
+def _depth(statement: ast.stmt) -> int:
+    """As libcst would nest it: a chain of `and` or `or` is flat only in `ast`."""
+    deepest = 0
+    pending: list[tuple[ast.AST, int]] = [(statement, 0)]
+    while pending:
+        node, depth = pending.pop()
+        deepest = max(deepest, depth)
+        depth += len(node.values) if isinstance(node, ast.BoolOp) else 1
+        children = ast.iter_child_nodes(node)
+        pending += [(child, depth) for child in children if not isinstance(child, ast.stmt)]
+    return deepest

@@ -1,0 +1,1 @@
+"""The rules on libcst trees. `triggers.CHECKS` lists each function and what it needs."""

@@ -1,0 +1,197 @@
+"""Handlers that read the body or the query. `linking` decides whether a schema covers them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import libcst as cst
+
+from qualint.rules.code.declared.input_validation import BODY_WITHOUT_SCHEMA, QUERY_WITHOUT_SCHEMA
+from qualint.rules.code.python.facts import BODY, QUERY
+from qualint.rules.code.python.reading.flows import flow_of
+from qualint.rules.code.python.reading.handlers import (
+    is_django_style,
+    is_fastapi,
+    is_global_request,
+    is_injected,
+    is_routed,
+    route_decorators,
+    route_paths,
+)
+from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    annotation_of,
+    argument,
+    called,
+    chain,
+    dotted,
+    index_of,
+    last_name,
+    parameters,
+    positional,
+    shown,
+    string_value,
+)
+from qualint.rules.code.python.reading.origins import reader_behind, request_part, returned_by
+from qualint.rules.code.python.reading.uses import is_only_tested, uses_of
+from qualint.rules.code.python.vocabulary import RAW_BODY, WEB_PACKAGES, words
+
+_UNTYPED_BODY = re.compile(
+    r"""(?:Annotated\[)?(?:Optional\[|Union\[)?(?:None\|)?(?:[lL]ist\[)?
+    (?:[dD]ict(?:\[(?:str|Any),(?:Any|object)\])?|Any)(?:[],|]|$)""",
+    re.VERBOSE,
+)
+_NOT_THE_BODY = re.compile(r"\b(?:Query|Header|Cookie|Path|File)\(")
+_UPLOAD = re.compile(r"(?:^|_)(?:file|upload|image|avatar|photo|attachment)s?$")
+_CONVERSION = re.compile(r"^(?:int|float|bool|len|Decimal|UUID|strptime|fromisoformat)$|parse|^to_")
+_HTTP_CLIENTS = words("urllib requests httpx botocore scrapy")
+
+
+def bodies_without_schema(module: Module) -> Iterator[Hit]:
+    for function in module.tree.all_of(cst.FunctionDef):
+        reads = [each for each in _parts(module, BODY).get(function, ()) if _parses(module, each)]
+        if untyped := next(_untyped_parameters(module, function), None):
+            what = f"`{untyped.name.value}: {annotation_of(untyped)}`"
+            yield _suspect(module, function, untyped, BODY, f"takes the body as {what}")
+        elif any(_uses_fields(module, read) for read in reads):
+            yield _suspect(module, function, reads[0], BODY, f"reads {shown(reads[0])}")
+
+
+def queries_without_schema(module: Module) -> Iterator[Hit]:
+    for function in module.tree.all_of(cst.FunctionDef):
+        reads = (_field(module, each) for each in _parts(module, QUERY).get(function, ()))
+        values = [*_path_values(module, function), *reads]
+        if raw := next((each for each in values if _is_used_as_text(module, each)), None):
+            what = shown(raw.name if isinstance(raw, cst.Param) else raw)
+            yield _suspect(module, function, raw, QUERY, f"uses {what} from the URL")
+
+
+def _suspect(
+    module: Module, function: cst.FunctionDef, node: cst.CSTNode, label: str, deed: str
+) -> Hit:
+    rule = BODY_WITHOUT_SCHEMA if label == BODY else QUERY_WITHOUT_SCHEMA
+    lack = "no schema" if label == BODY else "no schema or conversion"
+    is_view = is_django_style(module, function) and _is_django_read(module, node)
+    is_handler = is_routed(module, function) or (
+        is_view and not returned_by(module, function) & {label}
+    )
+    message = f"`{function.name.value}` {deed} with {lack}."
+    return Hit(rule, node, message, not is_handler, label, flow_of(module, function))
+
+
+def _is_django_read(module: Module, read: cst.CSTNode) -> bool:
+    """Whether it shows that a function which takes `request` is a Django view."""
+    packages = module.names.packages
+    if last_name(read) in ("POST", "GET") or packages & {"django", "rest_framework"}:
+        return True
+    is_views = module.names.name.rpartition(".")[2] == "views" or last_name(read) == "body"
+    return is_views and not packages & (WEB_PACKAGES | _HTTP_CLIENTS)
+
+
+@remembered({})
+def _parts(module: Module, label: str) -> dict[cst.FunctionDef | None, list[Expression]]:
+    """Where each function takes this part of the request, itself or through a helper."""
+    tree = module.tree
+    reads: list[Expression]
+    reads = [each for each in tree.all_of(cst.Attribute) if request_part(module, each) == label]
+    for call in tree.all_of(cst.Call) if label == BODY else ():
+        if (helper := reader_behind(module, call)) and _returns_parsed_body(module, helper):
+            reads.append(call)
+    by_function = defaultdict(list)
+    for read in sorted(reads, key=tree.start.__getitem__):
+        by_function[module.function_of(read)].append(read)
+    return by_function
+
+
+@remembered(False)
+def _returns_parsed_body(module: Module, helper: cst.FunctionDef) -> bool:
+    attributes = module.tree.inside(helper, cst.Attribute)
+    reads = (each for each in attributes if request_part(module, each) == BODY)
+    return BODY in returned_by(module, helper) and any(_parses(module, each) for each in reads)
+
+
+def _parses(module: Module, read: Expression) -> bool:
+    """Whether the read gives fields, and not bytes that stay bytes."""
+    if not isinstance(read, cst.Attribute):
+        return True
+    name = read.attr.value
+    is_parsed_by_drf = name == "data" and not is_global_request(module, read.value)
+    return name not in RAW_BODY or is_parsed_by_drf or read in _decoded(module, None)
+
+
+@remembered(frozenset())
+def _decoded(module: Module, _: None) -> frozenset[Expression]:
+    """The expressions whose value goes into `json.loads`."""
+    calls = (c for c in module.tree.all_of(cst.Call) if called(c) in ("loads", "load") and c.args)
+    pending = [c.args[0].value for c in calls if "json" in module.names.qualify(dotted(c.func))]
+    found: set[Expression] = set()
+    while pending:
+        steps = set(chain(pending.pop())) - found
+        found |= steps
+        for step in steps:
+            pending += values_of(module, step) if isinstance(step, cst.Name) else ()
+            pending += [step.left] if isinstance(step, cst.BooleanOperation) else ()
+            pending += positional(step)[:1] if isinstance(step, cst.Call) else ()
+    return frozenset(found)
+
+
+def _uses_fields(module: Module, read: Expression) -> bool:
+    """False if the body is only tested for being there, or only uploads are taken from it."""
+    parent = module.tree.parent[read]
+    value = parent if isinstance(parent, cst.Call) else read
+    holds_uploads = last_name(read) in ("form", "post", "data") and not _is_flasks(module, read)
+    return not all(
+        is_only_tested(module, use) or (holds_uploads and _UPLOAD.search(_key(_field(module, use))))
+        for use in uses_of(module, value)
+    )
+
+
+def _is_flasks(module: Module, read: Expression) -> bool:
+    return isinstance(read, cst.Attribute) and is_global_request(module, read.value)
+
+
+def _field(module: Module, mapping: Expression) -> Expression:
+    """`m[k]` or `m.get(k)` around a mapping, or else the mapping."""
+    parent = module.tree.parent[mapping]
+    if isinstance(parent, cst.Attribute):
+        outer = module.tree.parent[parent]
+        return outer if isinstance(outer, cst.Call) else _field(module, parent)
+    return parent if isinstance(parent, cst.Subscript) else mapping
+
+
+def _key(field: Expression) -> str:
+    if isinstance(field, cst.Call):
+        return string_value(argument(field, "key", 0)) or ""
+    return (string_value(index_of(field)) or "") if isinstance(field, cst.Subscript) else ""
+
+
+def _untyped_parameters(module: Module, function: cst.FunctionDef) -> Iterator[cst.Param]:
+    is_decorated = any(route_decorators(module, function))
+    if not is_fastapi(module) or not (is_decorated or "fastapi" in module.names.packages):
+        return
+    for parameter in parameters(function):
+        annotation = re.sub(r"\b(?:typing|t)\.", "", annotation_of(parameter))
+        is_elsewhere = _NOT_THE_BODY.search(f"{annotation} {called(parameter.default)}(")
+        is_in_path = f"{{{parameter.name.value}}}" in route_paths(module, function)
+        if _UNTYPED_BODY.match(annotation) and not (is_elsewhere or is_in_path):
+            yield from () if is_injected(parameter) else (parameter,)
+
+
+def _path_values(module: Module, function: cst.FunctionDef) -> Iterator[cst.Param]:
+    paths = route_paths(module, function)
+    for parameter in parameters(function):
+        name = parameter.name.value
+        if f"<{name}>" in paths or (f"{{{name}}}" in paths and not parameter.annotation):
+            yield parameter
+
+
+def _is_used_as_text(module: Module, value: Expression | cst.Param) -> bool:
+    if isinstance(value, cst.Call) and argument(value, "type"):
+        return False
+    for use in uses_of(module, value):
+        parent = module.tree.parent[use]
+        taker = module.tree.parent[parent] if isinstance(parent, cst.Arg) else None
+        if not is_only_tested(module, use) and not _CONVERSION.search(called(taker)):
+            return True
+    return False

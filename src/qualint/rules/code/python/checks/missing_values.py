@@ -1,0 +1,191 @@
+"""Values that can be None or empty, and are used with no test."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from qualint.rules.code.declared.edge_cases import (
+    FIRST_OF_MAYBE_EMPTY,
+    MAYBE_EMPTY_STRING,
+    MAYBE_NULL_USED,
+    UNCHECKED_INDEX,
+)
+from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
+from qualint.rules.code.python.reading.bindings import How
+from qualint.rules.code.python.reading.guards import Probe, is_caught, is_tested
+from qualint.rules.code.python.reading.literals import is_fixed
+from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
+from qualint.rules.code.python.reading.nodes import (
+    Collection,
+    Expression,
+    annotation_of,
+    called,
+    chain,
+    has_spread,
+    index_of,
+    key_of,
+    receiver,
+    shown,
+    unwrapped,
+)
+from qualint.rules.code.python.vocabulary import REORDERING, words
+
+_MOST_HOPS = 4
+_INDEX_ERRORS = words("IndexError LookupError")
+_FIXED_SIZE = re.compile(r"tuple|Tuple|[dD]ict|Mapping|array|Array|Tensor|DataFrame|Series|Match")
+_VERDICTS = {
+    Lack.ITEMS: (FIRST_OF_MAYBE_EMPTY, "can be empty"),
+    Lack.TEXT: (MAYBE_EMPTY_STRING, "is empty for a blank string"),
+    Lack.VALUE: (MAYBE_NULL_USED, "can be None"),
+    Lack.KEY: (UNCHECKED_INDEX, "is None for a missing key"),
+}
+
+
+class _Trace(NamedTuple):
+    """Where a used value was made, and a probe for each name that it had on the way."""
+
+    source: Expression
+    probes: tuple[Probe, ...]
+
+
+def unguarded_results(module: Module) -> Iterator[Hit]:
+    """Each source is reported once, at its first use that can fail."""
+    tree, reported = module.tree, set[Expression]()
+    uses: list[cst.Attribute | cst.Subscript]
+    uses = [*tree.all_of(cst.Attribute), *tree.all_of(cst.Subscript)]
+    for use in sorted(uses, key=tree.start.__getitem__):
+        traces = _traces(module, use.value, (), _takes_an_end(use))
+        failing = [(t.source, lack) for t in traces if (lack := _failure(module, use, t))]
+        if failing and reported.isdisjoint(dict(failing)):
+            reported.update(dict(failing))
+            source, lack = failing[0]
+            rule, how = _VERDICTS[lack]
+            result = "is taken from it" if source is not use.value else "uses it"
+            yield Hit(rule, use, f"{shown(source)} {how}, and {shown(use)} {result} with no test.")
+
+
+def first_of_parameter(module: Module) -> Iterator[Hit]:
+    reported = set[cst.Param]()
+    for use in module.tree.all_of(cst.Subscript):
+        parameter = _parameter(module, use.value) if _constant_index(use) == "0" else None
+        if parameter and parameter not in reported and _may_be_empty_list(module, parameter):
+            reported.add(parameter)
+            if not _is_guarded(module, use, use.value, _INDEX_ERRORS):
+                message = f"{shown(use)} fails if a caller passes an empty {shown(use.value)}."
+                yield Hit(UNCHECKED_INDEX, use, message)
+
+
+def division_by_length(module: Module) -> Iterator[Hit]:
+    errors = words("ZeroDivisionError ArithmeticError")
+    for node in module.tree.all_of(cst.BinaryOperation):
+        if isinstance(node.operator, cst.Divide | cst.FloorDivide):
+            yield from _division(module, node, node.right, errors)
+    for grown in module.tree.all_of(cst.AugAssign):
+        if isinstance(grown.operator, cst.DivideAssign | cst.FloorDivideAssign):
+            yield from _division(module, grown, grown.value, errors)
+
+
+def reduce_without_start(module: Module) -> Iterator[Hit]:
+    for call in module.tree.all_of(cst.Call):
+        is_short = len(call.args) == 2 and not has_spread(call)
+        if is_short and module.qualified(call.func) == "functools.reduce":
+            items = call.args[1].value
+            sources = [items, *(each.iter for each in module.tree.inside(items, cst.CompFor))]
+            if not any(_is_guarded(module, call, each, words("TypeError")) for each in sources):
+                message = f"`reduce` has no start value, so it fails if {shown(items)} is empty."
+                yield Hit(UNCHECKED_INDEX, call, message)
+
+
+def _division(
+    module: Module, node: cst.CSTNode, divisor: Expression, errors: frozenset[str]
+) -> Iterator[Hit]:
+    for source, probes in _traces(module, divisor, (), takes_an_end=False):
+        if isinstance(source, cst.Call) and called(source) == "len" and source.args:
+            items = source.args[0].value
+            if not _is_guarded(module, node, items, errors) and not is_tested(module, node, probes):
+                yield Hit(
+                    UNCHECKED_INDEX, node, f"This divides by zero if {shown(items)} is empty."
+                )
+
+
+def _is_guarded(
+    module: Module, use: cst.CSTNode, items: Expression, errors: frozenset[str]
+) -> bool:
+    values = values_of(module, items)
+    is_filled = all(isinstance(value, Collection) and value.elements for value in values)
+    is_constant = key_of(items).isupper() and is_fixed(module, items)
+    is_safe = is_filled or is_constant or is_caught(module, use, errors)
+    return is_safe or is_tested(module, use, [Probe(key_of(items))])
+
+
+def _constant_index(use: Expression) -> str:
+    index = index_of(use) if isinstance(use, cst.Subscript) else None
+    return key_of(index) if isinstance(index, cst.Integer | cst.UnaryOperation) else ""
+
+
+def _takes_an_end(use: Expression) -> bool:
+    return _constant_index(use) in ("0", "-1")
+
+
+def _traces(
+    module: Module, node: Expression, probes: tuple[Probe, ...], takes_an_end: bool
+) -> Iterator[_Trace]:
+    node = unwrapped(node)
+    if takes_an_end and isinstance(node, cst.Call) and called(node) in REORDERING and node.args:
+        yield from _traces(module, node.args[0].value, probes, takes_an_end)
+    elif not isinstance(node, cst.Name):
+        yield _Trace(node, probes)
+    elif len(probes) < _MOST_HOPS:
+        for binding in module.bindings.reaching(node):
+            if binding.how is How.VALUE and binding.value:
+                probe = Probe(node.value, since=module.tree.start[binding.node])
+                yield from _traces(module, binding.value, (*probes, probe), takes_an_end)
+
+
+def _failure(module: Module, use: Expression, trace: _Trace) -> Lack | None:
+    lack = lack_of(module, trace.source, use)
+    if lack is None or (lack in (Lack.ITEMS, Lack.TEXT) and not _takes_an_end(use)):
+        return None
+    on_none = "AttributeError" if isinstance(use, cst.Attribute) else "TypeError"
+    errors = _INDEX_ERRORS if lack in (Lack.ITEMS, Lack.TEXT) else frozenset({on_none})
+    probes = [*trace.probes, *_source_probes(module, trace.source, lack)]
+    return None if is_caught(module, use, errors) or is_tested(module, use, probes) else lack
+
+
+def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[Probe]:
+    """Tests of the same expression, of the query or cursor behind it, or of the string."""
+    yield Probe(key_of(source))
+    if not isinstance(source, cst.Call):
+        return
+    if module.qualified(source.func) in ENVIRONMENT_READS and source.args:
+        reads = (*ENVIRONMENT_READS, "getenv", "environ.get")
+        yield from (Probe(read + key_of(source.args[0].value)) for read in reads)
+    elif lack is not Lack.KEY and (owner := receiver(source)):
+        is_same_items = lack is Lack.TEXT or called(source) in ("first", "all")
+        yield from (Probe(key_of(step), of_size=not is_same_items) for step in chain(owner))
+
+
+def _parameter(module: Module, node: Expression) -> cst.Param | None:
+    bindings = module.bindings.reaching(node) if isinstance(node, cst.Name) else []
+    only = bindings[0].node if len(bindings) == 1 else None
+    return only if isinstance(only, cst.Param) else None
+
+
+def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
+    """One that is also indexed by another number is a record, such as a point or a row."""
+    owner = module.tree.parent[module.tree.parent[parameter]]
+    is_special = parameter.star in ("*", "**") or parameter.name.value in ("self", "args", "shape")
+    if is_special or isinstance(owner, cst.Lambda) or isinstance(parameter.default, cst.Tuple):
+        return False
+    is_record = parameter.name.value in _records(module, owner)
+    return not is_record and not _FIXED_SIZE.search(annotation_of(parameter))
+
+
+@remembered(frozenset())
+def _records(module: Module, function: cst.CSTNode) -> frozenset[str]:
+    uses = module.tree.inside(function, cst.Subscript)
+    return frozenset(
+        key_of(use.value) for use in uses if _constant_index(use) not in ("", "0", "-1")
+    )

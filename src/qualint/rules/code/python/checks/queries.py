@@ -1,0 +1,127 @@
+"""SQL text that takes in run-time values."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from qualint.rules.code.declared.input_validation import (
+    SQL_BUILT_FROM_NAMES,
+    SQL_BUILT_FROM_VALUES,
+)
+from qualint.rules.code.python.facts import BODY, OTHER_INPUT, QUERY
+from qualint.rules.code.python.reading.errors import is_log_call
+from qualint.rules.code.python.reading.guards import is_listed
+from qualint.rules.code.python.reading.handlers import is_converted_parameter
+from qualint.rules.code.python.reading.module import Hit, Module, parameters_behind
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    called,
+    key_of,
+    last_name,
+    shown,
+)
+from qualint.rules.code.python.reading.origins import origins
+from qualint.rules.code.python.reading.texts import Text, split, texts_after, texts_of
+from qualint.rules.code.python.vocabulary import SQL_FRAGMENT_SINKS, TEXT_METHODS, words
+from qualint.rules.code.sql import Position, is_sql, positions
+
+_SINKS = words(
+    """execute executemany executescript exec_driver_sql raw fetch fetchrow fetchval read_sql
+    read_sql_query"""
+)
+_SQL_KEYWORDS = ("", "sql", "query", "statement", "operation", "raw_query", "text")
+_DATABASE_MODULES = words("sqlalchemy sqlmodel db sa")
+# Outside quotes, a value of such a name is SQL itself or has been made safe, as far as we can tell.
+_PREPARED = re.compile(
+    r"placeholder|marks|^ph$|param(?:_?style|_?mark|s?_(?:str|list))|sql|clause|subquery|column"
+    r"|^col$|expr|quote|escape|literal|mogrify|^qn$",
+    re.IGNORECASE,
+)
+_ESCAPING = re.compile(r"quote|escape|sanit|isoformat|strftime")
+
+
+def values_in_sql(module: Module) -> Iterator[Hit]:
+    """One finding for each statement that puts a value in: an error if any of them is one."""
+    found: dict[cst.CSTNode, Hit] = {}
+    for text, at_sink in _sql_texts(module):
+        for hit in _judge(module, text, at_sink):
+            earlier = found.setdefault(hit.node, hit)
+            if hit.rule is SQL_BUILT_FROM_VALUES and earlier.rule is not hit.rule:
+                found[hit.node] = hit
+    yield from found.values()
+
+
+def _sql_texts(module: Module) -> Iterator[tuple[Text, bool]]:
+    for call in module.tree.all_of(cst.Call):
+        takes_fragments = _takes_fragments(module, call)
+        if takes_fragments or module.own_name(call.func) in _SINKS:
+            given = [each.value for each in call.args if last_name(each.keyword) in _SQL_KEYWORDS]
+            for text in texts_of(module, given[0]) if given else ():
+                if takes_fragments or is_sql(split(text)[0], at_sink=True):
+                    yield text, True
+    yield from ((text, False) for text in _built_texts(module) if is_sql(split(text)[0]))
+
+
+def _takes_fragments(module: Module, call: cst.Call) -> bool:
+    name = module.own_name(call.func)
+    if name not in SQL_FRAGMENT_SINKS:
+        return False
+    origin = module.names.qualify(key_of(call.func)).split(".")
+    return name == "RawSQL" or not _DATABASE_MODULES.isdisjoint(origin)
+
+
+def _built_texts(module: Module) -> Iterator[Text]:
+    tree = module.tree
+    built: list[Expression] = [*tree.all_of(cst.FormattedString), *tree.all_of(cst.BinaryOperation)]
+    built += tree.all_of(cst.ConcatenatedString)
+    built += [call for call in tree.all_of(cst.Call) if called(call) in TEXT_METHODS]
+    for node in built:
+        is_part = isinstance(tree.parent[node], cst.BinaryOperation | cst.ConcatenatedString)
+        if not is_part and not _is_message(module, node):
+            yield from texts_of(module, node)
+    for binding in module.bindings.all:
+        if isinstance(binding.node, cst.AugAssign):
+            yield from texts_after(module, binding)
+
+
+def _is_message(module: Module, node: Expression) -> bool:
+    return any(
+        isinstance(parent, cst.Raise)
+        or (isinstance(parent, cst.Call) and is_log_call(module, parent))
+        for parent, _ in module.tree.climb_in_function(node)
+    )
+
+
+def _judge(module: Module, text: Text, at_sink: bool) -> Iterator[Hit]:
+    pieces, holes = split(text)
+    quotes = 0
+    for piece, hole, position in zip(pieces, holes, positions(pieces), strict=False):
+        quotes += piece.count("'")
+        if position is Position.PLACEHOLDER or not _is_run_time(module, hole):
+            continue
+        statement, value = module.tree.statement_of(hole), shown(hole)
+        if at_sink and _is_from_client(module, hole):
+            message = f"{value} comes from the request and is pasted into SQL that is then run."
+            yield Hit(SQL_BUILT_FROM_VALUES, statement, message)
+        elif at_sink and position is Position.VALUE and not _is_prepared(hole, quotes % 2 == 1):
+            message = f"The value {value} is pasted into SQL that is then run."
+            yield Hit(SQL_BUILT_FROM_VALUES, statement, message)
+        else:
+            yield Hit(SQL_BUILT_FROM_NAMES, statement, f"{value} becomes part of this SQL text.")
+
+
+def _is_run_time(module: Module, hole: Expression) -> bool:
+    if hole not in module.tree.start:
+        return False
+    return not any(is_converted_parameter(module, p) for p in parameters_behind(module, hole))
+
+
+def _is_from_client(module: Module, hole: Expression) -> bool:
+    is_input = not origins(module, hole).isdisjoint((BODY, QUERY, OTHER_INPUT))
+    return is_input and not is_listed(module, hole)
+
+
+def _is_prepared(hole: Expression, in_quotes: bool) -> bool:
+    name = called(hole) or last_name(hole)
+    return bool(_ESCAPING.search(called(hole)) or (not in_quotes and _PREPARED.search(name)))

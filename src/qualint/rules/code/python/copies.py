@@ -1,0 +1,133 @@
+"""Python's statements, in the form that the clone detector compares."""
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from qualint.parsing.python.outline import Definition, Function, Region, Step
+from qualint.parsing.python.source import Source
+from qualint.rules.code.clones import Body, Fingerprints, Statement, fingerprint
+from qualint.settings.code import Limits
+
+_BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.TryStar, ast.Match)
+_NOT_LOGIC = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal)
+_NAMING = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+
+
+def _bracketed(count: int) -> int:
+    """Two brackets, and the commas between this many items."""
+    return 1 + max(count, 1)
+
+
+def _operator(node: Any) -> tuple[str, int]:
+    return type(node.op).__name__, 1
+
+
+def _sequence(node: Any) -> tuple[str, int]:
+    return f"{type(node).__name__} {len(node.elts)}", _bracketed(len(node.elts))
+
+
+# For a node: what must be equal in a copy, and its own tokens. By default its type, and `_TOKENS`.
+_WORDS: dict[type, Callable[[Any], tuple[str, int]]] = {
+    ast.Attribute: lambda node: (f".{node.attr}", 2),
+    ast.Call: lambda node: (f"({len(node.args)}", _bracketed(len(node.args) + len(node.keywords))),
+    ast.keyword: lambda node: (f"{node.arg}=", 2),
+    ast.Compare: lambda node: (" ".join(type(op).__name__ for op in node.ops), len(node.ops)),
+    ast.BoolOp: lambda node: (type(node.op).__name__, len(node.values) - 1),
+    ast.Dict: lambda node: (f"Dict {len(node.keys)}", _bracketed(len(node.keys)) + len(node.keys)),
+    ast.Slice: lambda node: (f"Slice {bool(node.lower)} {bool(node.upper)}", 1),
+    ast.AnnAssign: lambda _node: ("Assign", 1),
+    **dict.fromkeys((ast.BinOp, ast.UnaryOp, ast.AugAssign), _operator),
+    **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _sequence),
+}
+_TOKENS: dict[type, int] = {
+    **dict.fromkeys((ast.Expr, ast.arguments, ast.withitem, ast.MatchValue), 0),
+    **dict.fromkeys((ast.If, ast.While, ast.With, ast.Try, ast.ExceptHandler, ast.Lambda), 2),
+    **dict.fromkeys((ast.Subscript, ast.IfExp, ast.ListComp, ast.SetComp, ast.comprehension), 2),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.AsyncWith, ast.DictComp), 3),
+}
+
+
+def fingerprints(source: Source, module: Region, limits: Limits) -> Fingerprints:
+    return fingerprint(_bodies(source, module, limits), limits)
+
+
+def _bodies(source: Source, region: Region, limits: Limits) -> Iterator[Body]:
+    for child in region.children:
+        if not isinstance(child.node, Function):
+            yield from _bodies(source, child, limits)
+        elif _count(child.steps) >= limits.duplicate_statements:
+            cell, line = source.place(child.node.lineno)
+            reader = _Reader(_locals(child.node, child), child.node.lineno - line)
+            yield Body(child.name, reader.block(child.steps), cell)
+
+
+def _count(steps: list[Step]) -> int:
+    return len(steps) + sum(_count(block) for step in steps for block in step.blocks)
+
+
+def _locals(function: Function, region: Region) -> set[str]:
+    """The names that a copy may change. A method's own name is not one that its body can use."""
+    is_method = region.parent is not None and isinstance(region.parent.node, ast.ClassDef)
+    names = set() if is_method else {function.name}
+    names.update(node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
+    shared: set[str] = set()
+    for inner in region.walk():
+        names.update(_bound_in(inner))
+        shared.update(name for node in inner.all_of(ast.Global) for name in node.names)
+    return names - shared
+
+
+def _bound_in(region: Region) -> Iterator[str]:
+    yield from [node.id for node in region.all_of(ast.Name) if type(node.ctx) is ast.Store]
+    yield from [node.arg for node in region.all_of(ast.arg)]
+    for kind in (*_NAMING, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
+        yield from [node.name for node in region.nodes.get(kind, ()) if node.name]
+
+
+def _is_logic(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Expr | ast.AnnAssign):
+        is_note = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return node.value is not None and not is_note
+    return not isinstance(node, _NOT_LOGIC)
+
+
+class _Reader:
+    def __init__(self, local_names: set[str], lines_before: int) -> None:
+        self._locals = local_names
+        self._lines_before = lines_before  # those of a notebook's earlier cells
+
+    def block(self, steps: list[Step]) -> list[Statement]:
+        return [self._statement(step) for step in steps if _is_logic(step.nodes[0])]
+
+    def _statement(self, step: Step) -> Statement:
+        node, blocks = step.nodes[0], step.blocks
+        line, end_line = node.lineno - self._lines_before, node.end_lineno - self._lines_before
+        statement = Statement(line, node.col_offset + 1, end_line)
+        statement.branches = isinstance(node, _BRANCHES)
+        if isinstance(node, ast.ClassDef):
+            blocks = [[inner for inner in blocks[0] if isinstance(inner.nodes[0], Definition)]]
+        self._read([node] if isinstance(node, Definition) else step.nodes, statement)
+        statement.blocks = [self.block(block) for block in blocks]
+        return statement
+
+    def _read(self, nodes: list[Any], statement: Statement) -> None:
+        tokens = 0
+        for node in nodes:
+            kind = node.__class__
+            if kind is ast.Name and node.id in self._locals:
+                statement.names.append(node.id)
+                word, size = "$", 1
+            elif kind is ast.Name:
+                word, size = node.id, 1
+            elif kind is ast.Constant:
+                # Python refuses to write a huge integer in decimal.
+                statement.literals.append((hex if type(node.value) is int else repr)(node.value))
+                word, size = "#", 1
+            elif kind in _WORDS:
+                word, size = _WORDS[kind](node)
+            else:
+                word, size = kind.__name__, _TOKENS.get(kind, 1)
+            statement.words.append(word)
+            tokens += size
+        statement.tokens = tokens

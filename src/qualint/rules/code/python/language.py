@@ -1,0 +1,28 @@
+"""Python and its notebooks, as a language of the code family."""
+
+from collections.abc import Iterable, Mapping
+
+from qualint.rules.api import Analysis, Analyzer, Result, Run
+from qualint.rules.code.declared.syntax import UNPARSABLE
+from qualint.rules.code.language import CodeOptions, Language
+from qualint.rules.code.python.facts import PythonFacts
+
+
+def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[PythonFacts]:
+    from qualint.rules.code.python.analysis import analyze
+
+    return analyze(path, data, options)
+
+
+def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result]:
+    from qualint.rules.code.python.linking import confirmed_suspects
+
+    return confirmed_suspects(run, facts)
+
+
+LANGUAGE = Language(
+    suffixes=(".py", ".ipynb"),
+    analyzer=Analyzer("Python", "code", _analyze, PythonFacts, UNPARSABLE),
+    across_files=_across_files,
+    clones=lambda facts: facts.clones,
+)

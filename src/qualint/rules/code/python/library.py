@@ -1,0 +1,94 @@
+"""Finding the definition behind a dotted name, among the repository's Python files."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qualint.rules.api import Analysis, Analyzer, Run
+from qualint.rules.code.declared.input_validation import CHECK
+from qualint.rules.code.kinds import Kind, kind_of
+from qualint.rules.code.python.facts import Definitions, Flow
+from qualint.rules.code.python.names import module_name
+from qualint.workspace.scope import parents
+
+_MOST_HOPS = 6  # through re-exports and base classes
+
+
+def _analyze(path: str, data: bytes, validators: tuple[str, ...]) -> Analysis[Definitions]:
+    from qualint.rules.code.python.definitions import definitions_in
+
+    return Analysis(facts=definitions_in(path, data, validators))
+
+
+_ANALYZER = Analyzer("Python helpers", CHECK, _analyze, Definitions)
+
+
+class Found(NamedTuple):
+    path: str
+    name: str  # inside its module
+    flow: Flow | None  # of a function
+    bases: tuple[str, ...]  # of a class
+
+
+class Library:
+    """Files are read in batches: a search notes those that it lacked, and `load` reads them."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._loaded: dict[str, Definitions] = dict.fromkeys(run.scope.deleted, Definitions())
+        self._wanted: set[str] = set()
+        self.consulted: set[str] = set()
+        everything = (*run.repository.paths, *run.scope.deleted)
+        self._paths = {p for p in everything if p.endswith(".py") and kind_of(p) != Kind.VENDORED}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(self._paths):
+            for name in self._importable_as(path):
+                self._by_name[name].append(path)
+
+    def load(self) -> bool:
+        """Read the files that searches have lacked. False if there were none."""
+        paths = sorted(self._wanted)
+        found = self._run.analyze(_ANALYZER, paths, self._run.settings.code.validators)
+        self._loaded.update({path: found.get(path, Definitions()) for path in paths})
+        self._wanted.clear()
+        return bool(paths)
+
+    def find(self, name: str, importer: str, hops: int = _MOST_HOPS) -> Found | None:
+        for path, inner in self._modules(name, importer) if hops else ():
+            self.consulted.add(path)
+            if path not in self._loaded:
+                self._wanted.add(path)
+            elif found := self._find_in(path, inner, hops):
+                return found
+        return None
+
+    def _find_in(self, path: str, name: str, hops: int) -> Found | None:
+        module = self._loaded[path]
+        if name in module.functions or name in module.bases:
+            return Found(path, name, module.functions.get(name), module.bases.get(name, ()))
+        head, dot, rest = name.partition(".")
+        if head in module.bases:
+            elsewhere = [f"{base}.{rest}" for base in module.bases[head]]
+        elif head in module.imports:
+            elsewhere = [module.imports[head] + dot + rest]
+        else:
+            elsewhere = [f"{star}.{name}" for star in module.stars]
+        return next(filter(None, (self.find(each, path, hops - 1) for each in elsewhere)), None)
+
+    def _modules(self, name: str, importer: str) -> Iterator[tuple[str, str]]:
+        """The file of the longest module that the name begins with, and the rest of the name."""
+        parts, beside = name.split("."), set(parents(importer))
+        for size in range(len(parts) - 1, 0, -1):
+            if paths := self._by_name.get(".".join(parts[:size])):
+                nearest = max(paths, key=lambda path: len(beside.intersection(parents(path))))
+                yield nearest, ".".join(parts[size:])
+                return
+
+    def _importable_as(self, path: str) -> Iterator[str]:
+        """Any folder that is not itself a package may be on the import path."""
+        parts, folders = module_name(path).split("."), path.split("/")
+        for start, first in enumerate(parts):
+            is_root = "/".join([*folders[:start], "__init__.py"]) not in self._paths
+            if start == 0 or (is_root and first not in sys.stdlib_module_names):
+                yield ".".join(parts[start:])

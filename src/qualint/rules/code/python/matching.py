@@ -1,0 +1,54 @@
+"""Running the libcst rules. Importing this module loads libcst."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from importlib import import_module
+
+import libcst as cst
+
+from qualint.model import Crash, Finding, Skipped
+from qualint.parsing.python.excerpt import Excerpt
+from qualint.parsing.python.lowering import RejectedError, parse_module
+from qualint.parsing.python.tree import Tree
+from qualint.rules.api import guarded
+from qualint.rules.code.python.facts import Suspect
+from qualint.rules.code.python.names import ModuleNames
+from qualint.rules.code.python.reading.module import Hit, Module
+from qualint.rules.code.python.triggers import Check
+
+
+def match(
+    excerpt: Excerpt, names: ModuleNames, checks: Iterable[Check], validators: tuple[str, ...]
+) -> Iterator[Finding | Suspect | Crash | Skipped]:
+    try:
+        module = Module(Tree(parse_module(excerpt.text)), names, validators)
+    except RejectedError as error:
+        line = excerpt.line_numbers[min(max(error.line, 1), len(excerpt.line_numbers)) - 1]
+        yield Skipped(names.path, f"only measured: libcst rejects the valid code near line {line}")
+        return
+    hits: list[Hit] = []
+    for check in checks:
+        for result in guarded(check.check, names.path, partial(_load(check), module)):
+            if isinstance(result, Crash):
+                yield result
+            else:
+                hits.append(result)
+    positions = module.tree.positions([hit.node for hit in hits])
+    for hit in hits:
+        line, column = positions[hit.node]
+        yield _placed(module, hit, excerpt.line_numbers[line - 1], column)
+
+
+def _load(check: Check) -> Callable[[Module], Iterable[Hit]]:
+    module, _, name = check.function.partition(".")
+    function: Callable[[Module], Iterable[Hit]]
+    function = getattr(import_module(f"{__package__}.checks.{module}"), name)
+    return function
+
+
+def _placed(module: Module, hit: Hit, line: int, column: int) -> Finding | Suspect:
+    finding = hit.rule.finding(module.names.path, line, hit.message, column=column)
+    if not hit.needs_route and not hit.label:
+        return finding
+    scope: cst.CSTNode = module.bindings.scope_of(hit.node)
+    return Suspect(finding, module.name_of(scope), hit.needs_route, hit.label, hit.flow)

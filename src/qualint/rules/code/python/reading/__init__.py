@@ -1,0 +1,1 @@
+"""What the rules ask of a libcst tree: names, guards, built text and request data."""

@@ -1,0 +1,169 @@
+"""Whether a value was tested before its use, or a `try` around the use catches the failure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from qualint.rules.code.python.reading.bindings import How, Scope
+from qualint.rules.code.python.reading.module import Module, remembered
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    alternatives,
+    called,
+    key_of,
+    last_name,
+    members,
+    positional,
+    receiver,
+)
+from qualint.rules.code.python.vocabulary import BROAD_ERRORS, STRING_CUTS, words
+
+_SIZE_METHODS = words("exists aexists count acount execute any")
+_SIZE_ATTRIBUTES = words("rowcount size empty shape ndim")
+_STRING_TESTS = STRING_CUTS | words("startswith endswith isspace isdigit isalpha isalnum keys")
+_ASSERTION = re.compile(r"assert|ensure|check|require|abort|raise|verify|validate|expect|404")
+_FOREVER = 1 << 62
+_MOST_HOPS = 2
+
+
+class Probe(NamedTuple):
+    """A test that would guard a use."""
+
+    key: str
+    since: int = 0  # tests before this node number were of an older value
+    of_size: bool = False  # only a test of its size will do
+
+
+class _Test(NamedTuple):
+    at: int
+    until: int
+    of_size: bool
+
+
+def is_tested(module: Module, use: cst.CSTNode, probes: Collection[Probe]) -> bool:
+    tests, here = _tests(module, module.bindings.scope_of(use)), module.tree.start[use]
+    return any(
+        probe.since <= test.at <= here < test.until and test.of_size >= probe.of_size
+        for probe in probes
+        for test in tests.get(probe.key, ())
+    )
+
+
+def is_caught(module: Module, use: cst.CSTNode, errors: frozenset[str]) -> bool:
+    for parent, child in module.tree.climb_in_function(use):
+        if child is getattr(parent, "body", None) and _catches(parent) & (errors | BROAD_ERRORS):
+            return True
+    return False
+
+
+def _catches(statement: cst.CSTNode) -> set[str]:
+    caught: list[Expression] = []
+    if isinstance(statement, cst.Try | cst.TryStar):
+        caught = [each.type or cst.Name("BaseException") for each in statement.handlers]
+    elif isinstance(statement, cst.With):
+        calls = [each.item for each in statement.items if isinstance(each.item, cst.Call)]
+        caught = [each for call in calls for each in positional(call)]
+    return {last_name(each) for types in caught for each in alternatives(types)}
+
+
+@remembered({})
+def _tests(module: Module, scope: Scope) -> dict[str, list[_Test]]:
+    tests: dict[str, list[_Test]] = defaultdict(list)
+    for node in module.tree.inside(scope, cst.CSTNode):
+        for condition, at, until in _conditions(module, node):
+            if module.bindings.scope_of(condition) is scope:
+                for key, of_size in _mentions(module, condition, _MOST_HOPS):
+                    tests[key].append(_Test(at, until, of_size))
+    return tests
+
+
+def _conditions(module: Module, node: cst.CSTNode) -> Iterator[tuple[Expression, int, int]]:
+    """What a node tests, and from where to where that holds."""
+    end = module.tree.end
+    if isinstance(node, cst.For | cst.CompFor):
+        loop = node if isinstance(node, cst.For) else module.tree.parent[node]
+        yield node.iter, end[node.iter], end[loop]
+    elif isinstance(node, cst.While):
+        yield node.test, end[node], _FOREVER  # it is tested again after the body
+    elif isinstance(node, cst.Call) and _ASSERTION.search(called(node).lower()):
+        yield from ((each.value, end[node], _FOREVER) for each in node.args)
+    if condition := _condition_of(node):
+        yield condition, end[condition], _FOREVER
+
+
+def _condition_of(node: cst.CSTNode) -> Expression | None:
+    if isinstance(node, cst.BooleanOperation):
+        # In a chain, the operands before this one have been given already.
+        left = node.left
+        return left.right if isinstance(left, cst.BooleanOperation) else left
+    if isinstance(node, cst.Match):
+        return node.subject
+    return getattr(node, "test", None)
+
+
+def _mentions(module: Module, node: Expression, hops: int) -> Iterator[tuple[str, bool]]:
+    """The keys of the values that a condition tests, each with whether it tests their size."""
+    if isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
+        yield key_of(node), False
+    if sized := _sized(node):
+        yield key_of(sized), True
+    yield from _looked_up(node)
+    for operand in _operands(node):
+        yield from _mentions(module, operand, hops)
+    if isinstance(node, cst.Name) and hops:
+        for binding in module.bindings.reaching(node):
+            if binding.how is How.VALUE and binding.value and _is_a_test(binding.value):
+                yield from _mentions(module, binding.value, hops - 1)
+
+
+def _sized(node: Expression) -> Expression | None:
+    if isinstance(node, cst.Attribute):
+        return node.value if node.attr.value in _SIZE_ATTRIBUTES else None
+    if isinstance(node, cst.Call) and called(node) == "len" and node.args:
+        return node.args[0].value
+    return receiver(node) if called(node) in _SIZE_METHODS else None
+
+
+def _looked_up(node: Expression) -> Iterator[tuple[str, bool]]:
+    """`k in d` tests `d.get(k)`."""
+    if isinstance(node, cst.Comparison):
+        first = node.comparisons[0]
+        if isinstance(first.operator, cst.In | cst.NotIn):
+            mapping = key_of(first.comparator).removesuffix(".keys")
+            yield f"{mapping}.get{key_of(node.left)}", False
+
+
+def _operands(node: Expression) -> list[Expression]:
+    if isinstance(node, cst.Comparison):
+        return [node.left, *(each.comparator for each in node.comparisons)]
+    if isinstance(node, cst.UnaryOperation):
+        return [node.expression]
+    if isinstance(node, cst.NamedExpr):
+        return [node.target, node.value]
+    if isinstance(node, cst.Call):
+        text = receiver(node) if called(node) in _STRING_TESTS else None
+        return [*(each.value for each in node.args), *filter(None, [text])]
+    if isinstance(node, cst.Subscript) and last_name(node.value) == "shape":
+        return [node.value]
+    return members(node)
+
+
+def _is_a_test(value: Expression) -> bool:
+    """Whether a name that holds this value stands for a test, as after `count = len(rows)`."""
+    operations = cst.Comparison | cst.UnaryOperation | cst.BooleanOperation | cst.BinaryOperation
+    is_operation = isinstance(value, operations | cst.Name | cst.Await)
+    return is_operation or bool(_sized(value)) or called(value) in ("bool", "isinstance")
+
+
+def is_listed(module: Module, use: Expression) -> bool:
+    """Whether an earlier test holds the value to a list, as in `if order not in COLUMNS`."""
+    key, tree = key_of(use), module.tree
+    return any(
+        isinstance(test.comparisons[0].operator, cst.In | cst.NotIn)
+        and tree.end[test] <= tree.start[use]
+        and key_of(test.left) == key
+        for test in tree.inside(module.bindings.scope_of(use), cst.Comparison)
+    )

@@ -1,0 +1,137 @@
+"""Which parts of the request, or which parameters, a value comes from."""
+
+import re
+
+import libcst as cst
+
+from qualint.rules.code.python import vocabulary
+from qualint.rules.code.python.facts import BODY, OTHER_INPUT, PARAMETER, QUERY, REQUEST
+from qualint.rules.code.python.reading.bindings import Binding, How
+from qualint.rules.code.python.reading.handlers import (
+    is_django_style,
+    is_fastapi,
+    is_injected,
+    is_request,
+    is_routed,
+    route_paths,
+)
+from qualint.rules.code.python.reading.module import Module, remembered
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    annotation_of,
+    called,
+    members,
+    receiver,
+)
+from qualint.rules.code.python.vocabulary import STORE_CALL, words
+
+Labels = frozenset[str]
+
+_NONE: Labels = frozenset()
+_PARTS = {
+    **dict.fromkeys(vocabulary.PARSED_BODY | vocabulary.RAW_BODY, BODY),
+    **dict.fromkeys(vocabulary.QUERY, QUERY),
+    **dict.fromkeys(words("headers cookies COOKIES META path files FILES"), OTHER_INPUT),
+}
+_COPYING_CALLS = words(
+    "str dict list tuple set sorted loads load copy deepcopy cast join format unquote parse_qs map"
+)
+_FORM = re.compile(r"(?:form|formset|serializer)(?:_?class)?$", re.IGNORECASE)
+_BODY_GETTER = re.compile(r"json|body|payload|request_data")
+
+
+@remembered(_NONE)
+def origins(module: Module, node: Expression) -> Labels:
+    """For the value itself, its fields, and copies of them."""
+    if is_request(module, node):
+        return frozenset({REQUEST})
+    if isinstance(node, cst.Attribute) and is_request(module, node.value):
+        return frozenset(filter(None, [_PARTS.get(node.attr.value)]))
+    if isinstance(node, cst.Call) and (reader := reader_behind(module, node)):
+        return returned_by(module, reader) & {BODY, QUERY}
+    own = (_given(module, each) for each in _bindings(module, node))
+    return _NONE.union(*own, *(origins(module, each) for each in _sources(module, node)))
+
+
+@remembered(_NONE)
+def loose_origins(module: Module, node: Expression) -> Labels:
+    """Also through calls that may only tidy a value, or wrap it in a form."""
+    sources, labels = _sources(module, node), origins(module, node)
+    if isinstance(node, cst.Attribute) and is_request(module, node.value):
+        return labels
+    if isinstance(node, cst.Call) and not labels:
+        name, given = called(node), [each.value for each in node.args]
+        if _BODY_GETTER.search(name) and all(is_request(module, each) for each in given):
+            return frozenset({BODY})
+        if is_form(node) or not (name[:1].isupper() or STORE_CALL.match(name)):
+            sources += given
+    return labels.union(*(loose_origins(module, each) for each in sources))
+
+
+@remembered(_NONE)
+def returned_by(module: Module, function: cst.FunctionDef) -> Labels:
+    returns = module.tree.inside(function, cst.Return)
+    own = (each.value for each in returns if module.function_of(each) is function)
+    return _NONE.union(*(origins(module, value) for value in own if value))
+
+
+def request_part(module: Module, node: cst.Attribute) -> str:
+    """`BODY` or `QUERY`, if this is that part of the request. Else empty."""
+    part = _PARTS.get(node.attr.value, "")
+    return part if part in (BODY, QUERY) and is_request(module, node.value) else ""
+
+
+def is_form(node: Expression) -> bool:
+    """Whether the call makes a form or a serializer."""
+    return bool(_FORM.search(called(node)))
+
+
+def reader_behind(module: Module, call: cst.Call) -> cst.FunctionDef | None:
+    """The function of this file that a call goes to, if it returns a part of the request."""
+    function = _functions(module, None).get(module.outer_name(call.func))
+    return function if function and returned_by(module, function) & {BODY, QUERY} else None
+
+
+@remembered({})
+def _functions(module: Module, _: None) -> dict[str, cst.FunctionDef]:
+    """Those that are not handlers, and read the request themselves."""
+    parts = (each for each in module.tree.all_of(cst.Attribute) if request_part(module, each))
+    functions = filter(None, map(module.function_of, parts))
+    return {module.name_of(each): each for each in functions if not is_routed(module, each)}
+
+
+def _bindings(module: Module, node: Expression) -> list[Binding]:
+    return module.bindings.visible(node) if isinstance(node, cst.Name) else []
+
+
+def _sources(module: Module, node: Expression) -> list[Expression]:
+    """The expressions whose content this one carries on."""
+    if isinstance(node, cst.Attribute | cst.Subscript):
+        return [node.value]
+    if isinstance(node, cst.Call):
+        given = [each.value for each in node.args] if called(node) in _COPYING_CALLS else []
+        return [node.func, *given] if receiver(node) else given
+    bindings = _bindings(module, node)
+    kept: list[Expression] = [each.target for each in bindings if each.how is How.GROWN]
+    return [*members(node), *kept, *(each.value for each in bindings if each.value)]
+
+
+def _given(module: Module, binding: Binding) -> Labels:
+    """The labels of a parameter. A handler's may be filled from the request."""
+    parameter, name = binding.node, binding.target.value
+    function = module.function_of(parameter)
+    if not isinstance(parameter, cst.Param) or function is None or name in ("self", "cls"):
+        return _NONE
+    labels = {PARAMETER + name}
+    if is_routed(module, function) and not is_injected(parameter):
+        if is_fastapi(module) or _is_in_url(module, function, name):
+            is_text = re.match(r"$|.*\bstr\b(?!,Any)", annotation_of(parameter))
+            labels.add(QUERY if is_text else BODY)
+    elif is_django_style(module, function) and "django" in module.names.packages:
+        labels.add(OTHER_INPUT)
+    return frozenset(labels)
+
+
+def _is_in_url(module: Module, function: cst.FunctionDef, name: str) -> bool:
+    paths = route_paths(module, function)
+    return f"{name}>" in paths or not paths.strip()
