@@ -59,3 +59,9 @@ def test_a_simulated_review_saves_work_only_where_the_text_tells(review):
 def test_bad_labels_are_named(review, labels, column, said):
     review.repo.write({"a.csv": table("A", "B", label=labels)})
     assert said in review.refusal("evaluate", "a.csv", "--label", column)
+
+
+def test_an_output_file_saved_by_a_spreadsheet(review):
+    saved = "Title;Decision;Total Score;Label\nA;auto-exclude;-5;0\nB;Auto-Include;40;1\n"
+    review.repo.write({"saved.csv": saved})
+    assert review.json("evaluate", "saved.csv")["read_to_95"] == 1

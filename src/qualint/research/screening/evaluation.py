@@ -12,6 +12,7 @@ from qualint.research.screening.intake.finder import Finder, Mention
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.review import make_ranker
 from qualint.research.screening.scoring.verdict import Decision
+from qualint.research.screening.sheets import column_key
 from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screening
 from qualint.wording import did_you_mean, listed
@@ -56,7 +57,7 @@ def with_labels(papers: Sequence[Paper], column: str, source: str) -> Labelled:
 
 def _column_named(wanted: str, papers: Sequence[Paper], source: str) -> str:
     columns = list(dict.fromkeys(name for paper in papers for name in paper.cells))
-    alike = [name for name in columns if name.strip().casefold() == wanted.strip().casefold()]
+    alike = [name for name in columns if column_key(name) == column_key(wanted)]
     if not alike:
         hint = did_you_mean(wanted, columns) or f" It has {listed(columns, 12)}."
         raise QualintError(f"{source} has no column `{wanted}`.{hint}")
@@ -139,6 +140,7 @@ def _read_in_ranked_order(labelled: Labelled, judged: Sequence[Judged]) -> int:
 
 def _report(mode: str, labelled: Labelled, read: int, measures: dict[str, Any]) -> dict[str, Any]:
     count = len(labelled.labels)
+    assert count  # `with_labels` wants an include and an exclude
     report = {
         "version": 1,
         "mode": mode,
@@ -154,20 +156,27 @@ def _report(mode: str, labelled: Labelled, read: int, measures: dict[str, Any]) 
 
 def holds_decisions(papers: Sequence[Paper]) -> bool:
     """Whether the file is itself the output of a run."""
-    return all(paper.cells.get("decision") in tuple(Decision) for paper in papers)
+    return all(_cell(paper, "decision") in tuple(Decision) for paper in papers)
 
 
 def judged_in_file(papers: Sequence[Paper]) -> list[Judged]:
+    if papers and "total_score" not in map(column_key, papers[0].cells):
+        raise QualintError(f"{papers[0].record.path} has no column `total_score` to rank by.")
     return [
-        Judged(p.cells["decision"], _number(p, "total_score"), _number(p, "question_rank"))
+        Judged(_cell(p, "decision"), _number(p, "total_score"), _number(p, "question_rank"))
         for p in papers
     ]
 
 
+def _cell(paper: Paper, column: str) -> str:
+    cells = (cell for name, cell in paper.cells.items() if column_key(name) == column)
+    return next(cells, "").strip().casefold()
+
+
 def _number(paper: Paper, column: str) -> float | None:
-    cell = paper.cells.get(column, "").strip()
+    cell = _cell(paper, column)
     try:
-        return None if cell.casefold() in ("", "nan") else float(cell)
+        return None if cell in ("", "na", "nan") else float(cell)
     except ValueError as error:
         raise QualintError(f"{paper.place}: `{column}` is `{cell[:40]}`, not a number.") from error
 

@@ -23,6 +23,11 @@ def inert(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
+def column_key(name: str) -> str:
+    """`Total Score` is `total_score`."""
+    return "_".join(name.casefold().split())
+
+
 def write_sheet(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, str]]) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
@@ -54,7 +59,7 @@ def _table_in(text: str, needed: str, name: str) -> tuple[list[str], Iterator[de
         start += len(line) + 1
         for delimiter in ",;\t|":
             cells = next(delimited.Rows(line, delimiter).after(0, len(line))).cells
-            header = [cell.strip().casefold().replace(" ", "_") for cell in cells]
+            header = [column_key(cell) for cell in cells]
             if needed in header:
                 return header, delimited.Rows(text, delimiter).after(start, len(header))
     raise UnreadableFileError(name, f"has no column `{needed}`")

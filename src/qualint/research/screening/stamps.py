@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 def digest(*parts: object) -> str:
     """Stored files hold these, so how they are made must never change."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode("ascii")).hexdigest()
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode("utf-8")).hexdigest()
 
 
 def now() -> str:

@@ -144,7 +144,7 @@ def _alike(
     """Earlier papers, each with the reason."""
     for key in keys:
         for other in holders[key][:_MOST_COMPARED]:
-            if key[0] != _SIMILAR or _overlap(words[index], words[other]) >= _NEAR:
+            if key[0] != _SIMILAR or _are_near(words[index], words[other]):
                 yield key[0], other
 
 
@@ -154,8 +154,8 @@ def _rarest(words: set[str], frequency: Counter[str]) -> list[str]:
     return by_rarity[: len(words) - math.ceil(_NEAR * len(words)) + 1]
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
-    return len(first & second) / len(first | second)
+def _are_near(first: set[str], second: set[str]) -> bool:
+    return len(first & second) >= _NEAR * len(first | second)
 
 
 def _match(merged: bool, reason: str, kept: Paper, other: Paper) -> Match:

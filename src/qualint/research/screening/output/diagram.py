@@ -98,7 +98,7 @@ def _row(stage: _Stage, top: int, height: int) -> list[str]:
 
 
 def _box(left: int, top: int, height: int, box: Sequence[str]) -> list[str]:
-    is_unknown = box[0].endswith("unknown)")
+    is_unknown = any(text.endswith("unknown)") for text in box)
     stroke = f'stroke="{_FAINT}" stroke-dasharray="5 4"' if is_unknown else f'stroke="{_INK}"'
     lines = _wrapped(box)
     first = top + (height - _LINE * len(lines)) // 2 + 14

@@ -13,6 +13,7 @@ from qualint.research.screening.output.summary import FILES, summarise
 from qualint.research.screening.output.tables import Table
 from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.sheets import Row, write_sheet
+from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screened, Screening
 from qualint.workspace.files import write_atomically
 
@@ -46,7 +47,12 @@ def _match_row(match: Match) -> Row:
 
 
 def _ris(items: Sequence[Screened]) -> str:
-    """With our ids: those of different exports may collide."""
     return write_ris(
-        [structs.replace(i.paper.record, id=i.paper.id, id_is_position=False) for i in items]
+        structs.replace(item.paper.record, id=_reference(item.paper.id), id_is_position=False)
+        for item in items
     )
+
+
+def _reference(paper_id: str) -> str:
+    """`qualint sources` names a record by an id of this form, and else by its changing position."""
+    return f"REF-{int(digest(paper_id), 16) % 10**12:012}"

@@ -54,7 +54,7 @@ def make_plan(
 def _unflagged_provider(
     environment: Environment, settings: ScreenSettings, approved: Choices
 ) -> Provider:
-    name = environment.get("LLM_PROVIDER").lower()
+    name = environment.value("LLM_PROVIDER").lower()
     if name and name not in get_args(Provider):
         known = ", ".join(get_args(Provider))
         raise QualintError(f"LLM_PROVIDER is `{name}`, but it must be one of: {known}.")

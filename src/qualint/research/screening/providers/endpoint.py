@@ -46,7 +46,8 @@ class Environment:
             text = decode(read_file(dotenv, MEBIBYTE)).text
             self._saved = dotenv_values(stream=io.StringIO(text), interpolate=False)
 
-    def get(self, name: str) -> str:
+    def value(self, name: str) -> str:
+        """Empty if it is not set."""
         return (os.environ.get(name) or self._saved.get(name) or "").strip()
 
 
@@ -95,9 +96,9 @@ def find_endpoint(
     if provider == "none":
         return Endpoint(provider)
     service = _SERVICES[provider]
-    url = given_url or environment.get(service.url_variable) or configured_url
+    url = given_url or environment.value(service.url_variable) or configured_url
     url = _complete(provider, url) if url else service.default_url
-    return Endpoint(provider, url, environment.get(service.key_variable))
+    return Endpoint(provider, url, environment.value(service.key_variable))
 
 
 def _complete(provider: Provider, url: str) -> str:

@@ -23,6 +23,7 @@ from qualint.research.screening.intake.papers import Paper
 _STEM_LENGTH = 6  # a cheap stemmer that suits any language with suffixes
 _TITLE_WEIGHT = 0.5
 _TOPICS, _TOPIC_WEIGHT = 100, 0.35  # topics let a paper match words that it does not use
+_TOPIC_TERMS = 50_000  # bounds the time and memory that finding topics takes
 _PRESUMED_EXCLUDES = 100
 _REGULARISATION = 0.1
 _DECISIONS_WORTH_THE_MODEL = 5  # after this many, what was learnt weighs as much as the totals
@@ -96,8 +97,9 @@ def _tf_idf(texts: Sequence[str]) -> Any:
 def _topics(words: Any) -> Any:
     if min(words.shape) <= _TOPICS:
         return sparse.csr_matrix((words.shape[0], 1))
+    commonest = np.argsort(-words.getnnz(axis=0), kind="stable")[:_TOPIC_TERMS]
     with np.errstate(divide="ignore", invalid="ignore"):  # identical papers have no variance
-        reduced = TruncatedSVD(_TOPICS, n_iter=3, random_state=0).fit_transform(words)
+        reduced = TruncatedSVD(_TOPICS, n_iter=3, random_state=0).fit_transform(words[:, commonest])
     return sparse.csr_matrix(normalize(reduced))
 
 

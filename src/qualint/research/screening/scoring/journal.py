@@ -71,7 +71,7 @@ class Journal:
     def _write(self, text: str, *, sync: bool = False) -> None:
         try:
             with self._path.open("ab") as stream:
-                stream.write(text.encode("ascii"))
+                stream.write(text.encode("utf-8"))
                 if sync:
                     os.fsync(stream.fileno())
         except OSError as error:

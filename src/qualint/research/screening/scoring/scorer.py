@@ -187,6 +187,6 @@ class Scorer:
 def _take(ended: "queue.SimpleQueue[Job | Exception | None]") -> Job | Exception | None:
     while True:
         try:
-            return ended.get(timeout=0.5)  # on Windows, Ctrl-C cannot end a wait without one
+            return ended.get(timeout=0.5)
         except queue.Empty:
-            continue
+            continue  # on Windows, Ctrl-C cannot end a wait that has no timeout
