@@ -17,5 +17,7 @@
   language: python
   always_run: true
   pass_filenames: false
+  # Its warnings do not fail the hook, and pre-commit would hide them.
+  verbose: true
   stages: [pre-commit, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -53,6 +53,9 @@ _SHARED_OPTIONS = (
     click.option(
         "--junit", multiple=True, type=_EXISTING_FILE, help="Test results for the R-factor."
     ),
+    click.option("--fix", is_flag=True, help="Make the fixes that are surely right."),
+    click.option("--unsafe-fixes", is_flag=True, help="Also make those that may change behaviour."),
+    click.option("--preview", is_flag=True, help="Print the fixes as a diff, and change nothing."),
     config_options,
 )
 
@@ -72,6 +75,9 @@ class CheckOptions:
     jobs: int | None
     no_cache: bool
     junit: Sequence[Path]
+    fix: bool
+    unsafe_fixes: bool
+    preview: bool
     config: Path | None
     isolated: bool
     staged: bool = False
@@ -98,7 +104,20 @@ def command(**options: Any) -> None:
 def run_check(options: CheckOptions) -> None:
     outputs = outputs_from(options.formats, options.files)
     project = _project(options)
-    request = Request(
+    request = _request(options, project, any(output.needs_details for output in outputs))
+    if options.fix or options.unsafe_fixes or options.preview:
+        from qualint.cli.fixing import fix_and_tell
+
+        report = fix_and_tell(project, request, options.unsafe_fixes, options.preview)
+    else:
+        report = check(project, request)
+    if not options.preview:
+        write_outputs(report, outputs, options.list_all)
+    raise SystemExit(_STATUS[report.verdict])
+
+
+def _request(options: CheckOptions, project: Project, with_details: bool) -> Request:
+    return Request(
         paths=tuple(map(project.relative, options.paths)),
         staged=options.staged,
         diff=options.diff,
@@ -108,12 +127,9 @@ def run_check(options: CheckOptions) -> None:
         required_evidence=("junit",) if options.junit else (),
         jobs=options.jobs,
         cache=not options.no_cache,
-        with_details=any(output.needs_details for output in outputs),
+        with_details=with_details,
         progress=progress,
     )
-    report = check(project, request)
-    write_outputs(report, outputs, options.list_all)
-    raise SystemExit(_STATUS[report.verdict])
 
 
 def _project(options: CheckOptions) -> Project:

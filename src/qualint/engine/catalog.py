@@ -15,12 +15,7 @@ _BUILT_IN = ("code", "agents", "team", "sources")
 
 @cache
 def families() -> tuple[Family, ...]:
-    from pathlib import Path  # TEMP
-
-    names = [
-        n for n in _BUILT_IN if (Path(__file__).parent.parent / "rules" / n / "family.py").exists()
-    ]  # TEMP
-    built_in = [import_module(f"qualint.rules.{name}.family").FAMILY for name in names]
+    built_in = [import_module(f"qualint.rules.{name}.family").FAMILY for name in _BUILT_IN]
     return (*built_in, plugin_family())
 
 

@@ -1,5 +1,7 @@
 """The lines of a checked file, and what they say about a finding."""
 
+import codecs
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,9 +11,10 @@ from qualint.engine.anchors import anchor_at
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding
 from qualint.workspace.repository import Repository
-from qualint.workspace.text import decode, split_lines
+from qualint.workspace.text import Decoded, decode, split_lines
 
 _MAX_EXCERPT = 400
+_CODING_LINE = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 
 
 class SourceText:
@@ -20,8 +23,18 @@ class SourceText:
         self.data = data
 
     @cached_property
+    def decoded(self) -> Decoded:
+        coding = self.path.endswith(".py") and _CODING_LINE.match(self.data)
+        try:
+            if coding and not self.data.startswith(codecs.BOM_UTF8):
+                return Decoded(self.data.decode(coding[1].decode()), coding[1].decode())
+        except (LookupError, UnicodeError):
+            pass  # the syntax check reports it
+        return decode(self.data)
+
+    @cached_property
     def text(self) -> str:
-        return decode(self.data).text
+        return self.decoded.text
 
     @cached_property
     def cells(self) -> dict[int, str]:

@@ -1,0 +1,1 @@
+"""`check --fix`: each module turns some findings into edits, and `applying` makes them."""

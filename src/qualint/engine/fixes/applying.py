@@ -1,0 +1,113 @@
+"""Planning the fixes for a report's findings, and writing them."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from qualint.engine.check import check
+from qualint.engine.deep_stack import on_deep_stack
+from qualint.engine.fixes import script, words
+from qualint.engine.fixes.edits import Editable, Fix
+from qualint.engine.project import Project
+from qualint.engine.request import Request
+from qualint.engine.source_text import source_of
+from qualint.errors import QualintError
+from qualint.model import Finding, Report
+from qualint.parsing.script import SUFFIXES
+from qualint.workspace.files import read_file, write_atomically
+from qualint.workspace.repository import Repository
+from qualint.workspace.text import split_lines
+
+_MOST_PASSES = 5  # one fix can make room for another
+
+
+@dataclass(frozen=True)
+class Change:
+    file: Editable
+    text: str
+    fixes: list[Fix]
+
+    def diff(self) -> Iterator[str]:
+        names = (f"a/{self.file.path}", f"b/{self.file.path}")
+        return difflib.unified_diff(self.file.lines, split_lines(self.text), *names, lineterm="")
+
+
+@dataclass
+class Fixed:
+    changes: list[Change] = field(default_factory=list)
+    unsafe_left: int = 0
+    failures: dict[str, str] = field(default_factory=dict)  # by path
+
+
+def fix(project: Project, request: Request, unsafe: bool, write: bool) -> tuple[Report, Fixed]:
+    """The report is of the files as they are afterwards."""
+    report, fixed = check(project, request), Fixed()
+    for _ in range(_MOST_PASSES):
+        planner = _Planner(project.repository(), unsafe, fixed)
+        changes = on_deep_stack(partial(planner.plan, report.findings))
+        made = [change for change in changes if not write or planner.write(change)]
+        fixed.changes += made
+        if not (write and made):
+            break
+        report = check(project, request)
+    return report, fixed
+
+
+class _Planner:
+    def __init__(self, repository: Repository, unsafe: bool, fixed: Fixed) -> None:
+        self._repository, self._unsafe, self._fixed = repository, unsafe, fixed
+
+    def plan(self, findings: Sequence[Finding]) -> list[Change]:
+        self._fixed.unsafe_left = 0
+        in_text = (f for f in findings if f.cell is None and f.excerpt and f.check != "code.syntax")
+        by_file = groupby(in_text, lambda finding: finding.path)
+        return list(filter(None, (self._change(path, list(found)) for path, found in by_file)))
+
+    def write(self, change: Change) -> bool:
+        file, saved = self._repository.root / change.file.path, change.file.saved
+        try:
+            if read_file(file) != saved.encode(saved.raw):
+                raise QualintError(f"{change.file.path}: it changed while it was being checked")
+            write_atomically(file, saved.encode(change.text))
+        except (QualintError, UnicodeEncodeError) as error:
+            self._fixed.failures[change.file.path] = str(error)
+            return False
+        return True
+
+    def _change(self, path: str, findings: list[Finding]) -> Change | None:
+        file = self._open(path)
+        if file is None or not all(_still_stands(finding, file) for finding in findings):
+            return None
+        offered = [*words.fixes(file, findings, self._repository), *_code_fixes(file, findings)]
+        wanted = [fix for fix in offered if fix.is_safe or self._unsafe]
+        self._fixed.unsafe_left += len(offered) - len(wanted)
+        text, made = file.apply(wanted)
+        return Change(file, text, made) if made and _parses(path, text) else None
+
+    def _open(self, path: str) -> Editable | None:
+        """None if the file cannot be saved again byte for byte."""
+        source = source_of(self._repository, path)
+        saved = source.decoded
+        return Editable(path, saved) if saved.encode(saved.raw) == source.data else None
+
+
+def _still_stands(finding: Finding, file: Editable) -> bool:
+    return "".join(file.lines[finding.line - 1 : finding.line]).startswith(finding.excerpt)
+
+
+def _code_fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:
+    if file.path.endswith(".py"):
+        from qualint.engine.fixes import python
+
+        return python.fixes(file, findings)
+    return list(script.fixes(file, findings)) if file.path.endswith(SUFFIXES) else []
+
+
+def _parses(path: str, text: str) -> bool:
+    if path.endswith(".py"):
+        from qualint.engine.fixes import python
+
+        return python.parses(text)
+    return not path.endswith(SUFFIXES) or script.parses(path, text)

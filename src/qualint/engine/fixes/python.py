@@ -1,0 +1,165 @@
+"""Fixes for Python, placed by libcst."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import libcst as cst
+from libcst.helpers import get_full_name_for_node
+from libcst.metadata import MetadataWrapper, PositionProvider
+
+from qualint.engine.fixes.edits import TIMEOUT_SECONDS, Edit, Editable, Fix
+from qualint.model import Finding
+
+Node = TypeVar("Node", bound=cst.CSTNode)
+
+_HTTP_CALLS = frozenset(
+    {"get", "post", "put", "patch", "delete", "head", "options", "request", "urlopen"}
+)
+# With the number of positional arguments that come before `encoding`.
+_TEXT_CALLS = {"open": 2, "read_text": 0, "write_text": 1}
+_LOG_CALLS = frozenset({"debug", "info", "warning", "error", "critical"})
+
+
+class _Module:
+    def __init__(self, file: Editable) -> None:
+        self.file = file
+        self._ranges = MetadataWrapper(cst.parse_module(file.text), True).resolve(PositionProvider)
+
+    def span(self, node: cst.CSTNode) -> tuple[int, int]:
+        """With the node's own brackets."""
+        opening, closing = getattr(node, "lpar", ()), getattr(node, "rpar", ())
+        start = self._ranges[opening[0] if opening else node].start
+        end = self._ranges[closing[-1] if closing else node].end
+        return self.file.offset(start.line, start.column + 1), self.file.offset(
+            end.line, end.column + 1
+        )
+
+    def code(self, node: cst.CSTNode) -> str:
+        return self.file.text[slice(*self.span(node))]
+
+    def all(self, kind: type[Node]) -> list[Node]:
+        return [node for node in self._ranges if isinstance(node, kind)]
+
+    def around(
+        self, finding: Finding, kind: type[Node], fits: Callable[[Node], bool] = bool
+    ) -> Node | None:
+        """The innermost such node that holds the finding's place."""
+        place = self.file.offset(finding.line, finding.column)
+        spans = {node: self.span(node) for node in self.all(kind) if fits(node)}
+        holding = [node for node, (start, end) in spans.items() if start <= place < end]
+        return min(holding, key=lambda node: spans[node][1] - spans[node][0], default=None)
+
+    @cached_property
+    def standard_loggers(self) -> set[str]:
+        """Names that are only ever given a logger of the standard library."""
+        imports = (alias for node in self.all(cst.Import) for alias in node.names)
+        if not any(alias.evaluated_name == "logging" and not alias.asname for alias in imports):
+            return set()
+        made, rebound = {"logging"}, {parameter.name.value for parameter in self.all(cst.Param)}
+        for assignment in self.all(cst.Assign):
+            value = assignment.value
+            is_logger = isinstance(value, cst.Call) and self.code(value.func) == "logging.getLogger"
+            (made if is_logger else rebound).update(self.code(t.target) for t in assignment.targets)
+        return made - rebound
+
+
+def _called(call: cst.Call) -> str:
+    return (get_full_name_for_node(call.func) or "").rpartition(".")[2]
+
+
+def _with_keyword(module: _Module, call: cst.Call, keyword: str, value: str) -> Edit | None:
+    """None if the call has that argument, or may have."""
+    if any(arg.star or (arg.keyword and arg.keyword.value == keyword) for arg in call.args):
+        return None
+    if not call.args:
+        end = module.span(call.whitespace_before_args)[0]
+        return Edit(end, end, f"{keyword}={value}")
+    end = module.span(call.args[-1].value)[1]
+    return Edit(end, end, f", {keyword}={value}")
+
+
+def _add_timeout(module: _Module, finding: Finding) -> Fix | None:
+    call = module.around(finding, cst.Call, lambda call: _called(call) in _HTTP_CALLS)
+    edit = call and _with_keyword(module, call, "timeout", str(TIMEOUT_SECONDS))
+    return Fix(finding, (edit,), is_safe=False) if edit else None
+
+
+def _add_encoding(module: _Module, finding: Finding) -> Fix | None:
+    call = module.around(finding, cst.Call, lambda call: _called(call) in (*_TEXT_CALLS, "encode"))
+    if not call or sum(not arg.keyword for arg in call.args) > _TEXT_CALLS.get(_called(call), -1):
+        return None
+    edit = _with_keyword(module, call, "encoding", '"utf-8"')
+    return Fix(finding, (edit,), is_safe=False) if edit else None
+
+
+def _log_the_error(module: _Module, finding: Finding) -> Fix | None:
+    """Only for the standard library's loggers: others may not take `exc_info`."""
+    handler = module.around(finding, cst.ExceptHandler)
+    lines = handler.body.body if handler else ()
+    statements = [line.body[0] for line in lines if isinstance(line, cst.SimpleStatementLine)]
+    for statement in statements:
+        match statement:
+            case cst.Expr(
+                cst.Call(cst.Attribute(logger, method), [cst.Arg(message), *_]) as call
+            ) if (
+                method.value in _LOG_CALLS
+                and module.code(logger) in module.standard_loggers
+                and isinstance(message, cst.BaseString)
+            ):
+                edit = _with_keyword(module, call, "exc_info", "True")
+                return Fix(finding, (edit,), is_safe=True) if edit else None
+    return None
+
+
+def _unfold_ternary(module: _Module, finding: Finding) -> Fix | None:
+    """An else-chain that is returned, or given to a name, becomes the same tests as statements."""
+    line = module.around(finding, cst.SimpleStatementLine, lambda line: len(line.body) == 1)
+    match line and line.body[0]:
+        case cst.Return(cst.IfExp() as chain) as statement:
+            lead = "return"
+        case cst.Assign([cst.AssignTarget(cst.Name(name))], cst.IfExp() as chain) as statement:
+            lead = f"{name} ="
+        case _:
+            return None
+    start, end = module.span(statement)
+    margin = module.file.text[:start].replace("\r", "\n").rpartition("\n")[2]
+    rows = list(_branches(module, chain, lead, "\t" if "\t" in margin else "    "))
+    # A comment would be lost, and a part of several lines needs the brackets that held it.
+    if len(rows) < 8 or "#" in module.code(statement) or any("\n" in row for row in rows):
+        return None
+    return Fix(finding, (Edit(start, end, (module.file.saved.newline + margin).join(rows)),), True)
+
+
+def _branches(module: _Module, chain: cst.BaseExpression, lead: str, indent: str) -> Iterator[str]:
+    keyword = "if"
+    while isinstance(chain, cst.IfExp):
+        yield f"{keyword} {module.code(chain.test)}:"
+        yield f"{indent}{lead} {module.code(chain.body)}"
+        keyword, chain = "elif", chain.orelse
+    yield from ("else:", f"{indent}{lead} {module.code(chain)}")
+
+
+FIXERS = {
+    "no-timeout": _add_timeout,
+    "maybe-no-timeout": _add_timeout,
+    "locale-encoding": _add_encoding,
+    "log-without-context": _log_the_error,
+    "ternary-too-deep": _unfold_ternary,
+}
+
+
+def fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:
+    fixable = [finding for finding in findings if finding.rule in FIXERS]
+    if not fixable or not parses(file.text):
+        return []
+    module = _Module(file)
+    return list(filter(None, (FIXERS[finding.rule](module, finding) for finding in fixable)))
+
+
+def parses(text: str) -> bool:
+    try:
+        cst.parse_module(text)
+    except (cst.ParserSyntaxError, cst.CSTValidationError):
+        return False
+    return True
