@@ -28,31 +28,33 @@ class CacheFile(Generic[Value]):
         self._path = folder / f"{name}.json" if folder else None
         self._decoder = msgspec.json.Decoder(shape)
         self._stored = self._load()
-        self._added: dict[str, Value] = {}
+        self._added: dict[str, msgspec.Raw] = {}
 
     def get(self, key: str) -> Value | None:
-        if key in self._added or key not in self._stored:
-            return self._added.get(key)
+        encoded = self._added.get(key) or self._stored.get(key)
         try:
-            return self._decoder.decode(self._stored[key])
+            return None if encoded is None else self._decoder.decode(encoded)
         except (msgspec.MsgspecError, ValueError):
             return None
 
     def put(self, key: str, value: Value) -> None:
-        self._added[key] = value
+        try:
+            key.encode()
+            self._added[key] = msgspec.Raw(msgspec.json.encode(value))
+        except UnicodeEncodeError:
+            log.debug("%a is not cached: it holds text that UTF-8 cannot", key)
 
     def save(self) -> None:
         if self._path is None or not self._added:
             return
         # Read again, to keep what another run saved meanwhile.
-        entries = {**self._load(), **self._added}
+        content = msgspec.json.encode(_Stored(_VERSION, self._load() | self._added))
         try:
-            content = msgspec.json.encode({"version": _VERSION, "entries": entries})
             if not self._path.parent.exists():
                 write_atomically(self._path.with_name(".gitignore"), "*\n")
             write_atomically(self._path, content)
-        except (QualintError, OSError, UnicodeEncodeError) as error:
-            log.warning("The cache was not saved: %s", error)
+        except (QualintError, OSError) as error:
+            log.info("The cache is not saved: %s", error)
 
     def _load(self) -> dict[str, msgspec.Raw]:
         if self._path is None:

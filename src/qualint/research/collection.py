@@ -2,16 +2,19 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from qualint.research.formats import read_records
+from qualint.research.formats.native import id_in_name
 from qualint.research.record import NATIVE_FORMATS, Format, Problem, ProblemKind, Record
-from qualint.research.validation import SchemaFault, schema_faults, with_clean_blocks
+from qualint.research.validation import SchemaFault, schema_faults, with_whole_grade
 
 _REF = re.compile(r"REF-[0-9]+", re.I)
 # Exporters number the items of each file from 1, so such an id means nothing outside its file.
@@ -20,7 +23,7 @@ _RANKS = {Format.FRONTMATTER: 0, Format.PROSE: 2}  # data files come between
 _OF_THE_FILE = frozenset(
     {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw", "raw_path"}
 )
-_MERGED_FIELDS = [name for name in Record.__struct_fields__ if name not in _OF_THE_FILE]
+_MERGED_FIELDS = sorted(set(Record.__struct_fields__) - _OF_THE_FILE - {"from_prose"})
 
 
 class SourceFile(Struct, frozen=True, omit_defaults=True):
@@ -41,14 +44,12 @@ class SourceFile(Struct, frozen=True, omit_defaults=True):
 
 
 def read_source_file(path: str, data: bytes) -> SourceFile:
-    from qualint.research.formats import read_records
-
     reading = read_records(path, data)
     records: list[Record] = []
     faults: list[SchemaFault] = []
     for record in reading.records:
         if record.format in NATIVE_FORMATS:
-            record = with_clean_blocks(record)
+            record = with_whole_grade(record)
             faults += schema_faults(record)
         # Of the raw data, FAIR needs only to know whether there was a context.
         context = {"@context": True} if record.raw.get("@context") else {}
@@ -90,11 +91,15 @@ class Source:
 
     def place_of(self, field: str) -> tuple[str, int]:
         """Where a field's value stands, else where the record starts."""
-        part = next((part for part in self.parts if field in part.lines), self.parts[0])
+        part = next((part for part in self._by_rank(field) if field in part.lines), self.parts[0])
         return part.path, part.line_of(field)
 
+    def _by_rank(self, field: str) -> list[Record]:
+        """What was read from the text below a frontmatter is prose too, and comes last."""
+        return sorted(self.parts, key=lambda part: field in part.from_prose)
+
     def _merged(self, name: str) -> object:
-        values = [getattr(part, name) for part in self.parts]
+        values = [getattr(part, name) for part in self._by_rank(name.removeprefix("stated_"))]
         if isinstance(values[0], dict):
             return {key: item for value in reversed(values) for key, item in value.items()}
         if name == "urls":  # a local copy in one file must not hide the address in another
@@ -102,33 +107,33 @@ class Source:
         return next((value for value in values if value is not None and value != ()), values[0])
 
 
+class _Member(NamedTuple):
+    name: str
+    record: Record
+    spoiled: set[str]
+
+
 def collect(files: Mapping[str, SourceFile]) -> list[Source]:
     """The sources of these files, in the natural order of their ids."""
-    groups: dict[object, list[tuple[str, Record, set[str]]]] = {}
+    groups: dict[str | int, list[_Member]] = {}
     for path, file in files.items():
         spoiled = _spoiled_fields(file)
         for name, may_merge, record in _named_records(path, file):
-            key = _merge_key(name) if may_merge else (path, len(groups))
-            groups.setdefault(key, []).append(
-                (name, record, spoiled.get(record.id, set()) | spoiled.get(None, set()))
-            )
-    broken = {ref_in_name(path) for path, file in files.items() if file.unread and not file.records}
-    names = _unique(members[0][0] for members in groups.values())
+            member = _Member(name, record, spoiled[record.id] | spoiled[None])
+            groups.setdefault(_merge_key(name) if may_merge else len(groups), []).append(member)
+    broken = {id_in_name(path) for path, file in files.items() if file.unread and not file.records}
+    names = _unique(members[0].name for members in groups.values())
     sources = [
-        Source(
-            name,
-            tuple(sorted((part for _, part, _ in members), key=lambda p: _RANKS.get(p.format, 1))),
-            frozenset().union(*(spoiled for _, _, spoiled in members)),
-            name.upper() in broken,
-        )
+        _source(name, members, name.upper() in broken)
         for name, members in zip(names, groups.values(), strict=True)
     ]
     return sorted(sources, key=lambda source: _natural(source.id))
 
 
-def ref_in_name(path: str) -> str | None:
-    found = _REF.match(posixpath.basename(path))
-    return found[0].upper() if found else None
+def _source(name: str, members: list[_Member], has_unread_part: bool) -> Source:
+    parts = sorted((member.record for member in members), key=lambda p: _RANKS.get(p.format, 1))
+    spoiled = frozenset(field for member in members for field in member.spoiled)
+    return Source(name, tuple(parts), spoiled, has_unread_part)
 
 
 def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Record]]:
@@ -139,32 +144,33 @@ def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Rec
         stated = None if record.id_is_position else record.id
         if record.malformed:
             continue
-        if stated and (record.format in NATIVE_FORMATS or not _SERIAL.fullmatch(stated)):
-            yield stated, _is_key(record, stated, uses[stated]), record
+        if stated and _names_a_work(record, stated, uses[stated]):
+            # A key that is used twice is a fault of its own, and joins nothing.
+            is_key = record.format in NATIVE_FORMATS or uses[stated] == 1
+            yield stated, is_key, record
         elif len(file.records) == 1:
-            yield ref_in_name(path) or stem, ref_in_name(path) is not None, record
+            yield id_in_name(path) or stem, id_in_name(path) is not None, record
         else:
-            yield f"{stem}-{stated if uses[stated] == 1 and stated else position}", False, record
+            yield f"{stem}-{position}", False, record
 
 
-def _is_key(record: Record, stated: str, uses: int) -> bool:
-    if record.format in NATIVE_FORMATS:
-        return True
-    # A key used twice is a fault of its own. RIS has no keys, unless someone gave it ours.
-    return uses == 1 and (record.format is not Format.RIS or _REF.match(stated) is not None)
+def _names_a_work(record: Record, stated: str, uses: int) -> bool:
+    if record.format is Format.RIS:  # it has no keys, unless someone gave it ours
+        return uses == 1 and _REF.match(stated) is not None
+    return record.format in NATIVE_FORMATS or not _SERIAL.fullmatch(stated)
 
 
 def _merge_key(name: str) -> str:
     return name.upper() if _REF.match(name) else name
 
 
-def _spoiled_fields(file: SourceFile) -> dict[str | None, set[str]]:
+def _spoiled_fields(file: SourceFile) -> defaultdict[str | None, set[str]]:
     """By record id. Under None are those of a file with one record."""
-    spoiled: dict[str | None, set[str]] = {}
+    spoiled: defaultdict[str | None, set[str]] = defaultdict(set)
     for problem in file.problems:
         if problem.field and problem.kind is not ProblemKind.REPEATED_FIELD:
             owner = problem.record_id if len(file.records) > 1 else None
-            spoiled.setdefault(owner, set()).add(problem.field)
+            spoiled[owner].add(problem.field)
     return spoiled
 
 

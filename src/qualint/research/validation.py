@@ -18,7 +18,6 @@ SCHEMA = "source-metadata.schema.json"
 
 _BLOCKS = ("appraisal", "grade")
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
-_KEYS_WITH_NONE = frozenset({"author_reputation", *rubric.DOWNGRADES})
 
 
 class SchemaFault(Struct, frozen=True):
@@ -28,14 +27,18 @@ class SchemaFault(Struct, frozen=True):
     is_bad_value: bool  # else it is only of a shape that is not read
 
 
-def with_clean_blocks(record: Record) -> Record:
-    """The record without absent values in its blocks, and with AIWG's GRADE lists moved in."""
-    grade = _upstream_grade(record.raw.get("quality_assessment")) | _stated(record.grade)
-    return replace(record, appraisal=_stated(record.appraisal), grade=grade)
+def with_whole_grade(record: Record) -> Record:
+    """The record with AIWG's lists of factors in its GRADE block, and one spelling of true."""
+    stated = {
+        key: _as_boolean(word)
+        for key, word in record.grade.items()
+        # Only for a downgrade is `none` a judgement.
+        if key in rubric.DOWNGRADES or word.lower() != "none"
+    }
+    return replace(record, grade=_upstream_grade(record.raw.get("quality_assessment")) | stated)
 
 
 def schema_faults(record: Record) -> Iterator[SchemaFault]:
-    """For a record whose blocks are clean."""
     data = {key: value for key, value in record.raw.items() if not _is_empty(value)}
     for name in _BLOCKS:
         block: Mapping[str, str] = getattr(record, name)
@@ -61,14 +64,6 @@ def _misspelt_keys(record: Record, name: str, block: Mapping[str, str]) -> Itera
         if meant and meant not in block and abs(len(meant) - len(key)) <= 2 and meant[0] == key[0]:
             message = f"`{name}.{key}` is not read. Did you mean `{meant}`?"
             yield SchemaFault(record.line_of(f"{name}.{key}"), message, f"{name}.{key}", False)
-
-
-def _stated(block: Mapping[str, str]) -> dict[str, str]:
-    return {
-        key: _as_boolean(word)
-        for key, word in block.items()
-        if not is_absent(word) or (key in _KEYS_WITH_NONE and rubric.fold(word) == "none")
-    }
 
 
 def _as_boolean(word: str) -> str:

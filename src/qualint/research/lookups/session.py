@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager
 from datetime import date
+from functools import partial
 
 import httpx
 from msgspec.structs import replace
@@ -37,7 +38,7 @@ class Session:
         progress: Progress,
     ) -> None:
         self.outages: dict[str, str] = {}  # by the service's title, why answers are missing
-        self._connect = lambda service: connect(service, http, options, environment)
+        self._connect = partial(connect, http=http, options=options, environment=environment)
         self._cache = cache
         self._progress = progress
 

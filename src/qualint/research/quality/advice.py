@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from qualint.research.quality.assessment import Assessment, Verdict
-from qualint.research.quality.score import Criterion
+from qualint.research.quality.score import DECLARED, Criterion
 from qualint.wording import listed
 
 RECOMMENDATIONS = {
@@ -32,9 +32,16 @@ def grade_text(assessment: Assessment) -> str:
 
 
 def traced(criterion: Criterion) -> str:
-    """`citations 10/30: 42 citations`."""
+    """`citations 10/30 (42 citations)`."""
     points = "unknown" if criterion.points is None else f"{criterion.points:g}/{criterion.maximum}"
-    return f"{criterion.field} {points}" + (f": {criterion.reason}" if criterion.reason else "")
+    return f"{criterion.field} {points}" + (f" ({criterion.reason})" if criterion.reason else "")
+
+
+def trace(assessment: Assessment) -> Iterator[str]:
+    """Where each known point comes from."""
+    for dimension in assessment.quality.dimensions:
+        if known := [traced(one) for one in dimension.criteria if one.points is not None]:
+            yield f"{dimension.name.capitalize()}: {'; '.join(known)}"
 
 
 def weakest(assessment: Assessment) -> str:
@@ -45,20 +52,25 @@ def weakest(assessment: Assessment) -> str:
 
 
 def strengths(assessment: Assessment) -> Iterator[str]:
-    yield from (traced(one) for share, _, one in _known(assessment) if share >= _STRONG_FROM)
+    yield from (_remark(one) for share, _, one in _known(assessment) if share >= _STRONG_FROM)
     if assessment.grade.rating in ("High", "Moderate"):
         yield f"GRADE gives {CONFIDENCE[assessment.grade.rating]}."
     if assessment.fair.is_compliant:
         yield "No FAIR test fails."
 
 
-def limitations(assessment: Assessment) -> Iterator[str]:
+def flags(assessment: Assessment) -> Iterator[str]:
+    """What a person should look at, whatever the score."""
     if assessment.retraction:
         yield f"Retracted: {assessment.retraction}."
     yield from assessment.conflicts
+
+
+def limitations(assessment: Assessment) -> Iterator[str]:
+    yield from flags(assessment)
     if assessment.quality.missing_fields:
         yield f"Unknown: {', '.join(assessment.quality.missing_fields)}."
-    yield from (traced(one) for share, _, one in _known(assessment) if share <= _WEAK_TO)
+    yield from (_remark(one) for share, _, one in _known(assessment) if share <= _WEAK_TO)
     if assessment.grade.rating in ("Low", "Very Low"):
         yield f"GRADE gives {CONFIDENCE[assessment.grade.rating]}."
     yield from (f"FAIR {test.id}: {test.evidence}" for test in assessment.fair.failures)
@@ -114,3 +126,12 @@ def _known(assessment: Assessment) -> Iterator[tuple[float, float, Criterion]]:
         for one in dimension.criteria:
             if one.points is not None and dimension.weight:
                 yield one.points / one.maximum, dimension.weight * (one.maximum - one.points), one
+
+
+def _remark(criterion: Criterion) -> str:
+    """`Methodology: rigorous`. A figure that was declared has no words of its own."""
+    if not criterion.field.startswith("appraisal."):
+        return criterion.reason[:1].upper() + criterion.reason[1:]
+    name = criterion.field.removeprefix("appraisal.").replace("_", " ").capitalize()
+    is_figure = criterion.reason == DECLARED
+    return f"{name}: {f'{criterion.points:g}/100' if is_figure else criterion.reason}"

@@ -41,21 +41,19 @@ def with_gaps_filled(record: Record, lookup: Lookup) -> tuple[Record, dict[str, 
     if lookup.counted:
         found["citations"] = (lookup.counted.citations, lookup.counted)
     filled = replace(record, **{name: value for name, (value, _) in found.items()})
-    return filled, {name: f"{work.service}, {work.asked_on}" for name, (_, work) in found.items()}
+    return filled, {name: f"{work.service} on {work.asked_on}" for name, (_, work) in found.items()}
 
 
 def disagreements(record: Record, lookup: Lookup) -> Iterator[str]:
     if lookup.registration is Registration.NONEXISTENT:
         yield f"The DOI {query_for(record).registered_doi} does not exist."
+    own = _own_registration(record, lookup)
     if other := _other_title(record, lookup):
         yield f'The identifier belongs to another title: {other.service} has "{other.titles[0]}".'
-    elif (own := _own_registration(record, lookup)) and own.year and record.year:
-        if abs(own.year - record.year) > _YEARS_APART:
-            yield f"The year is {record.year}, but {own.service} has {own.year}."
-    if lookup.registered:
-        yield from (
-            f"{lookup.registered.service} has a notice: {n}." for n in lookup.registered.concerns
-        )
+    elif own and own.year and abs(own.year - (record.year or own.year)) > _YEARS_APART:
+        yield f"The year is {record.year}, but {own.service} has {own.year}."
+    if work := lookup.registered:
+        yield from (f"{work.service} has a notice: {notice}." for notice in work.concerns)
 
 
 def _own_registration(record: Record, lookup: Lookup) -> Work | None:

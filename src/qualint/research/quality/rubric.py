@@ -15,8 +15,15 @@ DEFAULT_WEIGHTS = {
 
 UNRANKED = 5
 TIER_POINTS = {
-    **{"a*": 40, "a": 30, "b": 20, "c": 10, "unranked": UNRANKED},
-    **{"q1": 30, "q2": 20, "q3": 10, "q4": 10},
+    "a*": 40,
+    "a": 30,
+    "b": 20,
+    "c": 10,
+    "unranked": UNRANKED,
+    "q1": 30,
+    "q2": 20,
+    "q3": 10,
+    "q4": 10,
 }
 UNRANKED_TYPES = frozenset({WorkType.PREPRINT, WorkType.WEB})
 

@@ -12,6 +12,8 @@ from qualint.research.quality.venues import Tier
 from qualint.research.record import Record, WorkType
 from qualint.wording import counted
 
+DECLARED = "declared"  # the reason for points that were given as a figure
+
 _FULL = 100
 
 
@@ -51,7 +53,7 @@ class Evidence(Struct, frozen=True):
     origins: Mapping[str, str] = {}  # of fields that were looked up
 
     def credit(self, name: str) -> str:
-        return f" ({self.origins[name]})" if name in self.origins else ""
+        return f", from {self.origins[name]}" if name in self.origins else ""
 
 
 def quality_score(evidence: Evidence, weights: Mapping[str, Fraction]) -> QualityScore:
@@ -125,7 +127,7 @@ def _declared(record: Record, key: str, maximum: int) -> Criterion:
     number = rubric.number(stated)
     if maximum == _FULL and number is not None and 0 <= number <= _FULL:
         plain = int(number) if number.denominator == 1 else float(number)
-        return Criterion(name, plain, maximum, "declared")
+        return Criterion(name, plain, maximum, DECLARED)
     word = rubric.fold(stated)
     points = rubric.APPRAISAL_POINTS.get(key, {}).get(word)
     reason = word.replace("_", " ") if points is not None else f"`{stated}` is not understood"
@@ -135,14 +137,18 @@ def _declared(record: Record, key: str, maximum: int) -> Criterion:
 def _tier(evidence: Evidence) -> Criterion:
     record, listed = evidence.record, evidence.listed_tier
     if record.type in rubric.UNRANKED_TYPES:
-        return Criterion("venue_tier", rubric.UNRANKED, 40, f"a {record.type} source is unranked")
+        return Criterion(
+            "venue_tier", rubric.UNRANKED, 40, f"no ranked venue, as a {record.type} source"
+        )
     if record.venue_tier:
         points = rubric.TIER_POINTS.get(rubric.fold(record.venue_tier))
-        reason = f"tier {record.venue_tier}" + (" is not understood" if points is None else "")
+        reason = f"venue tier {record.venue_tier}" + (
+            " is not understood" if points is None else ""
+        )
         return Criterion("venue_tier", points, 40, reason)
     if listed:
         points = rubric.TIER_POINTS[listed.word.lower()]
-        return Criterion("venue_tier", points, 40, f"tier {listed.word} in {listed.origin}")
+        return Criterion("venue_tier", points, 40, f"venue tier {listed.word} in {listed.origin}")
     return Criterion("venue_tier", None, 40)
 
 
@@ -183,5 +189,7 @@ def _review(evidence: Evidence) -> Criterion:
         return Criterion("source_type", None, most)
     if record.type not in rubric.REVIEW_POINTS:
         return Criterion("peer_reviewed", None, most, f"{record.type} may or may not be reviewed")
-    reason = f"{record.type}{evidence.credit('type')}"
-    return Criterion("source_type", rubric.REVIEW_POINTS[record.type], most, reason)
+    points = rubric.REVIEW_POINTS[record.type]
+    review = "peer reviewed" if points == most else "no peer review known"
+    reason = f"{review}, as a {record.type} source{evidence.credit('type')}"
+    return Criterion("source_type", points, most, reason)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Rankings:
     def __init__(self) -> None:
         # None where a name is listed with no tier, or stands for venues of several tiers.
         self._tiers: dict[str, Tier | None] = {}
+        self.digest = ""  # changes when the files do
 
     def add(self, name: str, text: str) -> None:
         """Read a CORE or SJR file. Where files disagree, the one added first stands."""
@@ -52,6 +54,7 @@ class Rankings:
                 " acronym and rank in columns 2, 3 and 5) or an SJR export (with the columns"
                 " Title, Issn and SJR Best Quartile)."
             )
+        self.digest = sha256(f"{self.digest}{name!a}{text}".encode()).hexdigest()
         self._tiers = found | {key: tier for key, tier in self._tiers.items() if tier}
 
     def tier_of(self, record: Record) -> Tier | None:

@@ -9,7 +9,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from qualint.model import Finding, Severity, SourceScore
-from qualint.research.collection import Source, SourceFile, collect, read_source_file, ref_in_name
+from qualint.research.collection import Source, SourceFile, collect, read_source_file
+from qualint.research.formats.native import id_in_name
 from qualint.research.quality.assessment import Assessment, assess
 from qualint.research.quality.fair import fair
 from qualint.research.quality.policy import Policy, load_policy
@@ -92,11 +93,9 @@ def _check_own_files(run: Run, files: Mapping[str, SourceFile], policy: Policy) 
 
 
 def _lost_licences(run: Run, path: str) -> tuple[str, ...]:
-    places = (posixpath.split(gone) + (gone,) for gone in sorted(run.scope.deleted))
     folder = posixpath.dirname(path)
-    return tuple(
-        gone for up, name, gone in places if up == folder and _LICENCE_FILE.fullmatch(name)
-    )
+    beside = (gone for gone in run.scope.deleted if posixpath.dirname(gone) == folder)
+    return tuple(sorted(g for g in beside if _LICENCE_FILE.fullmatch(posixpath.basename(g))))
 
 
 def _check_sources(run: Run, files: Mapping[str, SourceFile], policy: Policy) -> Iterator[Result]:
@@ -118,7 +117,7 @@ def _check_sources(run: Run, files: Mapping[str, SourceFile], policy: Policy) ->
 def _subjects(run: Run, sources: Sequence[Source], policy: Policy) -> Iterator[Subject]:
     """The sources that the run answers for."""
     # A deleted file cannot be read, so its name is all that says whose it was.
-    deleted = {ref_in_name(path): path for path in sorted(run.scope.deleted)}
+    deleted = {id_in_name(path): path for path in sorted(run.scope.deleted)}
     for source in sources:
         involves = (*source.paths, *filter(None, [deleted.get(source.id.upper())]))
         if any(map(run.scope.touches, involves)):

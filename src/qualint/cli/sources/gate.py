@@ -1,0 +1,165 @@
+"""`qualint sources gate`: fail unless every source is good enough."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import click
+
+from qualint.cli.sources import output
+from qualint.cli.sources.job import Job, Request, with_request
+from qualint.cli.sources.output import say
+from qualint.research.quality import notices
+from qualint.research.quality.gate import Alternatives, Decision, Suggestion, decide
+from qualint.research.quality.policy import Policy
+from qualint.wording import counted, listed
+
+_PROCEED, _LOWER, _STOP = 1, 2, 3
+_SCORE = click.IntRange(0, 100)
+
+
+@dataclass(frozen=True)
+class _Result:
+    threshold: float
+    passed: list[Decision]
+    blocked: list[tuple[Decision, list[Suggestion]]]
+    unread: list[str]
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.blocked or self.unread)
+
+
+@click.command("gate")
+@with_request
+@click.option("--threshold", type=_SCORE, metavar="SCORE", help="The score needed. Default: 70.")
+@click.option("--strict", is_flag=True, help="Let only approved sources pass.")
+@click.option("--no-input", is_flag=True, help="Never ask, even on a terminal.")
+def command(request: Request, threshold: int | None, strict: bool, no_input: bool) -> None:
+    """Exit 1 if a source is retracted, scores too low, or has too little evidence to tell.
+
+    It lists what is blocked and why, and suggests better sources from the collection. On a
+    terminal it then asks what to do. Default: every source.
+    """
+    job = Job(request)
+    policy = job.policy if threshold is None else job.policy.with_threshold(threshold)
+    result = _run(job, policy, strict)
+    if not request.online:
+        job.notices += _earlier_retractions(job, result)
+    if job.as_json:
+        decisions = [*result.passed, *(decision for decision, _ in result.blocked)]
+        found = notices.of_assessments(decision.assessment for decision in decisions)
+        output.print_document(_as_json(result, strict), [*job.notices, *found])
+    elif not job.say_if_empty():
+        _print(result)
+    output.print_notices(job.notices)
+    may_ask = _is_interactive() and not (no_input or job.as_json)
+    if not (result.is_open or (may_ask and _ask(job, result, strict))):
+        raise SystemExit(1)
+
+
+def _earlier_retractions(job: Job, result: _Result) -> Iterator[notices.Notice]:
+    """The cache never decides a verdict, but a known retraction must not pass in silence."""
+    assessor = job.assessor()
+    for one in (decision.assessment for decision in result.passed):
+        if not one.waiver and (retraction := assessor.looked_up_retraction(one.id)):
+            yield notices.earlier_retraction(one.id, retraction)
+
+
+def _is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _run(job: Job, policy: Policy, strict: bool) -> _Result:
+    assessor = job.assessor(policy)
+    everything = job.selection.all_sources
+    records = {source.id: source.record for source in everything}
+    assessments = {one.id: one for one in job.assess(everything, assessor)}
+    decisions = [decide(assessments[source.id], strict) for source in job.sources]
+    alternatives = Alternatives((one, records[one.id]) for one in assessments.values())
+    blocked = [
+        (decision, alternatives.instead_of(decision.assessment, records[decision.assessment.id]))
+        for decision in decisions
+        if not decision.passes
+    ]
+    passed = [decision for decision in decisions if decision.passes]
+    return _Result(policy.threshold, passed, blocked, job.unread)
+
+
+def _print(result: _Result) -> None:
+    total = len(result.passed) + len(result.blocked)
+    say(f"Quality gate enabled (minimum score: {result.threshold:g})", "")
+    say(f"Checking quality scores for {counted(total, 'source')}...")
+    say(f"- Passed: {counted(len(result.passed), 'source')}")
+    for decision in (decision for decision in result.passed if decision.reason):
+        _print_decision(decision, "WARNING")
+    if result.blocked:
+        say(f"- Blocked: {counted(len(result.blocked), 'source')}")
+    for decision, suggestions in result.blocked:
+        _print_decision(decision, "BLOCKED")
+        for one in filter(attrgetter("shared_terms"), suggestions):
+            say(f"      Consider {_named(one)}; shares: {listed(one.shared_terms)}")
+    if result.unread:
+        say("- Not read, and so blocked:", *(f"  - {place}" for place in result.unread))
+    _print_best(result)
+    say("", "The gate is passed." if result.is_open else "The gate is not passed.")
+
+
+def _print_decision(decision: Decision, mark: str) -> None:
+    one = decision.assessment
+    say(f"  - {one.id}: {one.score_text} {mark}", f"      Why: {decision.reason}")
+
+
+def _print_best(result: _Result) -> None:
+    suggested = (one for _, suggestions in result.blocked for one in suggestions)
+    if best := next((one for one in suggested if not one.shared_terms), None):
+        say("", f"Where none shares the topic, the best in the collection is {_named(best)}.")
+
+
+def _named(suggestion: Suggestion) -> str:
+    one = suggestion.assessment
+    return f'{one.id} "{one.title}", {one.score_text}'
+
+
+def _ask(job: Job, result: _Result, strict: bool) -> bool:
+    """Whether the user chose to go on."""
+    while not result.is_open:
+        passing = counted(len(result.passed), "source")
+        say("", "Options:", f"{_PROCEED}. Proceed with the {passing} that passed")
+        say(f"{_LOWER}. Lower the threshold for this run (not recommended)")
+        say(f"{_STOP}. Stop, and seek alternatives for the blocked sources", "")
+        choice = click.prompt("Choice", type=click.IntRange(_PROCEED, _STOP), default=_STOP)
+        if choice == _STOP:
+            return False
+        if choice == _PROCEED:
+            names = [decision.assessment.id for decision, _ in result.blocked]
+            say(
+                f"Proceeding with {passing}. Leave out: {listed(names, 20) or 'what was not read'}."
+            )
+            return bool(result.passed)
+        threshold = click.prompt("Minimum score", type=_SCORE)
+        result = _run(job, job.policy.with_threshold(threshold), strict)
+        _print(result)
+    return True
+
+
+def _as_json(result: _Result, strict: bool) -> dict[str, Any]:
+    def entry(decision: Decision) -> dict[str, Any]:
+        outcome = {"status": decision.status, "reason": decision.reason}
+        return output.brief_json(decision.assessment) | outcome
+
+    def alternative(suggestion: Suggestion) -> dict[str, Any]:
+        return output.brief_json(suggestion.assessment) | {"shared_terms": suggestion.shared_terms}
+
+    return {
+        "verdict": "PASS" if result.is_open else "FAIL",
+        "threshold": result.threshold,
+        "strict": strict,
+        "passed": list(map(entry, result.passed)),
+        "blocked": [
+            entry(decision) | {"alternatives": list(map(alternative, suggestions))}
+            for decision, suggestions in result.blocked
+        ],
+    }

@@ -1,0 +1,161 @@
+"""The sources that a command works on: the project's own, and files named on the command line."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from qualint.errors import UnreadableFileError
+from qualint.research.cache_file import CacheFile
+from qualint.research.collection import Source, SourceFile, collect, read_source_file
+from qualint.research.formats.native import id_in_name
+from qualint.research.identifiers import read_doi
+from qualint.research.record import Problem, ProblemKind
+from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
+from qualint.workspace.files import MAX_FILE_BYTES, read_file
+from qualint.workspace.repository import Repository
+
+Item = TypeVar("Item")
+
+log = logging.getLogger("qualint")
+
+
+class _Read(Struct, frozen=True):
+    digest: str
+    file: SourceFile
+
+
+class Reader:
+    """Reads source files, but parses only those that changed. `program` names this build."""
+
+    def __init__(self, repository: Repository, cache_folder: Path | None, program: str) -> None:
+        self.repository = repository
+        self._cache = CacheFile(cache_folder, "source-files", _Read)
+        self._program = program.encode()
+
+    def read(self, path: str, *, is_named: bool = False) -> SourceFile:
+        try:
+            if is_named:  # the user may name a file anywhere
+                data = read_file(self.repository.root / path, shown_as=path)
+            else:
+                data = self.repository.read_bytes(path, MAX_FILE_BYTES)
+            return self._parsed(path, data)
+        except UnreadableFileError as error:
+            message = f"The file was not read: {error.cause}."
+            return SourceFile(problems=(Problem(ProblemKind.SYNTAX, 1, message),))
+
+    def save(self) -> None:
+        self._cache.save()
+
+    def _parsed(self, path: str, data: bytes) -> SourceFile:
+        digest = sha256(self._program + data).hexdigest()
+        kept = self._cache.get(path)
+        if kept is None or kept.digest != digest:
+            kept = _Read(digest, read_source_file(path, data))
+            self._cache.put(path, kept)
+        if kept.file.skipped:
+            log.info("%s holds no source: %s", path, kept.file.skipped)
+        return kept.file
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the arguments of a command stand for."""
+
+    sources: list[Source]
+    files: dict[str, SourceFile]  # theirs, and those asked for that did not parse
+    not_found: list[str]
+    # The project's own, and those that were named.
+    all_sources: list[Source]
+    all_files: dict[str, SourceFile]
+
+
+def source_paths(repository: Repository, roles: Roles) -> list[str]:
+    """Ignored files count here, though not for `check`: .aiwg is often kept out of git."""
+    unlisted = (path for f in roles.folders if f != "." for path in repository.unlisted_files(f))
+    paths = {*repository.files, *(path for path in unlisted if not repository.is_excluded(path))}
+    return sorted(path for path in paths if roles.of(path) is Role.SOURCE)
+
+
+def select(
+    arguments: Sequence[str], paths: Sequence[str], reader: Reader, advance: Callable[[int], None]
+) -> Selection:
+    """Each argument is an id, a DOI, a file or a folder. None at all means every source."""
+    files = {}
+    for path in paths:
+        files[path] = reader.read(path)
+        advance(1)
+    named = {argument: _files_at(argument, reader.repository.root) for argument in arguments}
+    for path in (path for found in named.values() for path in found):
+        if path not in files:
+            files[path] = reader.read(path, is_named=True)
+    reader.save()
+    sources = collect(files)
+    if not arguments:
+        return Selection(sources, files, [], sources, files)
+    return _chosen(named, sources, files)
+
+
+def _chosen(
+    named: dict[str, list[str]], sources: list[Source], files: dict[str, SourceFile]
+) -> Selection:
+    by_key = _index((key, source) for source in sources for key in _keys(source))
+    broken = _index(_broken_files(files))
+    chosen: dict[str, Source] = {}
+    paths: list[str] = []
+    not_found = []
+    for argument, its_files in named.items():
+        keys = _keys_of_argument(argument, its_files)
+        found, faulty = _under(keys, by_key), _under(keys, broken)
+        chosen |= {source.id: source for source in found}
+        paths += [*its_files, *faulty, *(path for source in found for path in source.paths)]
+        if not found and not faulty:
+            not_found.append(argument)
+    return Selection(list(chosen.values()), {p: files[p] for p in paths}, not_found, sources, files)
+
+
+def _broken_files(files: dict[str, SourceFile]) -> Iterator[tuple[str, str]]:
+    for path in (path for path, file in files.items() if file.unread):
+        yield f"/{path}", path
+        if ref := id_in_name(path):
+            yield ref.casefold(), path
+
+
+def _keys_of_argument(argument: str, paths: list[str]) -> list[str]:
+    return [f"/{path}" for path in paths] or [read_doi(argument).value or argument.casefold()]
+
+
+def _under(keys: list[str], index: dict[str, list[Item]]) -> list[Item]:
+    return [item for key in keys for item in index.get(key, ())]
+
+
+def _keys(source: Source) -> list[str]:
+    return [
+        source.id.casefold(),
+        *filter(None, [source.record.doi]),
+        *(f"/{p}" for p in source.paths),
+    ]
+
+
+def _index(pairs: Iterable[tuple[str, Item]]) -> dict[str, list[Item]]:
+    index: dict[str, list[Item]] = {}
+    for key, item in pairs:
+        index.setdefault(key, []).append(item)
+    return index
+
+
+def _files_at(argument: str, root: Path) -> list[str]:
+    """Relative to the root if they are inside it."""
+    if not argument or not os.path.exists(argument):  # noqa: PTH110 (never raises)
+        return []
+    place = Path(os.path.realpath(argument))
+    files = [place]
+    if place.is_dir():
+        files = sorted(f for f in place.rglob("*") if may_hold_sources(f.name) and f.is_file())
+    paths = ((f.relative_to(root) if f.is_relative_to(root) else f).as_posix() for f in files)
+    return [path for path in paths if not path.startswith(f"{REPORTS_FOLDER}/")]

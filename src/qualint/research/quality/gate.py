@@ -1,0 +1,119 @@
+"""The quality gate: which sources pass, why the others do not, and what could replace them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from qualint.research.quality.advice import weakest
+from qualint.research.quality.assessment import Assessment, Verdict
+from qualint.research.record import Record
+from qualint.wording import listed
+
+_SUGGESTIONS = 3
+# Only the best few sources are kept for each term, so that the work stays linear.
+_KEPT_PER_TERM = 5
+_WORD = re.compile(r"[^\W\d_]{4,}")
+_EMPTY_WORDS = frozenset(
+    "about across after among analysis approach based between case does effect effects from"  # noqa: SIM905
+    " have into more over paper results review study than that their this through toward towards"
+    " under using what when which with without your".split()
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    assessment: Assessment
+    passes: bool
+    reason: str | None  # why it is blocked, or what to know although it passes
+
+    @property
+    def status(self) -> str:
+        if self.passes:
+            return "passed"
+        return "held" if self.assessment.verdict is Verdict.NEEDS_APPRAISAL else "blocked"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    assessment: Assessment
+    shared_terms: tuple[str, ...]  # empty if it is merely among the best
+
+
+def decide(assessment: Assessment, strict: bool = False) -> Decision:
+    if assessment.verdict is Verdict.APPROVED:
+        return Decision(assessment, True, None)
+    objection = _objection(assessment)
+    if strict:
+        reason = objection or _caution(assessment)
+        return Decision(assessment, False, f"{reason}; with --strict only approved sources pass")
+    if objection and assessment.waiver:
+        return Decision(assessment, True, f"{objection}; waived: {assessment.waiver}")
+    return Decision(assessment, not objection, objection or _caution(assessment))
+
+
+def _objection(assessment: Assessment) -> str | None:
+    score, needed = assessment.quality.score, f"{assessment.threshold:g}"
+    if assessment.verdict is Verdict.RETRACTED:
+        return f"retracted: {assessment.retraction}"
+    if assessment.verdict in (Verdict.LOW, Verdict.BELOW_THRESHOLD):
+        kind = "low quality" if assessment.verdict is Verdict.LOW else f"cannot reach {needed}"
+        return f"{kind}; weakest: {weakest(assessment)}"
+    if score is None or score < assessment.threshold:
+        return f"held until appraised: fill in {listed(assessment.quality.missing_fields)}"
+    return None
+
+
+def _caution(assessment: Assessment) -> str:
+    if assessment.conflicts:
+        return f"flagged for review: {' '.join(assessment.conflicts).rstrip('.')}"
+    return f"the score is partial; unknown: {listed(assessment.quality.missing_fields)}"
+
+
+class Alternatives:
+    """The sources that pass on their merits, found by the words of their titles and keywords."""
+
+    def __init__(self, sources: Iterable[tuple[Assessment, Record]]) -> None:
+        sound = [(one, record) for one, record in sources if not (_objection(one) or one.conflicts)]
+        sound.sort(key=lambda pair: _merit(pair[0]), reverse=True)
+        self._best = [assessment for assessment, _ in sound]
+        self._uses: Counter[str] = Counter()
+        self._by_term: dict[str, list[int]] = {}
+        for rank, (_, record) in enumerate(sound):
+            for term in _terms(record):
+                self._uses[term] += 1
+                if self._uses[term] <= _KEPT_PER_TERM:
+                    self._by_term.setdefault(term, []).append(rank)
+
+    def instead_of(self, blocked: Assessment, record: Record) -> list[Suggestion]:
+        shared: dict[int, list[str]] = {}
+        for term in _terms(record):
+            for rank in self._by_term.get(term, ()):
+                shared.setdefault(rank, []).append(term)
+        closest = sorted(shared, key=lambda rank: (-self._closeness(shared[rank]), rank))
+        return self._better(blocked, closest, shared) or self._better(
+            blocked, range(min(1, len(self._best))), {}
+        )
+
+    def _better(
+        self, blocked: Assessment, ranks: Iterable[int], shared: dict[int, list[str]]
+    ) -> list[Suggestion]:
+        better = [rank for rank in ranks if _merit(self._best[rank]) > _merit(blocked)]
+        return [Suggestion(self._best[r], tuple(shared.get(r, ()))) for r in better[:_SUGGESTIONS]]
+
+    def _closeness(self, terms: Sequence[str]) -> float:
+        """A rare word says more about the topic than a common one."""
+        return sum(math.log(1 + len(self._best) / self._uses[term]) for term in terms)
+
+
+def _merit(assessment: Assessment) -> tuple[bool, bool, int]:
+    is_approved = assessment.verdict is Verdict.APPROVED
+    return is_approved, assessment.retraction is None, assessment.quality.score or 0
+
+
+def _terms(record: Record) -> list[str]:
+    words = _WORD.findall(" ".join((record.title or "", *record.keywords)).casefold())
+    # Short keywords, such as `RAG`, count whole.
+    whole = (keyword.casefold() for keyword in record.keywords if len(keyword) < 4)
+    return [term for term in dict.fromkeys((*words, *whole)) if term not in _EMPTY_WORDS]

@@ -1,0 +1,127 @@
+"""What went wrong or is lacking, as objects that a program can act on."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from qualint.research.collection import SourceFile
+from qualint.research.formats.native import id_in_name
+from qualint.research.library import Selection
+from qualint.research.quality.assessment import Assessment
+from qualint.research.record import ProblemKind
+from qualint.research.roles import SOURCES_FOLDER
+from qualint.wording import did_you_mean
+
+
+class Notice(Struct, frozen=True):
+    error_code: str
+    severity: Literal["error", "warning", "info"]
+    ref_id: str | None
+    message: str
+    remediation: str
+    missing_fields: tuple[str, ...] = ()
+    partial_assessment_available: bool = True
+
+
+def not_found(selection: Selection) -> Iterator[Notice]:
+    for argument in selection.not_found:
+        skipped = [
+            file.skipped for path, file in selection.files.items() if path.endswith(argument)
+        ]
+        hint = did_you_mean(argument, (source.id for source in selection.all_sources))
+        message = f"There is no source `{argument}`.{hint}"
+        if skipped:
+            message = f"{argument} holds no source: {skipped[0] or 'it has no record'}."
+        remedy = f"Document it first, in {SOURCES_FOLDER}/, or name a file that holds it."
+        yield Notice("QUALITY_SOURCE_NOT_FOUND", "error", argument, message, remedy, (), False)
+
+
+def of_files(files: Mapping[str, SourceFile]) -> Iterator[Notice]:
+    for path, file in files.items():
+        for problem in file.unread:
+            ref = id_in_name(path) or problem.record_id
+            message = f"{path}:{problem.line}: {problem.message}"
+            remedy = "Mend it: until then it is not assessed."
+            yield Notice("QUALITY_SOURCE_UNREADABLE", "error", ref, message, remedy, (), False)
+        for line, message in _invalid_values(file):
+            above = bisect_right(file.records, line, key=lambda record: record.line)
+            ref = file.records[max(above - 1, 0)].id
+            remedy = "Correct the value: until then it counts as unknown."
+            yield Notice(
+                "QUALITY_METADATA_INVALID", "error", ref, f"{path}:{line}: {message}", remedy
+            )
+
+
+def _invalid_values(file: SourceFile) -> Iterator[tuple[int, str]]:
+    yield from ((p.line, p.message) for p in file.problems if p.kind is ProblemKind.BAD_VALUE)
+    yield from ((fault.line, fault.message) for fault in file.schema_faults)
+    for record in file.records:
+        if (doi := record.stated_doi) and doi.fault:
+            yield record.line_of("doi"), f"The DOI `{doi.raw[:80]}` {doi.fault}."
+
+
+def unread(files: Mapping[str, SourceFile]) -> list[str]:
+    return [f"{path}:{p.line}: {p.message}" for path, file in files.items() for p in file.unread]
+
+
+def earlier_retraction(source_id: str, retraction: str) -> Notice:
+    message = f"{source_id} was retracted at its last look-up: {retraction}."
+    remedy = "Run this with --online, which takes it into account."
+    return Notice("QUALITY_SOURCE_RETRACTED", "warning", source_id, message, remedy)
+
+
+def not_written(source_id: str, message: str) -> Notice:
+    return Notice("QUALITY_WRITE_FAILED", "error", source_id, message, "The file is as it was.")
+
+
+def of_outages(outages: Mapping[str, str]) -> Iterator[Notice]:
+    for service, cause in outages.items():
+        lost = (
+            "Retractions were not checked" if service == "Crossref" else "Its answers are missing"
+        )
+        message = f"{service} is unavailable ({cause}). {lost}; nothing is counted as zero."
+        yield Notice("QUALITY_API_UNAVAILABLE", "warning", None, message, "Try again later.")
+
+
+def of_assessments(assessments: Iterable[Assessment]) -> Iterator[Notice]:
+    for one in assessments:
+        if one.retraction:
+            message, remedy = (
+                f"The source is retracted: {one.retraction}.",
+                "Replace it, or waive it.",
+            )
+            yield Notice(
+                "QUALITY_SOURCE_RETRACTED",
+                "warning" if one.waiver else "error",
+                one.id,
+                message,
+                remedy,
+            )
+        if one.quality.missing_fields:
+            yield _incomplete(one)
+        for conflict in one.conflicts:
+            yield Notice(
+                "QUALITY_CONFLICTING_SIGNALS", "info", one.id, conflict, "Review it by hand."
+            )
+        yield from fair_violations(one)
+
+
+def _incomplete(assessment: Assessment) -> Notice:
+    quality = assessment.quality
+    return Notice(
+        "QUALITY_METADATA_INCOMPLETE",
+        "warning",
+        assessment.id,
+        f"The metadata gives only {quality.evidence_coverage:.4g}% of the evidence for a score.",
+        "Fill in the missing fields, the first ones first.",
+        quality.missing_fields,
+        quality.score is not None,
+    )
+
+
+def fair_violations(assessment: Assessment) -> Iterator[Notice]:
+    for test in assessment.fair.failures:
+        message = f"FAIR {test.id} fails. {test.evidence}"
+        yield Notice("QUALITY_FAIR_VIOLATION", "warning", assessment.id, message, test.remedy or "")

@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+from tests.research.sources import FOLDER, page, pages, whole
+
+REF = f"{FOLDER}/REF-1.md"
+CFF = "cff-version: 1.2.0\nmessage: Cite it.\ntitle: tides\nauthors:\n  - name: Example Lab\n"
+BROKEN_BIB = "@book{a, title = {A} year = 2001}\n"
+
+
+def found(repo, files, severity="error", **settings):
+    report = repo.write(files).check("sources", sources=settings)
+    assert not report.crashes
+    return [(f.rule, f.path, f.line) for f in report.findings if f.severity == severity]
+
+
+def rules(repo, files, severity="error", **settings):
+    return [rule for rule, _, _ in found(repo, files, severity, **settings)]
+
+
+def rows(repo, files):
+    return {
+        row.id.removeprefix("sources."): row.outcome
+        for row in repo.write(files).check("sources").rows
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "rule"),
+    [
+        ({"doi": "tides.12"}, "invalid-doi"),
+        ({"doi": None}, "source-without-locator"),
+        ({"doi": None, "url": "C:\\papers\\a.pdf"}, "local-only-source"),
+        ({"title": "n/a"}, "untitled-record"),
+        ({"license": "unknown"}, "missing-licence"),
+        ({"citations": -4}, "invalid-source-value"),
+        ({"appraisal": {"coverage": 101}}, "invalid-source-value"),
+        ({"appraisal": {"authority": "high"}}, "invalid-source-value"),
+        ({"appraisal": {"methodology": ["rigorous"]}}, "invalid-source-value"),
+        ({"grade": {"imprecision": "awful"}}, "invalid-source-value"),
+        ({"grade": {"dose_response": "very_large"}}, "invalid-source-value"),
+        ({"appraisal": whole(49)}, "low-quality-source"),
+    ],
+)
+def test_one_fault_gives_one_error(repo, changes, rule):
+    assert rules(repo, pages(r1=changes)) == [rule]
+
+
+def test_absent_values_and_other_spellings_are_no_fault(repo):
+    appraisal = {
+        "methodology": "TBD",
+        "author_reputation": "None",
+        "objectivity": "Some Bias",
+        "coverage": "72.5",
+        "notes": ["a"],
+    }
+    grade = {
+        "study_design": "Cross-Sectional",
+        "risk_of_bias": "Not serious",
+        "large_effect": "none",
+        "dose_response": "No",
+    }
+    files = pages(r1={"appraisal": appraisal, "grade": grade, "venue_tier": "top"})
+    assert repo.write(files).check("sources").findings == ()
+
+
+def test_a_waiver_needs_a_reason_and_lifts_only_quality_errors(repo):
+    waived = {"retracted": True, "license": None, "quality_waiver": "An example of fraud."}
+    assert rules(repo, pages(r1=waived)) == ["missing-licence"]
+    assert rules(repo, pages(r1={"retracted": True, "quality_waiver": True})) == [
+        "retracted-source"
+    ]
+
+
+def test_in_prose_what_is_absent_only_warns_but_what_is_wrong_blocks(repo):
+    assert rules(repo, {REF: "Some notes.\n"}) == []
+    assert found(repo, {REF: "# REF-1: Tides\n\n**DOI**: 10.12/x\n"}) == [("invalid-doi", REF, 3)]
+
+
+def test_a_broken_file_hides_neither_its_neighbours_nor_blames_its_sibling(repo):
+    files = {
+        REF: "---\ntitle: a: b\nlicense: MIT\n---\n",
+        f"{FOLDER}/REF-1.json": '{"title": "Tides"}',
+        f"{FOLDER}/more.bib": BROKEN_BIB + "@book{b, title = {B}, isbn = {9780000000002}}\n",
+    }
+    assert sorted(rules(repo, files)) == [
+        "malformed-entry",
+        "missing-licence",
+        "unreadable-metadata",
+    ]
+
+
+def test_a_repeated_key_is_reported_and_the_last_value_is_judged(repo):
+    text = page(license="n/a").replace("---\n\n", "license: MIT\n---\n\n")
+    assert found(repo, {REF: text}) == [("repeated-metadata-key", REF, 10)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "blocks"),
+    [
+        ("refs.bib", BROKEN_BIB, True),
+        ("pkg/tests/data/refs.bib", BROKEN_BIB, False),
+        ("CITATION.cff", CFF, True),
+        ("template/CITATION.cff", "title: [", False),
+        ("template/CITATION.cff", CFF, False),
+    ],
+)
+def test_templates_and_test_data_only_warn(repo, path, text, blocks):
+    assert bool(rules(repo, {path: text})) is blocks
+    assert blocks or rules(repo, {}, "warning")
+
+
+@pytest.mark.parametrize(
+    "name", ["LICENSE", "licence.md", "COPYING.LESSER", "LICENSES/MIT.txt", "UNLICENSE"]
+)
+def test_a_licence_file_beside_an_own_file(repo, name):
+    assert rules(repo, {"CITATION.cff": CFF, name: "Terms."}) == []
+
+
+@pytest.mark.parametrize("more", ["license: MIT\ndoi: soon\n", "license: my own\n"])
+def test_what_the_cff_schema_rejects_is_reported_once(repo, more):
+    assert rules(repo, {"CITATION.cff": CFF + more}) == ["citation-file-schema"]
+
+
+def test_a_common_name_counts_only_if_it_is_csl(repo):
+    assert set(rows(repo, {"references.json": "{broken"}).values()) == {"SKIP"}
+    items = [{"id": "a", "DOI": "10.5555/a"}, {"id": "a", "DOI": "10.5555/b"}]
+    assert rules(repo, {"references.json": json.dumps(items)}) == ["repeated-citation-key"]
+
+
+def test_rows(repo):
+    assert set(rows(repo, {f"{FOLDER}/README.md": "# Sources\n"}).values()) == {"SKIP"}
+    assert set(rows(repo, pages(r1={"appraisal": whole(80)})).values()) == {"PASS"}
+    assert rows(repo, {f"{FOLDER}/REF-2.yaml": "a: ["})["quality"] == "MANUAL"
+    (score,) = repo.check("sources").sources
+    assert (score.id, score.score, score.verdict, score.fair_letters) == (
+        "REF-1",
+        80,
+        "approved",
+        4,
+    )
+
+
+def test_a_commit_answers_for_what_it_deletes_and_for_no_other_source(repo):
+    data = f"{FOLDER}/REF-1.json"
+    files = pages(r1={"license": None}, r2={"title": None})
+    repo.write(
+        {
+            **files,
+            data: '{"ref_id": "REF-1", "license": "MIT"}',
+            "CITATION.cff": CFF,
+            "LICENSE": "Terms.",
+        }
+    ).commit()
+    repo.git("rm", "-q", data, "LICENSE")
+    report = repo.json("check", "--staged", "--select", "sources")
+    errors = [(f["rule"], f["path"]) for f in report["findings"] if f["severity"] == "error"]
+    assert sorted(errors) == [("missing-licence", REF), ("missing-licence", "CITATION.cff")]
+
+
+def test_a_cached_file_is_judged_anew_when_the_settings_change(repo):
+    repo.write(pages(r1={"appraisal": whole(75)}))
+
+    def quality(threshold):
+        report = repo.json(
+            "check", "--select", "sources.quality", env={"AIWG_QUALITY_THRESHOLD": threshold}
+        )
+        return [finding["rule"] for finding in report["findings"]]
+
+    assert (quality("70"), quality("80")) == ([], ["source-below-threshold"])
