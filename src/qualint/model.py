@@ -175,3 +175,6 @@ class Report(Struct, frozen=True, kw_only=True):
     rules: tuple[Rule, ...] = ()  # those that have findings
     trend: tuple[TrendPoint, ...] = ()
     lines: Mapping[tuple[str, int | None], tuple[str, ...]] = {}  # source by (path, cell)
+    # By (path, cell, line): the line of a real file that stands for a notebook line, a symlink,
+    # a folder or a missing file, where CI systems need one.
+    pins: Mapping[tuple[str, int | None, int], Location] = {}

@@ -17,6 +17,7 @@ from qualint.engine.project import Project, open_project
 from qualint.engine.request import Request
 from qualint.model import Outcome
 from qualint.report.terminal import progress
+from qualint.settings import Settings
 
 _STATUS = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 2}
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -133,15 +134,18 @@ def _request(options: CheckOptions, project: Project, with_details: bool) -> Req
 
 
 def _project(options: CheckOptions) -> Project:
-    """The project, with the flags laid over its settings."""
-    for path in options.paths:
-        if not (options.hook or path.exists() or path.is_symlink()):
-            raise click.UsageError(f"{click.format_filename(path)} does not exist.")
     near = options.paths[0] if options.paths and not options.hook else None
+    for path in options.paths if near else ():
+        if not os.path.lexists(path):
+            raise click.UsageError(f"{click.format_filename(path)} does not exist.")
     project = open_project(options.config, options.isolated, near)
+    return dataclasses.replace(project, settings=_with_flags(project, options))
+
+
+def _with_flags(project: Project, options: CheckOptions) -> Settings:
     settings = project.settings
     junit = tuple(os.path.relpath(file, project.root) for file in options.junit)
-    settings = replace(
+    return replace(
         settings,
         select=_names(options.select) or settings.select,
         ignore=settings.ignore + _names(options.ignore),
@@ -149,7 +153,6 @@ def _project(options: CheckOptions) -> Project:
         strict=options.strict or settings.strict,
         score=replace(settings.score, junit=junit or settings.score.junit),
     )
-    return dataclasses.replace(project, settings=settings)
 
 
 def _names(lists: Sequence[str]) -> tuple[str, ...]:

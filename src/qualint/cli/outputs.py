@@ -33,20 +33,23 @@ class Output:
 
 def outputs_from(formats: Sequence[str], files: Sequence[Path]) -> list[Output]:
     """`NAME:FILE` has its file. The last formats that have none take the `--output` files."""
-    given = [spec.partition(":") for spec in formats or ["text"]]
-    for name, _colon, _file in given:
-        if name not in FORMATS:
-            hint = did_you_mean(name, FORMATS) or f" The formats are {', '.join(FORMATS)}."
-            raise click.UsageError(f"`{name}` is no format.{hint}")
-    bare = [name for name, _colon, file in given if not file]
+    given = [_output(spec) for spec in formats or ["text"]]
+    bare = [output.format for output in given if output.file is None]
     if not 0 <= len(bare) - len(files) <= 1:
         raise click.UsageError(
             "Only one format can go to standard output, and each --output needs a format."
             " Name the others' files like this: --format sarif:out.sarif"
         )
     targets = [None] * (len(bare) - len(files)) + [None if str(f) == "-" else f for f in files]
-    own = [Output(name, Path(file)) for name, _colon, file in given if file]
-    return own + [Output(name, file) for name, file in zip(bare, targets, strict=True)]
+    return [*(output for output in given if output.file), *map(Output, bare, targets)]
+
+
+def _output(spec: str) -> Output:
+    name, _colon, file = spec.partition(":")
+    if name not in FORMATS:
+        hint = did_you_mean(name, FORMATS) or f" The formats are {', '.join(FORMATS)}."
+        raise click.UsageError(f"`{name}` is no format.{hint}")
+    return Output(name, Path(file) if file else None)
 
 
 def write_outputs(report: Report, outputs: Sequence[Output], list_all: bool) -> None:

@@ -9,6 +9,7 @@ from qualint.engine import catalog
 from qualint.engine.baseline import known_findings
 from qualint.engine.cache import Cache, cache_folder
 from qualint.engine.matching import Known, match
+from qualint.engine.pins import pins_for
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.rows import Table
@@ -91,7 +92,7 @@ def _hide(sifted: Sifted, known: Sequence[Known], target: Target, cause: str) ->
 
 
 def _crashes(run: EngineRun) -> list[Crash]:
-    crashes = {result for result in run.results if isinstance(result, Crash)}
+    crashes = set(run.results_of(Crash))
     return sorted(
         c for c in crashes if (not c.path or run.scope.touches(c.path)) and run.wants(c.check)
     )
@@ -101,7 +102,7 @@ def _report(project: Project, request: Request, run: EngineRun, sifted: Sifted) 
     crashes = _crashes(run)
     table = Table(run, sifted, crashes)
     rows = table.rows()
-    skipped = {r for r in run.results if isinstance(r, Skipped) and r.path in run.scope}
+    skipped = {file for file in run.results_of(Skipped) if file.path in run.scope}
     scan = None if crashes else _scan(run, table, sifted)
     return Report(
         name=project.root.name,
@@ -112,7 +113,7 @@ def _report(project: Project, request: Request, run: EngineRun, sifted: Sifted) 
         crashes=tuple(crashes),
         hidden={cause: len(found) for cause, found in sifted.hidden.items() if found},
         score=gather_score(project.root, project.settings.score, scan, request.required_evidence),
-        sources=tuple(r for r in run.results if isinstance(r, SourceScore) and r.path in run.scope),
+        sources=tuple(source for source in run.results_of(SourceScore) if source.path in run.scope),
     )
 
 
@@ -157,4 +158,5 @@ def _with_details(report: Report, repository: Repository) -> Report:
     lines = {(s.path, cell): tuple(s.lines(cell)) for s in sources for cell in cells[s.path]}
     named = {finding.rule for finding in report.findings}
     rules = tuple(rule for name, rule in catalog.all_rules().items() if name in named)
-    return replace(report, rules=rules, lines=lines, trend=trend_points(repository.root))
+    pins = pins_for(report.findings, repository)
+    return replace(report, rules=rules, lines=lines, pins=pins, trend=trend_points(repository.root))

@@ -1,6 +1,7 @@
 """Writing today's findings to the baseline, and pruning those that were mended."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from qualint.engine.baseline import parse_baseline, write_baseline
@@ -46,7 +47,11 @@ def record_baseline(
 def _unjudged(entries: list[Known], project: Project, report: Report) -> list[Known]:
     """Entries whose rule did not run, or whose file was not read, may not be mended at all."""
     selection = Selection(project.settings)
-    rules = {name: find_rule(name) for name in {entry.rule for entry in entries}}
-    ran = {name for name, rule in rules.items() if rule and selection.includes(name, rule.check)}
+
+    @cache
+    def ran(name: str) -> bool:
+        rule = find_rule(name)
+        return rule is not None and selection.includes(name, rule.check)
+
     unread = {finding.path for finding in report.findings if finding.rule == "unparsable"}
-    return [entry for entry in entries if entry.rule not in ran or entry.path in unread]
+    return [entry for entry in entries if not ran(entry.rule) or entry.path in unread]

@@ -37,13 +37,12 @@ class Table:
         self._hidden = {cause: _by_row(found) for cause, found in sifted.hidden.items()}
         self._given: defaultdict[str, list[Row]] = defaultdict(list)
         self._examined: defaultdict[str, set[str]] = defaultdict(set)
-        skipped = {result.path for result in run.results if isinstance(result, Skipped)}
-        for result in run.results:
-            if isinstance(result, Row):
-                self._given[result.id].append(result)
-            elif isinstance(result, Examined):
-                in_scope = filter(run.scope.__contains__, result.paths)
-                self._examined[result.check].update(set(in_scope) - skipped)
+        skipped = {file.path for file in run.results_of(Skipped)}
+        for row in run.results_of(Row):
+            self._given[row.id].append(row)
+        for examined in run.results_of(Examined):
+            in_scope = filter(run.scope.__contains__, examined.paths)
+            self._examined[examined.check].update(set(in_scope) - skipped)
 
     def files_examined(self, check: str) -> int:
         return len(self._examined[check])
@@ -86,23 +85,20 @@ class Table:
         return replace(row, evidence=f"{row.evidence}; {tally(findings)}") if findings else row
 
     def _judged(self, row: Row) -> Row:
-        key, strict = (row.id, row.scope), self._run.settings.strict
         if crashes := self._crashes_of(row.id):
             causes = [f"{c.path}: {c.message}" if c.path else c.message for c in crashes]
-            return replace(
-                row, outcome=Outcome.ERROR, evidence=f"qualint failed: {listed(causes, 1)}"
-            )
-        held_back = [
-            f"{len(found[key]):,} {cause}" for cause, found in self._hidden.items() if found[key]
-        ]
-        if held_back:
-            row = replace(row, evidence=f"{row.evidence} ({', '.join(held_back)})")
-        blocked = any(strict or f.severity is Severity.ERROR for f in self._findings[key])
-        return (
-            replace(row, outcome=Outcome.FAIL)
-            if blocked or (strict and row.outcome is Outcome.MANUAL)
-            else row
-        )
+            evidence = f"qualint failed: {listed(causes, 1)}"
+            return replace(row, outcome=Outcome.ERROR, evidence=evidence)
+        hidden = ((len(found[row.id, row.scope]), cause) for cause, found in self._hidden.items())
+        if held_back := ", ".join(f"{number:,} {cause}" for number, cause in hidden if number):
+            row = replace(row, evidence=f"{row.evidence} ({held_back})")
+        return replace(row, outcome=Outcome.FAIL) if self._fails(row) else row
+
+    def _fails(self, row: Row) -> bool:
+        findings = self._findings[row.id, row.scope]
+        if self._run.settings.strict:
+            return bool(findings) or row.outcome is Outcome.MANUAL
+        return any(finding.severity is Severity.ERROR for finding in findings)
 
     def _crashes_of(self, check: str) -> list[Crash]:
         return [crash for crash in self._crashes if is_under(check, crash.check)]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -26,6 +26,8 @@ _BATCH_FILES = 100
 # Below this, starting processes costs more than they save.
 _BATCHES_WORTH_WORKERS = 5
 _MAX_DEFAULT_JOBS = 8  # each worker holds its own parsers, at about 60 MB
+
+Kind = TypeVar("Kind", bound=Result)
 
 log = logging.getLogger("qualint")
 
@@ -67,6 +69,9 @@ class EngineRun:
         self.results: list[Result] = []
         self.suppressions: dict[str, Sequence[Suppression]] = {}  # of the analyzed files in scope
         self._request, self._cache = request, cache
+
+    def results_of(self, kind: type[Kind]) -> list[Kind]:
+        return [result for result in self.results if isinstance(result, kind)]
 
     def run_families(self) -> None:
         for family in families():

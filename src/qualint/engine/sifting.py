@@ -29,8 +29,7 @@ class Sifted:
 
 
 def sift(run: EngineRun, selection: Selection) -> Sifted:
-    found = [r for r in run.results if isinstance(r, Finding)]
-    mine = [finding for finding in found if run.scope.answers_for(finding)]
+    mine = list(filter(run.scope.answers_for, run.results_of(Finding)))
     suppressions = Suppressions(_suppressions_for(run, mine))
     standing: list[Finding] = []
     suppressed: list[Finding] = []
@@ -45,10 +44,10 @@ def sift(run: EngineRun, selection: Selection) -> Sifted:
 
 def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list[Suppression]]:
     """Analyzed files in scope bring theirs. The others that matter are read here."""
-    examined = {path for r in run.results if isinstance(r, Examined) for path in r.paths}
+    examined = {path for result in run.results_of(Examined) for path in result.paths}
     paths = set(filter(run.scope.__contains__, examined))
     paths.update(place.path for finding in findings for place in finding.places)
-    paths -= run.suppressions.keys() | {r.path for r in run.results if isinstance(r, Skipped)}
+    paths -= run.suppressions.keys() | {file.path for file in run.results_of(Skipped)}
     read = {path: list(find_suppressions(source_of(run.repository, path))) for path in paths}
     return read | {path: list(found) for path, found in run.suppressions.items()}
 
@@ -68,9 +67,8 @@ def _unused_suppressions(
 
 def _unfinished(run: EngineRun) -> set[str]:
     """The files on which some rules did not run. `""` stands for all."""
-    crashed = {r.path for r in run.results if isinstance(r, Crash)}
-    findings = (r for r in run.results if isinstance(r, Finding))
-    return crashed | {finding.path for finding in findings if finding.check == "code.syntax"}
+    unparsed = {f.path for f in run.results_of(Finding) if f.check == "code.syntax"}
+    return unparsed | {crash.path for crash in run.results_of(Crash)}
 
 
 def _why_unused(name: str, selection: Selection) -> str | None:

@@ -1,6 +1,7 @@
 """From a request to the files that are seen, and the part of them that the run answers for."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from qualint.engine.project import Project
@@ -48,8 +49,7 @@ def _named(project: Project, paths: tuple[str, ...]) -> Target:
     repository = project.repository(files)
     if not paths or "." in paths:
         return Target(repository, Scope())
-    wanted = set(paths)
-    named = {p for p in repository.paths if p in wanted or not wanted.isdisjoint(parents(p))}
+    named = _at_or_below(paths, repository.paths)
     named.update(filter(None, map(repository.resolve, files)))
     return Target(repository, Scope(frozenset(named), folders=folders or (".",)))
 
@@ -57,8 +57,13 @@ def _named(project: Project, paths: tuple[str, ...]) -> Target:
 def _within(scope: Scope, paths: tuple[str, ...]) -> Scope:
     if not paths or "." in paths:
         return scope
-    kept = {p for p in scope.changed if not set(paths).isdisjoint((p, *parents(p)))}
+    kept = _at_or_below(paths, scope.changed)
     return replace(scope, named=frozenset(kept - scope.deleted), deleted=scope.deleted & kept)
+
+
+def _at_or_below(places: Iterable[str], paths: Iterable[str]) -> set[str]:
+    wanted = set(places)
+    return {path for path in paths if path in wanted or not wanted.isdisjoint(parents(path))}
 
 
 def _hook(project: Project, paths: tuple[str, ...]) -> Target:

@@ -45,7 +45,7 @@ def decode(data: bytes) -> Decoded:
         try:
             return Decoded(data.decode(encoding), encoding)
         except UnicodeDecodeError:
-            continue
+            continue  # the next one may fit
     # Windows-1252 leaves five bytes undefined; Latin-1 has none.
     return Decoded(data.decode("latin-1"), "latin-1")
 

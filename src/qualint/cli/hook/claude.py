@@ -77,12 +77,16 @@ def _request(event: _Event, project: Project) -> Request | None:
     since = "HEAD" if project.in_git and commit_id(project.root, "HEAD") else None
     if event.hook_event_name in ("Stop", "SubagentStop"):
         return None if event.stop_hook_active or not project.in_git else Request(diff=since)
-    tool = event.tool_input or _ToolInput()
-    written = Path(event.cwd, tool.file_path or tool.notebook_path)
-    if event.hook_event_name != "PostToolUse" or not written.is_file():
+    written = _written_file(event, project)
+    return Request((written,), diff=since) if written else None
+
+
+def _written_file(event: _Event, project: Project) -> str | None:
+    if event.hook_event_name != "PostToolUse" or event.tool_input is None:
         return None
-    is_inside = written.parent.resolve().is_relative_to(project.root)
-    return Request((project.relative(written),), diff=since) if is_inside else None
+    file = Path(event.cwd, event.tool_input.file_path or event.tool_input.notebook_path)
+    is_ours = file.is_file() and file.parent.resolve().is_relative_to(project.root)
+    return project.relative(file) if is_ours else None
 
 
 def _answer(event: _Event, report: Report, strict: bool) -> None:

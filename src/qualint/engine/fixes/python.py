@@ -1,5 +1,6 @@
 """Fixes for Python, placed by libcst."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -53,8 +54,7 @@ class _Module:
     @cached_property
     def standard_loggers(self) -> set[str]:
         """Names that are only ever given a logger of the standard library."""
-        imports = (alias for node in self.all(cst.Import) for alias in node.names)
-        if not any(alias.evaluated_name == "logging" and not alias.asname for alias in imports):
+        if not re.search(r"^import logging\b(?! +as)", self.file.saved.text, re.M):
             return set()
         made, rebound = {"logging"}, {parameter.name.value for parameter in self.all(cst.Param)}
         for assignment in self.all(cst.Assign):

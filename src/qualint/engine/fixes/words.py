@@ -32,7 +32,7 @@ def fixes(file: Editable, findings: Sequence[Finding], repository: Repository) -
 
 
 def _without_suppression(file: Editable, findings: list[Finding]) -> Iterator[Fix]:
-    first = findings[0]
+    first, *_others = findings
     line, start = file.lines[first.line - 1], file.offset(first.line)
     comment = _OUR_COMMENT.match(line, first.column - 1)
     if comment is None:

@@ -110,7 +110,7 @@ def _end_of_repos(document: Document) -> int:
     following = keys[keys.index("repos") + 1 :]
     next_key = document.key_span(following[:1])
     lines = document.text[: next_key.start if next_key else None].splitlines(keepends=True)
-    while _MARGIN_LINE.fullmatch(lines[-1]):
+    while lines and _MARGIN_LINE.fullmatch(lines[-1]):
         lines.pop()
     return sum(map(len, lines))
 
