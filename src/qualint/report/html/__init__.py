@@ -1,0 +1,73 @@
+"""The audit page: one HTML file that needs nothing else.
+
+The tables are rendered here and read without JavaScript. Findings and duplicates travel as JSON,
+and the script draws one page of them at a time.
+"""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from qualint import __version__
+from qualint.model import Report
+from qualint.report import score, summary
+from qualint.report.html.chart import chart_of
+from qualint.report.html.overview import Overview, row_key
+from qualint.report.html.payload import payload_of
+from qualint.report.terminal import plain
+from qualint.wording import counted
+
+
+def render(report: Report) -> str:
+    style, script = _static("page.css"), _static("page.js")
+    template = _environment().get_template("page.html")
+    page = template.render(
+        report=report,
+        overview=Overview(report),
+        chart=chart_of(report.trend),
+        payload=payload_of(report),
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        version=__version__,
+    )
+    # ASCII with character references is right whatever encoding standard output has.
+    return page.encode("ascii", "xmlcharrefreplace").decode("ascii") + "\n"
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        finalize=_visible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals.update(summary=summary, score_words=score, row_key=row_key)
+    environment.filters.update(counted=counted, ratio=score.ratio_text, number="{:,}".format)
+    return environment
+
+
+def _visible(value: object) -> object:
+    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _static(name: str) -> Markup:
+    # They must be ASCII: a style or script element does not decode character references.
+    return Markup((files(__name__) / "static" / name).read_text(encoding="ascii"))
+
+
+def _policy(style: str, script: str) -> Markup:
+    """Only this very style and script may run, and the page can load and send nothing."""
+    style_hash, script_hash = (
+        b64encode(sha256(text.encode("ascii")).digest()).decode("ascii") for text in (style, script)
+    )
+    return Markup(
+        f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
