@@ -46,7 +46,7 @@ class Node:
 
     __slots__ = (
         *("type", "field", "start", "end", "parent", "scope", "function", "children"),
-        *("marks", "tokens", "is_asserted", "_data"),
+        *("marks", "is_asserted", "_data"),
     )
 
     def __init__(self, kind: str, field: str | None, start: int, data: bytes) -> None:
@@ -55,7 +55,6 @@ class Node:
         self.start = self.end = start
         self.children = _NO_CHILDREN
         self.marks: tuple[str, ...] = ()  # its own keywords and operators, and `?.`
-        self.tokens = 0  # its own, with the punctuation but not the semicolons
         self.is_asserted = False  # followed by TypeScript's `!`
         self._data = data
         self.parent: Node
@@ -118,6 +117,11 @@ class Script:
         for arguments in self.of("type_arguments"):
             _mend_generic_call(arguments.parent)
 
+    @property
+    def types(self) -> list[str]:
+        """The types of node that occur."""
+        return list(self._index)
+
     def of(self, *types: str) -> list[Node]:
         """The nodes of these types; those of one type are in source order."""
         return [node for kind in types for node in self._index.get(kind, ())]
@@ -130,10 +134,9 @@ class Script:
         while raw := cursor.node:
             if raw.is_named:
                 self._add(raw, cursor.field_name, parent, scope, function, depth + 1)
-            elif (token := raw.type) != ";":
+            else:
                 self._end = raw.end_byte
-                parent.tokens += 1
-                if token not in _PUNCTUATION:
+                if (token := raw.type) not in _PUNCTUATION:
                     parent.marks += (token,)
             if not cursor.goto_next_sibling():
                 break
@@ -166,7 +169,6 @@ class Script:
         kind = node.type
         if kind in _LEAVES or not raw.child_count:
             self._end = raw.end_byte
-            node.tokens = 1
         else:
             scope = node if kind in _SCOPES else node.scope
             self._descend(node, scope, node if kind in FUNCTIONS else node.function, depth)
@@ -190,9 +192,7 @@ class Script:
             more = cursor.goto_next_sibling()
         cursor.goto_parent()
         self._end = raw.end_byte
-        if raw.type == "parenthesized_expression":
-            parent.tokens += 2
-        elif raw.type == "non_null_expression" and len(parent.children) > before:
+        if raw.type == "non_null_expression" and len(parent.children) > before:
             parent.children[-1].is_asserted = True
 
 
@@ -202,12 +202,17 @@ def _mend_generic_call(call: Node) -> None:
     is_prefix = prefix.type in ("await_expression", "unary_expression")
     if not is_prefix or prefix.start != call.start or not prefix.children:
         return
-    callee, siblings = prefix.children[0], call.parent.children
-    siblings[siblings.index(call)] = prefix
-    call.children[0], prefix.children = callee, [call]
-    prefix.parent, call.parent, callee.parent = call.parent, prefix, call
-    prefix.field, call.field, callee.field = call.field, callee.field, "function"
-    prefix.end, call.start = call.end, callee.start
+    callee, chain = prefix.children[0], [call]
+    while chain[-1].field in ("object", "function") and chain[-1].parent.start == call.start:
+        chain.append(chain[-1].parent)
+    whole, siblings = chain[-1], chain[-1].parent.children
+    siblings[siblings.index(whole)] = prefix
+    call.children[0], prefix.children = callee, [whole]
+    prefix.parent, whole.parent, callee.parent = whole.parent, prefix, call
+    prefix.field, whole.field, callee.field = whole.field, callee.field, "function"
+    prefix.end = whole.end
+    for link in chain:
+        link.start = callee.start
 
 
 def parse(path: str, text: str) -> Script:

@@ -26,7 +26,7 @@ class Statement:
     words: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # the parameters and locals, at each mention
     literals: list[str] = field(default_factory=list)  # their values, whatever the quotes
-    tokens: int = 0  # how many it has in the source, for the floor; an estimate will do
+    tokens: int = 0  # for the floor; an estimate will do, but equal words must give equal counts
     branches: bool = False  # an `if`, a loop or a `try`
     blocks: list[list["Statement"]] = field(default_factory=list)  # also nested functions' bodies
 

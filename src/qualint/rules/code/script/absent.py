@@ -25,7 +25,7 @@ def check(unit: Unit) -> Iterator[Finding]:
     values = flow.Flow(unit)
     for call in unit.calls(("find", "findLast", "match", "exec", "get", *_FINDS_ONE)):
         if result := _nullable_result(unit, call):
-            use = _first_unguarded(values.carriers(result), [])
+            use = _first_unguarded(unit, values.carriers(result), [])
             if use and not _was_checked(values, call, use):
                 message = (
                     f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
@@ -33,7 +33,7 @@ def check(unit: Unit) -> Iterator[Finding]:
                 yield unit.finding(MAYBE_NULL_USED, _key_node(use), message)
     for call in unit.calls(("filter", "query", *_FINDS_MANY)):
         holders, lists = _lists(unit, values, call)
-        use = _first_unguarded(values.read(lists, "0"), [*holders, *lists])
+        use = _first_unguarded(unit, values.read(lists, "0"), [*holders, *lists])
         if use and not _was_checked(values, call, use) and not _always_gives_row(unit, call):
             message = f"`{nodes.shown(call)}` can be empty, and its first item is used unchecked."
             yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message)
@@ -43,13 +43,15 @@ def _key_node(use: Node) -> Node:
     return use["property"] or use
 
 
-def _first_unguarded(carriers: list[Node], containers: list[Node]) -> Node:
+def _first_unguarded(unit: Unit, carriers: list[Node], containers: list[Node]) -> Node:
     """The first access to the value, unless a test of it or of its list comes before."""
     uses = [access.node for carrier in carriers for access in flow.accesses(carrier)]
     if not uses:
         return NOTHING
     use = min(uses, key=lambda node: node.start)
     guards = [*filter(_is_guard, carriers), *filter(_guards_its_items, containers)]
+    if unit.path.endswith(("ts", "tsx")):
+        guards += filter(_may_be_asserted, carriers)
     # A pattern stands before the value that it takes apart.
     reach = use.parent.end if use.type in nodes.PATTERNS else use.end
     is_guarded = any(guard.start < reach for guard in guards) or flow.is_caught(use)
@@ -58,6 +60,12 @@ def _first_unguarded(carriers: list[Node], containers: list[Node]) -> Node:
 
 def _is_guard(carrier: Node) -> bool:
     return flow.is_tested(carrier) or any(access.is_optional for access in flow.accesses(carrier))
+
+
+def _may_be_asserted(carrier: Node) -> bool:
+    """TypeScript lets a call that is a whole statement, as `allow(user);` is, rule out null."""
+    call = nodes.call_given(carrier)
+    return call.parent.type == "expression_statement" and nodes.callee(call).type == "identifier"
 
 
 def _guards_its_items(carrier: Node) -> bool:

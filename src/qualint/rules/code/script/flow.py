@@ -14,7 +14,7 @@ from qualint.rules.code.script.unit import Unit
 
 _COMPARISONS = frozenset({"==", "===", "!=", "!==", "<", ">", "<=", ">=", "instanceof", "in"})
 _ASSERTS = re.compile(
-    r"assert|invariant|ensure|expect|check|verify|require|guard|must|throw|Boolean$|ok$"
+    r"assert|invariant|ensure|expect|check|verify|require|guard|must|throw|authori[sz]e|validate|Boolean$|ok$"
     r"|(?:is|has|not)[A-Z]"
 )
 # Asking one of these tests the receiver; filling it with one of these makes a test needless.
@@ -24,6 +24,7 @@ _PROBES = frozenset(
 )
 _MAX_TESTED_BYTES = 300
 _MAX_HOPS = 8
+_MAX_LOOK_BACK = 25
 
 
 class Access(NamedTuple):
@@ -75,7 +76,8 @@ class Flow:
         for name in names:
             calls = self._unit.calls_by_name.get(name, [])
             first = bisect_left(calls, outermost.start, key=_start)
-            yield from calls[first : bisect_left(calls, use.start, key=_start)]
+            last = bisect_left(calls, use.start, key=_start)
+            yield from calls[max(first, last - _MAX_LOOK_BACK) : last]
 
     @cached_property
     def _tests(self) -> dict[str, list[int]]:

@@ -69,7 +69,7 @@ def _is_list_parameter(unit: Unit, node: Node) -> bool:
     binding = unit.names.get(node)
     if not binding or binding.kind is not Kind.PARAMETER or binding.writes or node.text == "args":
         return False
-    is_tuple = nodes.type_text(binding.value).removeprefix("readonly ").startswith("[")
+    is_tuple = nodes.type_text(binding.value).startswith(("[", "readonly [", "RegExp"))
     is_rest = binding.node.parent.type == "rest_pattern"
     return not (is_tuple or is_rest or nodes.call_given(binding.scope))
 
@@ -86,9 +86,19 @@ def _empty_sums(unit: Unit) -> Iterator[Hazard]:
         size = division["right"]
         if nodes.operator(division) == "/" and nodes.last_name(size) == "length":
             subject = size["object"]
-            if subject and not _is_filled(unit, subject):
+            if subject and not (_is_filled(unit, subject) or _is_looping(division, subject)):
                 message = f"This divides by zero if `{nodes.shown(subject)}` is empty."
                 yield subject, division, unit.finding(UNCHECKED_INDEX, division, message)
+
+
+def _is_looping(node: Node, subject: Node) -> bool:
+    """Whether the node runs only for an item of the list."""
+    while node := node.parent:
+        is_loop = node.type in ("for_in_statement", "for_statement")
+        header = (node["right"] or node["condition"]) if is_loop else nodes.receiver(node)
+        if subject.text in header.text and not header.contains(subject):
+            return True
+    return False
 
 
 def _mapped(node: Node) -> Node:

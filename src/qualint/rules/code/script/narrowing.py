@@ -25,6 +25,7 @@ class Narrowing:
         self._unit = unit
         self._reads = set(reads)
         self._handler = handler
+        self._narrowed_from: dict[Node, int] = {}  # an offset for each block
 
     def protects(self, node: Node) -> bool:
         """Whether a condition around the node, or an exit before it, narrows the error."""
@@ -45,13 +46,17 @@ class Narrowing:
         return False
 
     def _follows_exit(self, node: Node) -> bool:
-        if node.parent.type != "statement_block":
+        block = node.parent
+        if block.type != "statement_block":
             return False
-        return any(
-            False in self._outcomes(earlier["condition"]) and _exits(earlier["consequence"])
-            for earlier in node.parent.children
-            if earlier.type == "if_statement" and earlier.end <= node.start
-        )
+        if block not in self._narrowed_from:
+            exits = (each.end for each in block.children if self._is_narrowing_exit(each))
+            self._narrowed_from[block] = next(exits, block.end)
+        return self._narrowed_from[block] <= node.start
+
+    def _is_narrowing_exit(self, node: Node) -> bool:
+        leaves = node.type == "if_statement" and _exits(node["consequence"])
+        return leaves and False in self._outcomes(node["condition"])
 
     def _outcomes(self, condition: Node, depth: int = _MAX_DEPTH) -> Outcomes:
         node = self._unit.names.value(condition)

@@ -1,6 +1,7 @@
 """Questions about one node that need no knowledge of names."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
@@ -158,7 +159,7 @@ def decorators(node: Node) -> list[Node]:
     found = [part for part in node.children if part.type == "decorator"]
     if node.parent.type in ("class_body", "export_statement"):
         siblings = node.parent.children
-        index = siblings.index(node)
+        index = bisect_left(siblings, node.start, key=lambda sibling: sibling.start)
         while index and siblings[index - 1].type == "decorator":
             index -= 1
             found.append(siblings[index])
@@ -191,7 +192,9 @@ def qualified_name(node: Node) -> str:
         if node.type in FUNCTIONS or node.type in CLASSES:
             names.append(_own_name(node))
         node = node.parent
-    return ".".join(reversed([name for name in names if name][:4])) or (names and "function") or ""
+    return (
+        ".".join(reversed([name for name in names if name][:4])) or (names and "(anonymous)") or ""
+    )
 
 
 def _own_name(node: Node) -> str:

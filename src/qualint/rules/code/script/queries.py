@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from qualint.model import Finding
@@ -24,6 +25,7 @@ _FRAGMENT_SINKS = (
 # These names have other uses too, so their text must show that it is SQL.
 _AMBIGUOUS = ("raw", "literal", "where", "andWhere", "orWhere")
 _CONDITION = re.compile(r"\s[<>]=?\s|=|\b(?:i?like|in|between|is|select)\b", re.IGNORECASE)
+_HOLDS_SQL = re.compile(r"sql|clause|subquery|fragment|expr(?:ession)?$", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[A-Za-z]")
 _NOT_QUERIES = re.compile(r"log|debug|info|warn|error|trace|\w*(?:Error|Exception)")
 
@@ -39,7 +41,7 @@ def check(unit: Unit) -> Iterator[Finding]:
     reader, requests = TextReader(unit), Requests(unit)
     errors: dict[Node, Finding] = {}
     warnings: dict[Node, Finding] = {}
-    for use in (*_run(unit, reader), *_built(unit, reader)):
+    for use in dict.fromkeys(chain(_run(unit, reader), _built(unit, reader))):
         statement, name = nodes.statement_of(use.hole), nodes.shown(use.hole)
         if fault := _fault(unit, requests, use):
             message = f"`{name}` is {fault} pasted into a query that is then run."
@@ -55,7 +57,9 @@ def _fault(unit: Unit, requests: Requests, use: _Use) -> str:
         return ""
     if requests.is_request_data(use.hole):
         return "request data,"
-    return "a value," if use.position is sql.Position.VALUE else ""
+    name = nodes.last_name(use.hole) or nodes.called_name(use.hole)
+    is_value = use.position is sql.Position.VALUE and not _HOLDS_SQL.search(name)
+    return "a value," if is_value else ""
 
 
 def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
@@ -99,14 +103,17 @@ def _built(unit: Unit, reader: TextReader) -> Iterator[_Use]:
                 yield from _uses(text, False)
 
 
+def _is_tagged(unit: Unit, node: Node) -> bool:
+    """The grammar does not see the tag in sql<Row>`..`."""
+    before = unit.script.source.data[max(node.start - 2, 0) : node.start]
+    return node.field == "arguments" or (before.endswith(b">") and before != b"=>")
+
+
 def _whole_text(unit: Unit, reader: TextReader, node: Node) -> Text:
     """The text that opens with this literal."""
     while node.field == "left" and nodes.operator(node.parent) == "+":
         node = node.parent
-    # The grammar takes the tag of sql<Row>`..` for a comparison.
-    is_tagged = node.field == "arguments" or node.parent.type in ("ERROR", "binary_expression")
-    is_message = _NOT_QUERIES.fullmatch(nodes.called_name(nodes.call_given(node)))
-    if (is_tagged and not nodes.is_logical(node.parent)) or is_message:
+    if _is_tagged(unit, node) or _NOT_QUERIES.fullmatch(nodes.called_name(nodes.call_given(node))):
         return Text([""], [])
     binding = unit.names.get(flow.stored_in(node))
     return reader.grown(binding) if binding and binding.value is node else reader.text(node)

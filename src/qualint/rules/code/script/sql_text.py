@@ -19,8 +19,9 @@ _COMPUTED = ("unary_expression", "update_expression")
 _CONSTANT_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
 _FORMAT_SLOT = re.compile(r"%[sd]")
 _SAFE = "1"  # stands for a value that cannot change the query
-_MAX_STEPS = 5_000
+_MAX_STEPS = 2_000
 _MAX_DEPTH = 12
+_MAX_WRITES = 100
 
 Part = str | Node
 
@@ -192,7 +193,7 @@ class TextReader:
             is_looping = nodes.called_name(call) in ("map", "forEach", "from")
             listed = self._names.value(nodes.receiver(call))
             return is_looping and (binding.position == 1 or self._is_table(listed))
-        is_converted = any(_is_constant(self._parts(assigned(w))) for w in binding.writes)
+        is_converted = any(_is_constant(self._parts(assigned(w))) for w in binding.writes[:1])
         return (
             is_converted or self._is_fixed(node) or self._is_table(self._names.value(binding.value))
         )
@@ -200,11 +201,13 @@ class TextReader:
     def _history(self, binding: Binding, use: Node) -> list[Part]:
         self._open.append(binding)
         parts = self._parts(binding.value) if binding.value else []
-        for target in binding.writes:
+        for target in binding.writes[:_MAX_WRITES]:
             write = target.parent
             if use and write.end > use.start:
                 break
-            is_added = write.marks != ("=",) or any(map(write.contains, binding.reads))
+            is_added = write.marks != ("=",) or binding in map(
+                self._names.get, write["right"].walk()
+            )
             if not is_added:
                 replaces = use and nodes.statement_of(write).parent.contains(use)
                 parts = [] if replaces else [*parts, " "]

@@ -1,5 +1,6 @@
 """code.duplication: a file's functions in the terms of the clone detector."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from qualint.parsing.script import FUNCTIONS, TYPES, Node
@@ -19,12 +20,26 @@ _NAMES = frozenset({*nodes.MENTIONS, "shorthand_property_identifier_pattern"})
 _IGNORED = TYPES | {"decorator", "empty_statement", "jsx_text"}
 _MARKUP = frozenset({"jsx_element", "jsx_self_closing_element"})
 _DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration"})
+_LISTS = frozenset({"arguments", "object", "array", *nodes.PATTERNS})
+_PUNCTUATION = {
+    **dict.fromkeys(("member_expression", "pair", "pair_pattern", "ternary_expression"), 1),
+    **dict.fromkeys(("subscript_expression", "template_substitution", "catch_clause"), 2),
+    **dict.fromkeys(_BRANCHING - {"try_statement"}, 2),
+    **dict.fromkeys(FUNCTIONS, 3),
+}
 _SPELLING = frozenset({"const", "let", "var"})
 
 
 def bodies(unit: Unit) -> Iterator[Body]:
+    """Those of the outermost functions, unless they plainly have too few statements."""
+    kinds = [kind for kind in unit.script.types if kind.endswith(("_statement", "_declaration"))]
+    starts = sorted(node.start for node in unit.script.of(*kinds))
     for function in unit.functions:
-        if function.function.type not in FUNCTIONS:
+        count = bisect_left(starts, function.end) - bisect_right(starts, function.start)
+        if (
+            function.function.type not in FUNCTIONS
+            and count + 1 >= unit.limits.duplicate_statements
+        ):
             statements = _Reader(unit, function).block(function["body"])
             yield Body(nodes.qualified_name(function), statements)
 
@@ -54,7 +69,7 @@ class _Reader:
             self._name(node, statement)
         elif kind.endswith(("_statement", "statement_block")) and node.field != "condition":
             statement.blocks.append(self.block(node))
-            statement.tokens += node.tokens if kind == "statement_block" else 0
+            statement.tokens += 2
         elif not node.children or kind == "template_string":
             self._leaf(node, statement)
         elif kind not in _IGNORED:
@@ -68,7 +83,7 @@ class _Reader:
             self._add(child, statement)
         words.append(")")
         is_data = kind in _MARKUP or (kind in ("object", "array") and _is_table(node))
-        statement.tokens = before + 1 if is_data else statement.tokens + node.tokens
+        statement.tokens = before + 1 if is_data else statement.tokens + _own_tokens(node)
 
     def _parts(self, node: Node, statement: Statement) -> list[Node]:
         if node.type in FUNCTIONS:
@@ -87,17 +102,17 @@ class _Reader:
         if kind == "template_string" and nodes.string_of(node) is None:
             self._inline(node, statement)
             return
-        statement.tokens += node.tokens
+        statement.tokens += 2 if kind in _LISTS else 1
         if kind in _LITERALS or kind == "template_string":
             text = nodes.string_of(node)
             statement.words.append("<literal>")
             statement.literals.append(node.text if text is None else f"'{text}")
         else:
-            statement.words.append(kind if kind in ("arguments", "object", "array") else node.text)
+            statement.words.append(kind if kind in _LISTS else node.text)
 
     def _name(self, node: Node, statement: Statement) -> None:
         binding = self._binding(node)
-        statement.tokens += 1
+        statement.tokens += 1 if node.type == "identifier" else 3
         if node.type != "identifier":
             statement.words += [
                 "pair" if node.type in nodes.MENTIONS else "pair_pattern",
@@ -117,6 +132,13 @@ class _Reader:
             return True
         is_inside = binding.scope.type in FUNCTIONS or binding.scope.function.type in FUNCTIONS
         return is_inside and binding.kind is not Kind.DEFINITION
+
+
+def _own_tokens(node: Node) -> int:
+    """As if it were spelled the usual way, so that spare brackets and commas change nothing."""
+    if node.type in _LISTS:
+        return len(node.children) + 1
+    return len(node.marks) + _PUNCTUATION.get(node.type, 0)
 
 
 def _is_logic(node: Node) -> bool:

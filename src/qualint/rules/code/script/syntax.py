@@ -26,7 +26,9 @@ def check(unit: Unit) -> Iterator[Finding]:
             message = "A merge conflict is left in the file."
             yield CONFLICT_MARKERS.finding(unit.path, source.line(marker.start()), message)
             return
-    error = _first_error(root)
+    error = next(_errors(root, source.data), None)
+    if error is None:
+        return
     cause = (
         f"`{error.type}` seems to be missing" if error.is_missing else "This could not be parsed"
     )
@@ -38,7 +40,13 @@ def check(unit: Unit) -> Iterator[Finding]:
     )
 
 
-def _first_error(node: "Node") -> "Node":
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    return node
+def _errors(root: "Node", data: bytes) -> Iterator["Node"]:
+    """The innermost ones, in order. A tag with type arguments, styled.a<P>`..`, loses nothing."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        inner = [child for child in node.children if child.has_error]
+        pending += reversed(inner)
+        is_tag = node.is_missing and data[node.start_byte - 1 : node.start_byte + 1] == b">`"
+        if not inner and not is_tag:
+            yield node

@@ -57,7 +57,8 @@ def _next_routes(unit: Unit, terms: Terms, exported: int) -> Iterator[Route]:
         path = unit.path.rpartition("pages/api/")[2].rpartition(".")[0]
         yield Route(0, "", f"/api/{path}", (terms.member(exported, "default"),))
     elif shapes.NEXT_ROUTE.search(unit.path):
-        path = f"{folder}/".rpartition("/app/")[2].strip("/")
+        words = f"{folder}/".rpartition("/app/")[2].split("/")
+        path = "/".join(word for word in words if word and not word.startswith("("))
         for verb in shapes.NEXT_VERBS:
             if handler := terms.table[exported].fields.get(verb):
                 yield Route(0, verb, f"/{path}", (handler,), is_fetch=True)

@@ -1,11 +1,14 @@
 """What a file exports, as an ES module or with CommonJS."""
 
-from qualint.parsing.script import Node
+import re
+
+from qualint.parsing.script import TYPES, Node
 from qualint.rules.code.script import nodes
 from qualint.rules.code.script.endpoints.model import WHOLE_EXPORT, Kind, Term
 from qualint.rules.code.script.endpoints.terms import Terms
 from qualint.rules.code.script.unit import Unit
 
+_TYPE_NAME = re.compile(r"^(?:interface|type)\s+(\w+)")
 _COMMONJS = ("module.exports", "exports")
 
 
@@ -51,6 +54,8 @@ def _declared(unit: Unit, terms: Terms, statement: Node) -> dict[str, int]:
         return {WHOLE_EXPORT: terms.of(first)}
     if first.type == "export_clause":
         return {_public_name(each): terms.of(each["name"]) for each in first.children}
+    if declaration.type in TYPES:
+        return dict.fromkeys(_TYPE_NAME.findall(declaration.text[:200])[:1], 0)
     targets = [declaration["name"]] if declaration["name"] else []
     targets = targets or [node for each in declaration.children for node in each["name"].walk()]
     return {

@@ -11,7 +11,7 @@ from qualint.rules.code.script.endpoints.model import WHOLE_EXPORT, Kind, Module
 _DECODER = msgpack.Decoder(Module)
 _NOTHING = Term()
 _MAX_STEPS = 20_000  # for one question; code that needs more is out of sight
-_MAX_NESTING = 40
+_MAX_NESTING = 100
 MAX_DEPTH = 6  # of wrappers, factories and lists
 _OPTIONS = ("onRequest", "preParsing", "preValidation", "preHandler", "middleware", "middlewares")
 
@@ -35,7 +35,8 @@ class Value(NamedTuple):
         return self.path, self.number
 
     def called(self, *names: str) -> "Value":
-        return self._replace(names=(*self.names, *filter(None, names)))
+        known = (name for name in self.names if name not in names)
+        return self._replace(names=(*known, *dict.fromkeys(filter(None, names))))
 
 
 class Linker:
@@ -43,6 +44,7 @@ class Linker:
         self._encoded = encoded
         self._imports = imports
         self._modules: dict[str, Module] = {}
+        self._followed: dict[tuple[str, int], tuple[Value, set[str]]] = {}
         self._steps = self._nesting = 0
         self.visited: set[str] = set()
 
@@ -108,14 +110,21 @@ class Linker:
 
     def _follow(self, path: str, index: int) -> Value:
         self._steps += 1
+        lost, key = Value(path, 0, _NOTHING, is_lost=True), (path, index)
         if self._steps > _MAX_STEPS or self._nesting > _MAX_NESTING:
-            return Value(path, 0, _NOTHING, is_lost=True)
-        self.visited.add(path)
-        term = self.module(path).terms[index]
-        self._nesting += 1
-        value = self._step(Value(path, index, term))
-        self._nesting -= 1
-        return value.called(term.alias)
+            return lost
+        if key not in self._followed:
+            self._followed[key] = lost, set()  # ends a cycle
+            outer, self.visited = self.visited, {path}
+            term = self.module(path).terms[index]
+            self._nesting += 1
+            value = self._step(Value(path, index, term)).called(term.alias)
+            self._nesting -= 1
+            self._followed[key] = value, self.visited
+            self.visited = outer
+        value, files = self._followed[key]
+        self.visited |= files
+        return value
 
     def _step(self, here: Value) -> Value:
         term = here.term

@@ -77,7 +77,7 @@ def _counts(values: flow.Flow, key: str, value: Node) -> bool:
         return _is_used_as_it_comes(values, value)
     uses = _uses(values, value)
     if key == "text":
-        return any(nodes.callee(nodes.call_given(use)).text == "JSON.parse" for use in uses)
+        return {nodes.callee(nodes.call_given(use)).text for use in uses} == {"JSON.parse"}
     is_form = key in ("formData", "parseBody")
     return not uses or not all(map(_is_upload if is_form else _is_bytes, uses))
 

@@ -1,0 +1,65 @@
+CHECK = "code.input-validation"
+
+
+def test_values_that_reach_a_sink(expect):
+    expect(
+        CHECK,
+        """
+        function find(db, name, ids, Book) {
+          const parts = ["SELECT * FROM books WHERE lent = 0"];
+          if (name) parts.push(`title = '${name}'`); //! sql-built-from-values
+          db.query(parts.join(" AND "));
+          let text = "DELETE FROM books";
+          text = text + " WHERE id IN (" + ids.join(",") + ")"; //! sql-built-from-values
+          db.query({ text });
+          const like = `%${name}%`;
+          db.all(`select * from books where title like '${like}'`); //! sql-built-from-values
+          db.run("UPDATE a SET b = ':b'".replace(":b", name)); //! sql-built-from-values
+          Book.createQueryBuilder().andWhere(`b.id = ${name}`); //! sql-built-from-values
+        }
+        app.get("/", (req, res) => {
+          const { order } = Page.parse(req.query), by = req.headers.by;
+          db.query(`SELECT * FROM books ORDER BY ${by}`); //! sql-built-from-values
+        });
+        """,
+        only="sql",
+    )
+
+
+def test_names_and_text_that_is_not_run(expect):
+    expect(
+        CHECK,
+        """
+        const drop = (db, table) => db.exec(`DROP TABLE ${table}`); //! sql-built-from-names
+        const text = (id) => `SELECT * FROM books WHERE id = ${id}`; //! sql-built-from-names
+        app.get("/", (req, res) => {
+          const by = req.query.by;
+          if (!COLUMNS.includes(by)) return;
+          db.query(`SELECT * FROM books ORDER BY ${by}`); //! sql-built-from-names
+        });
+        """,
+        only="sql",
+    )
+
+
+def test_what_cannot_change_the_query(expect):
+    expect(
+        CHECK,
+        """
+        const ORDERS = { old: "year", new: "year DESC" };
+        function find(db, ids, n, up, key, log, cache) {
+          const values = [], marks = ids.map((_, i) => `$${i + 1}`).join();
+          const way = up ? "ASC" : "DESC", size = Math.min(Number(n), 50);
+          db.query(`SELECT 1 FROM a WHERE b IN (${marks}) ORDER BY c ${way} LIMIT ${size}`);
+          db.query(`SELECT 1 FROM a WHERE b = $${values.length} ORDER BY ${ORDERS[key] ?? "id"}`);
+          db.query(`INSERT INTO a VALUES (${Array(n).fill("?").join(",")}, ${db.escape(key)})`);
+          db.query(sql`SELECT 1 FROM a WHERE b = ${key}`);
+          sql<Row[]>`SELECT 1 FROM a WHERE b = ${key}`;
+          sql<Row>`SELECT 1 FROM a WHERE b = ${key}`;
+          log.info(`SELECT 1 FROM a WHERE b = ${key}`);
+          cache.get(`Update of ${key}`);
+          db.where(`${key}.id`, 1);
+        }
+        """,
+        only="sql",
+    )
