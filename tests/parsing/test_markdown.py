@@ -92,7 +92,7 @@ def test_sentences_run_over_lines_and_past_abbreviations():
 
 
 def test_a_file_saved_another_way_reads_the_same():
-    other = parse_markdown("\ufeff" + PAGE.replace("\n", "\r\n"))
+    other = parse_markdown("\ufeff" + PAGE.replace("\n", "\r\n").replace("### ", "###\u00a0"))
     blocks = parse_markdown(PAGE).blocks
     assert [(b.line, b.text) for b in other.blocks] == [(b.line, b.text) for b in blocks]
 

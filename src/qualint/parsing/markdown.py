@@ -34,6 +34,8 @@ __all__ = [
 
 # Lists and quotes that nest deeper are read as plain paragraphs. A list takes two levels.
 MAX_NESTING = 40
+# Pasted text brings no-break spaces. One after `##` or `-` looks like the space that belongs there.
+_PASTED_SPACE = re.compile(r"^([ \t]*+(?:#{1,6}|[-*+]|\d+\.))\u00a0", re.MULTILINE)
 _FRONTMATTER = re.compile(r"---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\Z)")
 
 
@@ -136,6 +138,8 @@ def parse_markdown(text: str, body_line: int | None = None) -> Markdown:
         frontmatter = _FRONTMATTER.match("\n".join([*lines, ""]))
         body_line = frontmatter[0].count("\n") + 1 if frontmatter else 1
     body = "\n" * (body_line - 1) + "\n".join([*lines[body_line - 1 :], ""])
+    if "\u00a0" in body:
+        body = _PASTED_SPACE.sub(r"\1 ", body)
     tokens: list[Token] = []
     _parser().block.parse(body, _parser(), {}, tokens)
     return _Builder(Markdown(lines, body_line, len(lines))).build(tokens)
@@ -209,7 +213,7 @@ class _Builder:
             self._add_heading(int(opener.tag[1]), self._block("heading", source, line))
         elif opener.type == "paragraph_open":
             block = self._block("paragraph", source, line)
-            if before[0].type == "list_item_open":
+            if [token.type for token in before] == ["list_item_open", "paragraph_open"]:
                 self.markdown.items[-1].block = block
         else:
             self.markdown.rows[-1].cells.append(self._block("cell", source, line, self.cell_start))

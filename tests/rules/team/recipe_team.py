@@ -42,49 +42,50 @@ def hook(command, **more):
     return {"Stop": [{"hooks": [{"type": "command", "command": command, **more}]}]}
 
 
+ROLL = "## Subordinate Agent List\n- Method Writer\n- Pantry Buyer\n- Taster\n- Process Auditor\n"
+LEAD_DUTIES = ["Assign each dish to a cook.", "You must approve the card."]
+SOUND = {
+    CHARTER: samples.CHARTER,
+    LEAD: agent("Head Chef", "Runs the kitchen", LEAD_DUTIES, "User", "All cooks")
+    + samples.COORDINATOR.replace("## Subordinate Agent List\n", ROLL),
+    BUYER: agent(
+        "Pantry Buyer",
+        "Shops",
+        ["Price the ingredients.", "Find substitutes."],
+        downstream="Method Writer",
+    ),
+    WRITER: agent(
+        "Method Writer",
+        "Writes",
+        ["Write the cooking steps.", "Time each step."],
+        "Pantry Buyer",
+        "Taster",
+    ),
+    TASTER: agent("Taster", "Tries each card", ["Cook from the card."], "Method Writer"),
+    AUDITOR: agent("Process Auditor", "Reads the logs", ["Grade the handovers."]),
+    BOSS: samples.ENTRY_FIELDS.replace("---\n", "---\nname: boss\ndescription: Starts\n", 1)
+    + "Open `.claude/agents/head-chef.md`, and adopt it.\n\n"
+    + samples.EXAMPLES,
+    SKILL: samples.FIELDS
+    + section("Users", "`pantry-buyer`: for quantities.")
+    + samples.EXAMPLES
+    + samples.ATTRIBUTION,
+    RULE: samples.RULE,
+    WORKLOG: samples.RULE,
+    ".claude/rules/context-management.md": samples.RULE,
+    ".claude/rules/reasoning-and-self-critique.md": samples.RULE,
+    CONTRACT: samples.RULE.replace(
+        "- Weigh in grams.\n", "".join(f"- EC-{n} holds.\n" for n in range(1, 6))
+    ),
+    SETTINGS: samples.settings("Bash(ls *)", hooks=hook('"$CLAUDE_PROJECT_DIR"/tidy.sh')),
+    SCOPE: section("Scope", "Price ingredients.", "Write cooking steps.")
+    + "### Out of scope\n- Suggest wines.\n",
+    PLAN: "## scaling\nPattern A, from <https://example.org/scaling/>.\n",
+}
+
+
 def sound_team():
-    roll = (
-        "## Subordinate Agent List\n- Method Writer\n- Pantry Buyer\n- Taster\n- Process Auditor\n"
-    )
-    duties = ["Assign each dish to a cook.", "You must approve the card."]
-    return {
-        CHARTER: samples.CHARTER,
-        LEAD: agent("Head Chef", "Runs the kitchen", duties, "User", "All cooks")
-        + samples.COORDINATOR.replace("## Subordinate Agent List\n", roll),
-        BUYER: agent(
-            "Pantry Buyer",
-            "Shops",
-            ["Price the ingredients.", "Find substitutes."],
-            downstream="Method Writer",
-        ),
-        WRITER: agent(
-            "Method Writer",
-            "Writes",
-            ["Write the cooking steps.", "Time each step."],
-            "Pantry Buyer",
-            "Taster",
-        ),
-        TASTER: agent("Taster", "Tries each card", ["Cook from the card."], "Method Writer"),
-        AUDITOR: agent("Process Auditor", "Reads the logs", ["Grade the handovers."]),
-        BOSS: samples.ENTRY_FIELDS.replace("---\n", "---\nname: boss\ndescription: Starts\n", 1)
-        + "Open `.claude/agents/head-chef.md`, and adopt it.\n\n"
-        + samples.EXAMPLES,
-        SKILL: samples.FIELDS
-        + section("Users", "`pantry-buyer`: for quantities.")
-        + samples.EXAMPLES
-        + samples.ATTRIBUTION,
-        RULE: samples.RULE,
-        WORKLOG: samples.RULE,
-        ".claude/rules/context-management.md": samples.RULE,
-        ".claude/rules/reasoning-and-self-critique.md": samples.RULE,
-        CONTRACT: samples.RULE.replace(
-            "- Weigh in grams.\n", "".join(f"- EC-{n} holds.\n" for n in range(1, 6))
-        ),
-        SETTINGS: samples.settings("Bash(ls *)", hooks=hook('"$CLAUDE_PROJECT_DIR"/tidy.sh')),
-        SCOPE: section("Scope", "Price ingredients.", "Write cooking steps.")
-        + "### Out of scope\n- Suggest wines.\n",
-        PLAN: "## scaling\nPattern A, from <https://example.org/scaling/>.\n",
-    }
+    return dict(SOUND)
 
 
 def swap(path, old, new):

@@ -154,6 +154,12 @@ def test_a_commit_answers_for_what_it_breaks_and_not_for_old_faults(repo, change
     assert sorted({finding["check"] for finding in report["findings"]}) == blocking
 
 
+def test_a_run_on_one_file_counts_the_errors_elsewhere(repo):
+    repo.write(team_files(swap(TASTER, "## Boundaries", "## Limits")))
+    (row,) = repo.json("check", WRITER, "--select", "team.2.5")["checks"]
+    assert (row["outcome"], "1 error outside" in row["evidence"]) == ("PASS", True)
+
+
 def test_a_suppression_comment_is_honoured(repo):
     shouting = "ALWAYS use emoji. <!-- qualint: ignore[team-urgent-style] the brand asks for it -->"
     report = repo.write(team_files(says(shouting))).check("team")

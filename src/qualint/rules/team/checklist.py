@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
-from qualint.model import Crash, Finding, Outcome, Row, Severity, Skipped
+from qualint.model import Finding, Outcome, Row, Severity, Skipped
 from qualint.rules.api import Examined, Result, Run, guarded
 from qualint.rules.team import (
     level1_structure,
@@ -69,27 +70,29 @@ def judge(team: Team, run: Run) -> Iterator[Result]:
     decisions = read_decisions(run.repository, run.settings.team.decisions)
     paths = [page.path for page in team.all_markdown]
     # When all of a team is named, the run also answers for the files that it lacks.
-    is_all_named = all(path in run.scope for path in paths)
-    causes = (team.scope,) if is_all_named else ()
+    causes = (team.scope,) if all(path in run.scope for path in paths) else ()
     yield Examined("team", [path for path in paths if path not in team.unread])
     yield from (Skipped(path, cause) for path, cause in team.unread.items())
     for item in ITEMS.values():
         if run.wants(item.rule.check):
             decision = decisions.get((team.scope, item.number))
-            yield from _results(item, team, decision, causes)
+            work = partial(_results, item, team, decision, run, causes)
+            yield from guarded(item.rule.check, team.scope, work)
 
 
 def _results(
-    item: Item, team: Team, decision: Decision | None, causes: tuple[str, ...]
+    item: Item, team: Team, decision: Decision | None, run: Run, causes: tuple[str, ...]
 ) -> Iterator[Result]:
-    (found,) = guarded(item.rule.check, team.scope, lambda: [answer(item, team)])
-    if isinstance(found, Crash):
-        yield found
-        outcome, evidence = Outcome.ERROR, found.message
-    else:
-        outcome, evidence = _verdict(found, team, decision)
-        for fault in [*found.faults, *_rejection(found, team, decision)]:
-            yield _finding(item, fault._replace(involves=fault.involves + causes), team)
+    found = answer(item, team)
+    faults = [*found.faults, *_rejection(found, team, decision)]
+    findings = [_finding(item, f._replace(involves=f.involves + causes), team) for f in faults]
+    outcome, evidence = _verdict(found, team, decision)
+    # In a run on some files, a row must not look cleaner than the team is.
+    if others := sum(
+        f.severity is Severity.ERROR and not run.scope.answers_for(f) for f in findings
+    ):
+        evidence += f" ({counted(others, 'error')} outside the files of this run)"
+    yield from findings
     yield Row(item.rule.check, outcome, evidence, team.scope, TITLES[item.number])
 
 

@@ -41,14 +41,13 @@ Decisions = dict[tuple[str, str], Decision]  # by team and item
 def evidence_id(doubts: Iterable[Doubt], root: str) -> str:
     """It stays the same when lines move or are wrapped anew, and changes with their words."""
     prefix = f"{root}/" if root else ""
-    facts = sorted(
-        [
-            doubt.path.removeprefix(prefix),
-            *("".join(t.split()) for t in (doubt.message, doubt.basis)),
-        ]
-        for doubt in doubts
-    )
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+    facts = ((d.path.removeprefix(prefix), d.message, d.basis) for d in doubts)
+    return digest("".join(sorted(digest("\0".join(fact)) for fact in facts)))
+
+
+def digest(text: str) -> str:
+    """Stands for a text, whatever its white space."""
+    return hashlib.sha256("".join(text.split()).encode("utf-8", "replace")).hexdigest()[:16]
 
 
 def read_decisions(repository: Repository, path: str) -> Decisions:
@@ -57,8 +56,9 @@ def read_decisions(repository: Repository, path: str) -> Decisions:
         return {}
     try:
         data = parse_json(repository.read_text(path)).data
-        if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
-            raise QualintError(f"{path}: it has format version {data['version']}. Upgrade qualint.")
+        version = data.get("version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise QualintError(f"{path}: it has format version {version}. Upgrade qualint.")
         return {(one.team, one.item): one for one in msgspec.convert(data, _File).decisions}
     except UnreadableFileError as error:
         raise QualintError(str(error)) from error

@@ -166,7 +166,7 @@ def coordinator_sections(team: Team) -> Notes:
             yield unless_translated(Fault(lead.path, line, message), text)
         elif not words.batch.found_in(text):
             yield Doubt(lead.path, line, f"`{name}` gives the number, but names no batches.", text)
-    yield Counted(f"{counted(len(team.sections.coordinator), 'section')} in {lead.path}")
+    yield Counted(f"{counted(len(team.sections.coordinator), 'section')} sought in {lead.path}")
 
 
 @item(

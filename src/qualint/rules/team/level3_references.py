@@ -28,7 +28,7 @@ from qualint.rules.team.words import excerpt, name_key, without_brackets
 from qualint.wording import counted, did_you_mean, listed
 
 _ENTRY = re.compile(r"(?:[(（][^()（）]*+[)）]|`[^`]*+`|[^,，、])+")
-_CODE = re.compile(r"`([^`]++)`")
+_CODE = re.compile(r"(?P<listed>(?:^|[(/,&+]|\b(?:and|or|except)) ?\**+)?`(?P<name>[^`]++)`")
 _PATH = re.compile(r"(?<![\w./-])[\w./-]*?(?:/|\.md\b)[\w./-]*+", re.ASCII)
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 
@@ -91,8 +91,9 @@ def users_exist(team: Team) -> Notes:
         files = [one for one in references(team, section, "agents") if one.path.endswith(".md")]
         yield from dead_references(team, page, files)
         for value in values:
+            is_group = team.words.group.found_in(value.text)
             for entry in filter(None, map(str.strip, _ENTRY.findall(value.text))):
-                yield from _judge_entry(team, page, value, entry)
+                yield from _judge_entry(team, page, Text(value.line, entry), is_group)
     total = sum(len(values) for _, _, values in lists)
     yield Counted(f"{counted(total, 'list')} of users in {counted(len(lists), 'file')}")
 
@@ -107,19 +108,24 @@ def _user_lists(team: Team) -> Iterator[tuple[Page, Markdown, list[Text]]]:
             yield skill, section, heads(section, top_only=True)
 
 
-def _judge_entry(team: Team, page: Page, value: Text, entry: str) -> Iterator[Fault | Doubt]:
-    names = team.roster.names
-    is_clear = names.named_in(without_brackets(entry)) or team.words.group.found_in(value.text)
-    unknown = [code for code in _CODE.findall(entry) if _is_unknown_name(team, code)]
+def _judge_entry(team: Team, page: Page, entry: Text, is_group: bool) -> Iterator[Fault | Doubt]:
+    is_clear = is_group or team.roster.names.named_in(without_brackets(entry.text))
+    unknown = [code for code in _CODE.finditer(entry.text) if _is_unknown_name(team, code["name"])]
     for code in unknown:
-        if is_clear and "-" not in code:  # one word in a remark may be a tool, such as `git`
-            yield Doubt(page.path, value.line, f"`{code}` is no agent, skill or rule.")
+        name = code["name"]
+        # One word in a remark may be a tool: "all agents that run `git`".
+        if is_clear and "-" not in name and code["listed"] is None:
+            yield Doubt(page.path, entry.line, f"`{name}` is no agent, skill or rule.")
         else:
-            hint = did_you_mean(code, [agent.stem for agent in team.agents])
-            message = f"`{code}` is no agent, skill or rule of this team.{hint}"
-            yield Fault(page.path, value.line, message, team.deleted(named=code), code)
+            yield _unknown_user(team, page, entry.line, name)
     if not unknown and not is_clear:
-        yield Doubt(page.path, value.line, f'"{excerpt(entry)}" names no agent.')
+        yield Doubt(page.path, entry.line, f'"{excerpt(entry.text)}" names no agent.')
+
+
+def _unknown_user(team: Team, page: Page, line: int, name: str) -> Fault:
+    hint = did_you_mean(name, [agent.stem for agent in team.agents])
+    message = f"`{name}` is no agent, skill or rule of this team.{hint}"
+    return Fault(page.path, line, message, team.deleted(named=name), name)
 
 
 def _is_unknown_name(team: Team, code: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import combinations, product
 
 from qualint.rules.policy import title_matches
 from qualint.rules.team import samples
+from qualint.rules.team.decisions import digest
 from qualint.rules.team.item import (
     Counted,
     Doubt,
@@ -100,7 +101,7 @@ _SCOPED = {
 _REJECTED = """\
 {"version": 1, "decisions": [
   {"team": ".", "item": "4.2", "outcome": "FAIL", "reason": "Nobody knows wine.",
-   "date": "2025-03-04", "evidence": "dc409b253d0ded71"}
+   "date": "2025-03-04", "evidence": "ea411dfeae53b66c"}
 ]}
 """
 
@@ -117,7 +118,7 @@ _REJECTED = """\
 def scope_covered(team: Team) -> Notes:
     logs, agents = design_phase(team, 1), agents_of(team)
     owned = [_stems(_duties_text([agent]), 3) for agent in agents]
-    every_duty = _duties_text(agents)
+    every_duty = digest(_duties_text(agents))
     wanted = [(page, entry) for page in logs for entry in _scope_items(team, page)]
     if not wanted:
         yield Doubt(logs[0].path, 1, "The scope is not given as a list.", logs[0].text + every_duty)

@@ -79,7 +79,10 @@ def _triggers(section: Markdown, profile: Profile) -> Iterator[Text]:
         lines = block.text.split("\n")
         for index, line in enumerate(lines):
             if block.kind != "heading" and profile.words.trigger_start.open(line.lstrip(" *_")):
-                yield Text(block.line + index, " ".join(lines[index : index + 3]))
+                wrapped = (
+                    [] if line.rstrip().endswith((".", "。")) else lines[index + 1 : index + 2]
+                )
+                yield Text(block.line + index, " ".join([line, *wrapped]))
 
 
 def _is_concrete(trigger: str, profile: Profile) -> bool:

@@ -119,4 +119,4 @@ def _is_open_runner(pattern: str, policy: SettingsPolicy) -> bool:
 def _starts_with(pattern: str, start: str) -> bool:
     """`rm -r` starts `rm -rf`, but `dd` does not start `ddev`."""
     rest = pattern.removeprefix(start)
-    return rest != pattern and (start.split()[-1].startswith("-") or not rest[:1].isalnum())
+    return rest != pattern and (start.rpartition(" ")[2].startswith("-") or not rest[:1].isalnum())

@@ -1,6 +1,7 @@
 """The simple commands in a hook's command line, those inside `$(...)` and `sh -c` too."""
 
 import re
+from itertools import takewhile
 
 from qualint.rules.agents.reading.shell import shell_words
 
@@ -43,4 +44,5 @@ def _split(line: str) -> list[list[str]]:
             commands[-1].append(word)
         elif word and _REDIRECTION.isdisjoint(word):
             commands.append([])
-    return [words for words in commands if words]
+    uncommented = (list(takewhile(lambda word: word != "#", words)) for words in commands)
+    return [words for words in uncommented if words]

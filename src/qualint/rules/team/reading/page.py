@@ -26,6 +26,7 @@ class Page:
         self.folder, self.file_name = posixpath.split(path)
         self.stem = self.file_name.removesuffix(".md")
         self.text = self.unread = ""
+        self._headings: dict[tuple[str, ...], Heading | None] = {}
         try:
             self.text = repository.read_text(path, MAX_PAGE_BYTES)
         except UnreadableFileError as error:
@@ -55,7 +56,7 @@ class Page:
         return self.frontmatter.line([key]) if self.frontmatter else 1
 
     def section(self, *names: str) -> Markdown | None:
-        heading = find_section(self.body, *names)
+        heading = self._heading(names)
         return self.body.section(heading) if heading else None
 
     def headings_like(self, *names: str) -> list[Heading]:
@@ -67,8 +68,13 @@ class Page:
         return {n for h in self.headings_like(*names) for n in range(h.line, h.end_line + 1)}
 
     def section_line(self, *names: str) -> int:
-        heading = find_section(self.body, *names)
+        heading = self._heading(names)
         return heading.line if heading else 1
+
+    def _heading(self, names: tuple[str, ...]) -> Heading | None:
+        if names not in self._headings:
+            self._headings[names] = find_section(self.body, *names)
+        return self._headings[names]
 
 
 def _loose_fields(text: str, start: int, end: int) -> Document:
