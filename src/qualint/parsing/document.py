@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 MAX_NESTING = 200
+TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 KeyPath = tuple[str | int, ...]  # keys and list indexes from the top; `()` is the whole document
 

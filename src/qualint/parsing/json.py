@@ -7,6 +7,7 @@ from typing import Any
 
 from qualint.parsing.document import (
     MAX_NESTING,
+    TOO_DEEP,
     Document,
     KeyPath,
     Layout,
@@ -71,8 +72,7 @@ def _check_nesting(text: str) -> None:
         if token.lastindex:
             depth += 1 if token.lastindex == 1 else -1
             if depth > MAX_NESTING:
-                cause = f"nested more than {MAX_NESTING} levels deep"
-                raise LimitError(cause, *Lines(text).position(token.start()))
+                raise LimitError(TOO_DEEP, *Lines(text).position(token.start()))
 
 
 def _explained(error: json.JSONDecodeError, text: str) -> ParseError:

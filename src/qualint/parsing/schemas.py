@@ -49,6 +49,7 @@ _DEMANDS = {
 }
 _MOST_CHARACTERS_SHOWN = 60
 _MOST_CHOICES_SHOWN = 12
+_LONGEST_WORD = 200
 
 
 class SchemaError(QualintError):
@@ -63,7 +64,7 @@ class Problem:
     message: str
     keyword: str  # the schema keyword that failed, such as `required` or `enum`
     value: Any
-    schema: Schema  # the part of the schema that describes `path`, for its annotations
+    schema: Schema  # the part of the schema that holds the keyword, for its annotations
 
 
 @cache
@@ -144,24 +145,29 @@ def shown(value: Any) -> str:
 
 
 def _explain(error: Any) -> Iterator[Problem]:
-    path, keyword = tuple(error.absolute_path), str(error.validator)
-    schema = error.schema if isinstance(error.schema, Mapping) else {}
+    path, keyword, schema = tuple(error.absolute_path), str(error.validator), _schema_of(error)
     if error.context:
         yield from _explain_alternatives(error)
     elif keyword == "required" and isinstance(error.validator_value, list):
-        for key in (key for key in error.validator_value if key not in error.instance):
-            part = schema.get("properties", {}).get(key)
-            message = _missing(path, key, _unknown_keys(schema, error.instance))
-            yield Problem(
-                (*path, key), message, keyword, None, part if isinstance(part, dict) else {}
-            )
+        yield from _missing_keys(path, schema, error.instance)
     elif keyword == "additionalProperties":
         for key in _unknown_keys(schema, error.instance):
-            hint = did_you_mean(key, schema.get("properties", ()))
+            hint = did_you_mean(key[:_LONGEST_WORD], schema.get("properties", ()))
             message = f"`{path_label((*path, key))}` is not an allowed key.{hint}"
             yield Problem((*path, key), message, keyword, error.instance[key], schema)
     else:
         yield Problem(path, f"{_subject(path)} {_demand(error)}", keyword, error.instance, schema)
+
+
+def _schema_of(error: "ValidationError") -> Schema:
+    return error.schema if isinstance(error.schema, Mapping) else {}
+
+
+def _missing_keys(path: KeyPath, schema: Schema, instance: Mapping[str, Any]) -> Iterator[Problem]:
+    for key in schema["required"]:
+        if key not in instance:
+            message = _missing(path, key, _unknown_keys(schema, instance))
+            yield Problem((*path, key), message, "required", None, schema)
 
 
 def _subject(path: KeyPath) -> str:
@@ -194,20 +200,20 @@ def _demand(error: "ValidationError") -> str:
         return _choice_demand(limit, value)
     if keyword is None:
         return "is not allowed."
+    # `patternErrorMessage` is the wording that editors show, too.
+    if keyword == "pattern" and (said := _schema_of(error).get("patternErrorMessage")):
+        return f"is {shown(value)}. {said}"
+    if keyword in _DEMANDS:
+        return _limit_demand(str(keyword), limit, value)
+    return f"does not fit the schema: {error.message[:200]}."
+
+
+def _limit_demand(keyword: str, limit: Any, value: Any) -> str:
     if keyword in ("minLength", "minItems", "minProperties") and limit == 1:
         return "must not be empty."
-    # `patternErrorMessage` is the wording that editors show, too.
-    if keyword == "pattern" and (said := _annotation(error, "patternErrorMessage")):
-        return f"is {shown(value)}. {said}"
-    if keyword not in _DEMANDS:
-        return f"does not fit the schema: {error.message[:200]}."
     size = f"{len(value):,}" if isinstance(value, str | list | dict) else ""
-    limit = limit if isinstance(limit, str) else json.dumps(limit)
-    return _DEMANDS[str(keyword)].format(limit=limit, value=shown(value), size=size) + "."
-
-
-def _annotation(error: "ValidationError", name: str) -> Any:
-    return error.schema.get(name) if isinstance(error.schema, Mapping) else None
+    stated = limit if isinstance(limit, str) else json.dumps(limit)
+    return _DEMANDS[keyword].format(limit=stated, value=shown(value), size=size) + "."
 
 
 def _types(stated: Any) -> list[str]:
@@ -225,7 +231,7 @@ def _type_demand(types: list[str], value: Any) -> str:
 
 def _choice_demand(choices: list[Any], value: Any) -> str:
     words = [choice for choice in choices if isinstance(choice, str)]
-    hint = did_you_mean(value[:200], words) if isinstance(value, str) else ""
+    hint = did_you_mean(value[:_LONGEST_WORD], words) if isinstance(value, str) else ""
     if len(choices) > _MOST_CHOICES_SHOWN:
         return f"is {shown(value)}, which is not an allowed value.{hint}"
     named = listed([shown(choice) for choice in choices], _MOST_CHOICES_SHOWN)
@@ -244,8 +250,7 @@ def _explain_alternatives(error: "ValidationError") -> Iterator[Problem]:
         return
     types = [name for form in forms.values() for name in _wrong_types(form, path)]
     message = f"{_subject(path)} {_type_demand(types, error.instance)}"
-    schema = error.schema if isinstance(error.schema, Mapping) else {}
-    yield Problem(path, message, "type", error.instance, {**schema, "type": types})
+    yield Problem(path, message, "type", error.instance, {**_schema_of(error), "type": types})
 
 
 def _wrong_types(form: list[Problem], path: KeyPath) -> list[str]:

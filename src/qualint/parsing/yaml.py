@@ -13,6 +13,7 @@ import yaml
 
 from qualint.parsing.document import (
     MAX_NESTING,
+    TOO_DEEP,
     Document,
     KeyPath,
     Layout,
@@ -75,6 +76,8 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Document:
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text, start) from error
+    except (ValueError, OverflowError) as error:  # only the pure-Python parser lets these out
+        raise ParseError("an escape names no character", *Lines(text).position(start)) from error
     layout = Layout(builder.top.node, builder.repeats)
     return Document(text, builder.top.data, lambda: layout, has_repeats=bool(builder.repeats))
 
@@ -85,7 +88,10 @@ def _explained(error: yaml.MarkedYAMLError, text: str, start: int) -> ParseError
     # For something left open, the place where it opened is the one to mend.
     left_open = any(sign in said for sign in ("simple key", "quoted scalar", "a flow"))
     mark = (error.context_mark if left_open else None) or error.problem_mark
-    return ParseError(cause, *Lines(text).position(start + (mark.index if mark else 0)))
+    position = Lines(text).position(start + (mark.index if mark else 0))
+    if "maximum nesting" in said:  # libyaml looks ahead, and may meet its own limit first
+        return LimitError(TOO_DEEP, *position)
+    return ParseError(cause, *position)
 
 
 def _typed(text: str) -> Any:
@@ -160,7 +166,7 @@ class _Builder:
 
     def _check_depth(self, added: int, node: Node) -> None:
         if len(self._open) + added > MAX_NESTING:
-            raise LimitError(f"nested more than {MAX_NESTING} levels deep", *self._position(node))
+            raise LimitError(TOO_DEEP, *self._position(node))
 
     def _add(self, value: _Value) -> None:
         if value.anchor:

@@ -129,8 +129,8 @@ def phrase_pattern(phrases: Iterable[str]) -> re.Pattern[str]:
 def _phrase(text: str) -> str:
     # Chinese and Japanese have no spaces, so only ASCII neighbours make a word longer.
     text, edge = text.strip(), "[A-Za-z0-9_]"
-    before = f"(?<!{edge})" if re.match(edge, text[0]) else ""
-    after = f"(?!{edge})" if re.match(edge, text[-1]) else ""
+    before = f"(?<!{edge})" if re.match(edge, text[:1]) else ""
+    after = f"(?!{edge})" if re.match(edge, text[-1:]) else ""
     words = r"\s+".join(map(re.escape, text.split()))
     return f"{before}(?{'' if text.isupper() else 'i'}:{words}){after}"
 

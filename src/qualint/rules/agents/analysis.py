@@ -7,6 +7,7 @@ from qualint.model import Finding, Severity, Skipped
 from qualint.rules.agents.content import body, hooks, names, portability, tools, values
 from qualint.rules.agents.facts import Facts
 from qualint.rules.agents.kinds import AGENTS, CONTENT, JSON_FILES, REFERENCES, STRUCTURE, Kind
+from qualint.rules.agents.places import is_readme
 from qualint.rules.agents.reading.gather import gather_facts
 from qualint.rules.agents.source import Source, mapping
 from qualint.rules.agents.structure import placement, schema, syntax
@@ -54,16 +55,11 @@ def analyze_file(path: str, data: bytes, kind: Kind, known: AgentSettings) -> An
     found = list(filter(None, faults))
     if fatal := [finding for finding in found if finding.severity is Severity.ERROR]:
         return Analysis([fatal[0]], Facts(name=source.text_field("name")))
-    if _is_notes_beside_agents(source):
+    if kind in AGENTS and is_readme(path) and "name" not in source.fields:
         return Analysis()
     analysis = _judge(source)
     analysis.results += found
     return analysis
-
-
-def _is_notes_beside_agents(source: Source) -> bool:
-    is_readme = source.path.rpartition("/")[2].casefold() == "readme.md"
-    return is_readme and source.kind in AGENTS and "name" not in source.fields
 
 
 def _judge(source: Source) -> Analysis[Facts]:

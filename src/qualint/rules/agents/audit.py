@@ -54,6 +54,7 @@ def _references(run: Run, layout: Layout) -> Iterator[Finding | Dead]:
     yield from links.dead_links(layout)
     yield from links.dead_anchors(layout, lambda pages: run.analyze(_ANCHORS, pages, None))
     yield from links.names_in_other_case(layout)
+    yield from paths.deleted_neighbours(layout, run.scope)
     yield from paths.dead_paths(layout)
     yield from imports.dead_imports(layout)
     yield from imports.import_chains(layout)
@@ -74,7 +75,8 @@ def _examined(layout: Layout) -> Iterator[Examined]:
 
 
 def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
-    known, facts = replace(run.settings.agents, policies=()), {}
+    known = replace(run.settings.agents, policies=())
+    facts: dict[str, Facts] = {}
     for is_excluded in (False, True):
         group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
         unreadable = None if is_excluded or kind is Kind.STRAY else UNREADABLE

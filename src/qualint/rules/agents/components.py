@@ -15,7 +15,7 @@ from qualint.rules.agents.layout import (
     Tree,
     join,
 )
-from qualint.rules.agents.places import SKILL_MATERIAL, is_in_portable_home, walk
+from qualint.rules.agents.places import SKILL_MATERIAL, is_in_portable_home, is_readme, walk
 
 _NEVER_READ = (".mcp.json", "mcp.json", "hooks.json")
 
@@ -100,12 +100,11 @@ def _skill_oddities(layout: Layout, tree: Tree, path: str) -> Iterator[Stray]:
     repository = layout.repository
     real = repository.resolve(path) or path
     names = [name for name in repository.list_dir(path) if name.casefold() == "skill.md"]
-    if repository.is_file(path):
-        if path.endswith(".md") and not path.casefold().endswith("/readme.md"):
-            yield Stray(Oddity.LOOSE_SKILL, real, tree)
+    if repository.is_file(path) and path.endswith(".md") and not is_readme(path):
+        yield Stray(Oddity.LOOSE_SKILL, real, tree)
     elif names and SKILL_FILE not in names:
         yield Stray(Oddity.SKILL_IN_OTHER_CASE, join(real, names[0]), tree)
-    elif tree is not layout.portable:
+    else:
         yield from (Stray(Oddity.DEEP_SKILL, deep, tree) for deep in _deep_skills(layout, real))
 
 

@@ -6,13 +6,22 @@ reading take turns.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qualint.rules.agents import components
 from qualint.rules.agents.components import claim
-from qualint.rules.agents.facts import Facts, Form
+from qualint.rules.agents.facts import Facts, Form, ListedPath
 from qualint.rules.agents.kinds import IMPORTERS, SKILLS, Kind
-from qualint.rules.agents.layout import SKILL_FILE, Layout, Member, Oddity, Stray, Tree, join
+from qualint.rules.agents.layout import (
+    SKILL_FILE,
+    AgentFile,
+    Layout,
+    Member,
+    Oddity,
+    Stray,
+    Tree,
+    join,
+)
 from qualint.rules.agents.places import MEMORY_FILES, holder, is_sample, is_skill_material
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -20,6 +29,7 @@ from qualint.workspace.scope import parents
 Reader = Callable[[Kind, Sequence[str]], Mapping[str, Facts]]
 
 _NEEDS_KEYS = (Oddity.LOOSE_SKILL, Oddity.CURSOR_MARKDOWN, Oddity.COPILOT_SUFFIX)
+_SUPPORT_FOLDERS = ("", "references", "reference", "resources", "scripts", "agents")
 
 
 def discover(repository: Repository, marked: Sequence[str], read: Reader) -> Layout:
@@ -82,21 +92,21 @@ class _Discovery:
                 own = [(file.path, manifest) for manifest in manifests]
                 layout.plugins[root] = Tree(root, True, own, is_unread=not manifests)
             for manifest in manifests:
-                folder = manifest.source and self._plugin_folder(root, manifest.source.path)
+                folder = self._plugin_folder(root, manifest.source)
                 if folder is not None:
                     plugin = layout.plugins.setdefault(folder, Tree(folder, is_plugin=True))
                     plugin.manifests.append((file.path, manifest))
 
-    def _plugin_folder(self, root: str, source: str) -> str | None:
-        """None if it is missing or out of sight, as in a submodule."""
-        folder = self.repository.resolve(join(root, source))
+    def _plugin_folder(self, root: str, source: ListedPath | None) -> str | None:
+        """None if it is remote, missing or out of sight, as in a submodule."""
+        folder = self.repository.resolve(join(root, source.path)) if source else None
         return folder if folder is not None and self.repository.list_dir(folder) else None
 
     def _find_other_skills(self) -> None:
         layout = self.layout
         for root in self._holders(".agents/skills"):
             components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
-        misplaced = {stray.path for stray in layout.strays}
+        misplaced = {stray.path for stray in layout.strays if stray.tree is not layout.portable}
         for path in self._marked:
             folder, name = posixpath.split(path)
             if name != SKILL_FILE or path in layout.files or is_sample(folder):
@@ -140,34 +150,44 @@ class _Discovery:
         while importers:
             known = set(layout.files)
             for file in importers:
-                for mention in layout.facts_of(file.path).mentions:
-                    path = join(file.folder, mention.target)
-                    is_markdown = mention.form is Form.IMPORT and path.endswith(".md")
-                    if is_markdown and self.repository.is_file(path):
-                        claim(layout, path, Kind.MEMORY)
+                for path in self._imported_markdown(file):
+                    claim(layout, path, Kind.MEMORY)
             importers = [file for path, file in layout.files.items() if path not in known]
             self._read_new_files()
 
+    def _imported_markdown(self, file: AgentFile) -> Iterator[str]:
+        for mention in self.layout.facts_of(file.path).mentions:
+            path = join(file.folder, mention.target)
+            if (
+                mention.form is Form.IMPORT
+                and path.endswith(".md")
+                and self.repository.is_file(path)
+            ):
+                yield path
+
     def _find_supporting_files(self) -> None:
-        layout = self.layout
-        skills = {file.folder: file for file in layout.files.values() if file.kind in SKILLS}
-        for path in self.repository.paths if skills else ():
-            if not path.endswith(".md") or path in layout.files:
-                continue
-            skill = next((skills[folder] for folder in parents(path) if folder in skills), None)
-            if skill and self._supports(path, skill.folder):
-                file = claim(layout, path, Kind.SUPPORTING)
-                if file and file.kind is Kind.SUPPORTING:
-                    file.skill, file.plugin, file.project = (
-                        skill.folder,
-                        skill.plugin,
-                        skill.project,
+        files = self.layout.files
+        skills = {file.folder: file for file in files.values() if file.kind in SKILLS}
+        for path in self.repository.paths:
+            if path.endswith(".md") and path not in files:
+                skill = next(filter(None, map(skills.get, parents(path))), None)
+                if skill and self._supports(path, skill):
+                    files[path] = AgentFile(
+                        path, Kind.SUPPORTING, skill.project, skill.plugin, skill.folder
                     )
 
-    def _supports(self, path: str, skill: str) -> bool:
-        inner = posixpath.dirname(path[len(skill) :].lstrip("/"))
-        is_apart = "/." in f"/{inner}" or is_sample(inner) or self.repository.is_symlink(path)
-        return not is_apart and not is_skill_material(self.repository, path)
+    def _supports(self, path: str, skill: AgentFile) -> bool:
+        inner = posixpath.dirname(path[len(skill.folder) :].lstrip("/"))
+        if "/." in f"/{inner}" or is_sample(inner) or self.repository.is_symlink(path):
+            return False
+        if is_skill_material(self.repository, path):
+            return False
+        # A SKILL.md at the root does not make a whole project's documentation its own.
+        top = inner.partition("/")[0]
+        named = (
+            join("", m.target).partition("/")[0] for m in self.layout.facts_of(skill.path).mentions
+        )
+        return skill.folder != "" or top in _SUPPORT_FOLDERS or top in named
 
     def _read_strays(self) -> None:
         strays = {stray.path for stray in self.layout.strays if stray.oddity in _NEEDS_KEYS}

@@ -10,7 +10,7 @@ from qualint.rules.api import Family, Result, Run
 
 CHECKS = {STRUCTURE: "Agent structure", CONTENT: "Agent content", REFERENCES: "Agent references"}
 
-_MARKED_FILES = ("/skill.md", "/claude.md", "/claude.local.md", "/agents.md", "/.mcp.json")
+_MARKED_FILES = ("/SKILL.md", "/CLAUDE.local.md", "/AGENTS.md", "/.mcp.json")
 _MARKED_FOLDER = re.compile(
     r"/\.(?:claude(?:-plugin)?|agents/skills|cursor/rules|github/(?:copilot-)?instructions)(?:[/.]|$)"
 )
@@ -34,9 +34,9 @@ def _run(run: Run) -> Iterable[Result]:
 
 
 def _is_marked(path: str) -> bool:
-    return path.lower().endswith(_MARKED_FILES) or bool(
-        "/." in path and _MARKED_FOLDER.search(path)
-    )
+    if path.endswith(_MARKED_FILES) or path.lower().endswith("/claude.md"):
+        return True
+    return "/." in path and _MARKED_FOLDER.search(path) is not None
 
 
 def _is_concerned(run: Run) -> bool:

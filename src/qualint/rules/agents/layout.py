@@ -1,9 +1,11 @@
 """The agent trees of a repository, once they are found."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from qualint.rules.agents.facts import Facts, Form, Manifest, Mention
@@ -89,6 +91,17 @@ class Layout:
     def mentions(self, form: Form) -> Iterator[tuple[AgentFile, Mention]]:
         for file, facts in self.with_facts():
             yield from ((file, mention) for mention in facts.mentions if mention.form is form)
+
+    def namesakes(self, path: str) -> list[str]:
+        """The repository's files that have this one's name, in any folder."""
+        return self._by_name.get(posixpath.basename(path), [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in self.repository.paths:
+            by_name[path.rpartition("/")[2]].append(path)
+        return by_name
 
     def projects_above(self, path: str) -> list[Tree]:
         """Nearest first."""

@@ -32,6 +32,10 @@ def is_skill_material(repository: Repository, path: str) -> bool:
     )
 
 
+def is_readme(path: str) -> bool:
+    return posixpath.basename(path).casefold() == "readme.md"
+
+
 def is_in_portable_home(path: str) -> bool:
     """Whether clients other than Claude Code load skills from here."""
     return _PORTABLE_HOME.search(path) is not None
@@ -58,4 +62,4 @@ def walk(repository: Repository, folder: str) -> Iterator[str]:
 
 def _leads_up(real: str | None, path: str, start: str) -> bool:
     """A link to a folder above the start would bring in the whole repository."""
-    return path != start and real in parents(start)
+    return path != start and real in list(parents(start))

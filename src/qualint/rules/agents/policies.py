@@ -14,13 +14,15 @@ from qualint.parsing.schemas import SchemaChecker
 from qualint.rules import policy as pieces
 from qualint.rules.agents.examples import NOTES, agent, skill, tree
 from qualint.rules.agents.kinds import CONTENT, JSON_FILES, STRUCTURE, Kind
-from qualint.rules.agents.layout import Layout
+from qualint.rules.agents.layout import AgentFile, Layout
+from qualint.rules.agents.places import is_readme
 from qualint.rules.agents.policy_schemas import SchemaSet, load_schemas
 from qualint.rules.agents.reading.frontmatter import read_frontmatter
 from qualint.rules.agents.source import Source
 from qualint.rules.agents.structure.syntax import read_fields
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run
 from qualint.settings.agents import AgentSettings, Policy
+from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.patterns import matcher
 from qualint.workspace.text import decode, split_lines
 
@@ -83,6 +85,8 @@ TEXT = _rule(
 
 RULES = (FILES, SECTIONS, FIELDS, LINES, TEXT)
 
+_UNPARSED = (Kind.MEMORY, Kind.SUPPORTING)  # no other rule reads their frontmatter
+
 
 class _Options(msgspec.Struct, frozen=True):
     policy: Policy
@@ -98,7 +102,7 @@ def policy_results(run: Run, layout: Layout) -> Iterator[Result]:
         yield Examined(STRUCTURE, [*policy.required_files, *chosen])
         yield Examined(CONTENT, list(chosen))
         analyzer: Analyzer[_Options, None] = Analyzer(
-            f"agents.policy-{number}", "agents", _analyze, type(None)
+            f"agents.policy-{number}", "agents", _analyze, type(None), max_bytes=MEBIBYTE
         )
         for kind in dict.fromkeys(chosen.values()):
             paths = [path for path in chosen if chosen[path] is kind and path in run.scope]
@@ -106,19 +110,21 @@ def policy_results(run: Run, layout: Layout) -> Iterator[Result]:
 
 
 def _chosen_files(policy: Policy, layout: Layout) -> dict[str, Kind | None]:
-    if not policy.judges_files:
-        return {}
     matches = matcher(policy.files or ["*"])
     chosen: dict[str, Kind | None] = {}
-    for path in layout.repository.files:
+    for path in layout.repository.files if policy.judges_files else ():
         file = layout.files.get(path)
-        if policy.kinds:
-            is_notes = file and file.kind is not Kind.SUPPORTING and path.endswith("/README.md")
-            if not file or is_notes or file.kind.general not in policy.kinds:
-                continue
-        if any(map(matches, [path, *(file.seen_as if file else ())])):
+        if _is_of_kind(file, policy) and any(map(matches, [path, *(file.seen_as if file else ())])):
             chosen[path] = file.kind if file else None
     return chosen
+
+
+def _is_of_kind(file: AgentFile | None, policy: Policy) -> bool:
+    """A README beside agents, commands or rules is not one of them."""
+    if not policy.kinds or file is None:
+        return not policy.kinds
+    is_notes = is_readme(file.path) and file.kind not in _UNPARSED
+    return file.kind.general in policy.kinds and not is_notes
 
 
 def _missing_files(policy: Policy, layout: Layout, chosen: Iterable[str]) -> Iterator[Finding]:
@@ -141,11 +147,8 @@ def _analyze(path: str, data: bytes, options: _Options) -> Analysis[None]:
     if fault is None:
         found += [_finding(FIELDS, path, policy, each) for each in _in_fields(source, options)]
     elif (policy.schema or policy.required_fields) and options.kind in (None, *_UNPARSED):
-        found.append(_finding(FIELDS, path, policy, fault))  # no other rule reports it
+        found.append(_finding(FIELDS, path, policy, fault))
     return Analysis(list(found))
-
-
-_UNPARSED = (Kind.MEMORY, Kind.SUPPORTING)
 
 
 def _read(source: Source, *, crlf: bool) -> pieces.Violation | None:

@@ -1,6 +1,7 @@
 """A policy's JSON Schema, with the files that it refers to. Nothing comes from the network."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
@@ -11,12 +12,13 @@ from qualint.parsing.document import ParseError
 from qualint.parsing.json import parse_json
 from qualint.parsing.schemas import SchemaChecker, SchemaError
 from qualint.rules.agents.layout import join
-from qualint.rules.agents.source import mapping
+from qualint.rules.agents.source import mapping, sequence
 from qualint.workspace.repository import Repository
 
 _ROOT = "file:///"  # stands for the repository's root
 _INLINE = "the config"
 _DATA_KEYWORDS = ("const", "enum", "default", "examples")
+_NAMING_KEYWORDS = ("properties", "patternProperties", "$defs", "definitions")
 
 
 class SchemaSet(Struct, frozen=True):
@@ -61,8 +63,6 @@ def _read(path: str, repository: Repository) -> dict[str, Any]:
 
 def _localized(document: dict[str, Any], path: str) -> dict[str, Any]:
     """A copy whose every `$ref` counts from the file's place, whatever its `$id`."""
-    from copy import deepcopy
-
     local = deepcopy(document)
     own_id = local.pop("$id", None)
     for holder in _referring(local):
@@ -74,10 +74,16 @@ def _localized(document: dict[str, Any], path: str) -> dict[str, Any]:
 
 
 def _referring(value: Any) -> Iterator[dict[str, Any]]:
+    """The parts of a schema that have a `$ref`."""
     if isinstance(mapping(value).get("$ref"), str):
         yield value
-    parts = [part for key, part in mapping(value).items() if key not in _DATA_KEYWORDS]
-    for part in value if isinstance(value, list) else parts:
+    parts = list(sequence(value))
+    for key, part in mapping(value).items():
+        if key in _NAMING_KEYWORDS:
+            parts += mapping(part).values()
+        elif key not in _DATA_KEYWORDS:
+            parts.append(part)
+    for part in parts:
         yield from _referring(part)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import bundled_schema, shown
 from qualint.rules.agents import vocabulary
-from qualint.rules.agents.content.tools import why_skipped
+from qualint.rules.agents.content.tools import is_known_tool, why_skipped
 from qualint.rules.agents.content.values import misspelt_keys
 from qualint.rules.agents.examples import hook, tree
 from qualint.rules.agents.kinds import CONTENT
@@ -141,17 +141,21 @@ def _matcher_fault(source: Source, event: str, matcher: str) -> Fault | None:
 
 
 def _list_fault(source: Source, written: list[str]) -> Fault | None:
-    names = list(filter(None, written))
-    servers = [name for name in names if name.startswith(MCP_PREFIX) and name.count("__") < 2]
-    unknown = [n for n in names if n not in source.tools and not n.startswith(MCP_PREFIX)]
-    slips = [name for name in unknown if near_miss(name, source.tools)]
-    severity = Severity.ERROR if len(servers) + len(slips) == len(names) else Severity.WARNING
-    if servers:
-        return severity, f"names a server, not a tool. Did you mean `{servers[0]}__.*`?"
-    if unknown:
-        name = (slips or unknown)[0]
-        return severity, f"names the unknown tool {shown(name)}.{suggestion(name, source.tools)}"
-    return None
+    faults = [_name_fault(source, name) for name in written if name]
+    found = sorted(filter(None, faults))
+    if not found:
+        return None
+    can_fire = any(fault is None or fault[0] is Severity.WARNING for fault in faults)
+    return (Severity.WARNING if can_fire else Severity.ERROR), found[0][1]
+
+
+def _name_fault(source: Source, name: str) -> Fault | None:
+    if name.startswith(MCP_PREFIX) and name.count("__") < 2:
+        return Severity.ERROR, f"names a server, not a tool. Did you mean `{name}__.*`?"
+    if is_known_tool(name, source):
+        return None
+    severity = Severity.ERROR if near_miss(name, source.tools) else Severity.WARNING
+    return severity, f"names the unknown tool {shown(name)}.{suggestion(name, source.tools)}"
 
 
 def _regex_fault(source: Source, matcher: str) -> Fault | None:

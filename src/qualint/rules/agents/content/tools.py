@@ -89,16 +89,19 @@ def is_known_tool(name: str, source: Source) -> bool:
 
 
 def agent_tools(source: Source) -> Iterator[Finding]:
-    for key in ("tools", "disallowedTools") if source.kind in AGENTS else ():
-        names = [
-            (at, entry.partition("(")[0] or entry) for at, entry in fields.entries(source, key)
-        ]
-        unknown = [(at, name) for at, name in names if not is_known_tool(name, source)]
-        if key == "tools" and len(unknown) == len(names) and (fault := _no_tools(source, unknown)):
-            yield source.finding(UNKNOWN_TOOL, (key,), fault)
-        elif unknown:
-            message = _unknown_tools(source, [name for _, name in unknown])
-            yield source.finding(UNKNOWN_TOOL, unknown[0][0], message, severity=Severity.WARNING)
+    if source.kind in AGENTS:
+        yield from _tool_list(source, "tools")
+        yield from _tool_list(source, "disallowedTools")
+
+
+def _tool_list(source: Source, key: str) -> Iterator[Finding]:
+    places = {entry.partition("(")[0] or entry: at for at, entry in fields.entries(source, key)}
+    unknown = [name for name in places if not is_known_tool(name, source)]
+    if key == "tools" and len(unknown) == len(places) and (fault := _no_tools(source, unknown)):
+        yield source.finding(UNKNOWN_TOOL, (key,), fault)
+    elif unknown:
+        message = _unknown_tools(source, unknown)
+        yield source.finding(UNKNOWN_TOOL, places[unknown[0]], message, severity=Severity.WARNING)
 
 
 def permission_rules(source: Source) -> Iterator[Finding]:
@@ -147,12 +150,12 @@ def _why_useless(text: str) -> str | None:
     return None
 
 
-def _no_tools(source: Source, unknown: list[tuple[object, str]]) -> str | None:
-    slips = (name for _, name in unknown if name[0].islower() or near_miss(name, source.tools))
+def _no_tools(source: Source, unknown: list[str]) -> str | None:
+    slips = (name for name in unknown if name[0].islower() or near_miss(name, source.tools))
     slip = next(slips, None)
     if slip is None:
         return None
-    names = listed([shown(name) for _, name in unknown])
+    names = listed([shown(name) for name in unknown])
     hint = suggestion(slip, source.tools)
     return f"No entry of `tools` ({names}) is a tool, so the agent refuses to start.{hint}"
 

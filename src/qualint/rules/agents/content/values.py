@@ -67,7 +67,7 @@ IGNORED_FIELD = Rule(
 RULES = (UNKNOWN_VALUE, INVALID_VALUE, LOST_LIMIT, IGNORED_FIELD)
 
 _LIMITS = {"allowed-tools": "tools", "allowedTools": "tools", "disallowed-tools": "disallowedTools"}
-_NOT_IN_PLUGINS = ("hooks", "mcpServers", "permissionMode")
+NOT_IN_PLUGIN_AGENTS = ("hooks", "mcpServers", "permissionMode")
 # They describe a file and ask nothing of the client, so any kind may carry them.
 _DESCRIPTIVE = words("name description license compatibility metadata color")
 _OWNERS = {
@@ -115,8 +115,8 @@ def ignored_frontmatter(source: Source) -> Iterator[Finding]:
         if source.kind in AGENTS and key in _LIMITS and _LIMITS[key] not in source.fields:
             message = f"Agents ignore `{key}`, so the limit is lost. Did you mean `{_LIMITS[key]}`?"
             yield source.finding(LOST_LIMIT, (key,), message)
-        elif message := _why_ignored(key, owner, source.kind):
-            yield source.finding(IGNORED_FIELD, (key,), message)
+        elif reason := _why_ignored(key, owner, source.kind):
+            yield source.finding(IGNORED_FIELD, (key,), reason)
 
 
 def misspelt_json_keys(source: Source) -> Iterator[Finding]:
@@ -145,13 +145,17 @@ def _properties(schema_name: str) -> dict[str, Any]:
 
 def _why_ignored(key: str, owner: str, kind: Kind) -> str | None:
     own = _properties(owner)
-    if kind is Kind.PLUGIN_AGENT and key in _NOT_IN_PLUGINS:
+    if kind is Kind.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
         return f"The client ignores `{key}` in a plugin's agent."
     if key in own or key in _DESCRIPTIVE:
         return None
-    same = (name for group in _COUNTERPARTS if near_miss(key, group) for name in group & own.keys())
-    meant = near_miss(key, own) or next(same, None)
-    if meant:
+    if meant := near_miss(key, own) or _counterpart(key, own):
         return f"`{key}` is not a field of {_OWNERS[owner]}. Did you mean `{meant}`?"
     other = next((name for name in _OWNERS if key in _properties(name)), None)
     return other and f"`{key}` is a field of {_OWNERS[other]}, and {_OWNERS[owner]} ignore it."
+
+
+def _counterpart(key: str, own: Iterable[str]) -> str | None:
+    """The field that does the same job in this kind of file."""
+    groups = (group for group in _COUNTERPARTS if near_miss(key, group))
+    return next((name for group in groups for name in group.intersection(own)), None)

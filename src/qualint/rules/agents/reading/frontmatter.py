@@ -80,8 +80,15 @@ def _parse(text: str, start: int, end: int, needs_quotes: Callable[[str], bool])
     except LimitError:
         raise
     except ParseError as error:
-        repaired = text[:start] + _repaired(text[start:end], needs_quotes)
-        return Frontmatter(_fields(repaired, start), body_line, error)
+        strict_error = error
+    head, block = text[:start], text[start:end]
+    try:
+        document = _fields(head + _repaired(block, needs_quotes), start)
+    except ParseError:
+        # The repair also quotes `|` and `>`, which breaks sound lines. Blame one that is at fault.
+        _fields(head + _repaired(block, lambda v: needs_quotes(v) and v[:1] not in "|>"), start)
+        raise strict_error from None
+    return Frontmatter(document, body_line, strict_error)
 
 
 def _fields(text: str, start: int) -> Document:

@@ -24,6 +24,7 @@ _SIGNS = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WOULD = re.compile(r"\bwould\s+be\b")  # "A `scripts/rotate.py` would be helpful"
 _LINK_TARGET = re.compile(r"\]\([^\s()]*+")
 _PLACEHOLDER = re.compile(r"[<>{}\[\]*?$|…]|\.\.\.|path/to|YYYY|NNN|XXX|(?:^|[/:])(?:my|your)[-_]")
 _CUES = {"write": Cue.WRITE, "read": Cue.READ}
@@ -41,6 +42,7 @@ class _Sentence:
         ]
         kinds = [kind for _, kind in signs]
         conditional = "condition" in kinds and "there" in kinds[kinds.index("condition") :]
+        self.is_hypothetical = _WOULD.search(prose, start, end) is not None
         self._is_optional = conditional or "optional" in kinds
         self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
         self._cues = [(at, _CUES[kind]) for at, kind in signs if kind in _CUES]
@@ -62,8 +64,11 @@ class Sentences:
 
     def cue(self, offset: int) -> Cue:
         """The last verb before this place. An output stays one, even in an example."""
-        cue = self._at(offset).cue(offset)
-        return Cue.EXAMPLE if cue is not Cue.WRITE and self.excuses(offset) else cue
+        sentence = self._at(offset)
+        cue = sentence.cue(offset)
+        is_imagined = cue is Cue.NONE and sentence.is_hypothetical
+        is_example = cue is not Cue.WRITE and (is_imagined or sentence.excuses(offset))
+        return Cue.EXAMPLE if is_example else cue
 
     def excuses(self, offset: int) -> bool:
         """Whether what stands here is an example, or optional."""

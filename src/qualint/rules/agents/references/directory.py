@@ -1,6 +1,8 @@
 """The names by which the client knows the agents, skills and commands of each tree."""
 
+import posixpath
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -84,13 +86,14 @@ class Directory:
         elif member.kind is not Kind.RULE:
             names.skills.update(dict.fromkeys(filter(None, (member.label, given)), member.path))
 
-    def _other_commands(self, plugin: Tree) -> list[str]:
+    def _other_commands(self, plugin: Tree) -> Iterator[str]:
         """Those that the manifest defines in place, and workflows, which start the same way."""
-        manifests = [manifest for _, manifest in plugin.manifests]
-        listed = [p.path for m in manifests for p in m.paths if p.field == "workflows"]
-        workflows = [
-            name.rpartition("/")[2].partition(".")[0]
-            for path in listed or ["workflows"]
-            for name in self._layout.repository.list_dir(join(plugin.root, path)) or listed
-        ]
-        return [*workflows, *(name for m in manifests for name in m.inline_commands)]
+        workflows = ["workflows"]
+        for _, manifest in plugin.manifests:
+            yield from manifest.inline_commands
+            workflows += [listed.path for listed in manifest.paths if listed.field == "workflows"]
+        for path in workflows:
+            inside = self._layout.repository.list_dir(join(plugin.root, path))
+            yield from (posixpath.basename(name).partition(".")[0] for name in inside)
+            if posixpath.splitext(path)[1]:
+                yield posixpath.basename(path).partition(".")[0]

@@ -1,12 +1,13 @@
 """What only git can tell: the names that changed files used to give, and stored line ends."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from qualint.parsing.document import ParseError
-from qualint.rules.agents.layout import SKILL_FILE
+from qualint.rules.agents.layout import SKILL_FILE, join
 from qualint.rules.agents.reading.frontmatter import read_frontmatter
 from qualint.rules.agents.source import mapping
 from qualint.rules.agents.vocabulary import folded
@@ -14,6 +15,9 @@ from qualint.workspace.git import GitError, git_line, run_git
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
 from qualint.workspace.text import decode
+
+_MANIFESTS = (".claude-plugin/plugin.json", ".claude-plugin/marketplace.json")
+_LISTED_PATH = re.compile(r'"(\./[^"]++)"')
 
 
 class LostName(NamedTuple):
@@ -39,38 +43,35 @@ class History:
     def former_holders(self, name: str, *, is_agent: bool) -> list[str]:
         """The changed files that gave this name before the change."""
         wanted = folded(name.rpartition(":")[2])
-        lost = [each.path for each in self._lost if each[:2] == (wanted, is_agent)]
-        entry = f"/{name.rpartition(':')[2]}"
-        unlisted = (
-            path
-            for path, (before, now) in self._edited_manifests.items()
-            if any(mark in before and mark not in now for mark in (f'{entry}.md"', f'{entry}"'))
-        )
-        return [*lost, *unlisted]
+        return [
+            lost.path for lost in self._lost if (lost.name, lost.is_agent) == (wanted, is_agent)
+        ]
 
     @cached_property
     def _lost(self) -> list[LostName]:
         return [lost for path in sorted(self._scope.changed) for lost in self._lost_by(path)]
 
-    @cached_property
-    def _edited_manifests(self) -> dict[str, tuple[str, str]]:
-        paths = (path for path in self._scope.changed if "/.claude-plugin/" in f"/{path}")
-        return {path: self._versions(path) for path in sorted(paths) if self._is_edited(path)}
-
     def _lost_by(self, path: str) -> Iterator[LostName]:
-        folder, file_name = posixpath.split(path)
-        is_deleted, is_skill = path in self._scope.deleted, file_name == SKILL_FILE
-        is_command = "/commands/" in f"/{path}"
-        if is_deleted and (is_command or posixpath.basename(folder) == "skills"):
-            yield LostName(folded(file_name.removesuffix(".md")), False, path)
-        elif is_deleted and is_skill:
-            yield LostName(folded(posixpath.basename(folder)), False, path)
-        if path.endswith(".md") and not is_command and (is_deleted or self._is_edited(path)):
-            before, now = map(_name_in, self._versions(path))
-            if is_deleted and not before and "/agents/" in f"/{path}":
-                before = file_name.removesuffix(".md")
+        is_deleted = path in self._scope.deleted
+        if path.endswith(_MANIFESTS) and self._is_edited(path):
+            yield from self._unlisted_by(path)
+        if is_deleted and (label := _skill_label(path)):
+            yield LostName(folded(label), False, path)
+        if path.endswith(".md") and (is_deleted or self._is_edited(path)):
+            is_agent = _skill_label(path) is None
+            before, now = (_name_in(text, path, is_agent) for text in self._versions(path))
             if before != now:
-                yield LostName(folded(before), not is_skill, path)
+                yield LostName(folded(before), is_agent, path)
+
+    def _unlisted_by(self, manifest: str) -> Iterator[LostName]:
+        """The names of what a manifest listed before the change, and no longer does."""
+        before, now = (set(_LISTED_PATH.findall(text)) for text in self._versions(manifest))
+        for listed in sorted(before - now):
+            path = join(manifest, "../..", listed)
+            yield LostName(folded(posixpath.basename(path).removesuffix(".md")), False, manifest)
+            if path.endswith(".md") and self._repository.is_file(path):
+                name = _name_in(self._repository.read_text(path), path, is_agent=True)
+                yield LostName(folded(name), True, manifest)
 
     def _is_edited(self, path: str) -> bool:
         return path in self._edited and self._repository.is_file(path)
@@ -103,9 +104,21 @@ class History:
             return None
 
 
-def _name_in(text: str) -> str:
+def _skill_label(path: str) -> str | None:
+    """The name that its place gives a skill, a link to one or a command. None for the rest."""
+    folder, name = posixpath.split(path)
+    if name == SKILL_FILE:
+        return posixpath.basename(folder)
+    is_link = posixpath.basename(folder) == "skills" and "." not in name
+    is_command = "/commands/" in f"/{path}" and name.endswith(".md")
+    return name.removesuffix(".md") if is_link or is_command else None
+
+
+def _name_in(text: str, path: str, is_agent: bool) -> str:
     try:
         document = read_frontmatter(text).document
     except ParseError:
-        return ""
-    return str(mapping(document and document.data).get("name") or "")
+        document = None
+    is_named_by_file = is_agent and text and "/agents/" in f"/{path}"
+    stem = posixpath.basename(path).removesuffix(".md") if is_named_by_file else ""
+    return str(mapping(document and document.data).get("name") or stem)

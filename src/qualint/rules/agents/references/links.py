@@ -8,7 +8,7 @@ from qualint.rules.agents.facts import Form, Mention
 from qualint.rules.agents.kinds import REFERENCES, Kind
 from qualint.rules.agents.layout import AgentFile, Layout, join
 from qualint.rules.agents.reading.mentions import anchor_key, is_explicitly_relative
-from qualint.rules.agents.references.targets import Dead, dead, report, target_of
+from qualint.rules.agents.references.targets import Dead, dead, namesake_advice, report, target_of
 
 DEAD_LINK = Rule(
     name="dead-link",
@@ -57,8 +57,9 @@ def dead_links(layout: Layout) -> Iterator[Dead]:
         if link.target and target.is_dead(layout.repository):
             is_installed = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
             is_sure = not is_installed or is_explicitly_relative(link.target) or "$" in link.target
-            severity = Severity.ERROR if is_sure else Severity.WARNING
-            yield dead(DEAD_LINK, file.path, link, target, "The linked file", severity=severity)
+            details = {"severity": Severity.ERROR if is_sure else Severity.WARNING}
+            advice = namesake_advice(layout, file, target)
+            yield dead(DEAD_LINK, file.path, link, target, "The linked file", **details, **advice)
 
 
 def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:
@@ -67,16 +68,19 @@ def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding
         for file, link in layout.mentions(Form.LINK)
         if _names_a_heading(link.anchor) and (page := _page(layout, file, link))
     ]
-    unread = sorted({page for _, _, page in links if layout.facts_of(page).anchors is None})
-    anchors = {page: frozenset(found) for page, found in read_anchors(unread).items()}
+    anchors = _anchors(layout, {page for _, _, page in links}, read_anchors)
     for file, link, page in links:
-        if page not in anchors and (own := layout.facts_of(page).anchors) is not None:
-            anchors[page] = frozenset(own)
         if page in anchors and anchor_key(link.anchor) not in anchors[page]:
             where = f"`{link.target}`" if link.target else "This file"
             details = {"involves": (page,), "subject": f"{link.target}#{link.anchor}"}
             message = f"{where} has no heading for `#{link.anchor}`."
             yield report(DEAD_ANCHOR, file.path, link, message, **details)
+
+
+def _anchors(layout: Layout, pages: set[str], read: AnchorReader) -> dict[str, frozenset[str]]:
+    known = {page: own for page in pages if (own := layout.facts_of(page).anchors) is not None}
+    found = {**known, **read(sorted(pages - known.keys()))}
+    return {page: frozenset(anchors) for page, anchors in found.items()}
 
 
 def names_in_other_case(layout: Layout) -> Iterator[Finding]:

@@ -163,9 +163,10 @@ class _Resolver:
             message = f"`{use.name}` is a plugin's agent, so it must be called `{full_name}`."
             return _Fault(message, rule=MISSING_PREFIX)
         message = f"No {_NOUNS.get(use.wanted, 'skill')} here is named `{use.name}`."
-        if meant := self._slip(homes[:1], use.name, is_agent):
-            meant = ":".join([*homes[0].names[:1], meant]) if is_agent else meant
-            return _Fault(f"{message} Did you mean `{meant}`?", Severity.ERROR)
+        for own in homes[:1]:
+            if meant := self._slip([own], use.name, is_agent):
+                meant = ":".join([*own.names[:1], meant]) if is_agent else meant
+                return _Fault(f"{message} Did you mean `{meant}`?", Severity.ERROR)
         outside = self._outside_agents if is_agent else self._outside_skills
         return _Fault(message + suggestion(use.name, [*self._listing(homes, is_agent), *outside]))
 

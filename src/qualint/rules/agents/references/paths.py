@@ -1,9 +1,6 @@
 """Paths in backticks: which of them are references, and how sure a dead one is."""
 
-import posixpath
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 from qualint.model import Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
@@ -12,7 +9,8 @@ from qualint.rules.agents.kinds import REFERENCES
 from qualint.rules.agents.layout import AgentFile, Layout, join
 from qualint.rules.agents.reading import mentions
 from qualint.rules.agents.reading.variables import split_variable
-from qualint.rules.agents.references.targets import Dead, Target, dead, target_of
+from qualint.rules.agents.references.targets import Dead, Target, dead, namesake_advice, target_of
+from qualint.workspace.scope import Scope
 
 DEAD_PATH = Rule(
     name="dead-path",
@@ -39,15 +37,24 @@ RULES = (DEAD_PATH,)
 def dead_paths(layout: Layout) -> Iterator[Dead]:
     found = list(layout.mentions(Form.CODE))
     outputs = {_in_its_tree(file, path) for file, path in found if path.cue is Cue.WRITE}
-    judge = _Judge(layout)
     for file, path in found:
         is_excused = path.cue is Cue.EXAMPLE or _in_its_tree(file, path) in outputs
         if is_excused or not _is_ours(path.target, file):
             continue
         target = target_of(path.target, file)
         if target.is_dead(layout.repository):
-            severity = judge.severity(file, path, target)
-            yield dead(DEAD_PATH, file.path, path, target, "The file", severity=severity)
+            severity = _severity(layout, file, path, target)
+            advice = namesake_advice(layout, file, target)
+            yield dead(DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice)
+
+
+def deleted_neighbours(layout: Layout, scope: Scope) -> Iterator[Dead]:
+    """A bare `steps.md` may mean anything, unless the change removes such a file beside it."""
+    for file, name in layout.mentions(Form.BARE):
+        if join(file.folder, name.target) in scope.deleted:
+            target = target_of(name.target, file)
+            if target.is_dead(layout.repository) and not target.in_other_case(layout.repository):
+                yield dead(DEAD_PATH, file.path, name, target, "The file")
 
 
 def _in_its_tree(file: AgentFile, path: Mention) -> tuple[object, str]:
@@ -65,28 +72,22 @@ def _is_ours(path: str, file: AgentFile) -> bool:
     return file.skill is not None
 
 
-class _Judge:
-    def __init__(self, layout: Layout) -> None:
-        self._repository = layout.repository
+def _severity(layout: Layout, file: AgentFile, path: Mention, target: Target) -> Severity:
+    if path.target.startswith("$") or target.in_other_case(layout.repository):
+        return Severity.ERROR
+    is_doubtful = path.cue is Cue.NONE or _may_mean_another(layout, file, path.target)
+    return Severity.WARNING if is_doubtful else Severity.ERROR
 
-    def severity(self, file: AgentFile, path: Mention, target: Target) -> Severity:
-        if path.target.startswith("$") or target.in_other_case(self._repository):
-            return Severity.ERROR
-        folder = join(file.skill or "", path.target.partition("/")[0])
-        is_weak = path.target.startswith(mentions.WEAK_PREFIXES) and not self._repository.is_dir(
-            folder
-        )
-        is_doubtful = is_weak or path.cue is Cue.NONE or self._ends_another_path(path.target)
-        return Severity.WARNING if is_doubtful else Severity.ERROR
 
-    def _ends_another_path(self, path: str) -> bool:
-        """Prose often names a sibling skill, and then a path inside it."""
-        namesakes = self._by_name.get(posixpath.basename(path), ())
-        return any(other.endswith(f"/{path}") for other in namesakes)
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        by_name = defaultdict(list)
-        for path in self._repository.paths:
-            by_name[path.rpartition("/")[2]].append(path)
-        return by_name
+def _may_mean_another(layout: Layout, file: AgentFile, path: str) -> bool:
+    """Whether the path may lie in the user's project, or in a sibling skill that prose names."""
+    if (
+        path.startswith(mentions.PROJECT_PREFIXES)
+        and file.skill is not None
+        and file.project is None
+    ):
+        return True  # a skill in a collection, which tells where it will be installed
+    folder = join(file.skill or "", path.partition("/")[0])
+    if path.startswith(mentions.WEAK_PREFIXES) and not layout.repository.is_dir(folder):
+        return True
+    return any(other.endswith(f"/{path}") for other in layout.namesakes(path))

@@ -69,16 +69,21 @@ def _scripts(layout: Layout) -> Iterator[tuple[AgentFile, Script]]:
 
 
 def _target(file: AgentFile, script: Script) -> Target:
-    variable, path = split_variable(script.word)
-    bases = [folder_of(variable, file)] if variable else []
-    if not variable and script.is_hook and path.startswith(("./", ".claude/")):
-        project = folder_of(PROJECT_DIR, file)
-        bases = [] if project is None else [project, file.skill]
+    path = split_variable(script.word)[1]
     if is_placeholder(path) or not _MADE_LATER.isdisjoint(path.split("/")):
-        bases = []
+        return Target(script.word, [])
     endings = ("", ".js") if script.interpreter == "node" else ("",)
-    places = [join(base, path) + end for base in bases if base is not None for end in endings]
-    return Target(script.word, places)
+    bases = [base for base in _bases(file, script) if base is not None]
+    return Target(script.word, [join(base, path) + end for base in bases for end in endings])
+
+
+def _bases(file: AgentFile, script: Script) -> list[str | None]:
+    variable, path = split_variable(script.word)
+    if variable:
+        return [folder_of(variable, file)]
+    project = folder_of(PROJECT_DIR, file)
+    is_in_project = script.is_hook and project is not None and path.startswith(("./", ".claude/"))
+    return [project, file.skill] if is_in_project else []
 
 
 def _leaves_plugin(script: Script) -> bool:

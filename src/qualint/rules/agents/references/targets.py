@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Severity
-from qualint.rules.agents.layout import AgentFile, join
+from qualint.rules.agents.layout import AgentFile, Layout, join
 from qualint.rules.agents.reading.mentions import COMPONENT_PREFIXES
 from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.workspace.repository import Repository
@@ -59,6 +59,15 @@ def dead(rule: Rule, path: str, at: Placed, target: Target, what: str, **details
     return Dead(report(rule, path, at, message, subject=target.written, **details), target)
 
 
+def namesake_advice(layout: Layout, file: AgentFile, target: Target) -> dict[str, str]:
+    """A finding's `help`, if one file of that name lies elsewhere in the same skill or plugin."""
+    home = file.plugin.root if file.plugin else file.skill
+    near = [path for path in layout.namesakes(target.written) if home in list(parents(path))]
+    if len(near) != 1 or near[0] == file.path:
+        return {}
+    return {"help": f"Did you mean `{posixpath.relpath(f'/{near[0]}', f'/{file.folder}')}`?"}
+
+
 def folder_of(variable: str, file: AgentFile) -> str | None:
     """None where the variable is unset, or means the folder of whoever installs the file."""
     if variable == SKILL_DIR:
@@ -80,11 +89,11 @@ def settled(
     results: Iterable[Finding | Dead], repository: Repository, scope: Scope
 ) -> Iterator[Finding]:
     """Drop what git ignores, and tie the rest to the change that may have caused it."""
-    pending = []
+    pending, deletions = [], Scope(frozenset(), scope.deleted, scope.renamed)
     for result in results:
         if isinstance(result, Finding):
             yield result
-        elif scope.answers_for((tied := _tied(result, repository, scope)).finding):
+        elif scope.answers_for((tied := _tied(result, repository, deletions)).finding):
             pending.append(tied)
     ignored = repository.ignored(path for each in pending for path in _ignorable(each.target))
     yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
@@ -114,14 +123,14 @@ def _ignorable(target: Target) -> Iterator[str]:
                 yield join(place, "_")  # `build/` matches only what is known to be a folder
 
 
-def _tied(result: Dead, repository: Repository, scope: Scope) -> Dead:
+def _tied(result: Dead, repository: Repository, deletions: Scope) -> Dead:
     finding, target = result
     real = filter(None, map(repository.resolve, target.places))
-    places = tuple(dict.fromkeys((*real, *_deleted_links(target, scope))))
+    places = tuple(dict.fromkeys((*real, *_deleted_links(target, deletions))))
     finding = replace(finding, involves=places)
-    gone = [place for place in places if not scope.is_whole and scope.touches(place)]
+    gone = list(filter(deletions.touches, places))
     if gone:  # it was here until now, so the reference is surely to it
-        moved = next((new for new, old in scope.renamed.items() if old in gone), None)
+        moved = next((new for new, old in deletions.renamed.items() if old in gone), None)
         cause = f"This change moves it to `{moved}`." if moved else "This change removes it."
         finding = replace(finding, message=f"{finding.message} {cause}", severity=Severity.ERROR)
     elif other := target.in_other_case(repository):

@@ -116,7 +116,8 @@ def repeated_agents(layout: Layout) -> Iterator[Finding]:
 def stray_files(layout: Layout) -> Iterator[Finding]:
     for stray in {stray.path: stray for stray in layout.strays}.values():
         if stray.oddity is Oddity.DEEP_SKILL and stray.tree:
-            yield from _deep_skill(stray.path, stray.tree)
+            if stray.tree is not layout.portable:  # other clients search deeper
+                yield from _deep_skill(stray.path, stray.tree)
         elif stray.path not in layout.files or layout.files[stray.path].kind is Kind.SUPPORTING:
             yield from _unread(stray, set(layout.facts_of(stray.path).keys))
 

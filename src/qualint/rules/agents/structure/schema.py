@@ -11,7 +11,7 @@ from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import path_label
 from qualint.parsing.schemas import Problem, Schema, SchemaChecker, bundled_schema, shown
 from qualint.rules.agents.content.names import UNUSABLE_NAME
-from qualint.rules.agents.content.values import INVALID_VALUE, unknown_value
+from qualint.rules.agents.content.values import INVALID_VALUE, NOT_IN_PLUGIN_AGENTS, unknown_value
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
 from qualint.rules.agents.source import Source
@@ -61,7 +61,7 @@ _RULES_BY_NAME = {rule.name: rule for rule in (SCHEMA, PATH_FORM, INVALID_VALUE,
 _IDENTITY = ("name", "description")
 _NEEDED = {Kind.AGENT: _IDENTITY, Kind.PORTABLE_SKILL: ("description",)}
 _FALLBACKS = {
-    "name": "so clients differ in what they call it",
+    "name": "so its file or folder has to name it",
     "description": "so the model cannot tell when to use it",
 }
 
@@ -89,27 +89,23 @@ def schema_faults(source: Source) -> Iterator[Finding]:
 
 
 def missing_identity(source: Source) -> Iterator[Finding]:
-    if source.kind not in SKILLS | AGENTS:
+    missing = [key for key in _IDENTITY if not str(source.fields.get(key, "")).strip()]
+    if source.kind not in SKILLS | AGENTS or not missing:
         return
-    if source.document is None and source.kind in AGENTS:
-        message = "The file has no frontmatter, so it has no name and no description."
-        yield MISSING_FIELD.finding(source.path, 1, message, severity=Severity.WARNING)
-        return
-    for key in _IDENTITY:
-        if str(source.fields.get(key, "")).strip():
-            continue
-        is_needed = key in _NEEDED.get(source.kind, ())
-        effect = "so the client skips it" if is_needed else _FALLBACKS[key]
-        message = f"The {source.kind.general} has no `{key}`, {effect}."
-        severity = Severity.ERROR if is_needed else Severity.WARNING
-        yield source.finding(MISSING_FIELD, (key,), message, severity=severity)
+    # Without any frontmatter, a file among the agents may be only notes.
+    is_notes = source.kind in AGENTS and source.document is None
+    is_skipped = not set(missing).isdisjoint(_NEEDED.get(source.kind, ()))
+    effect = "so the client skips it" if is_skipped else _FALLBACKS[missing[-1]]
+    message = f"The {source.kind.general} has no `{'` and no `'.join(missing)}`, {effect}."
+    severity = Severity.ERROR if is_skipped and not is_notes else Severity.WARNING
+    yield source.finding(MISSING_FIELD, (missing[-1],), message, severity=severity)
 
 
 def _judged_fields(source: Source) -> dict[str, object]:
     """Without what other rules report: a missing name or description, or ignored hooks."""
     judged = {**dict.fromkeys(_IDENTITY, ""), **source.fields}
     if source.kind is Kind.PLUGIN_AGENT:
-        for key in ("hooks", "mcpServers", "permissionMode"):
+        for key in NOT_IN_PLUGIN_AGENTS:
             judged.pop(key, None)
     return judged
 
@@ -121,7 +117,7 @@ def _findings(source: Source, problem: Problem) -> Iterator[Finding]:
         yield from unknown_value(source, problem.path, problem.value, notes["enum"], severity)
         return
     message = problem.message
-    if "x-expected" in notes and problem.keyword != "required":
+    if "x-expected" in notes:
         label, value = path_label(problem.path), shown(problem.value)
         message = f"`{label}` must be {notes['x-expected']}, but is {value}."
     rule = _RULES_BY_NAME[notes.get("x-rule", SCHEMA.name)]

@@ -1,0 +1,59 @@
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from qualint.parsing.schemas import SchemaChecker, SchemaError, schema_problems
+
+FORMS = [
+    {"properties": {"kind": {"const": "file"}}, "required": ["path"]},
+    {"properties": {"kind": {"const": "link"}}, "required": ["url", "title"]},
+]
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "message"),
+    [
+        ({"type": "array"}, "x", "`a` must be a list, but is the text `x`."),
+        ({"anyOf": [{"type": "string"}, {"type": "array"}]}, 3, "must be text or a list"),
+        ({"enum": ["opus", "haiku"]}, "opsu", "Did you mean `opus`?"),
+        ({"required": ["name"]}, {"nmae": 1}, "lacks `name`. Did you mean `name` instead of"),
+        ({"properties": {"name": {}}, "additionalProperties": False}, {"nam": 1}, "mean `name`?"),
+        ({"maxLength": 2}, "abc", "at most 2 characters, but has 3"),
+        ({"minItems": 1}, [], "must not be empty"),
+        ({"pattern": "^x", "patternErrorMessage": "Start with x."}, "y", "is `y`. Start with x."),
+        ({"oneOf": FORMS}, {"kind": "link", "title": "T"}, "lacks `url`"),
+    ],
+)
+def test_a_failure_is_one_plain_sentence(schema, value, message):
+    (problem,) = schema_problems({"properties": {"a": schema}}, {"a": value})
+    assert problem.path[0] == "a"
+    assert message in problem.message
+
+
+def test_formats_are_checked_only_on_request():
+    assert schema_problems({"format": "date"}, "2023-02-30") == []
+    assert schema_problems({"format": "date"}, "2023-02-30", formats=["date"])
+
+
+def test_an_invalid_schema_is_named_as_such():
+    with pytest.raises(SchemaError, match="`required` must be a list"):
+        SchemaChecker({"required": "name"}).check_schema()
+
+
+def test_a_ref_is_never_fetched():
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            with pytest.raises(SchemaError, match="network"):
+                schema_problems({"$ref": f"http://127.0.0.1:{server.server_port}/a.json"}, {})
+        finally:
+            server.shutdown()
+    assert requests == []

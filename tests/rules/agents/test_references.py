@@ -1,0 +1,199 @@
+import pytest
+
+from qualint.rules.agents.examples import (
+    NOTES,
+    SKILL_FOLDER,
+    agent,
+    hook,
+    json_file,
+    plugin,
+    server,
+    settings,
+    skill,
+)
+from tests.rules.agents.trees import SCRIPT, command, link, located, marketplace, skill_at, verdicts
+
+LINK, PATH, NAME = ["dead-link"], ["dead-path"], ["unresolved-name"]
+NEIGHBOURS = {
+    f"{SKILL_FOLDER}/references/Steps.md": "# Steps & stages\n",
+    f"{SKILL_FOLDER}/scripts/tag.sh": SCRIPT,
+    ".claude/skills/other/references/shared.md": NOTES,
+    ".gitignore": "cache/\n.claude/*\n!.claude/skills/\n",
+}
+OPS = {**plugin(), **agent(path="agents/r.md"), **agent("name: deep", path="agents/qa/d.md")}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("![chart](chart.png?raw=1)", LINK),
+        ("[a]: ./gone", LINK),
+        ("[`references/gone.md`](references/gone.md)", LINK),
+        ("[a](${CLAUDE_SKILL_DIR}/gone.md)", LINK),
+        ("[a](references/Steps.md#steps--stages) [b](./references/)", []),
+        ("[a](references/Steps.md#gone)", ["dead-anchor?"]),
+        ("[a](/docs/a.md) [b](example.com/a.html) [c](mailto:a@example.com) [d](a/my-b.md)", []),
+        ("[a](../../../../outside.md) [b](cache/a.md) [c](./cache)", []),
+        ("A page such as [this](gone.md).", []),
+        ("[^1]: gone.md", []),
+        ("Read `./references/gone.md:12`.", PATH),
+        ("Run `bash scripts/gone.sh --all`.", PATH),
+        ("Load `../gone/SKILL.md`.", PATH),
+        ("`references/steps.md`", PATH),
+        ("`${CLAUDE_SKILL_DIR}/gone.md`", PATH),
+        ("For example, stop. Read `references/gone.md`.", PATH),
+        ("- Optional step\n- Read `references/gone.md`", PATH),
+        ("Read `skills/gone/SKILL.md`.", PATH),
+        ("`references/gone.md`", ["dead-path?"]),
+        ("| see | `references/gone.md` |\n|---|---|", ["dead-path?"]),
+        ("Open `templates/gone.md`.", ["dead-path?"]),
+        ("See the other skill's `references/shared.md`.", ["dead-path?"]),
+        ("**Bad:** see `references/gone.md`", []),
+        ("If one is present, read `references/gone.md`.", []),
+        ("Read `assets/a.csv`.\n\nFirst generate `assets/a.csv`.", []),
+        ("Read `docs/plan.md`, `references/` and `${CLAUDE_PLUGIN_ROOT}/a.md`.", []),
+        ("Read @gone.md", ["dead-import?"]),
+    ],
+)
+def test_links_and_paths_in_a_skill(repo, body, expected):
+    assert verdicts(repo, NEIGHBOURS, skill(body=body)) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("[a](docs/a.md)", ["dead-link?"]),
+        ("[a](./a.md)", LINK),
+        ("`${CLAUDE_PLUGIN_ROOT}/a.md`", PATH),
+        ("Read `.claude/rules/a.md` and `references/a.md`.", []),
+        ('subagent_type: "ops:Reviewer", subagent_type=ops:qa:deep, /ops:go, Skill(go)', []),
+        ('`subagent_type`: "ops:r"', NAME),
+        ('{"subagent_type": "ops::reviewer"}', NAME),
+        ("Then `/ops:gone now`.", NAME),
+        ("Skill(ops:gone)", NAME),
+        ("subagent_type: reviewer", ["unprefixed-plugin-agent?"]),
+        ("subagent_type: ops:deep", ["unprefixed-plugin-agent?"]),
+        ("subagent_type: ops-reviewer", ["unresolved-name?"]),
+        ('subagent_type: "ops:<name>", subagent_type="ops:" + x, subagent_type: string', []),
+        ("/ops:gone-* and a/ops:gone and /far:gone\n\n```\n/ops:gone\n```", []),
+    ],
+)
+def test_references_in_a_plugins_command(repo, body, expected):
+    assert verdicts(repo, OPS, {"commands/go.md": body + "\n"}) == expected
+
+
+def test_a_dead_link_suggests_its_namesake(repo):
+    repo.write({**NEIGHBOURS, **skill(body="[a](tag.sh)")})
+    assert [f.help for f in repo.check("agents").findings] == ["Did you mean `scripts/tag.sh`?"]
+
+
+def test_a_root_skill_owns_only_the_folders_that_it_uses(repo):
+    pages = dict.fromkeys(["guide/a.md", "references/a.md", "site/a.md"], "[a](gone.md)\n")
+    root = {"SKILL.md": skill(body="See [a](guide/a.md).")[f"{SKILL_FOLDER}/SKILL.md"]}
+    assert [place for _, place in located(repo, root, pages)] == [
+        "guide/a.md:1",
+        "references/a.md:1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"CLAUDE.md": "**@a\\ b.md**, (see @a\\ b.md)", "a b.md": NOTES}, []),
+        ({"CLAUDE.md": "@a.md", "a.md": "@./gone"}, [("dead-import", "a.md:1")]),
+        ({"CLAUDE.md": "@package.json"}, [("dead-import?", "CLAUDE.md:1")]),
+        ({"CLAUDE.md": "@mine.md", ".gitignore": "mine.md"}, []),
+        ({"a/AGENTS.md": "@b.md", "b.md": NOTES}, [("dead-import?", "a/AGENTS.md:1")]),
+        ({".claude/rules/a.md": "@gone.md"}, [("dead-import", ".claude/rules/a.md:1")]),
+        (
+            {"CLAUDE.md": "@1.md", **{f"{n}.md": f"@{n + 1}.md" for n in range(1, 5)}, "5.md": ""},
+            [("import-chain?", "4.md:1")],
+        ),
+    ],
+)
+def test_imports(repo, files, expected):
+    assert located(repo, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "is_missing"),
+    [
+        ("./gone.sh", True),
+        ("A=1 node --no-warnings .claude/gone.js", True),
+        ('make && uv run --with rich "${CLAUDE_PROJECT_DIR:-.}/gone.py"', True),
+        ("uv run python $CLAUDE_PROJECT_DIR/gone.py 2>&1 | tee log", True),
+        ("sh .claude/Lint.sh", True),
+        ("sh .claude/lint.sh ./gone.txt > ./gone.log", False),
+        ("cd web && ./gone.sh", False),
+        ("./gone.sh || true", False),
+        ("python -m ./gone", False),
+        ("node ./dist/gone.js", False),
+        ("${CLAUDE_PLUGIN_ROOT}/gone.sh", False),
+        ("echo './gone.sh", False),
+    ],
+)
+def test_hook_scripts(repo, line, is_missing):
+    found = verdicts(repo, {".claude/lint.sh": SCRIPT}, hook("Stop", command=line))
+    assert found == ["missing-script"] * is_missing
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([server(command="node", args=["./gone.js"])], []),
+        (
+            [plugin(), server(command="node", args=["${CLAUDE_PLUGIN_ROOT}/a.js"])],
+            ["missing-script"],
+        ),
+        ([plugin(mcpServers={"a": {"command": "${CLAUDE_PLUGIN_ROOT}/a"}})], ["missing-script"]),
+        ([settings(statusLine={"type": "command", "command": ".claude/a"})], ["missing-script"]),
+        ([hook("Stop", command="./a.cmd"), {"a.cmd": ""}], []),
+        ([marketplace({"name": "a", "source": ".", "skills": ["./gone"]})], ["missing-component"]),
+        ([agent(), skill("agent: reviewr")], NAME),
+        ([agent(), settings(agent="Reviewer")], []),
+        ([agent("skills: [git:sync, simplify]"), {".claude/commands/git/sync.md": "Sync.\n"}], []),
+        (
+            [agent(path="web/.claude/agents/a.md"), command("subagent_type: reviewr")],
+            ["unresolved-name?"],
+        ),
+        ([OPS, {".claude-plugin/plugin.json": "{"}, command("/ops:a")], ["broken-agent-json"]),
+        (
+            [
+                marketplace({"name": "a", "source": "./a"}),
+                skill_at("a/skills/b"),
+                command("/a:b /a:c"),
+            ],
+            NAME,
+        ),
+        ([json_file("web/.mcp.json", {"not": "read"})], []),
+    ],
+)
+def test_scripts_manifests_and_names(repo, parts, expected):
+    assert verdicts(repo, *parts) == expected
+
+
+@pytest.mark.parametrize(("converts", "expected"), [("false", ["unrunnable-script"]), ("true", [])])
+def test_crlf_on_the_first_line_counts_if_git_stores_it(repo, converts, expected):
+    repo.git("config", "core.autocrlf", converts)
+    repo.write({"a.sh": SCRIPT.replace("\n", "\r\n"), **hook("Stop", command="./a.sh")})
+    (repo.root / "a.sh").chmod(0o755)
+    repo.git("add", "--chmod=+x", "a.sh")
+    assert verdicts(repo) == expected
+
+
+def test_dangling_symlinks(repo):
+    link(repo, ".claude/agents/a.md", "gone.md")
+    link(repo, ".claude/agents/b.md", "../../vendored/b.md")
+    link(repo, "CLAUDE.md", "AGENTS.md")
+    assert located(repo, {".gitignore": "vendored/\n"}) == [
+        ("missing-component", ".claude/agents/a.md:1"),
+        ("missing-component", "CLAUDE.md:1"),
+    ]
+
+
+def test_an_excluded_agent_is_not_judged_but_can_be_called(repo):
+    files = {
+        **agent("tools: read", path=".claude/agents/a.md"),
+        **command("subagent_type: reviewer"),
+    }
+    assert verdicts(repo, files, exclude=[".claude/agents/"]) == []
