@@ -98,7 +98,9 @@ function duplicateCard(group) {
   compare();
   const size = element("strong", "", `${counted(group.lines, "line")} in ${counted(group.count, "place")}`);
   const head = element("p", "head", badge(group.severity), size, element("span", "rule", group.rule));
-  return element("li", "card", head, element("div", "copies", left, right));
+  const copies = element("div", "copies", left, right);
+  copies.tabIndex = 0; // so that the keyboard can scroll it
+  return element("li", "card", head, copies);
 }
 
 /** Keeps one page of a section's items in the document, however many there are. */
