@@ -50,13 +50,22 @@ def _parse_cell(text: str) -> Source:
 
 
 def _without_magics(lines: list[str]) -> Iterator[str]:
-    continued = False
-    for line in lines:
-        magic = _MAGIC.fullmatch(line)
-        if continued:
-            yield ""
-        elif magic:
+    rest = iter(lines)
+    for line in rest:
+        if magic := _MAGIC.fullmatch(line):
             yield f"{magic['indent']}{magic['target'] or ''}get_ipython()"
+            yield from _continuation(line, rest)
         else:
             yield line
-        continued = bool(continued or magic) and line.endswith("\\")
+
+
+def _continuation(line: str, rest: Iterator[str]) -> Iterator[str]:
+    """Blanks for the further lines of a magic: after a backslash, or inside `%time`'s brackets."""
+    holds_python, brackets = line.lstrip().startswith("%"), 0
+    while True:
+        brackets += line.count("(") - line.count(")") if holds_python else 0
+        following = next(rest, None) if brackets > 0 or line.endswith("\\") else None
+        if following is None:
+            return
+        line = following
+        yield ""

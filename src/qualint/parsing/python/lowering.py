@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import libcst as cst
 
@@ -111,7 +111,7 @@ class _Lowering(cst.CSTTransformer):
 
     def _as_tuple(self, string: _String) -> cst.Tuple:
         """A tuple keeps what the string holds, and its branches, for the measures."""
-        parts = [cst.ensure_type(part.visit(self), cst.BaseExpression) for part in _parts([string])]
+        parts = [cast(cst.BaseExpression, part.visit(self)) for part in _parts([string])]
         lines = code_of(string).count("\n") - sum(code_of(part).count("\n") for part in parts)
         elements = [cst.Element(part) for part in parts]
         return cst.Tuple(elements, rpar=[cst.RightParen(_gap(lines))])

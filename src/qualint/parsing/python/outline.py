@@ -33,7 +33,7 @@ class Region:
 
     node: ast.Module | Definition
     name: str  # qualified; empty for the module
-    parent: "Region | None"
+    in_class: bool = False
     steps: list[Step] = field(default_factory=list)
     children: list["Region"] = field(default_factory=list)
     nodes: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
@@ -50,7 +50,7 @@ class Region:
 
 def outline(tree: ast.Module) -> Region:
     """Raises `TooDeepError`."""
-    module = Region(tree, "", None)
+    module = Region(tree, "")
     module.steps = [_step(statement, module, 1) for statement in tree.body]
     return module
 
@@ -83,10 +83,11 @@ def _step(statement: ast.stmt, region: Region, depth: int) -> Step:
     nodes = _flatten(statement, region.nodes)
     if depth + len(nodes) > MAX_DEPTH and depth + _depth(statement) > MAX_DEPTH:
         raise TooDeepError
-    if not _block_fields(type(statement)):
+    if not hasattr(statement, "body") and not isinstance(statement, ast.Match):
         return Step(nodes, [])
     if isinstance(statement, Definition):
-        inner = Region(statement, f"{region.name}.{statement.name}".lstrip("."), region)
+        name = f"{region.name}.{statement.name}".lstrip(".")
+        inner = Region(statement, name, isinstance(region.node, ast.ClassDef))
         region.children.append(inner)
         inner.steps = [_step(child, inner, depth + 1) for child in statement.body]
         return Step(nodes, [inner.steps])
@@ -109,7 +110,7 @@ def _flatten(statement: ast.stmt, by_type: defaultdict[type, list[Any]]) -> list
     return nodes
 
 
-def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+def _blocks(node: Any) -> Iterator[list[ast.stmt]]:
     for name in _block_fields(type(node)):
         if name in ("handlers", "cases"):
             yield from (clause.body for clause in getattr(node, name))
@@ -118,14 +119,14 @@ def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
 
 
 @cache
-def _block_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _block_fields(kind: Any) -> tuple[str, ...]:
     if issubclass(kind, ast.expr):
         return ()
     return tuple(name for name in _BLOCKS if name in kind._fields)
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _child_fields(kind: Any) -> tuple[str, ...]:
     if kind in (ast.Constant, ast.MatchSingleton):
         return ()
     skipped = _LEAVES | set(_block_fields(kind)) - {"handlers", "cases"}

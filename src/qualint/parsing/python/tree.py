@@ -1,8 +1,9 @@
 """A libcst tree, indexed in one walk that all rules share."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar
@@ -34,13 +35,20 @@ class Tree:
         self._by_type: defaultdict[type, list[Any]] = defaultdict(list)
         self._index(module)
 
-    def all_of(self, *kinds: type[Node]) -> list[Node]:
+    def all_of(self, kind: type[Node]) -> list[Node]:
+        return list(self._by_type[kind])
+
+    def any_of(self, *kinds: type[cst.CSTNode]) -> list[Any]:
         return [node for kind in kinds for node in self._by_type[kind]]
+
+    def within(self, outer: cst.CSTNode) -> list[cst.CSTNode]:
+        return self._nodes[self.start[outer] : self.end[outer]]
 
     def inside(self, outer: cst.CSTNode, kind: type[Node]) -> list[Node]:
         """The nodes of a kind in `outer`, itself included."""
-        nodes = self._nodes[self.start[outer] : self.end[outer]]
-        return [node for node in nodes if isinstance(node, kind)]
+        nodes, key = self._by_type[kind], self.start.__getitem__
+        first = bisect_left(nodes, self.start[outer], key=key)
+        return nodes[first : bisect_left(nodes, self.end[outer], key=key)]
 
     def holds(self, outer: cst.CSTNode, node: cst.CSTNode) -> bool:
         return self.start[outer] <= self.start[node] < self.end[outer]
@@ -67,7 +75,8 @@ class Tree:
         if not nodes:
             return {}
         state = _Locator(self.module, set(nodes))
-        self.module._codegen(state)
+        with suppress(_AllFoundError):
+            self.module._codegen(state)
         positions = {}
         line, column, done = 1, 1, 0
         for node, index in sorted(state.found.items(), key=lambda item: item[1]):
@@ -101,6 +110,10 @@ def _child_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
     return tuple(sorted(kept, key=lambda name: name not in _RUN_FIRST))
 
 
+class _AllFoundError(Exception):
+    """Ends the generation of code early."""
+
+
 class _Locator(CodegenState):
     """Notes how many tokens come before each wanted node, as the code is generated."""
 
@@ -112,6 +125,10 @@ class _Locator(CodegenState):
     def before_codegen(self, node: cst.CSTNode) -> None:
         if node in self.wanted:
             self.found[node] = len(self.tokens)
+
+    def after_codegen(self, node: cst.CSTNode) -> None:
+        if node in self.wanted and len(self.found) == len(self.wanted):
+            raise _AllFoundError
 
     def record_syntactic_position(  # type: ignore[override]
         self, node: cst.CSTNode, **_ends: object

@@ -1,6 +1,6 @@
 """The code checks: which files each language gets, and what each kind of file is judged on."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -54,18 +54,22 @@ def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
     """Analyze every file of the language, so that the cross-file rules see the repository."""
     kinds = {p: kind_of(p) for p in run.repository.files if p.endswith(language.suffixes)}
     yield from (Skipped(path, kind.value) for path, kind in kinds.items() if kind.is_skipped)
-    paths = [path for path, kind in kinds.items() if not kind.is_skipped]
-    if not paths:
-        return
-    function = partial(_analyze, language.analyzer.function, language.minifiable)
-    options = CodeOptions(run.settings.limits, run.settings.code.validators)
-    facts = run.analyze(replace(language.analyzer, function=function), paths, options)
-    for check in CHECKS:
-        yield Examined(check, [path for path in facts if kinds[path].gets(check)])
+    if paths := [path for path, kind in kinds.items() if not kind.is_skipped]:
+        function = partial(_analyze, language.analyzer.function, language.minifiable)
+        options = CodeOptions(run.settings.limits, run.settings.code.validators)
+        facts = run.analyze(replace(language.analyzer, function=function), paths, options)
+        yield from _across_files(run, language, facts, kinds)
+
+
+def _across_files(
+    run: Run, language: Language[Facts], facts: Mapping[str, Facts], kinds: Mapping[str, Kind]
+) -> Iterator[Result]:
+    examined = {check: [path for path in facts if kinds[path].gets(check)] for check in CHECKS}
+    yield from (Examined(check, paths) for check, paths in examined.items())
     across = partial(language.across_files, run, facts)
     yield from _by_kind(guarded("code.input-validation", ".", across))
     if run.wants(_DUPLICATION):
-        clones = {p: language.clones(facts[p]) for p in facts if kinds[p].gets(_DUPLICATION)}
+        clones = {path: language.clones(facts[path]) for path in examined[_DUPLICATION]}
         duplicates = partial(find_duplicates, clones, run.settings.limits, run.scope)
         yield from guarded(_DUPLICATION, ".", duplicates)
 

@@ -21,8 +21,8 @@ from qualint.rules.code.python.copies import fingerprints
 from qualint.rules.code.python.facts import PythonFacts, Suspect
 from qualint.rules.code.python.measuring import measure
 from qualint.rules.code.python.names import ModuleNames
+from qualint.rules.code.python.parts import File
 from qualint.rules.code.python.routes import routes_in
-from qualint.rules.code.python.shapes import File
 from qualint.rules.code.python.triggers import CHECKS, triggered
 from qualint.workspace.text import decode
 
@@ -86,11 +86,11 @@ def _match(
 ) -> Iterator[_Result]:
     kind, file = kind_of(names.path), File(names, parts(names.module))
     checks = [check for check in CHECKS if kind.gets(check.check)]
-    wanted = triggered(checks, file.parts) if use_triggers else dict.fromkeys(checks, file.parts)
+    wanted = triggered(checks, file) if use_triggers else dict.fromkeys(checks, file.parts)
     if wanted:
         from qualint.rules.code.python.matching import match
 
-        kept = {part.regions[0] for found in wanted.values() for part in found}
+        kept = {part.region for found in wanted.values() for part in found}
         yield from match(cut(names.module, source.lines, kept), names, wanted, options.validators)
 
 

@@ -68,8 +68,7 @@ def _count(steps: list[Step]) -> int:
 
 def _locals(function: Function, region: Region) -> set[str]:
     """The names that a copy may change. A method's own name is not one that its body can use."""
-    is_method = region.parent is not None and isinstance(region.parent.node, ast.ClassDef)
-    names = set() if is_method else {function.name}
+    names = set() if region.in_class else {function.name}
     names.update(node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
     shared: set[str] = set()
     for inner in region.walk():

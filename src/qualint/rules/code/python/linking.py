@@ -104,15 +104,16 @@ class _Judge:
         self, path: str, handoff: Handoff, held: frozenset[str], wanted: frozenset[str], calls: int
     ) -> bool:
         slots = [slot for slot, labels in handoff.arguments if not held.isdisjoint(labels)]
-        if not slots and not (handoff.sees_request and calls):
-            return False
-        found = self._find(handoff, path, is_evidence=bool(slots))
-        if found is None:
-            return bool(slots) and handoff.named_as_validator
-        if found.flow is None:
-            return bool(slots) and self._is_model(found, _MOST_BASES)
-        inner = wanted | {PARAMETER + name for name in _parameters(found.flow, slots)}
+        may_see_it = slots or (handoff.sees_request and calls)
+        found = self._find(handoff, path, is_evidence=bool(slots)) if may_see_it else None
+        if found is None or found.flow is None:
+            return bool(slots) and self._is_schema(handoff, found)
+        inner = wanted | _parameter_labels(found.flow, slots)
         return calls > 0 and self._validates(found.path, found.flow, inner, wanted, calls - 1)
+
+    def _is_schema(self, handoff: Handoff, found: Found | None) -> bool:
+        """A class is judged by its bases, and what cannot be found by its name."""
+        return self._is_model(found, _MOST_BASES) if found else handoff.named_as_validator
 
     def _find(self, handoff: Handoff, path: str, is_evidence: bool) -> Found | None:
         """A change to the files on the way can cause the finding, unless the call only stores."""
@@ -131,12 +132,10 @@ class _Judge:
         return False
 
 
-def _parameters(flow: Flow, slots: list[int | str]) -> Iterator[str]:
-    """The parameters that these arguments go to. With `*` or `**` it can be any."""
-    for slot in filter(lambda each: each != "", slots):
-        if isinstance(slot, int) and slot < len(flow.parameters):
-            yield flow.parameters[slot]
-        elif slot in flow.parameters:
-            yield str(slot)
-        else:
-            yield from (*flow.parameters, "args", "kwargs")
+def _parameter_labels(flow: Flow, slots: list[int | str]) -> set[str]:
+    """Of the parameters that these arguments go to. With `*` or `**` it can be any."""
+    named: dict[int | str, tuple[str, ...]] = {"": ()}
+    for position, name in enumerate(flow.parameters):
+        named[position] = named[name] = (name,)
+    anywhere = (*flow.parameters, "args", "kwargs")
+    return {PARAMETER + name for slot in slots for name in named.get(slot, anywhere)}

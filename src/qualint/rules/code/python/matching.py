@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
+from typing import cast
 
 import libcst as cst
 
@@ -15,6 +16,8 @@ from qualint.rules.code.python.facts import Suspect
 from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.module import Hit, Module
 from qualint.rules.code.python.triggers import Check
+
+_Function = Callable[[Module], Iterable[Hit]]
 
 
 def match(
@@ -39,11 +42,9 @@ def match(
         yield _placed(module, hit, excerpt.line_numbers[line - 1], column)
 
 
-def _load(check: Check) -> Callable[[Module], Iterable[Hit]]:
+def _load(check: Check) -> _Function:
     module, _, name = check.function.partition(".")
-    function: Callable[[Module], Iterable[Hit]]
-    function = getattr(import_module(f"{__package__}.checks.{module}"), name)
-    return function
+    return cast(_Function, getattr(import_module(f"{__package__}.checks.{module}"), name))
 
 
 def _placed(module: Module, hit: Hit, line: int, column: int) -> Finding | Suspect:

@@ -102,6 +102,6 @@ def _owned_name(region: Region, name: str) -> str:
     """The key in `values` for an assignment in this region. Empty for a local."""
     if not isinstance(region.node, Function):
         return f"{region.name}.{name}".lstrip(".") if name else ""
-    if name.startswith(("self.", "cls.")) and region.parent:
-        return f"{region.parent.name}.{name.partition('.')[2]}"
+    if name.startswith(("self.", "cls.")) and region.in_class:
+        return f"{region.name.rpartition('.')[0]}.{name.partition('.')[2]}"
     return name if any(name in node.names for node in region.all_of(ast.Global)) else ""

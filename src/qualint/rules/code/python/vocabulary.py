@@ -30,18 +30,27 @@ QUERY_REFINEMENTS = words(
 )
 LISTINGS = QUERY_REFINEMENTS | words("fetchall findall glob listdir all")
 REORDERING = words("sorted list tuple")
+NEVER_EMPTY_PARAMETERS = words("self args shape")
 STRING_CUTS = words("strip lstrip rstrip split rsplit splitlines")
 ASCII_NAMES = words("ascii us-ascii")
 
 HTTP_VERBS = words("get post put patch delete head options")
 HTTP_CALLS = HTTP_VERBS | words("request")
 
+SQL_SINKS = words(
+    """execute executemany executescript exec_driver_sql raw fetch fetchrow fetchval read_sql
+    read_sql_query"""
+)
 SQL_FRAGMENT_SINKS = words("text RawSQL")
 TEXT_METHODS = words("format format_map replace join")
 
 WEB_PACKAGES = words(
     """flask flask_restful flask_restx flask_restplus flask_smorest apiflask quart werkzeug django
     rest_framework ninja fastapi starlette litestar aiohttp sanic bottle falcon tornado pyramid"""
+)
+RESPONSE = re.compile(
+    r"Response|^(?:jsonify|abort|json_response|make_response|render|render_template)$"
+    r"|^HTTP[A-Z]\w+$|^(?:APIException|Http404|HttpError|InternalServerError|BadRequest)$"
 )
 ROUTE_DECORATORS = HTTP_VERBS | words("route api_route api_view action expose view_config")
 VIEW_METHODS = HTTP_VERBS | words("create update partial_update destroy list retrieve")

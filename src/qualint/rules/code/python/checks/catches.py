@@ -105,13 +105,18 @@ def _unreported(module: Module, handler: Handler) -> Iterator[Hit]:
         return
     logs = [call for call in calls if is_log_call(module, call)]
     mentions = _mentions(module, handler)
-    if not logs and not mentions:
+    if logs:
+        yield from _poor_log(handler, logs, mentions)
+    elif not mentions:
         message = f"This catches {_clause(handler)} and neither logs, raises nor uses it."
         yield Hit(QUIET_CATCH, handler, message)
-    elif logs and not mentions:
-        yield Hit(LOG_WITHOUT_CONTEXT, handler, f"{shown(logs[0])} leaves out the error itself.")
-    elif logs and all(_is_bare(log, mentions) for log in logs):
-        yield Hit(LOG_WITHOUT_CONTEXT, handler, f"{shown(logs[0])} does not say what was going on.")
+
+
+def _poor_log(handler: Handler, logs: list[cst.Call], mentions: set[Expression]) -> Iterator[Hit]:
+    if not logs or (mentions and not all(_is_bare(log, mentions) for log in logs)):
+        return
+    fault = "does not say what was going on" if mentions else "leaves out the error itself"
+    yield Hit(LOG_WITHOUT_CONTEXT, handler, f"{shown(logs[0])} {fault}.")
 
 
 def _reports_fully(call: cst.Call) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import libcst as cst
 
@@ -28,6 +28,7 @@ from qualint.rules.code.python.reading.nodes import (
     dotted,
     index_of,
     last_name,
+    members,
     parameters,
     positional,
     shown,
@@ -55,13 +56,13 @@ def bodies_without_schema(module: Module) -> Iterator[Hit]:
             what = f"`{untyped.name.value}: {annotation_of(untyped)}`"
             yield _suspect(module, function, untyped, BODY, f"takes the body as {what}")
         elif any(_uses_fields(module, read) for read in reads):
-            yield _suspect(module, function, reads[0], BODY, f"reads {shown(reads[0])}")
+            yield _suspect(module, function, reads[0], BODY, "reads the request body")
 
 
 def queries_without_schema(module: Module) -> Iterator[Hit]:
     for function in module.tree.all_of(cst.FunctionDef):
         reads = (_field(module, each) for each in _parts(module, QUERY).get(function, ()))
-        values = [*_path_values(module, function), *reads]
+        values: list[Expression | cst.Param] = [*_path_values(module, function), *reads]
         if raw := next((each for each in values if _is_used_as_text(module, each)), None):
             what = shown(raw.name if isinstance(raw, cst.Param) else raw)
             yield _suspect(module, function, raw, QUERY, f"uses {what} from the URL")
@@ -129,11 +130,14 @@ def _decoded(module: Module, _: None) -> frozenset[Expression]:
     while pending:
         steps = set(chain(pending.pop())) - found
         found |= steps
-        for step in steps:
-            pending += values_of(module, step) if isinstance(step, cst.Name) else ()
-            pending += [step.left] if isinstance(step, cst.BooleanOperation) else ()
-            pending += positional(step)[:1] if isinstance(step, cst.Call) else ()
+        pending += [each for step in steps for each in _made_from(module, step)]
     return frozenset(found)
+
+
+def _made_from(module: Module, node: Expression) -> Sequence[Expression]:
+    if isinstance(node, cst.Name):
+        return values_of(module, node)
+    return positional(node)[:1] if isinstance(node, cst.Call) else members(node)
 
 
 def _uses_fields(module: Module, read: Expression) -> bool:

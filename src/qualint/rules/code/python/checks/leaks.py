@@ -18,6 +18,7 @@ from qualint.rules.code.python.reading.nodes import (
     Handler,
     Suite,
     alternatives,
+    argument,
     called,
     dotted,
     last_name,
@@ -30,21 +31,22 @@ from qualint.rules.code.python.reading.nodes import (
 from qualint.rules.code.python.vocabulary import (
     DRIVERS,
     ERROR_HANDLERS,
+    RESPONSE,
     SYSTEM_ERRORS,
     TRACEBACK_TEXTS,
     WEB_PACKAGES,
     words,
 )
 
-_RESPONSE = re.compile(
-    r"Response|^(?:jsonify|abort|json_response|make_response|render|render_template)$"
-    r"|^HTTP[A-Z]\w+$|^(?:APIException|Http404|HttpError|InternalServerError|BadRequest)$"
-)
 _PLAINLY_HTTP = re.compile(r"(?:jsonify|HTTPException|JSONResponse|JsonResponse|HttpResponse\w*)$")
 _TEXT_ATTRIBUTES = words("args message msg strerror orig detail __dict__ __cause__ __traceback__")
 _TEXT_CALLS = words("str repr format join dumps dict list escape vars __str__ __repr__")
+_TEXT_TESTS = words("startswith endswith count find")
 _HIDING_CALL = re.compile(r"log|sanit|redact|mask|safe|hash|report|captur|^(?:len|bool|type)$")
-_DEVELOPMENT = re.compile(r"debug|(?<![a-z])(?:env|dev|prod|testing)|environ|getenv", re.IGNORECASE)
+_DEVELOPMENT = re.compile(
+    r"debug|(?<![a-z])(?:env|dev|prod)(?![a-z])|environ|getenv|develop|production|testing",
+    re.IGNORECASE,
+)
 
 
 class _Risk(IntEnum):
@@ -80,7 +82,7 @@ def errors_in_responses(module: Module) -> Iterator[Hit]:
 def _responses(module: Module) -> Iterator[tuple[cst.CSTNode, _Leak, bool]]:
     """What responds, what it leaks, and whether that holds only if its function has a route."""
     for call in module.tree.all_of(cst.Call):
-        if _RESPONSE.search(module.own_name(call.func)) and _is_http(module, call):
+        if RESPONSE.search(module.own_name(call.func)) and _is_http(module, call):
             yield call, _worst(module, [each.value for each in call.args]), False
     for statement in module.tree.all_of(cst.Return):
         function = module.function_of(statement)
@@ -165,13 +167,19 @@ def _called(module: Module, call: cst.Call) -> _Leak:
     if name in TRACEBACK_TEXTS:
         return _as_text(_from(_risk_around(module, call), call))
     given = _worst(module, [each.value for each in call.args])
-    if name in _TEXT_CALLS or _RESPONSE.search(name):
-        return _as_text(max(given, _leak(module, owner) if owner else _SAFE, key=lambda x: x.risk))
-    if owner and (held := _leak(module, owner)).is_text:
-        return _SAFE if name.startswith(("startswith", "endswith", "count", "find")) else held
-    # A function that is given the error may choose what to show. One given its text passes it on.
-    is_passed_on = isinstance(module.tree.statement_of(call), cst.Return) or name[:1].isupper()
-    return given if given.is_text and is_passed_on and not _HIDING_CALL.search(name) else _SAFE
+    held = _leak(module, owner) if owner else _SAFE
+    if name in _TEXT_CALLS or RESPONSE.search(name):
+        return _as_text(max(given, held, key=lambda leak: leak.risk))
+    if held.is_text:
+        return _SAFE if name in _TEXT_TESTS else held
+    return given if given.is_text and _passes_text_on(module, call) else _SAFE
+
+
+def _passes_text_on(module: Module, call: cst.Call) -> bool:
+    """A function that is given the error may choose what to show. One given its text shows it."""
+    name = called(call)
+    is_wrapper = isinstance(module.tree.statement_of(call), cst.Return) or name[:1].isupper()
+    return is_wrapper and not _HIDING_CALL.search(name)
 
 
 def _risk_around(module: Module, node: cst.CSTNode) -> _Risk | None:
@@ -211,18 +219,18 @@ def _tests_on_way(parent: cst.CSTNode, child: cst.CSTNode) -> Iterator[tuple[Exp
 
 
 def _holds_back(module: Module, test: Expression, passed: bool) -> bool:
-    if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
+    if isinstance(test, cst.UnaryOperation):
         return _holds_back(module, test.expression, not passed)
     if isinstance(test, cst.BooleanOperation):
         return any(_holds_back(module, side, passed) for side in members(test))
-    if isinstance(test, cst.Call) and called(test) == "isinstance" and len(test.args) == 2:
-        is_of_error = _is_error(module, test.args[0].value)
-        return passed and is_of_error and not is_broad_type(module, test.args[1].value)
-    if not _DEVELOPMENT.search(code_of(test)):
+    if isinstance(test, cst.Call) and called(test) == "isinstance":
+        return passed and _narrows_error(module, test)
+    is_debug_off = not passed and dotted(test).lower().endswith("debug")
+    return not is_debug_off and bool(_DEVELOPMENT.search(code_of(test)))
+
+
+def _narrows_error(module: Module, isinstance_call: cst.Call) -> bool:
+    value, kind = argument(isinstance_call, "obj", 0), argument(isinstance_call, "class", 1)
+    if not isinstance(value, cst.Name) or kind is None or is_broad_type(module, kind):
         return False
-    return passed or not dotted(test).lower().endswith("debug")
-
-
-def _is_error(module: Module, node: Expression) -> bool:
-    bindings = module.bindings.reaching(node) if isinstance(node, cst.Name) else []
-    return any(_bound(module, each.target, each).risk for each in bindings)
+    return any(_bound(module, value, each).risk for each in module.bindings.reaching(value))

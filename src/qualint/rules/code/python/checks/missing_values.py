@@ -14,7 +14,7 @@ from qualint.rules.code.declared.edge_cases import (
 )
 from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
 from qualint.rules.code.python.reading.bindings import How
-from qualint.rules.code.python.reading.guards import Probe, is_caught, is_tested
+from qualint.rules.code.python.reading.guards import ANY_OF, Probe, is_caught, is_tested
 from qualint.rules.code.python.reading.literals import is_fixed
 from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
 from qualint.rules.code.python.reading.nodes import (
@@ -30,7 +30,8 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
     unwrapped,
 )
-from qualint.rules.code.python.vocabulary import REORDERING, words
+from qualint.rules.code.python.reading.rows import hides_its_sql
+from qualint.rules.code.python.vocabulary import NEVER_EMPTY_PARAMETERS, REORDERING, words
 
 _MOST_HOPS = 4
 _INDEX_ERRORS = words("IndexError LookupError")
@@ -53,17 +54,25 @@ class _Trace(NamedTuple):
 def unguarded_results(module: Module) -> Iterator[Hit]:
     """Each source is reported once, at its first use that can fail."""
     tree, reported = module.tree, set[Expression]()
-    uses: list[cst.Attribute | cst.Subscript]
-    uses = [*tree.all_of(cst.Attribute), *tree.all_of(cst.Subscript)]
-    for use in sorted(uses, key=tree.start.__getitem__):
-        traces = _traces(module, use.value, (), _takes_an_end(use))
-        failing = [(t.source, lack) for t in traces if (lack := _failure(module, use, t))]
-        if failing and reported.isdisjoint(dict(failing)):
-            reported.update(dict(failing))
-            source, lack = failing[0]
+    for use in sorted(tree.any_of(cst.Attribute, cst.Subscript), key=tree.start.__getitem__):
+        traces = list(_traces(module, use.value, (), _takes_an_end(use)))
+        failing = {t.source: lack for t in traces if (lack := _failure(module, use, t))}
+        if failing and reported.isdisjoint(failing):
+            reported.update(failing)
+            source, lack = next(iter(failing.items()))
             rule, how = _VERDICTS[lack]
-            result = "is taken from it" if source is not use.value else "uses it"
-            yield Hit(rule, use, f"{shown(source)} {how}, and {shown(use)} {result} with no test.")
+            is_doubtful = _is_doubtful(module, use, source, has_others=len(traces) > len(failing))
+            how_used = "it is used" if tree.holds(use, source) else f"{shown(use)} uses it"
+            message = f"{shown(source)} {how}, and {how_used} with no test."
+            yield Hit(UNCHECKED_INDEX if is_doubtful else rule, use, message)
+
+
+def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
+    """Whether the query is out of sight, or a condition may pick one of the name's other values."""
+    if isinstance(source, cst.Call) and hides_its_sql(module, source):
+        return True
+    around = (parent for parent, _ in module.tree.climb_in_function(use) if has_others)
+    return any(isinstance(each, cst.If) and not module.tree.holds(each, source) for each in around)
 
 
 def first_of_parameter(module: Module) -> Iterator[Hit]:
@@ -157,6 +166,8 @@ def _failure(module: Module, use: Expression, trace: _Trace) -> Lack | None:
 def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[Probe]:
     """Tests of the same expression, of the query or cursor behind it, or of the string."""
     yield Probe(key_of(source))
+    if isinstance(source, cst.ListComp):
+        yield Probe(ANY_OF + key_of(source.for_in.iter))
     if not isinstance(source, cst.Call):
         return
     if module.qualified(source.func) in ENVIRONMENT_READS and source.args:
@@ -176,7 +187,7 @@ def _parameter(module: Module, node: Expression) -> cst.Param | None:
 def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
     """One that is also indexed by another number is a record, such as a point or a row."""
     owner = module.tree.parent[module.tree.parent[parameter]]
-    is_special = parameter.star in ("*", "**") or parameter.name.value in ("self", "args", "shape")
+    is_special = parameter.star in ("*", "**") or parameter.name.value in NEVER_EMPTY_PARAMETERS
     if is_special or isinstance(owner, cst.Lambda) or isinstance(parameter.default, cst.Tuple):
         return False
     is_record = parameter.name.value in _records(module, owner)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import libcst as cst
 
@@ -13,7 +14,7 @@ from qualint.rules.code.python.facts import BODY, OTHER_INPUT, QUERY
 from qualint.rules.code.python.reading.errors import is_log_call
 from qualint.rules.code.python.reading.guards import is_listed
 from qualint.rules.code.python.reading.handlers import is_converted_parameter
-from qualint.rules.code.python.reading.module import Hit, Module, parameters_behind
+from qualint.rules.code.python.reading.module import Hit, Module, parameters_behind, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     called,
@@ -22,14 +23,10 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
 )
 from qualint.rules.code.python.reading.origins import origins
-from qualint.rules.code.python.reading.texts import Text, split, texts_after, texts_of
-from qualint.rules.code.python.vocabulary import SQL_FRAGMENT_SINKS, TEXT_METHODS, words
+from qualint.rules.code.python.reading.texts import Text, Texts, split, texts_after, texts_of
+from qualint.rules.code.python.vocabulary import SQL_FRAGMENT_SINKS, SQL_SINKS, TEXT_METHODS, words
 from qualint.rules.code.sql import Position, is_sql, positions
 
-_SINKS = words(
-    """execute executemany executescript exec_driver_sql raw fetch fetchrow fetchval read_sql
-    read_sql_query"""
-)
 _SQL_KEYWORDS = ("", "sql", "query", "statement", "operation", "raw_query", "text")
 _DATABASE_MODULES = words("sqlalchemy sqlmodel db sa")
 # Outside quotes, a value of such a name is SQL itself or has been made safe, as far as we can tell.
@@ -38,7 +35,7 @@ _PREPARED = re.compile(
     r"|^col$|expr|quote|escape|literal|mogrify|^qn$",
     re.IGNORECASE,
 )
-_ESCAPING = re.compile(r"quote|escape|sanit|isoformat|strftime")
+_ESCAPING = re.compile(r"quote|escape|sanit|isoformat|strftime|^qn$")
 
 
 def values_in_sql(module: Module) -> Iterator[Hit]:
@@ -53,14 +50,26 @@ def values_in_sql(module: Module) -> Iterator[Hit]:
 
 
 def _sql_texts(module: Module) -> Iterator[tuple[Text, bool]]:
+    """Each with whether it reaches a sink."""
     for call in module.tree.all_of(cst.Call):
-        takes_fragments = _takes_fragments(module, call)
-        if takes_fragments or module.own_name(call.func) in _SINKS:
-            given = [each.value for each in call.args if last_name(each.keyword) in _SQL_KEYWORDS]
-            for text in texts_of(module, given[0]) if given else ():
-                if takes_fragments or is_sql(split(text)[0], at_sink=True):
-                    yield text, True
+        if _takes_fragments(module, call):
+            yield from ((text, True) for text in _texts_given(module, call))
+        elif module.own_name(call.func) in SQL_SINKS:
+            texts = _texts_given(module, call)
+            yield from ((text, True) for text in texts if is_sql(split(text)[0], at_sink=True))
     yield from ((text, False) for text in _built_texts(module) if is_sql(split(text)[0]))
+
+
+def _texts_given(module: Module, sink: cst.Call) -> Texts:
+    given = [each.value for each in sink.args if last_name(each.keyword) in _SQL_KEYWORDS]
+    texts = texts_of(module, given[0]) if given else ()
+    # A query that arrives whole is not built here, unless the client wrote it.
+    return tuple(t for t in texts if len(t) > 1 or _is_whole_from_client(module, t))
+
+
+def _is_whole_from_client(module: Module, text: Text) -> bool:
+    holes = split(text)[1]
+    return any(hole in module.tree.start and _is_from_client(module, hole) for hole in holes)
 
 
 def _takes_fragments(module: Module, call: cst.Call) -> bool:
@@ -95,20 +104,23 @@ def _is_message(module: Module, node: Expression) -> bool:
 
 def _judge(module: Module, text: Text, at_sink: bool) -> Iterator[Hit]:
     pieces, holes = split(text)
-    quotes = 0
-    for piece, hole, position in zip(pieces, holes, positions(pieces), strict=False):
-        quotes += piece.count("'")
+    quotes = accumulate(piece.count("'") for piece in pieces)
+    for hole, position, before in zip(holes, positions(pieces), quotes, strict=False):
         if position is Position.PLACEHOLDER or not _is_run_time(module, hole):
             continue
-        statement, value = module.tree.statement_of(hole), shown(hole)
-        if at_sink and _is_from_client(module, hole):
-            message = f"{value} comes from the request and is pasted into SQL that is then run."
+        statement, is_value = module.tree.statement_of(hole), position is Position.VALUE
+        if at_sink and (danger := _danger(module, hole, is_value, before)):
+            message = f"{shown(hole)} {danger} pasted into SQL that is then run."
             yield Hit(SQL_BUILT_FROM_VALUES, statement, message)
-        elif at_sink and position is Position.VALUE and not _is_prepared(hole, quotes % 2 == 1):
-            message = f"The value {value} is pasted into SQL that is then run."
-            yield Hit(SQL_BUILT_FROM_VALUES, statement, message)
-        else:
-            yield Hit(SQL_BUILT_FROM_NAMES, statement, f"{value} becomes part of this SQL text.")
+        elif is_value or not _is_escaped(module, hole):
+            message = f"{shown(hole)} becomes part of this SQL text."
+            yield Hit(SQL_BUILT_FROM_NAMES, statement, message)
+
+
+def _danger(module: Module, hole: Expression, is_value: bool, quotes_before: int) -> str:
+    if _is_from_client(module, hole):
+        return "comes from the request, and is"
+    return "is a value" if is_value and not _is_prepared(module, hole, quotes_before) else ""
 
 
 def _is_run_time(module: Module, hole: Expression) -> bool:
@@ -122,6 +134,10 @@ def _is_from_client(module: Module, hole: Expression) -> bool:
     return is_input and not is_listed(module, hole)
 
 
-def _is_prepared(hole: Expression, in_quotes: bool) -> bool:
-    name = called(hole) or last_name(hole)
-    return bool(_ESCAPING.search(called(hole)) or (not in_quotes and _PREPARED.search(name)))
+def _is_escaped(module: Module, hole: Expression) -> bool:
+    return all(_ESCAPING.search(called(value)) for value in values_of(module, hole))
+
+
+def _is_prepared(module: Module, hole: Expression, quotes_before: int) -> bool:
+    is_sql_itself = quotes_before % 2 == 0 and _PREPARED.search(called(hole) or last_name(hole))
+    return bool(is_sql_itself) or _is_escaped(module, hole)

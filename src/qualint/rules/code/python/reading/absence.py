@@ -2,27 +2,24 @@
 
 import re
 import warnings
-from collections.abc import Iterator
 from enum import Enum, auto
 from re import _parser  # type: ignore[attr-defined]
 
 import libcst as cst
 
-from qualint.rules.code.python.reading.module import Module, remembered, values_of
+from qualint.rules.code.python.reading.module import Module, steps_to, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     argument,
     called,
-    chain,
     has_spread,
     is_none,
     key_of,
     last_name,
     receiver,
     string_value,
-    unwrapped,
 )
-from qualint.rules.code.python.reading.texts import split, texts_of
+from qualint.rules.code.python.reading.rows import always_finds
 from qualint.rules.code.python.vocabulary import (
     ONE_OR_NONE,
     PATTERN_SEARCHES,
@@ -30,7 +27,6 @@ from qualint.rules.code.python.vocabulary import (
     STRING_CUTS,
     words,
 )
-from qualint.rules.code.sql import always_gives_row, begins_like_sql
 
 
 class Lack(Enum):
@@ -47,9 +43,7 @@ _QUERY_STEPS = words(
     prefetch_related values_list get_queryset queryset _default_manager"""
 )
 _FRAME_STEPS = words("groupby groupBy group_by_dynamic resample agg col rolling iloc loc")
-_AGGREGATES = words("count sum min max avg exists")
 _MATCH_ATTRIBUTES = words("group groups groupdict span start end expand lastgroup")
-_ALWAYS_A_ROW = re.compile(r"\s*(?:show|pragma|explain)\b", re.IGNORECASE)
 _NOT_A_MAPPING = re.compile(
     r"objects|session|client|http|api|requests|browser|driver|queue|manager|^self$|^super$|^app$"
     r"|queryset|^qs$",
@@ -68,17 +62,9 @@ def lack_of(module: Module, source: Expression, use: Expression) -> Lack | None:
         return Lack.VALUE
     if _may_be_empty(module, source):
         return Lack.ITEMS
-    if called(source) in STRING_CUTS and receiver(source):
-        return Lack.TEXT if _may_be_blank(source) else None
+    if _may_be_blank(source):
+        return Lack.TEXT
     return Lack.KEY if _is_mapping_lookup(module, source, use) else None
-
-
-def steps_to(module: Module, node: Expression) -> Iterator[Expression]:
-    """What a value is reached through, also by way of one name."""
-    for step in chain(node):
-        yield step
-        if isinstance(step, cst.Name):
-            yield from (each for value in values_of(module, step) for each in chain(value))
 
 
 def _is_filtered(loop: cst.CompFor | None) -> bool:
@@ -90,7 +76,7 @@ def _may_be_none(module: Module, call: cst.Call, use: Expression) -> bool:
     if name in PATTERN_SEARCHES:
         return _may_miss(module, call, is_match=last_name(use) in _MATCH_ATTRIBUTES)
     if name in ONE_OR_NONE or (name == "first" and _is_query(module, call)):
-        return not call.args and not _always_gives_row(module, call)
+        return not call.args and not always_finds(module, call)
     if name in ("get", "getenv") and module.qualified(call.func) in ENVIRONMENT_READS:
         default = argument(call, "default", 1)
         return default is None or is_none(default)
@@ -102,7 +88,7 @@ def _may_be_empty(module: Module, call: cst.Call) -> bool:
     if name == "findall":
         return _may_miss(module, call, is_match=receiver(call) is not None)
     if name == "fetchall" or (name == "all" and _is_query(module, call)):
-        return not call.args and not _always_gives_row(module, call)
+        return not call.args and not always_finds(module, call)
     if name in ("glob", "listdir"):
         return module.qualified(call.func) in ("glob.glob", "os.listdir")
     if name in QUERY_REFINEMENTS:
@@ -113,9 +99,11 @@ def _may_be_empty(module: Module, call: cst.Call) -> bool:
 
 def _may_be_blank(call: cst.Call) -> bool:
     """`split` with a separator always gives a part."""
+    text = receiver(call)
+    if called(call) not in STRING_CUTS or text is None or isinstance(text, cst.BaseString):
+        return False
     separator = argument(call, "sep", 0) if called(call) in ("split", "rsplit") else None
-    is_literal = isinstance(receiver(call), cst.BaseString)
-    return not is_literal and (separator is None or is_none(separator))
+    return separator is None or is_none(separator)
 
 
 def _is_mapping_lookup(module: Module, call: cst.Call, use: Expression) -> bool:
@@ -173,50 +161,3 @@ def _matches_nothing(module: Module, call: cst.Call) -> bool:
     except (re.error, OverflowError, ValueError):
         return False
     return any(each.getwidth()[0] == 0 for each in parsed)
-
-
-def _always_gives_row(module: Module, fetch: cst.Call) -> bool:
-    steps = [step for step in steps_to(module, fetch) if isinstance(step, cst.Call)]
-    runs = [step for step in steps if step.args] or _last_run(module, fetch)
-    queries = [each.value for run in runs for each in run.args[:1]]
-    built = [step for query in queries for step in steps_to(module, query)]
-    names = {called(step) for step in (*steps, *built)}
-    if "group_by" not in names and any(map(_selects_aggregate, (*steps, *built))):
-        return True
-    if {"insert", "returning"} <= names and "on_conflict_do_nothing" not in names:
-        return True
-    return any(_is_certain(module, query) for query in queries)
-
-
-def _selects_aggregate(step: Expression) -> bool:
-    if not isinstance(step, cst.Call) or called(step) not in ("query", "select", "with_entities"):
-        return False
-    inner = (link for each in step.args for link in chain(each.value))
-    return any(called(link) in _AGGREGATES for link in inner)
-
-
-def _is_certain(module: Module, query: Expression) -> bool:
-    texts = [split(text)[0] for text in texts_of(module, query)]
-    return all(
-        _ALWAYS_A_ROW.match(pieces[0]) or (begins_like_sql(pieces[0]) and always_gives_row(pieces))
-        for pieces in texts
-    )
-
-
-def _last_run(module: Module, fetch: cst.Call) -> list[cst.Call]:
-    """The latest `execute` on the same cursor."""
-    cursor = receiver(fetch)
-    if cursor is None:
-        return []
-    runs = _runs(module, module.bindings.scope_of(fetch)).get(key_of(unwrapped(cursor)), [])
-    return [run for run in runs if module.tree.start[run] < module.tree.start[fetch]][-1:]
-
-
-@remembered({})
-def _runs(module: Module, scope: cst.CSTNode) -> dict[str, list[cst.Call]]:
-    runs: dict[str, list[cst.Call]] = {}
-    for call in module.tree.inside(scope, cst.Call):
-        cursor = receiver(call)
-        if cursor and called(call) == "execute" and module.bindings.scope_of(call) is scope:
-            runs.setdefault(key_of(cursor), []).append(call)
-    return runs

@@ -159,7 +159,7 @@ class _Paths:
 def _branches(statement: cst.CSTNode) -> Iterator[cst.BaseSuite | None]:
     """The blocks of which one runs. None stands for a way past them all."""
     if isinstance(statement, cst.Try):
-        yield from (part.body for part in (statement, *statement.handlers))
+        yield from (statement.body, *(handler.body for handler in statement.handlers))
     elif isinstance(statement, cst.For | cst.While | cst.Match | cst.TryStar):
         yield None
     elif isinstance(statement, cst.If):
@@ -175,7 +175,7 @@ def _find(tree: Tree) -> Iterator[Binding]:
         yield from _bind(node, how, target, value)
     for parameter in tree.all_of(cst.Param):
         yield Binding(How.PARAMETER, parameter.name, parameter)
-    for handler in tree.all_of(cst.ExceptHandler) + tree.all_of(cst.ExceptStarHandler):
+    for handler in tree.any_of(cst.ExceptHandler, cst.ExceptStarHandler):
         if handler.name:
             yield from _bind(handler, How.ERROR, handler.name.name, None)
     for call in tree.all_of(cst.Call):
@@ -187,12 +187,12 @@ def _find(tree: Tree) -> Iterator[Binding]:
 def _assignments(tree: Tree) -> Iterator[tuple[cst.CSTNode, How, Expression, Expression]]:
     for node in tree.all_of(cst.Assign):
         yield from ((node, How.VALUE, each.target, node.value) for each in node.targets)
-    for single in (*tree.all_of(cst.AnnAssign), *tree.all_of(cst.NamedExpr)):
+    for single in tree.any_of(cst.AnnAssign, cst.NamedExpr):
         if single.value:
             yield single, How.VALUE, single.target, single.value
     for grown in tree.all_of(cst.AugAssign):
         yield grown, How.GROWN, grown.target, grown.value
-    for loop in (*tree.all_of(cst.For), *tree.all_of(cst.CompFor)):
+    for loop in tree.any_of(cst.For, cst.CompFor):
         yield loop, How.ITEM, loop.target, loop.iter
     for item in tree.all_of(cst.WithItem):
         if item.asname:

@@ -23,7 +23,7 @@ _LOG_FUNCTION = re.compile(r"p?print$|_*log(?:_|$)|s?echo$|warn$")
 
 
 def handlers_in(module: Module) -> list[Handler]:
-    return [*module.tree.all_of(cst.ExceptHandler), *module.tree.all_of(cst.ExceptStarHandler)]
+    return module.tree.any_of(cst.ExceptHandler, cst.ExceptStarHandler)
 
 
 def caught_names(module: Module, handler: Handler) -> set[str]:

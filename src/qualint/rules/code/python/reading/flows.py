@@ -34,6 +34,7 @@ _CODECS = words(
     """json orjson ujson simplejson rapidjson json5 yaml toml tomllib pickle marshal msgpack np
     numpy torch joblib signing plistlib ast"""
 )
+_GENERIC_ACTIONS = words("self.create self.update self.partial_update")
 _FORM_CHECKS = words("is_valid validate validate_on_submit full_clean")
 _VALIDATING_DECORATORS = words("use_args use_kwargs arguments input body accepts expects_json")
 _ABOUT_THE_REQUEST = re.compile(r"request|body|json|payload|form|input|schema", re.IGNORECASE)
@@ -91,9 +92,8 @@ def _validated(module: Module, call: cst.Call) -> frozenset[str]:
         # Flask-WTF's forms and a view's `get_form()` find the body by themselves.
         finds_body = not labels and any(map(is_form, values_of(module, owner)))
         return frozenset({BODY}) if finds_body else labels
-    is_inherited = called(owner) == "super" or (dotted(owner) == "self" and "update" in name)
-    is_generic = (is_inherited and name in VIEW_METHODS) or dotted(call.func) == "self.create"
-    return frozenset({BODY}) if is_generic else frozenset()
+    is_inherited = called(owner) == "super" and name in VIEW_METHODS
+    return frozenset({BODY} if is_inherited or dotted(call.func) in _GENERIC_ACTIONS else ())
 
 
 def _handoff(module: Module, call: cst.Call) -> Handoff | None:
@@ -122,17 +122,22 @@ def _arguments(module: Module, call: cst.Call) -> Iterator[tuple[int | str, tupl
 
 def _wrappers(module: Module, function: cst.FunctionDef) -> Iterator[Expression]:
     """The decorators and dependencies that see the request before the function does."""
-    found = [each.decorator for each in function.decorators]
+    yield from (each.decorator for each in function.decorators)
+    headers: list[cst.CSTNode] = [function.params, *function.decorators]
     if isinstance(owner := module.bindings.scope_of(function), cst.ClassDef):
-        found += [each.decorator for each in owner.decorators]
-        for name in ("decorators", "method_decorators"):
-            listed = assigned(module, f"{module.name_of(owner)}.{name}")
-            found += [each for value in listed for each in members(value)]
-    yield from found
-    for header in (function.params, *function.decorators):
+        headers += owner.decorators
+        yield from _class_wrappers(module, owner)
+    for header in headers:
         for call in module.tree.inside(header, cst.Call):
             if called(call) in ("Depends", "method_decorator") and call.args:
                 yield from members(call.args[0].value) or [call.args[0].value]
+
+
+def _class_wrappers(module: Module, view: cst.ClassDef) -> Iterator[Expression]:
+    yield from (each.decorator for each in view.decorators)
+    for name in ("decorators", "method_decorators"):
+        for listed in assigned(module, f"{module.name_of(view)}.{name}"):
+            yield from members(listed)
 
 
 def _wrapping(module: Module, wrapper: Expression) -> Handoff:

@@ -21,6 +21,8 @@ from qualint.rules.code.python.reading.nodes import (
 )
 from qualint.rules.code.python.vocabulary import BROAD_ERRORS, STRING_CUTS, words
 
+ANY_OF = "any "  # before a key: the test asks whether some item of that value passes
+
 _SIZE_METHODS = words("exists aexists count acount execute any")
 _SIZE_ATTRIBUTES = words("rowcount size empty shape ndim")
 _STRING_TESTS = STRING_CUTS | words("startswith endswith isspace isdigit isalpha isalnum keys")
@@ -60,19 +62,21 @@ def is_caught(module: Module, use: cst.CSTNode, errors: frozenset[str]) -> bool:
 
 
 def _catches(statement: cst.CSTNode) -> set[str]:
-    caught: list[Expression] = []
+    return {last_name(each) for types in _clauses(statement) for each in alternatives(types)}
+
+
+def _clauses(statement: cst.CSTNode) -> list[Expression]:
+    """The error types of a `try`, or of a `with` such as `suppress(IndexError)`."""
     if isinstance(statement, cst.Try | cst.TryStar):
-        caught = [each.type or cst.Name("BaseException") for each in statement.handlers]
-    elif isinstance(statement, cst.With):
-        calls = [each.item for each in statement.items if isinstance(each.item, cst.Call)]
-        caught = [each for call in calls for each in positional(call)]
-    return {last_name(each) for types in caught for each in alternatives(types)}
+        return [each.type or cst.Name("BaseException") for each in statement.handlers]
+    items = (each.item for each in getattr(statement, "items", ()))
+    return [each for item in items if isinstance(item, cst.Call) for each in positional(item)]
 
 
 @remembered({})
 def _tests(module: Module, scope: Scope) -> dict[str, list[_Test]]:
     tests: dict[str, list[_Test]] = defaultdict(list)
-    for node in module.tree.inside(scope, cst.CSTNode):
+    for node in module.tree.within(scope):
         for condition, at, until in _conditions(module, node):
             if module.bindings.scope_of(condition) is scope:
                 for key, of_size in _mentions(module, condition, _MOST_HOPS):
@@ -128,7 +132,9 @@ def _sized(node: Expression) -> Expression | None:
 
 
 def _looked_up(node: Expression) -> Iterator[tuple[str, bool]]:
-    """`k in d` tests `d.get(k)`."""
+    """`k in d` tests `d.get(k)`, and `any(.. for x in xs)` tests a filter on `xs`."""
+    if isinstance(node, cst.GeneratorExp | cst.ListComp):
+        yield from ((prefix + key_of(node.for_in.iter), False) for prefix in ("", ANY_OF))
     if isinstance(node, cst.Comparison):
         first = node.comparisons[0]
         if isinstance(first.operator, cst.In | cst.NotIn):

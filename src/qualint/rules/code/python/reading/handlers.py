@@ -10,6 +10,7 @@ from qualint.rules.code.python.reading.nodes import (
     Expression,
     annotation_of,
     callee,
+    chain,
     dotted,
     last_name,
     parameters,
@@ -130,17 +131,16 @@ def _is_route(module: Module, decorator: Expression) -> bool:
 
 def _is_view_method(module: Module, function: cst.FunctionDef) -> bool:
     owner, name = module.bindings.scope_of(function), function.name.value
-    if not isinstance(owner, cst.ClassDef) or name not in VIEW_METHODS:
+    if not isinstance(owner, cst.ClassDef) or not owner.bases or name not in VIEW_METHODS:
         return False
-    bases = [last_name(getattr(b.value, "value", None)) + last_name(b.value) for b in owner.bases]
-    is_view = any(_VIEW_BASE.search(each) for each in (*bases, owner.name.value)) and bool(bases)
-    if not module.names.packages & WEB_PACKAGES:
-        return is_view and name in HTTP_VERBS and _takes_request(function)
-    if _takes_request(function):
-        return is_view or (name in HTTP_VERBS and bool(bases))
-    is_decorated = any(_is_route(module, each.decorator) for each in owner.decorators)
-    return name in HTTP_VERBS and (is_view or is_decorated)
+    is_verb, is_view = name in HTTP_VERBS, _is_view(module, owner)
+    takes_request = any(each.name.value in REQUEST_NAMES for each in parameters(function)[:1])
+    is_web = bool(module.names.packages & WEB_PACKAGES)
+    # Two of these signs also fit an API client or a storage class.
+    return is_verb + is_view + takes_request + is_web >= 3
 
 
-def _takes_request(function: cst.FunctionDef) -> bool:
-    return any(each.name.value in REQUEST_NAMES for each in parameters(function)[:1])
+def _is_view(module: Module, definition: cst.ClassDef) -> bool:
+    names = (last_name(step) for base in definition.bases for step in chain(base.value))
+    is_named = any(map(_VIEW_BASE.search, (*names, definition.name.value)))
+    return is_named or any(_is_route(module, each.decorator) for each in definition.decorators)

@@ -9,6 +9,7 @@ from qualint.rules.code.python.reading.module import Module, assigned, remembere
 from qualint.rules.code.python.reading.nodes import (
     Collection,
     Expression,
+    argument,
     called,
     dotted,
     members,
@@ -16,9 +17,9 @@ from qualint.rules.code.python.reading.nodes import (
 )
 from qualint.rules.code.python.vocabulary import words
 
-_NUMBER_CALLS = words("int len float bool round ord total_seconds timestamp")
+_NUMBER_CALLS = words("int len float bool round ord range total_seconds timestamp")
 _PASSING_CALLS = words(
-    "str repr abs min max sum sorted list tuple set frozenset enumerate reversed"
+    "str repr abs min max sum sorted list tuple set frozenset enumerate reversed map"
 )
 _NUMBER_NODES = cst.BaseNumber | cst.Comparison
 _ARITHMETIC = cst.Subtract | cst.Divide | cst.FloorDivide | cst.Power
@@ -89,11 +90,12 @@ def _is_counter(binding: Binding) -> bool:
 def _is_fixed_call(module: Module, call: cst.Call) -> bool:
     name, owner = called(call), receiver(call)
     given = [each.value for each in call.args]
-    if name in _NUMBER_CALLS or name == "range":
+    if name in _NUMBER_CALLS or (
+        name == "map" and dotted(argument(call, "function", 0)) in _NUMBER_CALLS
+    ):
         return True
-    if name == "map" and given:
-        return dotted(given[0]) in _NUMBER_CALLS or all(is_fixed(module, x) for x in given[1:])
-    if owner is None:
-        return name in _PASSING_CALLS and all(is_fixed(module, each) for each in given)
-    used = given[1:] if name == "get" else given  # a key only picks among the literals
-    return all(is_fixed(module, each) for each in (owner, *used))
+    if owner is None and name not in _PASSING_CALLS:
+        return False
+    # The key of `get` only picks among the literals.
+    used = given[1:] if name in ("get", "map") else given
+    return all(is_fixed(module, each) for each in filter(None, (owner, *used)))

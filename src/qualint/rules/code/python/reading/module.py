@@ -131,6 +131,14 @@ def values_of(module: Module, node: Expression) -> tuple[Expression, ...]:
     return tuple(found) or (node,)
 
 
+def steps_to(module: Module, node: Expression) -> Iterator[Expression]:
+    """What a value is reached through, also by way of one name."""
+    for step in chain(node):
+        yield step
+        if isinstance(step, cst.Name):
+            yield from (each for value in values_of(module, step) for each in chain(value))
+
+
 def parameters_behind(module: Module, node: Expression) -> Iterator[cst.Param]:
     """The parameters that a name can stand for."""
     found = module.bindings.visible(node) if isinstance(node, cst.Name) else []

@@ -15,6 +15,14 @@ Suite = cst.IndentedBlock | cst.SimpleStatementSuite
 Collection = cst.List | cst.Tuple | cst.Set
 Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp
 
+_MEMBER_FIELDS: dict[type, tuple[str, ...]] = {
+    **dict.fromkeys((cst.BinaryOperation, cst.BooleanOperation), ("left", "right")),
+    **dict.fromkeys((cst.ListComp, cst.SetComp, cst.GeneratorExp), ("elt",)),
+    **dict.fromkeys((cst.DictComp, cst.NamedExpr), ("value",)),
+    cst.ConcatenatedString: ("left", "right"),
+    cst.IfExp: ("body", "orelse"),
+    cst.Await: ("expression",),
+}
 _LAYOUT = re.compile(r"[\s()]+")
 _SHOWN_CHARACTERS = 50
 
@@ -115,17 +123,9 @@ def members(node: Expression) -> list[Expression]:
     """The values that an expression holds, picks from or combines. Calls are not opened."""
     if isinstance(node, Collection | cst.Dict):
         return [element.value for element in node.elements]
-    if isinstance(node, cst.BinaryOperation | cst.BooleanOperation | cst.ConcatenatedString):
-        return [node.left, node.right]
     if isinstance(node, cst.FormattedString):
         return [p.expression for p in node.parts if isinstance(p, cst.FormattedStringExpression)]
-    if isinstance(node, cst.IfExp):
-        return [node.body, node.orelse]
-    if isinstance(node, Comprehension):
-        return [node.elt]
-    if isinstance(node, cst.DictComp | cst.NamedExpr):
-        return [node.value]
-    return [node.expression] if isinstance(node, cst.Await) else []
+    return [getattr(node, name) for name in _MEMBER_FIELDS.get(type(node), ())]
 
 
 def statements(suite: cst.BaseSuite) -> list[cst.CSTNode]:

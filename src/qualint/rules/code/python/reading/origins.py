@@ -37,6 +37,7 @@ _COPYING_CALLS = words(
     "str dict list tuple set sorted loads load copy deepcopy cast join format unquote parse_qs map"
 )
 _FORM = re.compile(r"(?:form|formset|serializer)(?:_?class)?$", re.IGNORECASE)
+_TEXT_TYPE = re.compile(r"$|(?:Annotated\[)?(?:Optional\[)?str\b")
 _BODY_GETTER = re.compile(r"json|body|payload|request_data")
 
 
@@ -60,12 +61,22 @@ def loose_origins(module: Module, node: Expression) -> Labels:
     if isinstance(node, cst.Attribute) and is_request(module, node.value):
         return labels
     if isinstance(node, cst.Call) and not labels:
-        name, given = called(node), [each.value for each in node.args]
-        if _BODY_GETTER.search(name) and all(is_request(module, each) for each in given):
+        if _may_fetch_body(module, node):
             return frozenset({BODY})
-        if is_form(node) or not (name[:1].isupper() or STORE_CALL.match(name)):
-            sources += given
+        sources += _tidied_by(node)
     return labels.union(*(loose_origins(module, each) for each in sources))
+
+
+def _may_fetch_body(module: Module, call: cst.Call) -> bool:
+    """As `read_payload()` or `parse_json(request)` from another file would."""
+    is_named = bool(_BODY_GETTER.search(called(call))) and not receiver(call)
+    return is_named and all(is_request(module, each.value) for each in call.args)
+
+
+def _tidied_by(call: cst.Call) -> list[Expression]:
+    name = called(call)
+    makes_other_data = (name[:1].isupper() or STORE_CALL.match(name)) and not is_form(call)
+    return [] if makes_other_data else [each.value for each in call.args]
 
 
 @remembered(_NONE)
@@ -117,19 +128,22 @@ def _sources(module: Module, node: Expression) -> list[Expression]:
 
 
 def _given(module: Module, binding: Binding) -> Labels:
-    """The labels of a parameter. A handler's may be filled from the request."""
     parameter, name = binding.node, binding.target.value
     function = module.function_of(parameter)
     if not isinstance(parameter, cst.Param) or function is None or name in ("self", "cls"):
         return _NONE
-    labels = {PARAMETER + name}
-    if is_routed(module, function) and not is_injected(parameter):
-        if is_fastapi(module) or _is_in_url(module, function, name):
-            is_text = re.match(r"$|.*\bstr\b(?!,Any)", annotation_of(parameter))
-            labels.add(QUERY if is_text else BODY)
-    elif is_django_style(module, function) and "django" in module.names.packages:
-        labels.add(OTHER_INPUT)
-    return frozenset(labels)
+    return frozenset(filter(None, (PARAMETER + name, _filled_from(module, function, parameter))))
+
+
+def _filled_from(module: Module, function: cst.FunctionDef, parameter: cst.Param) -> str:
+    """The part of the request that a handler's parameter holds, if any."""
+    if not is_routed(module, function):
+        is_view = is_django_style(module, function) and "django" in module.names.packages
+        return OTHER_INPUT if is_view else ""
+    is_filled = is_fastapi(module) or _is_in_url(module, function, parameter.name.value)
+    if not is_filled or is_injected(parameter):
+        return ""
+    return QUERY if _TEXT_TYPE.match(annotation_of(parameter)) else BODY
 
 
 def _is_in_url(module: Module, function: cst.FunctionDef, name: str) -> bool:

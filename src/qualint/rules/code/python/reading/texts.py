@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice, product
+from typing import Any
 
 import libcst as cst
 
@@ -21,7 +22,7 @@ from qualint.rules.code.python.reading.nodes import (
     receiver,
     string_value,
 )
-from qualint.rules.code.python.vocabulary import words
+from qualint.rules.code.python.vocabulary import TEXT_METHODS, words
 
 Text = tuple[str | Expression, ...]  # an expression is a hole: a value known only at run time
 Texts = tuple[Text, ...]  # one for each way through the branches, the fullest first
@@ -52,7 +53,7 @@ def split(text: Text) -> tuple[list[str], list[Expression]]:
 @remembered(_FIXED)
 def texts_of(module: Module, node: Expression) -> Texts:
     found = _built(module, node)
-    if any(isinstance(part, str) for text in found for part in text) or _is_formatted(node, found):
+    if any(map(_has_literal, found)) or isinstance(node, cst.FormattedString):
         return found
     return _FIXED if is_fixed(module, node) else ((node,),)
 
@@ -61,6 +62,8 @@ def texts_of(module: Module, node: Expression) -> Texts:
 def texts_after(module: Module, binding: Binding) -> Texts:
     if binding.value and binding.how is How.VALUE:
         return texts_of(module, binding.value)
+    if isinstance(binding.value, Collection):
+        return ()
     if binding.value and isinstance(binding.node, cst.AugAssign):
         before = texts_of(module, binding.target)
         if isinstance(binding.node.operator, cst.ModuloAssign):
@@ -69,26 +72,29 @@ def texts_after(module: Module, binding: Binding) -> Texts:
     return ()
 
 
-def _is_formatted(node: Expression, found: Texts) -> bool:
-    return bool(found) and isinstance(node, cst.FormattedString)
-
-
 def _built(module: Module, node: Expression) -> Texts:
-    if isinstance(node, cst.SimpleString):
-        return ((string_value(node) or "",),)
-    if isinstance(node, cst.FormattedString):
-        return _joined(_formatted(module, part) for part in node.parts)
-    if isinstance(node, cst.Name | cst.Attribute):
-        return _named(module, node)
-    if isinstance(node, cst.Call):
-        return _called(module, node)
-    if isinstance(node, cst.BinaryOperation):
-        return _operated(module, node)
-    if isinstance(node, cst.ConcatenatedString):
-        return _joined(texts_of(module, side) for side in members(node))
-    if isinstance(node, cst.IfExp | cst.BooleanOperation | cst.NamedExpr):
-        return _either(texts_of(module, each) for each in members(node))
-    return ()
+    builder = _BUILDERS.get(type(node))
+    return builder(module, node) if builder else ()
+
+
+def _literal(_module: Module, node: cst.SimpleString) -> Texts:
+    return ((string_value(node) or "",),)
+
+
+def _interpolated(module: Module, node: cst.FormattedString) -> Texts:
+    return _joined(_formatted(module, part) for part in node.parts)
+
+
+def _concatenated(module: Module, node: Expression) -> Texts:
+    return _joined(texts_of(module, side) for side in members(node))
+
+
+def _chosen(module: Module, node: Expression) -> Texts:
+    return _either(texts_of(module, each) for each in members(node))
+
+
+def _has_literal(text: Text) -> bool:
+    return any(isinstance(part, str) for part in text)
 
 
 def _joined(parts: Iterable[Texts]) -> Texts:
@@ -119,15 +125,17 @@ def _named(module: Module, node: cst.Name | cst.Attribute) -> Texts:
         unseen = _FIXED if is_fixed(module, node) else ((node,),)
         return _either(texts_after(module, binding) or unseen for binding in bindings)
     found = _either(texts_of(module, value) for value in assigned(module, module.outer_name(node)))
-    if not all(any(isinstance(part, str) for part in text) for text in found):
-        return ()
-    # A value inside a global's text is judged where that text is built.
-    return tuple(tuple(part if isinstance(part, str) else "1" for part in text) for text in found)
+    return tuple(map(_without_holes, found)) if all(map(_has_literal, found)) else ()
+
+
+def _without_holes(text: Text) -> Text:
+    """A value inside a global's text is judged where that text is built."""
+    return tuple(part if isinstance(part, str) else "1" for part in text)
 
 
 def _operated(module: Module, node: cst.BinaryOperation) -> Texts:
     if isinstance(node.operator, cst.Add):
-        found = _joined(texts_of(module, side) for side in members(node))
+        found = _concatenated(module, node)
         is_sum = all(part == "1" or not isinstance(part, str) for text in found for part in text)
         return () if is_sum else found
     if isinstance(node.operator, cst.Modulo):
@@ -139,17 +147,22 @@ def _called(module: Module, call: cst.Call) -> Texts:
     name, owner, given = called(call), receiver(call), positional(call)
     if name in _KEEPING_CALLS and given:
         return texts_of(module, given[0])
-    if owner is None:
-        return ()
-    texts = texts_of(module, owner)
-    if name in ("format", "format_map"):
-        return _either(_format(module, text, call) for text in texts)
-    if name == "replace" and len(given) > 1:
-        return _either(_replace(module, text, given[0], given[1]) for text in texts)
-    if name == "join" and given:
-        items = _items(module, given[0])
-        return _joined([part for item in items for part in (texts, item)][1:] or [(("",),)])
-    return texts if name in _KEEPING_METHODS else ()
+    if owner and name in _KEEPING_METHODS:
+        return texts_of(module, owner)
+    if owner and name in TEXT_METHODS:
+        return _either(_applied(module, text, call) for text in texts_of(module, owner))
+    return ()
+
+
+def _applied(module: Module, text: Text, call: cst.Call) -> Texts:
+    """`text.format(..)`, `text.replace(..)` or `text.join(..)`."""
+    name, given = called(call), positional(call)
+    if name == "replace":
+        return _replace(module, text, given[0], given[1]) if len(given) > 1 else ()
+    if name == "join":
+        items = _items(module, given[0]) if given else ()
+        return _joined([part for item in items for part in ((text,), item)][1:] or [(("",),)])
+    return _format(module, text, call)
 
 
 def _percent(module: Module, template: Text, values: Expression) -> Texts:
@@ -241,3 +254,14 @@ def _items_after(module: Module, binding: Binding) -> tuple[Texts, ...] | None:
     added = (texts_of(module, binding.value),) if is_one else _items(module, binding.value)
     before = module.bindings.previous(binding)
     return (*((before and _items_after(module, before)) or ()), *added)[:_MOST_PARTS]
+
+
+_BUILDERS: dict[type, Callable[[Module, Any], Texts]] = {
+    cst.SimpleString: _literal,
+    cst.FormattedString: _interpolated,
+    cst.ConcatenatedString: _concatenated,
+    cst.BinaryOperation: _operated,
+    cst.Call: _called,
+    **dict.fromkeys((cst.Name, cst.Attribute), _named),
+    **dict.fromkeys((cst.IfExp, cst.BooleanOperation, cst.NamedExpr), _chosen),
+}
