@@ -86,8 +86,9 @@ def _is_django_read(module: Module, read: cst.CSTNode) -> bool:
     packages = module.names.packages
     if last_name(read) in ("POST", "GET") or packages & {"django", "rest_framework"}:
         return True
-    is_views = module.names.name.rpartition(".")[2] == "views" or last_name(read) == "body"
-    return is_views and not packages & (WEB_PACKAGES | _HTTP_CLIENTS)
+    in_views = "views" in module.names.name.split(".")
+    is_likely = last_name(read) == "body" or (last_name(read) == "data" and in_views)
+    return is_likely and not packages & (WEB_PACKAGES | _HTTP_CLIENTS)
 
 
 @remembered({})

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import get_args
 
 import libcst as cst
 
@@ -23,7 +24,7 @@ from qualint.rules.code.python.vocabulary import words
 
 Scope = cst.FunctionDef | cst.ClassDef | cst.Module
 
-_INLINE_SCOPES = Comprehension | cst.DictComp | cst.Lambda
+_OPENERS = frozenset(get_args(Scope | Comprehension | cst.DictComp | cst.Lambda))
 _GROWING_METHODS = words("append extend insert add update setdefault")
 _MOST_CANDIDATES = 48  # the nearest earlier bindings of a name that are weighed
 
@@ -94,13 +95,13 @@ class Bindings:
         return bound[index - 1] if index else None
 
     def _innermost(self, node: cst.CSTNode) -> cst.CSTNode:
-        if node not in self._scopes:
+        """A decorator counts as inside its function, which keeps it apart from the code around."""
+        scope = self._scopes.get(node)
+        if scope is None:
             parent = self._tree.parent.get(node, node)
-            opens = isinstance(parent, Scope | _INLINE_SCOPES) and not isinstance(
-                node, cst.Decorator
-            )
-            self._scopes[node] = parent if opens else self._innermost(parent)
-        return self._scopes[node]
+            scope = parent if type(parent) in _OPENERS else self._innermost(parent)
+            self._scopes[node] = scope
+        return scope
 
     def _search(self, use: cst.Name) -> list[Binding]:
         scope: cst.CSTNode = use

@@ -27,6 +27,10 @@ _SIZE_METHODS = words("exists aexists count acount execute any")
 _SIZE_ATTRIBUTES = words("rowcount size empty shape ndim")
 _STRING_TESTS = STRING_CUTS | words("startswith endswith isspace isdigit isalpha isalnum keys")
 _ASSERTION = re.compile(r"assert|ensure|check|require|abort|raise|verify|validate|expect|404")
+_TESTING = frozenset(
+    {cst.If, cst.IfExp, cst.While, cst.Assert, cst.CompIf, cst.BooleanOperation, cst.Match}
+    | {cst.For, cst.CompFor, cst.Call}
+)
 _FOREVER = 1 << 62
 _MOST_HOPS = 2
 
@@ -76,7 +80,7 @@ def _clauses(statement: cst.CSTNode) -> list[Expression]:
 @remembered({})
 def _tests(module: Module, scope: Scope) -> dict[str, list[_Test]]:
     tests: dict[str, list[_Test]] = defaultdict(list)
-    for node in module.tree.within(scope):
+    for node in (each for each in module.tree.within(scope) if type(each) in _TESTING):
         for condition, at, until in _conditions(module, node):
             if module.bindings.scope_of(condition) is scope:
                 for key, of_size in _mentions(module, condition, _MOST_HOPS):

@@ -26,7 +26,7 @@ from qualint.rules.code.python.vocabulary import (
     words,
 )
 
-_VIEW_BASE = re.compile(r"View|Resource$|Endpoint$|API$|Api$")
+_VIEW_BASE = re.compile(r"View|Resource$|Endpoint$")
 _REQUEST_TYPE = re.compile(r"(?:\w+\.)*(?:\w*Http|\w*HTTP|WSGI|ASGI|Base|DRF)?Request\b")
 _CLIENTS = words("urllib urllib3 six requests httpx httpcore scrapy botocore playwright google")
 _CONVERTED_TYPE = re.compile(r"(?:Annotated\[)?(?:Optional\[)?(?:int|float|bool|UUID|Literal)\b")

@@ -1,0 +1,206 @@
+EMPTY = r"""
+import glob, os, re
+from contextlib import suppress
+from functools import reduce
+from glob import glob as matching
+WORDS = re.compile(r"\w+")
+
+def unguarded(cur, text, books, db):
+    cur.fetchall()[0]  #! first-of-maybe-empty
+    sorted(matching("*.log"))[-1]  #! first-of-maybe-empty
+    os.listdir(".")[0]  #! first-of-maybe-empty
+    WORDS.findall(text)[0]  #! first-of-maybe-empty
+    Book.objects.filter(late=True).order_by("id")[0]  #! first-of-maybe-empty
+    query = db.query(Book).filter(Book.late)
+    query.all()[0]  #! first-of-maybe-empty
+    late = [book for book in books if book.late]
+    same = late
+    print(len(same))
+    same[0]  #! first-of-maybe-empty
+    same[-1]
+
+async def awaited(cur):
+    rows = await cur.fetchall()
+    return rows[0]  #! first-of-maybe-empty
+
+def stale_test(cur, rows):
+    if rows:
+        rows = cur.fetchall()
+        return rows[0]  #! first-of-maybe-empty
+
+def wrong_except(cur):
+    try:
+        return cur.fetchall()[0]  #! first-of-maybe-empty
+    except KeyError:
+        raise
+
+def guarded(cur, books, shelf):
+    first = cur.fetchall()
+    count = len(first)
+    if count > 0:
+        first[0]
+    second = cur.fetchall()
+    assert second
+    second[0]
+    third = cur.fetchall()
+    third and third[0]
+    with suppress(IndexError):
+        os.listdir(".")[0]
+    found = Book.objects.filter(late=True)
+    if found.exists():
+        found[0]
+    if any(book.late for book in books):
+        [book for book in books if book.late][0]
+    grown = glob.glob("*")
+    grown.append("x")
+    grown[0]
+    [each for each in shelf][0]
+    re.findall(r"\d*", "a")[0]
+
+def by_row_count(cur):
+    cur.execute("SELECT id FROM books")
+    if cur.rowcount:
+        return cur.fetchall()[0]
+
+def rebound(cur, fast):
+    rows = cur.fetchall()
+    if fast:
+        rows = [1]
+    else:
+        rows = [2]
+    return rows[0]
+
+def strings(line, other):
+    line.strip()[0]  #! maybe-empty-string
+    parts = line.splitlines()
+    parts[0]  #! maybe-empty-string
+    line.split(",")[0], line.strip()[:1]
+    if other.strip():
+        other.split()[0]
+
+def parameters(rows, pair: tuple[int, int], point, checked, *rest):
+    rows[0]  #! unchecked-index
+    pair[0], point[0], point[1], rest[0]
+    return checked[0] if checked else None
+
+def arithmetic(prices, sizes, options, session):
+    sum(prices) / len(prices)  #! unchecked-index
+    reduce(max, prices)  #! unchecked-index
+    reduce(max, prices, 0)
+    options.get("title").upper()  #! unchecked-index
+    options.get("title", "").upper(), session.get("/books").json()
+    if "isbn" in options and sizes:
+        options.get("isbn").strip(), 1 / len(sizes)
+"""
+
+NULL = r"""
+import os, re
+from os import environ
+from re import match as starts
+from elsewhere import ISBN
+COUNT = "SELECT COUNT(*) FROM books"
+BLANK = re.compile(r"\s*")
+found = re.search("a", "b")
+found.group()  #! maybe-null-used
+
+class Reader:
+    YEAR = re.compile(r"\d{4}")
+
+    def year(self, text):
+        return self.YEAR.search(text)[0]  #! maybe-null-used
+
+def unguarded(text, cur, db):
+    starts("a", text).end()  #! maybe-null-used
+    ISBN.match(text).group(1)  #! maybe-null-used
+    environ.get("HOME").strip()  #! maybe-null-used
+    os.getenv("HOME", None).strip()  #! maybe-null-used
+    db.query(Book).one_or_none().title  #! maybe-null-used
+    db.execute(select(Book)).scalars().first().title  #! maybe-null-used
+    cur.execute("SELECT COUNT(*) FROM books GROUP BY shelf")
+    cur.fetchone()[0]  #! maybe-null-used
+    book = Book.objects.filter(late=True).first()
+    if book.title:  #! maybe-null-used
+        return book.isbn
+
+def certain(text, cur, db, index, frame):
+    BLANK.match(text).end(), index.search(text).hits
+    cur.execute(COUNT)
+    cur.fetchone()[0]
+    cur.execute("INSERT INTO books (title) VALUES (%s) RETURNING id", [text])
+    cur.fetchone()[0]
+    db.execute("select max(id) from books").fetchone()[0]
+    db.query(func.count(Book.id)).first()[0]
+    frame.resample("D").first().plot()
+    (os.getenv("HOME") or "").strip()
+
+def out_of_sight(self, cur):
+    cur.execute(self.count_sql())
+    return cur.fetchone()[0]  #! unchecked-index
+
+def guarded(text, lines):
+    if "HOME" in os.environ:
+        os.getenv("HOME").strip()
+    if re.match("a", text):
+        re.match("a", text).group()
+    found = None
+    while found is None:
+        found = re.match("a", input())
+    found.group()
+    [hit.group() for line in lines if (hit := re.match("a", line))]
+    try:
+        re.match("b", text).group()
+    except AttributeError:
+        raise
+
+def other_branch(text, given):
+    if given:
+        found = re.match("a", text)
+        return found
+    else:
+        found = make()
+    return found.group()
+
+def shadowed(re):
+    return re.match("a").size
+"""
+
+CALLS = """
+import httpx, requests, urllib.request
+from pathlib import Path
+from requests import post as send
+from PIL import Image
+SHARED = requests.Session()
+
+class Client:
+    def __init__(self):
+        self.session = requests.Session()
+
+    def load(self, url):
+        return self.session.get(url)  #! maybe-no-timeout
+
+def calls(url, options):
+    send(url)  #! no-timeout
+    requests.request("GET", url)  #! no-timeout
+    urllib.request.urlopen(url)  #! no-timeout
+    httpx.get(url, timeout=None)  #! no-timeout
+    SHARED.post(url)  #! maybe-no-timeout
+    with httpx.Client() as client, requests.Session() as session:
+        client.get(url)
+        client.get(url, timeout=None)  #! no-timeout
+        session.get(url)  #! maybe-no-timeout
+        session.get(url, timeout=3)
+    requests.get(url, **options), urllib.request.urlopen(url, None, 3), "requests.get(url)"
+
+def local(requests):
+    return requests.get("id")
+
+def files(name, mode, text):
+    open(name, "w")  #! locale-encoding
+    Path(name).open()  #! locale-encoding
+    Path(name).write_text(text)  #! locale-encoding
+    text.encode("ascii")  #! locale-encoding
+    open(name, "rb"), open(name, mode), open(name, encoding="utf-8"), Image.open(name)
+    Path(name).read_text("utf-8"), text.encode("ascii", "replace"), "a".encode("ascii")
+"""
+
+SAMPLES = {"empty": {"app.py": EMPTY}, "null": {"app.py": NULL}, "calls": {"app.py": CALLS}}
