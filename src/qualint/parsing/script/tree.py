@@ -38,6 +38,7 @@ _LEAVES = TYPES | {
     *("identifier", "property_identifier", "string", "number", "regex", "string_fragment")
 }
 _PUNCTUATION = frozenset({*"(){}[],;.:`", "${", "=>"})
+_MAX_MARKS = 8  # only a parse error holds more
 _NO_CHILDREN: list["Node"] = []
 
 
@@ -136,7 +137,7 @@ class Script:
                 self._add(raw, cursor.field_name, parent, scope, function, depth + 1)
             else:
                 self._end = raw.end_byte
-                if (token := raw.type) not in _PUNCTUATION:
+                if (token := raw.type) not in _PUNCTUATION and len(parent.marks) < _MAX_MARKS:
                     parent.marks += (token,)
             if not cursor.goto_next_sibling():
                 break

@@ -114,7 +114,7 @@ def _tokens(text: str) -> Iterator[str]:
 
 
 def _is_prose(verb: str, tokens: list[str]) -> bool:
-    if tokens[-1] in (":", "!", ".") or tokens[-1].endswith("."):
+    if not tokens or tokens[-1].endswith((":", "!", ".")):
         return True
     if tokens[0] == "select" and not {"from", "("}.intersection(tokens):
         return True

@@ -28,6 +28,7 @@ def test_what_counts_as_a_schema_in_the_handler(bodies):
         app.post("/9", (req, res) => Date.parse(req.body.day)); //! body-without-schema
         app.post("/a", (r, res) => save(Page.parse(r.query), r.body)); //! body-without-schema
         app.post("/b", async (r, res) => Out.parse(await save(r.body))); //! body-without-schema
+        app.post("/d", (r, res) => Handlebars.compile(page)(r.body)); //! body-without-schema
         app.post("/c", ({ body }, res) => save(body)); //! body-without-schema
     """)
 
@@ -40,6 +41,7 @@ def test_what_is_no_read_of_a_body(bodies):
         app.post("/3", async (c) => store((await c.req.parseBody())["file"]));
         app.post("/4", (ctx) => { ctx.body = {}; log(ctx.body); });
         app.post("/5", (c) => c.json({}));
+        app.post("/7", (req, res) => { const raw = req.body.toString(); hmac.update(raw); });
         client.get("/6", (response) => show(response.body));
         export const sign = (request, key) => hash(request.body, key);
     """)
@@ -100,7 +102,7 @@ def test_handlers_are_followed_through_every_kind_of_export(bodies):
             "config/base.json": '{"compilerOptions": {"paths": {"@lib/*": ["../lib/*",]}}}',
             "lib/index.ts": 'export * from "./guard"; export { default as all } from "./all.js";',
             "lib/guard.ts": GUARD,
-            "lib/all.ts": f"export default {{\na: {reader},\nb: {reader} //! body-without-schema\n}}",
+            "lib/all.ts": f"export default {{a:{reader},\nb:{reader}}} //! body-without-schema",
             "shelf.ts": """
                 export class Shelf {
                   add(req, res) { save(req.body); }
@@ -143,7 +145,7 @@ def test_fastify_options(bodies):
           fastify.post("/2", { ...options, config: {} }, (request) => request.body);
           fastify.post("/3", { preHandler: [check] }, (request) => request.body);
           fastify.route({ method: "PUT", url: "/4", ...options, handler: (r) => r.body });
-          fastify.route({ method: "PUT", url: "/5", handler: (r) => r.body }); //! body-without-schema
+          fastify.route({ method, url, handler: (r) => r.body }); //! body-without-schema
           fastify.put("/6", { onRequest: fastify.authenticate, async handler(request) {
             return request.body; //! body-without-schema
           } });
@@ -165,13 +167,13 @@ def test_next_routes(bodies):
             "app/a/route.ts": """
                 import { checked, signedIn } from "../../lib";
                 export const POST = checked(Book, async (r) => save(await r.json()));
-                export const PUT = signedIn(async (r) => save(await r.json())); //! body-without-schema
+                export const PUT = signedIn((r) => save(r.json())); //! body-without-schema
                 export const PATCH = (request) => put("name", request.body);
                 const drop = async (r) => JSON.parse(await r.text()); //! body-without-schema
                 export { drop as DELETE };
             """,
             "app/b/route.ts": "export const POST = async (r) => (await r.formData()).get('file');",
-            "pages/api/c.js": "export default (req, res) => save(req.body); //! body-without-schema",
+            "pages/api/c.js": "export default (r, s) => save(r.body); //! body-without-schema",
         }
     )
 

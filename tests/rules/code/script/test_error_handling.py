@@ -24,7 +24,7 @@ def test_errors_that_reach_a_response(expect):
     expect(
         CHECK,
         """
-        import { BadRequestException } from "@nestjs/common";
+        import { GoneException } from "@nestjs/common";
         app.get("/1", (a, b) => load().catch((e) => b.send(`${e}`))); //! error-sent-to-client
         app.get("/2", async (ctx) => {
           try { await load(); } catch ({ message }) {
@@ -36,7 +36,7 @@ def test_errors_that_reach_a_response(expect):
         app.get("/3", async (request) => {
           try { await load(); } catch (e) { return { why: String(e) }; } //! error-sent-to-client
         });
-        try { a(); } catch (e) { throw new BadRequestException(e.message); } //! error-sent-to-client
+        try { a(); } catch (e) { throw new GoneException(e.message); } //! error-sent-to-client
         app.use((err, req, res, next) => res.json({ why: err.message })); //! error-maybe-sent
         """,
         only="error",
@@ -53,6 +53,7 @@ def test_errors_that_are_narrowed_or_stay_inside(expect):
           try { a(); } catch (e) { switch (e.code) { case 1: res.send(e.message); } }
           try { a(); } catch (e) { res.json({ code: e.code, why: isDev && e.stack }); }
           try { a(); } catch (e) { const s = e.status; res.send(s < 500 ? e.message : "no"); }
+          try { a(); } catch (e) { let m = e.message; if (isProd) m = "no"; res.send(m); }
           try { Book.parse(req.body); } catch (e) { res.send(e.message); }
         });
         function tell(job, socket) {

@@ -7,37 +7,39 @@ def measures(report):
     return {finding.subject: finding.measure for finding in report.findings}
 
 
-def test_code_lines(expect):
-    code = """
-        class Shelf {
-          @Get({
-            path: "/",
-          })
-          add( //! function-too-long
-            book,
-          ) {
-            /* one
-               two */
-            const text = `
-              // counts
-            `;
+SHELF = """
+    class Shelf {
+      @Get({
+        path: "/",
+      })
+      add( //! function-too-long
+        book,
+      ) {
+        /* one
+           two */
+        const text = `
+          // counts
+        `;
 
-            return list.map((each) => { //! function-too-long
-              use(each);
-              return (
-                <p>
-                  {text}
-                </p>
-              );
-            });
-          }
-        }
-        describe.each([])("suite", () => {
-          a();
-          b();
+        return list.map((each) => { //! function-too-long
+          use(each);
+          return (
+            <p>
+              {text}
+            </p>
+          );
         });
-    """
-    report = expect(CHECK, {"a.tsx": code}, limits={"function_lines": 3})
+      }
+    }
+    describe.each([])("suite", () => {
+      a();
+      b();
+    });
+"""
+
+
+def test_code_lines(expect):
+    report = expect(CHECK, {"a.tsx": SHELF}, limits={"function_lines": 3})
     assert measures(report) == {"Shelf.add": 8, "Shelf.add.map()": 6}
 
 

@@ -67,9 +67,10 @@ def test_files_past_the_limits_are_skipped_visibly(repo):
     assert places(report) == ["empty-catch fine.ts:1"]
 
 
-FRAGMENTS = """app.post("/", (req, res) => { ( ) } } , ; = . [0] ?. await const {a, b: [c]} a try catch
-    (e) req.body res.send( e.message db.query( `SELECT * FROM a WHERE b = ${ ` + if else ? : class A
-    @Body() export default import require("./a") module.exports function return .find(x => x) <T>"""
+FRAGMENTS = """app.post("/", (req, res) => { ( ) } } , ; = . [0] ?. await const {a, b: [c]} a try
+    catch (e) req.body res.send( e.message db.query( `SELECT * FROM a WHERE b = ${ ` + if else ? :
+    class A @Body() export default import require("./a") module.exports function return <T>
+    .find(x => x)"""
 
 
 @settings(max_examples=300)

@@ -96,7 +96,7 @@ class Matcher:
 
     def groups(self, starts: list[Start]) -> Iterator[Group]:
         """The groups that grow from one seed, each as long as all its runs stay equal."""
-        file, start = starts[0]
+        (file, start), *_ = starts
         length = floor_length(file.rows_from(start), self.limits)
         if self._share_previous(starts, length):
             return

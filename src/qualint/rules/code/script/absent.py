@@ -17,6 +17,7 @@ _FINDS_MANY = ("findMany", "findAll")
 _REFINES_A_QUERY = ("lean", "exec", "select", "populate", "sort", "session")
 _HAS_GET = re.compile(r"(?:searchParams|headers)$", re.IGNORECASE)
 _NAMED_AS_REGEX = re.compile(r"(?i:regexp?|pattern)$|(?:^|_)(?:re|RE)(?:$|_)|[a-z]R[eE]$")
+_NAMED_AS_PREDICATE = re.compile(r"(?:is|has|matches)[A-Z]|predicate$|Boolean$")
 # A project's own `findOne` often throws when there is nothing.
 _OWN_LAYER = re.compile(r"^this$|service$", re.IGNORECASE)
 
@@ -111,7 +112,7 @@ def _can_miss(unit: Unit, name: str, subject: Node, given: Node) -> bool:
 
 def _is_predicate(unit: Unit, node: Node) -> bool:
     """A function, and not a React component given to a test wrapper's `find`."""
-    return node.text == "Boolean" or (
+    return bool(_NAMED_AS_PREDICATE.match(nodes.last_name(node))) or (
         unit.names.value(node).type in FUNCTIONS and not node.text[:1].isupper()
     )
 

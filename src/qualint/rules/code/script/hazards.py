@@ -25,7 +25,7 @@ _AXIOS = {"get": 1, "delete": 1, "head": 1, "options": 1, "post": 2, "put": 2, "
 def check(unit: Unit) -> Iterator[Finding]:
     values = flow.Flow(unit)
     reported = set()
-    for rule_finds in (_first_items, _empty_sums, _map_entries):
+    for rule_finds in (_first_items, _empty_sums, _divisions, _map_entries):
         for subject, use, finding in rule_finds(unit):
             key = (use.function, subject.text)
             if key not in reported and not (values.was_tested(subject, use) or flow.is_caught(use)):
@@ -82,6 +82,9 @@ def _empty_sums(unit: Unit) -> Iterator[Hazard]:
                 f"`reduce` has no start value, so it throws if `{nodes.shown(subject)}` is empty."
             )
             yield subject, call, unit.finding(UNCHECKED_INDEX, call, message)
+
+
+def _divisions(unit: Unit) -> Iterator[Hazard]:
     for division in unit.script.of("binary_expression"):
         size = division["right"]
         if nodes.operator(division) == "/" and nodes.last_name(size) == "length":

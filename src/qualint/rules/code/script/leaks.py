@@ -12,7 +12,7 @@ from qualint.rules.code.script.catches import Handler, error_reads, handlers
 from qualint.rules.code.script.endpoints import shapes
 from qualint.rules.code.script.endpoints.model import SCHEMA_METHODS
 from qualint.rules.code.script.flow import stored_in
-from qualint.rules.code.script.narrowing import Narrowing
+from qualint.rules.code.script.narrowing import Narrowing, names_environment
 from qualint.rules.code.script.unit import Unit
 
 _TELLING = ("message", "stack", "toString", "sqlMessage", "sql")
@@ -26,6 +26,9 @@ _SENDS = ("send", "json", "jsonp", "end", "write")
 
 _ERROR = re.compile(r"_?(?:e|err|error|exception)")
 _RESPONSE_CLASSES = ("Response", "NextResponse")
+
+# An expression, the part of the error that it holds, and whether it is the error itself.
+_Trace = tuple[Node, str, bool]
 
 
 def check(unit: Unit) -> Iterator[Finding]:
@@ -84,13 +87,9 @@ class _Tracer:
             else:
                 pending += self._steps(node, text, is_whole)
 
-    def _steps(self, node: Node, text: str, is_whole: bool) -> list[tuple[Node, str, bool]]:
-        parent = node.parent
+    def _steps(self, node: Node, text: str, is_whole: bool) -> list[_Trace]:
         if node.field == "object":
-            key = nodes.key_of(parent)
-            if is_whole and key in _TELLING:
-                return [(nodes.call_of(parent) or parent, nodes.shown(parent), False)]
-            return [(nodes.call_of(parent), text, False)] if key in _KEEPS_TEXT else []
+            return _members(node.parent, text, is_whole)
         if target := stored_in(node):
             onward = [(read, text, is_whole) for read in self._named(target)]
             return onward + (self._parts(target) if is_whole else [])
@@ -103,13 +102,33 @@ class _Tracer:
         binding = self._unit.names.get(nodes.root_of(target))
         if binding is None:
             return []
-        reads = [read for read in binding.reads if read.start >= target.end]
-        return reads if target.type == "identifier" else [r for r in reads if r.field != "object"]
+        ends = (write.start for write in binding.writes if self._replaces(write, target))
+        end = next(ends, binding.scope.end)
+        reads = [read for read in binding.reads if target.end <= read.start < end]
+        return [r for r in reads if target.type not in nodes.ACCESSES or r.field != "object"]
 
-    def _parts(self, pattern: Node) -> list[tuple[Node, str, bool]]:
+    def _replaces(self, write: Node, target: Node) -> bool:
+        """Whether a later assignment always drops the text, or does so in production."""
+        if write.start <= target.start or write.parent.marks != ("=",):
+            return False
+        statement = nodes.statement_of(write)
+        conditions = (outer["condition"] for outer in statement.outward())
+        is_certain = statement.parent.type == "statement_block" and statement.parent.contains(
+            target
+        )
+        return is_certain or any(map(names_environment, conditions))
+
+    def _parts(self, pattern: Node) -> list[_Trace]:
         parts = nodes.elements(pattern) if pattern.type == "object_pattern" else ()
-        bound = [(key, self._unit.names.get(name)) for key, name, _ in parts if key in _TELLING]
-        return [(read, key, False) for key, binding in bound if binding for read in binding.reads]
+        telling = ((key, name) for key, name, _ in parts if key in _TELLING)
+        return [(read, key, False) for key, name in telling for read in self._named(name)]
+
+
+def _members(access: Node, text: str, is_whole: bool) -> list[_Trace]:
+    key = nodes.key_of(access)
+    if is_whole and key in _TELLING:
+        return [(nodes.call_of(access) or access, nodes.shown(access), False)]
+    return [(nodes.call_of(access), text, False)] if key in _KEEPS_TEXT else []
 
 
 def _enclosing_value(node: Node) -> Node:

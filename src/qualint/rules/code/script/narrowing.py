@@ -68,7 +68,7 @@ class Narrowing:
             return self._outcomes(node["left"], depth - 1) | self._outcomes(
                 node["right"], depth - 1
             )
-        if _names_environment(condition) or _names_environment(node):
+        if names_environment(condition) or names_environment(node):
             return _EITHER
         return self._outcomes_of_test(node) if self._mentions(node) else _NEVER
 
@@ -102,7 +102,7 @@ def _outcomes_of_comparison(test: Node) -> Outcomes:
     return _IF_FALSE if sign.startswith("!") else _IF_TRUE
 
 
-def _names_environment(node: Node) -> bool:
+def names_environment(node: Node) -> bool:
     return not _ENVIRONMENT.isdisjoint(word.lower() for word in _WORDS.findall(node.text[:300]))
 
 

@@ -72,7 +72,8 @@ class Coverage:
         if maker.package.startswith("express-validator"):
             return _chain_checks(maker, part or Part.BODY)
         names = (*callee.names[-1:], *maker.names[-1:])
-        is_compiled = callee.kind is Kind.CALL and "compile" in names  # by ajv
+        is_ajv = "ajv" in " ".join((maker.package, *maker.names)).lower()
+        is_compiled = is_ajv and callee.kind is Kind.CALL
         return is_compiled or _sounds_validating(names)
 
     def _maker(self, value: Value) -> Value:
@@ -135,12 +136,16 @@ class Coverage:
 
 def _aims_elsewhere(arguments: list[Value], part: Part) -> bool:
     """`zValidator("query", ..)` and `validate({ params })` leave the body alone."""
-    words = [each.term.name for each in arguments if each.kind is Kind.TEXT]
-    for each in arguments:
-        keys = each.term.fields.keys() if each.kind is Kind.OBJECT and not each.term.items else ()
-        words += keys if all(key in _TARGETS for key in keys) else ()
-    targets = {_TARGETS[word] for word in words if word in _TARGETS}
+    targets = {target for each in arguments for target in _targets(each)}
     return bool(targets) and part not in targets
+
+
+def _targets(argument: Value) -> list[Part]:
+    """The parts that a word names, or an object that has no other keys."""
+    term = argument.term
+    is_closed = term.kind is Kind.OBJECT and not term.items
+    words = [term.name] if term.kind is Kind.TEXT else list(term.fields if is_closed else ())
+    return [_TARGETS[word] for word in words] if _TARGETS.keys() >= set(words) else []
 
 
 def _chain_checks(maker: Value, part: Part) -> bool:

@@ -54,12 +54,11 @@ def _declared(unit: Unit, terms: Terms, statement: Node) -> dict[str, int]:
         return {WHOLE_EXPORT: terms.of(first)}
     if first.type == "export_clause":
         return {_public_name(each): terms.of(each["name"]) for each in first.children}
+    return {name: terms.named(name, statement.scope) for name in _names(unit, declaration)}
+
+
+def _names(unit: Unit, declaration: Node) -> list[str]:
     if declaration.type in TYPES:
-        return dict.fromkeys(_TYPE_NAME.findall(declaration.text[:200])[:1], 0)
-    targets = [declaration["name"]] if declaration["name"] else []
-    targets = targets or [node for each in declaration.children for node in each["name"].walk()]
-    return {
-        node.text: terms.named(node.text, statement.scope)
-        for node in targets
-        if unit.names.get(node)
-    }
+        return _TYPE_NAME.findall(declaration.text[:200])
+    holders = [declaration] if declaration["name"] else declaration.children
+    return [node.text for each in holders for node in each["name"].walk() if unit.names.get(node)]

@@ -88,11 +88,11 @@ class Mounts:
 
 def _is_under(url: str, prefix: str) -> bool:
     """An empty `url` is one that is computed, and may be under anything."""
-    wanted, actual = ([word for word in each.split("/") if word] for each in (prefix, url))
-    if not url:
-        return True
-    fixed = [word for word in wanted if word != "*"]
-    return len(fixed) <= len(actual) and all(
-        word == other or word[0] in ":*" or (word[-1] == "*" and other.startswith(word[:-1]))
-        for word, other in zip(wanted, actual, strict=False)
-    )
+    wanted, actual = (list(filter(None, each.split("/"))) for each in (prefix, url))
+    is_long_enough = len(actual) >= len(wanted) - wanted.count("*")
+    return not url or (is_long_enough and all(map(_segment_matches, wanted, actual)))
+
+
+def _segment_matches(wanted: str, actual: str) -> bool:
+    is_wild = wanted.startswith(":") or (wanted.endswith("*") and actual.startswith(wanted[:-1]))
+    return is_wild or wanted == actual

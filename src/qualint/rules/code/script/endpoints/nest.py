@@ -100,7 +100,7 @@ class _Judge:
         """Whether a class has decorators that validate; `PartialType(Base)` keeps those of Base."""
         linker = self._linker
         if value.kind not in (Kind.CLASS, Kind.CALL) or not depth:
-            is_unseen = value.is_lost or bool(value.package) or not depth
+            is_unseen = any((value.is_lost, value.package, not depth))
             return Verdict.UNKNOWN if is_unseen else Verdict.NO
         decorators = (linker.value(value.path, each) for each in value.term.decorators)
         if any(map(self._is_constraint, decorators)):

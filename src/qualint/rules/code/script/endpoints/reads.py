@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from qualint.parsing.script import Node
 from qualint.rules.code.script import flow, nodes
@@ -17,6 +18,8 @@ _KEYS = frozenset({"body", *_PARSERS, *_QUERIES})
 _TAKES_BYTES = re.compile(
     r"constructEvent\w*|verify\w*|\w*Signature\w*|writeFile\w*|pipeline|byteLength|isBuffer"
 )
+_RESPELLS = ("Buffer.from", "JSON.stringify")
+_HASH = re.compile(r"hmac|hash|sha\d|verif|^h$|^mac$", re.IGNORECASE)
 _USES_BYTES = ("pipe", "pipeTo", "getReader", "length", "byteLength")
 _UPLOAD = re.compile(r"file|image|upload|avatar|photo|picture|attachment|video|audio|pdf", re.I)
 _CONVERTS = re.compile(r"Number|parseInt|parseFloat|BigInt|Boolean|Date|ObjectId|to(?:Int|Num)\w*")
@@ -78,8 +81,8 @@ def _counts(values: flow.Flow, key: str, value: Node) -> bool:
     uses = _uses(values, value)
     if key == "text":
         return {nodes.callee(nodes.call_given(use)).text for use in uses} == {"JSON.parse"}
-    is_form = key in ("formData", "parseBody")
-    return not uses or not all(map(_is_upload if is_form else _is_bytes, uses))
+    is_exempt = _is_upload if key in ("formData", "parseBody") else partial(_is_bytes, values)
+    return not uses or not all(map(is_exempt, uses))
 
 
 def _uses(values: flow.Flow, value: Node) -> list[Node]:
@@ -87,12 +90,15 @@ def _uses(values: flow.Flow, value: Node) -> list[Node]:
     return [carrier for carrier in values.carriers(value) if not flow.stored_in(carrier)]
 
 
-def _is_bytes(use: Node) -> bool:
+def _is_bytes(values: flow.Flow, use: Node) -> bool:
     """Raw bytes that are hashed, checked against a signature or streamed away."""
     key = nodes.key_of(use.parent) if use.field == "object" else ""
-    call = nodes.call_given(nodes.call_of(use.parent) if key == "toString" else use)
-    name, subject = nodes.called_name(call), nodes.receiver(call).text.lower()
-    is_hashed = name == "update" and ("hmac" in subject or "hash" in subject)
+    call = nodes.call_of(use.parent) if key == "toString" else nodes.call_given(use)
+    if key == "toString" or nodes.callee(call).text in _RESPELLS:
+        onward = _uses(values, call)
+        return bool(onward) and all(_is_bytes(values, each) for each in onward)
+    name = nodes.called_name(call)
+    is_hashed = name == "update" and bool(_HASH.search(nodes.receiver(call).text))
     return key in _USES_BYTES or is_hashed or bool(_TAKES_BYTES.fullmatch(name))
 
 

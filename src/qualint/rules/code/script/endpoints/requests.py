@@ -20,7 +20,9 @@ PARTS = {
 _WRAPPERS = ("req", "request", "raw", "nextUrl", "clone")
 _NEST_DATA = ("Body", "Query", "Param", "Headers")
 # Given a request, these give back its input; `getSession(req)` does not.
-_EXTRACTS = re.compile(r"body|json|pars|read|pick|omit|input|data|payload|form|assign|merge", re.I)
+_EXTRACTS = re.compile(
+    r"body|json|pars|read|pick|omit|input|data|payload|form|assign|merge|^all$", re.I
+)
 _COMBINES = (
     *("object", "array", "spread_element", "template_string", "template_substitution"),
     *("binary_expression", "ternary_expression", "await_expression", "pair"),

@@ -49,14 +49,13 @@ def check(linker: Linker, coverage: Coverage, serving: Sequence[str]) -> Iterato
 
 def _finding(gaps: list[_Gap]) -> Finding:
     """One for a handler, however many routes lead to it."""
-    worst = min(gap.verdict for gap in gaps)
-    gaps = [gap for gap in gaps if gap.verdict is worst]
-    routes = listed(list(dict.fromkeys(gap.label for gap in gaps)))
-    cause = f"no schema covers it on {routes}"
-    if worst is Verdict.UNKNOWN:
+    worst = min(gaps, key=lambda gap: gap.verdict)
+    alike = [gap for gap in gaps if gap.verdict is worst.verdict]
+    cause = f"no schema covers it on {listed(list(dict.fromkeys(gap.label for gap in alike)))}"
+    if worst.verdict is Verdict.UNKNOWN:
         cause += ", unless middleware that cannot be found does"
-    files = (path for gap in gaps for path in gap.files)
-    return uncovered(gaps[0].handler, gaps[0].read, worst, cause, files)
+    files = (path for gap in alike for path in gap.files)
+    return uncovered(worst.handler, worst.read, worst.verdict, cause, files)
 
 
 class _Judge:

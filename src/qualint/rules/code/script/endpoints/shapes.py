@@ -19,7 +19,7 @@ _CLIENTS = re.compile(r"axios|https?|request|superagent|got|ky|needle|rest|cy|\$
 _CALLBACK_ARGUMENT = re.compile(r"res|resp|response|result|err|error|data")
 _PATHS = ("string", "template_string", "regex", "binary_expression")
 _NOT_HANDLERS = (*_PATHS, "number", "object", "true", "false", "null")
-_ROUTERS = re.compile(r"(?i:router|routes?|app|server|fastify|api)$")
+_ROUTERS = re.compile(r"(?i:router|routes?|app|server|fastify|api|hono|express)$")
 _NEST_VERBS = ("Get", "Post", "Put", "Patch", "Delete", "All")
 
 
@@ -35,16 +35,21 @@ def route_path(unit: Unit, call: Node) -> Node:
 
 
 def _is_path(unit: Unit, node: Node, router: Node) -> bool:
-    if (text := nodes.string_of(node)) is not None and text[:1] in ("/", "*", ":", ""):
-        return True
+    """What opens with `/` is one on any receiver; other text and names, only on a router."""
     value = unit.names.value(node)
     if value.type == "array":
         value = value.child(0)
-    is_router = bool(_ROUTERS.search(nodes.last_name(nodes.root_of(router)) or "app"))
-    is_router = is_router or bool(_ROUTERS.search(nodes.last_name(router)))
-    is_chained = any(nodes.called_name(link) == "route" for link in nodes.links(router))
+    if value.type in _PATHS and (value.text[1:2] in ("/", "*", ":") or len(value.text) == 2):
+        return True
+    is_chained = "route" in map(nodes.called_name, nodes.links(router))
     is_named = value.type in ("identifier", "member_expression") and not is_chained
-    return value.text[1:2] == "/" or (is_router and (value.type in _PATHS or is_named))
+    root = nodes.root_of(router)
+    names = (
+        nodes.last_name(router),
+        nodes.last_name(root),
+        nodes.called_name(unit.names.value(root)),
+    )
+    return any(map(_ROUTERS.search, names)) and (value.type in _PATHS or is_named)
 
 
 def _is_client(unit: Unit, call: Node) -> bool:
@@ -83,12 +88,16 @@ def is_nest_handler(function: Node) -> bool:
 
 def routed_functions(unit: Unit) -> set[Node]:
     """The functions that this very file shows to be handlers."""
-    given = [nodes.arguments(call)[-1] for call in unit.calls(VERBS) if route_path(unit, call)]
-    given += [nodes.fields(node)["handler"] for node in route_objects(unit)]
+    values = map(unit.names.value, _handler_expressions(unit))
+    wrapped = (each for value in values for each in (value, *nodes.arguments(value)))
+    return {node for node in wrapped if node.type in FUNCTIONS}
+
+
+def _handler_expressions(unit: Unit) -> Iterator[Node]:
+    yield from (nodes.arguments(call)[-1] for call in unit.calls(VERBS) if route_path(unit, call))
+    yield from (nodes.fields(node)["handler"] for node in route_objects(unit))
     if NEXT_ROUTE.search(unit.path):
         exported = (unit.names.find(verb, unit.script.root) for verb in NEXT_VERBS)
-        given += [binding.value for binding in exported if binding]
-    values = [unit.names.value(node) for node in given]
-    wrapped = [each for value in values for each in (value, *nodes.arguments(value))]
-    found = {node for node in wrapped if node.type in FUNCTIONS}
-    return found.union(filter(is_nest_handler, unit.functions if unit.imports("@nestjs/") else ()))
+        yield from (binding.value for binding in filter(None, exported))
+    if unit.imports("@nestjs/"):
+        yield from filter(is_nest_handler, unit.functions)
