@@ -65,7 +65,7 @@ def _static(name: str) -> Markup:
 def _policy(style: str, script: str) -> Markup:
     """Only this very style and script may run, and the page can load and send nothing."""
     style_hash, script_hash = (
-        b64encode(sha256(text.encode("ascii")).digest()).decode("ascii") for text in (style, script)
+        b64encode(sha256(text.encode("utf-8")).digest()).decode("ascii") for text in (style, script)
     )
     return Markup(
         f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "

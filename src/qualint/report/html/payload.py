@@ -51,7 +51,7 @@ def payload_of(report: Report) -> _Json:
     advice = {text: n for n, text in enumerate(dict.fromkeys(f.help for f in findings))}
     return {
         "findings": [_finding(f, advice[f.help], excerpts) for f in findings],
-        "duplicates": [_duplicate(*group, excerpts) for group in _duplicate_groups(findings)],
+        "duplicates": [_duplicate(finding, excerpts) for finding in _duplicate_groups(findings)],
         "advice": [plain(text) for text in advice],
         "reasons": [(plain(rule.name), plain(rule.reason)) for rule in report.rules],
         "sources": excerpts.sources,
@@ -75,21 +75,21 @@ def _finding(finding: Finding, advice: int, excerpts: _Excerpts) -> _Json:
     }
 
 
-def _duplicate_groups(findings: Sequence[Finding]) -> list[tuple[Finding, Sequence[Location]]]:
-    """Every copy has a finding; a group is shown once. Errors lead, then the most lines."""
-    groups: dict[frozenset[tuple[object, ...]], tuple[Finding, Sequence[Location]]] = {}
+def _duplicate_groups(findings: Sequence[Finding]) -> list[Finding]:
+    """One finding for each group, which several may report. Errors lead, then the most lines."""
+    groups: dict[frozenset[tuple[object, ...]], Finding] = {}
     for finding in findings:
         if finding.check == _DUPLICATION and finding.related:
             key = frozenset((p.path, p.cell, p.line, p.end_line) for p in finding.places)
-            groups.setdefault(key, (finding, finding.places))
-    return sorted(groups.values(), key=lambda g: (g[0].severity, -sum(map(_length, g[1]))))
+            groups.setdefault(key, finding)
+    return sorted(groups.values(), key=lambda f: (f.severity, -sum(map(_length, f.places))))
 
 
-def _length(place: Location) -> int:
+def _length(place: Finding | Location) -> int:
     return (place.end_line or place.line) - place.line + 1
 
 
-def _duplicate(finding: Finding, places: Sequence[Location], excerpts: _Excerpts) -> _Json:
+def _duplicate(finding: Finding, excerpts: _Excerpts) -> _Json:
     copies = [
         {
             "place": plain(place_of(place)),
@@ -98,12 +98,12 @@ def _duplicate(finding: Finding, places: Sequence[Location], excerpts: _Excerpts
             ),
             "cut": max(_length(place) - _MOST_LINES_OF_A_COPY, 0),
         }
-        for place in places[:_MOST_COPIES]
+        for place in finding.places[:_MOST_COPIES]
     ]
     return {
         "severity": finding.severity,
         "rule": plain(finding.rule),
-        "lines": _length(places[0]),
-        "count": len(places),
+        "lines": _length(finding),
+        "count": len(finding.places),
         "copies": copies,
     }
