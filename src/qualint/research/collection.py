@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from qualint.research.validation import SchemaFault, schema_faults, with_whole_g
 _REF = re.compile(r"REF-[0-9]+", re.I)
 # Exporters number the items of each file from 1, so such an id means nothing outside its file.
 _SERIAL = re.compile(r"(?:item-?)?[0-9]+", re.I)
+_HOUSEKEEPING = re.compile(r"^[_.]|\b(?:manifest|index|schema|config)\.", re.I)
 _RANKS = {Format.FRONTMATTER: 0, Format.PROSE: 2}  # data files come between
 _OF_THE_FILE = frozenset(
     {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw", "raw_path"}
@@ -45,22 +47,32 @@ class SourceFile(Struct, frozen=True, omit_defaults=True):
 
 def read_source_file(path: str, data: bytes) -> SourceFile:
     reading = read_records(path, data)
-    records: list[Record] = []
-    faults: list[SchemaFault] = []
-    for record in reading.records:
-        if record.format in NATIVE_FORMATS:
-            record = with_whole_grade(record)
-            faults += schema_faults(record)
-        # Of the raw data, FAIR needs only to know whether there was a context.
-        context = {"@context": True} if record.raw.get("@context") else {}
-        records.append(replace(record, raw=context, columns=()))
-    reported = {
-        problem.line for problem in reading.problems if problem.kind is ProblemKind.BAD_VALUE
-    }
-    faults = [fault for fault in faults if fault.is_bad_value or fault.line not in reported]
-    return SourceFile(
-        reading.format, tuple(records), reading.problems, tuple(faults), reading.skipped
-    )
+    if len(reading.records) == 1 and _only_has_a_title(reading.records[0]):
+        return SourceFile(reading.format, skipped="it describes the folder, and not a work")
+    records = [with_whole_grade(record) for record in reading.records]
+    faults = tuple(_new_faults(records, reading.problems))
+    kept = tuple(map(_without_raw_data, records))
+    return SourceFile(reading.format, kept, reading.problems, faults, reading.skipped)
+
+
+def _new_faults(records: list[Record], problems: Iterable[Problem]) -> Iterator[SchemaFault]:
+    """What the schema finds, less what the reader has said already."""
+    reported = {problem.line for problem in problems if problem.kind is ProblemKind.BAD_VALUE}
+    for record in records:
+        faults = schema_faults(record) if record.format in NATIVE_FORMATS else ()
+        yield from (fault for fault in faults if fault.is_bad_value or fault.line not in reported)
+
+
+def _without_raw_data(record: Record) -> Record:
+    # FAIR needs only to know whether there was a context.
+    return replace(record, raw={"@context": True} if record.raw.get("@context") else {}, columns=())
+
+
+def _only_has_a_title(record: Record) -> bool:
+    """A site's manifest or a JSON Schema has a title too, but nothing else of a work."""
+    is_bare = record.id_is_position and record.lines.keys() <= {"title", "type", "stated_type"}
+    is_named_so = _HOUSEKEEPING.search(posixpath.basename(record.path)) is not None
+    return is_bare and record.type is None and record.format in NATIVE_FORMATS and is_named_so
 
 
 @dataclass(frozen=True)
@@ -101,10 +113,10 @@ class Source:
     def _merged(self, name: str) -> object:
         values = [getattr(part, name) for part in self._by_rank(name.removeprefix("stated_"))]
         if isinstance(values[0], dict):
-            return {key: item for value in reversed(values) for key, item in value.items()}
+            return dict(ChainMap(*values))
         if name == "urls":  # a local copy in one file must not hide the address in another
-            return tuple(dict.fromkeys(url for urls in values for url in urls))
-        return next((value for value in values if value is not None and value != ()), values[0])
+            return tuple(dict.fromkeys(chain.from_iterable(values)))
+        return next((value for value in values if value not in (None, ())), values[0])
 
 
 class _Member(NamedTuple):

@@ -154,8 +154,10 @@ def _files_at(argument: str, root: Path) -> list[str]:
     if not argument or not os.path.exists(argument):  # noqa: PTH110 (never raises)
         return []
     place = Path(os.path.realpath(argument))
-    files = [place]
-    if place.is_dir():
-        files = sorted(f for f in place.rglob("*") if may_hold_sources(f.name) and f.is_file())
+    files = _files_below(place) if place.is_dir() else [place]
     paths = ((f.relative_to(root) if f.is_relative_to(root) else f).as_posix() for f in files)
     return [path for path in paths if not path.startswith(f"{REPORTS_FOLDER}/")]
+
+
+def _files_below(folder: Path) -> list[Path]:
+    return sorted(f for f in folder.rglob("*") if may_hold_sources(f.name) and f.is_file())

@@ -73,4 +73,8 @@ def can_block(path: str, role: Role) -> bool:
     """False for templates, vendored code and test data, whose faults are only warnings."""
     if role is Role.OWN:
         return "/" not in path
-    return role is Role.SOURCE or _TEST_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+    return role is Role.SOURCE or not is_test_data(path)
+
+
+def is_test_data(path: str) -> bool:
+    return not _TEST_FOLDERS.isdisjoint(path.lower().split("/")[:-1])

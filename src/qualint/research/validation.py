@@ -74,9 +74,7 @@ def _as_boolean(word: str) -> str:
 
 def _typed(word: str) -> str | bool | float:
     number = rubric.number(word)
-    if number is not None:
-        return int(number) if number.denominator == 1 else float(number)
-    return _BOOLEANS.get(word, rubric.fold(word))
+    return _BOOLEANS.get(word, rubric.fold(word)) if number is None else number
 
 
 def _nested(block: Mapping[str, Any]) -> dict[str, Any]:

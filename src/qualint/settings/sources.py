@@ -134,6 +134,9 @@ class SourceSettings(Section, frozen=True):
     reporting: ReportingSettings = field(default_factory=ReportingSettings)
 
     def __post_init__(self) -> None:
+        for path in self.paths:
+            if ".." in path.replace("\\", "/").split("/"):
+                raise ValueError(f"`paths` must stay inside the project, but `{path}` does not")
         if self.dimension_weights is None:
             return
         total = sum(self.dimension_weights.values())

@@ -118,7 +118,14 @@ def test_a_licence_file_beside_an_own_file(repo, name):
     assert rules(repo, {"CITATION.cff": CFF, name: "Terms."}) == []
 
 
-@pytest.mark.parametrize("more", ["license: MIT\ndoi: soon\n", "license: my own\n"])
+@pytest.mark.parametrize(
+    "more",
+    [
+        "license: MIT\ndoi: soon\n",
+        "license: my own\n",
+        "license: MIT\nidentifiers:\n  - type: doi\n    value: soon\n",
+    ],
+)
 def test_what_the_cff_schema_rejects_is_reported_once(repo, more):
     assert rules(repo, {"CITATION.cff": CFF + more}) == ["citation-file-schema"]
 
@@ -127,6 +134,22 @@ def test_a_common_name_counts_only_if_it_is_csl(repo):
     assert set(rows(repo, {"references.json": "{broken"}).values()) == {"SKIP"}
     items = [{"id": "a", "DOI": "10.5555/a"}, {"id": "a", "DOI": "10.5555/b"}]
     assert rules(repo, {"references.json": json.dumps(items)}) == ["repeated-citation-key"]
+
+
+def test_a_custom_dimension_is_held_to_its_range(repo):
+    files, weights = pages(r1={"appraisal": {"topic-fit": 150}}), {"topic-fit": 1}
+    assert rules(repo, files) == []
+    assert rules(repo, files, dimension_weights=weights) == ["invalid-source-value"]
+
+
+def test_a_manifest_is_no_source_though_it_has_a_title(repo):
+    text = '{"title": "Research", "order": ["REF-1"]}'
+    assert rules(repo, {f"{FOLDER}/_manifest.json": text}) == []
+    assert "missing-licence" in rules(repo, {f"{FOLDER}/research.json": text})
+
+
+def test_a_fixture_is_not_asked_for_a_doi(repo):
+    assert rules(repo, {"tests/a/CITATION.cff": CFF}, "warning") == ["missing-licence"]
 
 
 def test_rows(repo):

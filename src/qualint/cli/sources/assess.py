@@ -73,7 +73,7 @@ class _Batch:
             self.write_failed = True
 
 
-@click.command("assess")
+@click.command("assess", short_help="Score sources, and write a report on each.")
 @with_request
 @click.option("--all", "everything", is_flag=True, help="Assess every source of the project.")
 @click.option("--write", is_flag=True, help="Put score, GRADE and FAIR into the frontmatter.")
@@ -128,14 +128,8 @@ def _print_many(batch: _Batch) -> None:
 
 def _print_one(batch: _Batch) -> None:
     (one,) = batch.run()
-    say(f'Assessing quality of {one.id}: "{one.title or "no title"}"', "", "Dimensions:")
-    for dimension in one.quality.dimensions:
-        score = "unknown" if dimension.score is None else f"{dimension.score}/100"
-        say(f"- {dimension.name.capitalize()}: {score}, weight {dimension.weight * 100:.4g}%")
-        say(*(f"    {advice.traced(criterion)}" for criterion in dimension.criteria))
-    say("", f"Overall Score: {one.score_text}")
-    if one.quality.missing_fields:
-        say(f"  Unknown: {', '.join(one.quality.missing_fields)}. At best: {one.quality.best}.")
+    say(f'Assessing quality of {one.id}: "{one.title or "no title"}"', "")
+    _print_score(one)
     say(f"GRADE Rating: {advice.grade_text(one)}", *(f"  {why}" for why in one.grade.reasoning))
     say(f"FAIR Compliance: {one.fair}", *(f"  {t.id}: {t.evidence}" for t in one.fair.failures))
     for flag in (*advice.flags(one), *advice.lookup_notes(one)):
@@ -144,6 +138,18 @@ def _print_one(batch: _Batch) -> None:
     say("", f"Recommendation: {first}", *(f"  {line}" for line in others), "")
     unchanged = "" if batch.assessor.fresh else f" (unchanged since {one.assessed_on})"
     say(f"Report saved: {reports.report_path(one.id)}{unchanged}")
+
+
+def _print_score(assessment: Assessment) -> None:
+    quality = assessment.quality
+    say("Dimensions:")
+    for dimension in quality.dimensions:
+        score = "unknown" if dimension.score is None else f"{dimension.score}/100"
+        say(f"- {dimension.name.capitalize()}: {score}, weight {dimension.weight * 100:.4g}%")
+        say(*(f"    {advice.traced(criterion)}" for criterion in dimension.criteria))
+    say("", f"Overall Score: {assessment.score_text}")
+    if quality.missing_fields:
+        say(f"  Unknown: {', '.join(quality.missing_fields)}. At best: {quality.best}.")
 
 
 def _print_changes(batch: _Batch) -> None:

@@ -32,7 +32,7 @@ class _Result:
         return not (self.blocked or self.unread)
 
 
-@click.command("gate")
+@click.command("gate", short_help="Fail unless every source is good enough.")
 @with_request
 @click.option("--threshold", type=_SCORE, metavar="SCORE", help="The score needed. Default: 70.")
 @click.option("--strict", is_flag=True, help="Let only approved sources pass.")
@@ -48,6 +48,13 @@ def command(request: Request, threshold: int | None, strict: bool, no_input: boo
     result = _run(job, policy, strict)
     if not request.online:
         job.notices += _earlier_retractions(job, result)
+    _show(job, result, strict)
+    may_ask = _is_interactive() and not (no_input or job.as_json)
+    if not (result.is_open or (may_ask and _ask(job, result, strict))):
+        raise SystemExit(1)
+
+
+def _show(job: Job, result: _Result, strict: bool) -> None:
     if job.as_json:
         decisions = [*result.passed, *(decision for decision, _ in result.blocked)]
         found = notices.of_assessments(decision.assessment for decision in decisions)
@@ -55,9 +62,6 @@ def command(request: Request, threshold: int | None, strict: bool, no_input: boo
     elif not job.say_if_empty():
         _print(result)
     output.print_notices(job.notices)
-    may_ask = _is_interactive() and not (no_input or job.as_json)
-    if not (result.is_open or (may_ask and _ask(job, result, strict))):
-        raise SystemExit(1)
 
 
 def _earlier_retractions(job: Job, result: _Result) -> Iterator[notices.Notice]:

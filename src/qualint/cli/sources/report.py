@@ -10,7 +10,7 @@ from qualint.research.quality.assessment import Assessment
 from qualint.wording import counted
 
 
-@click.command("report")
+@click.command("report", short_help="Sum up the sources.")
 @with_request
 def command(request: Request) -> None:
     """Sum up the sources, and write .aiwg/research/quality/quality-summary.md.

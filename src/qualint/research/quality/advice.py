@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from qualint.research.quality.assessment import Assessment, Verdict
+from qualint.research.quality.fair import FairTest
 from qualint.research.quality.score import DECLARED, Criterion
 from qualint.wording import listed
 
@@ -95,10 +96,7 @@ def recommendations(assessment: Assessment) -> Iterator[str]:
         yield f"Waived: {assessment.waiver}"
     if assessment.verdict is Verdict.NEEDS_APPRAISAL and quality.missing_fields:
         yield f"Fill in {listed(quality.missing_fields)}. The score could reach {quality.best}."
-    for test in assessment.fair.failures:
-        # The remedy for prose goes on to a whole block of frontmatter.
-        remedy = "Add frontmatter." if "\n" in (test.remedy or "") else test.remedy
-        yield f"FAIR {test.id}: {remedy}"
+    yield from (f"FAIR {test.id}: {_short_remedy(test)}" for test in assessment.fair.failures)
 
 
 def next_step(assessment: Assessment) -> str | None:
@@ -113,11 +111,13 @@ def next_step(assessment: Assessment) -> str | None:
     if verdict is Verdict.NEEDS_APPRAISAL:
         return f"Needs appraisal: fill in {listed(assessment.quality.missing_fields)}"
     failure = next(iter(assessment.fair.failures), None)
-    return (
-        f"FAIR violation ({failure.id}). {(failure.remedy or '').splitlines()[0]}"
-        if failure
-        else None
-    )
+    return f"FAIR violation ({failure.id}). {_short_remedy(failure)}" if failure else None
+
+
+def _short_remedy(test: FairTest) -> str:
+    """The remedy for prose goes on to a whole block of frontmatter."""
+    remedy = test.remedy or ""
+    return "Add frontmatter." if "\n" in remedy else remedy
 
 
 def _known(assessment: Assessment) -> Iterator[tuple[float, float, Criterion]]:

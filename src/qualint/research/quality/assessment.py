@@ -1,6 +1,5 @@
 """One source's whole assessment, and the verdict that follows from it."""
 
-import logging
 from collections.abc import Iterator
 from datetime import date
 from enum import StrEnum
@@ -17,8 +16,6 @@ from qualint.research.quality.policy import Bands, Policy
 from qualint.research.quality.score import Evidence, QualityScore, quality_score
 from qualint.research.quality.venues import Rankings
 from qualint.research.record import Record, WorkType
-
-log = logging.getLogger("qualint")
 
 
 class Verdict(StrEnum):
@@ -61,16 +58,10 @@ def assess(
     evidence = Evidence(record, policy.assessment_date.year, rankings.tier_of(record), origins)
     quality = quality_score(evidence, policy.weights)
     rating = grade(record.grade, policy.grade)
-    conflicts = [
-        *_conflicts(evidence, quality),
-        *_grade_conflicts(quality, rating, policy.thresholds),
-    ]
+    conflicts = list(_conflicts(evidence, quality, rating, policy.thresholds))
     conflicts += disagreements(source.record, lookup) if lookup else ()
-    retraction = _retraction(record, lookup)
-    verdict = (
-        Verdict.RETRACTED if retraction else _verdict(record, quality, policy, bool(conflicts))
-    )
-    log.debug("%s: %s; GRADE: %s", source.id, quality.dimensions, rating.reasoning)
+    retraction = _registered_retraction(lookup) or _declared_retraction(record)
+    verdict = Verdict.RETRACTED if retraction else _verdict(record, quality, policy, conflicts)
     return Assessment(
         id=source.id,
         path=source.path,
@@ -89,7 +80,9 @@ def assess(
     )
 
 
-def _verdict(record: Record, quality: QualityScore, policy: Policy, has_conflict: bool) -> Verdict:
+def _verdict(
+    record: Record, quality: QualityScore, policy: Policy, conflicts: list[str]
+) -> Verdict:
     score, coverage, bands = quality.score, quality.evidence_coverage, policy.thresholds
     if score is None:
         return Verdict.NEEDS_APPRAISAL
@@ -100,7 +93,7 @@ def _verdict(record: Record, quality: QualityScore, policy: Policy, has_conflict
         if quality.best < policy.threshold:
             return Verdict.BELOW_THRESHOLD
     if score >= policy.threshold and coverage >= rubric.COVERAGE_TO_APPROVE:
-        return Verdict.REVIEW if has_conflict else Verdict.APPROVED
+        return Verdict.REVIEW if conflicts else Verdict.APPROVED
     return Verdict.NEEDS_APPRAISAL
 
 
@@ -109,32 +102,43 @@ def _band(score: int | None, verdict: Verdict, bands: Bands) -> str | None:
     return None if score is None or is_withheld else bands.band(score)
 
 
-def _retraction(record: Record, lookup: Lookup | None) -> str | None:
+def _registered_retraction(lookup: Lookup | None) -> str | None:
     work = lookup.registered if lookup else None
     if work and work.retraction:
         return f"{work.service} has a notice of {work.retraction}"
-    if record.retracted:
-        return "it has `retracted: true`"
-    if rubric.fold(record.status or "") == "retracted":
-        return "it has `status: retracted`"
-    if RETRACTED_TITLE.match(record.title or ""):
-        return "its title says so"
-    if work and any(map(RETRACTED_TITLE.match, work.titles)) and not work.updates:
+    # Some publishers change only the title. Where there are notices, they know better.
+    if work and not work.updates and any(map(RETRACTED_TITLE.match, work.titles)):
         return f"its title at {work.service} says so"
     return None
 
 
-def _conflicts(evidence: Evidence, quality: QualityScore) -> Iterator[str]:
+def _declared_retraction(record: Record) -> str | None:
+    if record.retracted:
+        return "it has `retracted: true`"
+    if rubric.fold(record.status or "") == "retracted":
+        return "it has `status: retracted`"
+    return "its title says so" if RETRACTED_TITLE.match(record.title or "") else None
+
+
+def _conflicts(
+    evidence: Evidence, quality: QualityScore, rating: Grade, bands: Bands
+) -> Iterator[str]:
     record = evidence.record
-    authority, accuracy = quality.of("authority"), quality.of("accuracy")
-    is_appraised = not {"methodology", "accuracy"}.isdisjoint(record.appraisal)
-    gap = 0 if authority is None or accuracy is None else authority - accuracy
-    if is_appraised and gap >= rubric.AUTHORITY_GAP:
-        yield f"Authority ({authority}) is far above accuracy ({accuracy})."
+    if "methodology" in record.appraisal or "accuracy" in record.appraisal:
+        yield from _authority_gap(quality)
     if record.type in rubric.UNRANKED_TYPES:
         yield from _unlikely_claims(record)
     if record.year and record.year - evidence.assessment_year > rubric.YEARS_AHEAD:
         yield f"The year {record.year} is in the future."
+    band = None if quality.score is None else bands.band(quality.score)
+    if (band, rating.rating) in (("High", "Very Low"), ("Low", "High")):
+        yield f"The score is {quality.score}, but GRADE is {rating.rating}."
+
+
+def _authority_gap(quality: QualityScore) -> Iterator[str]:
+    authority, accuracy = quality.of("authority"), quality.of("accuracy")
+    if authority and accuracy is not None and authority - accuracy >= rubric.AUTHORITY_GAP:
+        yield f"Authority ({authority}) is far above accuracy ({accuracy})."
 
 
 def _unlikely_claims(record: Record) -> Iterator[str]:
@@ -142,9 +146,3 @@ def _unlikely_claims(record: Record) -> Iterator[str]:
         yield f"A {record.type} source claims to be peer reviewed."
     if rubric.TIER_POINTS.get(rubric.fold(record.venue_tier or ""), 0) > rubric.UNRANKED:
         yield f"A {record.type} source claims the venue tier {record.venue_tier}."
-
-
-def _grade_conflicts(quality: QualityScore, rating: Grade, bands: Bands) -> Iterator[str]:
-    band = None if quality.score is None else bands.band(quality.score)
-    if (band, rating.rating) in (("High", "Very Low"), ("Low", "High")):
-        yield f"The score is {quality.score}, but GRADE is {rating.rating}."

@@ -42,6 +42,9 @@ class Assessor:
             return kept
         log.info("Assessing %s", source.id)
         assessment = assess(source, self._policy, self._rankings, lookup)
+        for dimension in assessment.quality.dimensions:
+            log.debug("%s: %s", source.id, dimension)
+        log.debug("%s: GRADE: %s", source.id, " ".join(assessment.grade.reasoning))
         log.info("%s scores %s", source.id, assessment.score_text)
         self._cache.put(source.id, _Kept(digest, assessment))
         self.fresh.add(source.id)

@@ -91,9 +91,8 @@ class Policy(Struct, frozen=True, dict=True):
     def weights(self) -> dict[str, Fraction]:
         """Exact, and summing to exactly 1. The five standard dimensions come first."""
         stated = dict.fromkeys(rubric.DEFAULT_WEIGHTS, Fraction(0))
-        stated |= {
-            rubric.fold(name): Fraction(str(w)) for name, w in self.dimension_weights.items()
-        }
+        for name, weight in self.dimension_weights.items():
+            stated[name.lower() if name.lower() in stated else name] = Fraction(str(weight))
         total = sum(stated.values())
         return {name: weight / total for name, weight in stated.items()}
 
@@ -131,7 +130,7 @@ def _variables(environment: Mapping[str, str]) -> Table:
         value = rubric.number(text)
         if text and (value is None or not 0 <= value <= most):
             raise QualintError(f"{name} is `{text}`, but must be {meaning}.")
-        return None if value is None else float(value)
+        return value
 
     return {
         "thresholds": {"approval": stated(THRESHOLD_VARIABLE, 100, "a score from 0 to 100")},
@@ -151,7 +150,7 @@ def _agent_config(repository: Repository) -> Table:
         table = _mapping(table.get("quality_agent", table), "`quality_agent`")
         table |= _mapping(table.pop("fair", None), "`fair`")
         known = _known_keys(table, msgspec.to_builtins(SourceSettings()))
-        checked: Table = msgspec.to_builtins(msgspec.convert(known, SourceSettings))
+        checked: Table = msgspec.to_builtins(msgspec.convert(known, SourceSettings, strict=False))
     except (ParseError, msgspec.ValidationError) as error:
         raise QualintError(f"{AGENT_CONFIG}: {error}") from error
     return checked

@@ -1,7 +1,6 @@
 """The words and points of the score and of GRADE. schemas/source-metadata.schema.json agrees."""
 
 import re
-from fractions import Fraction
 
 from qualint.research.record import WorkType
 
@@ -107,8 +106,16 @@ def fold(word: str) -> str:
     return _SEPARATORS.sub("_", word.strip().lower())
 
 
-def number(text: str) -> Fraction | None:
-    return Fraction(text.strip()) if _NUMBER.fullmatch(text.strip()) else None
+def number(text: str) -> int | float | None:
+    if not _NUMBER.fullmatch(text.strip()):
+        return None
+    return int(value) if (value := float(text)).is_integer() else value
+
+
+def figure(text: str) -> int | float | None:
+    """A number from 0 to 100."""
+    value = number(text)
+    return value if value is not None and 0 <= value <= 100 else None
 
 
 def level_named(word: str) -> str | None:

@@ -124,10 +124,8 @@ def _declared(record: Record, key: str, maximum: int) -> Criterion:
     name, stated = f"appraisal.{key}", record.appraisal.get(key)
     if stated is None:
         return Criterion(name, None, maximum)
-    number = rubric.number(stated)
-    if maximum == _FULL and number is not None and 0 <= number <= _FULL:
-        plain = int(number) if number.denominator == 1 else float(number)
-        return Criterion(name, plain, maximum, DECLARED)
+    if maximum == _FULL and (figure := rubric.figure(stated)) is not None:
+        return Criterion(name, figure, maximum, DECLARED)
     word = rubric.fold(stated)
     points = rubric.APPRAISAL_POINTS.get(key, {}).get(word)
     reason = word.replace("_", " ") if points is not None else f"`{stated}` is not understood"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.identifiers import issns
@@ -76,7 +77,7 @@ def load_rankings(settings: SourceSettings, repository: Repository) -> Rankings:
 
 
 def _keys(numbers: Iterable[str], names: Iterable[str | None]) -> list[str]:
-    folded = (" ".join(name.casefold().split()) for name in names if name)
+    folded = (" ".join(normalize("NFC", name).casefold().split()) for name in names if name)
     return [*(f"issn:{number}" for number in numbers), *filter(None, folded)]
 
 

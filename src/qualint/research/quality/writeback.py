@@ -104,14 +104,20 @@ def _addition(document: Document, results: Results) -> tuple[int, int, str]:
     text, top, block = document.text, document.value_span([]), find_frontmatter(document.text)
     if top is None or block is None:
         raise WriteBackError("the file has no frontmatter")
-    pairs = [
-        f"{k}: {value or 'null'}" for k, value in results.items() if not document.key_span([k])
-    ]
+    pairs = _new_pairs(document, results)
     if text[top.start] == "{":
         return top.start + 1, top.start + 1, "".join(f"{pair}, " for pair in pairs)
     end = _DOCUMENT_END.search(text, top.end, block.end)
     at = end.start() if end else block.end
     newline = "\r\n" if text.endswith("\r\n", 0, at) else text[at - 1]
+    return at, at, "".join(f"{_indent(document)}{pair}{newline}" for pair in pairs)
+
+
+def _new_pairs(document: Document, results: Results) -> list[str]:
+    absent = (name for name in results if document.key_span([name]) is None)
+    return [f"{name}: {results[name] or 'null'}" for name in absent]
+
+
+def _indent(document: Document) -> str:
     keys = filter(None, (document.key_span([name]) for name in document.data))
-    indent = " " * min((key.column - 1 for key in keys), default=0)
-    return at, at, "".join(f"{indent}{pair}{newline}" for pair in pairs)
+    return " " * min((key.column - 1 for key in keys), default=0)

@@ -16,7 +16,7 @@ from qualint.research.quality.fair import fair
 from qualint.research.quality.policy import Policy, load_policy
 from qualint.research.quality.venues import load_rankings
 from qualint.research.record import Format
-from qualint.research.roles import Role, Roles, can_block, must_prove_itself
+from qualint.research.roles import Role, Roles, can_block, is_test_data, must_prove_itself
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.rules.sources.fair import fair_findings
 from qualint.rules.sources.files import UNREADABLE_METADATA, file_findings
@@ -89,6 +89,8 @@ def _check_own_files(run: Run, files: Mapping[str, SourceFile], policy: Policy) 
         for source in collect({path: file}):
             subject = Subject(source, Role.OWN, policy, _lost_licences(run, path), licence)
             found = [*record_findings(subject), *fair_findings(subject, fair(source, policy))]
+            if is_test_data(path):  # nobody will register a DOI for a fixture
+                found = [finding for finding in found if finding.severity is Severity.ERROR]
             yield from _by_place(found, path, Role.OWN)
 
 

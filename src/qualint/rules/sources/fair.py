@@ -128,7 +128,8 @@ def fair_findings(subject: Subject, fair: Fair) -> Iterator[Finding]:
 
 
 def _said(subject: Subject, test: FairTest) -> str:
-    return f"{subject.name} fails FAIR {test.id}. {test.evidence}"
+    evidence = test.evidence[:1].lower() + test.evidence[1:].removesuffix(".")
+    return f"{subject.name}: {evidence} (FAIR {test.id})."
 
 
 def _identifier(subject: Subject, test: FairTest) -> Iterator[Finding]:

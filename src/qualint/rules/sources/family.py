@@ -13,7 +13,8 @@ _RULE_MODULES = ("files", "records", "fair", "quality")
 
 def _rules() -> Sequence[Rule]:
     modules = (import_module(f"{__package__}.{name}") for name in _RULE_MODULES)
-    return [rule for module in modules for rule in vars(module).values() if isinstance(rule, Rule)]
+    values = (value for module in modules for value in vars(module).values())
+    return list({rule.name: rule for rule in values if isinstance(rule, Rule)}.values())
 
 
 def _run(run: Run) -> Iterable[Result]:

@@ -1,12 +1,15 @@
 """Faults in a record once all of its files are merged."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from qualint.model import Example, Finding, Location, Rule, Severity
 from qualint.research.identifiers import doi_key
+from qualint.research.quality import rubric
 from qualint.research.quality.grade import grade
 from qualint.research.roles import Role
 from qualint.rules.sources.examples import source
+from qualint.rules.sources.files import INVALID_SOURCE_VALUE
 from qualint.rules.sources.subject import Subject
 
 
@@ -67,6 +70,7 @@ def record_findings(subject: Subject) -> Iterator[Finding]:
         yield from _incomplete(subject)
         yield from _conflicting_dois(subject)
         yield from _unknown_design(subject)
+        yield from _custom_figures(subject)
 
 
 def _lacks(subject: Subject, field: str) -> bool:
@@ -78,15 +82,14 @@ def _incomplete(subject: Subject) -> Iterator[Finding]:
     stated = subject.source.record.stated_type
     if lacking:
         hint = f" `{stated}` is no known type." if stated and "type" in lacking else ""
-        message = f"{subject.name} has no {' or '.join(lacking)}.{hint}"
+        message = f"{subject.name} has no {' and no '.join(lacking)}.{hint}"
         yield subject.absence(INCOMPLETE_SOURCE, message)
 
 
 def _conflicting_dois(subject: Subject) -> Iterator[Finding]:
     # A short DOI is another name for a long one, and only doi.org knows for which.
     stating = [p for p in subject.source.parts if p.stated_doi and (p.doi or "").startswith("10.")]
-    for part in stating[1:]:
-        first = stating[0]
+    for first, part in pairwise(stating):
         if doi_key(part.doi or "") != doi_key(first.doi or ""):
             other = Location(first.path, first.line_of("doi"), note="the other DOI")
             message = (
@@ -101,3 +104,12 @@ def _unknown_design(subject: Subject) -> Iterator[Finding]:
     block = subject.source.record.grade
     if block and (warning := grade(block, subject.policy.grade).warning):
         yield subject.finding(UNKNOWN_STUDY_DESIGN, "grade.study_design", warning)
+
+
+def _custom_figures(subject: Subject) -> Iterator[Finding]:
+    """The schema cannot check these: only the config says which keys are dimensions."""
+    for name, stated in subject.source.record.appraisal.items():
+        is_custom = name in subject.policy.weights and name not in rubric.DEFAULT_WEIGHTS
+        if is_custom and rubric.figure(stated) is None:
+            message = f"`appraisal.{name}` is `{stated[:60]}`, but must be a number from 0 to 100."
+            yield subject.finding(INVALID_SOURCE_VALUE, f"appraisal.{name}", message)
