@@ -159,6 +159,11 @@ def test_prose():
     assert record.urls == ("https://example.org/a_(b)",)
 
 
+def test_prose_may_give_its_address_under_another_label():
+    text = "# REF-1: A\n\n**Paper**: Tides\n\n**Website**: [here](https://example.org/a)\n"
+    assert only("REF-1.md", text).urls == ("https://example.org/a",)
+
+
 def test_frontmatter_outranks_prose():
     record = only("REF-016.md", "---\ntitle: Stated\nyear: 2020\n---\n" + PROSE)
     assert (record.format, record.title, record.year) == ("frontmatter", "Stated", 2020)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from qualint.parsing.markdown import Markdown, parse_markdown
 from qualint.research.formats.draft import Draft
 from qualint.research.formats.values import Value, is_absent, squeezed
+from qualint.research.identifiers import is_public_url
 
 _SECTIONS = ("citation", "document profile")
 _HEADING = re.compile(r"(REF-[0-9]+) ?[:–—-] ?(.*)", re.IGNORECASE)
@@ -26,6 +27,10 @@ _LINE_FIELDS = {
     "license": ("licences", "licences"),
     "licence": ("licences", "licences"),
 }
+# Labels that may as well be followed by a name, so only a web address counts after them.
+_ADDRESS_LABELS = frozenset(
+    {"paper", "pdf", "website", "homepage", "project site", "official site", "specification"}
+)
 _ROW_FIELDS = ("year", "venue", "citations")
 
 
@@ -38,11 +43,19 @@ def add_fields(draft: Draft, text: str, body_line: int, stated: Collection[str])
         field, taker = _LINE_FIELDS.get(label, ("", ""))
         if field and field not in (stated if field == "urls" else draft.lines):
             draft.add(taker, Value(_meant(field, value.text), value.line), label)
+    _add_other_addresses(draft, labelled)
     for name, value in _profile_rows(head):
         if name in _ROW_FIELDS and name not in stated:
             draft.add(name, value)
     if citation := _citation(head, labelled):
         _add_citation(draft, citation)
+
+
+def _add_other_addresses(draft: Draft, labelled: list[tuple[str, Value]]) -> None:
+    for label, value in labelled:
+        address = _meant("urls", value.text) if label in _ADDRESS_LABELS else ""
+        if "urls" not in draft.lines and is_public_url(address):
+            draft.add("urls", Value(address, value.line), label)
 
 
 def _head(body: Markdown) -> Markdown:
