@@ -61,6 +61,11 @@ def test_a_failed_repair_blames_the_line_at_fault(repo):
     assert located(repo, {AGENT_FILE: text}) == [("broken-frontmatter", f"{AGENT_FILE}:5")]
 
 
+def test_a_no_break_space_is_named(repo):
+    (finding,) = repo.write(agent("model:\xa0opus")).check("agents").findings
+    assert "no-break space" in finding.message
+
+
 def test_a_bracket_is_not_rescued_in_a_crlf_file(repo):
     text = markdown("argument-hint: [a] [b]").replace("\n", "\r\n")
     assert verdicts(repo, {".claude/commands/move.md": text}) == ["broken-frontmatter"]
@@ -216,7 +221,7 @@ def test_the_hooks_schema_and_the_vocabulary_agree():
 
 
 KEYS = """name description tools hooks Stop PreToolUse matcher type command args env
-mcpServers source plugins permissions allow commands skills agent model effort timeout if metadata"""
+mcpServers source plugins permissions allow commands skills agent model effort timeout if"""
 VALUES = st.recursive(
     st.none()
     | st.booleans()

@@ -16,6 +16,7 @@ from qualint.settings.agents import AgentSettings
 from qualint.workspace.text import decode
 
 MAX_BODY_CHARACTERS = 1_000_000
+MAX_FRONTMATTER_CHARACTERS = 100_000
 
 _FILE_RULES: dict[str, tuple[Callable[[Source], Iterable[Finding]], ...]] = {
     STRUCTURE: (
@@ -62,10 +63,19 @@ def analyze_file(path: str, data: bytes, kind: Kind, known: AgentSettings) -> An
     return analysis
 
 
+def _excess(source: Source) -> str | None:
+    for part, length, limit in (
+        ("body", len(source.body), MAX_BODY_CHARACTERS),
+        ("frontmatter", len(source.text) - len(source.body), MAX_FRONTMATTER_CHARACTERS),
+    ):
+        if length > limit and source.kind not in JSON_FILES:
+            return f"its {part} is longer than the limit of {limit:,} characters"
+    return None
+
+
 def _judge(source: Source) -> Analysis[Facts]:
     analysis: Analysis[Facts] = Analysis()
-    if source.kind not in JSON_FILES and len(source.body) > MAX_BODY_CHARACTERS:
-        cause = f"its body is longer than the limit of {MAX_BODY_CHARACTERS:,} characters"
+    if cause := _excess(source):
         return Analysis([Skipped(source.path, cause)], Facts(name=source.text_field("name")))
     for check, rules in _FILE_RULES.items() if source.kind is not Kind.SUPPORTING else ():
         for rule in rules:

@@ -19,6 +19,9 @@ from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.settings.agents import AgentSettings
 from qualint.workspace.text import decode
 
+_FILES_WORTH_WORKERS = 1000
+_SMALL_PORTION = 32
+
 
 class _Options(Struct, frozen=True):
     kind: Kind
@@ -81,9 +84,17 @@ def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
         group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
         unreadable = None if is_excluded or kind is Kind.STRAY else UNREADABLE
         analyzer = Analyzer(f"agents.{kind}", "agents", _analyze, Facts, unreadable)
-        if group:
-            facts.update(run.analyze(analyzer, group, _Options(kind, known, is_excluded)))
+        for portion in _portions(group):
+            facts.update(run.analyze(analyzer, portion, _Options(kind, known, is_excluded)))
     return facts
+
+
+def _portions(files: list[str]) -> list[list[str]]:
+    """Agent files are so quick to check that, below a large number, workers cost more than they
+    save. The engine starts none for a small portion.
+    """
+    size = len(files) if len(files) > _FILES_WORTH_WORKERS else _SMALL_PORTION
+    return [files[start : start + size] for start in range(0, len(files), size)]
 
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:

@@ -104,9 +104,9 @@ class _Discovery:
 
     def _find_other_skills(self) -> None:
         layout = self.layout
+        misplaced = {stray.path for stray in layout.strays}
         for root in self._holders(".agents/skills"):
             components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
-        misplaced = {stray.path for stray in layout.strays if stray.tree is not layout.portable}
         for path in self._marked:
             folder, name = posixpath.split(path)
             if name != SKILL_FILE or path in layout.files or is_sample(folder):
@@ -114,9 +114,8 @@ class _Discovery:
             is_claudes = path in misplaced or holder(path, ".claude/skills") is not None
             if file := claim(layout, path, Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL):
                 file.skill = file.folder
-                layout.portable.members.append(
-                    Member(Kind.SKILL, file.path, posixpath.basename(folder))
-                )
+                label = posixpath.basename(folder)
+                layout.portable.members.append(Member(Kind.SKILL, file.path, label))
 
     def _find_memory(self, path: str) -> None:
         folder, name = posixpath.split(path)

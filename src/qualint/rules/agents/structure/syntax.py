@@ -159,4 +159,7 @@ def _parse_failure(source: Source, error: ParseError) -> Finding:
         message = f"The file is past a limit of qualint: {error.cause}."
         return rule.finding(source.path, message=message, help="Write it more plainly.", **place)
     what = "JSON" if source.kind in JSON_FILES else "frontmatter"
-    return rule.finding(source.path, message=f"The {what} is broken: {error.cause}.", **place)
+    message = f"The {what} is broken: {error.cause}."
+    if "\xa0" in "".join(source.text.split("\n", error.line)[error.line - 1 : error.line]):
+        message += " This line holds a no-break space, which does not count as a space."
+    return rule.finding(source.path, message=message, **place)
