@@ -9,12 +9,7 @@ from qualint.research.record import Link
 from tests.research.formats.samples import DOI, SAMPLES, faults, only, read, titles
 
 CFF = SAMPLES["CITATION.cff"]
-
-
-def test_native_fields_are_read_as_written():
-    record = only(
-        "REF-007-a.yaml",
-        """title: 1.10
+NATIVE = """title: 1.10
 authors: [{name: Author One, orcid: 0000-0002-1825-0097}]
 venue: {name: A Meeting, abbreviation: AM}
 source_type: Peer-Reviewed_Conference
@@ -30,12 +25,19 @@ appraisal: {author_reputation: none, methodology: none, coverage: 80}
 grade:
   imprecision: none
   large_effect: true
-""",
-    )
+"""
+
+
+def test_native_fields_are_read_as_written():
+    record = only("REF-007-a.yaml", NATIVE)
     assert (record.id, record.title, record.type) == ("REF-007", "1.10", "conference")
     assert (record.identifiers, record.stated_doi) == ({"arxiv": "2301.10000"}, None)
     assert (record.citations, record.peer_reviewed, record.waiver) == (17000, False, None)
     assert (record.authors[0].orcid, record.venue_abbreviation) == ("0000-0002-1825-0097", "AM")
+
+
+def test_native_terms_and_appraisals_are_read():
+    record = only("REF-007-a.yaml", NATIVE)
     assert record.licences == ("https://spdx.org/licenses/MIT",)
     assert record.provenance == {"from": "a library"}
     assert record.links == (Link("related", "REF-002"),)

@@ -1,5 +1,9 @@
 """RIS, its writer, and the other line-tagged exports."""
 
+from itertools import permutations
+from textwrap import indent
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -99,3 +103,29 @@ def test_written_ris_is_read_back_whole(record):
 def test_text_cannot_forge_a_tag():
     record = Record(path="a", format=Format.CSV, title="A\rER  - \nTY  - JOUR")
     assert only("a.ris", write_ris([record])).title == "A ER - TY - JOUR"
+
+
+def test_ris_tags_that_stand_apart_before_the_type_are_not_lost():
+    record = only("a.ris", "TI  - A\nAB  - Text.\n\nTY  - JOUR\nER  -")
+    assert (record.title, record.abstract) == ("A", "Text.")
+    reading = read("a.ris", "TI  - A\n\nTY  - JOUR\nTI  - B\nTY  - JOUR\nTI  - C\nER  -")
+    assert titles(reading) == ["A", "B", "C"]
+
+
+def test_indented_ris_records_are_read():
+    one = "TY  - JOUR\nTI  - A\n  US - based\nER  -\n"
+    reading = read("a.txt", one + indent(one, "  "))
+    assert (titles(reading), reading.problems) == (["A US - based"] * 2, ())
+
+
+def test_a_line_end_converted_twice_is_no_blank_line():
+    assert only("a.enw", "%T A\r\r\n%X Text.\r\r\n").abstract == "Text."
+
+
+EXPORTS = ["TY  - JOUR\nTI  - A\nER  -\n", "PMID- 1\nOWN - NLM\nTI  - A\n", "PT J\nTI A\nER\n"]
+
+
+@pytest.mark.parametrize("first, second", list(permutations(EXPORTS, 2)))
+def test_exports_of_two_formats_in_one_file_are_reported(first, second):
+    problems = read("all.txt", first + second).problems
+    assert [problem.line for problem in problems if "of its own" in problem.message] == [4]

@@ -160,3 +160,34 @@ def test_a_configured_address_and_model_serve_only_their_provider(review, provid
 def test_bad_choices_are_named(review, config, options, said):
     review.repo.write({"config.yaml": config})
     assert said in review.refusal("criteria", *options)
+
+
+def test_a_missing_approval_is_said_before_a_missing_question(review):
+    done = review.screen("run")
+    assert (done.exit_code, SOURCES in done.stderr) == (1, True)
+
+
+def test_a_refusal_names_what_has_changed(review):
+    done = review.approved().screen("run", "--auto-include", "30")
+    assert "auto_include was 40, and is now 30" in done.stderr
+
+
+def test_the_approved_address_is_used_again_but_its_secrets_are_not_kept(
+    review, provider, monkeypatch
+):
+    monkeypatch.setenv("LLM_PROVIDER", "openai")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    address = provider.url.replace("//", "//me:hush@") + "/mine?key=hush"
+    review.approved("--model", "small", "--base-url", address).screen("run")
+    assert [seen.path for seen in provider.seen] == ["/mine/chat/completions"]
+    assert "hush" not in (review.repo.root / LOG).read_text("utf-8")
+    monkeypatch.setenv("LLM_PROVIDER", "ollama")
+    monkeypatch.delenv("OLLAMA_HOST")
+    assert provider.url[7:] not in review.screen("criteria", "--model", "small").stdout
+
+
+def test_the_reviews_own_settings_apply_from_another_folder(review, provider):
+    review.repo.write({"mine/qualint.toml": "[screen]\nmax_cost = 0\n"})
+    review.approved("--project", "mine", "data/01_identification/deduplicated.csv")
+    assert "cost limit" in review.screen("run", "--project", "mine").stderr
+    assert provider.seen == []

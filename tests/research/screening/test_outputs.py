@@ -97,3 +97,30 @@ def test_an_included_paper_keeps_its_name_for_appraisal(review):
     assert read_records("a.ris", ris.read_bytes()).records[1].id == name
     assessed = review.repo.run("sources", "assess", ris)
     assert (assessed.returncode, name in assessed.stdout) == (0, True)
+
+
+def test_an_output_that_someone_wrote_in_is_set_aside(review, caplog):
+    review.given("maybe 1", "maybe 2").approved().screen("run")
+    review.screen("review", stdin="i\n")
+    assert not (review.output / "replaced").exists()
+    queue = review.output / "human_review_queue.csv"
+    edited = queue.read_bytes().replace(b"pending", b"include")
+    queue.write_bytes(edited)
+    review.screen("report")
+    assert [path.read_bytes() for path in (review.output / "replaced").iterdir()] == [edited]
+    assert "human_review_queue.csv was changed outside" in caplog.text
+    assert review.rows("human_review_queue")[0]["final_decision"] == "pending"
+
+
+def test_no_file_in_the_projects_folder_is_passed_over_unseen(review):
+    files = {"a.csv": table("keep 1"), "export": RIS, "b.xml": "<xml/>", "more/c.ris": RIS}
+    review.repo.write({f"data/01_identification/{name}": text for name, text in files.items()})
+    assert ": b.xml, more. If" in review.approved().screen("run").stderr
+    assert review.titles("all_screened_papers") == ["keep 1", LONG]
+    assert ": a.csv, b.xml, export, more. If" in review.given("keep 1").screen("run").stderr
+
+
+def test_an_abstract_of_invisible_characters_or_punctuation_is_not_sent(review, provider):
+    review.given("drop 1", "drop 2", "drop 3", abstract=["\u200b", "--", "(NULL)"])
+    review.approved().screen("run")
+    assert (set(review.outcomes().values()), provider.seen) == ({"human-review no-abstract"}, [])

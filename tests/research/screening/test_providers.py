@@ -208,3 +208,10 @@ def test_a_cost_limit_needs_a_price(review, provider):
 def test_a_missing_client_says_how_to_install_it(review, monkeypatch):
     monkeypatch.setattr("qualint.research.screening.extra.find_spec", lambda _: None)
     assert 'pip install ".[screen]"' in review.given("keep 1").approved().refusal("run")
+
+
+def test_a_paper_too_large_for_the_accounts_plan_is_sent_again_in_the_next_run(review, provider):
+    provider.script["keep 1"] = [Fails(413, "Request too large: rate_limit_exceeded")]
+    assert review.given("keep 1").approved().screen("run").exit_code == 1
+    review.screen("run")
+    assert review.outcomes() == {"keep 1": "auto-include"}

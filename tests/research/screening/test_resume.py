@@ -22,7 +22,7 @@ def stalled_run(review, provider, *options):
 
     provider.script[TITLES[5]] = [stall]
     arguments = [*QUALINT, "screen", "run", "--max-workers", "1", *options]
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert reached.wait(120)
     return process, release
 
@@ -41,7 +41,7 @@ def test_a_killed_run_resumes_to_the_files_of_an_unbroken_one(review, provider, 
     process, release = stalled_run(review, provider)
     assert "another `qualint screen` command" in review.refusal("run")
     process.kill()
-    process.wait()
+    process.communicate()
     release.set()
     with (review.output / "journal.jsonl").open("ab") as journal:
         journal.write(b'{"version": 1, "key": "torn')
@@ -53,13 +53,20 @@ def test_a_killed_run_resumes_to_the_files_of_an_unbroken_one(review, provider, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
-def test_ctrl_c_accounts_for_every_paper(review, provider):
+@pytest.mark.parametrize("presses, scored", [(1, 6), (2, 5)])
+def test_ctrl_c_keeps_the_reply_in_flight_unless_pressed_twice(review, provider, presses, scored):
     review.given(*TITLES).approved()
     process, release = stalled_run(review, provider)
     process.send_signal(signal.SIGINT)
-    assert process.wait(60) == 130
+    assert b"Waiting for 1 reply" in process.stderr.readline()
+    if presses == 1:
+        release.set()
+    else:
+        process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
     release.set()
-    assert list(review.outcomes().values())[5:] == ["error not-screened"] * 7
+    assert process.returncode == 130
+    assert list(review.outcomes().values()).count("error not-screened") == len(TITLES) - scored
     assert len(review.rows("relevant_papers")) == 2
 
 

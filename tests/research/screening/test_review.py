@@ -1,7 +1,10 @@
 import pytest
 
+from qualint.research.screening.layout import Layout
 from qualint.research.screening.review import make_ranker
+from qualint.research.screening.review.session import Session
 from qualint.research.screening.review.validation import kappa
+from qualint.research.screening.state import load_screening
 from tests.research.screening.support import QUOTE, Says, paper, reply, table
 
 DECISIONS = "data/02_screening/human_review_decisions.csv"
@@ -39,11 +42,32 @@ def test_decisions_reach_the_outputs(scored):
     assert (flow["status"], flow["excluded_by_human"], flow["excluded"]) == ("complete", 1, 2)
 
 
-def test_undo_takes_back_skips_and_decisions_of_any_session(scored):
+def test_undo_takes_back_skips_and_decisions(scored):
     scored.screen("review", stdin="u\ns\nu\ne\ne\nu\ni\nq\n")
     assert decided(scored) == {"maybe high": "exclude", "maybe low": "include"}
-    scored.screen("review", stdin="u\nq\n")
-    assert queue(scored) == ["maybe low"]
+
+
+def test_undo_reopens_an_earlier_sessions_decision_without_erasing_it(scored):
+    scored.screen("review", "--queue", "excluded", stdin="\ufeffi\trescued\n")
+    assert "stands until" in scored.screen("review", stdin="u\nq\n").stdout
+    assert decided(scored) == {"drop 2": "include"}
+    scored.screen("review", stdin="u\ne\nq\n")
+    assert decided(scored) == {"drop 2": "exclude"}
+
+
+def test_a_decision_saved_from_a_spreadsheet_during_a_session_is_kept(scored):
+    session = Session(load_screening(Layout(scored.repo.root)))
+    session.decide(True)
+    with (scored.repo.root / DECISIONS).open("a", encoding="utf-8") as sheet:
+        sheet.write(",drop 2,,,,,,include\n")
+    session.decide(False)
+    assert decided(scored) == {"maybe high": "include", "drop 2": "include", "maybe low": "exclude"}
+
+
+def test_notes_under_repeated_headings_are_kept(scored):
+    scored.repo.write({DECISIONS: "title,human_decision,note,note\ndrop 2,include,one,two\n"})
+    scored.screen("review", stdin="i\n")
+    assert {"one", "two"} <= set(scored.rows("human_review_decisions")[0].values())
 
 
 def test_undoing_a_changed_decision_brings_back_the_old_one(scored):

@@ -111,3 +111,8 @@ def test_an_abstract_cannot_close_its_own_tags():
     assert request.user.count(request.user.splitlines()[-1]) == 1
     assert attack in request.user
     assert "Score this" not in request.system
+
+
+def test_a_repeated_key_cannot_hide_an_invented_quote():
+    with pytest.raises(InvalidReplyError, match="two values"):
+        parse_reply(reply(quotes=["made up"])[:-1] + ', "evidence_quotes": []}')

@@ -18,6 +18,7 @@ from qualint.research.screening.protocol.choices import Choices
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.protocol.plan import Plan, make_plan
 from qualint.research.screening.providers.catalogue import PRICES_AS_OF
+from qualint.research.screening.providers.endpoint import without_secrets
 from qualint.research.screening.run import estimate, prepare
 from qualint.research.screening.state import Screening
 from qualint.wording import counted
@@ -35,10 +36,10 @@ def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> 
     """
     flags, log = choices_from(layout, given), DecisionLog(layout.decision_log)
     earlier = Choices() if flags.question else log.approved_flags  # a new question starts afresh
-    plan = make_plan(layout, flags, earlier, settings_from(layout, given), given["base_url"])
+    plan = make_plan(layout, flags, earlier, settings_from(layout, given))
     screening = prepare(plan)
     warn(screening.run.collection.warnings)
-    flags = flags.over(earlier)
+    flags = _to_remember(flags, earlier, plan)
     is_new = bool(log.obstacles(plan.criteria)) or flags != log.approved_flags
     if output_format == "text":
         _show(plan, screening)
@@ -51,6 +52,14 @@ def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> 
         say(f"Approved, in {log.path}. Next: `qualint screen run`.")
     else:
         say("Nothing was recorded. To approve without being asked, add --approve.")
+
+
+def _to_remember(flags: Choices, earlier: Choices, plan: Plan) -> Choices:
+    """An address is kept with its provider, so that no other provider's key is sent there."""
+    if flags.base_url or earlier.base_url:
+        base_url = flags.base_url and without_secrets(flags.base_url)
+        flags = msgspec.structs.replace(flags, provider=plan.model.provider, base_url=base_url)
+    return flags.over(earlier)
 
 
 def _record(screening: Screening, flags: Choices, rationale: str) -> None:

@@ -7,6 +7,7 @@ import click
 from msgspec import structs
 
 from qualint.cli.options import Command, config_options
+from qualint.engine.config import find_config
 from qualint.engine.project import open_project
 from qualint.research.screening.intake.collection import name_in
 from qualint.research.screening.layout import Layout
@@ -15,6 +16,10 @@ from qualint.research.screening.protocol.criteria import custom_criteria
 from qualint.settings.screen import ProjectType, Provider, ScreenSettings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_PLAIN_CHOICES = (
+    *("question", "project_type", "auto_include", "auto_exclude"),
+    *("provider", "model", "base_url"),
+)
 
 project_option = click.option(
     "--project",
@@ -46,7 +51,7 @@ _PLAN_OPTIONS = (
         help="Default: LLM_PROVIDER or groq. `openai` is any compatible server. `none` only ranks.",
     ),
     click.option("--model", help="The model to ask for."),
-    click.option("--base-url", default="", metavar="URL", help="The provider's address."),
+    click.option("--base-url", metavar="URL", help="The provider's address."),
     config_options,
 )
 
@@ -61,16 +66,17 @@ def choices_from(layout: Layout, given: dict[str, Any]) -> Choices:
     custom = read_criteria_file(given["criteria"]) if given["criteria"] else {}
     for heading in ("include", "exclude"):
         custom[heading] = (*custom.get(heading, ()), *given[heading])
-    plain = ("question", "project_type", "auto_include", "auto_exclude", "provider", "model")
     return Choices(
         files=tuple(name_in(layout.root, path) for path in given["files"]) or None,
         custom=custom_criteria(custom) or None,
-        **{name: given[name] for name in plain},
+        **{name: given[name] for name in _PLAIN_CHOICES},
     )
 
 
 def settings_from(layout: Layout, given: dict[str, Any]) -> ScreenSettings:
     near = layout.root if layout.root.is_dir() else None
-    settings = open_project(given["config"], given["isolated"], near).settings.screen
+    # The review's own file holds its cost limit, wherever the command is run from.
+    own = None if given["isolated"] or not near else find_config(near)
+    settings = open_project(given["config"] or own, given["isolated"], near).settings.screen
     flags = {name: given.get(name) for name in ("max_workers", "batch_size", "max_cost")}
     return structs.replace(settings, **{k: v for k, v in flags.items() if v is not None})

@@ -46,6 +46,7 @@ def command(layout: Layout, queue: str, output_format: str) -> None:
         try:
             _walk(session, screening.run.criteria.question, blind=queue == "sample")
         finally:
+            screening.decisions.refresh()
             write_outputs(screening)
     show_summary(summarise(screening))
 
@@ -67,12 +68,19 @@ def _walk(session: Session, question: str, blind: bool) -> None:
     while (command := _next_command(session, blind))[0] != "quit":
         action, note = command
         if action == "undo":
-            say("Undone." if session.undo() else "There is nothing to undo.")
+            say(_undo(session))
         elif action == "skip":
             session.skip()
         else:
             session.decide(action == "include", note)
     say("")
+
+
+def _undo(session: Session) -> str:
+    if not session.undo():
+        return "There is nothing to undo."
+    stands = session.next and session.next.human is not None
+    return "Back one paper. Its decision stands until you give another." if stands else "Undone."
 
 
 def _next_command(session: Session, blind: bool) -> tuple[str, str]:
@@ -107,5 +115,6 @@ def _read_command() -> tuple[str, str]:
         line = click.getchar() if _is_live() else sys.stdin.readline()
     except EOFError:
         line = ""
-    word, _, rest = (line or "quit").strip().partition(" ")
-    return word.casefold(), rest.strip()
+    # PowerShell begins a pipe with a byte-order mark.
+    word, _, rest = " ".join((line or "quit").lstrip("\ufeff").split()).partition(" ")
+    return word.casefold(), rest

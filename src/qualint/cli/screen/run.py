@@ -43,10 +43,10 @@ def command(layout: Layout, output_format: str, **given: Any) -> None:
     FILES are database exports. What is not given is taken from the approval.
     """
     log = DecisionLog(layout.decision_log)
+    _refuse_if(log.missing())
     flags, settings = choices_from(layout, given), settings_from(layout, given)
-    plan = make_plan(layout, flags, log.approved_flags, settings, given["base_url"])
-    if obstacles := log.obstacles(plan.criteria):
-        _fail(*obstacles, "Nothing was sent. Run `qualint screen criteria` with the same options.")
+    plan = make_plan(layout, flags, log.approved_flags, settings)
+    _refuse_if(log.obstacles(plan.criteria))
     with layout.locked():
         screening = prepare(plan)
         warn(warnings_before(screening))
@@ -74,6 +74,11 @@ def _report(screening: Screening, outcome: Outcome, output_format: str) -> None:
             "",
         )
     show_summary(summary)
+
+
+def _refuse_if(obstacles: list[str]) -> None:
+    if obstacles:
+        _fail(*obstacles, "Nothing was sent. Run `qualint screen criteria` with the same options.")
 
 
 def _fail(*lines: str) -> None:

@@ -51,7 +51,9 @@ def show_summary(summary: dict[str, Any]) -> None:
     if near := summary["duplicates"]["near"]:
         say(f"Kept apart, but alike: {counted(near, 'pair')}. See {files['duplicates']}.")
     say(f"Results are in {files['summary'].rpartition('/')[0]}.")
-    if flow.pending:
+    if summary["results"]["errors"] and flow.pending:
+        say("Next: `qualint screen run`, for the papers that have no score yet.")
+    elif flow.pending:
         say(f"Next: `qualint screen review`, for {counted(flow.pending, 'paper')}.")
 
 

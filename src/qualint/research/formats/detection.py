@@ -2,24 +2,33 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
 from qualint.research.formats import TOO_LARGE
 from qualint.research.formats.draft import unparsed
-from qualint.research.record import Reading
+from qualint.research.record import Problem, ProblemKind, Reading
 from qualint.workspace.files import MAX_FILE_BYTES
-from qualint.workspace.text import decode
+from qualint.workspace.text import Decoded, decode
 
 _log = logging.getLogger("qualint")
 
 # By the module that reads it: a line that only that format has.
 _SIGNATURES = {
-    "ris": r"TY[ \xa0]{1,2}[-–][ \xa0]|ER {1,2}-[ \t]*$",
+    "ris": r"[ \t]*+TY[ \xa0]{1,2}[-–][ \xa0]|ER {1,2}-[ \t]*$",
     "nbib": r"PMID- ",
     "wos": r"FN .*\n+VR |PT [A-Z][ \t]*\n+[A-Z][A-Z0-9] ",
     "endnote": r"%[0T] \S",
     "bibtex": r"[ \t]*+@[ \t]*+[A-Za-z]++\s*+[{(]",
+}
+# How a record of each tagged export begins. Inside another format, its reader would pass it over.
+_RECORD_STARTS = {
+    "ris": ("RIS", r"TY  - [A-Z]+ *\n+[A-Z][A-Z0-9]  -"),
+    "nbib": ("PubMed", r"PMID- [0-9]+ *\n+OWN -"),
+    "wos": ("Web of Science", r"PT [A-Z] *\n+[A-Z][A-Z0-9] [^ -]"),
 }
 # What a name promises. It breaks ties, and says whose rules an unrecognisable file has broken.
 _SUFFIXES = {
@@ -68,7 +77,7 @@ def read(path: str, data: bytes, keep_broken: bool) -> Reading:
     if suffix in _NEVER_RECORDS or data.startswith(b"%PDF-"):
         return Reading(None, skipped=_UNKNOWN)
     if data.startswith(b"\x1f\x8b"):
-        if suffix not in (*_SUFFIXES, ".txt"):
+        if suffix not in (*_SUFFIXES, ".txt", ".xlsx", ""):
             return Reading(None, skipped=_UNKNOWN)
         if (unpacked := _gunzip(data)) is None:
             return unparsed(None, "The gzip file is damaged or cut short.")
@@ -111,7 +120,9 @@ def _text(path: str, data: bytes) -> str:
     decoded = decode(data)
     if not decoded.encoding.startswith("utf"):
         _log.info("%s is not UTF-8, so it is read as Windows-1252", path)
-    text = decoded.text.lstrip("\ufeff").removesuffix("\x1a")
+    # CR CR LF is one line end that was converted for Windows twice.
+    text = Decoded(decoded.raw.replace("\r\r\n", "\n"), decoded.encoding).text
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
     # Fixed-width exports leave a NUL here and there. Binary data has other controls too.
     return text if _CONTROL.search(text, 0, _SNIFFED) else text.replace("\0", "")
 
@@ -136,7 +147,19 @@ def _read_with(reader: str, path: str, text: str, keep_broken: bool) -> Reading:
         return (structured.read_json if reader == "json" else structured.read_yaml)(path, text)
     module = import_module(f"{__package__}.{reader}")
     reading: Reading = module.read(path, text, *([keep_broken] if reader == "bibtex" else []))
+    if reader in _SIGNATURES:
+        return replace(reading, problems=(*reading.problems, *_other_exports(reader, text)))
     return reading
+
+
+def _other_exports(reader: str, text: str) -> Iterator[Problem]:
+    """Exports of different formats that were joined into one file."""
+    for other, (name, start) in _RECORD_STARTS.items():
+        if other != reader and (found := re.search(f"^\ufeff?{start}", text, re.MULTILINE)):
+            message = f"A {name} export begins here, and is not read. Give it a file of its own."
+            yield Problem(
+                ProblemKind.MALFORMED_ENTRY, text.count("\n", 0, found.start()) + 1, message
+            )
 
 
 def _by_content(text: str, promised: str | None) -> str | None:

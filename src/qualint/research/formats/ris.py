@@ -14,8 +14,9 @@ from qualint.research.formats.tags import (
 from qualint.research.formats.values import Value
 from qualint.research.record import Format, Reading
 
-# Text pasted from a web page or a word processor has no-break spaces and longer dashes.
-_TAG = re.compile(r"([A-Z][A-Z0-9])(?:\s{1,2}-|\s{2}[–—])(?:\s(.*)|$)")
+# Text pasted from a web page or a word processor has no-break spaces and longer dashes, and may
+# be indented. An indented line needs both spaces to be a tag, since it may continue an abstract.
+_TAG = re.compile(r"(?:\s++(?=..  -))?([A-Z][A-Z0-9])(?:\s{1,2}-|\s{2}[–—])(?:\s(.*)|$)")
 _KEYS = {
     "id": ["ID"],
     "type": ["TY"],
@@ -34,7 +35,8 @@ _KEYS = {
     "provenance": ["DB", "Y2"],
 }
 _ONE_A_LINE = frozenset({"KW", "AU", "A1", "UR", "SN", "TY"})
-_SIGNS_OF_A_WORK = frozenset({"TY", "TI", "T1", "AU", "A1", "AB", "N2", "DO"})
+_TITLES = frozenset({"TI", "T1"})
+_SIGNS_OF_A_WORK = _TITLES | {"TY", "AU", "A1", "AB", "N2", "DO"}
 # Where each database puts the PMID: the tag, and the text before the number.
 _PMID_TAGS = {
     "embase": ("C5", ""),
@@ -58,6 +60,7 @@ class _Splitter:
         self._tags: list[Tag] = []
         self._type_at: int | None = None  # where `TY` is in `_tags`
         self._last_gap = 0  # how many of `_tags` stand before the last blank line
+        self._loose = 0  # how many stand apart before `TY`, if a title is among them
 
     def records(self, text: str) -> Iterator[tuple[list[Tag], bool]]:
         for number, line in numbered_lines(text):
@@ -67,7 +70,7 @@ class _Splitter:
                 self._last_gap = len(self._tags)
             elif self._tags:
                 self._tags[-1].parts.append(line)
-        if any(tag.name in _SIGNS_OF_A_WORK for tag in self._tags):
+        if _has(self._tags, _SIGNS_OF_A_WORK):
             yield self._tags, False
 
     def _take(self, found: re.Match[str], line: int) -> Iterator[tuple[list[Tag], bool]]:
@@ -81,21 +84,37 @@ class _Splitter:
             return
         if name == "TY":
             yield from self._start()
+        elif name in _TITLES and self._loose:
+            yield self._cut_loose(), False
         self._tags.append(Tag(name, line, [value]))
 
     def _start(self) -> Iterator[tuple[list[Tag], bool]]:
         if self._type_at is None:
-            self._cut(self._last_gap)  # a banner's tags
+            if _has(self._tags[: self._last_gap], _TITLES):
+                self._loose = self._last_gap
+            else:
+                self._cut(self._last_gap)  # a banner's tags
         else:
             # If this export puts tags before `TY`, those since the blank line are the next's.
             shared = 0 < self._type_at < self._last_gap
             yield self._cut(self._last_gap if shared else len(self._tags)), False
         self._type_at = len(self._tags)
 
+    def _cut_loose(self) -> list[Tag]:
+        """A second title shows that they are a record of their own, which has no `TY`."""
+        type_at = (self._type_at or 0) - self._loose
+        taken = self._cut(self._loose)
+        self._type_at = type_at
+        return taken
+
     def _cut(self, count: int) -> list[Tag]:
         taken, self._tags = self._tags[:count], self._tags[count:]
-        self._type_at, self._last_gap = None, 0
+        self._type_at, self._last_gap, self._loose = None, 0, 0
         return taken
+
+
+def _has(tags: list[Tag], names: frozenset[str]) -> bool:
+    return any(tag.name in names for tag in tags)
 
 
 def _draft(path: str, tags: list[Tag], ended: bool) -> Draft:

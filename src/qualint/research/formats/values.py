@@ -18,7 +18,7 @@ _ABSENT = re.compile(
 )
 # A real title or abstract may begin with "Not available".
 _ABSENT_TEXT = re.compile(
-    r"\[?(?:n/?a|nan|none|unknown|tbd|(?:abstract )?(?:not |un)available(?: \(.*\))?|"
+    r"\[?(?:n/?a|nan|none|null|unknown|tbd|(?:abstract )?(?:not |un)available(?: \(.*\))?|"
     r"no abstract(?: is)?(?: available)?)\.?\]?\.?",
     re.IGNORECASE,
 )

@@ -23,6 +23,7 @@ from qualint.research.screening.state import Run, Screening, load_run
 from qualint.wording import counted
 
 _MOST_TIME_ON_SAVES = 0.1  # as a share of the run; it matters only for tens of thousands of papers
+_LONGEST_WAIT_FOR_REPLIES = 10  # seconds, once the run is interrupted
 
 log = logging.getLogger("qualint")
 
@@ -86,13 +87,24 @@ def carry_out(plan: Plan, screening: Screening, advance: Callable[[int], None]) 
                 if done == 1 or done % plan.settings.batch_size == 0:
                     saver.save_if_cheap(f"{done:,} of {len(papers):,}")
         except BaseException:
-            gate.stop("The run was interrupted.")
-            # A run that a bad key stopped at once leaves the last results as they were.
-            if gate.usage.replies:
-                saver.save()
+            _wind_down(gate, saver)
             raise
     saver.save()
     return Outcome(gate.usage, gate.stop_reason)
+
+
+def _wind_down(gate: Gate, saver: "_Saver") -> None:
+    """Requests in flight are paid for, so their replies are worth a short wait."""
+    gate.stop("The run was interrupted.")
+    try:
+        if gate.in_flight:
+            waited_for = counted(gate.in_flight, "reply", "replies")
+            log.warning("Waiting for %s already paid for. Ctrl-C stops at once.", waited_for)
+            gate.wait_for_replies(_LONGEST_WAIT_FOR_REPLIES)
+    finally:
+        # A run that a bad key stopped at once leaves the last results as they were.
+        if gate.usage.replies:
+            saver.save()
 
 
 def _ranks(run: Run) -> dict[str, int]:

@@ -1,27 +1,30 @@
 """Reads a review's exports. An unreadable one stops the run, since its papers would be lost."""
 
-import gzip
-import io
 import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.formats import read_records
-from qualint.research.record import ProblemKind, Reading, Record
+from qualint.research.record import Format, ProblemKind, Reading, Record
 from qualint.research.screening.intake.duplicates import Match, deduplicate
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.layout import Layout
-from qualint.workspace.files import MAX_FILE_BYTES, FileTooLargeError, read_file
+from qualint.wording import listed
+from qualint.workspace.files import read_file
 
-# In a project's folder. A file that is named is read whatever it is called.
-_EXPORT_NAME = re.compile(r"(?![.~]).*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
-_GZIP_MARK = b"\x1f\x8b"
+# In a project's folder, a file with such a name must be readable.
+_EXPORT_NAME = re.compile(r".*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
+# A file with any other name is screened if it is in one of these formats, and so is no mere note.
+_EXPORT_FORMATS = frozenset(
+    {Format.RIS, Format.NBIB, Format.WOS_PLAIN, Format.WOS_TAB, Format.ENDNOTE, Format.BIBTEX}
+    | {Format.CSV, Format.TSV, Format.XLSX, Format.CSL}
+)
+_HIDDEN = (".", "~")  # the second begins the lock file of a workbook that is open
 _SEARCH_RESULTS = "_results.csv"
 
 
@@ -52,6 +55,7 @@ def collect(layout: Layout, named: Sequence[Path]) -> Collection:
     warnings = [
         text for pair in zip(sources, readings.values(), strict=True) for text in _warnings(*pair)
     ]
+    warnings += _left_out(layout, files)
     if [path.resolve() for path in files] == [layout.deduplicated.resolve()]:
         papers = papers_from(records, as_written=bool(records[0].columns))
         identified = _identified_earlier(layout, len(papers), warnings)
@@ -62,45 +66,48 @@ def collect(layout: Layout, named: Sequence[Path]) -> Collection:
 
 def read_export(path: Path, name: str) -> Reading:
     """Raises unless the file gives at least one record."""
-    reading = _read(path, name)
+    reading = read_records(name, read_file(path, shown_as=name), keep_broken=True)
     if reading.records:
         return reading
     cause = reading.skipped or next((p.message for p in reading.problems), "it holds no records")
     raise UnreadableFileError(name, cause)
 
 
-def _read(path: Path, name: str) -> Reading:
-    data = read_file(path, shown_as=name)
-    if not data.startswith(_GZIP_MARK):
-        return read_records(name, data, keep_broken=True)
-    reading = read_records(name.removesuffix(".gz"), _unpacked(data, name), keep_broken=True)
-    records = tuple(structs.replace(record, path=name) for record in reading.records)
-    return structs.replace(reading, records=records)
-
-
-def _unpacked(data: bytes, name: str) -> bytes:
-    try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UnreadableFileError(name, f"cannot be unpacked ({error})") from error
-    if len(unpacked) > MAX_FILE_BYTES:
-        raise FileTooLargeError(name, MAX_FILE_BYTES)
-    return unpacked
-
-
 def _project_files(layout: Layout) -> list[Path]:
     if layout.deduplicated.exists():
         return [layout.deduplicated]
-    files = sorted(layout.identification.glob("*"))
-    found = [
-        path for path in files if _EXPORT_NAME.fullmatch(path.name) and not _found_nothing(path)
-    ]
+    found = [path for path in _candidates(layout) if _is_export(path)]
     if not found:
         raise QualintError(
             f"There are no papers to screen: {layout.deduplicated} does not exist. Name the "
             "exports as arguments, or put them in that folder."
         )
     return found
+
+
+def _candidates(layout: Layout) -> list[Path]:
+    paths = sorted(layout.identification.glob("*"))
+    return [p for p in paths if not p.name.startswith(_HIDDEN) and not _found_nothing(p)]
+
+
+def _is_export(path: Path) -> bool:
+    if _EXPORT_NAME.fullmatch(path.name):
+        return True
+    return path.is_file() and read_records(path.name, read_file(path)).format in _EXPORT_FORMATS
+
+
+def _left_out(layout: Layout, files: Sequence[Path]) -> list[str]:
+    """What else is in the project's folder may hold papers that a person expects to be screened."""
+    used = {path.resolve() for path in files}
+    others = [path for path in _candidates(layout) if path.resolve() not in used]
+    if layout.deduplicated.resolve() in used:  # it was made of the search results
+        others = [path for path in others if not path.name.endswith(_SEARCH_RESULTS)]
+    message = (
+        f"Not screened, in {name_in(layout.root, layout.identification)}: "
+        f"{listed([path.name for path in others], 10)}. If any holds more papers, name all the "
+        "exports as arguments."
+    )
+    return [message] if others else []
 
 
 def _read_all(files: Sequence[Path], root: Path) -> dict[str, Reading]:

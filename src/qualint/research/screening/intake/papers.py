@@ -5,13 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
+from qualint.research.formats.values import is_absent
 from qualint.research.record import Record
+from qualint.research.screening.sheets import distinct_names
 from qualint.research.screening.stamps import digest
 
-_NO_ABSTRACT = frozenset(
-    {"", "na", "n/a", "nan", "none", "null", "no abstract", "no abstract available"}
-    | {"not available", "abstract not available", "abstract unavailable", "-"}
-)
 _OF_THE_FILE = ("path", "line", "format", "malformed", "id", "id_is_position")
 
 
@@ -34,7 +32,8 @@ class Paper(Struct, frozen=True):
 
     @property
     def has_abstract(self) -> bool:
-        return self.abstract.strip().strip("[]().").casefold() not in _NO_ABSTRACT
+        text = self.abstract.strip("[](). \u200b\ufeff")
+        return any(map(str.isalnum, text)) and not is_absent(text, running_text=True)
 
     @property
     def authors(self) -> str:
@@ -78,12 +77,8 @@ def _standard_cells(record: Record) -> dict[str, str]:
 
 
 def _own_cells(record: Record) -> dict[str, str]:
-    cells = {}
-    seen: Counter[str] = Counter()
-    for header, cell in record.columns:
-        seen[header] += 1
-        cells[header if seen[header] == 1 else f"{header} ({seen[header]})"] = cell
-    return cells
+    names = distinct_names(header for header, _ in record.columns)
+    return dict(zip(names, (cell for _, cell in record.columns), strict=True))
 
 
 def merge(papers: Sequence[Paper]) -> Paper:

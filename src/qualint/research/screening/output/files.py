@@ -9,13 +9,13 @@ from qualint.research.formats.ris_writer import write_ris
 from qualint.research.screening.intake.duplicates import Match
 from qualint.research.screening.output.diagram import draw
 from qualint.research.screening.output.prisma import count_flow
+from qualint.research.screening.output.replacing import replace_outputs
 from qualint.research.screening.output.summary import FILES, summarise
 from qualint.research.screening.output.tables import Table
 from qualint.research.screening.scoring.verdict import Decision
-from qualint.research.screening.sheets import Row, write_sheet
+from qualint.research.screening.sheets import Row, sheet_text
 from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screened, Screening
-from qualint.workspace.files import write_atomically
 
 # Relevant, excluded and waiting papers add up to all of them.
 _SHEETS: dict[str, Callable[[Screened], bool]] = {
@@ -30,16 +30,20 @@ _SHEETS: dict[str, Callable[[Screened], bool]] = {
 
 def write_outputs(screening: Screening) -> None:
     items = screening.papers
-    path = {key: screening.layout.screening / name for key, name in FILES.items()}
     table = Table(items, screening.run.ranks)
     rows = [(item, table.row(item)) for item in items]
-    for key, belongs in _SHEETS.items():
-        write_sheet(path[key], table.columns, (row for item, row in rows if belongs(item)))
+    texts = {
+        key: sheet_text(table.columns, (row for item, row in rows if belongs(item)))
+        for key, belongs in _SHEETS.items()
+    }
     matches = screening.run.collection.matches
-    write_sheet(path["duplicates"], Match.__struct_fields__, map(_match_row, matches))
-    write_atomically(path["relevant_ris"], _ris([item for item in items if item.included]))
-    write_atomically(path["prisma_flow"], draw(count_flow(screening)))
-    write_atomically(path["summary"], json.dumps(summarise(screening), indent=2) + "\n")
+    texts |= {
+        "duplicates": sheet_text(Match.__struct_fields__, map(_match_row, matches)),
+        "relevant_ris": _ris([item for item in items if item.included]),
+        "prisma_flow": draw(count_flow(screening)),
+        "summary": json.dumps(summarise(screening), indent=2) + "\n",
+    }
+    replace_outputs(screening.layout.screening, {FILES[key]: text for key, text in texts.items()})
 
 
 def _match_row(match: Match) -> Row:

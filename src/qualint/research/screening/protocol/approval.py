@@ -37,19 +37,24 @@ class DecisionLog:
     def passed(self, checkpoint: str) -> bool:
         return bool(self._latest(checkpoint)) or checkpoint in self._completed()
 
+    def missing(self) -> list[str]:
+        """The checkpoints that are still to pass, as sentences."""
+        return [
+            f"The {subject} are not approved ({checkpoint})."
+            for subject, checkpoint in (("sources", SOURCES), ("criteria", CRITERIA))
+            if not self.passed(checkpoint)
+        ]
+
     def obstacles(self, criteria: Criteria) -> list[str]:
         """Why a run with these criteria may not start."""
-        found = []
-        if not self.passed(SOURCES):
-            found.append(f"The sources are not approved ({SOURCES}).")
-        if not self.passed(CRITERIA):
-            found.append(f"The criteria are not approved ({CRITERIA}).")
-        elif self._latest(CRITERIA).get("criteria_hash") not in (None, criteria.fingerprint):
-            found.append(
-                "The question, criteria or thresholds have changed since they were approved "
-                f"({CRITERIA})."
-            )
-        return found
+        latest = self._latest(CRITERIA)
+        if latest.get("criteria_hash") in (None, criteria.fingerprint):
+            return self.missing()
+        changed = (
+            "The question, criteria or thresholds have changed since they were approved "
+            f"({CRITERIA})."
+        )
+        return [*self.missing(), changed, *_differences(latest.get("criteria"), criteria)]
 
     @property
     def approved_flags(self) -> Choices:
@@ -103,6 +108,15 @@ class DecisionLog:
         lists = groups.values() if isinstance(groups, dict) else [groups]
         items = [item for group in lists if isinstance(group, list) for item in group]
         return [_checkpoint_of(item) for item in items if _is_completed(item)]
+
+
+def _differences(approved: object, criteria: Criteria) -> list[str]:
+    before = approved if isinstance(approved, dict) else {}
+    return [
+        f"  {name} was {before[name]!r}, and is now {value!r}"
+        for name, value in msgspec.json.decode(msgspec.json.encode(criteria)).items()
+        if before.get(name, value) != value
+    ]
 
 
 def _checkpoint_of(entry: Entry) -> object:

@@ -28,11 +28,12 @@ class Choices(Struct, frozen=True, omit_defaults=True, kw_only=True):
     auto_exclude: int | None = None
     provider: Provider | None = None
     model: str | None = None
+    base_url: str | None = None
 
     def over(self, lower: "Choices") -> "Choices":
         """These choices, with the gaps filled from `lower`."""
         if self.provider and lower.provider not in (None, self.provider):
-            lower = structs.replace(lower, model=None)  # it is another provider's
+            lower = structs.replace(lower, model=None, base_url=None)  # another provider's
         given = {name: value for name, value in structs.asdict(self).items() if value is not None}
         return structs.replace(lower, **given)
 

@@ -28,9 +28,7 @@ class Plan:
     settings: ScreenSettings
 
 
-def make_plan(
-    layout: Layout, flags: Choices, approved: Choices, settings: ScreenSettings, base_url: str = ""
-) -> Plan:
+def make_plan(layout: Layout, flags: Choices, approved: Choices, settings: ScreenSettings) -> Plan:
     """Flags win, then the environment, config.yaml, the settings, and the approval's flags."""
     environment = Environment(layout.root / ".env")
     project = read_project_file(layout.root / "config.yaml")
@@ -39,13 +37,12 @@ def make_plan(
     chosen = structs.replace(flags, provider=provider)
     for lower in (structs.replace(project.choices, model=llm), _choices_of(settings), approved):
         chosen = chosen.over(lower)
-    configured_url = settings.base_url if settings.provider == provider else None
     return Plan(
         layout,
         tuple(Path(os.path.normpath(layout.root / name)) for name in chosen.files or ()),
         _criteria(chosen),
         choose_model(provider, chosen.model, settings.models),
-        find_endpoint(provider, environment, base_url, configured_url),
+        find_endpoint(provider, environment, flags.base_url, chosen.base_url),
         project.validation,
         settings,
     )
@@ -70,6 +67,7 @@ def _choices_of(settings: ScreenSettings) -> Choices:
         auto_exclude=settings.auto_exclude,
         provider=settings.provider,
         model=settings.model,
+        base_url=settings.base_url,
     )
 
 

@@ -80,6 +80,8 @@ _SIGNS = (
 def classify(status: int, body: str) -> Failure:
     if "insufficient_quota" in body and status == 429:
         return Failure.CREDIT
+    if "rate_limit_exceeded" in body and status == 413:
+        return Failure.REFUSED  # too large for the account's plan, not for the model
     if status >= 500:
         return Failure.PASSING
     signs = (failure for failure, sign in _SIGNS if re.search(sign, body[:4000], re.I))

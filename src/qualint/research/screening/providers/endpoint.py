@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -91,7 +92,7 @@ class Endpoint:
 
 
 def find_endpoint(
-    provider: Provider, environment: Environment, given_url: str, configured_url: str | None
+    provider: Provider, environment: Environment, given_url: str | None, configured_url: str | None
 ) -> Endpoint:
     if provider == "none":
         return Endpoint(provider)
@@ -99,6 +100,11 @@ def find_endpoint(
     url = given_url or environment.value(service.url_variable) or configured_url
     url = _complete(provider, url) if url else service.default_url
     return Endpoint(provider, url, environment.value(service.key_variable))
+
+
+def without_secrets(url: str) -> str:
+    """The address less its user, password and query, which may hold a key."""
+    return re.sub(r"^(\w+://)?[^/]*@", r"\1", re.split("[?#]", url)[0])
 
 
 def _complete(provider: Provider, url: str) -> str:

@@ -10,9 +10,10 @@ from qualint.research.identifiers import read_doi
 from qualint.research.screening.intake.finder import Finder, Mention
 from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.scoring.verdict import Verdict
-from qualint.research.screening.sheets import Row, read_sheet, write_sheet
+from qualint.research.screening.sheets import Row, read_sheet, sheet_text
 from qualint.research.screening.stamps import now
 from qualint.wording import counted
+from qualint.workspace.files import read_file, write_atomically
 
 COLUMNS = (
     *("paper_id", "title", "authors", "year", "doi", "ai_decision", "ai_total_score"),
@@ -27,15 +28,26 @@ class HumanDecisions:
 
     def __init__(self, path: Path, papers: Sequence[Paper]) -> None:
         self._path = path
+        self._finder = Finder(papers)
+        self._saved = b""  # the file, as it was last read or written
         self._rows: list[tuple[Row, set[str]]] = []  # each with the ids of its papers
-        finder = Finder(papers)
-        for line, row in read_sheet(path, "human_decision") if path.exists() else []:
-            word = row.get("human_decision", "").strip()
-            if word and _includes(row) is None:
-                cause = f"line {line}: `human_decision` is `{word}`, not `include` or `exclude`"
-                raise UnreadableFileError(str(path), cause)
-            self._rows.append((row, _subjects(row, finder) if word else set()))
-        self.included = self._settle()
+        self.included: dict[str, bool] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Takes in what a spreadsheet has saved meanwhile, which the next save would undo."""
+        saved = read_file(self._path) if self._path.exists() else self._saved
+        if saved != self._saved:
+            rows = read_sheet(saved, "human_decision", str(self._path))
+            self._rows = [(row, self._papers_of(line, row)) for line, row in rows]
+            self._saved, self.included = saved, self._settle()
+
+    def _papers_of(self, line: int, row: Row) -> set[str]:
+        word = row.get("human_decision", "").strip()
+        if word and _includes(row) is None:
+            cause = f"line {line}: `human_decision` is `{word}`, not `include` or `exclude`"
+            raise UnreadableFileError(str(self._path), cause)
+        return _subjects(row, self._finder) if word else set()
 
     @property
     def warnings(self) -> list[str]:
@@ -68,11 +80,14 @@ class HumanDecisions:
 
     def replace(self, paper: Paper, rows: Sequence[Row]) -> None:
         """Saves at once. A row that also stands for other papers stays, for them."""
+        self.refresh()
         kept = [(row, ids - {paper.id}) for row, ids in self._rows if ids != {paper.id}]
         updated = [*kept, *((row, {paper.id}) for row in rows)]
         columns = dict.fromkeys([*COLUMNS, *(column for row, _ in updated for column in row)])
-        write_sheet(self._path, list(columns), (row for row, _ in updated))
-        self._rows = updated
+        text = sheet_text(list(columns), (row for row, _ in updated))
+        saved = text.encode("utf-8", "backslashreplace")
+        write_atomically(self._path, saved)
+        self._saved, self._rows = saved, updated
         self.included = self._settle()
 
     def _settle(self) -> dict[str, bool]:

@@ -20,7 +20,7 @@ QUEUES = {
 
 class _Step(NamedTuple):
     position: int
-    before: list[Row] | None  # the paper's earlier decisions; None for a skip
+    before: list[Row] | None  # the paper's earlier decisions; None if the step changed nothing
 
 
 class Session:
@@ -30,7 +30,8 @@ class Session:
         self._position = {item.paper.id: index for index, item in enumerate(self._items)}
         self._left = [self._position[item.paper.id] for item in _members(screening, queue)]
         # Undo reaches back into earlier sessions, for the slip that was the last key of one.
-        self._steps = [_Step(self._position[name], []) for name in self._decisions.included]
+        # It only shows such a paper again: a stray key must not erase what was decided before.
+        self._steps = [_Step(self._position[name], None) for name in self._decisions.included]
         self._ranker = None
         if self._left and queue != "sample":  # a ranked sample would hint at the model's answers
             self._ranker = make_ranker(

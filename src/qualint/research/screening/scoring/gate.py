@@ -54,6 +54,17 @@ class Gate:
         with self._changed:
             self._changed.wait_for(lambda: self.stop_reason, timeout=seconds)
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._reserved)
+
+    def wait_for_replies(self, seconds: float) -> None:
+        """Until no request is in flight, but no longer than this."""
+        deadline = time.monotonic() + seconds
+        with self._changed:
+            while self._reserved and time.monotonic() < deadline:
+                self._changed.wait(timeout=0.2)  # on Windows, Ctrl-C cannot end a wait
+
     def charge(self, input_tokens: int, output_tokens: int) -> None:
         with self._changed:
             self.usage.add(input_tokens, output_tokens)

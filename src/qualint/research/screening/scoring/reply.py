@@ -49,7 +49,7 @@ def _scored_object(text: str) -> dict[str, Any]:
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in prose or a code fence."""
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)
     start, false_starts = text.find("{"), 0
     while start >= 0 and false_starts < _MOST_FALSE_STARTS:
         try:
@@ -59,6 +59,14 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         else:
             yield found
         start = text.find("{", end)
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A second `evidence_quotes` could otherwise hide an invented quote in the first."""
+    found = dict(pairs)
+    if any(value is not found[key] and value != found[key] for key, value in pairs):
+        raise InvalidReplyError("it gives one key two values")
+    return found
 
 
 def _score(dimension: Dimension, scores: dict[str, Any]) -> int:
