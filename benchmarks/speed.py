@@ -15,7 +15,7 @@ from measuring import Cost, measure
 
 BIN = Path(sys.executable).parent
 QUALINT = BIN / "qualint"
-NPM_PEERS = ("eslint@9", "@typescript-eslint/parser@8", "typescript@5", "jscpd@4", "agnix")
+NPM_PEERS = ("eslint@9", "@typescript-eslint/parser@8", "typescript@5", "jscpd@4")
 QUICK_REPEATS = 9
 HOOK_FILE = "django/contrib/auth/forms.py"
 
@@ -118,6 +118,12 @@ def agent_lines(bench: Bench, tree: Path) -> Iterator[Line]:
     root = bench.repository("agents", [(tree, "")])
     skillsaw = measure([BIN / "skillsaw", "lint", "."], root, bench.repeats)
     yield "skillsaw", skillsaw, ""
+    yield (
+        "skilllint",
+        measure([BIN / "skilllint", "check", "--check", "."], root, bench.repeats),
+        "",
+    )
+    yield "agnix", measure([BIN / "agnix", "."], root, bench.repeats), ""
     ours = bench.cold(root, "--select", "agents")
     yield "qualint, empty cache", ours, ratio(ours.cpu, skillsaw.cpu, "skillsaw's CPU")
 
@@ -163,7 +169,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--django", type=Path, help="a checkout of Django")
     parser.add_argument("--typescript", type=Path, help="a TypeScript project; needs npm")
-    parser.add_argument("--agents", type=Path, help="a tree of agents and skills; needs npm")
+    parser.add_argument("--agents", type=Path, help="a tree of agents and skills")
     parser.add_argument("--sources", action="store_true", help="assess generated sources")
     parser.add_argument("--repeats", type=int, default=3, help="of each slow command")
     options = parser.parse_args()
