@@ -4,6 +4,9 @@ import re
 
 MAX_CHARACTERS = 2 * 1024 * 1024
 MAX_LINES = 100_000
+# Memory goes by the number of nodes, for which commas, brackets and line ends stand in.
+MAX_MARKS = 400_000
+MAX_MARKS_FOR_LIBCST = 100_000
 MAX_DEPTH = 2_500  # the `ast` module of Python 3.12 gives up at about 2,900
 
 COMMENT_OR_STRING = re.compile(
@@ -30,6 +33,12 @@ def check_size(text: str) -> None:
         raise LimitError(f"more than {MAX_CHARACTERS // 1024**2} MiB of Python")
     if text.count("\n") > MAX_LINES:
         raise LimitError(f"more than {MAX_LINES:,} lines")
+    check_marks(text, MAX_MARKS)
+
+
+def check_marks(text: str, most: int) -> None:
+    if len(text) > most and sum(map(text.count, ",([\n")) > most:
+        raise LimitError(f"more than {most:,} commas, brackets and lines")
 
 
 def check_text_nesting(text: str) -> None:

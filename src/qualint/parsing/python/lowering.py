@@ -7,6 +7,8 @@ from typing import TypeVar, cast
 
 import libcst as cst
 
+from qualint.parsing.python.limits import MAX_MARKS_FOR_LIBCST, check_marks
+
 _EMPTY = cst.Module(body=())
 _Definition = TypeVar("_Definition", cst.FunctionDef, cst.ClassDef)
 _Handler = TypeVar("_Handler", cst.ExceptHandler, cst.ExceptStarHandler)
@@ -23,6 +25,8 @@ class RejectedError(Exception):
 
 
 def parse_module(text: str) -> cst.Module:
+    """Raises `RejectedError` or `LimitError`."""
+    check_marks(text, MAX_MARKS_FOR_LIBCST)
     try:
         return cst.parse_module(text)
     except cst.ParserSyntaxError as error:

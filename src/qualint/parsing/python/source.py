@@ -99,6 +99,8 @@ def _lowered(text: str, lines: list[str], first: SourceError) -> str:
 
     try:
         return lower(text)
+    except RecursionError as error:
+        raise TooDeepError from error
     except RejectedError as second:
         stopped_at = "".join(lines[first.line - 1 : first.line])
         if second.line > first.line + 1 and _is_only_newer(stopped_at):

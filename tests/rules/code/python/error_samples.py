@@ -105,6 +105,14 @@ def held_back():
         detail = str(error) if os.getenv("STAGE") == "local" else "Sorry"
         return {"kind": type(error).__name__, "code": error.code, "detail": detail, "x": say(error)}
 
+@app.get("/d2")
+def after_the_debug_branch():
+    try: return work()
+    except Exception as error:
+        if app.config["DEBUG"]:
+            return repr(error)
+        return "Failed: {}".format(error)  #! error-sent-to-client
+
 @app.get("/e")
 def narrowed_by_leaving():
     try: return work()

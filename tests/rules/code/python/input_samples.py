@@ -59,6 +59,7 @@ def safe(db, ids, page, kind, up):
     db.execute(f"SELECT * FROM books ORDER BY {ORDERS.get(kind, 'id')}")
     db.execute("SELECT * FROM b WHERE id IN (" + ",".join(str(int(n)) for n in ids) + ")")
     db.execute("SELECT * FROM b WHERE id IN (%s)" % ",".join(f"${n + 1}" for n in range(page)))
+    db.execute("INSERT INTO b VALUES (" + ", ".join("%(" + n + ")s" for n in ids) + ")", kind)
     db.execute(f"DROP TABLE {quote_name(kind)}")
     for table in ("books", "loans"):
         db.execute(f"DELETE FROM {table}")
@@ -123,6 +124,14 @@ def decorated(): return incoming.json["title"]
 @bp.post("/6")
 def wtform():
     if BookForm().validate_on_submit(): return incoming.form["title"]
+
+@bp.post("/6a")
+def form_by_any_name():
+    tag = SingleTag(incoming.form)
+    return tag.validate() and save(tag)
+
+@bp.route("/6b", methods=["GET"])
+def blank_form(): return page(BookForm(incoming.form))
 
 @bp.post("/7")
 def uploads_and_bytes(): return incoming.files["cover"], len(incoming.data)

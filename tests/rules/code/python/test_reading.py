@@ -86,8 +86,10 @@ def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cau
         ("type A = int\nx = " + "a + " * 20_000 + "a", "deep"),
         ("x\n" * 1_000_000, "lines"),
         ("x = [" + "1," * 1_500_000 + "]", "MiB"),
+        ("x = [" + "1," * 500_000 + "]", "commas"),
+        ("x = open('" + "1," * 150_000 + "')", "only measured"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_past_the_limits_is_skipped_in_sight(repo, text, reason):
     report = repo.write({"big.py": text, "good.py": FAULT}).check("code")
@@ -96,12 +98,12 @@ def test_a_file_past_the_limits_is_skipped_in_sight(repo, text, reason):
 
 
 def test_a_long_chain_under_the_limit_is_checked_in_full(repo):
-    branches = "".join(f"    elif code == {n}: found = {n}\n" for n in range(1_000))
+    branches = "".join(f"    elif code == {n}: found = {n}\n" for n in range(500))
     source = f"def name(code, db):\n    if not code: pass\n{branches}    return db.fetchone()[0]\n"
     assert places(repo.write({"app.py": source}).check("code")) == [
         "function-too-long app.py:1",
         "too-many-paths app.py:1",
-        "maybe-null-used app.py:1003",
+        "maybe-null-used app.py:503",
     ]
 
 

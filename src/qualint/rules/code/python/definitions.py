@@ -19,15 +19,18 @@ def definitions_in(path: str, data: bytes, validators: tuple[str, ...]) -> Defin
     try:
         text = decode_source(data)
         names = ModuleNames(path, outline(parse_source(text).tree))
-        module = Module(Tree(parse_module(text)), names, validators)
-    except (SourceError, LimitError, RejectedError):
+        return _definitions(Module(Tree(parse_module(text)), names, validators))
+    except (SourceError, LimitError, RejectedError, RecursionError):
         return Definitions()
-    functions = module.tree.all_of(cst.FunctionDef)
+
+
+def _definitions(module: Module) -> Definitions:
+    functions, classes = module.tree.all_of(cst.FunctionDef), module.tree.all_of(cst.ClassDef)
     return Definitions(
         {module.name_of(each): flow_of(module, each) for each in functions},
-        {module.name_of(each): _bases(module, each) for each in module.tree.all_of(cst.ClassDef)},
-        names.imports,
-        tuple(names.stars),
+        {module.name_of(each): _bases(module, each) for each in classes},
+        module.names.imports,
+        tuple(module.names.stars),
     )
 
 

@@ -1,7 +1,6 @@
 """Running the libcst rules. Importing this module loads libcst."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from importlib import import_module
 from typing import cast
 
@@ -9,9 +8,10 @@ import libcst as cst
 
 from qualint.model import Crash, Finding, Skipped
 from qualint.parsing.python.excerpt import Excerpt
+from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.lowering import RejectedError, parse_module
 from qualint.parsing.python.tree import Tree
-from qualint.rules.api import guarded
+from qualint.rules.api import crash_from
 from qualint.rules.code.python.facts import Suspect
 from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.module import Hit, Module
@@ -22,20 +22,30 @@ _Function = Callable[[Module], Iterable[Hit]]
 
 def match(
     excerpt: Excerpt, names: ModuleNames, checks: Iterable[Check], validators: tuple[str, ...]
-) -> Iterator[Finding | Suspect | Crash | Skipped]:
+) -> list[Finding | Suspect | Crash | Skipped]:
     try:
         module = Module(Tree(parse_module(excerpt.text)), names, validators)
+        return list(_results(module, checks, excerpt))
     except RejectedError as error:
         line = excerpt.line_numbers[min(max(error.line, 1), len(excerpt.line_numbers)) - 1]
-        yield Skipped(names.path, f"only measured: libcst rejects the valid code near line {line}")
-        return
+        return [Skipped(names.path, f"only measured: libcst rejects the code near line {line}")]
+    except LimitError as error:
+        return [Skipped(names.path, f"only measured: {error}")]
+    except RecursionError:  # Python 3.12 has a low limit of its own, which cannot be raised
+        return [Skipped(names.path, "only measured: nested too deep for this interpreter")]
+
+
+def _results(
+    module: Module, checks: Iterable[Check], excerpt: Excerpt
+) -> Iterator[Finding | Suspect | Crash]:
     hits: list[Hit] = []
     for check in checks:
-        for result in guarded(check.check, names.path, partial(_load(check), module)):
-            if isinstance(result, Crash):
-                yield result
-            else:
-                hits.append(result)
+        try:
+            hits += _load(check)(module)
+        except RecursionError:
+            raise
+        except Exception as error:
+            yield crash_from(error, check.check, module.names.path)
     positions = module.tree.positions([hit.node for hit in hits])
     for hit in hits:
         line, column = positions[hit.node]

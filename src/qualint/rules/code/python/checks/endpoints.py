@@ -27,6 +27,7 @@ from qualint.rules.code.python.reading.nodes import (
     chain,
     dotted,
     index_of,
+    key_of,
     last_name,
     members,
     parameters,
@@ -34,7 +35,12 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
     string_value,
 )
-from qualint.rules.code.python.reading.origins import reader_behind, request_part, returned_by
+from qualint.rules.code.python.reading.origins import (
+    is_form,
+    reader_behind,
+    request_part,
+    returned_by,
+)
 from qualint.rules.code.python.reading.uses import is_only_tested, uses_of
 from qualint.rules.code.python.vocabulary import RAW_BODY, WEB_PACKAGES, words
 
@@ -45,6 +51,7 @@ _UNTYPED_BODY = re.compile(
 )
 _NOT_THE_BODY = re.compile(r"\b(?:Query|Header|Cookie|Path|File)\(")
 _UPLOAD = re.compile(r"(?:^|_)(?:file|upload|image|avatar|photo|attachment)s?$")
+_TAKES_BODY = re.compile(r"""[."](?:post|put|patch|delete)\b|methods=\w""")
 _CONVERSION = re.compile(r"^(?:int|float|bool|len|Decimal|UUID|strptime|fromisoformat)$|parse|^to_")
 _HTTP_CLIENTS = words("urllib requests httpx botocore scrapy")
 
@@ -145,11 +152,22 @@ def _uses_fields(module: Module, read: Expression) -> bool:
     """False if the body is only tested for being there, or only uploads are taken from it."""
     parent = module.tree.parent[read]
     value = parent if isinstance(parent, cst.Call) else read
+    if _only_fills_blank_form(module, read):
+        return False
     holds_uploads = last_name(read) in ("form", "post", "data") and not _is_flasks(module, read)
     return not all(
         is_only_tested(module, use) or (holds_uploads and _UPLOAD.search(_key(_field(module, use))))
         for use in uses_of(module, value)
     )
+
+
+def _only_fills_blank_form(module: Module, read: Expression) -> bool:
+    """`Form(request.form)` on a route that takes only GET, where there is no body."""
+    parent, function = module.tree.parent[read], module.function_of(read)
+    if function is None or not is_form(module.tree.parent[parent]):
+        return False
+    routes = [key_of(each).lower() for each in route_decorators(module, function)]
+    return bool(routes) and not any(map(_TAKES_BODY.search, routes))
 
 
 def _is_flasks(module: Module, read: Expression) -> bool:

@@ -16,11 +16,9 @@ from qualint.rules.code.python.reading.module import Hit, Module, remembered
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     Handler,
-    Suite,
     alternatives,
     argument,
     called,
-    dotted,
     last_name,
     leaves_function,
     members,
@@ -194,7 +192,7 @@ def _risk_around(module: Module, node: cst.CSTNode) -> _Risk | None:
 def _is_held_back(module: Module, node: cst.CSTNode) -> bool:
     """Whether it runs only in development, or only for errors of a narrow type."""
     for parent, child in module.tree.climb_in_function(node):
-        if any(_holds_back(module, test, passed) for test, passed in _tests_on_way(parent, child)):
+        if _is_conditional(module, parent, child):
             return True
         if isinstance(parent, Handler) and not _is_debugging(module, parent):
             break
@@ -206,16 +204,21 @@ def _is_debugging(module: Module, handler: Handler) -> bool:
     return any(test and _DEVELOPMENT.search(code_of(test)) for test in tests)
 
 
-def _tests_on_way(parent: cst.CSTNode, child: cst.CSTNode) -> Iterator[tuple[Expression, bool]]:
-    """The conditions that were met, or not, for control to go from `parent` to `child`."""
+def _is_conditional(module: Module, parent: cst.CSTNode, child: cst.CSTNode) -> bool:
+    """Whether such a condition stands between a node and its child."""
     if isinstance(parent, cst.If | cst.IfExp) and child is not parent.test:
-        yield parent.test, child is parent.body
-    elif isinstance(parent, cst.BooleanOperation) and child is parent.right:
-        yield parent.left, isinstance(parent.operator, cst.And)
-    elif isinstance(parent, Suite):
-        for earlier in parent.body[: list(parent.body).index(child)]:
-            if isinstance(earlier, cst.If) and leaves_function(earlier.body):
-                yield earlier.test, False
+        return _holds_back(module, parent.test, child is parent.body)
+    if isinstance(parent, cst.BooleanOperation) and child is parent.right:
+        return _holds_back(module, parent.left, isinstance(parent.operator, cst.And))
+    way_out = _first_way_out(module, parent) if isinstance(parent, cst.IndentedBlock) else None
+    return way_out is not None and module.tree.end[way_out] <= module.tree.start[child]
+
+
+@remembered(None)
+def _first_way_out(module: Module, block: cst.IndentedBlock) -> cst.If | None:
+    """A statement such as `if not debug: return ...`, which holds back all that follows."""
+    exits = (each for each in block.body if isinstance(each, cst.If) and leaves_function(each.body))
+    return next((each for each in exits if _holds_back(module, each.test, passed=False)), None)
 
 
 def _holds_back(module: Module, test: Expression, passed: bool) -> bool:
@@ -225,8 +228,9 @@ def _holds_back(module: Module, test: Expression, passed: bool) -> bool:
         return any(_holds_back(module, side, passed) for side in members(test))
     if isinstance(test, cst.Call) and called(test) == "isinstance":
         return passed and _narrows_error(module, test)
-    is_debug_off = not passed and dotted(test).lower().endswith("debug")
-    return not is_debug_off and bool(_DEVELOPMENT.search(code_of(test)))
+    code = code_of(test)
+    is_debug_off = not passed and not isinstance(test, cst.Comparison) and "debug" in code.lower()
+    return not is_debug_off and bool(_DEVELOPMENT.search(code))
 
 
 def _narrows_error(module: Module, isinstance_call: cst.Call) -> bool:

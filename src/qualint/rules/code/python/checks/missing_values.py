@@ -1,6 +1,7 @@
 """Values that can be None or empty, and are used with no test."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ from qualint.rules.code.python.reading.rows import hides_its_sql
 from qualint.rules.code.python.vocabulary import NEVER_EMPTY_PARAMETERS, REORDERING, words
 
 _MOST_HOPS = 4
+_MOST_STEPS = 24  # of a chain of calls
 _INDEX_ERRORS = words("IndexError LookupError")
 _FIXED_SIZE = re.compile(r"tuple|Tuple|[dD]ict|Mapping|array|Array|Tensor|DataFrame|Series|Match")
 _VERDICTS = {
@@ -175,7 +177,8 @@ def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[P
         yield from (Probe(read + key_of(source.args[0].value)) for read in reads)
     elif lack is not Lack.KEY and (owner := receiver(source)):
         is_same_items = lack is Lack.TEXT or called(source) in ("first", "all")
-        yield from (Probe(key_of(step), of_size=not is_same_items) for step in chain(owner))
+        steps = deque(chain(owner), maxlen=_MOST_STEPS)
+        yield from (Probe(key_of(step), of_size=not is_same_items) for step in steps)
 
 
 def _parameter(module: Module, node: Expression) -> cst.Param | None:

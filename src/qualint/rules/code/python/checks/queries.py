@@ -89,9 +89,15 @@ def _built_texts(module: Module) -> Iterator[Text]:
         is_part = isinstance(tree.parent[node], cst.BinaryOperation | cst.ConcatenatedString)
         if not is_part and not _is_message(module, node):
             yield from texts_of(module, node)
-    for binding in module.bindings.all:
-        if isinstance(binding.node, cst.AugAssign):
-            yield from texts_after(module, binding)
+    yield from _grown_texts(module)
+
+
+def _grown_texts(module: Module) -> Iterator[Text]:
+    """What each name holds after its last `+=`."""
+    grown = (each for each in module.bindings.all if isinstance(each.node, cst.AugAssign))
+    last = {(module.bindings.scope_of(each.node), each.target.value): each for each in grown}
+    for binding in last.values():
+        yield from texts_after(module, binding)
 
 
 def _is_message(module: Module, node: Expression) -> bool:
@@ -105,8 +111,11 @@ def _is_message(module: Module, node: Expression) -> bool:
 def _judge(module: Module, text: Text, at_sink: bool) -> Iterator[Hit]:
     pieces, holes = split(text)
     quotes = accumulate(piece.count("'") for piece in pieces)
-    for hole, position, before in zip(holes, positions(pieces), quotes, strict=False):
-        if position is Position.PLACEHOLDER or not _is_run_time(module, hole):
+    for piece, hole, position, before in zip(
+        pieces, holes, positions(pieces), quotes, strict=False
+    ):
+        is_placeholder = position is Position.PLACEHOLDER or piece.endswith("%(")
+        if is_placeholder or not _is_run_time(module, hole):
             continue
         statement, is_value = module.tree.statement_of(hole), position is Position.VALUE
         if at_sink and (danger := _danger(module, hole, is_value, before)):

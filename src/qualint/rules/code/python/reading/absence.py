@@ -60,7 +60,7 @@ def lack_of(module: Module, source: Expression, use: Expression) -> Lack | None:
         return None
     if _may_be_none(module, source, use):
         return Lack.VALUE
-    if _may_be_empty(module, source):
+    if isinstance(use, cst.Subscript) and _may_be_empty(module, source):
         return Lack.ITEMS
     if _may_be_blank(source):
         return Lack.TEXT

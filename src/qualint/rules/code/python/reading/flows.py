@@ -88,12 +88,18 @@ def _validated(module: Module, call: cst.Call) -> frozenset[str]:
     if name in ("parse_args", "validate_on_submit"):
         return frozenset({REQUEST})
     if name in _FORM_CHECKS:
-        labels = loose_origins(module, owner)
-        # Flask-WTF's forms and a view's `get_form()` find the body by themselves.
-        finds_body = not labels and any(map(is_form, values_of(module, owner)))
-        return frozenset({BODY}) if finds_body else labels
+        return _bound_to(module, owner)
     is_inherited = called(owner) == "super" and name in VIEW_METHODS
     return frozenset({BODY} if is_inherited or dotted(call.func) in _GENERIC_ACTIONS else ())
+
+
+def _bound_to(module: Module, form: Expression) -> frozenset[str]:
+    """What a form was given, whatever its class is called."""
+    made = [each for each in values_of(module, form) if isinstance(each, cst.Call)]
+    given = (each.value for call in made for each in call.args if not each.star)
+    labels = loose_origins(module, form).union(*(loose_origins(module, each) for each in given))
+    # Flask-WTF's forms and a view's `get_form()` find the body by themselves.
+    return frozenset({BODY}) if not labels and any(map(is_form, made)) else labels
 
 
 def _handoff(module: Module, call: cst.Call) -> Handoff | None:

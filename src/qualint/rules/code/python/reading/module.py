@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import libcst as cst
 
 from qualint.model import Rule
+from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.lowering import RejectedError, parse_module
 from qualint.parsing.python.tree import Tree
 from qualint.rules.code.python.facts import Flow
@@ -48,8 +49,9 @@ class Module:
     def qualified(self, node: Expression) -> str:
         """The dotted name with imports worked out. Empty if it begins with a local, or is none."""
         name = dotted(node)
-        *_, root = chain(node)
-        if not isinstance(root, cst.Name) or not name or self._is_local(root):
+        while isinstance(node, cst.Attribute):
+            node = node.value
+        if not isinstance(node, cst.Name) or self._is_local(node):
             return ""
         return self.names.qualify(name)
 
@@ -154,6 +156,6 @@ def _plain_value(binding: Binding) -> Expression:
 def _translated(value: ast.expr | None) -> Expression:
     try:
         line = parse_module(f"({ast.unparse(value) if value else '...'})").body[0]
-    except (RejectedError, ValueError):
+    except (RejectedError, LimitError, ValueError):
         return UNKNOWN
     return cst.ensure_type(cst.ensure_type(line, cst.SimpleStatementLine).body[0], cst.Expr).value

@@ -92,7 +92,7 @@ def request_part(module: Module, node: cst.Attribute) -> str:
     return part if part in (BODY, QUERY) and is_request(module, node.value) else ""
 
 
-def is_form(node: Expression) -> bool:
+def is_form(node: cst.CSTNode) -> bool:
     """Whether the call makes a form or a serializer."""
     return bool(_FORM.search(called(node)))
 

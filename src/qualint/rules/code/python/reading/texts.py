@@ -108,7 +108,7 @@ def _joined(parts: Iterable[Texts]) -> Texts:
 def _either(choices: Iterable[Texts]) -> Texts:
     """The fullest way of every choice comes before the second of any."""
     ranked = sorted((pair for each in choices for pair in enumerate(each)), key=lambda p: p[0])
-    return tuple(islice(dict.fromkeys(text for _, text in ranked), _MOST_WAYS))
+    return tuple(text for _, text in ranked[:_MOST_WAYS])
 
 
 def _formatted(module: Module, part: cst.BaseFormattedStringContent) -> Texts:
