@@ -57,6 +57,12 @@ def test_json_follows_its_schema(repo):
     assert report["score"]["band"] is None
 
 
+def test_many_skipped_files_are_counted_and_named_on_request(repo):
+    repo.write({f"{name}.min.js": "" for name in "abcdef"})
+    assert "Skipped 6 files: 6 minified." in repo.run("check").stdout
+    assert "Skipped f.min.js: minified." in repo.run("check", "--all").stdout
+
+
 def test_several_formats_from_one_run(repo):
     repo.write({"a.py": swallowing()})
     done = repo.run("check", "--format", "text", "--format", "json:out/report.json")

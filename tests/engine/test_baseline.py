@@ -1,3 +1,5 @@
+from textwrap import indent
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -88,6 +90,78 @@ def test_mending_one_does_not_excuse_another(repo):
     assert places(repo.check()) == ["empty-catch a.py:4"]
 
 
+def test_a_function_that_a_formatter_lengthens_has_not_grown(repo):
+    start = 'def build():\n    """Builds."""\n    note = """\nat the margin\n"""\n'
+    code = start + "    step(one, two)\n" * 35
+    split = code.replace("(one, two)", "(\n        one,  # first\n        two,\n    )")
+    record(repo, {"a.py": code + CLEAN})
+    assert repo.write({"a.py": split + CLEAN}).check("function-too-long").findings == ()
+    repo.write({"a.py": f"{split}    step()\n{CLEAN}"})
+    assert places(repo.check("function-too-long")) == ["function-too-long a.py:1"]
+
+
+def test_the_same_holds_for_a_script(repo):
+    code = "function build({ a, b }) {\n" + "  step(a, b);\n" * 35 + "}\n"
+    split = code.replace("(a, b);", "(\n    a,\n    b,\n  )").replace(
+        "{ a, b }", "{\n  a,\n  b,\n}"
+    )
+    record(repo, {"a.js": code})
+    assert repo.write({"a.js": split + "build()\n"}).check("function-too-long").findings == ()
+    repo.write({"a.js": split.removesuffix("}\n") + "  step()\n}\n"})
+    assert places(repo.check("function-too-long")) == ["function-too-long a.js:1"]
+
+
+def test_a_shortened_function_does_not_excuse_another_of_its_old_size(repo):
+    record(repo, {"a.py": long_function(40)})
+    repo.write({"a.py": long_function(40, name="other") + long_function(5)})
+    assert places(repo.check()) == ["function-too-long a.py:1"]
+
+
+def test_it_survives_a_file_that_is_moved_and_edited_without_git(repo):
+    record(repo, {"a.py": swallowing() + swallowing("save")})
+    (repo.root / "a.py").unlink()
+    repo.write({"lib/b.py": "import os\n" + swallowing() + CLEAN + swallowing("save", "write()")})
+    assert places(repo.check()) == []
+
+
+def test_a_function_may_move_to_another_file_but_a_mended_one_excuses_no_twin(repo):
+    record(repo, {"a.py": swallowing() + CLEAN})
+    repo.write({"a.py": "from b import load\n" + CLEAN, "b.py": swallowing()})
+    assert places(repo.check()) == []
+    repo.write({"a.py": "def load():\n    read()\n"})
+    assert places(repo.check()) == ["empty-catch b.py:4"]
+
+
+def test_a_copy_of_a_renamed_file_fails_in_a_run_on_the_copy_alone(repo):
+    record(repo, {"a.py": swallowing()})
+    (repo.root / "a.py").rename(repo.root / "b.py")
+    repo.commit()
+    assert places(repo.json("check", "b.py")) == []
+    repo.write({"c.py": swallowing()}).git("add", "c.py")
+    assert places(repo.json("check", "--staged")) == ["empty-catch c.py:4"]
+
+
+def test_diff_and_baseline_together_excuse_a_finding_only_once(repo):
+    record(repo, {"a.py": swallowing()})
+    repo.commit()
+    repo.write({"a.py": swallowing() + swallowing().partition("\n")[2]})
+    assert len(places(repo.json("check", "--diff", "HEAD"), "empty-catch")) == 1
+
+
+def test_team_findings_are_recorded_by_profile_and_kept_without_it(repo):
+    repo.write({"CLAUDE.md": "# Team\n", ".claude/agents/lead.md": "Lead.\n"})
+    entries = repo.json("baseline", "--profile", "a-team", "--select", "team")["entries"]
+    assert entries > 0
+    assert repo.json("baseline", "--prune")["entries"] == entries
+
+
+def test_methods_of_one_name_in_two_classes_are_told_apart(repo):
+    method = indent(swallowing(), "    ")
+    record(repo, {"a.py": f"class One:\n{method}"})
+    repo.write({"a.py": f"class One:\n    def load(): ...\nclass Two:\n{method}"})
+    assert places(repo.check()) == ["empty-catch a.py:7"]
+
+
 def test_a_function_that_grows_fails(repo):
     record(repo, {"a.py": long_function(40)})
     [finding] = repo.write({"a.py": long_function(41)}).check().findings
@@ -106,7 +180,7 @@ def test_pruning_only_removes_and_tightens(repo):
         "a.py": CLEAN,
         "b.py": long_function(35),
         "c.py": long_function(45),
-        "d.py": swallowing(),
+        "d.py": swallowing("save", "write()"),
     }
     assert "--prune" in repo.write(edits).check().notes[0]
     recorded = record(repo, {}, prune=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.samples import long_function, swallowing
-from tests.support import places
+from tests.support import Repo, places
 
 
 def test_no_config_is_needed(repo):
@@ -82,3 +82,13 @@ def test_isolated_and_config_flags(repo):
     assert repo.run("check", "--isolated").returncode == 1
     assert repo.run("check", "--config", "ci.toml").returncode == 1
     assert "missing.toml" in repo.run("check", "--config", "missing.toml").stderr
+
+
+def test_a_selecting_flag_outranks_the_configs_ignore(repo):
+    repo.write({"qualint.toml": 'ignore = ["empty-catch"]', "a.py": swallowing()})
+    assert places(repo.json("check", "--select", "empty-catch")) == ["empty-catch a.py:4"]
+
+
+def test_outside_git_a_pyproject_with_our_table_marks_the_root(tmp_path):
+    files = {"pyproject.toml": '[tool.qualint]\nignore = ["empty-catch"]', "sub/a.py": swallowing()}
+    assert Repo(tmp_path, init=False).write(files).run("check", cwd="sub").returncode == 0

@@ -45,6 +45,9 @@ UNSAFE = [
         'encoding="utf-8")\n',
     ),
     ("a.py", "text = path.read_text()\n", 'text = path.read_text(encoding="utf-8")\n'),
+    ("a.py", "open(\n    p,\n)\n", 'open(\n    p,\n    encoding="utf-8",\n)\n'),
+    ("a.js", "fetch(u, {\n  a,\n});\n", f"fetch(u, {{\n  {SIGNAL},\n  a,\n}});\n"),
+    ("a.js", "fetch(u, {});\n", f"fetch(u, {{ {SIGNAL} }});\n"),
     ("a.js", "'é'; fetch('/a');\n", f"'é'; fetch('/a', {{ {SIGNAL} }});\n"),
     (
         "a.vue",
@@ -56,6 +59,7 @@ LEFT_ALONE = [
     f"x = 1  # {MARK}[no-timout] a slip\n",
     f"x = 1  # {MARK}[no-timeout] old  # type: ignore\n",
     "import requests\nrequests.get(url, timeout=None)\n",
+    "import tempfile\nopen(tempfile.NamedTemporaryFile('w').name, 'rb')\n",
     "try:\n    go()\nexcept Exception:\n    log.error('not the standard logger')\n",
     "v = (1 if a  # why\n     else 2 if b else 3 if c else 4)\n",
     "if x: v = 1 if a else 2 if b else 3 if c else 4\n",

@@ -83,3 +83,39 @@ def test_the_hook_takes_its_deletions_from_a_range(repo):
 def test_the_hook_takes_a_name_that_looks_like_an_option(repo):
     repo.write({"-v.py": swallowing(), "other.py": CLEAN}).git("add", "-A")
     assert paths(repo.json("hook", "pre-commit", "-v.py")) == ["-v.py"]
+
+
+def test_links_that_are_not_followed_are_listed_as_skipped(repo):
+    repo.write({"real.py": "", "../outside.py": "def (:"})
+    for name, target in (("loop", "loop"), ("out", "../outside"), ("dead", "no"), ("fine", "real")):
+        (repo.root / f"{name}.py").symlink_to(f"{target}.py")
+    report = repo.check()
+    assert [file.path for file in report.skipped] == ["dead.py", "loop.py", "out.py"]
+    assert places(report) == []
+
+
+def test_a_file_in_a_subfolder_keeps_its_path_when_a_hook_sets_git_dir(repo):
+    repo.write({"sub/a.py": swallowing()})
+    report = repo.json("check", "sub/a.py", env={"GIT_DIR": str(repo.root / ".git")})
+    assert places(report) == ["empty-catch sub/a.py:4"]
+
+
+def test_a_checkout_that_git_distrusts_is_checked_from_its_root_with_a_warning(repo):
+    repo.write({"sub/a.py": swallowing()})
+    done = repo.run("check", cwd="sub", env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"})
+    assert "safe.directory" in done.stderr
+    assert "sub/a.py:4" in done.stdout
+
+
+def test_the_hook_takes_a_file_that_is_named_like_an_option_with_a_value(repo):
+    repo.write({"--select=a.py": swallowing()})
+    done = repo.run("hook", "pre-commit", "--ignore=" + "team," * 80, "--select=a.py")
+    assert "--select=a.py:4" in done.stdout
+
+
+def test_the_hook_compares_two_refs_that_share_no_history(repo):
+    start = repo.write(SKILL_TREE).commit()
+    repo.git("checkout", "-q", "--orphan", "other")
+    repo.git("rm", "-qf", ".claude/skills/notes/guide.md")
+    refs = {"PRE_COMMIT_FROM_REF": start, "PRE_COMMIT_TO_REF": repo.commit("Other")}
+    assert paths(repo.json("hook", "pre-commit", env=refs)) == [".claude/skills/notes/SKILL.md"]

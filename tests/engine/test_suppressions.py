@@ -67,3 +67,9 @@ def test_it_is_not_unused_when_its_rule_did_not_run(repo):
     comment = f"x = 1  # {MARK}[no-timeout] why\n"
     assert places(repo.write({"a.py": comment}).check("code.complexity")) == []
     assert places(repo.write({"a.py": comment + "def (\n"}).check()) == ["unparsable a.py:2"]
+
+
+def test_a_comment_that_a_formatter_moved_to_the_closing_bracket_still_covers_the_call(repo):
+    call = 'requests.get(\n    "https://example.org"\n)  # qualint: ignore[no-timeout] it streams\n'
+    repo.write({"a.py": f'import requests\nrequests.get("https://example.org")\n{call}'})
+    assert places(repo.check()) == ["no-timeout a.py:2"]

@@ -1,11 +1,13 @@
 """`qualint baseline`."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
-from qualint.cli.options import config_options, text_or_json
-from qualint.engine.project import Project, open_project
+from qualint.cli.options import config_options, run_options, text_or_json, with_selection
+from qualint.engine.project import open_project
 from qualint.engine.recording import Recorded, record_baseline
 from qualint.engine.request import Request
 from qualint.report.terminal import plain, print_json, progress
@@ -21,24 +23,20 @@ from qualint.wording import counted
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write this file instead of the configured one.",
 )
+@run_options
 @text_or_json
 @config_options
-def command(
-    prune: bool, file: Path | None, output_format: str, config: Path | None, isolated: bool
-) -> None:
+def command(prune: bool, file: Path | None, output_format: str, **flags: Any) -> None:
     """Record today's findings, so that only new ones fail."""
-    project = open_project(config, isolated)
-    name = str(file or project.settings.baseline)
-    recorded = record(project, file, prune)
+    project = open_project(flags["config"], flags["isolated"])
+    settings = with_selection(project.settings, flags["select"], flags["ignore"], flags["profile"])
+    request = Request(jobs=flags["jobs"], cache=not flags["no_cache"], progress=progress)
+    name, target = str(file or settings.baseline), file or project.root / settings.baseline
+    recorded = record_baseline(replace(project, settings=settings), target, request, prune)
     if output_format == "json":
         print_json({"version": 1, "file": name, **vars(recorded)})
     else:
         click.echo(describe(recorded, name))
-
-
-def record(project: Project, file: Path | None = None, prune: bool = False) -> Recorded:
-    target = file or project.root / project.settings.baseline
-    return record_baseline(project, target, Request(progress=progress), prune)
 
 
 def describe(recorded: Recorded, name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from qualint.cli.options import Command, config_options
+from qualint.cli.options import Command, config_options, run_options, with_selection
 from qualint.cli.outputs import FORMATS, outputs_from, write_outputs
 from qualint.engine.check import check
 from qualint.engine.project import Project, open_project
@@ -23,16 +23,7 @@ _STATUS = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 2}
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHARED_OPTIONS = (
-    click.option(
-        "--select",
-        multiple=True,
-        metavar="ID,...",
-        help="Run only these rules, checks or id prefixes.",
-    ),
-    click.option("--ignore", multiple=True, metavar="ID,...", help="Leave these out."),
-    click.option(
-        "--profile", metavar="NAME", help="Judge by a team checklist: a-team, or a profile file."
-    ),
+    run_options,
     click.option(
         "--format",
         "formats",
@@ -43,14 +34,10 @@ _SHARED_OPTIONS = (
     click.option(
         "--output", "files", multiple=True, type=_FILE, help="Write the report to this file."
     ),
-    click.option("--all", "list_all", is_flag=True, help="List every finding, however many."),
+    click.option("--all", "list_all", is_flag=True, help="List every finding and skipped file."),
     click.option("--baseline", type=_EXISTING_FILE, help="Use this baseline file."),
     click.option("--no-baseline", is_flag=True, help="Report what the baseline holds too."),
     click.option("--strict", is_flag=True, help="Fail on warnings and MANUAL rows too."),
-    click.option(
-        "--jobs", type=click.IntRange(min=1), metavar="N", help="The most worker processes."
-    ),
-    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     click.option(
         "--junit", multiple=True, type=_EXISTING_FILE, help="Test results for the R-factor."
     ),
@@ -143,17 +130,10 @@ def _project(options: CheckOptions) -> Project:
 
 
 def _with_flags(project: Project, options: CheckOptions) -> Settings:
-    settings = project.settings
+    settings = with_selection(project.settings, options.select, options.ignore, options.profile)
     junit = tuple(os.path.relpath(file, project.root) for file in options.junit)
     return replace(
         settings,
-        select=_names(options.select) or settings.select,
-        ignore=settings.ignore + _names(options.ignore),
-        profile=options.profile or settings.profile,
         strict=options.strict or settings.strict,
         score=replace(settings.score, junit=junit or settings.score.junit),
     )
-
-
-def _names(lists: Sequence[str]) -> tuple[str, ...]:
-    return tuple(name.strip() for names in lists for name in names.split(",") if name.strip())

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from qualint.cli import baseline
+from qualint.cli.baseline import describe
 from qualint.engine.check import check
 from qualint.engine.project import Project, open_project
+from qualint.engine.recording import record_baseline
 from qualint.engine.request import Request
 from qualint.engine.rows import tally
 from qualint.engine.setup.config_file import write_config
@@ -69,12 +70,13 @@ def _offer_baseline(project: Project, wanted: bool | None) -> None:
     if (project.root / name).exists():
         click.echo(plain(f"Kept the baseline in {name}."))
     elif wanted or (wanted is None and _accepts_baseline(project)):
-        click.echo(baseline.describe(baseline.record(project), name))
+        recorded = record_baseline(project, project.root / name, Request(progress=progress))
+        click.echo(describe(recorded, name))
 
 
 def _accepts_baseline(project: Project) -> bool:
     report = check(project, Request(progress=progress))
-    click.echo(f"Today there are {tally(report.findings)}.")
+    click.echo(f"Today qualint reports {tally(report.findings)}.")
     if report.verdict is Outcome.PASS:
         return False
     if sys.stdin.isatty() and sys.stdout.isatty():

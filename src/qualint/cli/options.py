@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec.structs import replace
+
+from qualint.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -17,6 +20,45 @@ def config_options(command: Command) -> Command:
     )
     isolated = click.option("--isolated", is_flag=True, help="Ignore config and baseline.")
     return config(isolated(command))
+
+
+def run_options(command: Command) -> Command:
+    """Which rules run, and how. Lay the first three over the settings with `with_selection`."""
+    ids: dict[str, Any] = {"multiple": True, "metavar": "ID,..."}
+    options = (
+        click.option("--select", **ids, help="Run only these rules, checks or id prefixes."),
+        click.option("--ignore", **ids, help="Leave these out."),
+        click.option(
+            "--profile",
+            metavar="NAME",
+            help="Judge by a team checklist: a-team, or a profile file.",
+        ),
+        click.option(
+            "--jobs", type=click.IntRange(min=1), metavar="N", help="The most worker processes."
+        ),
+        click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def with_selection(
+    settings: Settings, select: Sequence[str], ignore: Sequence[str], profile: str | None
+) -> Settings:
+    """A name that a flag selects runs even if the config ignores it."""
+    selected = _names(select)
+    still_ignored = (name for name in settings.ignore if name not in selected)
+    return replace(
+        settings,
+        select=selected or settings.select,
+        ignore=(*still_ignored, *_names(ignore)),
+        profile=profile or settings.profile,
+    )
+
+
+def _names(lists: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name.strip() for names in lists for name in names.split(",") if name.strip())
 
 
 def text_or_json(command: Command) -> Command:

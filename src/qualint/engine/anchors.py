@@ -7,23 +7,33 @@ Baselines store these values: a change here needs a new baseline version.
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from qualint.model import Anchor, Finding
+from qualint.workspace.text import indent_of
 
 _CODE_WORDS = 8
 _CONTEXT_WORDS = 12
 _LINES_NEARBY = 30
 _LINES_UP_TO_OWNER = 1000
 _LINE_WIDTH = 2000
+_DEFINITION_WIDTH = 200
+_LONGEST_DEFINITION = 3000
 
 # A string's prefix is no word: formatters drop `u` and lower `F`.
-_WORD = re.compile(r"""\b[A-Za-z]{1,2}(?=["'])|(\w+)""")
+_WORD = re.compile(r"""(?<![\w"'])(?i:[bfrtu]{1,2})(?=["'])|(\w+)""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)")
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
+_TRIPLE_QUOTED = r"""(?:"{3}(?:\\.|[^\\])*?(?:"{3}|\Z)|'{3}(?:\\.|[^\\])*?(?:'{3}|\Z))"""
+_STRING_OR_COMMENT = re.compile(
+    rf"(?P<docstring>(?<=:\n)[ \t]*+r?{_TRIPLE_QUOTED})|{_TRIPLE_QUOTED}"
+    r"""|"(?:\\.|[^\\"\n])*+"?|'(?:\\.|[^\\'\n])*+'?|`(?:\\.|[^\\`])*+`"""
+    r"|(?P<comment>(?<!\S)(?:#|//)[^\n]*|/\*[\s*].*?(?:\*/|\Z))",
+    re.S,
+)
 # Where an expression may end: a line break ends none that the next line goes on with.
 _BOUNDARY = re.compile(
-    r"[(\[{)\]},;]|\n(?![ \t]*(?:[.?:+%]|&&|\|\||(?:and|or|if|else)\b.*[^:]$))", re.M
+    r"[(\[{)\]},;]|\n(?![ \t]*(?:[.?:+%]|&&|\|\||(?:and|or|if|else)\b.*[^:{]$))", re.M
 )
 _DEFINITION = re.compile(
     r"\b(?:def|class|function)[\s*]+([\w$]+)"
@@ -50,11 +60,52 @@ def anchor_at(lines: Sequence[str], finding: Finding, is_prose: bool) -> Anchor:
     before = islice(
         (w for line in reversed(preceding) for w in reversed(_words(line))), _CONTEXT_WORDS
     )
-    context = zlib.crc32(" ".join([*before, "|", *after]).encode("utf-8", "replace"))
-    owner = _heading_above(lines, index) if is_prose else _definition_around(lines, index)
-    return Anchor(
-        finding.subject or owner, " ".join(_first_expression(following)), f"{context:08x}"
+    owner = finding.subject or _owner(lines, index, is_prose)
+    code = " ".join(_first_expression(following))
+    return Anchor(owner, code, f"{_digest(before)}-{_digest(after)}")
+
+
+def words_in_definition(lines: Sequence[str], finding: Finding) -> int | None:
+    """The size of the function that starts at the finding. None if its end cannot be told."""
+    if not 0 < finding.line <= len(lines):
+        return None
+    first, *rest = lines[finding.line - 1 : finding.line + _LONGEST_DEFINITION]
+    text = "\n".join([first[finding.column - 1 :], *rest])
+    kept = _STRING_OR_COMMENT.sub(_as_code, text).split("\n")
+    margin = indent_of(first)
+    body = list(takewhile(lambda line: not _ends_definition(line, margin), kept[1:]))
+    if len(body) + 2 < (finding.measure or 0):
+        return None
+    return sum(len(_words(line)) for line in (kept[0], *body))
+
+
+def _as_code(found: re.Match[str]) -> str:
+    """Comments and docstrings lose their words, and no line of a string looks like a dedent."""
+    text = found.group()
+    if found["comment"] or found["docstring"]:
+        return "\n" * text.count("\n")
+    return text.replace("\n", "\n)")
+
+
+def _ends_definition(line: str, margin: int) -> bool:
+    code = line.strip()
+    if not code or indent_of(line) > margin or code[0] in ")]>{":
+        return False
+    return code[0] != "}" or not code.endswith(("{", "(", "=>"))  # `}: Props) {` ends a signature
+
+
+def defines(lines: Iterable[str], name: str) -> bool:
+    """When in doubt it says yes, which keeps a mended finding from excusing a new one."""
+    word = re.escape(name)
+    definition = re.compile(
+        rf"\b(?:def|class|function|async|static|private|public)[\s*]+{word}\b"
+        rf"|\b{word}\s*[:=]|^\s*{word}\s*[(<].*[{{(]\s*$"
     )
+    return any(definition.search(line[:_DEFINITION_WIDTH]) for line in lines if name in line)
+
+
+def _digest(words: Iterable[str]) -> str:
+    return f"{zlib.crc32(' '.join(words).encode('utf-8', 'replace')):08x}"[:6]
 
 
 def _words(line: str) -> list[str]:
@@ -79,19 +130,25 @@ def _lines_above(lines: Sequence[str], index: int) -> Iterator[str]:
     return reversed(lines[max(index - _LINES_UP_TO_OWNER, 0) : index])
 
 
+def _owner(lines: Sequence[str], index: int, is_prose: bool) -> str:
+    if is_prose:
+        return _heading_above(lines, index)
+    return ".".join(reversed(list(_definitions_around(lines, index))))
+
+
 def _heading_above(lines: Sequence[str], index: int) -> str:
     heading = next((line for line in _lines_above(lines, index) if line.startswith("#")), "")
     return " ".join(_words(heading.lstrip("#"))[:_CODE_WORDS])
 
 
-def _definition_around(lines: Sequence[str], index: int) -> str:
-    """The nearest definition above that is indented less."""
-    indent = len(lines[index]) - len(lines[index].lstrip())
-    for line in _lines_above(lines, index) if indent else ():
-        code = line.lstrip()
-        if len(line) - len(code) >= indent or not code[:1].isalpha():
+def _definitions_around(lines: Sequence[str], index: int) -> Iterator[str]:
+    """Innermost first: the one on this line, and each above that is indented less."""
+    indent = indent_of(lines[index]) + 1
+    for line in _lines_above(lines, index + 1):
+        if indent_of(line) >= indent or not line.lstrip()[:1].isalpha():
             continue
-        if found := _DEFINITION.search(line[:200]):
-            return next(filter(None, found.groups()))
-        indent = max(len(line) - len(code), 1)
-    return ""
+        indent = indent_of(line)
+        if found := _DEFINITION.search(line[:_DEFINITION_WIDTH]):
+            yield next(filter(None, found.groups()))
+        if not indent:
+            return

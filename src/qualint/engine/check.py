@@ -1,5 +1,7 @@
 """One run of `qualint check`, from a request to a report."""
 
+import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 from qualint.engine import catalog
 from qualint.engine.baseline import known_findings
 from qualint.engine.cache import Cache, cache_folder
-from qualint.engine.matching import Known, match
+from qualint.engine.matching import Known, Matcher
 from qualint.engine.pins import pins_for
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -23,6 +25,7 @@ from qualint.model import Crash, Finding, Outcome, Report, Row, Severity, Skippe
 from qualint.score.evidence import Scan, gather_score
 from qualint.wording import counted
 from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope
 
 _SECURITY_CHECK = "code.input-validation"
 _IN_THE_BASELINE = "in the baseline"
@@ -30,22 +33,17 @@ _ERRORS_WORTH_A_BASELINE = 20
 
 
 def check(project: Project, request: Request) -> Report:
-    selection = Selection(project.settings)
+    checking = _Checking(project, request, Selection(project.settings))
     target = target_of(project, request)
     with closing(target.repository.snapshot):
-        known = (
-            known_findings(project, target.repository, request.baseline)
-            if request.use_baseline
-            else []
-        )
-        run = _run(project, target, selection, request)
-        sifted = sift(run, selection)
+        use_baseline = request.use_baseline
+        known = known_findings(project, target.repository, request.baseline) if use_baseline else []
+        run, sifted = checking.run(target)
         if target.base and sifted.findings:
-            earlier = _findings_at(target.base, project, target, selection, request)
-            _hide(sifted, earlier, target, f"already on {request.diff}")
-        mended = _hide(sifted, known, target, _IN_THE_BASELINE)
+            known = checking.hide_older(sifted, target, target.base, known)
+        mended = checking.hide_known(sifted, target, known) if known else 0
         report = _report(project, request, run, sifted)
-        if target.scope.is_whole and request.use_baseline:
+        if target.scope.is_whole and use_baseline:
             report = replace(report, notes=_baseline_advice(report, project, known, mended))
         return _with_details(report, target.repository) if request.with_details else report
 
@@ -54,41 +52,55 @@ def scan_security(project: Project) -> Scan | None:
     """Our own scan, as the R-factor counts it. None if there is no code."""
     settings = replace(project.settings, select=(_SECURITY_CHECK,))
     project, request = Project(project.root, settings, project.in_git), Request()
-    selection = Selection(settings)
-    run = _run(project, target_of(project, request), selection, request)
+    run, sifted = _Checking(project, request, Selection(settings)).run(target_of(project, request))
     if crashes := _crashes(run):
         raise QualintError(f"The security scan failed on {crashes[0].path}: {crashes[0].message}")
-    sifted = sift(run, selection)
     return _scan(run, Table(run, sifted, ()), sifted)
 
 
-def _run(
-    project: Project, target: Target, selection: Selection, request: Request, keep: bool = True
-) -> EngineRun:
-    cache = Cache(cache_folder(target.repository) if request.cache else None, writable=keep)
-    run = EngineRun(target, project.settings, selection, request, cache)
-    run.run_families()
-    return run
+@dataclasses.dataclass(frozen=True)
+class _Checking:
+    project: Project
+    request: Request
+    selection: Selection
 
+    def run(self, target: Target, keep: bool = True) -> tuple[EngineRun, Sifted]:
+        folder = cache_folder(target.repository) if self.request.cache else None
+        cache = Cache(folder, writable=keep)
+        run = EngineRun(target, self.project.settings, self.selection, self.request, cache)
+        run.run_families()
+        return run, sift(run, self.selection)
 
-def _findings_at(
-    base: str, project: Project, target: Target, selection: Selection, request: Request
-) -> list[Known]:
-    earlier = earlier_target(project, target, base)
-    with closing(earlier.repository.snapshot):
-        # Old versions of files would only push today's out of the cache.
-        run = _run(project, earlier, selection, request, keep=False)
-        return [Known.of(finding) for finding in sift(run, selection).findings]
+    def hide_older(
+        self, sifted: Sifted, target: Target, base: str, baseline: list[Known]
+    ) -> list[Known]:
+        """Hold back what `base` had too. Returns the baseline entries that this leaves unspent."""
+        earlier = earlier_target(self.project, target, base)
+        with closing(earlier.repository.snapshot):
+            # Old versions of files would only push today's out of the cache.
+            _run, then = self.run(earlier, keep=False)
+            known = Matcher(earlier.repository).remembered(then.findings)
+        matcher = Matcher(target.repository, target.scope.renamed)
+        matched = matcher.match(sifted.findings, known)
+        older = [finding for finding, _entry in matched.known]
+        sifted.findings, sifted.hidden[f"already on {self.request.diff}"] = matched.new, older
+        return matcher.match(older, baseline).unpaired
 
-
-def _hide(sifted: Sifted, known: Sequence[Known], target: Target, cause: str) -> int:
-    """Hold back the known findings. Returns how many known ones were not found."""
-    if not known:
-        return 0
-    matched = match(sifted.findings, known, target.repository.exists, target.scope.renamed)
-    sifted.findings = matched.new
-    sifted.hidden[cause] = [finding for finding, _entry in matched.known]
-    return len(matched.unpaired)
+    def hide_known(self, sifted: Sifted, target: Target, baseline: list[Known]) -> int:
+        """Hold back what the baseline lists. Returns how many of its entries were not found."""
+        matcher = Matcher(target.repository, target.scope.renamed)
+        matched = matcher.match(sifted.findings, baseline)
+        moved = any(f.path != entry.path and not f.related for f, entry in matched.known)
+        if moved and not target.scope.is_whole:
+            # What moved may be in a file that this run leaves out, and ours only a copy of it.
+            _run, everything = self.run(Target(target.repository, Scope()))
+            elsewhere = [f for f in everything.findings if not target.scope.answers_for(f)]
+            whole = matcher.match([*elsewhere, *sifted.findings], baseline)
+            spent = Counter(entry for f, entry in whole.known if not target.scope.answers_for(f))
+            matched = matcher.match(sifted.findings, (Counter(baseline) - spent).elements())
+        sifted.findings = matched.new
+        sifted.hidden[_IN_THE_BASELINE] = [finding for finding, _entry in matched.known]
+        return len(matched.unpaired)
 
 
 def _crashes(run: EngineRun) -> list[Crash]:
@@ -102,19 +114,30 @@ def _report(project: Project, request: Request, run: EngineRun, sifted: Sifted) 
     crashes = _crashes(run)
     table = Table(run, sifted, crashes)
     rows = table.rows()
-    skipped = {file for file in run.results_of(Skipped) if file.path in run.scope}
     scan = None if crashes else _scan(run, table, sifted)
     return Report(
         name=project.root.name,
         verdict=Outcome.ERROR if crashes else _verdict(rows, sifted.findings),
         rows=tuple(rows),
         findings=tuple(sifted.findings),
-        skipped=tuple(sorted(skipped)),
+        skipped=_skipped(run),
         crashes=tuple(crashes),
         hidden={cause: len(found) for cause, found in sifted.hidden.items() if found},
         score=gather_score(project.root, project.settings.score, scan, request.required_evidence),
         sources=tuple(source for source in run.results_of(SourceScore) if source.path in run.scope),
     )
+
+
+def _skipped(run: EngineRun) -> tuple[Skipped, ...]:
+    """A link to something in the repository is checked there. Any other is never followed."""
+    skipped = {file for file in run.results_of(Skipped) if file.path in run.scope}
+    repository, told = run.repository, {file.path for file in skipped}
+    for link in filter(run.scope.__contains__, set(repository.symlinks) - told):
+        if repository.resolve(link) is None:
+            skipped.add(Skipped(link, "a symlink that loops or leaves the repository"))
+        elif not (repository.exists(link) or repository.is_opaque(link)):
+            skipped.add(Skipped(link, "a symlink to nothing that git keeps"))
+    return tuple(sorted(skipped))
 
 
 def _verdict(rows: Sequence[Row], findings: Sequence[Finding]) -> Outcome:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qualint.engine.source_text import SourceText
+from qualint.parsing import script
 
-_SCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
 # Strings come first, so that a `#` inside one is passed over. No tokenizer serves here: Python's
 # stops at a notebook's magics, and at syntax newer than itself.
 _PYTHON = re.compile(
@@ -33,11 +33,9 @@ def comments_in(source: SourceText) -> Iterator[Comment]:
     if name.endswith(".ipynb"):
         for cell, code in source.cells.items():
             yield from (comment._replace(cell=cell) for comment in _matches(_PYTHON, code))
-    elif name.endswith(_SCRIPT):
-        from qualint.parsing.script import comments
-
-        yield from (Comment(c.line, c.column, c.text) for c in comments(source.path, text))
-    elif name.endswith((".md", ".mdc")):
+    elif name.endswith(script.SUFFIXES):
+        yield from (Comment(c.line, c.column, c.text) for c in script.comments(source.path, text))
+    elif source.is_prose:
         frontmatter = _FRONTMATTER.match(text)
         yield from _matches(_DATA, frontmatter.group() if frontmatter else "")
         yield from _matches(_MARKDOWN, text)

@@ -22,16 +22,21 @@ def find_config(root: Path) -> Path | None:
     pyproject = root / PYPROJECT
     # Most projects have no table of ours, and their file is then not ours to parse or to fault.
     mentions_us = pyproject.is_file() and "qualint" in _text(pyproject)
-    return pyproject if mentions_us and "qualint" in _parse(pyproject).get("tool", {}) else None
+    return pyproject if mentions_us and _our_table(_parse(pyproject)) is not None else None
+
+
+def _our_table(document: dict[str, Any]) -> Any:
+    tools = document.get("tool")
+    return tools.get("qualint") if isinstance(tools, dict) else None
 
 
 def load_settings(file: Path | None) -> Settings:
     if file is None:
         return Settings()
     document = _parse(file)
-    tools = document.get("tool")
-    nested = isinstance(tools, dict) and "qualint" in tools
-    table = document["tool"]["qualint"] if nested else {} if file.name == PYPROJECT else document
+    table = _our_table(document)
+    if table is None:
+        table = {} if file.name == PYPROJECT else document
     try:
         return msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:

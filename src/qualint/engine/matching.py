@@ -1,13 +1,21 @@
 """Telling known findings from new ones, though lines, layout and file names have changed."""
 
-from collections import defaultdict
+import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from qualint.engine.anchors import defines, words_in_definition
+from qualint.engine.source_text import source_of
 from qualint.model import Anchor, Finding
+from qualint.workspace.repository import Repository
+
+# A formatter can change these rules' measure, so they have grown only if their words have too.
+_MEASURED_IN_LINES = frozenset({"function-too-long"})
 
 
 class Known(Struct, frozen=True, omit_defaults=True):
@@ -19,13 +27,21 @@ class Known(Struct, frozen=True, omit_defaults=True):
     code: str = ""
     context: str = ""
     measure: int | None = None
+    words: int | None = None
 
     @classmethod
-    def of(cls, finding: Finding) -> "Known":
+    def of(cls, finding: Finding, words: int | None = None) -> "Known":
         anchor = finding.anchor or Anchor()
-        return cls(
-            finding.path, finding.rule, anchor.owner, anchor.code, anchor.context, finding.measure
-        )
+        place = (anchor.owner, anchor.code, anchor.context)
+        return cls(finding.path, finding.rule, *place, finding.measure, words)
+
+    @property
+    def before(self) -> str:
+        return self.context.partition("-")[0]
+
+    @property
+    def after(self) -> str:
+        return self.context.partition("-")[2]
 
 
 @dataclass
@@ -40,47 +56,99 @@ class Matched:
 # which is left over is the one that was added. A key of None pairs with nothing.
 _Likeness = Callable[[Known], Hashable | None]
 _IN_THE_SAME_FILE: tuple[_Likeness, ...] = (
-    lambda k: k,
+    lambda k: (k.path, k.owner, k.code, k.context, k.measure),
     lambda k: (k.path, k.owner, k.code, k.context),
+    lambda k: (k.path, k.owner, k.context) if k.context else None,
+    lambda k: (k.path, k.owner, k.code, k.before),
+    lambda k: (k.path, k.owner, k.code, k.after),
     lambda k: (k.path, k.owner, k.code),
-    lambda k: (k.path, k.context) if k.context else None,  # its function was renamed
     lambda k: (k.path, k.owner) if k.measure and k.owner else None,  # its signature changed
-    lambda k: (k.path, k.measure, *k.code.split()[2:]) if k.measure else None,  # it was renamed
 )
-_IN_A_RENAMED_FILE: tuple[_Likeness, ...] = (lambda k: (k.owner, k.code, k.context),)
+_AMID_THE_SAME_WORDS: tuple[_Likeness, ...] = (
+    lambda k: (k.path, k.context) if k.context else None,
+)
+# The first two words are `def` and the name.
+_RENAMED_FUNCTION: tuple[_Likeness, ...] = (
+    lambda k: (k.path, k.measure, *k.code.split()[2:]) if k.measure else None,
+)
 # A duplicate is reported at whichever copy is being checked.
 _AT_ANY_COPY: tuple[_Likeness, ...] = (lambda k: k.owner if k.measure and k.owner else None,)
+_IN_ANOTHER_FILE: tuple[_Likeness, ...] = (
+    lambda k: (posixpath.basename(k.path), k.owner, k.code, k.context),
+    lambda k: (k.owner, k.code, k.context),
+    lambda k: (posixpath.basename(k.path), k.owner, k.code),
+    lambda k: (k.owner, k.code, k.before),
+    lambda k: (k.owner, k.code, k.after) if k.owner else None,
+)
 
 
-def match(
-    findings: Sequence[Finding],
-    known: Iterable[Known],
-    exists: Callable[[str], bool],
-    renamed: Mapping[str, str],
-) -> Matched:
-    """`renamed` gives the old name of a file, where git knows it."""
-    new_names = {old: new for new, old in renamed.items()}
-    pairing = _Pairing(findings, [replace(k, path=new_names.get(k.path, k.path)) for k in known])
-    pairing.pair(_IN_THE_SAME_FILE)
-    pairing.pair(_AT_ANY_COPY, findings=lambda finding: bool(finding.related))
-    pairing.pair(_IN_A_RENAMED_FILE, known=lambda entry: not exists(entry.path))
-    matched = Matched([], [], [], list(pairing.unpaired.values()))
-    for number, finding in enumerate(findings):
-        entry = pairing.pairs.get(number)
-        if entry is None:
-            matched.new.append(finding)
-        elif entry.measure is not None and (finding.measure or 0) > entry.measure:
-            matched.new.append(
-                replace(finding, message=f"{finding.message} It has grown from {entry.measure}.")
-            )
-            matched.grown.append(entry)
-        else:
-            matched.known.append((finding, entry))
-    return matched
+class Matcher:
+    """For the findings of one repository. `renamed` gives a file's old name, where git knows it."""
+
+    def __init__(self, repository: Repository, renamed: Mapping[str, str] | None = None) -> None:
+        self._repository = repository
+        self._new_names = {old: new for new, old in (renamed or {}).items()}
+        self._source = lru_cache(maxsize=16)(partial(source_of, repository))
+
+    def remembered(self, findings: Iterable[Finding]) -> list[Known]:
+        return [Known.of(finding, self._words(finding)) for finding in findings]
+
+    def match(self, findings: Sequence[Finding], known: Iterable[Known]) -> Matched:
+        pairing = self._paired(findings, known)
+        matched = Matched([], [], [], list(pairing.unpaired.values()))
+        for number, finding in enumerate(findings):
+            entry = pairing.pairs.get(number)
+            if entry is None:
+                matched.new.append(finding)
+            elif self._has_grown(finding, entry):
+                message = f"{finding.message} It has grown from {entry.measure}."
+                matched.new.append(replace(finding, message=message))
+                matched.grown.append(entry)
+            else:
+                matched.known.append((finding, entry))
+        return matched
+
+    def _paired(self, findings: Sequence[Finding], known: Iterable[Known]) -> "_Pairing":
+        pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in known))
+        pairing.pair(_IN_THE_SAME_FILE)
+        pairing.pair(_AT_ANY_COPY, lambda finding, _entry: bool(finding.related))
+        pairing.pair(_AMID_THE_SAME_WORDS, lambda _finding, entry: not self._is_defined(entry))
+        pairing.pair(_RENAMED_FUNCTION, lambda f, entry: not f.related and self._has_left(entry))
+        pairing.pair(_IN_ANOTHER_FILE, lambda _finding, entry: self._has_left(entry))
+        # Where most of a vanished file's findings went, the rest went too.
+        moves = Counter(
+            (entry.path, findings[number].path)
+            for number, entry in pairing.pairs.items()
+            if not (findings[number].related or self._repository.exists(entry.path))
+        )
+        pairing.pair(_IN_THE_SAME_FILE, names=dict(move for move, _ in moves.most_common()[::-1]))
+        return pairing
+
+    def _has_left(self, entry: Known) -> bool:
+        """Whether its file, or the definition that held it, is gone. A mended one has not left."""
+        if not self._repository.exists(entry.path):
+            return True
+        is_named = all(map(str.isidentifier, entry.owner.split(".")))
+        return is_named and not (self._source(entry.path).is_prose or self._is_defined(entry))
+
+    def _is_defined(self, entry: Known) -> bool:
+        lines = self._source(entry.path).code_lines()
+        return all(name and defines(lines, name) for name in entry.owner.split("."))
+
+    def _has_grown(self, finding: Finding, entry: Known) -> bool:
+        if entry.measure is None or (finding.measure or 0) <= entry.measure:
+            return False
+        words = self._words(finding)
+        return words is None or entry.words is None or words > entry.words
+
+    def _words(self, finding: Finding) -> int | None:
+        if finding.rule not in _MEASURED_IN_LINES:
+            return None
+        return words_in_definition(self._source(finding.path).lines(finding.cell), finding)
 
 
 class _Pairing:
-    def __init__(self, findings: Sequence[Finding], known: Sequence[Known]) -> None:
+    def __init__(self, findings: Sequence[Finding], known: Iterable[Known]) -> None:
         self._waiting = {number: (f, Known.of(f)) for number, f in enumerate(findings)}
         self.unpaired = dict(enumerate(known))
         self.pairs: dict[int, Known] = {}
@@ -88,15 +156,22 @@ class _Pairing:
     def pair(
         self,
         likenesses: Iterable[_Likeness],
-        findings: Callable[[Finding], bool] = lambda _finding: True,
-        known: Callable[[Known], bool] = lambda _entry: True,
+        allowed: Callable[[Finding, Known], bool] = lambda _finding, _entry: True,
+        names: Mapping[str, str] | None = None,
     ) -> None:
-        for likeness in likenesses:
-            offers = defaultdict(list)
-            for number, entry in reversed(self.unpaired.items()):
-                if known(entry) and (key := likeness(entry)) is not None:
-                    offers[entry.rule, key].append(number)
+        """`names` are guesses at what the known findings' files are called now."""
+        for likeness in likenesses if self._waiting else ():
+            offers: defaultdict[Hashable, dict[int, Known]] = defaultdict(dict)
+            for place, entry in self.unpaired.items():
+                if (key := likeness(_renamed(entry, names or {}))) is not None:
+                    offers[entry.rule, key][place] = entry
             for number, (finding, seen) in list(self._waiting.items()):
-                if findings(finding) and (offered := offers.get((seen.rule, likeness(seen)))):
-                    self.pairs[number] = self.unpaired.pop(offered.pop())
-                    del self._waiting[number]
+                offered = offers[seen.rule, likeness(seen)]
+                taken = next((n for n, entry in offered.items() if allowed(finding, entry)), None)
+                if taken is not None:
+                    self.pairs[number] = offered.pop(taken)
+                    del self._waiting[number], self.unpaired[taken]
+
+
+def _renamed(entry: Known, names: Mapping[str, str]) -> Known:
+    return replace(entry, path=names[entry.path]) if entry.path in names else entry

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from qualint.engine.config import CONFIG_FILE, find_config, load_settings
+from qualint.engine.config import find_config, load_settings
 from qualint.errors import QualintError
 from qualint.settings import Settings
 from qualint.workspace import snapshots
@@ -47,15 +47,18 @@ def open_project(
     start = Path.cwd().resolve()
     target = _located(near) if near else start
     folder = target if target.is_dir() else target.parent
-    top = git_root(folder)
-    root = top or _plain_root(start if folder.is_relative_to(start) else folder)
+    outer = start if folder.is_relative_to(start) else folder
+    # In a worktree's hook, git takes any folder that it is started in for the top.
+    top = git_root(outer if "GIT_DIR" in os.environ else folder)
+    root = top or _plain_root(outer)
     file = Path(config) if config else None if isolated else find_config(root)
     return Project(root, load_settings(file), top is not None, file, isolated)
 
 
 def _plain_root(folder: Path) -> Path:
-    """Outside git, the nearest qualint.toml marks the root."""
-    return next((up for up in (folder, *folder.parents) if (up / CONFIG_FILE).is_file()), folder)
+    """Without git's word on it, the nearest config or `.git` marks the root."""
+    above = (folder, *folder.parents)
+    return next((up for up in above if os.path.lexists(up / ".git") or find_config(up)), folder)
 
 
 def _located(path: Path) -> Path:

@@ -7,10 +7,11 @@ from pathlib import Path
 from qualint.engine.baseline import parse_baseline, write_baseline
 from qualint.engine.catalog import find_rule
 from qualint.engine.check import check
-from qualint.engine.matching import Known, match
+from qualint.engine.matching import Known, Matcher
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.selection import Selection
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.errors import QualintError
 from qualint.model import Report
 from qualint.workspace.files import read_file
@@ -33,10 +34,11 @@ def record_baseline(
         crash = report.crashes[0]
         cause = f"{crash.check} failed on {crash.path or 'the repository'}: {crash.message}"
         raise QualintError(f"No baseline was written: {cause}")
-    matched = match(report.findings, earlier, lambda path: (project.root / path).exists(), {})
+    matcher = Matcher(project.repository())
+    matched = matcher.match(report.findings, earlier)
     unjudged = _unjudged(matched.unpaired, project, report)
-    kept = [Known.of(finding) for finding, _entry in matched.known]
-    others = matched.grown if prune else [Known.of(finding) for finding in matched.new]
+    kept = matcher.remembered(finding for finding, _entry in matched.known)
+    others = matched.grown if prune else matcher.remembered(matched.new)
     write_baseline(file, [*kept, *others, *unjudged])
     added = 0 if prune else len(matched.new) - len(matched.grown)
     return Recorded(
@@ -47,11 +49,14 @@ def record_baseline(
 def _unjudged(entries: list[Known], project: Project, report: Report) -> list[Known]:
     """Entries whose rule did not run, or whose file was not read, may not be mended at all."""
     selection = Selection(project.settings)
+    # Without a profile, the team checklist is selected and yet has no rows.
+    checks = {UNUSED_SUPPRESSION.check, *(row.id for row in report.rows)}
 
     @cache
     def ran(name: str) -> bool:
         rule = find_rule(name)
-        return rule is not None and selection.includes(name, rule.check)
+        return rule is not None and rule.check in checks and selection.includes(name, rule.check)
 
     unread = {finding.path for finding in report.findings if finding.rule == "unparsable"}
+    unread.update(file.path for file in report.skipped)
     return [entry for entry in entries if not ran(entry.rule) or entry.path in unread]

@@ -66,7 +66,8 @@ class Table:
                 self._with_places(replace(row, title=row.title or title))
                 for row in self._given[check]
             )
-        elif files := self.files_examined(check):
+        elif examined := self._examined[check]:
+            files = len(examined | {finding.path for finding in findings})
             yield Row(
                 check, Outcome.PASS, f"{tally(findings)} in {counted(files, 'file')}", title=title
             )

@@ -21,6 +21,7 @@ class SourceText:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
+        self.is_prose = path.lower().endswith((".md", ".mdc"))
 
     @cached_property
     def decoded(self) -> Decoded:
@@ -52,11 +53,15 @@ class SourceText:
             self._lines[cell] = split_lines(self.text if cell is None else self.cells.get(cell, ""))
         return self._lines[cell]
 
+    def code_lines(self) -> Sequence[str]:
+        """Of all cells, for a notebook."""
+        return [line for cell in self.cells for line in self.lines(cell)] or self.lines()
+
     def describe(self, finding: Finding) -> Finding:
         """The finding with its source line and its anchor."""
         lines = self.lines(finding.cell)
         line = lines[finding.line - 1] if 0 < finding.line <= len(lines) else ""
-        anchor = anchor_at(lines, finding, is_prose=self.path.lower().endswith((".md", ".mdc")))
+        anchor = anchor_at(lines, finding, self.is_prose)
         return replace(finding, excerpt=line[:_MAX_EXCERPT].rstrip(), anchor=anchor)
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from qualint.engine.source_text import SourceText
 from qualint.model import Example, Finding, Location, Rule, Severity, is_under
+from qualint.workspace.text import indent_of
 
 UNUSED_SUPPRESSION = Rule(
     name="unused-suppression",
@@ -40,13 +41,13 @@ class Suppression(Struct, frozen=True):
     line: int
     column: int
     cell: int | None
-    last_line: int | None  # of those it covers; None for the whole file
+    span: tuple[int, int] | None  # the first and last line that it covers; None for the whole file
 
     def covers(self, finding: Finding, place: Location) -> bool:
         if self.name != finding.rule and not is_under(finding.check, self.name):
             return False
-        return self.last_line is None or (
-            self.cell == place.cell and self.line <= place.line <= self.last_line
+        return self.span is None or (
+            self.cell == place.cell and self.span[0] <= place.line <= self.span[1]
         )
 
 
@@ -57,23 +58,32 @@ def find_suppressions(source: SourceText) -> Iterator[Suppression]:
 
     for comment in comments_in(source):
         if marker := _MARKER.search(comment.text):
-            last = (
-                None
-                if marker["file"]
-                else _last_line(source.lines(comment.cell), comment.line, comment.column)
-            )
+            line, column, _text, cell = comment
+            span = None if marker["file"] else _span(source.lines(cell), line, column)
             for name in (marker["names"] or "").split(","):
-                yield Suppression(name.strip(), comment.line, comment.column, comment.cell, last)
+                yield Suppression(name.strip(), line, column, cell, span)
 
 
-def _last_line(lines: Sequence[str], line: int, column: int) -> int:
+def _span(lines: Sequence[str], line: int, column: int) -> tuple[int, int]:
     """A comment after code covers its own line. One that stands alone covers the next."""
-    if lines[line - 1][: column - 1].strip(" \t{"):
-        return line
+    before = lines[line - 1][: column - 1]
+    if before.lstrip().startswith((")", "]", "}")):
+        return _opening_line(lines, line), line
+    if before.strip(" \t{"):
+        return line, line
     for number, text in enumerate(lines[line : line + _MOST_LINES_BETWEEN], line + 1):
         if text.strip() and not text.lstrip().startswith(_PASSED_OVER):
-            return number
-    return line + 1
+            return line, number
+    return line, line + 1
+
+
+def _opening_line(lines: Sequence[str], line: int) -> int:
+    """A formatter that splits a long line leaves its comment after the closing bracket."""
+    margin = indent_of(lines[line - 1])
+    above = range(line - 1, max(line - 1 - _MOST_LINES_BETWEEN, 0), -1)
+    return next(
+        (n for n in above if lines[n - 1].strip() and indent_of(lines[n - 1]) <= margin), line
+    )
 
 
 class Suppressions:

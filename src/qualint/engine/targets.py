@@ -8,7 +8,7 @@ from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.errors import QualintError
 from qualint.workspace import changes, snapshots
-from qualint.workspace.git import merge_base
+from qualint.workspace.git import git_line, merge_base
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
@@ -73,7 +73,9 @@ def _hook(project: Project, paths: tuple[str, ...]) -> Target:
         return Target(repository, Scope())
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:
-        changed = changes.changes_between(project.root, merge_base(project.root, start, end), end)
+        # With no merge base, as in a shallow clone, pre-commit compares the two ends too.
+        base = git_line(project.root, "merge-base", "--end-of-options", start, end) or start
+        changed = changes.changes_between(project.root, base, end)
     else:
         changed = changes.staged_changes(project.root)
     links = filter(repository.is_symlink, changed.changed)

@@ -157,7 +157,7 @@ def _without_idle_families(rows: Sequence[Row]) -> Iterator[Row]:
 
 def _closing(report: Report, layout: Layout) -> list[str]:
     sentences = [
-        *_skipped(report),
+        *_skipped(report, layout),
         *(score_summary(report.score) if report.score else ()),
         *report.notes,
     ]
@@ -167,7 +167,7 @@ def _closing(report: Report, layout: Layout) -> list[str]:
     ]
 
 
-def _skipped(report: Report) -> list[str]:
-    if len(report.skipped) > _MOST_SKIPPED_NAMED:
-        return [skipped_line(report)]
+def _skipped(report: Report, layout: Layout) -> list[str]:
+    if len(report.skipped) > _MOST_SKIPPED_NAMED and not layout.list_all:
+        return [f"{skipped_line(report)} `--all` names them."]
     return [f"Skipped {skipped.path}: {skipped.reason}." for skipped in report.skipped]

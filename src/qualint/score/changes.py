@@ -5,7 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from qualint.score.snapshot import scratch_index
-from qualint.workspace.git import commit_id, git_fields, git_line, merge_base, run_git
+from qualint.workspace.git import (
+    commit_id,
+    git_fields,
+    git_line,
+    merge_base,
+    run_git,
+    untracked_files,
+)
 from qualint.workspace.patterns import matcher
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -27,16 +34,14 @@ def changed_files(root: Path, base: str) -> list[str]:
         start = os.fsdecode(run_git(root, "hash-object", "-t", "tree", "--stdin")).strip()
     else:
         start = merge_base(root, base)
-    untracked = git_fields(root, "ls-files", "--others", "--exclude-standard", "-z")
-    return sorted({*_differing(root, start), *untracked})
+    return sorted({*_differing(root, start), *untracked_files(root)})
 
 
 def _differing(root: Path, start: str) -> list[str]:
     # Where files were only touched, `git diff` refreshes and rewrites the index, whatever
     # GIT_OPTIONAL_LOCKS says. It may do that to a copy.
     with scratch_index(root) as environment:
-        listing = run_git(root, *_DIFF, start, "--", env=environment)
-    return listing.decode("utf-8", "surrogateescape").split("\0")[:-1]
+        return git_fields(root, *_DIFF, start, "--", env=environment)
 
 
 def staged_files(root: Path) -> list[str]:

@@ -1,8 +1,9 @@
 """Scopes made from what git says has changed."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from qualint.workspace.git import git_fields
+from qualint.workspace.git import git_fields, untracked_files
 from qualint.workspace.scope import Scope
 
 
@@ -17,10 +18,7 @@ def changes_between(root: Path, base: str, head: str) -> Scope:
 def changes_since(root: Path, base: str) -> Scope:
     """From a commit to the files on disk, untracked ones included."""
     tracked = _changes(root, base)
-    untracked = git_fields(root, "ls-files", "-z", "--others", "--exclude-standard")
-    return Scope(
-        frozenset(untracked) | (tracked.named or frozenset()), tracked.deleted, tracked.renamed
-    )
+    return replace(tracked, named=frozenset((*untracked_files(root), *(tracked.named or ()))))
 
 
 def _changes(root: Path, *sides: str) -> Scope:

@@ -1,5 +1,6 @@
 """Calls to git. Run them at the root: a hook's `GIT_DIR` misleads git in a subfolder."""
 
+import logging
 import os
 import subprocess
 from collections.abc import Mapping
@@ -31,6 +32,9 @@ def run_git(
     if done.returncode != 0:
         cause = done.stderr.decode("utf-8", "replace").strip()
         raise GitError(f"git {arguments[0]}: {cause}", done.returncode)
+    if "--others" in arguments and done.stderr:  # it names the folders that it could not open
+        for warning in done.stderr.decode("utf-8", "replace").splitlines():
+            logging.getLogger("qualint").warning("git: %r", warning)
     return done.stdout
 
 
@@ -42,16 +46,27 @@ def git_line(root: Path, *arguments: str) -> str | None:
         return None
 
 
-def git_fields(root: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
+def git_fields(
+    root: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> list[str]:
     """The NUL-separated fields of a command that was given `-z`."""
-    return (
-        run_git(root, *arguments, stdin=stdin).decode("utf-8", "surrogateescape").split("\0")[:-1]
-    )
+    output = run_git(root, *arguments, stdin=stdin, env=env)
+    return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+
+
+def untracked_files(root: Path) -> list[str]:
+    """Those that git does not ignore."""
+    return git_fields(root, "ls-files", "-z", "--others", "--exclude-standard")
 
 
 def git_root(folder: Path) -> Path | None:
     """The top of the work tree that holds this folder."""
-    top = git_line(folder, "rev-parse", "--show-toplevel")
+    try:
+        top = os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel")).rstrip("\r\n")
+    except GitError as error:
+        if "safe.directory" in str(error):  # usual in containers, and easy to mistake
+            logging.getLogger("qualint").warning("Going on without git. %s", error)
+        return None
     return Path(top).resolve() if top else None
 
 

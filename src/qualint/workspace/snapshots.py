@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qualint.errors import UnreadableFileError
 from qualint.workspace.files import read_file
-from qualint.workspace.git import BlobReader, GitError, git_fields, run_git
+from qualint.workspace.git import BlobReader, GitError, git_fields, untracked_files
 from qualint.workspace.walk import IgnoreFiles, walk
 
 
@@ -118,7 +118,7 @@ def work_tree(root: Path, named: Iterable[str] = (), untracked: bool = True) -> 
             entries.pop(path, None)
         elif mode in _KINDS:
             entries[path] = (_KINDS[mode], None)
-    new = git_fields(root, "ls-files", "-z", "--others", "--exclude-standard") if untracked else []
+    new = untracked_files(root) if untracked else []
     entries.update(_entries_on_disk(root, [p for p in (*new, *named) if p not in entries]))
     return Snapshot(root, entries)
 
@@ -156,9 +156,8 @@ def _index_entries(root: Path, trust_disk: bool) -> dict[str, Entry]:
 
 def _unstaged_changes(root: Path) -> Iterator[tuple[str, str, str]]:
     """The mode on disk, the status letter and the path."""
-    output = run_git(root, "diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules")
-    fields = output.decode("utf-8", "surrogateescape").split("\0")
-    for details, path in zip(fields[::2], fields[1::2], strict=False):
+    fields = git_fields(root, "diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules")
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
         _old_mode, mode, _old_blob, _blob, status = details.split()
         yield mode, status, path
 

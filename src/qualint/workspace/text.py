@@ -54,3 +54,7 @@ def split_lines(text: str) -> list[str]:
     """Lines as editors number them. `str.splitlines` also breaks at form feeds and U+2028."""
     lines = _LINE_END.sub("\n", text).split("\n")
     return lines[:-1] if lines[-1] == "" else lines
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())

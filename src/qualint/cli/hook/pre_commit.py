@@ -1,5 +1,6 @@
 """`qualint hook pre-commit`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,10 @@ class _TakesAnyFileName(click.Command):
     """pre-commit puts no `--` before the names, so a file `-x.py` would read as an option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        marked = [f"./{word}" if word.startswith("-") and _is_file(word) else word for word in args]
+        # Unlike `Path.is_file`, this never raises, as on a `--select=...` too long for a name.
+        names = set(filter(os.path.isfile, args))
+        marked = [f"./{word}" if word.startswith("-") and word in names else word for word in args]
         return super().parse_args(ctx, marked)
-
-
-def _is_file(word: str) -> bool:
-    return "=" not in word and Path(word).is_file()
 
 
 @click.command("pre-commit", cls=_TakesAnyFileName)

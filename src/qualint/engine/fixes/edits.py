@@ -1,6 +1,7 @@
 """Edits as replacements of stretches of text, so that every other byte stays."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +40,14 @@ class Editable:
 
     def offset(self, line: int, column: int = 1) -> int:
         return self._starts[line - 1] + column - 1
+
+    def before(self, offset: int) -> str:
+        """What stands before this place on its line."""
+        return self.text[self._starts[bisect_right(self._starts, offset) - 1] : offset]
+
+    def after(self, offset: int) -> str:
+        """What stands after it, with the line end."""
+        return self.text[offset : self._starts[bisect_right(self._starts, offset - 1)]]
 
     def apply(self, fixes: Iterable[Fix]) -> tuple[str, list[Fix]]:
         """The new text, and the fixes in it. One that overlaps another waits for the next pass."""

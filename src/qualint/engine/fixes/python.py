@@ -1,7 +1,7 @@
 """Fixes for Python, placed by libcst."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -51,6 +51,12 @@ class _Module:
         holding = [node for node, (start, end) in spans.items() if start <= place < end]
         return min(holding, key=lambda node: spans[node][1] - spans[node][0], default=None)
 
+    def call_at(self, finding: Finding, names: Container[str]) -> cst.Call | None:
+        """The reported call, and never one that only has it as an argument."""
+        call = self.around(finding, cst.Call, lambda call: _called(call) in names)
+        place = self.file.offset(finding.line, finding.column)
+        return call if call and place < self.span(call.func)[1] else None
+
     @cached_property
     def standard_loggers(self) -> set[str]:
         """Names that are only ever given a logger of the standard library."""
@@ -75,18 +81,22 @@ def _with_keyword(module: _Module, call: cst.Call, keyword: str, value: str) -> 
     if not call.args:
         end = module.span(call.whitespace_before_args)[0]
         return Edit(end, end, f"{keyword}={value}")
-    end = module.span(call.args[-1].value)[1]
+    last = call.args[-1]
+    start, end = module.span(last.keyword or last.value)[0], module.span(last.value)[1]
+    margin, rest = module.file.before(start), module.file.after(end)
+    if margin.isspace() and rest.strip() == ",":  # one argument a line
+        return Edit(end, end, f",{module.file.saved.newline}{margin}{keyword}={value}")
     return Edit(end, end, f", {keyword}={value}")
 
 
 def _add_timeout(module: _Module, finding: Finding) -> Fix | None:
-    call = module.around(finding, cst.Call, lambda call: _called(call) in _HTTP_CALLS)
+    call = module.call_at(finding, _HTTP_CALLS)
     edit = call and _with_keyword(module, call, "timeout", str(TIMEOUT_SECONDS))
     return Fix(finding, (edit,), is_safe=False) if edit else None
 
 
 def _add_encoding(module: _Module, finding: Finding) -> Fix | None:
-    call = module.around(finding, cst.Call, lambda call: _called(call) in (*_TEXT_CALLS, "encode"))
+    call = module.call_at(finding, (*_TEXT_CALLS, "encode"))
     if not call or sum(not arg.keyword for arg in call.args) > _TEXT_CALLS.get(_called(call), -1):
         return None
     edit = _with_keyword(module, call, "encoding", '"utf-8"')
@@ -123,7 +133,7 @@ def _unfold_ternary(module: _Module, finding: Finding) -> Fix | None:
         case _:
             return None
     start, end = module.span(statement)
-    margin = module.file.text[:start].replace("\r", "\n").rpartition("\n")[2]
+    margin = module.file.before(start)
     rows = list(_branches(module, chain, lead, "\t" if "\t" in margin else "    "))
     # A comment would be lost, and a part of several lines needs the brackets that held it.
     if len(rows) < 8 or "#" in module.code(statement) or any("\n" in row for row in rows):

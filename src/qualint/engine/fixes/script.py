@@ -21,7 +21,11 @@ def fixes(file: Editable, findings: Sequence[Finding]) -> Iterator[Fix]:
     for finding in fixable:
         if insertion := _signal_for(_fetch_arguments(source, file, finding)):
             at = file.offset(source.line(insertion[0]), source.column(insertion[0]))
-            yield Fix(finding, (Edit(at, at, insertion[1]),), is_safe=False)
+            yield Fix(
+                finding,
+                (Edit(at, at, insertion[1].replace("\n", file.saved.newline)),),
+                is_safe=False,
+            )
 
 
 def _fetch_arguments(source: Source, file: Editable, finding: Finding) -> "list[Node]":
@@ -37,7 +41,13 @@ def _signal_for(arguments: "list[Node]") -> tuple[int, str] | None:
     """The byte offset and the text to insert there."""
     kinds = [argument.type for argument in arguments]
     if kinds[1:] == ["object"]:
-        return arguments[1].start_byte + 1, f" {_SIGNAL},"
+        # First, so that a signal which is spread into the options still wins.
+        options = arguments[1]
+        if not options.named_children:
+            return options.start_byte + 1, f" {_SIGNAL} "
+        offset = options.named_children[0].start_byte - options.start_byte
+        gap = (options.text or b"")[1:offset].decode()
+        return options.start_byte + 1, f"{gap}{_SIGNAL},{'' if gap else ' '}"
     # Any other single argument may be a Request with a signal of its own.
     if kinds in (["string"], ["template_string"], ["binary_expression"]):
         return arguments[0].end_byte, f", {{ {_SIGNAL} }}"
