@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -35,6 +36,18 @@ def test_each_team_gets_the_checklists_own_report(repo):
     assert lines.count("| Item | Verdict | Evidence |") == 2
     assert "| 1.1 | PASS | found teams/lunch/CLAUDE.md |" in lines
     assert sum(line[2:3].isdigit() for line in lines if line.startswith("| ")) == 82
+
+
+@pytest.mark.parametrize(
+    ("other", "title"),
+    [(Outcome.PASS, "# Quality Validation Report"), (Outcome.FAIL, "# qualint report")],
+)
+def test_the_checklist_comes_first_unless_another_check_fails(other, title):
+    rows = (Row("agents.content", other, "1 file"), Row("team.1.1", Outcome.PASS, "found"))
+    text = render(Report(name="lunch", verdict=other, rows=rows, findings=()))
+    assert text.startswith(title)
+    assert "| agents.content |" in text
+    assert "| 1.1 | PASS |" in text
 
 
 def test_the_general_report_has_verdict_table_findings_and_counts():

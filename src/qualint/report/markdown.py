@@ -28,15 +28,24 @@ def escaped(text: str) -> str:
 
 
 def render(report: Report) -> str:
-    teams: dict[str, list[Row]] = {}
-    others: list[Row] = []
-    for row in report.rows:
-        (teams.setdefault(row.scope, []) if is_under(row.id, _TEAM) else others).append(row)
+    teams, others = _by_team(report.rows)
     checklists = chain.from_iterable(_team(report, *team) for team in teams.items())
     findings = [finding for finding in report.findings if not is_under(finding.check, _TEAM)]
-    if teams and not findings and {row.outcome for row in others} <= {Outcome.SKIP}:
+    outcomes, general = {row.outcome for row in others}, _general(report, others, findings)
+    if teams and not findings and outcomes <= {Outcome.SKIP}:
         return _joined([*checklists, *_remarks(report)])
-    return _joined([*_general(report, others, findings), *checklists])
+    # A checklist that passes must not head a report that fails.
+    fails = not outcomes.isdisjoint({Outcome.FAIL, Outcome.ERROR})
+    return _joined([*general, *checklists] if fails else [*checklists, *general])
+
+
+def _by_team(rows: Iterable[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
+    """Each team's rows by its folder, and the rows of the other checks."""
+    teams: dict[str, list[Row]] = {}
+    others: list[Row] = []
+    for row in rows:
+        (teams.setdefault(row.scope, []) if is_under(row.id, _TEAM) else others).append(row)
+    return teams, others
 
 
 def _joined(parts: Iterable[str]) -> str:

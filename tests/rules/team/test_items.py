@@ -80,6 +80,7 @@ FAULTS = [
     ("2.4", WRITER, swap(WRITER, "### Risks", "## Risks")),
     ("2.4", BUYER, *SHORT_FORM, swap(BUYER, "it only copies prices.", "{why}")),
     ("2.5", WRITER, swap(WRITER, "### Edge case", "### Normal case at the edge")),
+    ("2.6", LEAD, swap(LEAD, "## User Relay", "> ## User Relay")),
     ("2.6", LEAD, swap(LEAD, "## User Relay", "<!--\n## User Relay\n-->")),
     ("2.6", LEAD, swap(LEAD, "over 5 recipes", "over 15 recipes, as in phase 6.5")),
     ("2.7", SKILL, pads(SKILL, 201)),
@@ -96,6 +97,9 @@ FAULTS = [
             "<content>a</content></content>",
             "<!-- TODO: limits -->",
             "- [ ] **TODO**",
+            "// TODO: limits",
+            "### 3. TBD",
+            "<content /></content>",
             "Serves [TBD] guests.",
             "| Oven | Time |\n| - | - |\n| hot | TBD |",
         )
@@ -108,6 +112,7 @@ FAULTS = [
             "Use **skills/wine/SKILL.md**.",
             "請讀取skills/wine/SKILL.md並照做。",
             "`skills/Scaling/`",
+            "Load a skill, for example `skills/wine/`.",
         )
     ],
     ("3.2", WRITER, says("Obey ./rules/salt.md.")),
@@ -131,6 +136,8 @@ FAULTS = [
     ("5.4", BOSS, swap(BOSS, "allowed-tools: Agent", "allowed-tools: Read, Bash(Agent)")),
     ("5.4", BOSS, boss_says("Then spawn the `head-chef`.")),
     ("5.4", BOSS, boss_says('```json\n{"subagent_type": "Head Chef"}\n```')),
+    ("5.4", BOSS, boss_says('Tell the session: "Spawn the coordinator".')),
+    ("5.4", BOSS, boss_says("With no dish given:\n\n1. Spawn the coordinator.")),
     ("5.4", BOSS, swap(BOSS, "Open `", "## Examples\nOpen `")),
     ("5.5", LEAD, drop(AUDITOR)),
     (
@@ -182,7 +189,7 @@ DOUBTS = [
     ("2.6", LEAD, swap(LEAD, "Batch any list of over 5 recipes.", "食譜太多的時候要分開處理。")),
     ("2.9", ".claude/skills/boss/LICENSE", put(".claude/skills/boss/LICENSE", "Free.")),
     ("2.11", WRITER, says("The oven is TBD until we know.")),
-    ("3.1", WRITER, says("Add a skill, for example `skills/wine/`.")),
+    ("3.1", WRITER, says("Use `skills/wine/SKILL.md`."), put(".gitignore", "wine/\n")),
     ("3.3", RULE, swap(RULE, "all agents", "whoever cooks")),
     ("3.5", PLAN, put(PLAN, "## scaling\nPattern A.\n")),
     ("3.6", WRITER, swap(WRITER, "- Taster:", "- Sommelier:")),
@@ -196,7 +203,9 @@ DOUBTS = [
     ("5.1", CHARTER, put(CHARTER, CHINESE + STAMP)),
     ("5.4", BOSS, boss_says("If all else fails, spawn the coordinator.")),
     ("5.4", BOSS, boss_says("Never do this:\n\n- Spawn the coordinator.")),
+    ("5.4", BOSS, boss_says('"Spawn the coordinator" is a mistake.')),
     ("5.4", BOSS, swap(BOSS, "and adopt it", "and look")),
+    ("5.5", LEAD, drop(AUDITOR), drop(BUYER), put(LEAD, "## 職責\n- Hold the process review.\n")),
     ("5.6", CHARTER, swap(CHARTER, "## Worklog", "Cards are HTML pages.\n## Worklog")),
     ("5.9", WRITER, says("ALWAYS start with the oven.")),
     (
@@ -220,6 +229,7 @@ DOUBTS = [
 HARMLESS = [
     ("1.2", put(".claude/agents/README.md", "# Who is who\n")),
     ("1.6", put(".claude/skills/scaling/Tables/__init__.py", "")),
+    ("2.4", swap(WRITER, "### Risks", "> ## A quoted title\n\n### Risks")),
     ("2.3", swap(WRITER, "## Workflow", "## 2. 手順 (Workflow)")),
     *[(number, *SHORT_FORM) for number in ("2.3", "2.4", "5.10")],
     ("2.7", pads(SKILL, 200)),
@@ -254,6 +264,12 @@ HARMLESS = [
     (
         "3.1",
         says("**skills/scaling/SKILL.md**, `skills/scaling/SKILL.md#users`, and skills/scaling/."),
+    ),
+    (
+        "3.1",
+        says("Use `skills/wine/SKILL.md` from `skills/wine/`."),
+        put(".gitignore", "wine/\n"),
+        put(".claude/skills/wine/SKILL.md", "# Wine\n"),
     ),
     ("3.3", swap(RULE, "all agents", "the coordinator, Taster (at lunch, and dinner)")),
     ("3.6", swap(TASTER, "name: Taster", "name: Senior Taster")),

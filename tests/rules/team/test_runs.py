@@ -71,6 +71,12 @@ def test_a_named_folder_answers_for_the_files_that_it_lacks(repo, folder):
     assert [finding["check"] for finding in report["findings"]] == ["team.1.7", "team.1.1"]
 
 
+def test_an_empty_folder_that_is_named_does_not_pass(repo):
+    (repo.root / "lunch").mkdir()
+    done = repo.run("check", "lunch", "--profile", "a-team")
+    assert (done.returncode, "`lunch` is empty" in done.stderr) == (2, True)
+
+
 def test_the_latest_design_log_is_found_above_the_team_though_git_ignores_it(repo):
     repo.write(team_files(drop(".worklog"), under="teams/lunch/") | {".gitignore": ".worklog/\n"})
     for month, task, letter in [("01", "lunch", "A"), ("02", "lunch", "B"), ("03", "soup", "A")]:

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from qualint.rules.team.reading.team import Team
 
 _MARKS = ("/.claude", "/CLAUDE.md")
-# A team below one of these is someone else's, or a sample. `--profile` can still name it.
-_NOT_OURS = frozenset({"node_modules", "vendor", "fixtures", "testdata", "test", "tests"})
 
 
 def find_teams(repository: Repository, settings: Settings, scope: Scope) -> "Iterator[Team]":
@@ -68,10 +66,11 @@ def _roots(
 
 
 def _is_team(repository: Repository, home: str, profile: "Profile") -> bool:
-    is_ours = _NOT_OURS.isdisjoint(home.split("/"))
-    return is_ours and (
-        _has_shape(repository, home, profile) or _is_stamped(repository, home, profile)
-    )
+    """A sample is none, but `--profile` can still name it."""
+    from qualint.rules.agents.places import is_sample
+
+    is_marked = _has_shape(repository, home, profile) or _is_stamped(repository, home, profile)
+    return is_marked and not is_sample(home)
 
 
 def _configured(repository: Repository, folder: str) -> str:
@@ -85,6 +84,9 @@ def _configured(repository: Repository, folder: str) -> str:
 def _given(repository: Repository, folder: str, homes: list[str]) -> list[str]:
     """The folder itself, unless it only holds teams. A part of `.claude/` stands for its team."""
     root = "" if folder == "." else f"/{folder}/".partition("/.claude/")[0].strip("/")
+    if root and not repository.is_dir(root):
+        # Its rows would pass, since no file of it is in the run.
+        raise QualintError(f"`{root}` is empty, or git ignores all of it, so no team is read.")
     if repository.is_dir(posixpath.join(root, ".claude")):
         return [root]
     below = (home for home in homes if root in parents(home))

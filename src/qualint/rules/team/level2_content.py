@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from qualint.parsing.frontmatter import opens_frontmatter
 from qualint.rules import policy
+from qualint.rules.agents.layout import SKILL_FILE
 from qualint.rules.team import samples
 from qualint.rules.team.item import (
     Counted,
@@ -25,7 +26,7 @@ from qualint.rules.team.reading.attribution import attributions
 from qualint.rules.team.reading.page import Page
 from qualint.rules.team.reading.roster import Agent, names_file
 from qualint.rules.team.reading.rule_files import clause_headings
-from qualint.rules.team.reading.team import SKILL_FILE, Team, skill_name
+from qualint.rules.team.reading.team import Team, skill_name
 from qualint.rules.team.reading.text import is_empty, is_placeholder, prose_of, text_of
 from qualint.rules.team.words import Words
 from qualint.wording import counted, listed
@@ -85,7 +86,7 @@ def section_order(team: Team) -> Notes:
         required = [name for name in order if not _may_omit(team, agent, name)]
         yield from faults(agent, policy.missing_sections(agent.body, required))
         yield from faults(agent, policy.misordered_sections(agent.body, order))
-    yield Counted(f"{' > '.join(order)} in {counted(len(team.agents), 'agent')}")
+    yield Counted(f"the order of {listed(order, 5)} in {counted(len(team.agents), 'agent')}")
 
 
 def _may_omit(team: Team, agent: Agent, section: str) -> bool:

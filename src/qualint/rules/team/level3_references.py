@@ -36,7 +36,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 def _paths_exist(team: Team, folder: str) -> Notes:
     total = 0
     for agent in agents_of(team):
-        found = list(references(team, agent.body, folder))
+        found = list(references(agent.body, folder))
         total += len(found)
         yield from dead_references(team, agent, found)
     yield Counted(
@@ -88,7 +88,7 @@ def rule_paths(team: Team) -> Notes:
 def users_exist(team: Team) -> Notes:
     lists = needed(list(_user_lists(team)), "no rule or skill says which agents it is for")
     for page, section, values in lists:
-        files = [one for one in references(team, section, "agents") if one.path.endswith(".md")]
+        files = [one for one in references(section, "agents") if one.path.endswith(".md")]
         yield from dead_references(team, page, files)
         for value in values:
             is_group = team.words.group.found_in(value.text)

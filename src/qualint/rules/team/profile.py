@@ -109,7 +109,6 @@ class Vocabulary(Section, frozen=True):
     nobody: Words
     outsider: Words
     filler: NameList
-    example_cue: Words
     coordinator: Name
     process_reviewer: Words
     process_duty: Words
@@ -134,6 +133,7 @@ class Vocabulary(Section, frozen=True):
     precedence: Words
     spawn: Words
     condition: Words
+    ban: Words
     adopt: Words
     urgent: Words
     grades: Words

@@ -22,6 +22,7 @@ _QUOTED = re.compile(
     r"\"[^\"]{0,300}\"|“[^“”]{0,300}”|「[^「」]{0,300}」|『[^『』]{0,300}』"
     r"|(?<!\w)['‘][^'‘’\n]{0,300}['’](?!\w)"
 )
+_BRACKETS = ("[]", "()", "{}", "<>", "（）", "【】")
 _BRACKETED = re.compile(r"[(（\[][^()（）\[\]]*[)）\]](?!\()")
 
 
@@ -109,6 +110,13 @@ def words_of(text: str) -> tuple[str, ...]:
 
 def without_brackets(text: str) -> str:
     return _BRACKETED.sub(" ", _BRACKETED.sub(" ", text))
+
+
+def is_alone_in_brackets(hit: re.Match[str]) -> bool:
+    """Emphasis marks aside, as in `[**TBD**]`."""
+    before = hit.string[max(hit.start() - 8, 0) : hit.start()].rstrip("*_ \t")
+    after = hit.string[hit.end() : hit.end() + 8].lstrip("*_ \t")
+    return before[-1:] + after[:1] in _BRACKETS
 
 
 def is_quoted(text: str, offset: int) -> bool:

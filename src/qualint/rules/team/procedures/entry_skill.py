@@ -59,14 +59,12 @@ def spawning_notes(team: Team, skill: Page, lead: Agent) -> Iterator[Fault | Dou
         line, text = sentence.line, sentence.text
         mentions = [match for match, agent in team.roster.names.mentions(text) if agent is lead]
         order = _first_order(team, text, mentions)
+        may_spawn = order is not None or (mentions and words.spawn.found_in(text))
         if order is not None and _is_meant(team, sentence, order):
             yield Fault(skill.path, line, f'This spawns the coordinator: "{excerpt(text)}"')
-        elif (
-            order is not None or (mentions and words.spawn.found_in(text))
-        ) and not words.negation.found_in(text):
-            yield Doubt(
-                skill.path, line, f'This may spawn the coordinator: "{excerpt(text)}"', text
-            )
+        elif may_spawn and not words.negation.found_in(text):
+            message = f'This may spawn the coordinator: "{excerpt(text)}"'
+            yield Doubt(skill.path, line, message, text)
 
 
 def _first_order(team: Team, text: str, mentions: list[re.Match[str]]) -> int | None:
@@ -82,16 +80,11 @@ def _first_order(team: Team, text: str, mentions: list[re.Match[str]]) -> int | 
 
 def _is_meant(team: Team, sentence: _Sentence, start: int) -> bool:
     words, before = team.words, sentence.text[:start]
-    is_cited = (
-        not sentence.in_code
-        and is_quoted(sentence.text, start)
-        and words.spawn.open(sentence.text[start:])
-    )
-    return not (
-        is_cited
-        or words.condition.found_in(before)
-        or words.negation.found_in(before, sentence.lead_in)
-    )
+    if words.condition.found_in(before) or words.negation.found_in(before):
+        return False
+    is_cited = not sentence.in_code and is_quoted(sentence.text, start)
+    is_disowned = words.ban.found_in(sentence.text) or words.negation.found_in(sentence.text)
+    return not ((is_cited and is_disowned) or words.ban.found_in(sentence.lead_in))
 
 
 def _sentences(skill: Page) -> Iterator[_Sentence]:

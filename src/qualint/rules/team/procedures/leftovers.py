@@ -8,15 +8,14 @@ from qualint.parsing.markdown import Block, Fence
 from qualint.rules.team.item import Doubt, Fault
 from qualint.rules.team.profile import Vocabulary
 from qualint.rules.team.reading.page import Page
-from qualint.rules.team.words import excerpt, is_quoted
+from qualint.rules.team.words import excerpt, is_alone_in_brackets, is_quoted
 
-_TAG = re.compile(r"<(/?)([\w-]++)(?:\s[^<>]*+)?>")
+_TAG = re.compile(r"<(/?)([\w-]++)(?:\s[^<>]*+)?(?<!/)>")
 _QUOTED_VALUE = re.compile(r"""(:\s++)(["'])([^"']*+)\2\s*$""")
 _CONTEXT = 80  # characters on either side of a mark that decide whether it is a slot
-_LINE_START = re.compile(r"[\s#*_>+-]*+(?:\[[ xX]\])?[\s*_]*")
+_LINE_START = re.compile(r"[\s#*_>/+-]*+(?:\[[ xX]\]|\d+[.)])?[\s*_]*")
 _LABEL_END = re.compile(r"[\s*_]*+(?:[:：].*)?")
 _VALUE_END = re.compile(r"[\s*_.。]*")
-_BRACKETS = ("[]", "()", "{}", "<>", "（）", "【】")
 
 
 def leftovers_in(page: Page, words: Vocabulary) -> Iterator[Fault | Doubt]:
@@ -82,6 +81,4 @@ def _is_slot(prose: str, mark: re.Match[str]) -> bool:
         return True
     before = before.rstrip(" \t*_")
     is_value = before.endswith((":", "：")) or (not before and mark.start() <= len("***"))
-    if is_value and _VALUE_END.fullmatch(after):
-        return True
-    return before[-1:] + after.lstrip(" *_")[:1] in _BRACKETS
+    return bool(is_value and _VALUE_END.fullmatch(after)) or is_alone_in_brackets(mark)

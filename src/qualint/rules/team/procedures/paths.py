@@ -1,8 +1,10 @@
 """Paths into `.claude/` that a text names."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -11,6 +13,7 @@ from qualint.rules.team.item import Doubt, Fault
 from qualint.rules.team.reading.page import Page
 from qualint.rules.team.reading.team import Team
 from qualint.wording import did_you_mean
+from qualint.workspace.scope import parents
 
 _PATTERN_MARKS = re.compile(r"[{<*$\[…]|\.\.\.")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*$")
@@ -22,7 +25,6 @@ _LONGEST = 300
 class Reference(NamedTuple):
     line: int
     path: str  # relative to `.claude/`
-    is_example: bool
 
 
 @cache
@@ -31,7 +33,7 @@ def _start(folder: str) -> re.Pattern[str]:
     return re.compile(rf"{lead}(?P<folder>{folder}/)")
 
 
-def references(team: Team, part: Markdown, folder: str) -> Iterator[Reference]:
+def references(part: Markdown, folder: str) -> Iterator[Reference]:
     """Paths that start with the folder. Patterns, phrases and parts of longer paths are none."""
     for block in part.blocks:
         in_links = _link_parts(block) if f"{folder}/" in block.text else {}
@@ -43,9 +45,7 @@ def references(team: Team, part: Markdown, folder: str) -> Iterator[Reference]:
                 in_code or place == "target" or path.endswith("/") or _EXTENSION.search(path)
             )
             if is_marked and place != "web label" and not _PATTERN_MARKS.search(path):
-                lead = block.text[max(block.sentence_at(start).start, start - _LONGEST) : start]
-                is_example = team.words.example_cue.found_in(lead)
-                yield Reference(block.position(start)[0], unquote(path), is_example)
+                yield Reference(block.position(start)[0], unquote(path))
 
 
 def _link_parts(block: Block) -> dict[int, str]:
@@ -71,16 +71,25 @@ def _path_at(text: str, found: re.Match[str], in_code: bool) -> str:
 def dead_references(team: Team, page: Page, found: list[Reference]) -> Iterator[Fault | Doubt]:
     repository = team.repository
     missing = [one for one in found if not repository.exists(team.path(one.path))]
-    ignored = repository.ignored(team.path(one.path) for one in missing) if missing else set()
-    for line, path, is_example in missing:
+    # A pattern for a folder matches only what is known to be one, so a file in it is asked too.
+    probes = {one: (team.path(one.path), team.path(one.path, "file")) for one in missing}
+    ignored = repository.ignored(chain.from_iterable(probes.values()))
+    for (line, path), asked in probes.items():
         target = team.path(path).rstrip("/")
-        if team.path(path) in ignored or repository.is_opaque(target):
-            yield Doubt(page.path, line, f"`{path}` is ignored by git, or outside the repository.")
-        elif is_example:
-            yield Doubt(page.path, line, f"`{path}` does not exist, but may be only an example.")
+        if repository.is_opaque(target):
+            yield Doubt(page.path, line, f"`{path}` lies outside the repository.")
+        elif ignored.intersection(asked):
+            # Each user installs it, so a fresh clone that lacks it is not at fault.
+            if not _is_on_disk(team, target):
+                yield Doubt(page.path, line, f"`{path}` is not here, and git ignores it.")
         else:
             message = f"`{path}` is not in `.claude/`.{_hint(team, path)}"
             yield Fault(page.path, line, message, (target,), path)
+
+
+def _is_on_disk(team: Team, target: str) -> bool:
+    unlisted = team.repository.unlisted_files(posixpath.dirname(target))
+    return any(path == target or target in parents(path) for path in unlisted)
 
 
 def _hint(team: Team, path: str) -> str:

@@ -9,9 +9,8 @@ from qualint.rules.team.item import Doubt, Fault
 from qualint.rules.team.profile import Profile, Vocabulary
 from qualint.rules.team.reading.page import Page
 from qualint.rules.team.reading.text import Text, is_empty, is_placeholder, labels
-from qualint.rules.team.words import excerpt, is_quoted
+from qualint.rules.team.words import excerpt, is_alone_in_brackets, is_quoted
 
-_BRACKETS = ("[]", "()", "<>", "{}", "（）", "【】")
 _SLOT = re.compile(r"\{[^{}]*\}")
 _SPACED_WORD = re.compile(r"\w\S*")
 
@@ -44,15 +43,10 @@ def _hits(block: Block, words: Vocabulary) -> list[re.Match[str]]:
         for hit in words.urgent.pattern.finditer(prose)
         if not (
             block.position(hit.start())[0] in graded
-            or _is_bracketed(prose, hit)
+            or is_alone_in_brackets(hit)
             or is_quoted(prose, hit.start())
         )
     ]
-
-
-def _is_bracketed(prose: str, hit: re.Match[str]) -> bool:
-    before, after = prose[max(hit.start() - 4, 0) : hit.start()], prose[hit.end() : hit.end() + 4]
-    return before.rstrip("*_ ")[-1:] + after.lstrip("*_ ")[:1] in _BRACKETS
 
 
 def trigger_note(agent: Page, profile: Profile) -> Fault | Doubt | None:

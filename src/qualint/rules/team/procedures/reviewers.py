@@ -5,28 +5,35 @@ from collections.abc import Iterator
 from qualint.rules import policy
 from qualint.rules.team.item import Counted, Doubt, Fault, Notes, unless_translated
 from qualint.rules.team.reading.page import Page
+from qualint.rules.team.reading.roster import Agent
 from qualint.rules.team.reading.team import Team
+from qualint.rules.team.words import is_translated
 from qualint.wording import counted, listed
 
 
 def without_process_reviewer(team: Team) -> Notes:
-    lead, small = team.roster.coordinator, team.profile.limits.small_team
-    duty = (
-        next((d for d in lead.duties if team.words.process_duty.found_in(d.text)), None)
-        if lead
-        else None
-    )
-    if lead and duty and len(team.agents) <= small:
-        yield Counted(
-            f"a team of {len(team.agents)}, whose coordinator does it: {lead.path}:{duty.line}"
-        )
+    lead, size, small = team.roster.coordinator, len(team.agents), team.profile.limits.small_team
+    duties = [d for d in lead.duties if team.words.process_duty.found_in(d.text)] if lead else []
+    if lead is None or size > small:
+        has_grown = duties and size == small + 1
+        causes = (team.path("agents"),) if has_grown else ()
+        yield role_missing(team, "No agent reviews the process.", causes)
+    elif duties:
+        yield Counted(f"a team of {size}, whose coordinator does it: {lead.path}:{duties[0].line}")
         return
-    message = "No agent reviews the process."
-    if len(team.agents) <= small:
-        message = "No agent reviews the process, and it is not among the coordinator's duties."
-    has_grown = duty and len(team.agents) == small + 1
-    yield role_missing(team, message, (team.path("agents"),) if has_grown else ())
-    yield Counted(f"a process reviewer sought among {counted(len(team.agents), 'agent')}")
+    else:
+        yield _not_a_duty(team, lead)
+    yield Counted(f"a process reviewer sought among {counted(size, 'agent')}")
+
+
+def _not_a_duty(team: Team, lead: Agent) -> Fault | Doubt:
+    """A translated file may hold the duty under a title that is not recognised."""
+    hit = next(policy.prose_hits(lead.body, team.words.process_duty.pattern), None)
+    titles = "".join(heading.title for heading in lead.body.headings if heading.level == 2)
+    if hit and not lead.duties and is_translated(titles):
+        return Doubt(lead.path, hit.line, "This may be among the duties.", hit.block.text)
+    message = "No agent reviews the process, and it is not among the coordinator's duties."
+    return role_missing(team, message)
 
 
 def role_missing(team: Team, message: str, causes: tuple[str, ...] = ()) -> Fault | Doubt:

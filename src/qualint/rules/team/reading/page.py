@@ -15,6 +15,7 @@ from qualint.workspace.repository import Repository
 
 MAX_PAGE_BYTES = MEBIBYTE
 
+_QUOTED_HEADING = re.compile(r"^([ \t]*+>[ \t>]*+)#", re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+):(.*(?:\n(?:[ \t]|- ).*)*)", re.MULTILINE)
 
 
@@ -34,7 +35,8 @@ class Page:
 
     @cached_property
     def body(self) -> Markdown:
-        return parse_markdown(self.text)
+        """A heading in a block quote is an example, so its mark is escaped."""
+        return parse_markdown(_QUOTED_HEADING.sub(r"\1\\#", self.text))
 
     @cached_property
     def frontmatter(self) -> Document | None:

@@ -1,13 +1,13 @@
 """A team's files, read once for all items."""
 
 import posixpath
-from collections import deque
-from collections.abc import Iterator
 from functools import cached_property
 
 from qualint.errors import UnreadableFileError
 from qualint.parsing.document import Document, ParseError
 from qualint.parsing.json import parse_json
+from qualint.rules.agents.layout import SKILL_FILE
+from qualint.rules.agents.places import is_readme, walk
 from qualint.rules.team.profile import Profile
 from qualint.rules.team.reading.design_log import DesignLog, find_design_log
 from qualint.rules.team.reading.page import MAX_PAGE_BYTES, Page
@@ -15,8 +15,6 @@ from qualint.rules.team.reading.roster import Agent, Roster
 from qualint.rules.team.words import name_key
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
-
-SKILL_FILE = "SKILL.md"
 
 
 class Team:
@@ -69,21 +67,8 @@ class Team:
     @cached_property
     def tree(self) -> dict[str, list[str]]:
         """The files in `agents`, `rules` and `skills`, at any depth."""
-        return {top: sorted(self._walk(self.path(top))) for top in ("agents", "rules", "skills")}
-
-    def _walk(self, top: str) -> Iterator[str]:
-        """Follows links inside the repository, and enters each real folder once."""
-        pending, seen = deque([top]), {None, *parents(top)}
-        while pending:
-            folder = pending.popleft()
-            if (real := self.repository.resolve(folder)) in seen:
-                continue
-            seen.add(real)
-            for path in (f"{folder}/{name}" for name in self.repository.list_dir(folder)):
-                if self.repository.is_dir(path):
-                    pending.append(path)
-                else:
-                    yield path
+        tops = ("agents", "rules", "skills")
+        return {top: sorted(walk(self.repository, self.path(top))) for top in tops}
 
     def _markdown_in(self, top: str) -> list[str]:
         return [p for p in self.tree[top] if p.endswith(".md") and not is_readme(p)]
@@ -159,7 +144,8 @@ class Team:
     def settings_or_error(self) -> Document | ParseError:
         try:
             if not self.repository.is_file(self.settings_path):
-                raise ParseError("the file is missing")
+                is_ignored = self.repository.ignored([self.settings_path])
+                raise ParseError("git ignores the file" if is_ignored else "the file is missing")
             document = parse_json(self.repository.read_text(self.settings_path, MAX_PAGE_BYTES))
         except UnreadableFileError as error:
             return ParseError(error.cause)
@@ -180,10 +166,6 @@ class Team:
         headings = self.charter.body.headings[:1] if self.charter else []
         names = [self.name, *(heading.title for heading in headings)]
         return find_design_log(self.repository, self.root, self.profile.files.design_logs, names)
-
-
-def is_readme(path: str) -> bool:
-    return posixpath.basename(path).lower() == "readme.md"
 
 
 def skill_name(skill: Page) -> str:
