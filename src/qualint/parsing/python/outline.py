@@ -111,7 +111,7 @@ def _flatten(statement: ast.stmt, by_type: defaultdict[type, list[Any]]) -> list
 
 
 def _blocks(node: Any) -> Iterator[list[ast.stmt]]:
-    for name in _block_fields(type(node)):
+    for name in _block_fields(node.__class__):
         if name in ("handlers", "cases"):
             yield from (clause.body for clause in getattr(node, name))
         else:

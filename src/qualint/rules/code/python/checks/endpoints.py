@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import libcst as cst
+from msgspec.structs import replace
 
 from qualint.rules.code.declared.input_validation import BODY_WITHOUT_SCHEMA, QUERY_WITHOUT_SCHEMA
-from qualint.rules.code.python.facts import BODY, QUERY
+from qualint.rules.code.python.facts import BODY, QUERY, Flow, Handoff
 from qualint.rules.code.python.reading.flows import flow_of
 from qualint.rules.code.python.reading.handlers import (
     is_django_style,
@@ -85,7 +86,20 @@ def _suspect(
         is_view and not returned_by(module, function) & {label}
     )
     message = f"`{function.name.value}` {deed} with {lack}."
-    return Hit(rule, node, message, not is_handler, label, flow_of(module, function))
+    return Hit(rule, node, message, not is_handler, label, _flow(module, function, label))
+
+
+def _flow(module: Module, function: cst.FunctionDef, label: str) -> Flow:
+    """A warning is not worth reading every file that a handler passes the whole request to."""
+    flow = flow_of(module, function)
+    if label == BODY:
+        return flow
+    return replace(flow, handoffs=tuple(filter(_may_validate_query, flow.handoffs)))
+
+
+def _may_validate_query(handoff: Handoff) -> bool:
+    is_given = any(slot == "" or QUERY in labels for slot, labels in handoff.arguments)
+    return is_given or handoff.named_as_validator
 
 
 def _is_django_read(module: Module, read: cst.CSTNode) -> bool:

@@ -148,7 +148,7 @@ def _traces(
         yield from _traces(module, node.args[0].value, probes, takes_an_end)
     elif not isinstance(node, cst.Name):
         yield _Trace(node, probes)
-    elif len(probes) < _MOST_HOPS and node.value != "self":
+    elif len(probes) < _MOST_HOPS:
         for binding in module.bindings.reaching(node):
             if binding.how is How.VALUE and binding.value:
                 probe = Probe(node.value, since=module.tree.start[binding.node])
