@@ -138,5 +138,5 @@ def test_a_damaged_workbook_is_a_fault_or_is_read():
 def test_a_workbook_without_openpyxl(monkeypatch):
     data = workbook([["title"], ["A"]])
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(UnreadableFileError, match=r"a\.xlsx.*qualint\[screen\]"):
+    with pytest.raises(UnreadableFileError, match=r"a\.xlsx.*extra `screen`"):
         read_records("a.xlsx", data)

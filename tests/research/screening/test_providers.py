@@ -206,7 +206,7 @@ def test_a_cost_limit_needs_a_price(review, provider):
 
 
 def test_a_missing_client_says_how_to_install_it(review, monkeypatch):
-    monkeypatch.setattr("qualint.research.screening.extra.find_spec", lambda _: None)
+    monkeypatch.setattr("qualint.research.extra.find_spec", lambda _: None)
     assert 'pip install ".[screen]"' in review.given("keep 1").approved().refusal("run")
 
 

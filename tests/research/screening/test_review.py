@@ -150,3 +150,9 @@ def test_papers_with_nothing_to_learn_from_are_still_ordered(titles):
     ranker = make_ranker([paper(title) for title in titles], "?")
     for known in ({}, {0: True}, {0: False}):
         assert sorted(ranker.order(known)) == list(range(len(titles)))
+
+
+def test_a_cell_of_spaces_does_not_hide_the_paper_id(scored):
+    scored.repo.write({DECISIONS: "paper_id, title, year, human_decision\ndrop 2_, , , include\n"})
+    scored.screen("report")
+    assert "drop 2" in scored.titles("relevant_papers")

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from qualint.errors import UnreadableFileError
+from qualint.research.extra import how_to_get
 from qualint.research.formats import TOO_LARGE, table
 from qualint.research.formats.columns import HEADER_WITHIN, layout_of
 from qualint.research.formats.delimited import Row
@@ -19,14 +20,13 @@ from qualint.research.record import Format, Reading, Record
 from qualint.workspace.files import MAX_FILE_BYTES
 
 _MOST_ROWS = 1_048_576  # Excel's own limit
-_NEEDS_EXTRA = "reading an Excel workbook needs openpyxl: pip install 'qualint[screen]'"
 
 
 def read(path: str, data: bytes) -> Reading:
     try:
         import openpyxl
     except ImportError:
-        raise UnreadableFileError(path, _NEEDS_EXTRA) from None
+        raise UnreadableFileError(path, f"a workbook needs {how_to_get('openpyxl')}") from None
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from qualint.research.screening.extra import require
+from qualint.research.extra import require
 from qualint.research.screening.providers.base import Answer, Client, Request
 from qualint.research.screening.providers.catalogue import Model
 from qualint.research.screening.providers.endpoint import Endpoint

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from qualint.errors import QualintError
-from qualint.research.screening.extra import require
+from qualint.research.extra import require
 from qualint.settings.screen import Provider
 from qualint.workspace.files import MEBIBYTE, read_file
 from qualint.workspace.text import decode

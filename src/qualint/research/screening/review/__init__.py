@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from qualint.research.screening.extra import require
+from qualint.research.extra import require
 from qualint.research.screening.intake.papers import Paper
 
 if TYPE_CHECKING:

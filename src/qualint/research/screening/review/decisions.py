@@ -118,10 +118,10 @@ def _subjects(row: Row, finder: Finder) -> set[str]:
 
 def _mention(row: Row) -> Mention:
     title, _, year = row.get("paper_id", "").rpartition("_")
-    stated_year = _YEAR.search(row.get("year") or year)
+    stated_year = _YEAR.search(row.get("year", "").strip() or year)
     return Mention(
         row.get("screening_id", "").strip(),
-        row.get("title") or title,
+        row.get("title", "").strip() or title,
         int(stated_year[0]) if stated_year else None,
         read_doi(row.get("doi", "")).value,
         row.get("authors", ""),
