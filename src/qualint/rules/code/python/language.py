@@ -6,6 +6,9 @@ from qualint.rules.api import Analysis, Analyzer, Result, Run
 from qualint.rules.code.declared.syntax import UNPARSABLE
 from qualint.rules.code.language import CodeOptions, Language
 from qualint.rules.code.python.facts import PythonFacts
+from qualint.workspace.files import MEBIBYTE
+
+_MAX_BYTES = 32 * MEBIBYTE  # room for a notebook's images; the code in a file has a lower limit
 
 
 def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[PythonFacts]:
@@ -22,7 +25,7 @@ def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result
 
 LANGUAGE = Language(
     suffixes=(".py", ".ipynb"),
-    analyzer=Analyzer("Python", "code", _analyze, PythonFacts, UNPARSABLE),
+    analyzer=Analyzer("Python", "code", _analyze, PythonFacts, UNPARSABLE, _MAX_BYTES),
     across_files=_across_files,
     clones=lambda facts: facts.clones,
 )
