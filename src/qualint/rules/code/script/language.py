@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from qualint.parsing.script import SUFFIXES
 from qualint.rules.api import Analysis, Analyzer, Result, Run
 from qualint.rules.code.clones import Fingerprints
 from qualint.rules.code.language import CodeOptions, Language
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx")
-_SUFFIXES = (*_JAVASCRIPT, ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
 
 
 class ScriptFacts(Struct, frozen=True, array_like=True):
@@ -42,7 +42,7 @@ def _is_config(path: str) -> bool:
 
 
 LANGUAGE = Language(
-    suffixes=_SUFFIXES,
+    suffixes=SUFFIXES,
     analyzer=Analyzer("script", "code", _analyze, ScriptFacts),
     across_files=_across_files,
     clones=lambda facts: facts.clones,
