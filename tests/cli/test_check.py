@@ -36,6 +36,7 @@ def test_colour_and_width(repo):
     repo.write({"a.py": swallowing()})
     assert "\x1b[" in repo.run("check", env={"FORCE_COLOR": "1"}).stdout
     assert "\x1b[" not in repo.run("check", env={"FORCE_COLOR": "1", "NO_COLOR": "1"}).stdout
+    repo.write({"a/rather/long/path/to/b.py": swallowing()})
     narrow = repo.run("check", env={"COLUMNS": "40"}).stdout
     assert max(map(len, narrow.splitlines())) <= 40
 

@@ -92,8 +92,8 @@ def test_mending_one_does_not_excuse_another(repo):
 
 def test_a_function_that_a_formatter_lengthens_has_not_grown(repo):
     start = 'def build():\n    """Builds."""\n    note = """\nat the margin\n"""\n'
-    code = start + "    step(one, two)\n" * 35
-    split = code.replace("(one, two)", "(\n        one,  # first\n        two,\n    )")
+    code = start + "    step(one // 2, two)\n" * 35
+    split = code.replace("(one // 2, two)", "(\n        one // 2,  # first\n        two,\n    )")
     record(repo, {"a.py": code + CLEAN})
     assert repo.write({"a.py": split + CLEAN}).check("function-too-long").findings == ()
     repo.write({"a.py": f"{split}    step()\n{CLEAN}"})

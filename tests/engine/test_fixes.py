@@ -59,7 +59,7 @@ LEFT_ALONE = [
     f"x = 1  # {MARK}[no-timout] a slip\n",
     f"x = 1  # {MARK}[no-timeout] old  # type: ignore\n",
     "import requests\nrequests.get(url, timeout=None)\n",
-    "import tempfile\nopen(tempfile.NamedTemporaryFile('w').name, 'rb')\n",
+    "from urllib.request import urlopen as pull\npages.get(url, pull(url))\n",
     "try:\n    go()\nexcept Exception:\n    log.error('not the standard logger')\n",
     "v = (1 if a  # why\n     else 2 if b else 3 if c else 4)\n",
     "if x: v = 1 if a else 2 if b else 3 if c else 4\n",

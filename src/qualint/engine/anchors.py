@@ -25,12 +25,10 @@ _WORD = re.compile(r"""(?<![\w"'])(?i:[bfrtu]{1,2})(?=["'])|(\w+)""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)")
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
 _TRIPLE_QUOTED = r"""(?:"{3}(?:\\.|[^\\])*?(?:"{3}|\Z)|'{3}(?:\\.|[^\\])*?(?:'{3}|\Z))"""
-_STRING_OR_COMMENT = re.compile(
-    rf"(?P<docstring>(?<=:\n)[ \t]*+r?{_TRIPLE_QUOTED})|{_TRIPLE_QUOTED}"
-    r"""|"(?:\\.|[^\\"\n])*+"?|'(?:\\.|[^\\'\n])*+'?|`(?:\\.|[^\\`])*+`"""
-    r"|(?P<comment>(?<!\S)(?:#|//)[^\n]*|/\*[\s*].*?(?:\*/|\Z))",
-    re.S,
-)
+_QUOTED = r""""(?:\\.|[^\\"\n])*+"?|'(?:\\.|[^\\'\n])*+'?"""
+# Strings are matched so that a comment's mark inside one is passed over. `prose` is left out.
+_PYTHON_TEXT = rf"(?P<prose>#[^\n]*|(?<=:\n)[ \t]*+r?{_TRIPLE_QUOTED})|{_TRIPLE_QUOTED}|{_QUOTED}"
+_SCRIPT_TEXT = rf"(?P<prose>(?<!\S)//[^\n]*|/\*[\s*].*?(?:\*/|\Z))|`(?:\\.|[^\\`])*+`|{_QUOTED}"
 # Where an expression may end: a line break ends none that the next line goes on with.
 _BOUNDARY = re.compile(
     r"[(\[{)\]},;]|\n(?![ \t]*(?:[.?:+%]|&&|\|\||(?:and|or|if|else)\b.*[^:{]$))", re.M
@@ -71,18 +69,19 @@ def words_in_definition(lines: Sequence[str], finding: Finding) -> int | None:
         return None
     first, *rest = lines[finding.line - 1 : finding.line + _LONGEST_DEFINITION]
     text = "\n".join([first[finding.column - 1 :], *rest])
-    kept = _STRING_OR_COMMENT.sub(_as_code, text).split("\n")
+    pattern = _PYTHON_TEXT if finding.path.endswith((".py", ".ipynb")) else _SCRIPT_TEXT
+    kept = re.sub(pattern, _as_code, text, flags=re.S).split("\n")
     margin = indent_of(first)
     body = list(takewhile(lambda line: not _ends_definition(line, margin), kept[1:]))
     if len(body) + 2 < (finding.measure or 0):
         return None
-    return sum(len(_words(line)) for line in (kept[0], *body))
+    return sum(map(bool, _WORD.findall("\n".join([kept[0], *body]))))
 
 
 def _as_code(found: re.Match[str]) -> str:
     """Comments and docstrings lose their words, and no line of a string looks like a dedent."""
     text = found.group()
-    if found["comment"] or found["docstring"]:
+    if found["prose"]:
         return "\n" * text.count("\n")
     return text.replace("\n", "\n)")
 

@@ -66,16 +66,17 @@ class Table:
                 self._with_places(replace(row, title=row.title or title))
                 for row in self._given[check]
             )
-        elif examined := self._examined[check]:
-            files = len(examined | {finding.path for finding in findings})
-            yield Row(
-                check, Outcome.PASS, f"{tally(findings)} in {counted(files, 'file')}", title=title
-            )
-        elif findings:
-            yield Row(check, Outcome.PASS, f"{tally(findings)} caused by this change", title=title)
+        elif self._examined[check] or findings:
+            yield Row(check, Outcome.PASS, self._evidence(check, findings), title=title)
         elif family.idle_reason or self._crashes_of(check):
             reason = family.idle_reason if self._run.scope.is_whole else "no such files in this run"
             yield Row(check, Outcome.SKIP, reason or "", title=title)
+
+    def _evidence(self, check: str, findings: Sequence[Finding]) -> str:
+        if not self._examined[check]:
+            return f"{tally(findings)} caused by this change"
+        files = self._examined[check] | {finding.path for finding in findings}
+        return f"{tally(findings)} in {counted(len(files), 'file')}"
 
     def _with_places(self, row: Row) -> Row:
         findings = self._findings[row.id, row.scope]

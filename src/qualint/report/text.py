@@ -88,7 +88,8 @@ def _counts(findings: Sequence[Finding], layout: Layout) -> Iterator[str]:
 def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
     place = plain(f"{place_of(finding)}:{finding.column}")
     label, message = plain(f"{finding.severity}[{finding.rule}]"), plain(finding.message)
-    head = f"{layout.paint(place, bold=True)}: {layout.paint(label, finding.severity)}"
+    gap = " " if len(place) + len(label) + 2 <= layout.width else "\n  "
+    head = f"{layout.paint(place, bold=True)}:{gap}{layout.paint(label, finding.severity)}"
     if len(place) + len(label) + len(message) + 3 <= layout.width:
         yield f"{head} {message}"
     else:

@@ -23,6 +23,8 @@ _WIDEST_STEP = 4
 
 def chart(points: Sequence[tuple[float, str]], width: int, marks: Marks) -> list[str]:
     """Each point is a value and its dot. Where they do not all fit, the newest are drawn."""
+    if not points:
+        return []
     room = max(width - _AXIS_WIDTH, 1)
     points = points[-room:]
     step = min(room // len(points), _WIDEST_STEP)
