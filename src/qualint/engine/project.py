@@ -27,6 +27,12 @@ class Project:
             return self.view(snapshots.work_tree(self.root, named, untracked))
         return self.view(snapshots.plain_folder(self.root, named))
 
+    def repository_with(self, files: list[str], folders: Iterable[str]) -> Repository:
+        """A named folder that git ignores belongs to it too, with all that it holds."""
+        listed = self.repository(files)
+        more = [p for folder in listed.ignored(folders) for p in listed.unlisted_files(folder)]
+        return self.repository([*files, *more]) if more else listed
+
     def view(self, snapshot: snapshots.Snapshot) -> Repository:
         return Repository(snapshot, self.settings.exclude)
 

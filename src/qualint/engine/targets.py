@@ -46,7 +46,7 @@ def earlier_target(project: Project, target: Target, base: str) -> Target:
 def _named(project: Project, paths: tuple[str, ...]) -> Target:
     folders = tuple(path for path in paths if (project.root / path).is_dir())
     files = [path for path in paths if path not in folders]
-    repository = project.repository(files)
+    repository = project.repository_with(files, folders)
     if not paths or "." in paths:
         return Target(repository, Scope())
     named = _at_or_below(paths, repository.paths)

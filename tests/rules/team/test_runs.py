@@ -71,6 +71,13 @@ def test_a_named_folder_answers_for_the_files_that_it_lacks(repo, folder):
     assert [finding["check"] for finding in report["findings"]] == ["team.1.7", "team.1.1"]
 
 
+def test_a_named_team_is_judged_though_git_ignores_it(repo):
+    repo.write(team_files(drop(BOSS), under="teams/lunch/") | {".gitignore": "teams/*/\n"})
+    report = repo.json("check", "teams/lunch", "--select", "team")
+    assert [finding["check"] for finding in report["findings"]] == ["team.1.7"]
+    assert "4.1" in repo.run("team", "review", "--team", "teams/lunch").stdout
+
+
 def test_an_empty_folder_that_is_named_does_not_pass(repo):
     (repo.root / "lunch").mkdir()
     done = repo.run("check", "lunch", "--profile", "a-team")

@@ -53,7 +53,7 @@ class TeamReview:
     def __init__(self, project: Project, folder: str | None, profile: str | None) -> None:
         settings = replace(project.settings, profile=profile or project.settings.profile)
         self._project, self.file_name = project, posixpath.normpath(settings.team.decisions)
-        repository = project.repository()
+        repository = project.repository_with([], [folder or "."])
         if repository.is_opaque(self.file_name) or Path(self.file_name).anchor:
             raise QualintError(f"team.decisions: `{self.file_name}` is outside the repository.")
         teams = list(find_teams(repository, settings, Scope(folders=(folder or ".",))))
