@@ -31,7 +31,7 @@ def test_good_dois(raw, doi):
         ("jbs.2011.014", "does not start"),
         ("10.5555/", "no suffix"),
         ("10.55/a", "4 to 9 digits"),
-        ("https://example.org/10.5555/a", "not one at doi.org"),
+        ("https://example.org/a", "not one at doi.org"),
     ],
 )
 def test_bad_dois(raw, fault):

@@ -39,10 +39,7 @@ class SourceFile(Struct, frozen=True, omit_defaults=True):
 
     @property
     def unread(self) -> list[Problem]:
-        """The faults that cost a record."""
-        return [
-            p for p in self.problems if p.kind in (ProblemKind.SYNTAX, ProblemKind.MALFORMED_ENTRY)
-        ]
+        return [problem for problem in self.problems if problem.costs_a_record]
 
 
 def read_source_file(path: str, data: bytes) -> SourceFile:
@@ -180,7 +177,7 @@ def _spoiled_fields(file: SourceFile) -> defaultdict[str | None, set[str]]:
     """By record id. Under None are those of a file with one record."""
     spoiled: defaultdict[str | None, set[str]] = defaultdict(set)
     for problem in file.problems:
-        if problem.field and problem.kind is not ProblemKind.REPEATED_FIELD:
+        if problem.field:
             owner = problem.record_id if len(file.records) > 1 else None
             spoiled[owner].add(problem.field)
     return spoiled

@@ -10,12 +10,13 @@ PUBLIC_SCHEMES = frozenset({"http", "https", "ftp", "sftp"})
 _TEX_ESCAPES = {"textunderscore": "_", "textless": "<", "textgreater": ">"}
 _TEX_WORD = re.compile(r"\\(textunderscore|textless|textgreater) ?")
 _TEX_SIGN = re.compile(r"\\{1,2}([_#%&])")
-_TEX_WRAPPER = re.compile(r"\\url\b|[{}]|\$(?=[<>])|(?<=[<>])\$")
+_TEX_WRAPPER = re.compile(r"\\url\b|^\\href\{[^{}]*\}|[{}]|\$(?=[<>])|(?<=[<>])\$")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((\S+)\)")
 _DOI_LABEL = re.compile(r"(?:info:doi/|(?:urn:)?doi(?: ?: *| +))", re.I)
 # A library's proxy appends its own host to the resolver's.
 _DOI_RESOLVER = re.compile(r"(?:https?://)?(?:(?:dx|www)[.-])?doi[.-]org(?:[.:][\w.:-]+)?/+", re.I)
 _DOI = re.compile(r"10\.[0-9]{4,9}(?:\.[0-9]+)*/\S+|10/[a-z0-9]+", re.I)
+_DOI_IN_ADDRESS = re.compile(r"/(10\.[0-9]{4,9}/[^?#]+)")
 _PLACEHOLDER = re.compile(r"x{5}|n{5}|^10\.(?:x{4}|n{4})", re.I)
 
 _ARXIV = re.compile(
@@ -53,6 +54,10 @@ class Doi(Struct, frozen=True, omit_defaults=True):
     fault: str | None = None  # completes "The DOI `...` "
     trailing: str = ""  # text after a good DOI
 
+    @property
+    def complaint(self) -> str:
+        return f"The DOI `{self.raw[:80]}` {self.fault}."
+
 
 def read_doi(raw: str) -> Doi:
     """Clean a DOI of TeX, labels and resolver addresses, and say what is wrong with it."""
@@ -80,7 +85,15 @@ def _bare_doi(raw: str) -> str:
     return unquote(text) if in_address else text
 
 
+def is_placeholder_doi(text: str) -> bool:
+    """For a field that may hold any kind of identifier, where only this is surely a bad DOI."""
+    bare = _bare_doi(text)
+    return bare.startswith("10.") and _PLACEHOLDER.search(bare) is not None
+
+
 def _doi_fault(word: str) -> str:
+    if not word.startswith("10.") and (inside := _DOI_IN_ADDRESS.search(word)):
+        return f"does not start with `10.`; the DOI in it seems to be `{inside[1][:80]}`"
     if "://" in word:
         return "is an address, but not one at doi.org"
     if not word.startswith("10."):

@@ -140,6 +140,7 @@ class ProblemKind(StrEnum):
     REPEATED_ID = "repeated-id"  # a BibTeX key or CSL id; both records are read
     SIMILAR_ID = "similar-id"  # keys that differ only in case
     REPEATED_FIELD = "repeated-field"  # in a BibTeX entry; the first value is read
+    CLOSED_EARLY = "closed-early"  # a BibTeX entry, whose later fields are then a comment
     CFF_SCHEMA = "cff-schema"
     CFF_VERSION = "cff-version"  # another version than 1.2.0, so the schema was not applied
     BAD_VALUE = "bad-value"  # an impossible date (its year is still read) or count
@@ -155,6 +156,10 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     column: int = 1
     field: str = ""  # the Record field that it spoils, so that it is not also called absent
     record_id: str | None = None
+
+    @property
+    def costs_a_record(self) -> bool:
+        return self.kind in (ProblemKind.SYNTAX, ProblemKind.MALFORMED_ENTRY)
 
 
 class Reading(Struct, frozen=True, omit_defaults=True):

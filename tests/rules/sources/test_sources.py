@@ -192,3 +192,54 @@ def test_a_cached_file_is_judged_anew_when_the_settings_change(repo):
         return [finding["rule"] for finding in report["findings"]]
 
     assert (quality("70"), quality("80")) == ([], ["source-below-threshold"])
+
+
+@pytest.mark.parametrize(
+    ("doi", "expected"),
+    [('elsewhere # "tides.12"', []), ('here # "tides.12"', ["invalid-doi"])],
+)
+def test_a_doi_made_from_another_files_macro_is_unknown(repo, doi, expected):
+    assert rules(repo, {"a.bib": f'@string{{here = "x/"}}\n@book{{a, doi = {doi}}}'}) == expected
+
+
+def test_a_publishers_address_shows_the_doi_in_it(repo):
+    entry = "@book{a, doi = {https://example.org/doi/10.5555/a?download}}"
+    (finding,) = repo.write({"a.bib": entry}).check("sources").findings
+    assert finding.message.endswith("seems to be `10.5555/a`.")
+
+
+def test_a_field_that_stands_three_times_is_one_warning(repo):
+    entry = "@book{a,\n note = {1},\n note = {2},\n note = {3}}"
+    assert found(repo, {"a.bib": entry}, "warning") == [("repeated-bibtex-field", "a.bib", 3)]
+
+
+@pytest.mark.parametrize("field", ["note", "pdf", "eprint"])
+def test_an_address_in_another_bibtex_field_locates_a_source(repo, field):
+    entry = f"@book{{a, title = {{A}}, license = {{MIT}}, {field} = {{https://example.org/a}}}}"
+    assert rules(repo, {f"{FOLDER}/a.bib": entry}) == []
+
+
+@pytest.mark.parametrize(
+    ("identifier", "expected"),
+    [("https://doi.org/10.5281/zenodo.XXXXXXX", ["invalid-doi"]), ("xxxxx-tool", [])],
+)
+def test_in_codemeta_only_a_placeholder_is_a_bad_doi(repo, identifier, expected):
+    own = {"name": "tides", "license": "MIT", "identifier": identifier}
+    assert rules(repo, {"codemeta.json": json.dumps(own)}) == expected
+
+
+def test_a_repeated_author_is_shown_at_the_second_use(repo):
+    text = f"{CFF}  - name: Other Lab\n  - name: Example Lab\nlicense: MIT\n"
+    assert found(repo, {"CITATION.cff": text}) == [("citation-file-schema", "CITATION.cff", 7)]
+
+
+def test_fields_after_a_brace_too_many_warn_but_a_comma_between_entries_does_not(repo):
+    text = "@book{a,\n title = {A}},\n year = 2001\n}\n@book{b, year = 1},\n@book{c, year = 2}\n"
+    assert found(repo, {"a.bib": text}, "warning") == [("entry-closed-early", "a.bib", 2)]
+
+
+def test_a_doi_may_be_a_tex_link(repo):
+    assert (
+        rules(repo, {"a.bib": r"@book{a, doi = {\href{https://doi.org/10.5555/a}{10.5555/a}}}"})
+        == []
+    )

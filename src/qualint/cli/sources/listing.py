@@ -14,8 +14,6 @@ from qualint.wording import counted, listed
 from qualint.workspace.files import read_file
 
 FORMAT_VERSION = 1
-# After these, the list is not all that the file was meant to hold.
-_LOSSES = (ProblemKind.SYNTAX, ProblemKind.MALFORMED_ENTRY)
 _MOST_ROWS_DRAWN = 500  # rich takes about a millisecond a row, so longer lists are plain lines
 
 Readings = dict[str, Reading]
@@ -58,7 +56,7 @@ def _read(path: Path) -> Reading:
 
 def _failed(reading: Reading, was_named: bool) -> bool:
     """A folder may hold files that are no record; a file given by name should be one."""
-    lost = any(problem.kind in _LOSSES for problem in reading.problems)
+    lost = any(problem.costs_a_record for problem in reading.problems)
     return lost or (was_named and reading.skipped is not None)
 
 

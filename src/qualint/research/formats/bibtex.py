@@ -1,6 +1,7 @@
 """BibTeX and BibLaTeX entries as records."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from qualint.research.formats.bibtex_syntax import Entry, MacroOverflowError, Scanner
@@ -73,12 +74,15 @@ def _problems(entry: Entry) -> Iterator[Problem]:
         message = f"{name} is malformed: {entry.fault.text}."
         yield Problem(ProblemKind.MALFORMED_ENTRY, entry.fault.line, message, record_id=key)
         return
-    seen = set()
+    if entry.stray:
+        message = f"{name} ends here, so `{entry.stray.text}` and any later fields are lost."
+        yield Problem(ProblemKind.CLOSED_EARLY, entry.stray.line, message, record_id=key)
+    uses: Counter[str] = Counter()
     for field, value in entry.fields:
-        if field in seen:
+        uses[field] += 1
+        if uses[field] == 2:
             message = f"{name} repeats the field `{field}`; only the first is used."
             yield Problem(ProblemKind.REPEATED_FIELD, value.line, message, record_id=key)
-        seen.add(field)
 
 
 def _draft(path: str, entry: Entry, fields: Fields) -> Draft:
@@ -128,13 +132,27 @@ def _add_doi(draft: Draft, fields: Fields) -> None:
         draft.add("doi", Value(doi.text[1:-1], doi.line) if doubled else doi)
 
 
+def _addresses(fields: Fields, *names: str) -> Iterator[Value]:
+    for name in names:
+        if name in fields and (address := _ADDRESS.search(fields[name].text)):
+            yield Value(verbatim(address[1] or address[2] or ""), fields[name].line)
+
+
+def _add_addresses(draft: Draft, fields: Fields) -> None:
+    for address in _addresses(fields, "howpublished"):
+        draft.add("urls", address)
+    # Old styles print no `url`, so people use these. They may name another work's DOI, though.
+    if "urls" not in draft.lines:
+        for address in _addresses(fields, "pdf", "eprint", "note"):
+            draft.append("urls", address.text, address.line)
+
+
 def _add_locators(draft: Draft, fields: Fields) -> None:
     if "eprint" in fields:
         archive = _text(fields, "eprinttype") or _text(fields, "archiveprefix") or "arxiv"
         eprint = Value(_text(fields, "eprint"), fields["eprint"].line)
         draft.add(_EPRINT_SCHEMES.get(archive.lower(), "identifier"), eprint)
-    if (how := fields.get("howpublished")) and (address := _ADDRESS.search(how.text)):
-        draft.add("urls", Value(verbatim(address[1] or address[2] or ""), how.line))
+    _add_addresses(draft, fields)
     # Google Scholar and DBLP put an arXiv id in the journal or the volume.
     for name in ("journal", "volume"):
         if mention := _ARXIV_MENTION.search(_text(fields, name)):

@@ -25,6 +25,7 @@ _NEXT_ENTRY = re.compile(r"^[ \t\ufeff]*+@", re.MULTILINE)
 _QUOTE_OR_BRACE = re.compile(r'["{}]')
 _LOOSE_FIELD = re.compile(r"(?<![\w-])([\w-]++)\s*+=\s*+")
 _LOOSE_KEY = re.compile(r"[^{(\n]*+[{(]([^,=\n]*+),")
+_STRAY_FIELD = re.compile(r"\s*+,\s*+([\w-]++)\s*+=")
 _NO_BREAK_HINT = " (a no-break space stands there, which BibTeX takes for a letter)"
 _MOST_EXPANSION = 20  # times the file's size, for macros that multiply
 
@@ -47,6 +48,7 @@ class Entry:
     key: str = ""
     fields: list[tuple[str, Value]] = field(default_factory=list)  # names in lower case
     fault: Value | None = None  # what breaks it and where; `fields` is then a best effort
+    stray: Value | None = None  # the first field that follows its closing brace, and that line
 
 
 class Scanner:
@@ -88,6 +90,8 @@ class Scanner:
         else:
             entry.key = self._key(closer)
             entry.fields = self._fields(closer)
+            if stray := _STRAY_FIELD.match(self._text, self._at):
+                entry.stray = Value(stray[1], self._line(self._at - 1))
 
     def _key(self, closer: str) -> str:
         self._peek()
@@ -114,7 +118,16 @@ class Scanner:
                 self._expect(",", self._why_no_comma(name), self._last_value)
         self._at += 1
         # Text is copied only now, so that entries which never close cost nothing.
-        return [(name, Value(self._join(spans), self._line(at))) for name, at, spans in pieces]
+        return [
+            (name, Value(self._join(spans), self._line(at)))
+            for name, at, spans in pieces
+            if name != "doi" or not any(map(self._is_foreign_macro, spans))
+        ]
+
+    def _is_foreign_macro(self, span: tuple[int, int]) -> bool:
+        """Another file may define it, so the value is unknown, and not wrong."""
+        word = self._text[span[0] : span[1]].lower()
+        return word[0].isalpha() and "/" not in word and word not in self._macros
 
     def _why_no_comma(self, name: str) -> str:
         if self._peek() in ("@", ""):

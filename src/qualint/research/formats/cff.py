@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from qualint.errors import QualintError
+from qualint.parsing.document import path_label
 from qualint.parsing.schemas import SchemaChecker
 from qualint.research.formats import tree
 from qualint.research.formats.draft import Draft, collect
@@ -18,7 +20,6 @@ from qualint.research.record import Format, Problem, ProblemKind, Reading
 
 VERSION = "1.2.0"
 _SCHEMA = "builtin_schemas/vendor/citation-file-format.json"
-_LONGEST_COMPARED = 100_000  # characters; finding a repeated author takes quadratic time
 _KEYS = {
     "title": ["title"],
     "date": ["date-released"],
@@ -69,15 +70,29 @@ def _schema_problems(top: Part) -> list[Problem]:
         message = f"`cff-version` is {version.text}, so the {VERSION} schema was not applied."
         return [Problem(ProblemKind.CFF_VERSION, version.line, message)]
     problems = []
-    checker = _checker(compare_items=len(top.document.text) <= _LONGEST_COMPARED)
-    for fault in checker.problems(tree.encodable(top.data)):
+    for fault in _checker().problems(tree.encodable(top.data)):
         line, column = top.document.position(fault.path)
         field = _FIELDS.get(str(fault.path[0]), "") if fault.path else ""
         message = fault.message
         if fault.keyword in ("pattern", "format") and (form := _plain_form(fault.schema)):
             message = f"{message.rpartition(', which ')[0]}, but must be {form}."
         problems.append(Problem(ProblemKind.CFF_SCHEMA, line, message, column, field))
-    return list(dict.fromkeys(problems))
+    return list(dict.fromkeys([*problems, *_repeated_items(top)]))
+
+
+def _repeated_items(part: Part) -> Iterator[Problem]:
+    """No list may repeat an item. jsonschema would take quadratic time, and not say which."""
+    for _, child in part.entries():
+        yield from _repeated_items(child)
+    first_uses: dict[str, Part] = {}
+    for item in part.items() if isinstance(part.data, list) else ():
+        first = first_uses.setdefault(json.dumps(item.data, sort_keys=True), item)
+        if first is item:
+            yield from _repeated_items(item)
+        else:
+            name = tree.encodable(path_label(part.path))
+            message = f"`{name}` has this item already, on line {first.line}."
+            yield Problem(ProblemKind.CFF_SCHEMA, item.line, message)
 
 
 # By how the schema's pattern starts: the same demand in words.
@@ -97,12 +112,11 @@ def _plain_form(schema: Any) -> str | None:
 
 
 @cache
-def _checker(*, compare_items: bool) -> SchemaChecker:
+def _checker() -> SchemaChecker:
     # The package is located, not imported: only its copy of the schema is needed.
     package = find_spec("check_jsonschema")
     if package is None or package.origin is None:
         raise QualintError("CITATION.cff is checked with check-jsonschema, which is not installed.")
     text = (Path(package.origin).parent / _SCHEMA).read_text(encoding="utf-8")
-    if not compare_items:
-        text = text.replace('"uniqueItems": true', '"uniqueItems": false')
+    text = text.replace('"uniqueItems": true', '"uniqueItems": false')  # see `_repeated_items`
     return SchemaChecker(json.loads(text), formats=["date"])

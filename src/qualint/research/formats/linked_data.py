@@ -5,7 +5,7 @@ from collections.abc import Callable
 from qualint.research.formats import tree
 from qualint.research.formats.draft import Draft, collect
 from qualint.research.formats.tree import Part
-from qualint.research.identifiers import is_public_url
+from qualint.research.identifiers import is_placeholder_doi, is_public_url
 from qualint.research.record import Format, Problem, ProblemKind, Reading
 
 _KEYS = {
@@ -57,11 +57,7 @@ def _root(nodes: dict[str, Part]) -> Part | None:
 def _draft(path: str, origin: Format, work: Part, resolved: Callable[[Part], Part]) -> Draft:
     draft = tree.start_draft(path, origin, work)
     draft.fill(_KEYS, work.values)
-    for identifier in work.find("identifier"):
-        draft.fill(_IDENTIFIER_KEYS, resolved(identifier).values)
-    for address in work.values("@id", "id", "identifier"):
-        if is_public_url(address.text):
-            draft.add("urls", address)
+    _add_identifiers(draft, work, resolved)
     keywords = work.values("keywords")
     for keyword in keywords:
         draft.add("keywords" if len(keywords) > 1 else "keyword_list", keyword)
@@ -70,6 +66,16 @@ def _draft(path: str, origin: Format, work: Part, resolved: Callable[[Part], Par
     tree.add_licences(draft, map(resolved, work.find("license") or work.find("licenseId")))
     tree.add_links(draft, work, *_LINKS)
     return draft
+
+
+def _add_identifiers(draft: Draft, work: Part, resolved: Callable[[Part], Part]) -> None:
+    for identifier in work.find("identifier"):
+        draft.fill(_IDENTIFIER_KEYS, resolved(identifier).values)
+    for value in work.values("@id", "id", "identifier"):
+        if is_placeholder_doi(value.text):
+            draft.add("doi", value)
+        elif is_public_url(value.text):
+            draft.add("urls", value)
 
 
 def _is_role(person: Part) -> bool:

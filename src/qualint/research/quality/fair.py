@@ -160,7 +160,9 @@ def _open_protocol(subject: _Subject) -> _Result:
         return _Result(Outcome.PASS, f"Reached by an open protocol: {locator}")
     evidence = "There is no identifier or address to get the work by."
     if subject.record.urls:
-        evidence = f"The only locator, `{subject.record.urls[0]}`, is no public address."
+        url = subject.record.urls[0]
+        fault = "lacks `https://`" if url.startswith("www.") else "is no public address"
+        evidence = f"The only locator, `{url}`, {fault}."
     return _Result(Outcome.FAIL, evidence, "Give a DOI, or an http, https, ftp or sftp address.")
 
 

@@ -68,6 +68,16 @@ REPEATED_BIBTEX_FIELD = Rule(
     bad=bibliography("@book{one, title = {Tides}, year = 2012, year = 2013}"),
     good=bibliography("@book{one, title = {Tides}, year = 2012}"),
 )
+ENTRY_CLOSED_EARLY = Rule(
+    name="entry-closed-early",
+    check="sources.metadata",
+    severity=Severity.WARNING,
+    summary="A BibTeX entry that a brace too many ends before its last field.",
+    reason="BibTeX takes the remaining fields for a comment, and cites the work without them.",
+    help="Remove the extra closing brace.",
+    bad=bibliography("@book{one, title = {Tides}}, year = 2012}"),
+    good=REPEATED_BIBTEX_FIELD.good,
+)
 EMPTY_EXPORT = Rule(
     name="empty-export",
     check="sources.metadata",
@@ -134,7 +144,7 @@ TEXT_AFTER_DOI = Rule(
     severity=Severity.WARNING,
     summary="A DOI field that holds more than the DOI.",
     reason="Citation styles put the whole field into the link.",
-    help="Keep only the DOI in this field.",
+    help="Keep only the DOI in this field. If the text is part of the DOI, remove the spaces.",
     bad=bibliography("@book{one, doi = {10.5555/tides.12 Epub 2012}}"),
     good=bibliography("@book{one, doi = {10.5555/tides.12}, note = {Epub 2012}}"),
 )
@@ -146,6 +156,7 @@ _BY_KIND = {
     ProblemKind.REPEATED_ID: REPEATED_CITATION_KEY.finding,
     ProblemKind.SIMILAR_ID: SIMILAR_CITATION_KEY.finding,
     ProblemKind.REPEATED_FIELD: REPEATED_BIBTEX_FIELD.finding,
+    ProblemKind.CLOSED_EARLY: ENTRY_CLOSED_EARLY.finding,
     ProblemKind.CFF_SCHEMA: CITATION_FILE_SCHEMA.finding,
     ProblemKind.CFF_VERSION: CITATION_FILE_VERSION.finding,
     ProblemKind.BAD_VALUE: INVALID_SOURCE_VALUE.finding,
@@ -181,8 +192,7 @@ def _reader_finding(path: str, problem: Problem, role: Role) -> Iterator[Finding
 def _doi_findings(record: Record) -> Iterator[Finding]:
     doi, line = record.stated_doi, record.line_of("doi")
     if doi and doi.fault:
-        message = f"The DOI `{doi.raw[:_LONGEST_SHOWN]}` {doi.fault}."
-        yield INVALID_DOI.finding(record.path, line, message, subject=doi.raw)
+        yield INVALID_DOI.finding(record.path, line, doi.complaint, subject=doi.raw)
     elif doi and doi.trailing:
         message = f"The DOI {doi.value} is followed by `{doi.trailing[:_LONGEST_SHOWN]}`."
         yield TEXT_AFTER_DOI.finding(record.path, line, message, subject=doi.raw)
