@@ -78,7 +78,7 @@ def test_an_export_can_be_named_and_a_broken_entry_is_not_lost(repo):
 @pytest.mark.parametrize(
     ("files", "arguments", "said"),
     [
-        ({}, ["REF-11"], "There is no source `REF-11`. Did you mean `REF-1`?"),
+        ({}, ["REF-11"], "There is no source `REF-11`."),
         ({"notes.md": "Hello"}, ["notes.md"], "notes.md holds no source"),
         ({}, [], "or give --all"),
         ({"qualint.toml": "[sources.dimension_weights]\nauthority = 0.9"}, ["--all"], "sum to 1"),
@@ -158,3 +158,47 @@ def test_a_retraction_is_found_only_online_and_then_not_forgotten(repo):
         assert len(services.asked("crossref")) == 1
         assert "Retracted: 1 source" in run("report").stdout
         assert "was retracted at its last look-up" in run("gate").stderr
+
+
+def test_isolated_ignores_the_agent_file(repo):
+    agent = "quality_agent: {thresholds: {high_quality: 99}}"
+    repo.write({**COLLECTION, ".aiwg/research/config/quality-agent.yaml": agent})
+    assert repo.json("sources", "gate")["threshold"] == 99
+    assert repo.json("sources", "gate", "--isolated")["threshold"] == 70
+    check = ("check", "--select", "source-below-threshold", f"{FOLDER}/REF-1.md")
+    assert [len(repo.json(*check, *more)["findings"]) for more in ([], ["--isolated"])] == [1, 0]
+
+
+def test_a_blocked_source_shows_its_conflicts_too(repo):
+    repo.write(pages(r1={"appraisal": whole(30), "year": 2999}))
+    (blocked,) = repo.json("sources", "gate")["blocked"]
+    assert blocked["reason"].startswith("low quality")
+    assert "The year 2999 is in the future" in blocked["reason"]
+
+
+def test_results_go_into_frontmatter_of_other_keys_but_prose_alone_gets_none(repo):
+    old, bare = "---\nquality_score: 5\n---\n# REF-1: Tides\n", "# REF-2: Waves\n"
+    repo.write({f"{FOLDER}/REF-1.md": old, f"{FOLDER}/REF-2.md": bare})
+    done = repo.run("sources", "assess", "--all", "--write")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (
+        0,
+        "No frontmatter to write into: REF-2.",
+    )
+    assert "quality_score: null\n" in repo.read(f"{FOLDER}/REF-1.md")
+    assert repo.read(f"{FOLDER}/REF-2.md") == bare
+
+
+def test_another_number_is_no_misspelling(repo):
+    errors = repo.write(COLLECTION).json("sources", "fair", "REF-7", "REF-03")["errors"]
+    assert [error["message"].partition(". ")[2] for error in errors] == [
+        "",
+        "Did you mean `REF-3`?",
+    ]
+
+
+def test_frontmatter_may_end_in_dots_as_in_pandoc(repo):
+    path, body = f"{FOLDER}/REF-1.md", "...\n\nNotes.\n\n---\n\nMore.\n"
+    repo.write({path: page().replace("---\n\nNotes.\n", body)})
+    assert repo.json("sources", "assess", "--all", "--write")["written"] == [path]
+    assert repo.read(path).endswith(f"\n{body}")
+    assert "fair_compliant: true\n" in repo.read(path)

@@ -96,7 +96,6 @@ def test_other_shapes_of_yaml(frontmatter):
     [
         b"---\nquality_score: &s 1\nmine: *s\n---\n",
         codecs.BOM_UTF8 + b"---\ntitle: T\n---\n\xff",
-        b"No frontmatter\n",
     ],
 )
 def test_it_refuses_rather_than_change_anything_else(data):

@@ -62,12 +62,11 @@ class _Batch:
         return assessment
 
     def _write_back(self, source: Source, assessment: Assessment) -> None:
-        path = writeback.frontmatter_path(source)
         try:
-            if path is None:
-                self.without_frontmatter.append(source.id)
-            elif writeback.write_back(self.job.root, path, assessment):
+            if path := writeback.write_back(self.job.root, source, assessment):
                 self.written.append(path)
+        except writeback.NoFrontmatterError:
+            self.without_frontmatter.append(source.id)
         except writeback.WriteBackError as error:
             self.job.notices.append(notices.not_written(source.id, f"{error}."))
             self.write_failed = True

@@ -77,7 +77,7 @@ class Job:
         project = open_project(request.config, request.isolated)
         repository, settings = project.repository(), project.settings.sources
         self.root, self.as_json = project.root, request.output_format == "json"
-        self.policy = load_policy(settings, repository, os.environ)
+        self.policy = load_policy(settings, repository, os.environ, project.isolated)
         if request.as_of:
             self.policy = replace(self.policy, as_of=request.as_of.date())
         self._rankings = load_rankings(settings, repository)

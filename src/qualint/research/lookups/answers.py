@@ -40,7 +40,6 @@ class Work(Struct, frozen=True, omit_defaults=True):
     service: str
     asked_on: str = ""  # ISO 8601
     titles: tuple[str, ...] = ()
-    authors: tuple[str, ...] = ()
     year: int | None = None
     type: str | None = None
     venue: str | None = None

@@ -13,8 +13,7 @@ from qualint.research.lookups.service import Answers, Service, in_batches, one_b
 
 _BATCH = 50
 _SELECT = (
-    "DOI,title,container-title,author,issued,type,ISSN,is-referenced-by-count,license,resource,"
-    "updated-by"
+    "DOI,title,container-title,issued,type,ISSN,is-referenced-by-count,license,resource,updated-by"
 )
 _MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 
@@ -41,17 +40,10 @@ class _Resource(Struct):
     primary: _Link = field(default_factory=_Link)
 
 
-class _Author(Struct):
-    given: str | None = None
-    family: str | None = None
-    name: str | None = None
-
-
 class _Item(Struct, rename="kebab"):
     doi: str = field(name="DOI")
     title: list[str] | None = None
     container_title: list[str] | None = None
-    author: list[_Author] | None = None
     issued: _Date | None = None
     type: str | None = None
     issn: list[str] | None = field(default=None, name="ISSN")
@@ -103,7 +95,6 @@ def _work(item: _Item) -> Work:
     return Work(
         SERVICE.title,
         titles=_without_markup(item.title),
-        authors=tuple(filter(None, map(_name, item.author or ()))),
         year=next(iter(item.issued.parts()), None) if item.issued else None,
         type=item.type,
         venue=next(iter(_without_markup(item.container_title)), None),
@@ -119,10 +110,6 @@ def _work(item: _Item) -> Work:
 def _without_markup(texts: list[str] | None) -> tuple[str, ...]:
     cleaned = (" ".join(_MARKUP.sub("", html.unescape(text)).split()) for text in texts or ())
     return tuple(filter(None, cleaned))
-
-
-def _name(author: _Author) -> str:
-    return author.name or " ".join(filter(None, (author.given, author.family)))
 
 
 def _update(update: _Update) -> Update:

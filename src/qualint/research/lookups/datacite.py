@@ -17,10 +17,6 @@ class _Title(Struct):
     title: str | None = None
 
 
-class _Creator(Struct):
-    name: str | None = None
-
-
 class _Types(Struct, rename="camel"):
     resource_type_general: str | None = None
 
@@ -32,7 +28,6 @@ class _Rights(Struct, rename="camel"):
 
 class _Attributes(Struct, rename="camel"):
     titles: list[_Title] | None = None
-    creators: list[_Creator] | None = None
     publication_year: int | None = None
     types: _Types | None = None
     url: str | None = None
@@ -58,7 +53,6 @@ def _work(found: _Attributes) -> Work:
     return Work(
         SERVICE.title,
         titles=tuple(filter(None, (item.title for item in found.titles or ()))),
-        authors=tuple(filter(None, (item.name for item in found.creators or ()))),
         year=found.publication_year,
         type=found.types.resource_type_general if found.types else None,
         # It counts only the links that it knows, so 0 says nothing.

@@ -45,12 +45,12 @@ def decide(assessment: Assessment, strict: bool = False) -> Decision:
     if assessment.verdict is Verdict.APPROVED:
         return Decision(assessment, True, None)
     objection = _objection(assessment)
+    reason = "; ".join(filter(None, (objection, _conflicts(assessment)))) or _partial(assessment)
     if strict:
-        reason = objection or _caution(assessment)
         return Decision(assessment, False, f"{reason}; with --strict only approved sources pass")
     if objection and assessment.waiver:
-        return Decision(assessment, True, f"{objection}; waived: {assessment.waiver}")
-    return Decision(assessment, not objection, objection or _caution(assessment))
+        return Decision(assessment, True, f"{reason}; waived: {assessment.waiver}")
+    return Decision(assessment, not objection, reason)
 
 
 def _objection(assessment: Assessment) -> str | None:
@@ -65,9 +65,12 @@ def _objection(assessment: Assessment) -> str | None:
     return None
 
 
-def _caution(assessment: Assessment) -> str:
-    if assessment.conflicts:
-        return f"flagged for review: {' '.join(assessment.conflicts).rstrip('.')}"
+def _conflicts(assessment: Assessment) -> str | None:
+    signals = " ".join(assessment.conflicts).rstrip(".")
+    return f"flagged for review: {signals}" if signals else None
+
+
+def _partial(assessment: Assessment) -> str:
     return f"the score is partial; unknown: {listed(assessment.quality.missing_fields)}"
 
 

@@ -1,5 +1,6 @@
 """What went wrong or is lacking, as objects that a program can act on."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
@@ -30,12 +31,18 @@ def not_found(selection: Selection) -> Iterator[Notice]:
         skipped = [
             file.skipped for path, file in selection.files.items() if path.endswith(argument)
         ]
-        hint = did_you_mean(argument, (source.id for source in selection.all_sources))
+        # REF-24 is another work than REF-25, and no misspelling of it.
+        names = (one.id for one in selection.all_sources if _numbers(one.id) == _numbers(argument))
+        hint = did_you_mean(argument, names)
         message = f"There is no source `{argument}`.{hint}"
         if skipped:
             message = f"{argument} holds no source: {skipped[0] or 'it has no record'}."
         remedy = f"Document it first, in {SOURCES_FOLDER}/, or name a file that holds it."
         yield Notice("QUALITY_SOURCE_NOT_FOUND", "error", argument, message, remedy, (), False)
+
+
+def _numbers(name: str) -> list[str]:
+    return [digits.lstrip("0") for digits in re.findall("[0-9]+", name)]
 
 
 def of_files(files: Mapping[str, SourceFile]) -> Iterator[Notice]:
@@ -59,7 +66,7 @@ def _invalid_values(file: SourceFile) -> Iterator[tuple[int, str]]:
     yield from ((fault.line, fault.message) for fault in file.schema_faults)
     for record in file.records:
         if (doi := record.stated_doi) and doi.fault:
-            yield record.line_of("doi"), f"The DOI `{doi.raw[:80]}` {doi.fault}."
+            yield record.line_of("doi"), doi.complaint
 
 
 def unread(files: Mapping[str, SourceFile]) -> list[str]:
@@ -88,24 +95,22 @@ def of_outages(outages: Mapping[str, str]) -> Iterator[Notice]:
 def of_assessments(assessments: Iterable[Assessment]) -> Iterator[Notice]:
     for one in assessments:
         if one.retraction:
-            message, remedy = (
-                f"The source is retracted: {one.retraction}.",
-                "Replace it, or waive it.",
-            )
-            yield Notice(
-                "QUALITY_SOURCE_RETRACTED",
-                "warning" if one.waiver else "error",
-                one.id,
-                message,
-                remedy,
-            )
+            yield _retracted(one)
         if one.quality.missing_fields:
             yield _incomplete(one)
         for conflict in one.conflicts:
-            yield Notice(
-                "QUALITY_CONFLICTING_SIGNALS", "info", one.id, conflict, "Review it by hand."
-            )
+            yield Notice("QUALITY_CONFLICTING_SIGNALS", "info", one.id, conflict, "Review it.")
         yield from fair_violations(one)
+
+
+def _retracted(assessment: Assessment) -> Notice:
+    return Notice(
+        "QUALITY_SOURCE_RETRACTED",
+        "warning" if assessment.waiver else "error",
+        assessment.id,
+        f"The source is retracted: {assessment.retraction}.",
+        "Replace it, or waive it.",
+    )
 
 
 def _incomplete(assessment: Assessment) -> Notice:

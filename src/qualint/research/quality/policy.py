@@ -102,16 +102,20 @@ class Policy(Struct, frozen=True, dict=True):
 
 
 def load_policy(
-    settings: SourceSettings, repository: Repository, environment: Mapping[str, str]
+    settings: SourceSettings,
+    repository: Repository,
+    environment: Mapping[str, str],
+    isolated: bool = False,
 ) -> Policy:
-    layers = [_agent_config(repository), msgspec.to_builtins(settings), _variables(environment)]
+    agent = {} if isolated else _agent_config(repository)
+    layers = [agent, msgspec.to_builtins(settings), _variables(environment)]
     merged: Table = {}
     for layer in layers:
         _overlay(merged, layer)
     try:
         return msgspec.convert(merged, Policy)
     except msgspec.ValidationError as error:
-        place = f" or {AGENT_CONFIG}" if layers[0] else ""
+        place = f" or {AGENT_CONFIG}" if agent else ""
         raise QualintError(f"The `sources` settings{place}: {error}") from error
 
 

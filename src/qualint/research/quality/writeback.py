@@ -1,6 +1,5 @@
 """Puts results into a source's frontmatter. No other byte of the file changes."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from qualint.errors import QualintError, UnreadableFileError
 from qualint.parsing.document import Document, ParseError, Span
 from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
 from qualint.research.collection import Source
+from qualint.research.formats.markdown import with_plain_closer
 from qualint.research.quality.assessment import Assessment
 from qualint.research.record import Format
 from qualint.workspace.files import read_file, write_atomically
@@ -17,11 +17,15 @@ from qualint.workspace.text import decode
 # By key, the value as YAML writes it; None is null.
 Results = Mapping[str, str | None]
 
-_DOCUMENT_END = re.compile(r"(?<![^\r\n])\.\.\.(?=\s)")
+_MARKDOWN = (Format.FRONTMATTER, Format.PROSE)  # prose may have frontmatter of other keys
 
 
 class WriteBackError(QualintError):
     """The results cannot be put into this source. Its file is as it was."""
+
+
+class NoFrontmatterError(Exception):
+    """A data file, or prose alone: there is no place for the results, and none is made."""
 
 
 def results_of(assessment: Assessment) -> Results:
@@ -34,13 +38,11 @@ def results_of(assessment: Assessment) -> Results:
     }
 
 
-def frontmatter_path(source: Source) -> str | None:
-    """A file that is only prose gets none: four results would make it seem structured."""
-    return source.path if source.parts[0].format is Format.FRONTMATTER else None
-
-
-def write_back(root: Path, path: str, assessment: Assessment) -> bool:
-    """Whether the file changed. Raises `WriteBackError`."""
+def write_back(root: Path, source: Source, assessment: Assessment) -> str | None:
+    """The file's path if it changed. Raises `WriteBackError` or `NoFrontmatterError`."""
+    path = next((part.path for part in source.parts if part.format in _MARKDOWN), None)
+    if path is None:
+        raise NoFrontmatterError
     try:
         before = read_file(root / path, shown_as=path)
         after = with_results(before, results_of(assessment))
@@ -49,14 +51,14 @@ def write_back(root: Path, path: str, assessment: Assessment) -> bool:
     except (UnreadableFileError, WriteBackError, ParseError) as error:
         cause = getattr(error, "cause", error)
         raise WriteBackError(f"{path}: the results were not written: {cause}") from error
-    return after != before
+    return path if after != before else None
 
 
 def with_results(data: bytes, results: Results) -> bytes:
     decoded = decode(data)
+    document = _frontmatter(decoded.raw)
     if decoded.encode(decoded.raw) != data:
         raise WriteBackError("the file holds bytes that are not valid in its encoding")
-    document = _frontmatter(decoded.raw)
     text = decoded.raw
     edits = [*_replacements(document, results), _addition(document, results)]
     for start, end, new in sorted(edits, reverse=True):
@@ -68,16 +70,16 @@ def with_results(data: bytes, results: Results) -> bytes:
 
 
 def _frontmatter(text: str) -> Document:
-    document = parse_frontmatter(text)
+    document = parse_frontmatter(with_plain_closer(text))
     if document is None or not document.data:
-        raise WriteBackError("the file has no frontmatter")
+        raise NoFrontmatterError
     return document
 
 
 def _values(text: str) -> Any:
     try:
         return _frontmatter(text).data_as_written
-    except ParseError:
+    except (ParseError, NoFrontmatterError):
         return None
 
 
@@ -103,12 +105,11 @@ def _replacement(text: str, key: Span, old: Span, new: str) -> tuple[int, int, s
 def _addition(document: Document, results: Results) -> tuple[int, int, str]:
     text, top, block = document.text, document.value_span([]), find_frontmatter(document.text)
     if top is None or block is None:
-        raise WriteBackError("the file has no frontmatter")
+        raise NoFrontmatterError
     pairs = _new_pairs(document, results)
     if text[top.start] == "{":
         return top.start + 1, top.start + 1, "".join(f"{pair}, " for pair in pairs)
-    end = _DOCUMENT_END.search(text, top.end, block.end)
-    at = end.start() if end else block.end
+    at = block.end
     newline = "\r\n" if text.endswith("\r\n", 0, at) else text[at - 1]
     return at, at, "".join(f"{_indent(document)}{pair}{newline}" for pair in pairs)
 

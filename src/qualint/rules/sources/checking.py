@@ -45,7 +45,7 @@ def check(run: Run, roles: Roles) -> Iterator[Result]:
     is_touched = run.scope.is_whole or Role.SOURCE in map(roles.of, run.scope.changed)
     sources = paths[Role.SOURCE] if is_touched else []
     if own or sources:
-        policy = load_policy(run.settings.sources, run.repository, os.environ)
+        policy = load_policy(run.settings.sources, run.repository, os.environ, run.isolated)
         yield from _check_own_files(run, _read(run, Role.OWN, own), policy)
         yield from _check_sources(run, _read(run, Role.SOURCE, sources), policy)
 
