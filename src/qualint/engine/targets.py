@@ -31,7 +31,7 @@ def target_of(project: Project, request: Request) -> Target:
         return _hook(project, request.paths)
     if request.diff:
         base = merge_base(project.root, request.diff)
-        scope = changes.changes_since(project.root, base)
+        scope = replace(changes.changes_since(project.root, base), base=base)
         return Target(project.repository(), _within(scope, request.paths), base)
     scope = _within(changes.staged_changes(project.root), request.paths)
     return Target(project.view(snapshots.index(project.root)), scope)
@@ -75,7 +75,7 @@ def _hook(project: Project, paths: tuple[str, ...]) -> Target:
     if start and end:
         # With no merge base, as in a shallow clone, pre-commit compares the two ends too.
         base = git_line(project.root, "merge-base", "--end-of-options", start, end) or start
-        changed = changes.changes_between(project.root, base, end)
+        changed = replace(changes.changes_between(project.root, base, end), base=base)
     else:
         changed = changes.staged_changes(project.root)
     links = filter(repository.is_symlink, changed.changed)

@@ -20,6 +20,7 @@ class Scope:
     deleted: frozenset[str] = frozenset()  # with the old names of renamed files
     renamed: Mapping[str, str] = field(default_factory=dict)  # new name -> old name
     folders: tuple[str, ...] = (".",)  # the folders named on the command line
+    base: str = "HEAD"  # the commit that the changes are counted from
 
     @property
     def is_whole(self) -> bool:

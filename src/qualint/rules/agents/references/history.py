@@ -79,21 +79,14 @@ class History:
     @cached_property
     def _edited(self) -> frozenset[str]:
         """Of the named files, those that differ from the base. Naming a folder changes none."""
-        listing = git_line(self._repository.root, "diff", "--name-only", "-z", self._base, "--")
+        listing = git_line(
+            self._repository.root, "diff", "--name-only", "-z", self._scope.base, "--"
+        )
         return frozenset((listing or "").split("\0"))
-
-    @property
-    def _base(self) -> str:
-        return getattr(self._scope, "base", None) or "HEAD"
 
     def _versions(self, path: str) -> tuple[str, str]:
         """The text before the change, and now. Empty where there is none."""
-        before = self._stored(self._base, path)
-        if before is None and path in self._scope.deleted:  # an earlier commit of the range did it
-            last = git_line(
-                self._repository.root, "rev-list", "-1", "HEAD", "--", f":(literal){path}"
-            )
-            before = self._stored(f"{last}^", path)
+        before = self._stored(self._scope.base, path)
         now = self._repository.read_text(path) if self._repository.is_file(path) else ""
         return decode(before or b"").text, now
 
