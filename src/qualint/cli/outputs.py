@@ -18,7 +18,7 @@ from qualint.workspace.files import write_atomically
 
 # Each is `render` in the module of that name under `qualint.report`.
 FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab", "junit")
-_WITH_DETAILS = ("html", "sarif")
+_WITH_DETAILS = ("html", "sarif", "github", "gitlab")
 
 
 @dataclass(frozen=True)
