@@ -1,14 +1,22 @@
 import os
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
+from qualint.engine.check import check
+from qualint.engine.project import Project
+from qualint.engine.request import Request
+from qualint.settings import Settings
 from tests.samples import CLEAN, long_function, swallowing, tally
 from tests.support import QUALINT, places
 
-DATABASE = ".qualint_cache/analyses-1.sqlite"
+
+def database_of(repo):
+    [file] = repo.root.glob(".qualint_cache/*.sqlite")
+    return file
 
 
 def many_files():
@@ -50,22 +58,23 @@ def test_the_cache_ignores_itself_and_no_cache_writes_nothing(repo):
     repo.run("check", "--no-cache")
     assert not (repo.root / ".qualint_cache").exists()
     repo.run("check")
-    assert (repo.root / DATABASE).exists()
+    assert database_of(repo).exists()
     assert repo.git("status", "--porcelain") == ""
 
 
 def overwrite(repo):
-    repo.write({DATABASE: b"no database" * 500})
+    database_of(repo).write_bytes(b"no database" * 500)
 
 
 def alter_a_row(repo):
-    with closing(sqlite3.connect(repo.root / DATABASE)) as database, database:
+    with closing(sqlite3.connect(database_of(repo))) as database, database:
         database.execute("update analyses set results = x'80'")
 
 
 def block_the_folder(repo):
-    (repo.root / DATABASE).unlink()
-    (repo.root / DATABASE).mkdir()
+    file = database_of(repo)
+    file.unlink()
+    file.mkdir()
 
 
 @pytest.mark.parametrize("damage", [overwrite, alter_a_row, block_the_folder])
@@ -78,7 +87,7 @@ def test_a_damaged_cache_only_costs_time(repo, damage):
 
 def test_a_committed_cache_is_not_trusted(repo):
     repo.write({"a.py": swallowing()}).run("check")
-    repo.git("add", "--force", DATABASE)
+    repo.git("add", "--force", database_of(repo))
     assert analyzed_anew(repo) == 1
 
 
@@ -107,3 +116,25 @@ def test_odd_files_do_not_stop_the_others(repo, tmp_path):
     report = repo.json("check")
     assert places(report) == ["empty-catch a.py:4"]
     assert {"path": "huge.py", "reason": "larger than the limit of 4 MiB"} in report["skipped"]
+
+
+def test_one_process_does_the_work_when_workers_cannot_start(repo):
+    # A spawned worker imports the main script again, which it cannot do with standard input.
+    script = "from qualint.cli.main import main; main()"
+    arguments = ("check", "--jobs", "2", "--format", "json", "-v")
+    done = repo.write(many_files()).call(sys.executable, "-", *arguments, stdin=script)
+    assert "Workers cannot start" in done.stderr
+    assert (done.returncode, done.stdout.count('"empty-catch"')) == (1, 104)
+
+
+def test_a_file_that_vanishes_during_the_run_is_a_visible_skip(repo):
+    repo.write({"a.py": swallowing(), "gone.py": CLEAN})
+
+    class Vanishing(Project):
+        def view(self, snapshot):
+            (repo.root / "gone.py").unlink()
+            return super().view(snapshot)
+
+    report = check(Vanishing(repo.root, Settings(), in_git=True), Request())
+    assert places(report) == ["empty-catch a.py:4"]
+    assert [skipped.path for skipped in report.skipped] == ["gone.py"]

@@ -92,6 +92,8 @@ def main() -> None:
         _invoke(sys.argv[1:])
     except BaseException as error:
         sys.exit(_status_for(error))
+    finally:
+        gc.freeze()  # spares the exit a last search of everything for cycles
 
 
 def _invoke(arguments: list[str]) -> None:

@@ -16,6 +16,7 @@ from qualint.workspace.repository import Repository
 
 CACHE_FOLDER = ".qualint_cache"
 _LOCK_WAIT_SECONDS = 2
+_BUILDS_KEPT = 3
 _TABLE = """create table if not exists analyses (
     analyzer text, path blob, setup text, content text, results blob, facts blob, checksum integer,
     primary key (analyzer, path))"""
@@ -42,18 +43,18 @@ def content_id(data: bytes) -> str:
 
 def setup_id(options: bytes) -> str:
     """Everything but the file itself that an analysis depends on."""
-    return hashlib.sha256(_program_id() + options).hexdigest()[:24]
+    return hashlib.sha256(_build_id().encode() + options).hexdigest()[:24]
 
 
 @cache
-def _program_id() -> bytes:
+def _build_id() -> str:
     """From our own files: an install from git changes without a new version number."""
     digest = hashlib.sha256(sys.version.encode())
     for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__", "cli", "report", "screening"})
         for name in sorted(names):
             digest.update(Path(folder, name).read_bytes())
-    return digest.digest()
+    return digest.hexdigest()[:16]
 
 
 def cache_folder(repository: Repository) -> Path | None:
@@ -68,10 +69,13 @@ def cache_folder(repository: Repository) -> Path | None:
 
 
 class Cache:
-    """One row for each analyzer and path, so it grows no larger than the repository."""
+    """One row for each analyzer and path, so it grows no larger than the repository.
+
+    Each build has its own file: the hook's copy of qualint is often not the one on the PATH.
+    """
 
     def __init__(self, folder: Path | None, writable: bool = True) -> None:
-        self._file = folder / "analyses-1.sqlite" if folder else None
+        self._file = folder / f"analyses-{_build_id()}.sqlite" if folder else None
         self._writable = writable
 
     def load(self, analyzer: str, setup: str) -> dict[str, Stored]:
@@ -120,6 +124,9 @@ def _prepare(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if is_ours:
         (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    builds = sorted(folder.glob("analyses-*.sqlite"), key=lambda file: file.stat().st_mtime)
+    for stale in builds[:-_BUILDS_KEPT]:
+        stale.unlink()
 
 
 @contextmanager

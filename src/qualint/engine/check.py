@@ -67,7 +67,7 @@ class _Checking:
     def run(self, target: Target, keep: bool = True) -> tuple[EngineRun, Sifted]:
         folder = cache_folder(target.repository) if self.request.cache else None
         cache = Cache(folder, writable=keep)
-        run = EngineRun(target, self.project.settings, self.selection, self.request, cache)
+        run = EngineRun(target, self.project, self.selection, self.request, cache)
         run.run_families()
         return run, sift(run, self.selection)
 

@@ -53,11 +53,11 @@ def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finis
 
 def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
     skipped = tuple(r for r in analysis.results if isinstance(r, Skipped))
-    findings = (r for r in analysis.results if isinstance(r, Finding))
+    findings = [r for r in analysis.results if isinstance(r, Finding)]
     return FileResults(
         tuple(source.describe(f) if f.path == source.path else f for f in findings),
         skipped,
-        () if skipped else tuple(find_suppressions(source)),
+        () if skipped and not findings else tuple(find_suppressions(source)),
     )
 
 

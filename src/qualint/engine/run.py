@@ -1,31 +1,23 @@
 """One pass of the families over a repository, with the per-file work cached and spread out."""
 
 import logging
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
 from qualint.engine.cache import Cache, Stored, content_id, setup_id
 from qualint.engine.catalog import families
-from qualint.engine.file_analysis import FileResults, Finished, Task, analyze_batch, failed
+from qualint.engine.file_analysis import FileResults, Task
+from qualint.engine.project import Project
 from qualint.engine.request import Request
+from qualint.engine.scheduling import perform
 from qualint.engine.selection import Selection
 from qualint.engine.suppressions import Suppression
 from qualint.engine.targets import Target
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.model import Crash, Skipped
 from qualint.rules.api import Analyzer, Facts, Options, Result, crash_from
-from qualint.settings import Settings
-
-_BATCH_BYTES = 200_000
-_BATCH_FILES = 100
-# Below this, starting processes costs more than they save.
-_BATCHES_WORTH_WORKERS = 5
-_MAX_DEFAULT_JOBS = 8  # each worker holds its own parsers, at about 60 MB
 
 Kind = TypeVar("Kind", bound=Result)
 
@@ -59,12 +51,13 @@ class EngineRun:
     def __init__(
         self,
         target: Target,
-        settings: Settings,
+        project: Project,
         selection: Selection,
         request: Request,
         cache: Cache,
     ) -> None:
-        self.repository, self.scope, self.settings = target.repository, target.scope, settings
+        self.repository, self.scope = target.repository, target.scope
+        self.settings, self.isolated = project.settings, project.isolated
         self.wants = selection.wants
         self.results: list[Result] = []
         self.suppressions: dict[str, Sequence[Suppression]] = {}  # of the analyzed files in scope
@@ -99,7 +92,7 @@ class EngineRun:
         tasks = self._tasks(analyzer, [path for path in paths if path not in ready], cached, ready)
         fresh: dict[str, Stored] = {}
         try:
-            for done in self._perform(analyzer, options, tasks, len(paths) - len(ready)):
+            for done in perform(analyzer, options, tasks, len(paths) - len(ready), self._request):
                 ready[done.path] = done.stored
                 self.results += done.crashes
                 if not done.crashes:
@@ -143,26 +136,6 @@ class EngineRun:
             else:
                 yield Task(path, content, data)
 
-    def _perform(
-        self, analyzer: Analyzer[Any, Any], options: object, tasks: Iterator[Task], most: int
-    ) -> Iterator[Finished]:
-        work, batches = partial(analyze_batch, analyzer, options), _batches(tasks)
-        first = list(islice(batches, _BATCHES_WORTH_WORKERS))
-        if len(first) < _BATCHES_WORTH_WORKERS:
-            yield from chain.from_iterable(map(work, first))
-            return
-        jobs, batches = self._request.jobs or _default_jobs(), chain(first, batches)
-        finished: Iterable[Finished] = chain.from_iterable(map(work, batches))
-        if jobs > 1:
-            from qualint.engine.workers import in_workers
-
-            log.info("%s: starting %d workers", analyzer.name, jobs)
-            finished = in_workers(work, batches, jobs, partial(_died, analyzer))
-        with self._request.progress(f"Checking {analyzer.name}", most) as advance:
-            for done in finished:
-                advance(1)
-                yield done
-
 
 def _printable(path: str) -> str:
     if not path.isascii() and any("\udc80" <= letter <= "\udcff" for letter in path):
@@ -179,33 +152,9 @@ def _content_id(data: bytes, known: str | None) -> str:
 
 
 def _unread(analyzer: Analyzer[Any, Any], path: str, error: UnreadableFileError) -> Result:
-    is_fault = isinstance(error.__cause__, OSError) and not isinstance(
-        error.__cause__, FileNotFoundError
-    )
-    if analyzer.unreadable and is_fault:
-        return analyzer.unreadable.finding(
-            path, 1, f"The file {error.cause}.", help="Make it readable, or exclude it."
-        )
+    cause = error.__cause__
+    is_refused = isinstance(cause, OSError) and not isinstance(cause, FileNotFoundError)
+    if analyzer.unreadable and is_refused:
+        remedy = "Make it readable, or exclude it."
+        return analyzer.unreadable.finding(path, 1, f"The file {error.cause}.", help=remedy)
     return Skipped(path, error.cause)
-
-
-def _died(analyzer: Analyzer[Any, Any], task: Task) -> Finished:
-    return failed(task, Crash(analyzer.check, task.path, "the process that checked it died"))
-
-
-def _batches(tasks: Iterator[Task]) -> Iterator[list[Task]]:
-    batch: list[Task] = []
-    size = 0
-    for task in tasks:
-        batch.append(task)
-        size += len(task.data)
-        if size >= _BATCH_BYTES or len(batch) >= _BATCH_FILES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MAX_DEFAULT_JOBS)

@@ -1,6 +1,7 @@
 """Running batches of work in other processes, and surviving the death of one."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -17,15 +18,23 @@ Done = TypeVar("Done")
 Work = Callable[[list[Task]], list[Done]]
 
 
+class _NoWorkersError(Exception):
+    """Some sandboxes have no semaphores, or allow no more processes."""
+
+
 def in_workers(
     work: Work[Task, Done], batches: Iterator[list[Task]], jobs: int, died: Callable[[Task], Done]
 ) -> Iterator[Done]:
     """The results of all tasks. `died` gives the result of one that kills its process."""
-    while suspects := (yield from _until_a_death(work, batches, jobs)):
-        # Any unfinished task may be the cause, so each runs alone.
-        singles = iter([task] for task in suspects)
-        while killers := (yield from _until_a_death(work, singles, 1, ahead=1)):
-            yield from map(died, killers)
+    try:
+        while suspects := (yield from _until_a_death(work, batches, jobs)):
+            # Any unfinished task may be the cause, so each runs alone.
+            singles = iter([task] for task in suspects)
+            while killers := (yield from _until_a_death(work, singles, 1, ahead=1)):
+                yield from map(died, killers)
+    except _NoWorkersError as error:
+        logging.getLogger("qualint").info("Workers cannot start, so one process works: %r", error)
+        yield from chain.from_iterable(map(work, batches))
 
 
 def _until_a_death(
@@ -59,9 +68,13 @@ def _submit(
 
 @contextmanager
 def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    # Spawn works on every system, and beside the progress bar's thread.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     try:
+        # Spawn works on every system, and beside the progress bar's thread.
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    except (OSError, NotImplementedError) as error:
+        raise _NoWorkersError(error) from error
+    try:
+        _try_out(pool, jobs)
         yield pool
     except BaseException:
         for child in multiprocessing.active_children():
@@ -69,6 +82,15 @@ def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _try_out(pool: ProcessPoolExecutor, jobs: int) -> None:
+    """A worker that dies before it has any task must not be blamed on a file."""
+    try:
+        for trial in [pool.submit(os.getpid) for _ in range(jobs)]:
+            trial.result()
+    except (OSError, BrokenExecutor) as error:
+        raise _NoWorkersError(error) from error
 
 
 def _start_worker() -> None:

@@ -59,6 +59,7 @@ class Analyzer(Generic[Options, Facts]):
     facts_type: type[Facts]
     unreadable: Rule | None = None  # reported for a file that cannot be read; else it is skipped
     max_bytes: int = 4 * MEBIBYTE  # a larger file is skipped, unread
+    worker_bytes: int = MEBIBYTE  # with less to analyze, processes cost more than they save
 
 
 class Run(Protocol):
@@ -72,6 +73,10 @@ class Run(Protocol):
 
     @property
     def scope(self) -> Scope: ...
+
+    @property
+    def isolated(self) -> bool:
+        """Whether config is to be ignored, a family's own config files too."""
 
     def wants(self, check: str) -> bool:
         """Whether any rule under this check id or prefix is selected. Only to save work."""

@@ -1,8 +1,10 @@
 """Rules from other packages, found through the entry point group `qualint.rules`."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 
 from qualint.errors import QualintError
 from qualint.model import Finding, Rule
@@ -30,6 +32,8 @@ class FileRule:
 @cache
 def _installed() -> dict[str, tuple[FileRule, str]]:
     """By rule name: the rule, and the name and version of its package."""
+    if not _is_any_declared():
+        return {}
     from importlib.metadata import entry_points
 
     found = {}
@@ -44,6 +48,12 @@ def _installed() -> dict[str, tuple[FileRule, str]]:
                 f"The plugin `{point.name}` of {package} cannot be loaded: {error}"
             ) from error
     return found
+
+
+def _is_any_declared() -> bool:
+    """A quick look, since asking `importlib.metadata` costs a tenth of a one-file run."""
+    files = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
+    return any(ENTRY_POINT_GROUP.encode() in file.read_bytes() for file in files)
 
 
 def _checked(plugin: object) -> FileRule:

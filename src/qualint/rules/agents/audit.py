@@ -17,10 +17,10 @@ from qualint.rules.agents.structure import placement
 from qualint.rules.agents.structure.syntax import UNREADABLE
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.settings.agents import AgentSettings
+from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.text import decode
 
-_FILES_WORTH_WORKERS = 1000
-_SMALL_PORTION = 32
+_WORKER_BYTES = 8 * MEBIBYTE  # agent files are far quicker to check than code
 
 
 class _Options(Struct, frozen=True):
@@ -83,18 +83,11 @@ def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
     for is_excluded in (False, True):
         group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
         unreadable = None if is_excluded or kind is Kind.STRAY else UNREADABLE
-        analyzer = Analyzer(f"agents.{kind}", "agents", _analyze, Facts, unreadable)
-        for portion in _portions(group):
-            facts.update(run.analyze(analyzer, portion, _Options(kind, known, is_excluded)))
+        analyzer = Analyzer(
+            f"agents.{kind}", "agents", _analyze, Facts, unreadable, worker_bytes=_WORKER_BYTES
+        )
+        facts.update(run.analyze(analyzer, group, _Options(kind, known, is_excluded)))
     return facts
-
-
-def _portions(files: list[str]) -> list[list[str]]:
-    """Agent files are so quick to check that, below a large number, workers cost more than they
-    save. The engine starts none for a small portion.
-    """
-    size = len(files) if len(files) > _FILES_WORTH_WORKERS else _SMALL_PORTION
-    return [files[start : start + size] for start in range(0, len(files), size)]
 
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
