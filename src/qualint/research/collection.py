@@ -23,7 +23,7 @@ _SERIAL = re.compile(r"(?:item-?)?[0-9]+", re.I)
 _HOUSEKEEPING = re.compile(r"^[_.]|\b(?:manifest|index|schema|config)\.", re.I)
 _RANKS = {Format.FRONTMATTER: 0, Format.PROSE: 2}  # data files come between
 _OF_THE_FILE = frozenset(
-    {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw", "raw_path"}
+    {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw"}
 )
 _MERGED_FIELDS = sorted(set(Record.__struct_fields__) - _OF_THE_FILE - {"from_prose"})
 

@@ -111,9 +111,8 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     # `appraisal.<key>` and `grade.<key>`.
     lines: dict[str, int] = {}
     from_prose: tuple[str, ...] = ()  # Markdown: the keys of `lines` that the body gave
-    # YAML and JSON formats: the record's mapping, and the keys and indexes that lead to it.
+    # YAML and JSON formats: the record's mapping.
     raw: dict[str, Any] = {}
-    raw_path: tuple[str | int, ...] = ()
     # Tables: the row's (header, cell) pairs, unchanged and in order.
     columns: tuple[tuple[str, str], ...] = ()
 

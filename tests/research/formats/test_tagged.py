@@ -108,8 +108,9 @@ def test_text_cannot_forge_a_tag():
 def test_ris_tags_that_stand_apart_before_the_type_are_not_lost():
     record = only("a.ris", "TI  - A\nAB  - Text.\n\nTY  - JOUR\nER  -")
     assert (record.title, record.abstract) == ("A", "Text.")
-    reading = read("a.ris", "TI  - A\n\nTY  - JOUR\nTI  - B\nTY  - JOUR\nTI  - C\nER  -")
-    assert titles(reading) == ["A", "B", "C"]
+    bannered = "TI  - A\n\nTY  - JOUR\nTI  - B\nTY  - JOUR\nTI  - C\nER  -"
+    assert titles(read("a.ris", bannered)) == ["B", "C"]
+    assert titles(read("a.ris", bannered, keep_broken=True)) == ["A", "B", "C"]
 
 
 def test_indented_ris_records_are_read():

@@ -15,7 +15,8 @@ def read_records(path: str, data: bytes, *, keep_broken: bool = False) -> Readin
     openpyxl is not installed.
 
     With `keep_broken`, what can be saved of a malformed BibTeX entry is a record too, marked
-    `malformed`. Screening wants that, since it must not lose a paper.
+    `malformed`, as is a RIS title that stands alone before a record. Screening wants that, since
+    it must not lose a paper.
     """
     from qualint.research.formats.detection import read
 

@@ -146,7 +146,9 @@ def _read_with(reader: str, path: str, text: str, keep_broken: bool) -> Reading:
 
         return (structured.read_json if reader == "json" else structured.read_yaml)(path, text)
     module = import_module(f"{__package__}.{reader}")
-    reading: Reading = module.read(path, text, *([keep_broken] if reader == "bibtex" else []))
+    reading: Reading = module.read(
+        path, text, *([keep_broken] if reader in ("bibtex", "ris") else [])
+    )
     if reader in _SIGNATURES:
         return replace(reading, problems=(*reading.problems, *_other_exports(reader, text)))
     return reading

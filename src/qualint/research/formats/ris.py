@@ -48,15 +48,16 @@ _PMID_TAGS = {
 _ACCESSION_PREFIXES = {"WOS:": "Web of Science", "CN-": "Cochrane CENTRAL"}
 
 
-def read(path: str, text: str) -> Reading:
-    drafts = (_draft(path, tags, ended) for tags, ended in _Splitter().records(text))
+def read(path: str, text: str, keep_broken: bool = False) -> Reading:
+    drafts = (_draft(path, tags, ended) for tags, ended in _Splitter(keep_broken).records(text))
     return collect_export(Format.RIS, drafts, "TY  - JOUR")
 
 
 class _Splitter:
     """Groups tags into records, each with whether an `ER` ended it."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep_lone_titles: bool) -> None:
+        self._keep_lone_titles = keep_lone_titles  # they are usually a banner's
         self._tags: list[Tag] = []
         self._type_at: int | None = None  # where `TY` is in `_tags`
         self._last_gap = 0  # how many of `_tags` stand before the last blank line
@@ -85,7 +86,9 @@ class _Splitter:
         if name == "TY":
             yield from self._start()
         elif name in _TITLES and self._loose:
-            yield self._cut_loose(), False
+            loose = self._cut_loose()
+            if self._keep_lone_titles or _has(loose, _SIGNS_OF_A_WORK - _TITLES):
+                yield loose, False
         self._tags.append(Tag(name, line, [value]))
 
     def _start(self) -> Iterator[tuple[list[Tag], bool]]:

@@ -97,7 +97,7 @@ def encodable(data: Any) -> Any:
 
 def start_draft(path: str, origin: Format, part: Part) -> Draft:
     draft = Draft(path, origin, part.line)
-    draft.fields |= {"raw": encodable(part.data), "raw_path": tuple(map(encodable, part.path))}
+    draft.fields["raw"] = encodable(part.data)
     return draft
 
 

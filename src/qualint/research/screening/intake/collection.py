@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.formats import read_records
-from qualint.research.record import Format, ProblemKind, Reading, Record
+from qualint.research.record import Format, Reading, Record
 from qualint.research.screening.intake.duplicates import Match, deduplicate
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.layout import Layout
@@ -142,7 +142,7 @@ def _warnings(source: Source, reading: Reading) -> list[str]:
     found = [
         f"{source.file}:{problem.line}: {problem.message}"
         for problem in reading.problems
-        if problem.kind in (ProblemKind.MALFORMED_ENTRY, ProblemKind.SYNTAX)
+        if problem.costs_a_record
     ]
     if not source.with_abstract:
         advice = "Export the records again with their abstracts."

@@ -57,7 +57,7 @@ def papers_from(records: Iterable[Record], *, as_written: bool = False) -> list[
         unique = name[:12] if seen[name] == 1 else f"{name[:12]}-{seen[name]}"
         cells = {} if as_written else _standard_cells(record)
         cells |= {k: v for k, v in _own_cells(record).items() if v or k not in cells}
-        light = structs.replace(record, columns=(), lines={}, raw={}, raw_path=())
+        light = structs.replace(record, columns=(), lines={}, raw={})
         papers.append(Paper((f"p{unique}",), light, cells))  # `p`, or Excel may see a number
     return papers
 
