@@ -115,7 +115,7 @@ def test_odd_files_do_not_stop_the_others(repo, tmp_path):
     os.mkfifo(repo.root / "pipe.py")
     report = repo.json("check")
     assert places(report) == ["empty-catch a.py:4"]
-    assert {"path": "huge.py", "reason": "larger than the limit of 4 MiB"} in report["skipped"]
+    assert {"path": "huge.py", "reason": "more than 2 MiB of Python"} in report["skipped"]
 
 
 def test_one_process_does_the_work_when_workers_cannot_start(repo):

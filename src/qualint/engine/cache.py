@@ -62,8 +62,8 @@ def cache_folder(repository: Repository) -> Path | None:
         return Path(chosen)
     # A cache that came with the repository could say anything about it.
     committed = repository.is_symlink(CACHE_FOLDER) or any(
-        repository.snapshot.entries.get(f"{CACHE_FOLDER}/{name}", (None, None))[1]
-        for name in repository.list_dir(CACHE_FOLDER)
+        blob and path.startswith(f"{CACHE_FOLDER}/")
+        for path, (_kind, blob) in repository.snapshot.entries.items()
     )
     return None if committed else repository.root / CACHE_FOLDER
 
