@@ -43,9 +43,14 @@ def parse_frontmatter(text: str) -> Document | None:
         if opens_frontmatter(text):
             raise ParseError("the frontmatter has no closing `---`")
         return None
+    return parse_fields(text, block.start, block.end)
+
+
+def parse_fields(text: str, start: int, end: int | None = None) -> Document:
+    """`text[start:end]` as a block's YAML. Raises `ParseError` unless it is a mapping or empty."""
     from qualint.parsing.yaml import parse_yaml
 
-    document = parse_yaml(text, block.start, block.end)
+    document = parse_yaml(text, start, end)
     if not isinstance(document.data, dict | None):
-        raise ParseError("the frontmatter is not a list of `key: value` lines", 2)
+        raise ParseError("the block holds no `key: value` lines", 2)
     return document

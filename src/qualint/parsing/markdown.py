@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from qualint.parsing.frontmatter import find_frontmatter
 from qualint.parsing.markdown_inline import CODE_MASK, Block, BlockKind, Link, Span
 from qualint.workspace.text import split_lines
 
@@ -36,7 +37,6 @@ __all__ = [
 MAX_NESTING = 40
 # Pasted text brings no-break spaces. One after `##` or `-` looks like the space that belongs there.
 _PASTED_SPACE = re.compile(r"^([ \t]*+(?:#{1,6}|[-*+]|\d+\.))\u00a0", re.MULTILINE)
-_FRONTMATTER = re.compile(r"---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\Z)")
 
 
 @dataclass(eq=False)
@@ -135,8 +135,8 @@ def parse_markdown(text: str, body_line: int | None = None) -> Markdown:
     """Parse from `body_line` on; by default from after the frontmatter, if there is any."""
     lines = split_lines(text.removeprefix("\ufeff"))
     if body_line is None:
-        frontmatter = _FRONTMATTER.match("\n".join([*lines, ""]))
-        body_line = frontmatter[0].count("\n") + 1 if frontmatter else 1
+        frontmatter = find_frontmatter(text)
+        body_line = frontmatter.body_line if frontmatter else 1
     body = "\n" * (body_line - 1) + "\n".join([*lines[body_line - 1 :], ""])
     if "\u00a0" in body:
         body = _PASTED_SPACE.sub(r"\1 ", body)

@@ -88,7 +88,10 @@ def _explained(error: yaml.MarkedYAMLError, text: str, start: int) -> ParseError
     # For something left open, the place where it opened is the one to mend.
     left_open = any(sign in said for sign in ("simple key", "quoted scalar", "a flow"))
     mark = (error.context_mark if left_open else None) or error.problem_mark
-    position = Lines(text).position(start + (mark.index if mark else 0))
+    offset = start + (mark.index if mark else 0)
+    position = Lines(text).position(offset)
+    if "parsing a block" in said and text[:offset].rstrip(" ").endswith(("'", '"')):
+        cause = "a quote inside the quoted value ends it early"
     if "maximum nesting" in said:  # libyaml looks ahead, and may meet its own limit first
         return LimitError(TOO_DEEP, *position)
     return ParseError(cause, *position)

@@ -35,6 +35,8 @@ OPS = {**plugin(), **agent(path="agents/r.md"), **agent("name: deep", path="agen
         ("[a](/docs/a.md) [b](example.com/a.html) [c](mailto:a@example.com) [d](a/my-b.md)", []),
         ("[a](../../../../outside.md) [b](cache/a.md) [c](./cache)", []),
         ("A page such as [this](gone.md).", []),
+        ("**Examples**: See [more](gone.md).", LINK),
+        ("**Examples**: `references/gone.md`", []),
         ("[^1]: gone.md", []),
         ("Read `./references/gone.md:12`.", PATH),
         ("Run `bash scripts/gone.sh --all`.", PATH),
@@ -72,7 +74,12 @@ def test_links_and_paths_in_a_skill(repo, body, expected):
         ("Then `/ops:gone now`.", NAME),
         ("Skill(ops:gone)", NAME),
         ("subagent_type: reviewer", ["unprefixed-plugin-agent?"]),
-        ("subagent_type: ops:deep", ["unprefixed-plugin-agent?"]),
+        ("subagent_type: ops:deep", NAME),
+        ("For example, /ops:gone.", NAME),
+        ("Start it:\n\n    subagent_type: ops:gone", NAME),
+        ("Never guess; use /ops:gone.", NAME),
+        ('Do NOT call it with `subagent_type="ops:go"`. Type /ops:skill-name.', []),
+        ("@CLAUDE.md @.github/notes.md @docs/a.md", ["dead-import?"]),
         ("subagent_type: ops-reviewer", ["unresolved-name?"]),
         ('subagent_type: "ops:<name>", subagent_type="ops:" + x, subagent_type: string', []),
         ("/ops:gone-* and a/ops:gone and /far:gone\n\n```\n/ops:gone\n```", []),
@@ -80,6 +87,39 @@ def test_links_and_paths_in_a_skill(repo, body, expected):
 )
 def test_references_in_a_plugins_command(repo, body, expected):
     assert verdicts(repo, OPS, {"commands/go.md": body + "\n"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        (f"{SKILL_FOLDER}/CHANGELOG.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/expected_outputs/report.md", ["dead-link?"]),
+        (".claude/commands/templates/page.md", ["dead-link?"]),
+        (".claude/commands/sample-data.md", LINK + PATH),
+    ],
+)
+def test_templates_samples_and_changelogs_do_not_block(repo, path, expected):
+    assert verdicts(repo, skill(), {path: "[a](a.md)\n\nSee `.claude/rules/a.md`.\n"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"), [("skills/a", ["dead-path?"]), (".agents/skills/a", PATH)]
+)
+def test_a_skill_in_a_collection_may_mean_the_project_that_installs_it(repo, folder, expected):
+    files = skill_at(folder, body="Read `.claude/rules/a.md`.")
+    assert verdicts(repo, files, command("Go.")) == expected
+
+
+def test_a_memory_file_in_a_skill_has_the_skills_base(repo):
+    page = {f"{SKILL_FOLDER}/rules/AGENTS.md": "[a](scripts/tag.sh)\n"}
+    assert verdicts(repo, NEIGHBOURS, skill(), page) == []
+
+
+def test_a_link_to_one_file_does_not_make_its_folder_a_skill(repo):
+    link(repo, ".gemini/skills/release/SKILL.md", "../../../notes/go.md")
+    text = skill(body="[a](gone.md)")[f"{SKILL_FOLDER}/SKILL.md"]
+    files = {"notes/go.md": text, "notes/other.md": text}
+    assert located(repo, files) == [("dead-link", "notes/go.md:6")]
 
 
 def test_a_dead_link_suggests_its_namesake(repo):
@@ -101,6 +141,8 @@ def test_a_root_skill_owns_only_the_folders_that_it_uses(repo):
     [
         ({"CLAUDE.md": "**@a\\ b.md**, (see @a\\ b.md)", "a b.md": NOTES}, []),
         ({"CLAUDE.md": "@a.md", "a.md": "@./gone"}, [("dead-import", "a.md:1")]),
+        ({"CLAUDE.md": "Guides such as @a.md"}, [("dead-import", "CLAUDE.md:1")]),
+        ({"CLAUDE.md": "Follow @a.md if it exists."}, []),
         ({"CLAUDE.md": "@package.json"}, [("dead-import?", "CLAUDE.md:1")]),
         ({"CLAUDE.md": "@mine.md", ".gitignore": "mine.md"}, []),
         ({"a/AGENTS.md": "@b.md", "b.md": NOTES}, [("dead-import?", "a/AGENTS.md:1")]),
@@ -126,6 +168,8 @@ def test_imports(repo, files, expected):
         ("sh .claude/lint.sh ./gone.txt > ./gone.log", False),
         ("cd web && ./gone.sh", False),
         ("./gone.sh || true", False),
+        ("chmod +x .claude/lint.sh && .claude/lint.sh", False),
+        ("bash -euc './gone.sh --all'", False),
         ("python -m ./gone", False),
         ("node ./dist/gone.js", False),
         ("${CLAUDE_PLUGIN_ROOT}/gone.sh", False),
@@ -141,6 +185,11 @@ def test_hook_scripts(repo, line, is_missing):
     ("parts", "expected"),
     [
         ([server(command="node", args=["./gone.js"])], []),
+        ([server(command="${CLAUDE_PROJECT_DIR}/gone")], ["missing-script"]),
+        (
+            [OPS, {"agents/r.md": "---\nname: reviewer\n"}, command("subagent_type: ops:reviewer")],
+            ["broken-frontmatter"],
+        ),
         (
             [plugin(), server(command="node", args=["${CLAUDE_PLUGIN_ROOT}/a.js"])],
             ["missing-script"],

@@ -137,7 +137,7 @@ def test_encodings(repo, encoding, expected):
         ([plugin(commands="./../shared")], ["manifest-path-form"]),
         ([marketplace({"name": "a", "source": "a"})], ["manifest-path-form"]),
         ([marketplace({"name": "a", "source": {"source": "github"}})], ["agent-schema"]),
-        ([marketplace({"name": "a", "source": {"source": "pip"}})], ["unknown-field-value?"]),
+        ([marketplace({"name": "a", "source": {"source": "pip"}})], ["manifest-path-form?"]),
         ([marketplace(*[{"name": "a", "source": "."}] * 2)], ["repeated-agent-name"]),
         ([{".cursor/rules/a.mdc": "---\nglobs: *.ts\n"}], ["broken-frontmatter"]),
         ([{".cursor/rules/a.md": markdown("globs:")}], ["wrong-rule-suffix"]),
@@ -262,3 +262,16 @@ def test_no_shape_of_input_crashes_a_rule(data, body):
         )
         results = analyze_file("a/b.md", text.encode(), kind, AgentSettings()).results
         assert [result for result in results if isinstance(result, Crash)] == []
+
+
+@pytest.mark.parametrize("home", [".claude", ".agents"])
+def test_a_skill_file_directly_in_the_skills_folder(repo, home):
+    assert verdicts(repo, skill_at(f"{home}/skills")) == ["misplaced-skill"]
+
+
+def test_a_broken_agent_is_no_namesake(repo):
+    broken = {".claude/agents/z.md": '---\nname: reviewer\ndescription: "a "b" c"\n---\n'}
+    repo.write({**agent(), **broken})
+    assert [finding.message for finding in repo.check("agents").findings] == [
+        "The frontmatter is broken: a quote inside the quoted value ends it early."
+    ]

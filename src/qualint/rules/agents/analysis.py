@@ -1,5 +1,6 @@
 """The work on one file: read it as its client would, judge it, and gather its facts."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -18,6 +19,7 @@ from qualint.workspace.text import decode
 MAX_BODY_CHARACTERS = 1_000_000
 MAX_FRONTMATTER_CHARACTERS = 100_000
 
+_NAME_LINE = re.compile(r"^name:(.{1,200})", re.MULTILINE)
 _FILE_RULES: dict[str, tuple[Callable[[Source], Iterable[Finding]], ...]] = {
     STRUCTURE: (
         syntax.repeated_keys,
@@ -55,12 +57,18 @@ def analyze_file(path: str, data: bytes, kind: Kind, known: AgentSettings) -> An
         return Analysis(facts=Facts(keys=tuple(mapping(source.document and source.document.data))))
     found = list(filter(None, faults))
     if fatal := [finding for finding in found if finding.severity is Severity.ERROR]:
-        return Analysis([fatal[0]], Facts(name=source.text_field("name")))
+        return Analysis([fatal[0]], _guessed_facts(source))
     if kind in AGENTS and is_readme(path) and "name" not in source.fields:
         return Analysis()
     analysis = _judge(source)
     analysis.results += found
     return analysis
+
+
+def _guessed_facts(source: Source) -> Facts:
+    """The name that it was meant to have, so that its callers are not blamed as well."""
+    line = _NAME_LINE.search(source.text)
+    return Facts(name=line[1].strip(" \t\"'") if line else "", is_unread=True)
 
 
 def _excess(source: Source) -> str | None:
@@ -76,7 +84,7 @@ def _excess(source: Source) -> str | None:
 def _judge(source: Source) -> Analysis[Facts]:
     analysis: Analysis[Facts] = Analysis()
     if cause := _excess(source):
-        return Analysis([Skipped(source.path, cause)], Facts(name=source.text_field("name")))
+        return Analysis([Skipped(source.path, cause)], _guessed_facts(source))
     for check, rules in _FILE_RULES.items() if source.kind is not Kind.SUPPORTING else ():
         for rule in rules:
             analysis.results += guarded(check, source.path, partial(rule, source))

@@ -11,7 +11,7 @@ from qualint.rules.agents.discovery import discover
 from qualint.rules.agents.facts import Facts
 from qualint.rules.agents.kinds import CONTENT, REFERENCES, STRUCTURE, Kind
 from qualint.rules.agents.layout import Layout
-from qualint.rules.agents.references import components, imports, links, names, paths, scripts
+from qualint.rules.agents.references import calls, imports, links, manifests, paths, scripts
 from qualint.rules.agents.references.targets import Dead, settled
 from qualint.rules.agents.structure import placement
 from qualint.rules.agents.structure.syntax import UNREADABLE
@@ -62,9 +62,9 @@ def _references(run: Run, layout: Layout) -> Iterator[Finding | Dead]:
     yield from imports.dead_imports(layout)
     yield from imports.import_chains(layout)
     yield from scripts.script_faults(layout)
-    yield from components.missing_components(layout)
-    yield from components.dangling_symlinks(layout)
-    yield from names.name_faults(layout, run.settings.agents, run.scope)
+    yield from manifests.missing_components(layout)
+    yield from manifests.dangling_symlinks(layout)
+    yield from calls.name_faults(layout, run.settings.agents, run.scope)
 
 
 def _examined(layout: Layout) -> Iterator[Examined]:

@@ -37,6 +37,17 @@ def claim(layout: Layout, path: str, kind: Kind, tree: Tree | None = None) -> Ag
     return file
 
 
+def claim_skill(layout: Layout, path: str, kind: Kind, tree: Tree) -> bool:
+    """Whether there is a file behind this path of a SKILL.md."""
+    file, folder = claim(layout, path, kind, tree), posixpath.dirname(path)
+    if file:
+        # A link to `commands/go.md` does not make all of `commands/` the skill's own.
+        is_borrowed = posixpath.basename(file.path) != SKILL_FILE
+        file.skill = layout.repository.resolve(folder) if is_borrowed else file.folder
+        tree.members.append(Member(Kind.SKILL, file.path, posixpath.basename(folder)))
+    return file is not None
+
+
 def note_if_dangling(layout: Layout, path: str) -> None:
     repository = layout.repository
     link = join(repository.resolve(posixpath.dirname(path)) or "", posixpath.basename(path))
@@ -86,14 +97,9 @@ def add_skills(layout: Layout, tree: Tree, folder: str, *, strict: bool = True) 
 
 def _add_skill(layout: Layout, tree: Tree, folder: str) -> bool:
     path = join(folder, SKILL_FILE)
-    is_portable = tree is layout.portable or is_in_portable_home(
-        layout.repository.resolve(path) or ""
-    )
-    file = claim(layout, path, Kind.PORTABLE_SKILL if is_portable else Kind.SKILL, tree)
-    if file:
-        file.skill = file.folder
-        tree.members.append(Member(Kind.SKILL, file.path, posixpath.basename(folder)))
-    return file is not None
+    real = layout.repository.resolve(path) or ""
+    is_portable = tree is layout.portable or is_in_portable_home(real)
+    return claim_skill(layout, path, Kind.PORTABLE_SKILL if is_portable else Kind.SKILL, tree)
 
 
 def _skill_oddities(layout: Layout, tree: Tree, path: str) -> Iterator[Stray]:

@@ -7,6 +7,7 @@ reading take turns.
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from qualint.rules.agents import components
 from qualint.rules.agents.components import claim
@@ -16,7 +17,6 @@ from qualint.rules.agents.layout import (
     SKILL_FILE,
     AgentFile,
     Layout,
-    Member,
     Oddity,
     Stray,
     Tree,
@@ -53,7 +53,8 @@ class _Discovery:
         for plugin in layout.plugins.values():
             components.add_plugin(layout, plugin)
         for root in dict.fromkeys(["", *layout.projects]):
-            claim(layout, join(root, ".mcp.json"), Kind.MCP)
+            if servers := claim(layout, join(root, ".mcp.json"), Kind.MCP):
+                servers.project = root
         self._find_other_skills()
         for path in self._marked:
             self._find_memory(path)
@@ -107,15 +108,14 @@ class _Discovery:
         misplaced = {stray.path for stray in layout.strays}
         for root in self._holders(".agents/skills"):
             components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
+        loose = {stray.path for stray in layout.strays if stray.oddity is Oddity.LOOSE_SKILL}
         for path in self._marked:
             folder, name = posixpath.split(path)
-            if name != SKILL_FILE or path in layout.files or is_sample(folder):
+            if name != SKILL_FILE or path in layout.files or path in loose or is_sample(folder):
                 continue
             is_claudes = path in misplaced or holder(path, ".claude/skills") is not None
-            if file := claim(layout, path, Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL):
-                file.skill = file.folder
-                label = posixpath.basename(folder)
-                layout.portable.members.append(Member(Kind.SKILL, file.path, label))
+            kind = Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL
+            components.claim_skill(layout, path, kind, layout.portable)
 
     def _find_memory(self, path: str) -> None:
         folder, name = posixpath.split(path)
@@ -165,18 +165,20 @@ class _Discovery:
                 yield path
 
     def _find_supporting_files(self) -> None:
-        files = self.layout.files
-        skills = {file.folder: file for file in files.values() if file.kind in SKILLS}
+        skills = {file.skill: file for file in self.layout.files.values() if file.kind in SKILLS}
         for path in self.repository.paths:
-            if path.endswith(".md") and path not in files:
-                skill = next(filter(None, map(skills.get, parents(path))), None)
-                if skill and self._supports(path, skill):
-                    files[path] = AgentFile(
-                        path, Kind.SUPPORTING, skill.project, skill.plugin, skill.folder
-                    )
+            if path.endswith(".md") and (above := [f for f in parents(path) if f in skills]):
+                self._give_to_skill(path, skills[above[0]])
+
+    def _give_to_skill(self, path: str, skill: AgentFile) -> None:
+        file = self.layout.files.get(path)
+        if file is None and self._supports(path, skill):
+            self.layout.files[path] = replace(skill, path=path, kind=Kind.SUPPORTING, seen_as=[])
+        elif file and file.kind is Kind.MEMORY and skill.skill:
+            file.skill = skill.skill  # it is imported, or the skill's own AGENTS.md
 
     def _supports(self, path: str, skill: AgentFile) -> bool:
-        inner = posixpath.dirname(path[len(skill.folder) :].lstrip("/"))
+        inner = posixpath.dirname(path.removeprefix(f"{skill.skill}/"))
         if "/." in f"/{inner}" or is_sample(inner) or self.repository.is_symlink(path):
             return False
         if is_skill_material(self.repository, path):
@@ -186,7 +188,7 @@ class _Discovery:
         named = (
             join("", m.target).partition("/")[0] for m in self.layout.facts_of(skill.path).mentions
         )
-        return skill.folder != "" or top in _SUPPORT_FOLDERS or top in named
+        return skill.skill != "" or top in _SUPPORT_FOLDERS or top in named
 
     def _read_strays(self) -> None:
         strays = {stray.path for stray in self.layout.strays if stray.oddity in _NEEDS_KEYS}

@@ -18,7 +18,7 @@ class Cue(Enum):
     NONE = auto()
     READ = auto()
     WRITE = auto()
-    EXAMPLE = auto()
+    EXAMPLE = auto()  # or optional
 
 
 class Mention(Struct, frozen=True, array_like=True):
@@ -44,7 +44,6 @@ class NameUse(Struct, frozen=True, array_like=True):
     name: str
     line: int
     column: int
-    in_example: bool = False
 
 
 class Script(Struct, frozen=True, array_like=True):
@@ -75,6 +74,7 @@ class Manifest(Struct, frozen=True, array_like=True):
 class Facts(Struct, frozen=True, omit_defaults=True):
     name: str = ""
     name_line: int = 1
+    is_unread: bool = False  # it is broken or too long, so `name` is a guess
     keys: tuple[str, ...] = ()  # only of a stray file
     user_only: bool = False  # `disable-model-invocation`
     mentions: tuple[Mention, ...] = ()

@@ -53,6 +53,11 @@ class AgentFile:
     def folder(self) -> str:
         return posixpath.dirname(self.path)
 
+    @property
+    def is_plugin_prompt(self) -> bool:
+        """It is used in other projects, so a plain path in it may mean one of their files."""
+        return self.plugin is not None and self.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
+
 
 class Oddity(Enum):
     """Why a file that no client reads may have been meant for one."""

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from qualint.rules.agents.layout import SKILL_FILE, join
+from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.layout import SKILL_FILE, AgentFile, join
 from qualint.rules.agents.vocabulary import words
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -14,6 +15,8 @@ MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 SKILL_MATERIAL = words("assets templates examples")
 _SAMPLE_FOLDERS = words("node_modules vendor fixtures testdata test tests")
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
+_ILLUSTRATION_FOLDERS = words("templates samples expected expected_outputs expected-outputs")
+_ILLUSTRATION_NAMES = ("CHANGELOG.", "sample-", "sample_")
 _PORTABLE_HOME = re.compile(r"(?:^|/)\.(?:agents|codex|github|cursor)/skills/")
 
 
@@ -30,6 +33,19 @@ def is_skill_material(repository: Repository, path: str) -> bool:
         and repository.is_file(join(posixpath.dirname(folder), SKILL_FILE))
         for folder in parents(path)
     )
+
+
+def is_illustration(file: AgentFile) -> bool:
+    """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
+    *folders, name = file.path.removeprefix(f"{file.skill}/").split("/")
+    if file.kind is Kind.SUPPORTING and name.startswith(_ILLUSTRATION_NAMES):
+        return True
+    is_inner_file = file.kind in (Kind.SUPPORTING, Kind.COMMAND)
+    return is_inner_file and not _ILLUSTRATION_FOLDERS.isdisjoint(folders[-1:])
+
+
+def is_explicitly_relative(path: str) -> bool:
+    return path.startswith(("./", "../"))
 
 
 def is_readme(path: str) -> bool:

@@ -12,7 +12,7 @@ from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import ParseError
 from qualint.parsing.schemas import SchemaChecker
 from qualint.rules import policy as pieces
-from qualint.rules.agents.examples import NOTES, agent, skill, tree
+from qualint.rules.agents.examples import NOTES, Files, agent, skill, tree
 from qualint.rules.agents.kinds import CONTENT, JSON_FILES, STRUCTURE, Kind
 from qualint.rules.agents.layout import AgentFile, Layout
 from qualint.rules.agents.places import is_readme
@@ -27,8 +27,7 @@ from qualint.workspace.patterns import matcher
 from qualint.workspace.text import decode, split_lines
 
 
-def _rule(name: str, check: str, summary: str, demand: str, *files: dict[str, str]) -> Rule:
-    """`files` are a bad example and a good one."""
+def _rule(name: str, check: str, summary: str, demand: str, bad: Files, good: Files) -> Rule:
     config = f"[[agents.policies]]\nkinds = ['skill']\n{demand}\n"
     return Rule(
         name=name,
@@ -37,8 +36,8 @@ def _rule(name: str, check: str, summary: str, demand: str, *files: dict[str, st
         summary=summary,
         reason="The repository's own config demands it, under `agents.policies`.",
         help="Meet the policy, or change it in the config.",
-        bad=tree(files[0], config=config),
-        good=tree(files[1], config=config),
+        bad=tree(bad, config=config),
+        good=tree(good, config=config),
     )
 
 
@@ -47,7 +46,7 @@ FILES = _rule(
     STRUCTURE,
     "A file that a policy requires is missing.",
     "required_files = ['CLAUDE.md']",
-    {**skill()},
+    skill(),
     {**skill(), "CLAUDE.md": NOTES},
 )
 SECTIONS = _rule(
@@ -55,31 +54,31 @@ SECTIONS = _rule(
     STRUCTURE,
     "A section that a policy requires is missing, or out of order.",
     "sections = ['Steps', 'Examples']",
-    {**skill(body="## Examples\n\n## Steps")},
-    {**skill(body="## Steps\n\n## Examples")},
+    skill(body="## Examples\n\n## Steps"),
+    skill(body="## Steps\n\n## Examples"),
 )
 FIELDS = _rule(
     "policy-fields",
     STRUCTURE,
     "Frontmatter or JSON that lacks a policy's fields, or fails its JSON Schema.",
     "schema = { properties = { model = { enum = ['haiku', 'sonnet'] } } }",
-    {**skill("model: opus")},
-    {**skill("model: haiku")},
+    skill("model: opus"),
+    skill("model: haiku"),
 )
 LINES = _rule(
     "policy-lines",
     CONTENT,
     "A file with more lines than a policy allows.",
     "max_lines = 6",
-    {**skill(body="Tag the commit.\nPush the tag.")},
-    {**skill(body="Tag the commit.")},
+    skill(body="Tag the commit.\nPush the tag."),
+    skill(body="Tag the commit."),
 )
 TEXT = _rule(
     "policy-text",
     CONTENT,
     "Text that a policy forbids.",
     "forbidden_text = ['TODO']",
-    {**skill(body="TODO: write the steps.")},
+    skill(body="TODO: write the steps."),
     {**skill(body="Tag the commit."), **agent("description: Finds each TODO.")},
 )
 

@@ -18,9 +18,10 @@ _CURRENT_TOOLS = words("""
     TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch
     WaitForMcpServers WebFetch WebSearch Workflow Write
 """)
-_RETIRED_TOOLS = words(
-    "MultiEdit LS NotebookRead TodoRead BashOutput KillShell SlashCommand TeamCreate TeamDelete"
-)
+_RETIRED_TOOLS = words("""
+    MultiEdit LS NotebookRead TodoRead BashOutput KillBash KillShell SlashCommand TeamCreate
+    TeamDelete
+""")
 TOOLS = _CURRENT_TOOLS | _RETIRED_TOOLS
 MCP_PREFIX = "mcp__"
 
@@ -72,7 +73,7 @@ def folded(name: str) -> str:
 
 
 def near_miss(name: str, known: Iterable[str]) -> str | None:
-    """The known name that this unknown one is surely a slip for."""
+    """The known name that this one is, or is surely a slip for."""
     names, wanted = sorted(known), folded(name)
     same = (other for other in names if folded(other) == wanted)
     close = (n for n in names if len(n) >= _SHORTEST_FOR_AN_EDIT and _is_one_edit(name, n))

@@ -168,5 +168,5 @@ def _regex_fault(source: Source, matcher: str) -> Fault | None:
     call = _CALL.match(matcher)
     if not call or MCP_PREFIX in matcher or any(map(pattern.find, source.tools)):
         return None
-    severity = Severity.ERROR if call[1] in source.tools else Severity.WARNING
+    severity = Severity.ERROR if near_miss(call[1], source.tools) else Severity.WARNING
     return severity, "matches no known tool: it sees the tool's name, never its arguments."

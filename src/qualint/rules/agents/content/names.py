@@ -9,6 +9,7 @@ from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import shown
 from qualint.rules.agents.examples import agent, markdown, skill, tree
 from qualint.rules.agents.kinds import CONTENT, PROMPTS, SKILLS, Kind
+from qualint.rules.agents.layout import SKILL_FILE
 from qualint.rules.agents.reading import fields
 from qualint.rules.agents.source import Source
 from qualint.rules.agents.vocabulary import RESERVED_SERVERS
@@ -86,10 +87,10 @@ def skill_name(source: Source) -> Iterator[Finding]:
     name = unicodedata.normalize("NFC", source.text_field("name"))
     if source.kind not in SKILLS or not name:
         return
-    folder = unicodedata.normalize("NFC", posixpath.basename(posixpath.dirname(source.path)))
-    faults = list(_name_faults(name))
-    # At the root, the folder is whatever the clone was called.
-    if folder and folder != name:
+    above, file_name = posixpath.split(unicodedata.normalize("NFC", source.path))
+    folder, faults = posixpath.basename(above), list(_name_faults(name))
+    # At the root, the folder is whatever the clone was called. Other files come by a symlink.
+    if folder not in ("", name) and file_name == SKILL_FILE:
         faults.append(f"is unlike its folder `{folder}`")
     if faults:
         message = f"The name {shown(name)} {' and '.join(faults)}."

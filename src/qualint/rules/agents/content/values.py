@@ -85,7 +85,12 @@ _COUNTERPARTS = (
 
 
 def unknown_value(
-    source: Source, at: KeyPath, value: Any, known: Iterable[str], worst: Severity
+    source: Source,
+    at: KeyPath,
+    value: Any,
+    known: Iterable[str],
+    worst: Severity,
+    rule: Rule = UNKNOWN_VALUE,
 ) -> Iterator[Finding]:
     """`worst` is the severity of a near miss."""
     key = next(step for step in reversed(at) if isinstance(step, str))
@@ -96,7 +101,7 @@ def unknown_value(
     severity = worst if word and near_miss(word, choices) else Severity.WARNING
     hint = suggestion(word, choices) or f" Known: {', '.join(choices)}."
     message = f"`{key}` is {shown(value)}, which is not a known value.{hint}"
-    yield source.finding(UNKNOWN_VALUE, at, message, severity=severity)
+    yield source.finding(rule, at, message, severity=severity)
 
 
 def unknown_model(source: Source) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from qualint.parsing.document import Document, LimitError, Lines, ParseError
-from qualint.parsing.frontmatter import find_frontmatter, opens_frontmatter
+from qualint.parsing.frontmatter import find_frontmatter, opens_frontmatter, parse_fields
 
 _KEY_AND_VALUE = re.compile(r"^([A-Za-z_-]++:[ \t]++)(.+)", re.MULTILINE)
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
@@ -76,28 +76,20 @@ def _block_end(text: str, start: int) -> int:
 def _parse(text: str, start: int, end: int, needs_quotes: Callable[[str], bool]) -> Frontmatter:
     body_line = text.count("\n", 0, end) + 2
     try:
-        return Frontmatter(_fields(text[:end], start), body_line)
+        return Frontmatter(parse_fields(text[:end], start), body_line)
     except LimitError:
         raise
     except ParseError as error:
         strict_error = error
     head, block = text[:start], text[start:end]
     try:
-        document = _fields(head + _repaired(block, needs_quotes), start)
+        document = parse_fields(head + _repaired(block, needs_quotes), start)
     except ParseError:
         # The repair also quotes `|` and `>`, which breaks sound lines. Blame one that is at fault.
-        _fields(head + _repaired(block, lambda v: needs_quotes(v) and v[:1] not in "|>"), start)
+        milder = _repaired(block, lambda value: needs_quotes(value) and value[:1] not in "|>")
+        parse_fields(head + milder, start)
         raise strict_error from None
     return Frontmatter(document, body_line, strict_error)
-
-
-def _fields(text: str, start: int) -> Document:
-    from qualint.parsing.yaml import parse_yaml
-
-    document = parse_yaml(text, start)
-    if not isinstance(document.data, dict | None):
-        raise ParseError("it holds no `key: value` lines", 2)
-    return document
 
 
 def _repaired(block: str, needs_quotes: Callable[[str], bool]) -> str:

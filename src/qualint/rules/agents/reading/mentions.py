@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from qualint.rules.agents.facts import Cue, Form, Mention
 from qualint.rules.agents.kinds import IMPORTERS, OTHER_TOOLS, SKILLS
+from qualint.rules.agents.places import is_explicitly_relative
 from qualint.rules.agents.reading.sentences import Sentences, is_placeholder
 from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.rules.agents.source import Source
@@ -45,10 +46,6 @@ _EXTENSION = re.compile(r"[^/.]\.[A-Za-z][A-Za-z0-9]{0,11}$")
 _LINE_SUFFIX = re.compile(r":L?\d[\d,:-]*+$")
 _EXPLICIT_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{#([\w-]++)\}""")
 _LONGEST_PATH = 1000
-
-
-def is_explicitly_relative(path: str) -> bool:
-    return path.startswith(("./", "../"))
 
 
 def find_mentions(source: Source) -> list[Mention]:
@@ -131,7 +128,8 @@ def _imports(source: Source) -> Iterator[Mention]:
         sentences = Sentences(block)
         for found in _IMPORT.finditer(block.prose):
             if target := _imported(found[1], source):
-                cue = Cue.EXAMPLE if sentences.excuses(found.start()) else Cue.NONE
+                # The client imports from an example like from any other sentence.
+                cue = Cue.EXAMPLE if sentences.is_optional(found.start()) else Cue.NONE
                 yield Mention(Form.IMPORT, target, *block.position(found.start()), cue)
 
 

@@ -7,7 +7,7 @@ from qualint.parsing.document import KeyPath
 from qualint.rules.agents.facts import NameUse, Wanted
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, OTHER_TOOLS, PROMPTS, Kind
 from qualint.rules.agents.reading.fields import entries, permission_rules
-from qualint.rules.agents.reading.sentences import Sentences, is_placeholder
+from qualint.rules.agents.reading.sentences import is_placeholder
 from qualint.rules.agents.source import Source
 from qualint.rules.agents.vocabulary import words
 
@@ -24,6 +24,12 @@ _SLASH_COMMAND = re.compile(
     r"""/(?<![^\s`("'*|]/)(?P<name>[\w-]++:[\w:-]++)(?![<{\[$/]|\*(?!\*))"""
 )
 _NAME = re.compile(r"\w[\w :.-]{0,200}(?<![:-])")
+_STAND_IN = re.compile(r"(?:^|:)(?:(?:sub)?agent|skill|command)[-_](?:name|type)$|^subagent$")
+# "Do not call it with `subagent_type: x`" shows a call that is known to fail.
+_WARNED_OF = re.compile(
+    r"\b(?:do not|don['’]t|never)\W+(?:call|use|invoke|pass)\b[^.,;:!\n–—]*+\Z", re.IGNORECASE
+)
+_WARNING_REACH = 60
 # Unquoted, these are a type, a variable or prose.
 _NOT_NAMES = words("string str name type agent none null the a an one any optional required use")
 
@@ -32,7 +38,11 @@ def find_name_uses(source: Source) -> list[NameUse]:
     found = [*_in_fields(source)]
     if source.kind not in JSON_FILES | OTHER_TOOLS:
         found += _in_body(source)
-    return [use for use in found if _NAME.fullmatch(use.name) and not is_placeholder(use.name)]
+    return [use for use in found if _is_definite(use.name)]
+
+
+def _is_definite(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and not (is_placeholder(name) or _STAND_IN.search(name))
 
 
 def _in_fields(source: Source) -> Iterator[NameUse]:
@@ -53,12 +63,18 @@ def _in_body(source: Source) -> Iterator[NameUse]:
     if not any(pattern.search(source.body) for pattern in patterns):
         return
     for block in source.markdown.blocks:
-        sentences = Sentences(block)
         for wanted, name, at in _in_prose(block.text):
-            yield NameUse(wanted, name, *block.position(at), sentences.excuses(at))
-    for fence in source.markdown.fences:
-        for number in range(fence.line + 1, fence.end_line + 1):
-            for name, at in _subagent_types(source.markdown.lines[number - 1]):
+            if not _WARNED_OF.search(block.text, max(at - _WARNING_REACH, 0), at):
+                yield NameUse(wanted, name, *block.position(at))
+    yield from _in_code_blocks(source)
+
+
+def _in_code_blocks(source: Source) -> Iterator[NameUse]:
+    """Fenced or indented. Only `subagent_type` counts there."""
+    prose = {n for block in source.markdown.blocks for n in range(block.line, block.end_line + 1)}
+    for number, line in enumerate(source.body.split("\n"), source.body_line):
+        if "subagent_type" in line and number not in prose:
+            for name, at in _subagent_types(line):
                 yield NameUse(Wanted.AGENT, name, number, at + 1)
 
 

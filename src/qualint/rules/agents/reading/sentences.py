@@ -15,7 +15,7 @@ _READ_WORDS = "see|read|load|follow|consult|open|run|execute|refer"
 _EXAMPLE_WORDS = r"e\.g|for\s+example|for\s+instance|such\s+as|might|could|would"
 _SIGNS = re.compile(
     rf"""(?<![a-z0-9])(?:
-        (?P<label>(?:examples?|good|bad)[*_]*+:)
+        (?P<label>(?:example|good|bad)[*_]*+:)
         | (?:
             (?P<write>{_WRITE_WORDS}) | (?P<read>{_READ_WORDS}) | (?P<example>{_EXAMPLE_WORDS})
             | (?P<optional>optional(?:ly)?) | (?P<condition>if)
@@ -24,7 +24,9 @@ _SIGNS = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_WOULD = re.compile(r"\bwould\s+be\b")  # "A `scripts/rotate.py` would be helpful"
+# These excuse only a path without a verb: "A `scripts/x.py` would be helpful", but not
+# "Examples: see `references/x.md`".
+_IMAGINED = re.compile(r"\bwould\s+be\b|\bExamples[*_]*+:")
 _LINK_TARGET = re.compile(r"\]\([^\s()]*+")
 _PLACEHOLDER = re.compile(r"[<>{}\[\]*?$|…]|\.\.\.|path/to|YYYY|NNN|XXX|(?:^|[/:])(?:my|your)[-_]")
 _CUES = {"write": Cue.WRITE, "read": Cue.READ}
@@ -42,8 +44,8 @@ class _Sentence:
         ]
         kinds = [kind for _, kind in signs]
         conditional = "condition" in kinds and "there" in kinds[kinds.index("condition") :]
-        self.is_hypothetical = _WOULD.search(prose, start, end) is not None
-        self._is_optional = conditional or "optional" in kinds
+        self.is_hypothetical = _IMAGINED.search(prose, start, end) is not None
+        self.is_optional = conditional or "optional" in kinds
         self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
         self._cues = [(at, _CUES[kind]) for at, kind in signs if kind in _CUES]
 
@@ -52,7 +54,7 @@ class _Sentence:
         return self._cues[before - 1][1] if before else Cue.NONE
 
     def excuses(self, offset: int) -> bool:
-        return self._is_optional or self._example_from < offset
+        return self.is_optional or self._example_from < offset
 
 
 class Sentences:
@@ -73,6 +75,9 @@ class Sentences:
     def excuses(self, offset: int) -> bool:
         """Whether what stands here is an example, or optional."""
         return self._at(offset).excuses(offset)
+
+    def is_optional(self, offset: int) -> bool:
+        return self._at(offset).is_optional
 
     @cached_property
     def _prose(self) -> str:

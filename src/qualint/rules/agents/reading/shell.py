@@ -8,12 +8,12 @@ from itertools import dropwhile
 from qualint.rules.agents.vocabulary import words
 
 _INTERPRETERS = words("sh bash zsh node python python3 ruby")
-# With one of these, a missing script may be expected, or lie in another folder.
-_GUARDS = words("test [ [[ cd pushd || if << <<-")
+# With one of these, a script may be optional, lie in another folder, or be made to run just now.
+_GUARDS = words("test [ [[ cd pushd || if << <<- chmod")
 _OPERATOR_CHARACTERS = "();<>|&\n"
 _PREFIXES = words("exec env nohup time")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_INLINE_CODE = re.compile(r"-[a-z]?c|-m|--module|--eval|--print")
+_INLINE_CODE = re.compile(r"-[a-z]{0,4}c|-m|--module|--eval|--print")
 _INLINE_CODE_OF = {"node": words("-e -p"), "ruby": words("-e")}
 _OPTIONS_WITH_A_VALUE = words("""
     -r --require --import --loader --env-file -o -W -X --with --with-requirements --project

@@ -77,14 +77,16 @@ class Directory:
         return by_name
 
     def _add(self, names: Names, member: Member) -> None:
-        given = self._layout.facts_of(member.path).name
+        facts = self._layout.facts_of(member.path)
         if member.kind in AGENTS:
             folders, colon, stem = member.label.rpartition(":")
-            name = (folders + colon if member.kind is Kind.PLUGIN_AGENT else "") + (given or stem)
-            names.agents[folded(name)] = name
-            names.agent_files[folded(stem)] = name
+            prefix = folders + colon if member.kind is Kind.PLUGIN_AGENT else ""
+            name = prefix + (facts.name or stem)
+            names.agents[folded(name)] = names.agent_files[folded(stem)] = name
+            if facts.is_unread:
+                names.agents[folded(prefix + stem)] = prefix + stem
         elif member.kind is not Kind.RULE:
-            names.skills.update(dict.fromkeys(filter(None, (member.label, given)), member.path))
+            names.skills[member.label] = names.skills[facts.name or member.label] = member.path
 
     def _other_commands(self, plugin: Tree) -> Iterator[str]:
         """Those that the manifest defines in place, and workflows, which start the same way."""

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
 from qualint.rules.agents.facts import Form, Mention
-from qualint.rules.agents.kinds import REFERENCES, Kind
+from qualint.rules.agents.kinds import REFERENCES
 from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.reading.mentions import anchor_key, is_explicitly_relative
+from qualint.rules.agents.places import is_explicitly_relative, is_illustration
+from qualint.rules.agents.reading.mentions import anchor_key
 from qualint.rules.agents.references.targets import Dead, dead, namesake_advice, report, target_of
 
 DEAD_LINK = Rule(
@@ -17,7 +18,8 @@ DEAD_LINK = Rule(
     summary="A link, image or link definition whose file is not in the repository.",
     reason=(
         "The model is sent to read something that is not there. In a plugin's agent or command a"
-        " plain path may mean the user's project, so it is a warning."
+        " plain path may mean the user's project, so it is a warning; so is a link in a template,"
+        " a sample or a changelog."
     ),
     help="Correct the path, in exact letter case, or add the file.",
     bad=tree(skill(body="Follow [the steps](steps.md).")),
@@ -55,11 +57,15 @@ def dead_links(layout: Layout) -> Iterator[Dead]:
     for file, link in layout.mentions(Form.LINK):
         target = target_of(link.target, file)
         if link.target and target.is_dead(layout.repository):
-            is_installed = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
-            is_sure = not is_installed or is_explicitly_relative(link.target) or "$" in link.target
-            details = {"severity": Severity.ERROR if is_sure else Severity.WARNING}
+            details = {"severity": _severity(file, link.target)}
             advice = namesake_advice(layout, file, target)
             yield dead(DEAD_LINK, file.path, link, target, "The linked file", **details, **advice)
+
+
+def _severity(file: AgentFile, target: str) -> Severity:
+    is_plain = not (is_explicitly_relative(target) or target.startswith("$"))
+    is_doubtful = is_illustration(file) or (is_plain and file.is_plugin_prompt)
+    return Severity.WARNING if is_doubtful else Severity.ERROR
 
 
 def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:

@@ -106,8 +106,10 @@ def repeated_agents(layout: Layout) -> Iterator[Finding]:
         first: dict[str, Location] = {}
         for path in dict.fromkeys(m.path for m in project.members if m.kind is Kind.AGENT):
             facts = layout.facts_of(path)
+            if facts.is_unread or not facts.name:
+                continue
             other = first.setdefault(facts.name, Location(path, facts.name_line))
-            if facts.name and other.path != path:
+            if other.path != path:
                 message = f"`{other.path}` is also named `{facts.name}`, so only one loads."
                 details = {"related": (other,), "subject": facts.name}
                 yield REPEATED_NAME.finding(path, facts.name_line, message, **details)

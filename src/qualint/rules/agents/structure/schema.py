@@ -11,7 +11,12 @@ from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import path_label
 from qualint.parsing.schemas import Problem, Schema, SchemaChecker, bundled_schema, shown
 from qualint.rules.agents.content.names import UNUSABLE_NAME
-from qualint.rules.agents.content.values import INVALID_VALUE, NOT_IN_PLUGIN_AGENTS, unknown_value
+from qualint.rules.agents.content.values import (
+    INVALID_VALUE,
+    NOT_IN_PLUGIN_AGENTS,
+    UNKNOWN_VALUE,
+    unknown_value,
+)
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
 from qualint.rules.agents.source import Source
@@ -57,7 +62,7 @@ PATH_FORM = Rule(
 
 RULES = (SCHEMA, MISSING_FIELD, PATH_FORM)
 
-_RULES_BY_NAME = {rule.name: rule for rule in (SCHEMA, PATH_FORM, INVALID_VALUE, UNUSABLE_NAME)}
+_RULES_BY_NAME = {rule.name: rule for rule in (PATH_FORM, INVALID_VALUE, UNUSABLE_NAME)}
 _IDENTITY = ("name", "description")
 _NEEDED = {Kind.AGENT: _IDENTITY, Kind.PORTABLE_SKILL: ("description",)}
 _FALLBACKS = {
@@ -113,12 +118,14 @@ def _judged_fields(source: Source) -> dict[str, object]:
 def _findings(source: Source, problem: Problem) -> Iterator[Finding]:
     notes = problem.schema
     severity = Severity(notes.get("x-severity", Severity.ERROR))
-    if problem.keyword == "enum" and "x-rule" not in notes:
-        yield from unknown_value(source, problem.path, problem.value, notes["enum"], severity)
+    rule = _RULES_BY_NAME.get(notes.get("x-rule", ""))
+    if problem.keyword == "enum" and rule is not INVALID_VALUE:
+        yield from unknown_value(
+            source, problem.path, problem.value, notes["enum"], severity, rule or UNKNOWN_VALUE
+        )
         return
     message = problem.message
     if "x-expected" in notes:
         label, value = path_label(problem.path), shown(problem.value)
         message = f"`{label}` must be {notes['x-expected']}, but is {value}."
-    rule = _RULES_BY_NAME[notes.get("x-rule", SCHEMA.name)]
-    yield source.finding(rule, problem.path, message, severity=severity)
+    yield source.finding(rule or SCHEMA, problem.path, message, severity=severity)

@@ -8,7 +8,7 @@ from qualint.rules.agents.examples import plugin, tree
 from qualint.rules.agents.facts import ListedPath
 from qualint.rules.agents.kinds import REFERENCES, Kind
 from qualint.rules.agents.layout import Layout, Oddity, join
-from qualint.rules.agents.reading.mentions import is_explicitly_relative
+from qualint.rules.agents.places import is_explicitly_relative
 from qualint.rules.agents.references.targets import Dead, Target, dead
 
 MISSING_COMPONENT = Rule(

@@ -79,11 +79,9 @@ def name_faults(layout: Layout, known: AgentSettings, scope: Scope) -> Iterator[
 
 def _finding(file: AgentFile, use: NameUse, fault: _Fault, holders: list[str]) -> Finding:
     message, severity, rule = fault
-    if holders and not use.in_example:
+    if holders:
         message = f"This change to `{holders[0]}` removes `{use.name}`, which is still called here."
         severity, rule = Severity.ERROR, UNKNOWN_NAME
-    elif use.in_example:
-        severity = Severity.WARNING
     details = {"severity": severity, "involves": tuple(holders), "subject": use.name}
     return report(rule, file.path, use, message, **details)
 
@@ -142,11 +140,6 @@ class _Resolver:
         ):
             return None
         is_agent = use.wanted is Wanted.AGENT
-        for owner, full_name in self._directory.plugin_agents_named(name) if is_agent else ():
-            if owner in plugins:
-                return _Fault(
-                    f"`{use.name}` lacks its subfolder: `{full_name}`.", rule=MISSING_PREFIX
-                )
         meant = self._meant(plugins, name.lstrip(":"), is_agent)
         hint = f" Did you mean `{prefix}:{meant}`?" if meant else ""
         noun = _NOUNS.get(use.wanted, "skill")
@@ -177,7 +170,9 @@ class _Resolver:
         return renamed or near_miss(name, self._listing(trees, is_agent))
 
     def _meant(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
-        return self._slip(trees, name, is_agent) or nearest(name, self._listing(trees, is_agent))
+        listing = self._listing(trees, is_agent)
+        longer = (other for other in listing if other.endswith((f":{name}", f"-{name}")))
+        return self._slip(trees, name, is_agent) or next(longer, None) or nearest(name, listing)
 
     def _listing(self, trees: list[Tree], is_agent: bool) -> list[str]:
         return [n for each in trees for n in self._directory.names(each).listing(is_agent=is_agent)]
