@@ -1,7 +1,6 @@
 """The entry point: finds the command, and turns every failure into a message and a status."""
 
 import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from importlib import import_module
 import click
 
 from qualint import __version__
+from qualint.cli.encoding import restart_unless_utf8, set_up_streams
 from qualint.errors import QualintError
 
 COULD_NOT_RUN = 2
@@ -80,13 +80,10 @@ def qualint() -> None:
 
 
 def main() -> None:
+    restart_unless_utf8()
     # Syntax trees make millions of short-lived objects and next to no cycles.
     gc.set_threshold(200_000, 20, 20)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Programs that read our output expect UTF-8. A terminal keeps its own encoding.
-            encoding = stream.encoding if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    set_up_streams()
     _accept_verbose(qualint)
     try:
         _invoke(sys.argv[1:])

@@ -77,5 +77,5 @@ def _append_step_summary(report: Report) -> None:
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         from qualint.report.github import step_summary
 
-        with Path(file).open("a", encoding="utf-8", errors="backslashreplace") as summary:
-            summary.write(step_summary(report))
+        with Path(file).open("ab") as summary:
+            summary.write(step_summary(report).encode("utf-8", "backslashreplace"))

@@ -1,0 +1,36 @@
+"""UTF-8 for file names and pipes, whatever the locale."""
+
+import io
+import os
+import sys
+
+
+def restart_unless_utf8() -> None:
+    """git, links and config name files in UTF-8, and Python can only be told so as it starts.
+
+    Windows and macOS always use UTF-8 for names, so they never restart.
+    """
+    if sys.getfilesystemencoding() == "utf-8" or not sys.executable:
+        return
+    os.environ.setdefault("PYTHONIOENCODING", f"{sys.stdout.encoding}:surrogateescape")
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_in_utf8, sys.orig_argv[1:])])
+
+
+def _in_utf8(argument: str) -> bytes:
+    """Text that was typed in the locale's encoding is converted. A file's name never is."""
+    given = os.fsencode(argument)
+    try:
+        given.decode("utf-8")
+    except UnicodeDecodeError:
+        return given if os.path.lexists(given) else argument.encode("utf-8", "surrogateescape")
+    return given
+
+
+def set_up_streams() -> None:
+    """Pipes and files carry the same bytes on every system. A terminal keeps its own encoding."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+            if not stream.isatty():
+                newline = None if stream is sys.stdin else "\n"
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline=newline)
