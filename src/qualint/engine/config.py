@@ -7,8 +7,7 @@ import msgspec
 
 from qualint.errors import QualintError
 from qualint.settings import Settings
-from qualint.workspace.files import MEBIBYTE, read_file
-from qualint.workspace.text import decode
+from qualint.workspace.files import MEBIBYTE, read_text
 
 CONFIG_FILE = "qualint.toml"
 PYPROJECT = "pyproject.toml"
@@ -62,7 +61,7 @@ def _parse(file: Path) -> dict[str, Any]:
 
 
 def _text(file: Path) -> str:
-    return decode(read_file(file, _MAX_CONFIG_BYTES, shown_as=_shown(file))).text
+    return read_text(file, _MAX_CONFIG_BYTES, shown_as=_shown(file))
 
 
 def _shown(file: Path) -> str:

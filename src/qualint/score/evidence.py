@@ -18,8 +18,7 @@ from qualint.model import Score
 from qualint.score.formula import Reading, as_written, compose
 from qualint.settings.score import ScoreSettings
 from qualint.wording import counted, listed
-from qualint.workspace.files import read_file
-from qualint.workspace.text import decode
+from qualint.workspace.files import read_text
 
 if TYPE_CHECKING:
     from qualint.score.readers.agentdb import AgentDatabase, Contract
@@ -194,7 +193,7 @@ class Evidence:
         return self._agentdb.contracts[-1] if self._agentdb and self._agentdb.contracts else None
 
     def _text(self, name: str) -> str:
-        return decode(read_file(existing(self._root, name), shown_as=name)).text
+        return read_text(existing(self._root, name), shown_as=name)
 
     def _texts(self, patterns: Iterable[str]) -> Iterator[tuple[str, str]]:
         """The name and text of each file, once however often it is named."""

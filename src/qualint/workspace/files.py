@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from qualint.errors import QualintError, UnreadableFileError
+from qualint.workspace.text import decode
 
 MEBIBYTE = 1024 * 1024
 MAX_FILE_BYTES = 256 * MEBIBYTE
@@ -27,6 +28,11 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES, shown_as: str = "") -> by
         return path.read_bytes()
     except OSError as error:
         raise UnreadableFileError(name, f"cannot be read ({error.strerror})") from error
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES, shown_as: str = "") -> str:
+    """A file's text, with `\\n` line ends and no byte-order mark."""
+    return decode(read_file(path, limit, shown_as)).text
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

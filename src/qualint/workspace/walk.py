@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qualint.errors import UnreadableFileError
-from qualint.workspace.files import read_file
+from qualint.workspace.files import read_text
 from qualint.workspace.scope import parents
-from qualint.workspace.text import decode, split_lines
+from qualint.workspace.text import split_lines
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -40,7 +40,7 @@ class IgnoreFiles:
         from pathspec import GitIgnoreSpec
 
         try:
-            text = decode(read_file(file)).text
+            text = read_text(file)
         except UnreadableFileError:
             return None
         return GitIgnoreSpec.from_lines(filter(_is_pattern, split_lines(text)))

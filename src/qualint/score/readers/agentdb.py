@@ -14,8 +14,7 @@ import msgspec
 
 from qualint.errors import UnreadableFileError
 from qualint.wording import counted
-from qualint.workspace.files import read_file
-from qualint.workspace.text import decode
+from qualint.workspace.files import read_text
 
 Row = Mapping[str, Any]
 
@@ -110,7 +109,7 @@ class _Export(msgspec.Struct):
 
 def _export_tables(path: Path, name: str) -> Mapping[str, list[Row]]:
     try:
-        export = msgspec.json.decode(decode(read_file(path, shown_as=name)).raw, type=_Export)
+        export = msgspec.json.decode(read_text(path, shown_as=name), type=_Export)
     except (msgspec.DecodeError, RecursionError) as error:
         cause = f"neither a SQLite database nor an agentdb JSON export ({error})"
         raise UnreadableFileError(name, cause) from error

@@ -11,8 +11,7 @@ from qualint.parsing.document import Document, ParseError
 from qualint.parsing.yaml import parse_yaml
 from qualint.research.screening.protocol.criteria import Custom, custom_criteria
 from qualint.settings.screen import ProjectType, Provider
-from qualint.workspace.files import MEBIBYTE, read_file
-from qualint.workspace.text import decode
+from qualint.workspace.files import MEBIBYTE, read_text
 
 _MAX_YAML_BYTES = 16 * MEBIBYTE
 
@@ -56,7 +55,7 @@ class ProjectFile(Struct, frozen=True):
 
 def load_yaml(path: Path) -> Document:
     try:
-        return parse_yaml(decode(read_file(path, _MAX_YAML_BYTES)).text)
+        return parse_yaml(read_text(path, _MAX_YAML_BYTES))
     except ParseError as error:
         raise UnreadableFileError(str(path), str(error)) from error
 

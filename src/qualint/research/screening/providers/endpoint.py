@@ -11,8 +11,7 @@ from urllib.parse import urlsplit
 from qualint.errors import QualintError
 from qualint.research.extra import require
 from qualint.settings.screen import Provider
-from qualint.workspace.files import MEBIBYTE, read_file
-from qualint.workspace.text import decode
+from qualint.workspace.files import MEBIBYTE, read_text
 
 
 class _Service(NamedTuple):
@@ -44,7 +43,7 @@ class Environment:
             require("dotenv")
             from dotenv import dotenv_values
 
-            text = decode(read_file(dotenv, MEBIBYTE)).text
+            text = read_text(dotenv, MEBIBYTE)
             self._saved = dotenv_values(stream=io.StringIO(text), interpolate=False)
 
     def value(self, name: str) -> str:
