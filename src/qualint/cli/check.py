@@ -18,6 +18,7 @@ from qualint.engine.request import Request
 from qualint.model import Outcome
 from qualint.report.terminal import progress
 from qualint.settings import Settings
+from qualint.workspace.files import name_in
 
 _STATUS = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 2}
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -131,7 +132,7 @@ def _project(options: CheckOptions) -> Project:
 
 def _with_flags(project: Project, options: CheckOptions) -> Settings:
     settings = with_selection(project.settings, options.select, options.ignore, options.profile)
-    junit = tuple(os.path.relpath(file, project.root) for file in options.junit)
+    junit = tuple(name_in(project.root, file.resolve()) for file in options.junit)
     return replace(
         settings,
         strict=options.strict or settings.strict,

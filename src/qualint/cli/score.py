@@ -17,6 +17,7 @@ from qualint.report.terminal import console, plain, print_json, table
 from qualint.score import formula
 from qualint.score.evidence import MET_OF_ALL, Evidence
 from qualint.settings.score import ScoreSettings
+from qualint.workspace.files import name_in
 
 _PATH_SETTINGS = ("junit", "sarif", "acceptance", "agentdb")
 # Larger than any count or cost, and still exact as a float.
@@ -92,8 +93,7 @@ def with_flags(project: Project, flags: Mapping[str, Any]) -> tuple[ScoreSetting
 def _from_root(root: Path, argument: str) -> str:
     """Flags start at the current folder, settings at the root. Evidence may lie outside it."""
     folder, name = os.path.split(argument)
-    path = Path(os.path.realpath(folder), name)
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return name_in(root, Path(os.path.realpath(folder), name))
 
 
 def _record(root: Path, score: Score) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from qualint.errors import QualintError
 from qualint.settings import Settings
-from qualint.workspace.files import MEBIBYTE, read_text
+from qualint.workspace.files import MEBIBYTE, name_in, read_text
 
 CONFIG_FILE = "qualint.toml"
 PYPROJECT = "pyproject.toml"
@@ -65,5 +65,4 @@ def _text(file: Path) -> str:
 
 
 def _shown(file: Path) -> str:
-    here = Path.cwd()
-    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+    return name_in(Path.cwd(), file)

@@ -17,7 +17,7 @@ from qualint.research.formats.native import id_in_name
 from qualint.research.identifiers import read_doi
 from qualint.research.record import Problem, ProblemKind
 from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
-from qualint.workspace.files import MAX_FILE_BYTES, read_file
+from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
 
 Item = TypeVar("Item")
@@ -155,7 +155,7 @@ def _files_at(argument: str, root: Path) -> list[str]:
         return []
     place = Path(os.path.realpath(argument))
     files = _files_below(place) if place.is_dir() else [place]
-    paths = ((f.relative_to(root) if f.is_relative_to(root) else f).as_posix() for f in files)
+    paths = (name_in(root, file) for file in files)
     return [path for path in paths if not path.startswith(f"{REPORTS_FOLDER}/")]
 
 

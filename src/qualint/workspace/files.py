@@ -60,3 +60,10 @@ def _replace(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def name_in(root: Path, path: Path) -> str:
+    """With `/`, and relative to the root if it lies below it. It may even be on another drive."""
+    absolute, folder = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
+    is_inside = absolute.is_relative_to(folder)
+    return (absolute.relative_to(folder) if is_inside else absolute).as_posix()

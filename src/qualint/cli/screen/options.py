@@ -9,11 +9,11 @@ from msgspec import structs
 from qualint.cli.options import Command, config_options
 from qualint.engine.config import find_config
 from qualint.engine.project import open_project
-from qualint.research.screening.intake.collection import name_in
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.protocol.choices import Choices, read_criteria_file
 from qualint.research.screening.protocol.criteria import custom_criteria
 from qualint.settings.screen import ProjectType, Provider, ScreenSettings
+from qualint.workspace.files import name_in
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _PLAIN_CHOICES = (

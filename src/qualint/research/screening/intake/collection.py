@@ -1,6 +1,5 @@
 """Reads a review's exports. An unreadable one stops the run, since its papers would be lost."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from qualint.research.screening.intake.duplicates import Match, deduplicate
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.layout import Layout
 from qualint.wording import listed
-from qualint.workspace.files import read_file
+from qualint.workspace.files import name_in, read_file
 
 # In a project's folder, a file with such a name must be readable.
 _EXPORT_NAME = re.compile(r".*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
@@ -121,14 +120,6 @@ def _read_all(files: Sequence[Path], root: Path) -> dict[str, Reading]:
     if errors:
         raise QualintError("\n".join(errors))
     return readings
-
-
-def name_in(root: Path, path: Path) -> str:
-    """Relative to the project where possible, so that the project can be moved."""
-    absolute, folder = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
-    return (
-        absolute.relative_to(folder) if absolute.is_relative_to(folder) else absolute
-    ).as_posix()
 
 
 def _source(name: str, records: Sequence[Record]) -> Source:
