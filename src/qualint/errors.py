@@ -16,3 +16,15 @@ class UnreadableFileError(QualintError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+class UnwritableFileError(QualintError):
+    def __init__(self, path: object, error: OSError) -> None:
+        super().__init__(f"{path}: cannot be written ({error.strerror})")
+
+
+def require_known_format(path: str, version: int, newest: int) -> None:
+    """A stored file from a later release is refused, since a guess at it could lose data."""
+    if version > newest:
+        cause = f"was written by a newer qualint (format {version}; this one reads {newest})"
+        raise UnreadableFileError(path, f"{cause}. Upgrade qualint.")

@@ -8,7 +8,7 @@ import msgspec
 
 from qualint.engine.matching import Known
 from qualint.engine.project import Project
-from qualint.errors import QualintError
+from qualint.errors import QualintError, require_known_format
 from qualint.workspace.files import MAX_FILE_BYTES, read_file, write_atomically
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode, split_lines
@@ -51,8 +51,7 @@ def _check_header(text: str, name: str) -> None:
         version = msgspec.json.decode(text, type=dict[str, int])[_HEADER_KEY]
     except (msgspec.DecodeError, KeyError) as error:
         raise QualintError(f"{name}: not a qualint baseline, by its first line.") from error
-    if version > VERSION:
-        raise QualintError(f"{name}: baseline version {version} needs a newer qualint.")
+    require_known_format(name, version, VERSION)
 
 
 def write_baseline(file: Path, known: Iterable[Known]) -> None:

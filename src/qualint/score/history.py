@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from qualint.errors import QualintError, UnreadableFileError
+from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.model import Score, TrendPoint
 from qualint.score.records import FORMAT_VERSION, AnyRecord, Record, ScoreRecord
-from qualint.score.store import HistoryError, read_records, require_known_version, transaction
+from qualint.score.store import read_records, transaction
 from qualint.workspace.git import commit_id, git_line
 from qualint.workspace.text import decode
 
@@ -48,7 +48,7 @@ def trend_points(root: Path) -> tuple[TrendPoint, ...]:
     """For a report, which a damaged history must not stop."""
     try:
         scores = recorded_scores(root)
-    except HistoryError as error:
+    except QualintError as error:
         logging.getLogger("qualint").warning("The report has no trend. %s", error)
         return ()
     return tuple(TrendPoint(time_of(s), s.commit, s.r_factor, s.coverage, s.inputs) for s in scores)
@@ -69,7 +69,7 @@ def import_history(root: Path, data: bytes, name: str) -> int:
     """Add the records of an export that are not here yet, all or none. Returns how many."""
     try:
         export = msgspec.json.decode(decode(data).raw, type=_Export)
-        require_known_version(export.version, name)
+        require_known_format(name, export.version, FORMAT_VERSION)
         records: list[AnyRecord] = msgspec.convert(export.records, list[AnyRecord])
     except (msgspec.DecodeError, RecursionError) as error:
         raise UnreadableFileError(name, f"not an export of qualint's history ({error})") from error

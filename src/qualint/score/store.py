@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from qualint.errors import QualintError
+from qualint.errors import QualintError, require_known_format
 from qualint.score.records import FORMAT_VERSION, AnyRecord
 from qualint.workspace.files import write_atomically
 from qualint.workspace.git import git_line
@@ -25,10 +25,6 @@ _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 _SCHEMA = (
     "CREATE TABLE records (id TEXT PRIMARY KEY, recorded_at TEXT NOT NULL, json TEXT NOT NULL)"
 )
-
-
-class HistoryError(QualintError):
-    """The history cannot be read or written."""
 
 
 class Transaction:
@@ -83,7 +79,7 @@ def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
-        raise HistoryError(f"{folder}: cannot be created ({error.strerror})") from error
+        raise QualintError(f"{folder}: cannot be created ({error.strerror})") from error
     if folder.name == _FOLDER_OUTSIDE_GIT and not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", "*\n")  # in case of a later `git init`
 
@@ -95,24 +91,16 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as connection:
             yield connection
     except sqlite3.OperationalError as error:
-        raise HistoryError(f"{path}: the history cannot be used ({error})") from error
+        raise QualintError(f"{path}: the history cannot be used ({error})") from error
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         advice = "Move it aside to start afresh, and import an export if you have one."
-        raise HistoryError(f"{path}: the history is damaged ({error}). {advice}") from error
+        raise QualintError(f"{path}: the history is damaged ({error}). {advice}") from error
 
 
 def _has_schema(connection: sqlite3.Connection, path: Path) -> bool:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    require_known_version(version, str(path))
+    require_known_format(str(path), version, FORMAT_VERSION)
     return bool(version)
-
-
-def require_known_version(version: int, name: str) -> None:
-    if version > FORMAT_VERSION:
-        raise HistoryError(
-            f"{name}: this history is in format {version}, and this qualint reads format"
-            f" {FORMAT_VERSION}. Upgrade qualint."
-        )
 
 
 def _row(record: AnyRecord) -> tuple[str, str, str]:

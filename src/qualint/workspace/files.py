@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from qualint.errors import QualintError, UnreadableFileError
+from qualint.errors import UnreadableFileError, UnwritableFileError
 from qualint.workspace.text import decode
 
 MEBIBYTE = 1024 * 1024
@@ -44,7 +44,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
-        raise QualintError(f"{path}: cannot be written ({error.strerror})") from error
+        raise UnwritableFileError(path, error) from error
 
 
 def _replace(target: Path, data: bytes) -> None:

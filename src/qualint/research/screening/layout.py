@@ -5,7 +5,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from qualint.errors import QualintError
+from qualint.errors import QualintError, UnwritableFileError
+from qualint.workspace.files import MEBIBYTE
+
+MAX_STORED_BYTES = 1024 * MEBIBYTE  # for the files that a screening itself has written
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,5 @@ class Layout:
                     "Wait for it to end."
                 ) from error
             except OSError as error:
-                cause = f"cannot be written ({error.strerror})"
-                raise QualintError(f"{self.screening}: {cause}") from error
+                raise UnwritableFileError(self.screening, error) from error
             yield

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from qualint.errors import QualintError, UnreadableFileError
+from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.research.screening.intake.collection import Collection
 from qualint.research.screening.intake.papers import Paper
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import MAX_STORED_BYTES, Layout
 from qualint.research.screening.protocol.choices import Validation
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.providers.catalogue import Model
@@ -22,10 +22,9 @@ from qualint.research.screening.review.decisions import HumanDecisions
 from qualint.research.screening.scoring.journal import Entry, Journal
 from qualint.research.screening.scoring.prompt import reply_key
 from qualint.research.screening.scoring.verdict import Decision, Verdict, decide
-from qualint.workspace.files import MEBIBYTE, read_file, write_atomically
+from qualint.workspace.files import read_file, write_atomically
 
 VERSION = 1
-_MAX_BYTES = 1024 * MEBIBYTE
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
@@ -104,9 +103,8 @@ class Screening:
 def load_run(layout: Layout) -> Run:
     path = layout.manifest
     try:
-        data = json.loads(read_file(path, _MAX_BYTES))
-        if data["version"] > VERSION:
-            raise UnreadableFileError(str(path), "was written by a newer qualint")
+        data = json.loads(read_file(path, MAX_STORED_BYTES))
+        require_known_format(str(path), data["version"], VERSION)
         return msgspec.convert(data, Run)
     except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError) as error:
         cause = f"is damaged ({error}). `qualint screen run` writes it again from the journal"

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from qualint.errors import QualintError, UnreadableFileError
+from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.parsing.document import ParseError
 from qualint.parsing.json import parse_json
 from qualint.rules.team.item import Doubt
@@ -57,8 +57,8 @@ def read_decisions(repository: Repository, path: str) -> Decisions:
     try:
         data = parse_json(repository.read_text(path)).data
         version = data.get("version") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise QualintError(f"{path}: it has format version {version}. Upgrade qualint.")
+        if isinstance(version, int):
+            require_known_format(path, version, VERSION)
         return {(one.team, one.item): one for one in msgspec.convert(data, _File).decisions}
     except UnreadableFileError as error:
         raise QualintError(str(error)) from error

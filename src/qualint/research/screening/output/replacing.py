@@ -6,11 +6,11 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from qualint.workspace.files import MEBIBYTE, read_file, write_atomically
+from qualint.research.screening.layout import MAX_STORED_BYTES
+from qualint.workspace.files import read_file, write_atomically
 
 _LEDGER = ".written.json"
 _SET_ASIDE = "replaced"
-_MAX_BYTES = 1024 * MEBIBYTE
 
 log = logging.getLogger("qualint")
 
@@ -23,7 +23,7 @@ def replace_outputs(folder: Path, texts: Mapping[str, str]) -> None:
     old = {}
     for name in contents:
         if (folder / name).exists():
-            found = read_file(folder / name, _MAX_BYTES)
+            found = read_file(folder / name, MAX_STORED_BYTES)
             old[name] = _hash(found)
             if old[name] != new[name] and old[name] not in known:
                 _set_aside(folder / name, found)

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from qualint.errors import QualintError, UnreadableFileError
-from qualint.workspace.files import MEBIBYTE, read_file
+from qualint.errors import (
+    UnwritableFileError,
+    require_known_format,
+)
+from qualint.research.screening.layout import MAX_STORED_BYTES
+from qualint.workspace.files import read_file
 
 VERSION = 1
-_MAX_BYTES = 1024 * MEBIBYTE
 
 log = logging.getLogger("qualint")
 
@@ -44,7 +47,7 @@ class Journal:
         self._path = path
         self._lock = threading.Lock()
         self._entries: dict[str, tuple[Entry, ...]] = {}
-        data = read_file(path, _MAX_BYTES) if path.exists() else b""
+        data = read_file(path, MAX_STORED_BYTES) if path.exists() else b""
         self._ends_torn = data[-1:] not in (b"", b"\n")
         for number, line in enumerate(data.splitlines(), 1):
             if entry := self._parse(line, number):
@@ -76,15 +79,14 @@ class Journal:
                     os.fsync(stream.fileno())
         except OSError as error:
             self._ends_torn = True
-            raise QualintError(f"{self._path}: cannot be written ({error.strerror})") from error
+            raise UnwritableFileError(self._path, error) from error
         self._ends_torn = self._ends_torn and not text
 
     def _parse(self, line: bytes, number: int) -> Entry | None:
         try:
             data = json.loads(line)
-            if data["version"] <= VERSION:
-                return msgspec.convert(data, Entry)
+            require_known_format(str(self._path), data["version"], VERSION)
+            return msgspec.convert(data, Entry)
         except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
             log.info("%s: line %d is torn, and is skipped", self._path, number)
             return None
-        raise UnreadableFileError(str(self._path), "was written by a newer qualint", number)
