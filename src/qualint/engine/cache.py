@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from qualint.errors import UnwritableFileError
+from qualint.workspace.files import hide_from_git
 from qualint.workspace.repository import Repository
 
 CACHE_FOLDER = ".qualint_cache"
@@ -123,7 +125,7 @@ def _prepare(folder: Path) -> None:
     is_ours = folder.name == CACHE_FOLDER or not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     if is_ours:
-        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+        hide_from_git(folder)
     builds = sorted(folder.glob("analyses-*.sqlite"), key=lambda file: file.stat().st_mtime)
     for stale in builds[:-_BUILDS_KEPT]:
         stale.unlink()
@@ -133,7 +135,7 @@ def _prepare(folder: Path) -> None:
 def _forgiving(file: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.OperationalError, OSError) as error:  # locked, read-only, or the disk is full
+    except (sqlite3.OperationalError, OSError, UnwritableFileError) as error:  # locked, or no room
         log.info("The cache %s is not used: %s", file, error)
     except (sqlite3.DatabaseError, TypeError, AttributeError) as error:
         log.info("The cache %s is damaged, and starts anew: %s", file, error)

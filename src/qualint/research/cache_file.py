@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from qualint.errors import QualintError
-from qualint.workspace.files import read_file, write_atomically
+from qualint.workspace.files import hide_from_git, read_file, write_atomically
 
 Value = TypeVar("Value")
 
@@ -51,7 +51,7 @@ class CacheFile(Generic[Value]):
         content = msgspec.json.encode(_Stored(_VERSION, self._load() | self._added))
         try:
             if not self._path.parent.exists():
-                write_atomically(self._path.with_name(".gitignore"), "*\n")
+                hide_from_git(self._path.parent)
             write_atomically(self._path, content)
         except (QualintError, OSError) as error:
             log.info("The cache is not saved: %s", error)

@@ -16,7 +16,7 @@ import msgspec
 
 from qualint.errors import QualintError, require_known_format
 from qualint.score.records import FORMAT_VERSION, AnyRecord
-from qualint.workspace.files import write_atomically
+from qualint.workspace.files import hide_from_git
 from qualint.workspace.git import git_line
 
 _FILE_NAME = "history.sqlite3"
@@ -80,8 +80,8 @@ def _make_folder(folder: Path) -> None:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise QualintError(f"{folder}: cannot be created ({error.strerror})") from error
-    if folder.name == _FOLDER_OUTSIDE_GIT and not (folder / ".gitignore").exists():
-        write_atomically(folder / ".gitignore", "*\n")  # in case of a later `git init`
+    if folder.name == _FOLDER_OUTSIDE_GIT:
+        hide_from_git(folder)  # in case of a later `git init`
 
 
 @contextmanager

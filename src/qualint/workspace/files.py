@@ -47,6 +47,12 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise UnwritableFileError(path, error) from error
 
 
+def hide_from_git(folder: Path) -> None:
+    """Makes a folder of ours ignore itself, and creates it if need be."""
+    if not (folder / ".gitignore").exists():
+        write_atomically(folder / ".gitignore", "*\n")
+
+
 def _replace(target: Path, data: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".qualint-{os.urandom(6).hex()}.tmp")
