@@ -9,8 +9,8 @@ from qualint.workspace.git import (
     commit_id,
     git_fields,
     git_line,
+    git_text,
     merge_base,
-    run_git,
     untracked_files,
 )
 from qualint.workspace.patterns import matcher
@@ -31,7 +31,7 @@ def default_base(root: Path) -> str:
 def changed_files(root: Path, base: str) -> list[str]:
     """All that differs from where HEAD left `base`, committed or not, and untracked files."""
     if base == "HEAD" and commit_id(root, "HEAD") is None:
-        start = os.fsdecode(run_git(root, "hash-object", "-t", "tree", "--stdin")).strip()
+        start = git_text(root, "hash-object", "-t", "tree", "--stdin")
     else:
         start = merge_base(root, base)
     return sorted({*_differing(root, start), *untracked_files(root)})

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qualint.workspace.git import GitError, commit_id, run_git
+from qualint.workspace.git import GitError, commit_id, git_text, run_git
 
 REF_PREFIX = "refs/qualint/snapshots/"
 # The commits are ours, and must not depend on a configured identity.
@@ -20,7 +20,7 @@ _IDENTITY = {
 @contextmanager
 def scratch_index(root: Path) -> Iterator[dict[str, str]]:
     """The environment for git to work on a copy of the index (in a hook, of the hook's index)."""
-    index = root / _output(root, "rev-parse", "--git-path", "index")
+    index = root / git_text(root, "rev-parse", "--git-path", "index")
     try:
         with TemporaryDirectory(prefix="qualint-") as folder:
             copy = Path(folder, "index")
@@ -40,10 +40,10 @@ def keep_snapshot(root: Path, name: str) -> str:
     with scratch_index(root) as environment:
         staged = _staged_tree(root, environment)
         run_git(root, "-c", "core.safecrlf=false", "add", "--all", env=environment)
-        whole = _output(root, "write-tree", env=environment)
+        whole = git_text(root, "write-tree", env=environment)
     head = commit_id(root, "HEAD")
     parents = [head] if head else []
-    unchanged = head and _output(root, "rev-parse", f"{head}^{{tree}}")
+    unchanged = head and git_text(root, "rev-parse", f"{head}^{{tree}}")
     if staged and staged not in (whole, unchanged):
         parents.append(_commit(root, staged, parents, "Staged files at a paused checkpoint"))
     ref = REF_PREFIX + name
@@ -54,13 +54,11 @@ def keep_snapshot(root: Path, name: str) -> str:
 def _staged_tree(root: Path, environment: dict[str, str]) -> str | None:
     """None during a conflict, when the index is no tree."""
     conflicts = run_git(root, "ls-files", "--unmerged", env=environment)
-    return None if conflicts else _output(root, "write-tree", env=environment)
+    return None if conflicts else git_text(root, "write-tree", env=environment)
 
 
 def _commit(root: Path, tree: str, parents: list[str], message: str) -> str:
     links = [word for parent in parents for word in ("-p", parent)]
-    return _output(root, "commit-tree", "--no-gpg-sign", *links, "-m", message, tree, env=_IDENTITY)
-
-
-def _output(root: Path, *arguments: str, env: dict[str, str] | None = None) -> str:
-    return run_git(root, *arguments, env=env).decode("utf-8", "surrogateescape").rstrip("\r\n")
+    return git_text(
+        root, "commit-tree", "--no-gpg-sign", *links, "-m", message, tree, env=_IDENTITY
+    )

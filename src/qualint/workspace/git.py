@@ -38,10 +38,15 @@ def run_git(
     return done.stdout
 
 
+def git_text(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    """What git prints, less the last line end."""
+    return os.fsdecode(run_git(root, *arguments, env=env)).rstrip("\r\n")
+
+
 def git_line(root: Path, *arguments: str) -> str | None:
     """The one line that git prints, or None if it refuses."""
     try:
-        return os.fsdecode(run_git(root, *arguments)).rstrip("\r\n")
+        return git_text(root, *arguments)
     except GitError:
         return None
 
@@ -62,7 +67,7 @@ def untracked_files(root: Path) -> list[str]:
 def git_root(folder: Path) -> Path | None:
     """The top of the work tree that holds this folder."""
     try:
-        top = os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel")).rstrip("\r\n")
+        top = git_text(folder, "rev-parse", "--show-toplevel")
     except GitError as error:
         if "safe.directory" in str(error):  # usual in containers, and easy to mistake
             logging.getLogger("qualint").warning("Going on without git. %s", error)
