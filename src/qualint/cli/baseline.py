@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from qualint.cli.options import config_options, run_options, text_or_json, with_selection
+from qualint.cli.options import FILE, config_options, run_options, text_or_json, with_selection
 from qualint.engine.project import open_project
 from qualint.engine.recording import Recorded, record_baseline
 from qualint.engine.request import Request
@@ -20,7 +20,7 @@ from qualint.wording import counted
     "--baseline",
     "--output",
     "file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Write this file instead of the configured one.",
 )
 @run_options

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from qualint.cli.options import Command, config_options, run_options, with_selection
+from qualint.cli.options import FILE, combined, config_options, run_options, with_selection
 from qualint.cli.outputs import FORMATS, outputs_from, write_outputs
 from qualint.engine.check import check
 from qualint.engine.project import Project, open_project
@@ -21,9 +21,8 @@ from qualint.settings import Settings
 from qualint.workspace.files import name_in
 
 _STATUS = {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 2}
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_SHARED_OPTIONS = (
+shared_options = combined(
     run_options,
     click.option(
         "--format",
@@ -33,7 +32,7 @@ _SHARED_OPTIONS = (
         help=f"One of {', '.join(FORMATS)}. Repeat it for several.",
     ),
     click.option(
-        "--output", "files", multiple=True, type=_FILE, help="Write the report to this file."
+        "--output", "files", multiple=True, type=FILE, help="Write the report to this file."
     ),
     click.option("--all", "list_all", is_flag=True, help="List every finding and skipped file."),
     click.option("--baseline", type=_EXISTING_FILE, help="Use this baseline file."),
@@ -72,12 +71,6 @@ class CheckOptions:
     staged: bool = False
     diff: str | None = None
     hook: bool = False
-
-
-def shared_options(command: Command) -> Command:
-    for option in reversed(_SHARED_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.command("check")

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from qualint.cli.options import config_options, text_or_json
-from qualint.cli.score import LARGEST_AMOUNT, Amount, with_flags
+from qualint.cli.options import LARGEST_AMOUNT, Amount, config_options, text_or_json
+from qualint.cli.score import with_flags
 from qualint.engine.project import Project, open_project
 from qualint.report.terminal import console, plain, print_json, table
 from qualint.score import pauses

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,11 +12,39 @@ from qualint.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+FILE = click.Path(dir_okay=False, path_type=Path)
+# Larger than any count or cost, and still exact as a float.
+LARGEST_AMOUNT = 10**15
+
+
+class Amount(click.FloatRange):
+    """click's own range lets `nan` through."""
+
+    name = "number"
+
+    def __init__(self, most: float = LARGEST_AMOUNT) -> None:
+        super().__init__(0, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number.", param, ctx) if math.isnan(number) else number
+
+
+def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator. `--help` lists them in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
 
 def config_options(command: Command) -> Command:
     config = click.option(
         "--config",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=FILE,
         help="Read this config file instead of the project's.",
     )
     isolated = click.option("--isolated", is_flag=True, help="Ignore config and baseline.")
@@ -25,7 +54,7 @@ def config_options(command: Command) -> Command:
 def run_options(command: Command) -> Command:
     """Which rules run, and how. Lay the first three over the settings with `with_selection`."""
     ids: dict[str, Any] = {"multiple": True, "metavar": "ID,..."}
-    options = (
+    options = combined(
         click.option("--select", **ids, help="Run only these rules, checks or id prefixes."),
         click.option("--ignore", **ids, help="Leave these out."),
         click.option(
@@ -38,9 +67,7 @@ def run_options(command: Command) -> Command:
         ),
         click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return options(command)
 
 
 def with_selection(

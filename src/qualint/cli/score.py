@@ -1,6 +1,5 @@
 """`qualint score`: the R-factor, with the origin of each input."""
 
-import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from qualint.cli.options import config_options, text_or_json
+from qualint.cli.options import Amount, config_options, text_or_json
 from qualint.engine.project import Project, open_project
 from qualint.model import Score
 from qualint.report.score import ratio_text, score_headline, score_json
@@ -20,21 +19,6 @@ from qualint.settings.score import ScoreSettings
 from qualint.workspace.files import name_in
 
 _PATH_SETTINGS = ("junit", "sarif", "acceptance", "agentdb")
-# Larger than any count or cost, and still exact as a float.
-LARGEST_AMOUNT = 10**15
-
-
-class Amount(click.FloatRange):
-    """click's own range lets `nan` through."""
-
-    name = "number"
-
-    def __init__(self, most: float = LARGEST_AMOUNT) -> None:
-        super().__init__(0, most)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return self.fail(f"{value} is not a number.", param, ctx) if math.isnan(number) else number
 
 
 @click.command("score")

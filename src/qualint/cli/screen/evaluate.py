@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from qualint.cli.options import text_or_json
+from qualint.cli.options import FILE, text_or_json
 from qualint.cli.screen.options import project_option, question_option
 from qualint.cli.screen.text import say
 from qualint.report.terminal import print_json, progress
@@ -28,7 +28,7 @@ _MEANINGS = {
 
 
 @click.command("evaluate")
-@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=FILE)
 @project_option
 @click.option("--label", default="label", metavar="COLUMN", help="The labels. Default: label.")
 @click.option("--simulate", is_flag=True, help="Simulate a review in which the labels decide.")

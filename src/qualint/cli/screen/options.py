@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 from msgspec import structs
 
-from qualint.cli.options import Command, config_options
+from qualint.cli.options import FILE, combined, config_options
 from qualint.engine.config import find_config
 from qualint.engine.project import open_project
 from qualint.research.screening.layout import Layout
@@ -15,7 +15,6 @@ from qualint.research.screening.protocol.criteria import custom_criteria
 from qualint.settings.screen import ProjectType, Provider, ScreenSettings
 from qualint.workspace.files import name_in
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _PLAIN_CHOICES = (
     *("question", "project_type", "auto_include", "auto_exclude"),
     *("provider", "model", "base_url"),
@@ -31,8 +30,8 @@ project_option = click.option(
 )
 question_option = click.option("--question", metavar="TEXT", help="The research question.")
 
-_PLAN_OPTIONS = (
-    click.argument("files", nargs=-1, type=_FILE),
+plan_options = combined(
+    click.argument("files", nargs=-1, type=FILE),
     project_option,
     question_option,
     click.option(
@@ -42,7 +41,7 @@ _PLAN_OPTIONS = (
     ),
     click.option("--include", multiple=True, help="An inclusion criterion. May be repeated."),
     click.option("--exclude", multiple=True, help="An exclusion criterion. May be repeated."),
-    click.option("--criteria", type=_FILE, help="A YAML or JSON file of custom criteria."),
+    click.option("--criteria", type=FILE, help="A YAML or JSON file of custom criteria."),
     click.option("--auto-include", type=int, help="Include at this total or more."),
     click.option("--auto-exclude", type=int, help="Exclude below this total. Default: 0."),
     click.option(
@@ -54,12 +53,6 @@ _PLAN_OPTIONS = (
     click.option("--base-url", metavar="URL", help="The provider's address."),
     config_options,
 )
-
-
-def plan_options(command: Command) -> Command:
-    for option in reversed(_PLAN_OPTIONS):
-        command = option(command)
-    return command
 
 
 def choices_from(layout: Layout, given: dict[str, Any]) -> Choices:

@@ -1,11 +1,10 @@
 """`qualint screen run`."""
 
-import math
 from typing import Any
 
 import click
 
-from qualint.cli.options import text_or_json
+from qualint.cli.options import Amount, text_or_json
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
 from qualint.cli.screen.text import say, show_summary, tokens_and_cost, warn
 from qualint.report.terminal import plain, print_json, progress
@@ -19,23 +18,11 @@ from qualint.research.screening.state import Screening
 from qualint.wording import counted
 
 
-def _finite(_context: click.Context, _parameter: click.Parameter, value: float | None) -> Any:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter("must be an amount in USD")
-    return value
-
-
 @click.command("run")
 @plan_options
 @click.option("--max-workers", type=click.IntRange(1), help="Requests at once. Default: 8.")
 @click.option("--batch-size", type=click.IntRange(1), help="Papers between saves. Default: 50.")
-@click.option(
-    "--max-cost",
-    type=click.FloatRange(0),
-    callback=_finite,
-    metavar="USD",
-    help="Stop before this run spends more.",
-)
+@click.option("--max-cost", type=Amount(), metavar="USD", help="Stop before this run spends more.")
 @text_or_json
 def command(layout: Layout, output_format: str, **given: Any) -> None:
     """Score the papers that have no reply yet, and write the results.

@@ -11,7 +11,8 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from qualint.cli.options import config_options, text_or_json
+from qualint.cli.main import COULD_NOT_RUN
+from qualint.cli.options import combined, config_options, text_or_json
 from qualint.cli.sources.output import print_document, print_notices, say
 from qualint.engine.cache import cache_folder, setup_id
 from qualint.engine.project import open_project
@@ -28,9 +29,7 @@ from qualint.research.quality.reports import SUMMARY_PATH, save_report, summary_
 from qualint.research.quality.venues import load_rankings
 from qualint.research.roles import Roles
 
-COULD_NOT_RUN = 2
-
-_OPTIONS = (
+_shared_options = combined(
     click.argument("refs", nargs=-1, metavar="[REF|FILE]..."),
     click.option("--online", is_flag=True, help="Look up citations, DOIs and retractions."),
     click.option(
@@ -64,10 +63,7 @@ def with_request(command: Callable[..., None]) -> Callable[..., None]:
         shared = {name: values.pop(name) for name in Request.__dataclass_fields__}
         command(Request(**shared), **values)
 
-    decorated: Callable[..., None] = run
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _shared_options(run)
 
 
 class Job:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from qualint.cli.options import config_options, text_or_json
+from qualint.cli.options import FILE, config_options, text_or_json
 from qualint.engine.project import open_project
 from qualint.report.terminal import plain, print_json
 from qualint.score import history
@@ -13,15 +13,14 @@ from qualint.score.trend import Comparison, Step, overall, steps
 from qualint.wording import counted
 from qualint.workspace.files import read_file, write_atomically
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _SCORES_SHOWN = 20
 
 
 @click.command("trend")
 @click.option("--last", metavar="N", type=click.IntRange(1), help="Show the newest N scores.")
 @click.option("--branch", metavar="NAME", help="Only the scores recorded on this branch.")
-@click.option("--import", "sources", type=_FILE, multiple=True, help="Merge an exported history.")
-@click.option("--export", "target", type=_FILE, help="Write the whole history as JSON.")
+@click.option("--import", "sources", type=FILE, multiple=True, help="Merge an exported history.")
+@click.option("--export", "target", type=FILE, help="Write the whole history as JSON.")
 @text_or_json
 @config_options
 def command(
