@@ -1,7 +1,5 @@
 """`qualint init`."""
 
-import sys
-
 import click
 
 from qualint.cli.baseline import describe
@@ -14,7 +12,7 @@ from qualint.engine.setup.config_file import write_config
 from qualint.engine.setup.hook_config import HOOK_CONFIG, add_hook, hook_entry, installed_from
 from qualint.engine.setup.survey import survey
 from qualint.model import Outcome
-from qualint.report.terminal import plain, progress
+from qualint.report.terminal import is_interactive, plain, progress
 from qualint.wording import counted
 
 
@@ -79,7 +77,7 @@ def _accepts_baseline(project: Project) -> bool:
     click.echo(f"Today qualint reports {tally(report.findings)}.")
     if report.verdict is Outcome.PASS:
         return False
-    if sys.stdin.isatty() and sys.stdout.isatty():
+    if is_interactive():
         return click.confirm("Record them in a baseline, so that only new ones fail?", default=True)
     click.echo("Run `qualint baseline` to record them, so that only new ones fail.")
     return False

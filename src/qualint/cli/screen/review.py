@@ -9,7 +9,7 @@ from qualint.cli.options import text_or_json
 from qualint.cli.screen.card import show_card
 from qualint.cli.screen.options import project_option
 from qualint.cli.screen.text import say, show_summary, warn
-from qualint.report.terminal import print_json
+from qualint.report.terminal import is_interactive, print_json
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.files import write_outputs
 from qualint.research.screening.output.summary import summarise
@@ -37,7 +37,7 @@ def command(layout: Layout, queue: str, output_format: str) -> None:
     """
     with open_screening(layout) as screening:
         warn(screening.decisions.warnings)
-        if _is_live():
+        if is_interactive():
             click.echo("Ranking the papers...", err=True)
         session = Session(screening, queue)
         if output_format == "json":
@@ -100,19 +100,17 @@ def _ask(keys: str) -> tuple[str, str]:
         action = next((name for name in _ACTIONS if word in (name, name[0])), None)
         click.echo(action or "?")
         if action == "note":
-            note = rest or (click.prompt("Reason", "", show_default=False) if _is_live() else "")
+            note = rest or (
+                click.prompt("Reason", "", show_default=False) if is_interactive() else ""
+            )
         elif action:
             return action, rest or note
-
-
-def _is_live() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _read_command() -> tuple[str, str]:
     """One key at a terminal. From a pipe, one line: a key or its word, then perhaps a reason."""
     try:
-        line = click.getchar() if _is_live() else sys.stdin.readline()
+        line = click.getchar() if is_interactive() else sys.stdin.readline()
     except EOFError:
         line = ""
     # PowerShell begins a pipe with a byte-order mark.

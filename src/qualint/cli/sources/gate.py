@@ -1,6 +1,5 @@
 """`qualint sources gate`: fail unless every source is good enough."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
@@ -11,6 +10,7 @@ import click
 from qualint.cli.sources import output
 from qualint.cli.sources.job import Job, Request, with_request
 from qualint.cli.sources.output import say
+from qualint.report.terminal import is_interactive
 from qualint.research.quality import notices
 from qualint.research.quality.gate import Alternatives, Decision, Suggestion, decide
 from qualint.research.quality.policy import Policy
@@ -49,7 +49,7 @@ def command(request: Request, threshold: int | None, strict: bool, no_input: boo
     if not request.online:
         job.notices += _earlier_retractions(job, result)
     _show(job, result, strict)
-    may_ask = _is_interactive() and not (no_input or job.as_json)
+    may_ask = is_interactive() and not (no_input or job.as_json)
     if not (result.is_open or (may_ask and _ask(job, result, strict))):
         raise SystemExit(1)
 
@@ -70,10 +70,6 @@ def _earlier_retractions(job: Job, result: _Result) -> Iterator[notices.Notice]:
     for one in (decision.assessment for decision in result.passed):
         if not one.waiver and (retraction := assessor.looked_up_retraction(one.id)):
             yield notices.earlier_retraction(one.id, retraction)
-
-
-def _is_interactive() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _run(job: Job, policy: Policy, strict: bool) -> _Result:
