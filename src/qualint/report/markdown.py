@@ -7,7 +7,14 @@ from itertools import chain
 
 from qualint.model import Finding, Outcome, Report, Row, is_under
 from qualint.report.score import score_summary
-from qualint.report.summary import place_of, skipped_line, verdict_line, worst_first
+from qualint.report.summary import (
+    by_team,
+    other_places,
+    place_of,
+    skipped_line,
+    verdict_line,
+    worst_first,
+)
 from qualint.report.terminal import plain
 from qualint.wording import counted, listed
 
@@ -28,7 +35,7 @@ def escaped(text: str) -> str:
 
 
 def render(report: Report) -> str:
-    teams, others = _by_team(report.rows)
+    teams, others = by_team(report.rows)
     checklists = chain.from_iterable(_team(report, *team) for team in teams.items())
     findings = [finding for finding in report.findings if not is_under(finding.check, _TEAM)]
     outcomes, general = {row.outcome for row in others}, _general(report, others, findings)
@@ -37,15 +44,6 @@ def render(report: Report) -> str:
     # A checklist that passes must not head a report that fails.
     fails = not outcomes.isdisjoint({Outcome.FAIL, Outcome.ERROR})
     return _joined([*general, *checklists] if fails else [*checklists, *general])
-
-
-def _by_team(rows: Iterable[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
-    """Each team's rows by its folder, and the rows of the other checks."""
-    teams: dict[str, list[Row]] = {}
-    others: list[Row] = []
-    for row in rows:
-        (teams.setdefault(row.scope, []) if is_under(row.id, _TEAM) else others).append(row)
-    return teams, others
 
 
 def _joined(parts: Iterable[str]) -> str:
@@ -95,7 +93,7 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _with_related(finding: Finding) -> str:
-    others = [place for place in map(place_of, finding.related) if place not in finding.message]
+    others = other_places(finding)
     return f"{finding.message} Also: {listed(others, 5)}" if others else finding.message
 
 

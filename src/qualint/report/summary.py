@@ -1,9 +1,9 @@
 """The wording that the formats for people share."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from qualint.model import Finding, Location, Outcome, Report, Severity
+from qualint.model import Finding, Location, Outcome, Report, Row, Severity, is_under
 from qualint.wording import counted
 
 
@@ -11,6 +11,20 @@ def place_of(place: Finding | Location) -> str:
     """`path:line`, or `path:cell 3:line` in a notebook."""
     cell = f":cell {place.cell}" if place.cell else ""
     return f"{place.path}{cell}:{place.line}"
+
+
+def other_places(finding: Finding) -> list[str]:
+    """The related places that the message does not name already."""
+    return [place for place in map(place_of, finding.related) if place not in finding.message]
+
+
+def by_team(rows: Iterable[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
+    """Each team's rows by its folder, and the rows of the other checks."""
+    teams: dict[str, list[Row]] = {}
+    others: list[Row] = []
+    for row in rows:
+        (teams.setdefault(row.scope, []) if is_under(row.id, "team") else others).append(row)
+    return teams, others
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ import click
 
 from qualint.model import Finding, Outcome, Report, Row, Severity
 from qualint.report.score import score_summary
-from qualint.report.summary import place_of, skipped_line, verdict_line, worst_first
+from qualint.report.summary import other_places, place_of, skipped_line, verdict_line, worst_first
 from qualint.report.terminal import plain
 from qualint.wording import counted, listed
 
@@ -96,7 +96,7 @@ def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
         yield from (head, *layout.wrap(message, 2))
     if finding.excerpt:
         yield from _excerpt(finding, layout)
-    unnamed = [p for p in map(place_of, finding.related) if p not in finding.message]
+    unnamed = other_places(finding)
     if unnamed:
         yield from layout.wrap(f"also: {listed(unnamed, 5)}", 2)
     yield from layout.wrap(f"help: {finding.help}", 2)

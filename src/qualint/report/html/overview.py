@@ -1,12 +1,13 @@
 """The counts and tables of the audit page."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
-from qualint.model import Finding, Outcome, Report, Row, Severity, SourceScore, is_under
+from qualint.model import Finding, Outcome, Report, Row, Severity, SourceScore
+from qualint.report.summary import by_team
 
 _MOST_FOLDERS = 300
 
@@ -48,25 +49,14 @@ def row_key(check: str, scope: str) -> str:
 class Overview:
     def __init__(self, report: Report) -> None:
         self._report = report
+        teams, self.rows = by_team(report.rows)  # a team's items have a table of their own
+        self.teams = [Team(scope, rows) for scope, rows in teams.items()]
         self.errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
         self.warnings = len(report.findings) - self.errors
         self.outcomes = Counter(row.outcome.value for row in report.rows)
         self.files = self._tallies(attrgetter("path"))
         self.rules = self._tallies(attrgetter("rule"))
         self.checks = Counter(row_key(finding.check, finding.scope) for finding in report.findings)
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        """All but the items of the teams, which have their own tables."""
-        return [row for row in self._report.rows if not is_under(row.id, "team")]
-
-    @cached_property
-    def teams(self) -> list[Team]:
-        by_scope: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in self._report.rows:
-            if is_under(row.id, "team"):
-                by_scope[row.scope].append(row)
-        return [Team(scope, rows) for scope, rows in by_scope.items()]
 
     @cached_property
     def folders(self) -> list[tuple[str, int]]:

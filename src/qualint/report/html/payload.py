@@ -5,7 +5,7 @@ from typing import Any
 
 from qualint.model import Finding, Location, Report
 from qualint.report.html.overview import row_key
-from qualint.report.summary import place_of, worst_first
+from qualint.report.summary import other_places, place_of, worst_first
 from qualint.report.terminal import plain
 
 _LINES_AROUND = 2
@@ -60,7 +60,7 @@ def payload_of(report: Report) -> _Json:
 
 def _finding(finding: Finding, advice: int, excerpts: _Excerpts) -> _Json:
     last = min(finding.end_line or finding.line, finding.line + _MOST_LINES_OF_A_FINDING - 1)
-    unnamed = [p for p in map(place_of, finding.related) if p not in finding.message]
+    unnamed = other_places(finding)
     return {
         "severity": finding.severity,
         "rule": plain(finding.rule),
