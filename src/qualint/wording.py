@@ -26,3 +26,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, with its leading space; empty if nothing is close."""
     match = nearest(word, known)
     return f" Did you mean `{match}`?" if match else ""
+
+
+def squeezed(text: str) -> str:
+    """On one line, with single spaces."""
+    return " ".join(text.split())

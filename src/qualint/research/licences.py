@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from qualint.wording import squeezed
+
 _LONGEST = 300  # anything longer is the licence's text, not its name
 _CREATIVE_COMMONS = re.compile(
     r"(?:https?://)?(?:www\.)?creativecommons\.org/(?:licenses|publicdomain)/"
@@ -69,7 +71,7 @@ class Licence(Struct, frozen=True):
 @lru_cache(maxsize=1024)
 def read_licence(stated: str) -> Licence:
     """Any text is a stated licence; this says whether it is also a standard one."""
-    text = " ".join(stated.lower().split())
+    text = squeezed(stated.lower())
     if len(text) > _LONGEST:
         return Licence(stated)
     if deed := _CREATIVE_COMMONS.fullmatch(text):

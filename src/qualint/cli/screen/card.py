@@ -7,6 +7,7 @@ from qualint.report.terminal import console, plain
 from qualint.research.screening.protocol.rubric import DIMENSIONS
 from qualint.research.screening.scoring.grounding import quote_spans, ungrounded
 from qualint.research.screening.state import Screened
+from qualint.wording import squeezed
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -41,14 +42,14 @@ def show_card(item: Screened, left: int, blind: bool) -> None:
 
 
 def _line(text: str) -> str:
-    return plain(" ".join(text.split()))
+    return plain(squeezed(text))
 
 
 def _marked(abstract: str, quotes: Sequence[str]) -> "Text":
     """Quotes stand in «marks» as well as in colour, for terminals that have none."""
     from rich.text import Text
 
-    abstract = " ".join(abstract.split())
+    abstract = squeezed(abstract)
     text, done = Text(), 0
     for start, end in _joined(quote_spans(quotes, abstract)):
         text.append(plain(abstract[done:start]))

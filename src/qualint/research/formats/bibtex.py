@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from qualint.research.formats.bibtex_syntax import Entry, MacroOverflowError, Scanner
 from qualint.research.formats.draft import Draft, collect, repeated_ids, unparsed
 from qualint.research.formats.tex import plain_text, verbatim
-from qualint.research.formats.values import Value, squeezed
+from qualint.research.formats.values import Value
 from qualint.research.record import Format, Problem, ProblemKind, Reading
+from qualint.wording import squeezed
 
 _TEXT_KEYS = {
     "title": ["title"],

@@ -19,6 +19,7 @@ from qualint.research.record import (
     Record,
     WorkType,
 )
+from qualint.wording import squeezed
 
 # For each field, the keys that a format states it under, the preferred one first.
 FieldKeys = Mapping[str, Sequence[str]]
@@ -52,7 +53,7 @@ class Draft:
 
     def add(self, field: str, value: Value, key: str = "") -> bool:
         """Take one value, stated under `key`. False if its text says that there is none."""
-        text = values.squeezed(value.text)
+        text = squeezed(value.text)
         if values.is_absent(text, running_text=field in _RUNNING_TEXT):
             return False
         if field in ("year", "pmid"):
@@ -76,7 +77,7 @@ class Draft:
         self.lines.setdefault(field, line)
 
     def add_author(self, name: Value, orcid: Value | None = None) -> None:
-        text = values.squeezed(name.text)
+        text = squeezed(name.text)
         if values.is_absent(text):
             return
         stated = orcid and not values.is_absent(orcid.text.strip())

@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 from qualint.research.formats import tree
 from qualint.research.formats.draft import Draft
 from qualint.research.formats.tree import Part
-from qualint.research.formats.values import Value, is_absent, squeezed, truth
+from qualint.research.formats.values import Value, is_absent, truth
 from qualint.research.record import Format
+from qualint.wording import squeezed
 
 TEMPLATE = "it is a template: its `ref_id` is a placeholder"
 _PLACEHOLDER_ID = re.compile(

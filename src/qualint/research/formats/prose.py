@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 
 from qualint.parsing.markdown import Markdown, parse_markdown
 from qualint.research.formats.draft import Draft
-from qualint.research.formats.values import Value, is_absent, squeezed
+from qualint.research.formats.values import Value, is_absent
 from qualint.research.identifiers import is_public_url
+from qualint.wording import squeezed
 
 _SECTIONS = ("citation", "document profile")
 _HEADING = re.compile(r"(REF-[0-9]+) ?[:–—-] ?(.*)", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from qualint.research.formats.values import squeezed
 from qualint.research.record import Record, WorkType
+from qualint.wording import squeezed
 
 _TYPES = {
     WorkType.JOURNAL: "JOUR",

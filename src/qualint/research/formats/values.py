@@ -6,6 +6,7 @@ from calendar import monthrange
 from typing import NamedTuple
 
 from qualint.research.record import WorkType
+from qualint.wording import squeezed
 
 
 class Value(NamedTuple):
@@ -61,10 +62,6 @@ def _type_key(name: str) -> str:
 TYPES = {
     _type_key(name): kind for kind, names in _TYPE_NAMES.items() for name in [kind, *names.split()]
 }
-
-
-def squeezed(text: str) -> str:
-    return " ".join(text.split())
 
 
 def is_absent(text: str, *, running_text: bool = False) -> bool:

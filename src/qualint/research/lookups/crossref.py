@@ -10,6 +10,7 @@ from qualint.research.lookups.answers import Update, Work
 from qualint.research.lookups.client import Client
 from qualint.research.lookups.pacing import Limits
 from qualint.research.lookups.service import Answers, Service, in_batches, one_by_one
+from qualint.wording import squeezed
 
 _BATCH = 50
 _SELECT = (
@@ -108,7 +109,7 @@ def _work(item: _Item) -> Work:
 
 
 def _without_markup(texts: list[str] | None) -> tuple[str, ...]:
-    cleaned = (" ".join(_MARKUP.sub("", html.unescape(text)).split()) for text in texts or ())
+    cleaned = (squeezed(_MARKUP.sub("", html.unescape(text))) for text in texts or ())
     return tuple(filter(None, cleaned))
 
 

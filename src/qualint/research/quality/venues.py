@@ -14,6 +14,7 @@ from qualint.research.identifiers import issns
 from qualint.research.quality.rubric import TIER_POINTS
 from qualint.research.record import Record
 from qualint.settings.sources import SourceSettings
+from qualint.wording import squeezed
 from qualint.workspace.files import read_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode
@@ -77,7 +78,7 @@ def load_rankings(settings: SourceSettings, repository: Repository) -> Rankings:
 
 
 def _keys(numbers: Iterable[str], names: Iterable[str | None]) -> list[str]:
-    folded = (" ".join(normalize("NFC", name).casefold().split()) for name in names if name)
+    folded = (squeezed(normalize("NFC", name).casefold()) for name in names if name)
     return [*(f"issn:{number}" for number in numbers), *filter(None, folded)]
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Generic, TypeVar
 
+from qualint.wording import squeezed
+
 Named = TypeVar("Named")
 
 # Chinese and Japanese put no space around an English word, so only Latin letters extend one.
@@ -138,5 +140,5 @@ def is_translated(text: str) -> bool:
 
 def excerpt(text: str, most: int = 70) -> str:
     """The start of a text, on one line, to quote in a message."""
-    line = " ".join(text[: most * 20].split())
+    line = squeezed(text[: most * 20])
     return line if len(line) <= most else line[: most - 1].rstrip() + "…"

@@ -5,6 +5,7 @@ from msgspec import Struct
 from qualint.errors import QualintError
 from qualint.research.screening.protocol.rubric import HIGHEST_TOTAL
 from qualint.research.screening.stamps import digest
+from qualint.wording import squeezed
 
 Custom = dict[str, tuple[str, ...]]  # criteria by heading: `include`, `exclude`, or any other
 
@@ -61,5 +62,5 @@ def _lines(value: object) -> list[str]:
         return [f"{key}: {line}" for key, item in value.items() for line in _lines(item)]
     if isinstance(value, list | tuple):
         return [line for item in value for line in _lines(item)]
-    text = "" if value is None else " ".join(str(value).split())
+    text = "" if value is None else squeezed(str(value))
     return [text] if text else []

@@ -15,6 +15,7 @@ from qualint.research.screening.protocol.rubric import DEFAULT_THRESHOLDS
 from qualint.research.screening.providers.catalogue import Model, choose_model, may_serve
 from qualint.research.screening.providers.endpoint import Endpoint, Environment, find_endpoint
 from qualint.settings.screen import Provider, ScreenSettings
+from qualint.wording import squeezed
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _choices_of(settings: ScreenSettings) -> Choices:
 
 
 def _criteria(chosen: Choices) -> Criteria:
-    question = " ".join((chosen.question or "").split())
+    question = squeezed(chosen.question or "")
     if not question:
         raise QualintError(
             "There is no research question. Give --question, or set `project.research_question` "

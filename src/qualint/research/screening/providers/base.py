@@ -9,6 +9,7 @@ from typing import Any
 from qualint.research.retry import retry_after
 from qualint.research.screening.providers.catalogue import Model
 from qualint.research.screening.providers.endpoint import Endpoint
+from qualint.wording import squeezed
 
 _LONGEST_MESSAGE = 300
 
@@ -110,7 +111,7 @@ class Client(ABC):
 
     def _status_error(self, response: Any) -> ProviderError:
         """From a response of httpx or httpx2."""
-        said = " ".join(self.endpoint.redact(_message_in(response)).split())[:_LONGEST_MESSAGE]
+        said = squeezed(self.endpoint.redact(_message_in(response)))[:_LONGEST_MESSAGE]
         return ProviderError(
             classify(response.status_code, response.text),
             f"HTTP {response.status_code}: {said}".rstrip(": "),

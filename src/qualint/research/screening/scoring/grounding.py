@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+from qualint.wording import squeezed
+
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff")
     | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
@@ -12,7 +14,7 @@ _TYPOGRAPHY = str.maketrans(
 
 
 def normalise(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY).split())
+    return squeezed(unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY))
 
 
 def normalise_quote(quote: str) -> str:

@@ -11,7 +11,7 @@ from qualint.rules.team.item import Fault
 from qualint.rules.team.procedures.shell import commands_in
 from qualint.rules.team.profile import SettingsPolicy
 from qualint.rules.team.reading.team import Team
-from qualint.wording import listed
+from qualint.wording import listed, squeezed
 
 _ASSIGNMENT = re.compile(r"^[A-Za-z_]\w*=")
 _RELATIVE = re.compile(r"\..*/.*|[A-Za-z].*\.(?:sh|py|js)|[A-Za-z][^/]*/.*\.[A-Za-z][A-Za-z0-9]*")
@@ -100,9 +100,7 @@ def _what_is_broad(grant: str, policy: SettingsPolicy) -> str | None:
     if rule is None or rule.tool != "Bash":
         return None
     # `git:*`, `git*` and `git *` are read alike.
-    pattern = " ".join(
-        re.sub(r":?\*+", " *", "*" if rule.pattern is None else rule.pattern).split()
-    )
+    pattern = squeezed(re.sub(r":?\*+", " *", "*" if rule.pattern is None else rule.pattern))
     if pattern in policy.broad_patterns:
         return "covers destructive commands"
     if any(_starts_with(pattern, start) for start in policy.destructive):
