@@ -1,7 +1,6 @@
 """A record beside what the services say of it: the gaps they fill, and where they disagree."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
@@ -11,6 +10,7 @@ from qualint.research.formats.values import work_type
 from qualint.research.identifiers import doi_key
 from qualint.research.lookups.answers import ARXIV_DOI_PREFIX, Lookup, Query, Registration, Work
 from qualint.research.record import Record, WorkType
+from qualint.research.titles import title_words
 
 RETRACTED_TITLE = re.compile(r"\s*retracted(?: article)?\s*:", re.I)
 
@@ -85,6 +85,4 @@ def same_title(one: str, other: str) -> bool:
 
 
 def _words(title: str) -> str:
-    letters = unicodedata.normalize("NFKD", RETRACTED_TITLE.sub("", title[:_COMPARED_LENGTH]))
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", bare.casefold()))
+    return " ".join(title_words(RETRACTED_TITLE.sub("", title[:_COMPARED_LENGTH])))

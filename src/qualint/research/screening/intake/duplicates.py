@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from qualint.research.identifiers import doi_key
 from qualint.research.screening.intake.papers import Paper, merge
-from qualint.research.screening.intake.titles import (
+from qualint.research.titles import (
     SHORTEST_DISTINCTIVE_KEY,
     may_be_one_work,
     title_key,
