@@ -13,19 +13,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.research.formats import read_records
-from qualint.research.formats.native import id_in_name
-from qualint.research.record import NATIVE_FORMATS, Format, Problem, ProblemKind, Record
+from qualint.research.formats.native import REF_ID, id_in_name
+from qualint.research.record import (
+    FIELDS_OF_THE_FILE,
+    NATIVE_FORMATS,
+    Format,
+    Problem,
+    ProblemKind,
+    Record,
+)
 from qualint.research.validation import SchemaFault, schema_faults, with_whole_grade
 
-_REF = re.compile(r"REF-[0-9]+", re.I)
 # Exporters number the items of each file from 1, so such an id means nothing outside its file.
 _SERIAL = re.compile(r"(?:item-?)?[0-9]+", re.I)
 _HOUSEKEEPING = re.compile(r"^[_.]|\b(?:manifest|index|schema|config)\.", re.I)
 _RANKS = {Format.FRONTMATTER: 0, Format.PROSE: 2}  # data files come between
-_OF_THE_FILE = frozenset(
-    {"path", "line", "format", "malformed", "id", "id_is_position", "lines", "raw"}
-)
-_MERGED_FIELDS = sorted(set(Record.__struct_fields__) - _OF_THE_FILE - {"from_prose"})
+_NEVER_MERGED = FIELDS_OF_THE_FILE | {"lines", "raw", "from_prose"}
+_MERGED_FIELDS = sorted(set(Record.__struct_fields__) - _NEVER_MERGED)
 
 
 class SourceFile(Struct, frozen=True, omit_defaults=True):
@@ -165,12 +169,12 @@ def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Rec
 
 def _names_a_work(record: Record, stated: str, uses: int) -> bool:
     if record.format is Format.RIS:  # it has no keys, unless someone gave it ours
-        return uses == 1 and _REF.match(stated) is not None
+        return uses == 1 and REF_ID.match(stated) is not None
     return record.format in NATIVE_FORMATS or not _SERIAL.fullmatch(stated)
 
 
 def _merge_key(name: str) -> str:
-    return name.upper() if _REF.match(name) else name
+    return name.upper() if REF_ID.match(name) else name
 
 
 def _spoiled_fields(file: SourceFile) -> defaultdict[str | None, set[str]]:

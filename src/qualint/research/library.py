@@ -15,7 +15,7 @@ from qualint.research.cache_file import CacheFile
 from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats.native import id_in_name
 from qualint.research.identifiers import read_doi
-from qualint.research.record import Problem, ProblemKind
+from qualint.research.record import Problem
 from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
 from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
@@ -46,8 +46,7 @@ class Reader:
                 data = self.repository.read_bytes(path, MAX_FILE_BYTES)
             return self._parsed(path, data)
         except UnreadableFileError as error:
-            message = f"The file was not read: {error.cause}."
-            return SourceFile(problems=(Problem(ProblemKind.SYNTAX, 1, message),))
+            return SourceFile(problems=(Problem.of_unread(error),))
 
     def save(self) -> None:
         self._cache.save()

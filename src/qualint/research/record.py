@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from qualint.errors import UnreadableFileError
 from qualint.research.identifiers import Doi
 
 
@@ -129,6 +130,8 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return {scheme: value for scheme in SCHEMES if (value := getattr(self, scheme))}
 
 
+# The fields that tell where a record stood, and not what it says of the work.
+FIELDS_OF_THE_FILE = frozenset({"path", "line", "format", "malformed", "id", "id_is_position"})
 SCHEMES = ("doi", "arxiv", "pmid", "isbn", "handle", "ark", "swhid")
 
 
@@ -155,6 +158,10 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     column: int = 1
     field: str = ""  # the Record field that it spoils, so that it is not also called absent
     record_id: str | None = None
+
+    @classmethod
+    def of_unread(cls, error: UnreadableFileError) -> "Problem":
+        return cls(ProblemKind.SYNTAX, error.line, f"The file was not read: {error.cause}.")
 
     @property
     def costs_a_record(self) -> bool:

@@ -9,7 +9,7 @@ from qualint.cli.options import text_or_json
 from qualint.errors import UnreadableFileError
 from qualint.report.terminal import console, plain, print_json, table
 from qualint.research.formats import read_records
-from qualint.research.record import Problem, ProblemKind, Reading, Record
+from qualint.research.record import Problem, Reading, Record
 from qualint.wording import counted, listed
 from qualint.workspace.files import read_file
 
@@ -50,8 +50,7 @@ def _read(path: Path) -> Reading:
     try:
         return read_records(path.as_posix(), read_file(path))
     except UnreadableFileError as error:
-        message = f"The file was not read: {error.cause}."
-        return Reading(None, problems=(Problem(ProblemKind.SYNTAX, error.line, message),))
+        return Reading(None, problems=(Problem.of_unread(error),))
 
 
 def _failed(reading: Reading, was_named: bool) -> bool:

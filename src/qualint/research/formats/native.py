@@ -15,7 +15,7 @@ _PLACEHOLDER_ID = re.compile(
     r"REF-(?:X+|N{2,}|[#?]+)\b|REF-[#?]|REF-[{<\[$]|\{\{|<|\$\{", re.IGNORECASE
 )
 _REF_ID_LINE = re.compile(r"""\bref_id"? *+: *+["']?""")
-_ID_IN_NAME = re.compile(r"REF-[0-9]+", re.IGNORECASE)
+REF_ID = re.compile(r"REF-[0-9]+", re.IGNORECASE)
 
 
 def _also_nested(*keys: str) -> list[str]:
@@ -65,7 +65,7 @@ _DESIGNS = frozenset({"study_design", "included_design"})
 
 
 def id_in_name(path: str) -> str | None:
-    found = _ID_IN_NAME.match(PurePosixPath(path.replace("\\", "/")).name)
+    found = REF_ID.match(PurePosixPath(path.replace("\\", "/")).name)
     return found[0].upper() if found else None
 
 

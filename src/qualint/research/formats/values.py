@@ -34,7 +34,7 @@ _COUNT = re.compile(
 )
 _GROUPED = re.compile(r"[0-9]{1,3}(?:[,. '][0-9]{3})+")
 _SCALED = re.compile(r"([1-9])[.,]([0-9]+)[Ee]\+?([0-9]{1,2})")
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PREPRINT_SERVER = re.compile(r"\b(?:(?i:arxiv|biorxiv|medrxiv|ssrn)|CoRR)\b|^corr$")
 
 _TYPE_NAMES = {
@@ -126,7 +126,7 @@ def count_in(text: str) -> int | None:
 
 
 def truth(text: str) -> bool | None:
-    return _TRUTHS.get(text.lower())
+    return TRUTHS.get(text.lower())
 
 
 def split_keywords(text: str) -> list[str]:

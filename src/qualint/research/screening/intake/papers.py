@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct, structs
 
 from qualint.research.formats.values import is_absent
-from qualint.research.record import Record
+from qualint.research.record import FIELDS_OF_THE_FILE, Record
 from qualint.research.screening.sheets import distinct_names
 from qualint.research.screening.stamps import digest
-
-_OF_THE_FILE = ("path", "line", "format", "malformed", "id", "id_is_position")
 
 
 class Paper(Struct, frozen=True):
@@ -90,7 +88,7 @@ def merge(papers: Sequence[Paper]) -> Paper:
     cells: dict[str, str] = {}
     for paper in papers:
         for name, value in structs.asdict(paper.record).items():
-            if name not in _OF_THE_FILE and values[name] in (None, (), {}):
+            if name not in FIELDS_OF_THE_FILE and values[name] in (None, (), {}):
                 values[name] = value
         cells |= {column: cell for column, cell in paper.cells.items() if not cells.get(column)}
     values["abstract"] = fullest.record.abstract

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, structs
 from qualint.errors import UnreadableFileError
 from qualint.parsing.document import Document, ParseError
 from qualint.parsing.yaml import parse_yaml
+from qualint.research.formats.values import TRUTHS
 from qualint.research.screening.protocol.criteria import Custom, custom_criteria
 from qualint.settings.screen import ProjectType, Provider
 from qualint.workspace.files import MEBIBYTE, read_text
@@ -104,14 +105,11 @@ class _Config:
 
     def _checked(self, name: str, value: Any, kind: Any) -> Any:
         if kind is Validation and isinstance(value, dict):
-            value = {key: _YAML_1_1.get(str(item).lower(), item) for key, item in value.items()}
+            # The stages that share the file read it as YAML 1.1, where `yes` is a boolean.
+            value = {key: TRUTHS.get(str(item).lower(), item) for key, item in value.items()}
         try:
             return msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:
             choices = " or ".join(getattr(kind, "__args__", ()))
             cause = f"must be {choices}, not `{value}`" if choices else f"is wrong: {error}"
             raise UnreadableFileError(self._path, f"`{name}` {cause}") from error
-
-
-# The stages that share the file read it as YAML 1.1, where these words are booleans.
-_YAML_1_1 = {"yes": True, "on": True, "no": False, "off": False}
