@@ -30,7 +30,6 @@ _LARGEST_NUMBER = 2**63
 @dataclass
 class Contract:
     id: str
-    written_at: str
     files: tuple[str, ...]  # paths and globs
     tier: str | None
     budget_usd: float | None
@@ -46,7 +45,6 @@ class Contract:
 @dataclass(frozen=True)
 class AgentRun:
     id: str
-    ended_at: str
     seconds: float
 
 
@@ -133,7 +131,6 @@ class _Reader:
         tier = str(content.get("tier"))
         contract = Contract(
             id=names[0],
-            written_at=_time(row),
             files=_files(content.get("constraints")) or _files(content),
             tier=tier if tier.isdecimal() else None,
             budget_usd=_positive(content.get("max_budget_usd")),
@@ -160,7 +157,7 @@ class _Reader:
         milliseconds = _positive(row.get("duration_ms"))
         if milliseconds:
             run_id = f"{row.get('id', '')}@{_time(row)}"
-            self.database.runs.append(AgentRun(run_id, _time(row), milliseconds / 1000))
+            self.database.runs.append(AgentRun(run_id, milliseconds / 1000))
         return milliseconds is not None
 
 
