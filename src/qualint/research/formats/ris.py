@@ -77,11 +77,7 @@ class _Splitter:
     def _take(self, found: re.Match[str], line: int) -> Iterator[tuple[list[Tag], bool]]:
         name, value = found[1], found[2] or ""
         if name == "ER":
-            if self._tags:
-                yield self._cut(len(self._tags)), True
-            # Joined exports: the first had no line end after its last `ER`.
-            if (joined := _TAG.match(value.lstrip("\ufeff "))) and joined[1] != "ER":
-                yield from self._take(joined, line)
+            yield from self._end(value, line)
             return
         if name == "TY":
             yield from self._start()
@@ -90,6 +86,13 @@ class _Splitter:
             if self._keep_lone_titles or _has(loose, _SIGNS_OF_A_WORK - _TITLES):
                 yield loose, False
         self._tags.append(Tag(name, line, [value]))
+
+    def _end(self, rest: str, line: int) -> Iterator[tuple[list[Tag], bool]]:
+        if self._tags:
+            yield self._cut(len(self._tags)), True
+        # Joined exports: the first had no line end after its last `ER`.
+        if (joined := _TAG.match(rest.lstrip("\ufeff "))) and joined[1] != "ER":
+            yield from self._take(joined, line)
 
     def _start(self) -> Iterator[tuple[list[Tag], bool]]:
         if self._type_at is None:
