@@ -54,9 +54,10 @@ class AgentFile:
         return posixpath.dirname(self.path)
 
     @property
-    def is_plugin_prompt(self) -> bool:
-        """It is used in other projects, so a plain path in it may mean one of their files."""
-        return self.plugin is not None and self.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
+    def is_shipped(self) -> bool:
+        """Whether other projects install it: from a plugin, or from a plain folder of skills."""
+        is_loaded_here = self.skill is None or "/." in "/".join(["", self.skill, *self.seen_as])
+        return self.kind is not Kind.MEMORY and (self.plugin is not None or not is_loaded_here)
 
 
 class Oddity(Enum):

@@ -44,6 +44,12 @@ def is_illustration(file: AgentFile) -> bool:
     return is_inner_file and not _ILLUSTRATION_FOLDERS.isdisjoint(folders[-1:])
 
 
+def may_be_the_users(path: str, file: AgentFile) -> bool:
+    """In a shipped file, `CLAUDE.md` or `.github/x.md` may mean the project that installs it."""
+    is_hidden = path.startswith(".") and not is_explicitly_relative(path)
+    return file.is_shipped and (is_hidden or path in MEMORY_FILES)
+
+
 def is_explicitly_relative(path: str) -> bool:
     return path.startswith(("./", "../"))
 

@@ -37,6 +37,13 @@ def is_placeholder(text: str) -> bool:
     return _PLACEHOLDER.search(text) is not None
 
 
+def _is_quotation(block: "Block") -> bool:
+    """A block quote after a colon shows some wording. Its verbs are not meant for this reader."""
+    lines, at = block.file_lines, block.line - 1
+    above = "".join(lines[max(at - 2, 0) : at])
+    return lines[at].lstrip().startswith(">") and above.rstrip(" *_").endswith(":")
+
+
 class _Sentence:
     def __init__(self, prose: str, start: int, end: int) -> None:
         signs = [
@@ -68,6 +75,8 @@ class Sentences:
         """The last verb before this place. An output stays one, even in an example."""
         sentence = self._at(offset)
         cue = sentence.cue(offset)
+        if cue is Cue.READ and _is_quotation(self._block):
+            cue = Cue.NONE
         is_imagined = cue is Cue.NONE and sentence.is_hypothetical
         is_example = cue is not Cue.WRITE and (is_imagined or sentence.excuses(offset))
         return Cue.EXAMPLE if is_example else cue

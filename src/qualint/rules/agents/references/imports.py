@@ -9,7 +9,7 @@ from qualint.rules.agents.examples import NOTES, tree
 from qualint.rules.agents.facts import Cue, Form, Mention
 from qualint.rules.agents.kinds import IMPORTERS, REFERENCES, Kind
 from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import MEMORY_FILES, is_explicitly_relative
+from qualint.rules.agents.places import MEMORY_FILES, is_explicitly_relative, may_be_the_users
 from qualint.rules.agents.references.targets import Dead, Target, dead, report, target_of
 
 MAX_HOPS = 4
@@ -48,7 +48,7 @@ def dead_imports(layout: Layout) -> Iterator[Dead]:
     for file, mention in layout.mentions(Form.IMPORT):
         anywhere = target_of(mention.target, file)
         target = _beside(file, mention) if file.kind in IMPORTERS else anywhere
-        is_excused = mention.cue is Cue.EXAMPLE or _is_the_users(file, mention.target)
+        is_excused = mention.cue is Cue.EXAMPLE or may_be_the_users(mention.target, file)
         if is_excused or not target.is_dead(layout.repository):
             continue
         found = anywhere.find(layout.repository)
@@ -68,12 +68,6 @@ def import_chains(layout: Layout) -> Iterator[Finding]:
     roots = [path for path in graph if _loads_by_itself(layout, layout.files[path])]
     yield from _too_deep(graph, roots)
     yield from _circles(graph, roots)
-
-
-def _is_the_users(file: AgentFile, path: str) -> bool:
-    """In a plugin's prompt, `@CLAUDE.md` and `@.github/x.md` mean the project that installs it."""
-    is_hidden = path.startswith(".") and not is_explicitly_relative(path)
-    return file.is_plugin_prompt and (is_hidden or path in MEMORY_FILES)
 
 
 def _beside(file: AgentFile, mention: Mention) -> Target:

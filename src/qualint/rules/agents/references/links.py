@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
 from qualint.rules.agents.facts import Form, Mention
-from qualint.rules.agents.kinds import REFERENCES
+from qualint.rules.agents.kinds import REFERENCES, Kind
 from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import is_explicitly_relative, is_illustration
+from qualint.rules.agents.places import is_explicitly_relative, is_illustration, may_be_the_users
 from qualint.rules.agents.reading.mentions import anchor_key
 from qualint.rules.agents.references.targets import Dead, dead, namesake_advice, report, target_of
 
@@ -64,8 +64,9 @@ def dead_links(layout: Layout) -> Iterator[Dead]:
 
 def _severity(file: AgentFile, target: str) -> Severity:
     is_plain = not (is_explicitly_relative(target) or target.startswith("$"))
-    is_doubtful = is_illustration(file) or (is_plain and file.is_plugin_prompt)
-    return Severity.WARNING if is_doubtful else Severity.ERROR
+    is_plugin_prompt = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
+    is_users = (is_plain and is_plugin_prompt) or may_be_the_users(target, file)
+    return Severity.WARNING if is_users or is_illustration(file) else Severity.ERROR
 
 
 def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:

@@ -28,9 +28,7 @@ RULES = (MISSING_COMPONENT,)
 def missing_components(layout: Layout) -> Iterator[Dead]:
     for path, root, listed in _listed_paths(layout):
         target = Target(listed.path, [join(root, listed.path)])
-        # A path of a forbidden form has its finding already.
-        is_well_formed = is_explicitly_relative(listed.path) and ".." not in listed.path.split("/")
-        if is_well_formed and target.is_dead(layout.repository):
+        if _is_well_formed(listed) and target.is_dead(layout.repository):
             yield dead(MISSING_COMPONENT, path, listed, target, f"The `{listed.field}` path")
 
 
@@ -41,6 +39,12 @@ def dangling_symlinks(layout: Layout) -> Iterator[Dead]:
         if target.is_dead(repository):
             message = f"The symlink's target `{target.written}` does not exist."
             yield Dead(MISSING_COMPONENT.finding(link, 1, message), target)
+
+
+def _is_well_formed(listed: ListedPath) -> bool:
+    """A path of a forbidden form has its finding already."""
+    stays_inside = is_explicitly_relative(listed.path) and ".." not in listed.path.split("/")
+    return stays_inside and (listed.field != "agents" or listed.path.endswith(".md"))
 
 
 def _listed_paths(layout: Layout) -> Iterator[tuple[str, str, ListedPath]]:

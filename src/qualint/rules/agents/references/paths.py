@@ -7,7 +7,7 @@ from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
 from qualint.rules.agents.facts import Cue, Form, Mention
 from qualint.rules.agents.kinds import REFERENCES
 from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import is_illustration
+from qualint.rules.agents.places import is_illustration, may_be_the_users
 from qualint.rules.agents.reading import mentions
 from qualint.rules.agents.reading.variables import split_variable
 from qualint.rules.agents.references.targets import Dead, Target, dead, namesake_advice, target_of
@@ -80,14 +80,9 @@ def _severity(layout: Layout, file: AgentFile, path: Mention, target: Target) ->
     return Severity.WARNING if is_doubtful else Severity.ERROR
 
 
-def _is_in_collection(file: AgentFile) -> bool:
-    """No client loads a skill from a plain folder. Like a plugin, it is installed elsewhere."""
-    return file.skill is not None and "/." not in "/".join(["", file.skill, *file.seen_as])
-
-
 def _may_mean_another(layout: Layout, file: AgentFile, path: str) -> bool:
     """Whether the path may lie in the user's project, or in a sibling skill that prose names."""
-    if path.startswith(mentions.PROJECT_PREFIXES) and _is_in_collection(file):
+    if may_be_the_users(path, file):
         return True
     folder = join(file.skill or "", path.partition("/")[0])
     if path.startswith(mentions.WEAK_PREFIXES) and not layout.repository.is_dir(folder):
