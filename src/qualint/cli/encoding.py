@@ -1,6 +1,7 @@
 """UTF-8 for file names and pipes, whatever the locale."""
 
 import io
+import locale
 import os
 import sys
 
@@ -12,8 +13,9 @@ def restart_unless_utf8() -> None:
     """
     if sys.getfilesystemencoding() == "utf-8" or not sys.executable:
         return
-    os.environ.setdefault("PYTHONIOENCODING", f"{sys.stdout.encoding}:surrogateescape")
-    os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_in_utf8, sys.orig_argv[1:])])
+    os.environ.setdefault("PYTHONIOENCODING", locale.getencoding())  # a terminal's
+    arguments = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+    os.execv(sys.executable, list(map(_in_utf8, arguments)))
 
 
 def _in_utf8(argument: str) -> bytes:
@@ -30,7 +32,6 @@ def set_up_streams() -> None:
     """Pipes and files carry the same bytes on every system. A terminal keeps its own encoding."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-            if not stream.isatty():
-                newline = None if stream is sys.stdin else "\n"
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline=newline)
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            newline = None if stream.isatty() or stream is sys.stdin else "\n"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline=newline)
