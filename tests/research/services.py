@@ -1,13 +1,13 @@
 """The five scholarly services on one real HTTP server on loopback."""
 
 import json
-import threading
 import time
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
+
+from tests.loopback import NO_PROXY, Handler, serving
 
 NAMES = ("semantic_scholar", "crossref", "datacite", "opencitations", "doi")
 
@@ -98,45 +98,32 @@ class Services:
         return Reply(200, [{"RA": agency} if agency else {"status": "DOI does not exist"}])
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         url = urlsplit(self.path)
         _, service, path = url.path.split("/", 2)
-        sent = self.rfile.read(int(self.headers.get("content-length", 0)))
+        sent = json.loads(self.sent_body() or "0")
         query = {key: values[0] for key, values in parse_qs(url.query).items()}
-        headers = {key.lower(): value for key, value in self.headers.items()}
         seen = Seen(
-            service, f"/{unquote(path)}", query, headers, json.loads(sent or "0"), time.monotonic()
+            service, f"/{unquote(path)}", query, self.sent_headers(), sent, time.monotonic()
         )
-        self._send(self.server.services.answer(seen))
+        self._send(self.server.service.answer(seen))
 
     do_POST = do_GET  # noqa: N815
 
     def _send(self, reply):
         time.sleep(reply.delay)
         body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-        self.send_response(reply.status)
         # Generous limits, which the client adopts, keep the tests quick.
         headers = {"x-rate-limit-limit": "1000", "content-length": str(len(body)), **reply.headers}
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if reply.cut_short else body)
-
-    def log_message(self, *_arguments):
-        pass
+        self.reply(reply.status, body[: len(body) // 2] if reply.cut_short else body, headers)
 
 
 @contextmanager
 def running():
     """Its `environment` points every base URL here, so that no real service can be asked."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.services = services = Services()
-        base = f"http://127.0.0.1:{server.server_port}"
-        services.environment = {f"QUALINT_{name.upper()}_URL": f"{base}/{name}" for name in NAMES}
-        services.environment |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield services
-        finally:
-            server.shutdown()
+    services = Services()
+    with serving(_Handler, services) as base:
+        urls = {f"QUALINT_{name.upper()}_URL": f"{base}/{name}" for name in NAMES}
+        services.environment = urls | NO_PROXY
+        yield services

@@ -1,23 +1,26 @@
 import pytest
 
-from tests.research.screening.support import KEY, Provider, Review
+from tests.loopback import NO_PROXY, serving
+from tests.research.screening.support import KEY, Provider, ProviderHandler, Review
 
 
 @pytest.fixture
 def provider(monkeypatch):
     """Every provider's address points at it, so no test can reach a hosted service."""
     provider = Provider()
-    for name in ("GROQ_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST"):
-        monkeypatch.setenv(name, provider.url)
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
-    for name in ("GROQ", "ANTHROPIC", "OLLAMA", "OPENAI"):
-        monkeypatch.setenv(f"{name}_API_KEY", KEY)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("LLM_PROVIDER", raising=False)
-    yield provider
-    provider.server.shutdown()
-    provider.server.server_close()
+    with serving(ProviderHandler, provider) as url:
+        provider.url = url
+        addresses = dict.fromkeys(("GROQ_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST"), url)
+        keys = {f"{name}_API_KEY": KEY for name in ("GROQ", "ANTHROPIC", "OLLAMA", "OPENAI")}
+        for name, value in {
+            **addresses,
+            "OPENAI_BASE_URL": f"{url}/v1",
+            **keys,
+            **NO_PROXY,
+        }.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.delenv("LLM_PROVIDER", raising=False)
+        yield provider
 
 
 @pytest.fixture

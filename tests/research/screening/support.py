@@ -4,10 +4,8 @@ import csv
 import io
 import json
 import re
-import threading
 import time
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from click.testing import CliRunner
 
@@ -15,6 +13,7 @@ from qualint.cli.screen import command
 from qualint.errors import QualintError
 from qualint.research.record import Author, Format, Record
 from qualint.research.screening.intake.papers import papers_from
+from tests.loopback import Handler
 
 KEY = "loopback-key-0123456789"
 QUESTION = "Do chatbots improve speaking skills?"
@@ -91,14 +90,7 @@ class Provider:
         self.script = {}
         self.always = None
         self.seen = []
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
-        self.server.request_queue_size = 64
-        self.server.server_bind()
-        self.server.server_activate()
-        self.server.provider = self
-        self.server.handle_error = lambda *_: None  # a killed client breaks the pipe
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.url = ""
 
     @property
     def titles(self):
@@ -112,12 +104,12 @@ class Provider:
         return step or Says(reply(SCORES[seen.title.split()[0]]))
 
 
-class _Handler(BaseHTTPRequestHandler):
+class ProviderHandler(Handler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.sent_body())
         title = re.match(r"<title-\w+>\n(.*)", body["messages"][-1]["content"])[1]
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        step = self.server.provider.respond(Seen(title, self.path, headers, body, time.monotonic()))
+        seen = Seen(title, self.path, self.sent_headers(), body, time.monotonic())
+        step = self.server.service.respond(seen)
         if isinstance(step, Says):
             self._send(200, json.dumps(_envelope(self.path, step)).encode(), {})
         elif isinstance(step, Fails):
@@ -127,15 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, step.body, {})
 
     def _send(self, status, body, headers):
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", **headers}.items():
-            self.send_header(name, value)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        """Silent."""
+        self.reply(status, body, {"Content-Type": "application/json", **headers})
 
 
 def _envelope(path, says):
