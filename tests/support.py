@@ -8,9 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import pytest
 
 PROJECT_ROOT = Path(__file__).resolve().parent.parent
 QUALINT = [sys.executable, "-m", "qualint"]
+ASCII_LOCALE = {
+    "LC_ALL": "C",
+    "PYTHONUTF8": "0",
+    "PYTHONCOERCECLOCALE": "0",
+    "PYTHONWARNDEFAULTENCODING": "1",
+    "PYTHONWARNINGS": "error::EncodingWarning",
+}
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, links or file modes")
 
 
 class Repo:

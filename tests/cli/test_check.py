@@ -10,9 +10,7 @@ import pytest
 from qualint.cli.main import COMMANDS
 from qualint.parsing.schemas import bundled_schema
 from tests.samples import CLEAN, SKILL_TREE, swallowing, tally
-from tests.support import QUALINT
-
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and devices")
+from tests.support import ASCII_LOCALE, QUALINT, posix_only
 
 
 def test_a_finding_shows_its_place_its_line_and_the_remedy(repo):
@@ -43,8 +41,7 @@ def test_colour_and_width(repo):
 
 def test_checked_text_cannot_steer_the_terminal(repo):
     repo.write({"a.py": "import requests\nrequests.get('\x1b[2J\u202eé')\n"})
-    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    assert "requests.get('\\x1b[2J\\u202eé')" in repo.run("check", env=ascii_locale).stdout
+    assert "requests.get('\\x1b[2J\\u202eé')" in repo.run("check", env=ASCII_LOCALE).stdout
 
 
 def test_json_follows_its_schema(repo):

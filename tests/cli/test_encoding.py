@@ -4,10 +4,8 @@ import json
 
 from tests.research.sources import FOLDER, page
 from tests.samples import swallowing
-from tests.support import places
+from tests.support import ASCII_LOCALE, places
 
-ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-ASCII_LOCALE |= {"PYTHONWARNDEFAULTENCODING": "1", "PYTHONWARNINGS": "error::EncodingWarning"}
 SKILL = "---\nname: notes\ndescription: Takes notes.\n---\n\nSee [the guide](./日本.md).\n"
 
 

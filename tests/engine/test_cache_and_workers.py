@@ -11,7 +11,7 @@ from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.settings import Settings
 from tests.samples import CLEAN, long_function, swallowing, tally
-from tests.support import QUALINT, places
+from tests.support import QUALINT, places, posix_only
 
 
 def database_of(repo):
@@ -101,7 +101,7 @@ def test_two_runs_at_once_agree(repo):
     assert analyzed_anew(repo) == 0
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs symlinks and named pipes")
+@posix_only
 def test_odd_files_do_not_stop_the_others(repo, tmp_path):
     (tmp_path / "outside.py").write_text(swallowing(), encoding="utf-8")
     repo.write(

@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 
 import pytest
@@ -9,7 +8,7 @@ from qualint.engine.fixes.applying import fix
 from qualint.engine.project import open_project
 from qualint.engine.request import Request
 from tests.samples import SKILL, SKILL_TREE
-from tests.support import Repo
+from tests.support import Repo, posix_only
 
 MARK = "qualint: ignore"
 LOGGING = "import logging\nlog = logging.getLogger()\ntry:\n    go()\nexcept Exception:\n    "
@@ -94,7 +93,7 @@ def test_what_is_not_sure_is_left_alone(repo, text):
     assert repo.read("a.py") == text
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs file modes")
+@posix_only
 def test_a_declared_encoding_and_the_mode_are_kept(repo):
     text = "# coding: shift_jis\nopen('表.txt')\n"
     repo.write({"a.py": text.encode("shift_jis")})

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,8 +7,8 @@ from qualint.workspace import snapshots
 from qualint.workspace.files import write_atomically
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode
+from tests.support import posix_only
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and file modes")
 VIEWS = {
     "work tree": snapshots.work_tree,
     "index": snapshots.index,

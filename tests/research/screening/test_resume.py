@@ -1,13 +1,12 @@
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 
 import pytest
 
 from tests.research.screening.support import Says, reply
-from tests.support import QUALINT
+from tests.support import QUALINT, posix_only
 
 TITLES = [f"{word} {n}" for n in range(4) for word in ("keep", "maybe", "drop")]
 
@@ -52,7 +51,7 @@ def test_a_killed_run_resumes_to_the_files_of_an_unbroken_one(review, provider, 
     assert review.json("run")["this_run"]["replies"] == 0
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+@posix_only
 @pytest.mark.parametrize("presses, scored", [(1, 6), (2, 5)])
 def test_ctrl_c_keeps_the_reply_in_flight_unless_pressed_twice(review, provider, presses, scored):
     review.given(*TITLES).approved()
