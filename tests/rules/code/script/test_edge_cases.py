@@ -27,7 +27,7 @@ def test_guards(expect):
     expect(
         CHECK,
         """
-        async function load(db, list, text, params, bookService, shell) {
+        async function load(db, list, text, params, shell) {
           const a = list.find((x) => x); assert(a); a.b;
           const b = list.find((x) => x); b && b.c;
           let c = list.find((x) => x); c ??= {}; c.d;
@@ -39,9 +39,50 @@ def test_guards(expect):
           if (/b/.test(text)) text.match(/b/)[0];
           if (params.headers.has("a")) params.headers.get("a").trim();
           text.match(/^\\s*/)[0];
-          (await bookService.findOne(1)).title;
           shell.exec("ls").stdout;
           caches.match(text).then(use);
+        }
+        """,
+    )
+
+
+def test_look_ups_that_earlier_code_settles(expect):
+    expect(
+        CHECK,
+        """
+        var ROOT = /^[a-z]*/;
+        if (windows) ROOT = /^[/]*/;
+        function load(ids, books, tabs, notes, text) {
+          if (books.length !== ids.length || tabs.length < 2 || !notes.length) return;
+          books.find((book) => book.id === ids[1]).title;
+          notes.find((note) => note.id === ids[1]).title; //! maybe-null-used
+          tabs.filter((tab) => tab.id !== text)[0].id;
+          tabs.filter((tab) => tab.open)[0].id; //! first-of-maybe-empty
+          if (text.find((each) => each?.a)) text.find((each) => each.a).b;
+          text.replace(/<(.+)>/, (all, inner) => inner.match(/.+/)[0]);
+          ROOT.exec(text)[0];
+        }
+        """,
+    )
+
+
+def test_what_is_out_of_sight(expect):
+    expect(
+        CHECK,
+        """
+        class Books {
+          async findOne(id) { throw new Missing(id); }
+          async findById(id) { return this.rows[id]; }
+          async load(db, text, shape, bookService) {
+            (await this.findOne(1)).title;
+            (await this.bookService.findOne(1)).title;
+            (await this.findById(1)).title; //! maybe-null-used
+            (await bookService.findOne(1)).title; //! maybe-null-used
+            const book = await db.findOne({}); announce(book); book.title; //! maybe-null-used
+            text.match(shape)[1]; //! maybe-null-used
+            (await db.query(text)).rows[0].a; //! first-of-maybe-empty
+            (await db.query(COUNT_BOOKS)).rows[0].a;
+          }
         }
         """,
     )
@@ -58,6 +99,11 @@ def test_warnings(expect):
         const c = (list) => list.length && list.reduce(add) + list[0].name;
         const d = (pair: [A, B]) => pair[0].name;
         const e = (word) => word.trim()[0].length; //! maybe-empty-string
+        const g = (word) => word.trim()[0]; //! maybe-empty-string
+        const h = (list) => list[0] && list[0].name;
+        const helper = (list) => list[0].name;
+        export const shared = (list) => list[0].name; //! unchecked-index
+        helper(books), shared(books);
         const f = (word) => word && word[0].toUpperCase();
         slow.post("/", {}); //! maybe-no-timeout
         axios("/"); //! maybe-no-timeout

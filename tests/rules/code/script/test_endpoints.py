@@ -245,6 +245,58 @@ def test_removing_a_validator_blocks_the_commit(repo, path, old, new, blamed):
     assert [f"{each['path']}:{each['line']}" for each in findings] == blamed
 
 
+def test_less_common_forms(bodies):
+    bodies(
+        """
+        import { parse as read } from "valibot";
+        app.post("/1", (req, res) => save(read(Book, req.body)));
+        app.post("/2", (req, res) => { const a = {}; Object.assign(a, req.body); B.parse(a); });
+        app.post("/3", raw(), (req, res) => queue.push(req.body));
+        app.post("/4", raw(), (req, res) => save(JSON.parse(req.body))); //! body-without-schema
+        app.post("/5", (req, res) => { let event = req.body; event = signed(); save(event); });
+        app.post("/6", async (c) => { const a = await c.req.formData(); fetch(u, { body: a }); });
+        app.on(["PUT"], "/7", async (c) => save(await c.req.json())); //! body-without-schema
+        @Controller() class Books {
+          @Post() a(@Body(new JoiPipe(shape)) book: any) {}
+          @Post() b(@Body() book: any) {} //! body-without-schema
+        }
+        """
+    )
+
+
+WIRED = {
+    "tsconfig.json": '{"compilerOptions": {"paths": {"@shop": ["lib/tools.js"]}}}',
+    "lib/tools.js": "export * from './guards';",
+    "lib/guards/index.js": GUARD,
+    "lib/mounted.js": GUARD,
+    "packages/a/package.json": '{"name": "@example/checks", "main": "entry.js"}',
+    "packages/a/entry.js": GUARD,
+    "app.js": "import { guard } from './lib/mounted'; app.use(guard(B), require('./below'));",
+    "below.js": "const r = Router(); r.post('/', (req, res) => f(req.body)); module.exports = r;",
+    "alias.js": "import { guard } from '@shop'; app.post('/', guard(B), (q) => f(q.body));",
+    "package.js": "import { guard } from '@example/checks';\n"
+    "app.post('/', guard(B), (req, res) => f(req.body));",
+    "peek.js": "export const peek = (req, res, next) => next(req.body.token);",
+    "one.js": "import { peek } from './peek'; app.post('/1', peek, (req, res) => f());",
+    "two.js": "import { peek } from './peek'; app.post('/2', peek, (req, res) => f());",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "blamed"),
+    [
+        ("lib/guards/index.js", ["alias.js"]),
+        ("lib/mounted.js", ["below.js"]),
+        ("packages/a/entry.js", ["package.js"]),
+        ("one.js", []),
+    ],
+)
+def test_a_run_on_one_file_finds_all_that_rests_on_it(repo, path, blamed):
+    repo.write(WIRED | {path: WIRED[path].replace("shape.parse(req.body);", "")})
+    findings = repo.json("check", path, "--select", CHECK)["findings"]
+    assert [each["path"] for each in findings] == blamed
+
+
 def test_circular_exports_end(bodies):
     bodies(
         {

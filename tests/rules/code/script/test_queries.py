@@ -15,6 +15,8 @@ def test_values_that_reach_a_sink(expect):
           const like = `%${name}%`;
           db.all(`select * from books where title like '${like}'`); //! sql-built-from-values
           db.run("UPDATE a SET b = ':b'".replace(":b", name)); //! sql-built-from-values
+          db.get<Row>(`SELECT 1 FROM a WHERE b = '${clause}'`); //! sql-built-from-values
+          db.get(`SELECT 1 FROM a WHERE b IN (${subquery})`); //! sql-built-from-names
           Book.createQueryBuilder().andWhere(`b.id = ${name}`); //! sql-built-from-values
         }
         app.get("/", (req, res) => {
@@ -24,6 +26,12 @@ def test_values_that_reach_a_sink(expect):
         """,
         only="sql",
     )
+
+
+def test_a_variable_that_holds_one_query_after_another(expect):
+    safe = "text = 'SELECT 1 FROM a'; text += ' WHERE b = 1'; db.query(text);\n" * 300
+    unsafe = "text = 'SELECT 1 FROM a'; text += ` WHERE b = ${b}`; //! sql-built-from-values\n"
+    expect(CHECK, f"function find(db, b) {{ let text;\n{safe}{unsafe}db.query(text); }}")
 
 
 def test_names_and_text_that_is_not_run(expect):

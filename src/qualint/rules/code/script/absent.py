@@ -9,6 +9,8 @@ from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
+from qualint.rules.code.script.foresight import is_foreseen
+from qualint.rules.code.script.names import assigned
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
 
@@ -16,26 +18,26 @@ _FINDS_ONE = ("findOne", "findOneBy", "findUnique", "findFirst", "findById", "fi
 _FINDS_MANY = ("findMany", "findAll")
 _REFINES_A_QUERY = ("lean", "exec", "select", "populate", "sort", "session")
 _HAS_GET = re.compile(r"(?:searchParams|headers)$", re.IGNORECASE)
-_NAMED_AS_REGEX = re.compile(r"(?i:regexp?|pattern)$|(?:^|_)(?:re|RE)(?:$|_)|[a-z]R[eE]$")
+_NAMED_AS_REGEX = re.compile(r"(?i:regexp?|pattern)$|(?:^|_)(?:re|RE)(?:$|_)|[a-z]R[eE]$|^rx$")
+_NAMED_AS_ONE_ROW = re.compile(r"(?<!ac)count|total|sum\b|stats|exists|insert|create", re.I)
+_THROWS = re.compile(r"\bthrow\b|[oO]r(?:Throw|Fail)")
 _NAMED_AS_PREDICATE = re.compile(r"(?:is|has|matches)[A-Z]|predicate$|Boolean$")
-# A project's own `findOne` often throws when there is nothing.
-_OWN_LAYER = re.compile(r"^this$|service$", re.IGNORECASE)
 
 
 def check(unit: Unit) -> Iterator[Finding]:
-    values = flow.Flow(unit)
+    values, reader = flow.Flow(unit), TextReader(unit)
     for call in unit.calls(("find", "findLast", "match", "exec", "get", *_FINDS_ONE)):
         if result := _nullable_result(unit, call):
-            use = _first_unguarded(unit, values.carriers(result), [])
-            if use and not _was_checked(values, call, use):
+            use = _first_unguarded(values.carriers(result), [])
+            if use and not is_foreseen(unit, values, call, use):
                 message = (
                     f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
                 )
                 yield unit.finding(MAYBE_NULL_USED, _key_node(use), message)
     for call in unit.calls(("filter", "query", *_FINDS_MANY)):
         holders, lists = _lists(unit, values, call)
-        use = _first_unguarded(unit, values.read(lists, "0"), [*holders, *lists])
-        if use and not _was_checked(values, call, use) and not _always_gives_row(unit, call):
+        use = _first_unguarded(values.read(lists, "0"), [*holders, *lists])
+        if use and not (is_foreseen(unit, values, call, use) or _always_gives_row(reader, call)):
             message = f"`{nodes.shown(call)}` can be empty, and its first item is used unchecked."
             yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message)
 
@@ -44,15 +46,13 @@ def _key_node(use: Node) -> Node:
     return use["property"] or use
 
 
-def _first_unguarded(unit: Unit, carriers: list[Node], containers: list[Node]) -> Node:
+def _first_unguarded(carriers: list[Node], containers: list[Node]) -> Node:
     """The first access to the value, unless a test of it or of its list comes before."""
     uses = [access.node for carrier in carriers for access in flow.accesses(carrier)]
     if not uses:
         return NOTHING
     use = min(uses, key=lambda node: node.start)
     guards = [*filter(_is_guard, carriers), *filter(_guards_its_items, containers)]
-    if unit.path.endswith(("ts", "tsx")):
-        guards += filter(_may_be_asserted, carriers)
     # A pattern stands before the value that it takes apart.
     reach = use.parent.end if use.type in nodes.PATTERNS else use.end
     is_guarded = any(guard.start < reach for guard in guards) or flow.is_caught(use)
@@ -63,29 +63,8 @@ def _is_guard(carrier: Node) -> bool:
     return flow.is_tested(carrier) or any(access.is_optional for access in flow.accesses(carrier))
 
 
-def _may_be_asserted(carrier: Node) -> bool:
-    """TypeScript lets a call that is a whole statement, as `allow(user);` is, rule out null."""
-    call = nodes.call_given(carrier)
-    return call.parent.type == "expression_statement" and nodes.callee(call).type == "identifier"
-
-
 def _guards_its_items(carrier: Node) -> bool:
     return flow.is_tested(carrier) or flow.is_probed(carrier)
-
-
-def _was_checked(values: flow.Flow, call: Node, use: Node) -> bool:
-    """By the same call, or by `has`, `some` or `test`, before this one."""
-    if values.was_tested(call, call):
-        return True
-    name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.argument(call, 0)
-    probes = {"get": ("has",), "match": ("test", "includes", "startsWith"), "exec": ("test",)}
-    wanted = probes.get(name, ("some", "includes"))
-    pair = {subject.text, given.text}
-    return any(
-        {nodes.receiver(other).text, nodes.argument(other, 0).text} == pair
-        or (name not in ("get", "exec") and nodes.receiver(other).text == subject.text)
-        for other in values.calls_before(wanted, use)
-    )
 
 
 def _nullable_result(unit: Unit, call: Node) -> Node:
@@ -93,7 +72,7 @@ def _nullable_result(unit: Unit, call: Node) -> Node:
     if not subject:
         return NOTHING
     if name in _FINDS_ONE:
-        return _awaited_query(call)
+        return _awaited_query(unit, call)
     given = nodes.arguments(call)
     return call if len(given) == 1 and _can_miss(unit, name, subject, given[0]) else NOTHING
 
@@ -104,10 +83,18 @@ def _can_miss(unit: Unit, name: str, subject: Node, given: Node) -> bool:
         names = (nodes.last_name(subject), nodes.last_name(origin), nodes.called_name(origin))
         return any(map(_HAS_GET.search, names))
     if name == "match":
-        return given.type == "string" or _is_regex_that_can_fail(unit, given)
+        is_unseen = unit.names.value(given).type != "regex" and _is_read_as_match(unit, given)
+        return given.type == "string" or is_unseen or _is_regex_that_can_fail(unit, given)
     if name == "exec":
         return _is_regex_that_can_fail(unit, subject)
     return _is_predicate(unit, given)
+
+
+def _is_read_as_match(unit: Unit, pattern: Node) -> bool:
+    """Routers and caches have a `match` too, but their results have no numbered groups."""
+    carriers = flow.Flow(unit).carriers(nodes.call_given(pattern))
+    keys = (access.key for carrier in carriers for access in flow.accesses(carrier))
+    return any(key.isdigit() or key == "groups" for key in keys)
 
 
 def _is_predicate(unit: Unit, node: Node) -> bool:
@@ -118,9 +105,10 @@ def _is_predicate(unit: Unit, node: Node) -> bool:
 
 
 def _is_regex_that_can_fail(unit: Unit, node: Node) -> bool:
-    value = unit.names.value(node)
-    if value.type == "regex":
-        return not _matches_anything(value.text[1:].rpartition("/")[0])
+    value, binding = unit.names.value(node), unit.names.get(node)
+    choices = [binding.value, *map(assigned, binding.writes)] if binding and binding.writes else []
+    if literals := [each for each in choices or [value] if each.type == "regex"]:
+        return not all(_matches_anything(each.text[1:].rpartition("/")[0]) for each in literals)
     return nodes.called_name(value) == "RegExp" or bool(
         _NAMED_AS_REGEX.search(nodes.last_name(node))
     )
@@ -135,9 +123,21 @@ def _matches_anything(pattern: str) -> bool:
             return False
 
 
-def _awaited_query(call: Node) -> Node:
+def _may_throw_instead(unit: Unit, call: Node) -> bool:
+    """A TypeScript class's own `findOne`, or that of its service, often throws on a miss."""
+    subject, name = nodes.receiver(call), nodes.called_name(call)
+    if not unit.path.endswith(("ts", "tsx")) or nodes.root_of(subject).type != "this":
+        return False
+    if subject.type != "this":
+        return nodes.last_name(subject).lower().endswith("service")
+    methods = nodes.this_of(subject)["body"].children
+    own = next((each for each in methods if nodes.key_of(each) == name), NOTHING)
+    return bool(_THROWS.search(own.text))
+
+
+def _awaited_query(unit: Unit, call: Node) -> Node:
     """The `await` of a query, past the calls that only refine it."""
-    if _OWN_LAYER.search(nodes.last_name(nodes.receiver(call))):
+    if _may_throw_instead(unit, call):
         return NOTHING
     if any("rejectOnEmpty" in nodes.fields(given) for given in nodes.arguments(call)):
         return NOTHING
@@ -152,7 +152,7 @@ def _lists(unit: Unit, values: flow.Flow, call: Node) -> tuple[list[Node], list[
     if name == "filter":
         is_filter = nodes.receiver(call) and _is_predicate(unit, nodes.argument(call, 0))
         return [], values.carriers(call) if is_filter else []
-    result = _awaited_query(call)
+    result = _awaited_query(unit, call)
     carriers = values.carriers(result) if result else []
     if name != "query":
         return [], carriers
@@ -160,9 +160,12 @@ def _lists(unit: Unit, values: flow.Flow, call: Node) -> tuple[list[Node], list[
     return carriers, [*values.read(carriers, "rows"), *values.read(unpacked, "0")]
 
 
-def _always_gives_row(unit: Unit, call: Node) -> bool:
-    """Text that is out of sight may be a COUNT."""
+def _always_gives_row(reader: TextReader, call: Node) -> bool:
+    """Text that is out of sight is taken for an ordinary query, unless its name says otherwise."""
     if nodes.called_name(call) != "query":
         return False
-    pieces = TextReader(unit).query(call).pieces
-    return not sql.begins_like_sql(pieces[0]) or sql.always_gives_row(pieces)
+    pieces = reader.query(call).pieces
+    if sql.begins_like_sql(pieces[0]):
+        return sql.always_gives_row(pieces)
+    names = (nodes.argument(call, 0).text[:200], nodes.qualified_name(call))
+    return any(map(_NAMED_AS_ONE_ROW.search, names))

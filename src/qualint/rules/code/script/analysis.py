@@ -53,4 +53,5 @@ def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[ScriptFact
     if not kind.gets("code.input-validation") or path.endswith((".vue", ".svelte")):
         return Analysis(results, ScriptFacts(clones))
     module = describe(unit)
-    return Analysis(results, ScriptFacts(clones, msgpack.encode(module), module.serves))
+    facts = ScriptFacts(clones, msgpack.encode(module), module.serves, module.wires, module.imports)
+    return Analysis(results, facts)

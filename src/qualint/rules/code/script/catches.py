@@ -12,6 +12,7 @@ from qualint.rules.code.script.unit import Unit
 
 _LEVELS = ("log", "error", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
 _LOGGER = re.compile(r"console$|(?:^|_)log$|Log$|logger|logging|winston|pino|consola", re.I)
+_TELLS_THE_USER = re.compile(r"(?:this\.\$?)?(?:toast|notifications?|snackbar)\b")
 _PASSES_IT_ON = re.compile(r"reject$|next$|capture|report|exit$|fail$|throw")
 
 
@@ -66,12 +67,19 @@ def _judge_handling(unit: Unit, handler: Handler) -> Iterator[Finding]:
     if any(map(_raises, inside)):
         return
     logs, reads = list(filter(_is_log, inside)), error_reads(unit, handler.error)
-    if not logs and not reads:
+    if not (logs or reads or _is_expected(handler, inside)):
         message = "This handler neither throws, logs nor uses the error."
         yield unit.finding(QUIET_CATCH, handler.keyword, message)
     elif logs and (fault := _fault_of(logs, reads)):
         message = f"`{nodes.shown(nodes.callee(logs[0]))}` {fault}."
         yield unit.finding(LOG_WITHOUT_CONTEXT, handler.keyword, message)
+
+
+def _is_expected(handler: Handler, inside: list[Node]) -> bool:
+    """The user is told on screen, or a body that is not JSON gets a fallback."""
+    tried = nodes.receiver(nodes.call_given(handler.node))
+    callees = (nodes.callee(node).text[:40] for node in inside if node.type == "call_expression")
+    return nodes.called_name(tried) in ("json", "text") or any(map(_TELLS_THE_USER.match, callees))
 
 
 def _raises(node: Node) -> bool:

@@ -14,8 +14,8 @@ from qualint.rules.code.script.unit import Unit
 
 _COMPARISONS = frozenset({"==", "===", "!=", "!==", "<", ">", "<=", ">=", "instanceof", "in"})
 _ASSERTS = re.compile(
-    r"assert|invariant|ensure|expect|check|verify|require|guard|must|throw|authori[sz]e|validate|Boolean$|ok$"
-    r"|(?:is|has|not)[A-Z]"
+    r"assert|invariant|ensure|expect|check|verify|require|guard|must|throw|authori[sz]e|validate"
+    r"|Boolean$|ok$|(?:is|has|not)[A-Z]"
 )
 # Asking one of these tests the receiver; filling it with one of these makes a test needless.
 _PROBES = frozenset(
@@ -58,6 +58,11 @@ class Flow:
         onward = [node.parent] if node.parent.type == "assignment_expression" else []
         return [node, *onward, *self.carriers(target, hops - 1)]
 
+    def is_overwritten(self, node: Node) -> bool:
+        """Whether the name that is given this value is given another later."""
+        binding = self._unit.names.get(stored_in(node))
+        return bool(binding and binding.writes and binding.writes[-1].start > node.end)
+
     def read(self, carriers: Iterable[Node], key: str) -> list[Node]:
         """The carriers of `value[key]`."""
         found = (access for carrier in carriers for access in accesses(carrier))
@@ -66,13 +71,13 @@ class Flow:
 
     def was_tested(self, node: Node, use: Node) -> bool:
         """Whether an expression spelled like `node` is tested before `use`, in its function."""
-        outermost = [use.function, *nodes.functions_around(use)][-1]
+        outermost = nodes.outermost_function(use)
         offsets = self._tests.get(node.text, [])
         return bisect_left(offsets, outermost.start) < bisect_left(offsets, use.start)
 
     def calls_before(self, names: Iterable[str], use: Node) -> Iterator[Node]:
         """The calls by these names, from the start of the outermost function up to `use`."""
-        outermost = [use.function, *nodes.functions_around(use)][-1]
+        outermost = nodes.outermost_function(use)
         for name in names:
             calls = self._unit.calls_by_name.get(name, [])
             first = bisect_left(calls, outermost.start, key=_start)

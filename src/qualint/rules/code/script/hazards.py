@@ -28,7 +28,8 @@ def check(unit: Unit) -> Iterator[Finding]:
     for rule_finds in (_first_items, _empty_sums, _divisions, _map_entries):
         for subject, use, finding in rule_finds(unit):
             key = (use.function, subject.text)
-            if key not in reported and not (values.was_tested(subject, use) or flow.is_caught(use)):
+            is_tested = values.was_tested(subject, use) or values.was_tested(use, use)
+            if not (key in reported or is_tested or flow.is_caught(use)):
                 reported.add(key)
                 yield finding
     yield from _requests(unit)
@@ -42,19 +43,19 @@ Hazard = tuple[Node, Node, Finding]
 def _first_items(unit: Unit) -> Iterator[Hazard]:
     for item in unit.script.of("subscript_expression"):
         subject, access = item["object"], next(flow.accesses(item), None)
-        if item["index"].text != "0" or not access or _is_waived(item, access):
+        if item["index"].text != "0" or _is_waived(item, access):
             continue
         name = nodes.shown(subject)
-        if _is_text(unit, subject, access.key):
+        if _is_text(unit, subject, access.key if access else ""):
             message = f"`{name}[0]` is undefined if the text is empty."
             yield subject, item, unit.finding(MAYBE_EMPTY_STRING, item, message)
-        elif _is_list_parameter(unit, subject):
+        elif access and _is_list_parameter(unit, subject):
             message = f"`{name}[0]` is undefined if the caller gives an empty list."
             yield subject, item, unit.finding(UNCHECKED_INDEX, item, message)
 
 
-def _is_waived(node: Node, access: flow.Access) -> bool:
-    return access.is_optional or node.is_asserted or "?." in node.marks
+def _is_waived(node: Node, access: flow.Access | None) -> bool:
+    return bool(access and access.is_optional) or flow.is_tested(node) or "?." in node.marks
 
 
 def _is_text(unit: Unit, subject: Node, key: str) -> bool:
@@ -65,13 +66,21 @@ def _is_text(unit: Unit, subject: Node, key: str) -> bool:
 
 
 def _is_list_parameter(unit: Unit, node: Node) -> bool:
-    """Not a tuple or a rest, nor a callback's, whose shape the caller fixes."""
     binding = unit.names.get(node)
     if not binding or binding.kind is not Kind.PARAMETER or binding.writes or node.text == "args":
         return False
     is_tuple = nodes.type_text(binding.value).startswith(("[", "readonly [", "RegExp"))
     is_rest = binding.node.parent.type == "rest_pattern"
-    return not (is_tuple or is_rest or nodes.call_given(binding.scope))
+    return not (is_tuple or is_rest) and _has_unseen_callers(unit, binding.scope)
+
+
+def _has_unseen_callers(unit: Unit, function: Node) -> bool:
+    """Not a callback, nor a helper that only this file calls: their callers fix the shape."""
+    own = unit.names.get(function["name"] or function.parent["name"])
+    if own is None:
+        return not nodes.call_given(function)
+    is_exported = any(outer.type == "export_statement" for outer in function.outward())
+    return is_exported or not own.reads or not all(map(nodes.call_of, own.reads))
 
 
 def _empty_sums(unit: Unit) -> Iterator[Hazard]:

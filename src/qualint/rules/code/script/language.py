@@ -17,6 +17,8 @@ class ScriptFacts(Struct, frozen=True, array_like=True):
     # An encoded `endpoints.model.Module`. Most are never needed, so they are decoded on demand.
     module: bytes = b""
     serves: bool = False  # whether the module has routes, mounts, pipes or handlers
+    wires: bool = False  # whether it has mounts or pipes
+    imports: tuple[str, ...] = ()
 
 
 def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[ScriptFacts]:
@@ -26,17 +28,14 @@ def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[ScriptFac
 
 
 def _across_files(run: Run, facts: Mapping[str, ScriptFacts]) -> Iterable[Result]:
-    if not run.wants("code.input-validation"):
+    if not (run.wants("code.input-validation") and any(each.serves for each in facts.values())):
         return ()
-    serving = [path for path in facts if facts[path].serves]
-    if not serving:
-        return ()
-    from qualint.rules.code.script.endpoints import check
+    from qualint.rules.code.script.endpoints.check import check
 
-    return check(run, serving, {path: facts[path].module for path in facts})
+    return check(run, facts)
 
 
-def _is_config(path: str) -> bool:
+def is_config(path: str) -> bool:
     name = path.rpartition("/")[2]
     return name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json")
 
@@ -46,6 +45,6 @@ LANGUAGE = Language(
     analyzer=Analyzer("script", "code", _analyze, ScriptFacts),
     across_files=_across_files,
     clones=lambda facts: facts.clones,
-    watches=_is_config,
+    watches=is_config,
     minifiable=_JAVASCRIPT,
 )

@@ -25,6 +25,7 @@ _CONTAINERS = (
 _SENDS = ("send", "json", "jsonp", "end", "write")
 
 _ERROR = re.compile(r"_?(?:e|err|error|exception)")
+_HTTP_EXCEPTIONS = ("HttpException", "InternalServerErrorException", "BadRequestException")
 _RESPONSE_CLASSES = ("Response", "NextResponse")
 
 # An expression, the part of the error that it holds, and whether it is the error itself.
@@ -168,7 +169,7 @@ class _Responses:
         name, subject = nodes.called_name(call), nodes.receiver(call)
         if call.type == "new_expression":
             is_http = name.endswith("Exception") and self._unit.imports("@nestjs/", "hono")
-            return is_http or name in _RESPONSE_CLASSES
+            return is_http or name in _RESPONSE_CLASSES or name in _HTTP_EXCEPTIONS
         if subject.text in _RESPONSE_CLASSES:
             return name == "json"
         if name in ("json", "text", "html") and self._is_context(subject):

@@ -75,6 +75,12 @@ class Names:
             node = binding.value
         return node
 
+    def original(self, node: Node) -> str:
+        """The last name of an expression, before any renaming by an import or a pattern."""
+        binding = self.get(node)
+        is_taken = binding and binding.path[-1:] not in ((), ("default",))
+        return binding.path[-1] if binding and is_taken else nodes.last_name(node)
+
     def package(self, node: Node) -> str:
         """The module from which a name is imported or required; empty if it is not."""
         binding = self.get(node)

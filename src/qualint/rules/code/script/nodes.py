@@ -174,9 +174,21 @@ def statement_of(node: Node) -> Node:
     return node
 
 
-def functions_around(node: Node) -> Iterator[Node]:
-    while (node := node.function).type in FUNCTIONS:
-        yield node
+def outermost_function(node: Node) -> Node:
+    """Or the program, for a node that is in no function."""
+    function = node.function
+    while function.function.type in FUNCTIONS:
+        function = function.function
+    return function
+
+
+def this_of(node: Node) -> Node:
+    """The class or object that `this` most likely is."""
+    while node and node.type not in CLASSES:
+        if node.type == "method_definition" and node.parent.type == "object":
+            return node.parent
+        node = node.parent
+    return node
 
 
 def shown(node: Node) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from qualint.model import Finding
@@ -34,6 +34,7 @@ class _Use(NamedTuple):
     hole: Node
     position: sql.Position
     is_run: bool
+    is_quoted: bool
 
 
 def check(unit: Unit) -> Iterator[Finding]:
@@ -43,9 +44,11 @@ def check(unit: Unit) -> Iterator[Finding]:
     warnings: dict[Node, Finding] = {}
     for use in dict.fromkeys(chain(_run(unit, reader), _built(unit, reader))):
         statement, name = nodes.statement_of(use.hole), nodes.shown(use.hole)
+        if statement in errors:
+            continue
         if fault := _fault(unit, requests, use):
             message = f"`{name}` is {fault} pasted into a query that is then run."
-            errors.setdefault(statement, unit.finding(SQL_BUILT_FROM_VALUES, statement, message))
+            errors[statement] = unit.finding(SQL_BUILT_FROM_VALUES, statement, message)
         else:
             message = f"`{name}` is pasted into SQL text."
             warnings.setdefault(statement, unit.finding(SQL_BUILT_FROM_NAMES, statement, message))
@@ -58,8 +61,8 @@ def _fault(unit: Unit, requests: Requests, use: _Use) -> str:
     if requests.is_request_data(use.hole):
         return "request data,"
     name = nodes.last_name(use.hole) or nodes.called_name(use.hole)
-    is_value = use.position is sql.Position.VALUE and not _HOLDS_SQL.search(name)
-    return "a value," if is_value else ""
+    is_subquery = not use.is_quoted and _HOLDS_SQL.search(name)
+    return "a value," if use.position is sql.Position.VALUE and not is_subquery else ""
 
 
 def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
@@ -72,17 +75,18 @@ def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
 
 
 def _uses(text: Text, is_run: bool) -> Iterator[_Use]:
-    for hole, position in zip(text.holes, sql.positions(text.pieces), strict=True):
+    quotes = accumulate(piece.count("'") for piece in text.pieces)
+    for hole, position, before in zip(text.holes, sql.positions(text.pieces), quotes, strict=False):
         if position is not sql.Position.PLACEHOLDER:
-            yield _Use(hole, position, is_run)
+            yield _Use(hole, position, is_run, is_quoted=before % 2 == 1)
 
 
 def _run(unit: Unit, reader: TextReader) -> Iterator[_Use]:
-    for call in unit.calls((*_SINKS, *_FRAGMENT_SINKS)):
-        text = reader.query(call)
+    calls = unit.calls((*_SINKS, *_FRAGMENT_SINKS))
+    runs = {(nodes.outermost_function(c), nodes.called_name(c), reader.query(c)): c for c in calls}
+    for (function, _, text), call in runs.items():
         if text.holes and (sql.is_sql(text.pieces, at_sink=True) or _is_fragment(call, text)):
-            outermost = [call.function, *nodes.functions_around(call)][-1]
-            yield from (use for use in _uses(text, True) if outermost.contains(use.hole))
+            yield from (use for use in _uses(text, True) if function.contains(use.hole))
 
 
 def _is_fragment(call: Node, text: Text) -> bool:
@@ -96,11 +100,11 @@ def _is_fragment(call: Node, text: Text) -> bool:
 
 def _built(unit: Unit, reader: TextReader) -> Iterator[_Use]:
     """SQL text that may reach no sink here."""
-    for literal in unit.script.of("template_string", "string"):
-        if sql.begins_like_sql(nodes.unescaped(literal.text[1:400])):
-            text = _whole_text(unit, reader, literal)
-            if text.holes and sql.is_sql(text.pieces):
-                yield from _uses(text, False)
+    literals = unit.script.of("template_string", "string")
+    starts = (each for each in literals if sql.begins_like_sql(nodes.unescaped(each.text[1:400])))
+    for text in dict.fromkeys(_whole_text(unit, reader, start) for start in starts):
+        if text.holes and sql.is_sql(text.pieces):
+            yield from _uses(text, False)
 
 
 def _is_tagged(unit: Unit, node: Node) -> bool:
@@ -114,6 +118,6 @@ def _whole_text(unit: Unit, reader: TextReader, node: Node) -> Text:
     while node.field == "left" and nodes.operator(node.parent) == "+":
         node = node.parent
     if _is_tagged(unit, node) or _NOT_QUERIES.fullmatch(nodes.called_name(nodes.call_given(node))):
-        return Text([""], [])
+        return Text(("",), ())
     binding = unit.names.get(flow.stored_in(node))
     return reader.grown(binding) if binding and binding.value is node else reader.text(node)

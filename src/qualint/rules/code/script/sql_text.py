@@ -1,7 +1,9 @@
 """The text that an expression builds: its literal pieces, and the run-time values between them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
@@ -11,24 +13,26 @@ from qualint.rules.code.script.unit import Unit
 
 _CONVERTS = re.compile(
     r"Number|parseInt|parseFloat|BigInt|Boolean|toFixed|getTime|now|toISOString|indexOf|push"
-    r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*"
+    r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
 )
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
 _CONSTANTS = ("number", "true", "false", "null", "undefined")
 _COMPUTED = ("unary_expression", "update_expression")
 _CONSTANT_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
 _FORMAT_SLOT = re.compile(r"%[sd]")
+_SQL_SYNTAX = re.compile(r"[=<>'$(]|[A-Za-z]\s")
 _SAFE = "1"  # stands for a value that cannot change the query
 _MAX_STEPS = 2_000
 _MAX_DEPTH = 12
 _MAX_WRITES = 100
+_MAX_BRANCHES = 20
 
 Part = str | Node
 
 
 class Text(NamedTuple):
-    pieces: list[str]
-    holes: list[Node]
+    pieces: tuple[str, ...]
+    holes: tuple[Node, ...]
 
 
 def _text(parts: Iterable[Part]) -> Text:
@@ -40,7 +44,7 @@ def _text(parts: Iterable[Part]) -> Text:
         else:
             holes.append(part)
             pieces.append([])
-    return Text(["".join(piece) for piece in pieces], holes)
+    return Text(tuple(map("".join, pieces)), tuple(holes))
 
 
 class TextReader:
@@ -50,6 +54,8 @@ class TextReader:
         self._names = unit.names
         self._steps = 0
         self._open: list[Binding] = []
+        self._fresh: dict[Binding, list[int]] = {}
+        self._known: dict[Hashable, list[Part]] = {}
 
     def text(self, node: Node) -> Text:
         self._steps = 0
@@ -120,12 +126,23 @@ class TextReader:
         if name == "join":
             between = nodes.string_of(nodes.argument(call, 0))
             items = self._items(subject)
-            return [call] if items is None else self._all(items, between or ",")
+            return [call] if items is None else self._joined(tuple(items), between or ",")
         if name in ("replace", "replaceAll") and len(given) == 2:
             return self._replaced(subject, *given)
         if name == "format" and subject.text == "util" and given:
             return self._formatted(given[0], given[1:])
         return self._all(given) if name == "String" else [call]
+
+    def _joined(self, items: tuple[Node, ...], between: str) -> list[Part]:
+        return self._once((items, between), partial(self._all, items, between))
+
+    def _once(self, key: Hashable, read: Callable[[], list[Part]]) -> list[Part]:
+        """Text that is run again and again is read once. Inside a variable it may differ."""
+        if self._open:
+            return read()
+        if key not in self._known:
+            self._known[key] = read()
+        return self._known[key]
 
     def _replaced(self, subject: Node, old: Node, new: Node) -> list[Part]:
         if "'" in old.text[1:-1]:
@@ -199,18 +216,39 @@ class TextReader:
         )
 
     def _history(self, binding: Binding, use: Node) -> list[Part]:
-        self._open.append(binding)
-        parts = self._parts(binding.value) if binding.value else []
-        for target in binding.writes[:_MAX_WRITES]:
-            write = target.parent
-            if use and write.end > use.start:
+        """The text of a variable where it is used; with no `use`, all that it ever holds."""
+        key = (binding, *self._span(binding, use))
+        return self._once(key, partial(self._replay, *key))
+
+    def _span(self, binding: Binding, use: Node) -> tuple[int, int]:
+        """The writes that count, from the last that surely replaces the text; -1 is its value."""
+        writes, first = binding.writes, -1
+        end = bisect_right(writes, use.start, key=lambda w: w.parent.end) if use else len(writes)
+        fresh = self._fresh_writes(binding)
+        before = bisect_left(fresh, end) if use else 0
+        for index in reversed(fresh[max(before - _MAX_BRANCHES, 0) : before]):
+            if nodes.statement_of(writes[index]).parent.contains(use):
+                first = index
                 break
-            is_added = write.marks != ("=",) or binding in map(
-                self._names.get, write["right"].walk()
-            )
-            if not is_added:
-                replaces = use and nodes.statement_of(write).parent.contains(use)
-                parts = [] if replaces else [*parts, " "]
+        return first, min(end, first + _MAX_WRITES)
+
+    def _fresh_writes(self, binding: Binding) -> list[int]:
+        if binding not in self._fresh:
+            writes = enumerate(binding.writes)
+            self._fresh[binding] = [i for i, each in writes if self._is_fresh(binding, each)]
+        return self._fresh[binding]
+
+    def _is_fresh(self, binding: Binding, target: Node) -> bool:
+        """Whether the write starts new text, unlike `+=` and `text = text + more`."""
+        mentioned = map(self._names.get, assigned(target).walk())
+        return target.parent.marks == ("=",) and binding not in mentioned
+
+    def _replay(self, binding: Binding, first: int, end: int) -> list[Part]:
+        self._open.append(binding)
+        parts = [*self._parts(binding.value)] if binding.value and first < 0 else []
+        for target in binding.writes[max(first, 0) : end]:
+            if parts and self._is_fresh(binding, target):
+                parts.append(" ")
             parts += self._parts(assigned(target))
         self._open.pop()
         return parts
@@ -231,12 +269,11 @@ def _is_constant(parts: list[Part]) -> bool:
 
 def _is_clause(parts: list[Part]) -> bool:
     """Whether a variable holds SQL of its own, and not just a value such as `%term%`."""
-    literal = "".join(part for part in parts if isinstance(part, str))
-    return bool(re.search(r"[=<>'$(]|[A-Za-z]\s", literal))
+    return any(isinstance(part, str) and _SQL_SYNTAX.search(part) for part in parts)
 
 
 def _pushed(binding: Binding, use: Node) -> Iterator[Node]:
-    for read in binding.reads:
+    for read in binding.reads[:_MAX_WRITES]:
         if read.start < use.start and read.field == "object":
             call = nodes.call_of(read.parent)
             yield from nodes.arguments(call) if nodes.called_name(call) == "push" else ()

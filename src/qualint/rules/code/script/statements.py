@@ -16,6 +16,7 @@ _BRANCHING = frozenset(
 _LITERALS = frozenset(
     {"string", "number", "regex", "true", "false", "string_fragment", "escape_sequence"}
 )
+_EMPTY = frozenset({"null", "array", "object"})  # as leaves, these are literals too
 _NAMES = frozenset({*nodes.MENTIONS, "shorthand_property_identifier_pattern"})
 _IGNORED = TYPES | {"decorator", "empty_statement", "jsx_text"}
 _MARKUP = frozenset({"jsx_element", "jsx_self_closing_element"})
@@ -96,19 +97,16 @@ class _Reader:
         return node.children
 
     def _leaf(self, node: Node, statement: Statement) -> None:
-        kind = node.type
-        if kind in _IGNORED:
-            return
-        if kind == "template_string" and nodes.string_of(node) is None:
+        kind, text = node.type, nodes.string_of(node)
+        if kind == "template_string" and text is None:
             self._inline(node, statement)
-            return
-        statement.tokens += 2 if kind in _LISTS else 1
-        if kind in _LITERALS or kind == "template_string":
-            text = nodes.string_of(node)
+        elif text is not None or kind in _LITERALS or kind in _EMPTY:
+            statement.tokens += 1
             statement.words.append("<literal>")
-            statement.literals.append(node.text if text is None else f"'{text}")
-        else:
-            statement.words.append(kind if kind in _LISTS else node.text)
+            statement.literals.append(_spelled(node) if text is None else f"'{text}")
+        elif kind not in _IGNORED:
+            statement.tokens += 2 if kind in _LISTS else 1
+            statement.words.append(_spelled(node))
 
     def _name(self, node: Node, statement: Statement) -> None:
         binding = self._binding(node)
@@ -132,6 +130,11 @@ class _Reader:
             return True
         is_inside = binding.scope.type in FUNCTIONS or binding.scope.function.type in FUNCTIONS
         return is_inside and binding.kind is not Kind.DEFINITION
+
+
+def _spelled(leaf: Node) -> str:
+    """Empty brackets go by their type, whatever blanks are in them."""
+    return leaf.type if leaf.type in _LISTS else leaf.text
 
 
 def _own_tokens(node: Node) -> int:

@@ -19,7 +19,6 @@ def describe(unit: Unit) -> Module:
     terms = Terms(unit)
     exported = exports(unit, terms)
     terms.all(terms.reads)  # a handler that nothing here refers to is still a handler
-    is_nest = unit.imports("@nestjs/")
     created = [
         call for call in unit.calls(["create"]) if nodes.receiver(call).text == "NestFactory"
     ]
@@ -28,7 +27,7 @@ def describe(unit: Unit) -> Module:
         exported,
         routes=[*_routes(unit, terms), *_next_routes(unit, terms, exported)],
         mounts=list(_mounts(unit, terms)),
-        inputs=list(_nest_inputs(unit, terms)) if is_nest else [],
+        inputs=list(_nest_inputs(unit, terms)),
         global_pipes=list(terms.all(_global_pipes(unit))),
         applications=list(terms.all(nodes.argument(call, 0) for call in created)),
     )
@@ -44,6 +43,10 @@ def _routes(unit: Unit, terms: Terms) -> Iterator[Route]:
             chain = terms.all(given for given in nodes.arguments(call) if given is not path)
             method = nodes.called_name(call).upper()
             yield Route(terms.of(nodes.receiver(call)), method, _path(unit, path), chain, call.end)
+    for call in filter(shapes.is_route_by_on, unit.calls(["on"])):
+        method, path, *chain = nodes.arguments(call)
+        router, verb = terms.of(nodes.receiver(call)), _path(unit, method).upper()
+        yield Route(router, verb, _path(unit, path), terms.all(chain), call.end)
     for node in shapes.route_objects(unit):
         fields = nodes.fields(node)
         router = terms.of(nodes.receiver(nodes.call_given(node)))
@@ -93,7 +96,7 @@ def _nest_inputs(unit: Unit, terms: Terms) -> Iterator[Input]:
     for decorator in unit.script.of("decorator"):
         call, parameter = decorator.child(0), decorator.parent
         part, written = _NEST_INPUTS.get(nodes.called_name(call)), nodes.type_text(parameter)
-        if part is None or parameter.parent.type != "formal_parameters":
+        if part is None or not _is_nest_parameter(unit, parameter):
             continue
         if part is Part.BODY or written in ("", "any"):
             method = parameter.function
@@ -106,6 +109,11 @@ def _nest_inputs(unit: Unit, terms: Terms) -> Iterator[Input]:
             yield Input(read, terms.of(method), position, terms.type_of(parameter), all_pipes)
 
 
+def _is_nest_parameter(unit: Unit, node: Node) -> bool:
+    """Other frameworks have a `@Body()` too, and validate it by other means."""
+    return node.parent.type == "formal_parameters" and shapes.is_nest(unit)
+
+
 def _used_pipes(method: Node) -> Iterator[Node]:
     for decorator in (*nodes.decorators(method), *nodes.decorators(method.parent.parent)):
         if nodes.called_name(decorator) == "UsePipes":
@@ -115,7 +123,7 @@ def _used_pipes(method: Node) -> Iterator[Node]:
 def _global_pipes(unit: Unit) -> Iterator[Node]:
     for call in unit.calls(["useGlobalPipes"]):
         yield from nodes.arguments(call)
-    for node in unit.script.of("object") if unit.imports("@nestjs/core") else ():
+    for node in unit.script.of("object") if b"APP_PIPE" in unit.script.source.data else ():
         fields = nodes.fields(node)
         if "provide" in fields and fields["provide"].text == "APP_PIPE":
             yield from (value for key, value in fields.items() if key.startswith("use"))

@@ -4,6 +4,7 @@ import json
 import logging
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ _LOCAL = (".", "@/", "~", "#", "$", "/", "src/")
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
+_CONFIGS = ("tsconfig.json", "jsconfig.json", "package.json")
 _MAX_CONFIGS = 16
 
 
@@ -39,12 +41,31 @@ class Imports:
         self._files = frozenset(repository.paths)
         self._aliases: dict[str, list[_Alias]] = {}
         self._targets: dict[tuple[str, str], Target] = {}
+        self._parsed: dict[str, dict[str, Any]] = {}
 
     def target(self, importer: str, specifier: str) -> Target:
         key = (posixpath.dirname(importer), specifier)
         if key not in self._targets:
             self._targets[key] = self._find(*key)
         return self._targets[key]
+
+    @cached_property
+    def nicknames(self) -> dict[str, list[str]]:
+        """For each file, the aliases and package entries that name it without a `*`."""
+        configs = (path for path in self._files if path.endswith(_CONFIGS))
+        folders = {posixpath.dirname(path) for path in configs if "node_modules/" not in path}
+        names = {(at, alias.pattern) for at in folders for alias in self._aliases_for(at)}
+        names.update(("", name) for name in self._package_entries())
+        found = defaultdict(list)
+        for folder, name in names:
+            if "*" not in name:
+                found[self._find(folder, name).path].append(name)
+        return found
+
+    def _package_entries(self) -> Iterator[str]:
+        for name, folder in self._workspaces.items():
+            exported = _table(self._json(f"{folder}/package.json").get("exports"))
+            yield from (name, *(name + key[1:] for key in exported if key.startswith("./")))
 
     def _find(self, folder: str, specifier: str) -> Target:
         if specifier.startswith("."):
@@ -122,9 +143,12 @@ class Imports:
         return {str(self._json(path).get("name")): posixpath.dirname(path) for path in own}
 
     def _json(self, path: str) -> dict[str, Any]:
+        if path in self._files and path not in self._parsed:
+            self._parsed[path] = self._parse(path)
+        return self._parsed.get(path, {})
+
+    def _parse(self, path: str) -> dict[str, Any]:
         """With the comments and trailing commas that tsconfig allows. A broken file is empty."""
-        if path not in self._files:
-            return {}
         try:
             text = _COMMENT.sub(r"\1", self._repository.read_text(path))
             return _table(json.loads(_LAST_COMMA.sub(r"\1", text)))

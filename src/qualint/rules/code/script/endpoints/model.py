@@ -44,6 +44,7 @@ class Read(Struct, frozen=True, array_like=True):
     line: int
     column: int
     is_call: bool = False  # `request.json()`, not `request.body`
+    is_parsed: bool = False  # by `JSON.parse`, so it counts even where the route keeps raw bytes
 
 
 class Pass(Struct, frozen=True, array_like=True):
@@ -109,5 +110,13 @@ class Module(Struct, array_like=True):
 
     @property
     def serves(self) -> bool:
-        found = (self.routes, self.mounts, self.inputs, self.global_pipes, self.applications)
-        return any(found) or any(term.has_handler_shape and term.reads for term in self.terms)
+        has_handler = any(term.has_handler_shape and term.reads for term in self.terms)
+        return has_handler or self.wires or bool(self.routes or self.inputs)
+
+    @property
+    def wires(self) -> bool:
+        return bool(self.mounts or self.global_pipes or self.applications)
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.terms if term.kind is Kind.IMPORT)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
@@ -17,17 +18,15 @@ class _Placed(NamedTuple):
 
 
 class Mounts:
-    def __init__(self, linker: Linker, serving: Sequence[str]) -> None:
+    def __init__(self, linker: Linker, wiring: Sequence[str]) -> None:
         self._linker = linker
         self._on: dict[Key, list[_Placed]] = defaultdict(list)
         self._parents: dict[Key, list[tuple[_Placed, int]]] = defaultdict(list)
         self._open_ended: list[tuple[_Placed, int]] = []  # they mount what a loop gives them
-        self._routers: set[Key] = set()
+        self._routers_in: dict[str, set[Key]] = {}
         self.middleware: set[Key] = set()  # the functions that are given to `use`
-        for path in serving:
-            module = linker.module(path)
-            self._routers.update(self._router(path, route.router) for route in module.routes)
-            for mount in module.mounts:
+        for path in wiring:
+            for mount in linker.module(path).mounts:
                 self._add(_Placed(path, mount, self._router(path, mount.router)))
 
     def before(self, path: str, route: Route) -> Iterator[Value]:
@@ -41,6 +40,18 @@ class Mounts:
             for placed, position in self._open_ended:
                 yield from self._through(placed, position, "", MAX_DEPTH)
 
+    def all_middleware(self) -> Iterator[Value]:
+        for placed in chain.from_iterable(self._on.values()):
+            self._linker.refuel()
+            yield from self._middleware(placed, len(placed.mount.items))
+
+    def _is_router(self, value: Value) -> bool:
+        path = value.path
+        if path not in self._routers_in:
+            routes = self._linker.module(path).routes
+            self._routers_in[path] = {self._router(path, route.router) for route in routes}
+        return value.key in self._on or value.key in self._routers_in[path]
+
     def _router(self, path: str, index: int) -> Key:
         """A router that a function gets as its parameter goes by that function."""
         self._linker.refuel()
@@ -49,7 +60,6 @@ class Mounts:
 
     def _add(self, placed: _Placed) -> None:
         self._on[placed.router].append(placed)
-        self._routers.add(placed.router)
         for position, index in enumerate(placed.mount.items):
             value = self._linker.value(placed.path, index)
             functions = {function.key for function in self._linker.functions(value)}
@@ -80,7 +90,7 @@ class Mounts:
         for index in placed.mount.items[:count]:
             visited = set(self._linker.visited)
             value = self._linker.value(placed.path, index)
-            if value.key in self._routers or value.is_injected:
+            if self._is_router(value) or value.is_injected:
                 self._linker.visited = visited
             else:
                 yield value

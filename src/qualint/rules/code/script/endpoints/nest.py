@@ -8,6 +8,7 @@ from qualint.model import Finding
 from qualint.rules.code.script.endpoints.coverage import Coverage, Verdict
 from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
 from qualint.rules.code.script.endpoints.model import VALIDATING_NAME, Input, Kind, Part
+from qualint.rules.code.script.endpoints.reach import Files
 from qualint.rules.code.script.endpoints.wording import uncovered
 
 _CONVERTING_PIPE = re.compile(r"Parse\w+Pipe")
@@ -23,9 +24,9 @@ class _Pipe(IntEnum):
     HAS_A_SCHEMA = 3
 
 
-def check(linker: Linker, coverage: Coverage, serving: Sequence[str]) -> Iterator[Finding]:
-    judge = _Judge(linker, coverage, serving)
-    for path in serving:
+def check(linker: Linker, coverage: Coverage, files: Files) -> Iterator[Finding]:
+    judge = _Judge(linker, coverage, files.wiring)
+    for path in files.to_judge(judge.bootstrap):
         reported = set()
         for given in linker.module(path).inputs:
             key = (given.method, given.read.part)
@@ -35,16 +36,16 @@ def check(linker: Linker, coverage: Coverage, serving: Sequence[str]) -> Iterato
 
 
 class _Judge:
-    def __init__(self, linker: Linker, coverage: Coverage, serving: Sequence[str]) -> None:
+    def __init__(self, linker: Linker, coverage: Coverage, wiring: Sequence[str]) -> None:
         self._linker = linker
         self._coverage = coverage
         linker.begin()
-        modules = [(path, linker.module(path)) for path in serving]
+        modules = [(path, linker.module(path)) for path in wiring]
         pipes = [linker.value(path, pipe) for path, each in modules for pipe in each.global_pipes]
         self._global = max(map(self._pipe, pipes), default=_Pipe.NONE)
         roots = [linker.value(path, root) for path, each in modules for root in each.applications]
         # Where a global pipe is, or would be, installed.
-        self._bootstrap = linker.visited | {root.path for root in roots}
+        self.bootstrap = linker.visited | {root.path for root in roots}
 
     def finding(self, path: str, given: Input) -> Finding | None:
         linker = self._linker
@@ -56,7 +57,7 @@ class _Judge:
         if given.read.part is not Part.BODY:
             return uncovered(method, given.read, Verdict.NO, "no type or pipe converts it", ())
         verdict, cause = self._verdict(pipe, self._constraints(linker.value(path, given.type)))
-        files = linker.visited | (self._bootstrap if pipe is _Pipe.NONE else set())
+        files = linker.visited | (self.bootstrap if pipe is _Pipe.NONE else set())
         return (
             None if verdict is Verdict.YES else uncovered(method, given.read, verdict, cause, files)
         )
@@ -77,9 +78,7 @@ class _Judge:
         if not depth:
             return _Pipe.UNKNOWN
         if value.kind is Kind.CALL:
-            pipe = self._pipe(linker.callee(value), depth - 1)
-            has_schema = pipe and any(map(self._is_schema, linker.items(value)))
-            return _Pipe.HAS_A_SCHEMA if has_schema else pipe
+            return self._made_pipe(value, depth - 1)
         if value.kind not in (Kind.CLASS, Kind.FUNCTION, Kind.LIST):
             return _pipe_by_name(value)
         transform = linker.field(value, "transform")
@@ -87,6 +86,14 @@ class _Judge:
             return _Pipe.NEEDS_A_CLASS
         inner = (self._pipe(each, depth - 1) for each in linker.items(value))
         return max(inner, default=_Pipe.NONE)
+
+    def _made_pipe(self, call: Value, depth: int) -> _Pipe:
+        """`new ZodPipe(shape)`: a pipe named for a schema library is given nothing else."""
+        maker, given = self._linker.callee(call), self._linker.items(call)
+        pipe = self._pipe(maker, depth)
+        is_named = any(map(_SCHEMA_CLASS.search, maker.names))
+        has_schema = any(is_named or self._is_schema(each) for each in given)
+        return _Pipe.HAS_A_SCHEMA if pipe and has_schema else pipe
 
     def _is_schema(self, value: Value) -> bool:
         """And not the options of a `ValidationPipe`."""
@@ -130,6 +137,6 @@ class _Judge:
 def _pipe_by_name(value: Value) -> _Pipe:
     if any(map(_CONVERTING_PIPE.fullmatch, value.names)):
         return _Pipe.HAS_A_SCHEMA
-    if any(map(VALIDATING_NAME.search, value.names)):
+    if any(VALIDATING_NAME.search(name) or _SCHEMA_CLASS.search(name) for name in value.names):
         return _Pipe.NEEDS_A_CLASS
     return _Pipe.UNKNOWN if value.is_lost else _Pipe.NONE

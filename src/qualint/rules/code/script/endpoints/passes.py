@@ -53,7 +53,7 @@ class Passes:
                 self._found[origin.function][origin.parameter, origin.part, callee, position] = None
 
     def _is_schema_call(self, call: Node) -> bool:
-        name, subject = nodes.called_name(call), nodes.receiver(call)
+        name, subject = self._unit.names.original(nodes.callee(call)), nodes.receiver(call)
         if name not in _SCHEMA_FUNCTIONS:
             return False
         package = self._unit.names.package(subject or nodes.callee(call))

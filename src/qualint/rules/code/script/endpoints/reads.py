@@ -22,7 +22,7 @@ _RESPELLS = ("Buffer.from", "JSON.stringify")
 _HASH = re.compile(r"hmac|hash|sha\d|verif|^h$|^mac$", re.IGNORECASE)
 _USES_BYTES = ("pipe", "pipeTo", "getReader", "length", "byteLength")
 _UPLOAD = re.compile(r"file|image|upload|avatar|photo|picture|attachment|video|audio|pdf", re.I)
-_CONVERTS = re.compile(r"Number|parseInt|parseFloat|BigInt|Boolean|Date|ObjectId|to(?:Int|Num)\w*")
+_CONVERTS = re.compile(r"Number|BigInt|Boolean|Date|ObjectId|(?:parse[A-Z]|toInt|toNum)\w*")
 
 
 def first_reads(unit: Unit, requests: Requests) -> dict[Node, list[Read]]:
@@ -36,7 +36,8 @@ def first_reads(unit: Unit, requests: Requests) -> dict[Node, list[Read]]:
         value = _value(target)
         if origin.part not in reads[origin.function] and _counts(values, key, value):
             text = nodes.shown(nodes.awaited(value)) if node is target else key
-            read = Read(origin.part, text, *unit.place(node), key in _PARSERS)
+            is_parsed = any(_is_parsed(values, use) for use in _uses(values, value))
+            read = Read(origin.part, text, *unit.place(node), key in _PARSERS, is_parsed)
             reads[origin.function][origin.part] = read
     return {function: list(found.values()) for function, found in reads.items()}
 
@@ -81,8 +82,16 @@ def _counts(values: flow.Flow, key: str, value: Node) -> bool:
     uses = _uses(values, value)
     if key == "text":
         return {nodes.callee(nodes.call_given(use)).text for use in uses} == {"JSON.parse"}
+    if not uses:
+        return not values.is_overwritten(value)
     is_exempt = _is_upload if key in ("formData", "parseBody") else partial(_is_bytes, values)
-    return not uses or not all(map(is_exempt, uses))
+    return not all(map(is_exempt, uses))
+
+
+def _is_parsed(values: flow.Flow, use: Node) -> bool:
+    if use.field == "object" and nodes.key_of(use.parent) == "toString":
+        return any(_is_parsed(values, each) for each in _uses(values, nodes.call_of(use.parent)))
+    return nodes.callee(nodes.call_given(use)).text == "JSON.parse"
 
 
 def _uses(values: flow.Flow, value: Node) -> list[Node]:
@@ -103,6 +112,9 @@ def _is_bytes(values: flow.Flow, use: Node) -> bool:
 
 
 def _is_upload(use: Node) -> bool:
+    """Only files are taken from the form, or it is sent on unopened as a request's `body`."""
+    if use.parent.type == "pair" and nodes.key_of(use.parent) == "body":
+        return nodes.called_name(nodes.call_given(use.parent.parent)) == "fetch"
     keys = [
         nodes.argument(nodes.call_of(access.node), 0).text or access.key
         for access in flow.accesses(use)

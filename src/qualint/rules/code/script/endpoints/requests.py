@@ -1,6 +1,7 @@
 """Following a value backwards, to the parameters that it comes from."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -99,10 +100,7 @@ class Requests:
         return self._located[binding]
 
     def _of_binding(self, binding: Binding) -> set[Origin]:
-        found = {origin for write in binding.writes for origin in self.origins(assigned(write))}
-        for read in binding.reads:
-            if read.field == "object" and read.parent.field == "left":  # `data.a = req.body.a`
-                found.update(self.origins(assigned(read.parent)))
+        found = {origin for value in _added_to(binding) for origin in self.origins(value)}
         if binding.kind is Kind.PARAMETER:
             call = nodes.call_given(binding.scope)
             if nodes.called_name(call) in ("map", "forEach", "every", "then"):
@@ -142,6 +140,17 @@ class Requests:
         )
         is_request = is_first or bool(shapes.REQUEST.fullmatch(name))
         return is_request and origin.part in (Part.BODY, Part.QUERY, Part.HEADERS)
+
+
+def _added_to(binding: Binding) -> Iterator[Node]:
+    """By `data = ..`, `data.a = ..` and `Object.assign(data, ..)`."""
+    yield from map(assigned, binding.writes)
+    for read in binding.reads:
+        call = nodes.call_given(read)
+        if read.field == "object" and read.parent.field == "left":
+            yield assigned(read.parent)
+        elif call and nodes.argument(call, 0) is read and nodes.called_name(call) == "assign":
+            yield from nodes.arguments(call)[1:]
 
 
 def _rank(origin: Origin) -> tuple[int, int, int, tuple[str, ...]]:

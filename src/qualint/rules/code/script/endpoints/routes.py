@@ -1,18 +1,21 @@
 """Handlers whose routes have no schema, and handlers whose routes cannot be found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from qualint.model import Finding
 from qualint.rules.code.script.endpoints.coverage import Coverage, Verdict
 from qualint.rules.code.script.endpoints.linker import Linker, Value
-from qualint.rules.code.script.endpoints.model import Part, Read, Route
+from qualint.rules.code.script.endpoints.model import Kind, Part, Read, Route
 from qualint.rules.code.script.endpoints.mounts import Key, Mounts
+from qualint.rules.code.script.endpoints.reach import Files
 from qualint.rules.code.script.endpoints.wording import uncovered
 from qualint.wording import listed
 
 _TAKE_NO_BODY = ("GET", "HEAD", "OPTIONS")
+_PARTS = (Part.BODY, Part.QUERY)
 
 
 class _Endpoint(NamedTuple):
@@ -35,15 +38,15 @@ class _Gap(NamedTuple):
     files: set[str]
 
 
-def check(linker: Linker, coverage: Coverage, serving: Sequence[str]) -> Iterator[Finding]:
-    judge = _Judge(linker, coverage, serving)
+def check(linker: Linker, coverage: Coverage, files: Files) -> Iterator[Finding]:
+    judge = _Judge(linker, coverage, files)
     gaps: dict[tuple[Key, Part], list[_Gap]] = defaultdict(list)
-    for endpoint in judge.endpoints:
-        for part in (Part.BODY, Part.QUERY):
+    for path in files.to_judge(judge.shared_files()):
+        for endpoint, part in product(judge.endpoints(path), _PARTS):
             if gap := judge.gap(endpoint, part):
                 gaps[gap.handler.key, part].append(gap)
     yield from map(_finding, gaps.values())
-    for path in serving:
+    for path in filter(files.scope.touches, files.reached):
         yield from judge.unrouted(path)
 
 
@@ -59,14 +62,30 @@ def _finding(gaps: list[_Gap]) -> Finding:
 
 
 class _Judge:
-    def __init__(self, linker: Linker, coverage: Coverage, serving: Sequence[str]) -> None:
+    def __init__(self, linker: Linker, coverage: Coverage, files: Files) -> None:
         self._linker = linker
         self._coverage = coverage
-        self._mounts = Mounts(linker, serving)
-        self.endpoints = [
-            self._endpoint(path, route) for path in serving for route in linker.module(path).routes
-        ]
-        self._routes_of = Counter(f.key for each in self.endpoints for f in each.functions)
+        self._wiring = files.wiring
+        self._mounts = Mounts(linker, files.wiring)
+        self._endpoints: dict[str, list[_Endpoint]] = {}
+        self._routes_of = Counter[Key]()  # by function, among the endpoints made so far
+        self._uncounted = iter(files.serving)
+
+    def endpoints(self, path: str) -> list[_Endpoint]:
+        if path not in self._endpoints:
+            found = [self._endpoint(path, route) for route in self._linker.module(path).routes]
+            self._routes_of.update(f.key for endpoint in found for f in endpoint.functions)
+            self._endpoints[path] = found
+        return self._endpoints[path]
+
+    def shared_files(self) -> Iterator[str]:
+        """The files with mounts, and those that say what the mounted middleware does."""
+        yield from self._wiring
+        self._linker.begin()
+        for value in self._mounts.all_middleware():
+            for part in _PARTS:
+                self._coverage.of_chain([value], part)
+        yield from self._linker.visited
 
     def gap(self, endpoint: _Endpoint, part: Part) -> _Gap | None:
         reader = self._reader(endpoint, part)
@@ -75,7 +94,8 @@ class _Judge:
         self._linker.begin()
         path, route, _ = endpoint
         chain = [self._linker.value(path, index) for index in route.chain]
-        if part is Part.BODY and any(map(self._keeps_raw_bytes, chain)):
+        is_raw = part is Part.BODY and any(map(self._keeps_raw_bytes, chain))
+        if is_raw and not reader[1].is_parsed:
             return None
         verdict = self._coverage.of_chain([*chain, *self._mounts.before(path, route)], part)
         files = set(self._linker.visited)
@@ -86,17 +106,22 @@ class _Judge:
 
     def unrouted(self, path: str) -> Iterator[Finding]:
         for number, term in enumerate(self._linker.module(path).terms):
-            is_placed = (path, number) in self._routes_of or (
-                path,
-                number,
-            ) in self._mounts.middleware
             read = next((each for each in term.reads if each.part is Part.BODY), None)
-            if read and term.has_handler_shape and not is_placed:
+            if read and term.has_handler_shape and not self._is_placed((path, number)):
                 self._linker.begin()
                 handler = self._linker.value(path, number)
                 if self._coverage.of_chain([handler], Part.BODY) is not Verdict.YES:
                     cause = "neither a schema nor a route was found for it"
                     yield uncovered(handler, read, Verdict.UNKNOWN, cause, ())
+
+    def _is_placed(self, function: Key) -> bool:
+        return function in self._routes_of or function in self._mounts.middleware
+
+    def _is_shared(self, function: Value) -> bool:
+        """Whether two routes run it. Other files are read only until that is known."""
+        while self._routes_of[function.key] < 2 and (path := next(self._uncounted, "")):
+            self.endpoints(path)
+        return self._routes_of[function.key] > 1
 
     def _endpoint(self, path: str, route: Route) -> _Endpoint:
         self._linker.begin()
@@ -118,14 +143,16 @@ class _Judge:
         """The last function that reads the part. Shared middleware that peeks is no handler."""
         route, functions = endpoint.route, endpoint.functions
         for function in reversed(functions):
-            is_own = self._routes_of[function.key] == 1 and route.method not in _TAKE_NO_BODY
-            for read in function.term.reads if is_own or function is functions[-1] else ():
-                is_stream = route.is_fetch and part is Part.BODY and not read.is_call
-                if read.part is part and not is_stream:
-                    return function, read
+            read = next((each for each in function.term.reads if each.part is part), None)
+            if not read or (route.is_fetch and part is Part.BODY and not read.is_call):
+                continue
+            if function is functions[-1] or not (
+                route.method in _TAKE_NO_BODY or self._is_shared(function)
+            ):
+                return function, read
         return None
 
     def _keeps_raw_bytes(self, value: Value) -> bool:
         """`express.raw()` on the route: the body is a buffer, for a signature or a file."""
         maker = self._linker.callee(value)
-        return maker.package in ("express", "body-parser") and "raw" in maker.names
+        return maker.names[-1:] == ("raw",) and maker.kind is not Kind.FUNCTION

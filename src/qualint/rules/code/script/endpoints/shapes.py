@@ -64,6 +64,13 @@ def _is_client(unit: Unit, call: Node) -> bool:
     )
 
 
+def is_route_by_on(call: Node) -> bool:
+    """Hono's `app.on("POST", path, handler)`, also with a list of methods."""
+    method = nodes.argument(call, 0)
+    verb = nodes.string_of(method.child(0) if method.type == "array" else method) or ""
+    return verb.isupper() and verb.lower() in VERBS and len(nodes.arguments(call)) > 2
+
+
 def route_objects(unit: Unit) -> Iterator[Node]:
     """`{ method, url, handler }`."""
     for node in unit.script.of("object"):
@@ -78,6 +85,12 @@ def has_handler_shape(function: Node) -> bool:
     first, second, *_ = *nodes.parameter_names(function), "", ""
     is_request = REQUEST.fullmatch(first) or not first
     return bool(CONTEXT.fullmatch(first) or (is_request and RESPONSE.fullmatch(second)))
+
+
+def is_nest(unit: Unit) -> bool:
+    """By its imports, or by its decorators if no other package gives them."""
+    controllers = map(nodes.callee, unit.calls(["Controller"]))
+    return unit.imports("@nestjs/") or any(not unit.names.package(each) for each in controllers)
 
 
 def is_nest_handler(function: Node) -> bool:
@@ -99,5 +112,5 @@ def _handler_expressions(unit: Unit) -> Iterator[Node]:
     if NEXT_ROUTE.search(unit.path):
         exported = (unit.names.find(verb, unit.script.root) for verb in NEXT_VERBS)
         yield from (binding.value for binding in filter(None, exported))
-    if unit.imports("@nestjs/"):
+    if is_nest(unit):
         yield from filter(is_nest_handler, unit.functions)

@@ -85,7 +85,7 @@ class Terms:
         if kind in FUNCTIONS:
             return self._function(node)
         if kind in (*nodes.CLASSES, "this"):
-            return self.of(_owner(node)) if kind == "this" else self._class(node)
+            return self.of(nodes.this_of(node)) if kind == "this" else self._class(node)
         return self._literal(node)
 
     def _literal(self, node: Node) -> int:
@@ -195,14 +195,3 @@ class Terms:
 
 def _decorator_name(decorator: Node) -> Node:
     return nodes.callee(decorator) or decorator
-
-
-def _owner(this: Node) -> Node:
-    """The class or object that `this` most likely is."""
-    node = this
-    while node and node.type not in nodes.CLASSES:
-        is_method = node.type == "method_definition" and node.parent.type == "object"
-        node = node.parent
-        if is_method:
-            break
-    return node
