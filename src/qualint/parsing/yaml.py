@@ -84,17 +84,20 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Document:
 
 def _explained(error: yaml.MarkedYAMLError, text: str, start: int) -> ParseError:
     said = f"{error.context or ''} {error.problem}".strip()
-    cause = next((plain for sign, plain in _CAUSES if sign in said), said)
     # For something left open, the place where it opened is the one to mend.
     left_open = any(sign in said for sign in ("simple key", "quoted scalar", "a flow"))
     mark = (error.context_mark if left_open else None) or error.problem_mark
     offset = start + (mark.index if mark else 0)
     position = Lines(text).position(offset)
-    if "parsing a block" in said and text[:offset].rstrip(" ").endswith(("'", '"')):
-        cause = "a quote inside the quoted value ends it early"
     if "maximum nesting" in said:  # libyaml looks ahead, and may meet its own limit first
         return LimitError(TOO_DEEP, *position)
-    return ParseError(cause, *position)
+    return ParseError(_cause(said, text[:offset]), *position)
+
+
+def _cause(said: str, before: str) -> str:
+    if "parsing a block" in said and before.rstrip(" ").endswith(("'", '"')):
+        return "a quote inside the quoted value ends it early"
+    return next((plain for sign, plain in _CAUSES if sign in said), said)
 
 
 def _typed(text: str) -> Any:

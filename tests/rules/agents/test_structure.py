@@ -275,3 +275,9 @@ def test_a_broken_agent_is_no_namesake(repo):
     assert [finding.message for finding in repo.check("agents").findings] == [
         "The frontmatter is broken: a quote inside the quoted value ends it early."
     ]
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("templates", []), ("git", ["agent-schema"])])
+def test_a_template_among_the_commands_may_have_blanks(repo, folder, expected):
+    files = {f".claude/commands/{folder}/a.md": markdown("allowed-tools: {{TOOLS}}")}
+    assert verdicts(repo, files) == expected

@@ -55,6 +55,8 @@ class _Discovery:
         for root in dict.fromkeys(["", *layout.projects]):
             if servers := claim(layout, join(root, ".mcp.json"), Kind.MCP):
                 servers.project = root
+        for root in self._holders(".agents/skills"):
+            components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
         self._find_other_skills()
         for path in self._marked:
             self._find_memory(path)
@@ -105,17 +107,19 @@ class _Discovery:
 
     def _find_other_skills(self) -> None:
         layout = self.layout
-        misplaced = {stray.path for stray in layout.strays}
-        for root in self._holders(".agents/skills"):
-            components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
-        loose = {stray.path for stray in layout.strays if stray.oddity is Oddity.LOOSE_SKILL}
-        for path in self._marked:
-            folder, name = posixpath.split(path)
-            if name != SKILL_FILE or path in layout.files or path in loose or is_sample(folder):
-                continue
+        misplaced = {stray.path for stray in layout.strays if stray.tree is not layout.portable}
+        for path in self._unclaimed_skills():
             is_claudes = path in misplaced or holder(path, ".claude/skills") is not None
             kind = Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL
             components.claim_skill(layout, path, kind, layout.portable)
+
+    def _unclaimed_skills(self) -> Iterator[str]:
+        loose = {stray.path for stray in self.layout.strays if stray.oddity is Oddity.LOOSE_SKILL}
+        for path in self._marked:
+            folder, name = posixpath.split(path)
+            is_free = path not in self.layout.files and path not in loose
+            if name == SKILL_FILE and is_free and not is_sample(folder):
+                yield path
 
     def _find_memory(self, path: str) -> None:
         folder, name = posixpath.split(path)

@@ -37,11 +37,14 @@ def is_skill_material(repository: Repository, path: str) -> bool:
 
 def is_illustration(file: AgentFile) -> bool:
     """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
-    *folders, name = file.path.removeprefix(f"{file.skill}/").split("/")
-    if file.kind is Kind.SUPPORTING and name.startswith(_ILLUSTRATION_NAMES):
+    inner = file.path.removeprefix(f"{file.skill}/")
+    if file.kind is Kind.SUPPORTING and posixpath.basename(inner).startswith(_ILLUSTRATION_NAMES):
         return True
-    is_inner_file = file.kind in (Kind.SUPPORTING, Kind.COMMAND)
-    return is_inner_file and not _ILLUSTRATION_FOLDERS.isdisjoint(folders[-1:])
+    return file.kind in (Kind.SUPPORTING, Kind.COMMAND) and is_among_illustrations(inner)
+
+
+def is_among_illustrations(path: str) -> bool:
+    return posixpath.basename(posixpath.dirname(path)) in _ILLUSTRATION_FOLDERS
 
 
 def may_be_the_users(path: str, file: AgentFile) -> bool:

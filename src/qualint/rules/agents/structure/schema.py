@@ -19,6 +19,7 @@ from qualint.rules.agents.content.values import (
 )
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
+from qualint.rules.agents.places import is_among_illustrations
 from qualint.rules.agents.source import Source
 
 SCHEMA = Rule(
@@ -85,6 +86,8 @@ def _checker(kind: Kind) -> SchemaChecker:
 def schema_faults(source: Source) -> Iterator[Finding]:
     if source.document is None or schema_of(source.kind) is None:
         return
+    if source.kind is Kind.COMMAND and is_among_illustrations(source.path):
+        return  # a blank such as `{{TOOLS}}` reads as a mapping
     data = source.document.data if source.kind in JSON_FILES else _judged_fields(source)
     reported = set()
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
