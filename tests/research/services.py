@@ -99,7 +99,7 @@ class Services:
 
 
 class _Handler(Handler):
-    def do_GET(self):
+    def do_GET(self):  # noqa: N802
         url = urlsplit(self.path)
         _, service, path = url.path.split("/", 2)
         sent = json.loads(self.sent_body() or "0")

@@ -105,7 +105,7 @@ class Provider:
 
 
 class ProviderHandler(Handler):
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         body = json.loads(self.sent_body())
         title = re.match(r"<title-\w+>\n(.*)", body["messages"][-1]["content"])[1]
         seen = Seen(title, self.path, self.sent_headers(), body, time.monotonic())
