@@ -27,4 +27,4 @@ def require_known_format(path: str, version: int, newest: int) -> None:
     """A stored file from a later release is refused, since a guess at it could lose data."""
     if version > newest:
         cause = f"was written by a newer qualint (format {version}; this one reads {newest})"
-        raise UnreadableFileError(path, f"{cause}. Upgrade qualint.")
+        raise UnreadableFileError(path, f"{cause}. Upgrade qualint")

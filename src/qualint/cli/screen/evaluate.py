@@ -12,6 +12,7 @@ from qualint.report.terminal import print_json, progress
 from qualint.research.screening import evaluation
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.state import load_screening
+from qualint.wording import counted
 
 _MEANINGS = {
     "run": {
@@ -68,7 +69,7 @@ def _show(report: dict[str, Any]) -> None:
     for key, meaning in _MEANINGS[report["mode"]].items():
         share = "none" if report[key] is None else f"{report[key]:.1%}"
         say(f"  {key.replace('_', ' '):<23}{share:>7}  {meaning}")
-    found = f"95% of the includes are found after reading {report['read_to_95']:,} records"
+    found = f"95% of the includes are found after reading {counted(report['read_to_95'], 'record')}"
     say(f"  {'WSS@95':<23}{report['wss_95']:>7.3f}  {found}")
     if report.get("errors"):
         say(f"The run is not finished: {report['errors']:,} of these records have no score yet.")
