@@ -88,9 +88,15 @@ def _is_sqlite(path: Path) -> bool:
         return False  # reading it as an export names the cause
 
 
+def _read_only(path: Path) -> str:
+    """SQLite takes no host in a URI, so a Windows share's goes into the path."""
+    place = path.resolve().as_uri().removeprefix("file://")
+    return f"file://{place if place.startswith('/') else '//' + place}?mode=ro"
+
+
 def _database_tables(path: Path, name: str) -> Mapping[str, list[Row]]:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(sqlite3.connect(_read_only(path), uri=True)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
             listing = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
             present = _QUERIES.keys() & {table for (table,) in listing}
