@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import fields
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import libcst as cst
@@ -21,6 +22,7 @@ _SKIPPED_TEXT = """lpar rpar lbracket rbracket lbrace rbrace comma semicolon col
 _SKIPPED = frozenset(_SKIPPED_TEXT.split())
 _RUN_FIRST = ("decorators", "for_in", "iter")
 _NOTHING = nullcontext()
+_STATEMENTS = (cst.BaseSmallStatement, cst.BaseCompoundStatement)
 
 
 class Tree:
@@ -66,9 +68,9 @@ class Tree:
             yield parent, child
 
     def statement_of(self, node: cst.CSTNode) -> cst.CSTNode:
-        """The simple statement around a node. In the header of a compound one, the node itself."""
-        around = (parent for parent, _ in self.climb(node))
-        return next((each for each in around if isinstance(each, cst.BaseSmallStatement)), node)
+        """The statement that a node is, or the nearest one around it."""
+        around = chain([node], (parent for parent, _ in self.climb(node)))
+        return next((each for each in around if isinstance(each, _STATEMENTS)), node)
 
     def positions(self, nodes: Collection[cst.CSTNode]) -> dict[cst.CSTNode, tuple[int, int]]:
         """The line and column of each, from 1. Far cheaper than libcst's `PositionProvider`."""

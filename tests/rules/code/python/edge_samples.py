@@ -203,4 +203,52 @@ def files(name, mode, text):
     Path(name).read_text("utf-8"), text.encode("ascii", "replace"), "a".encode("ascii")
 """
 
-SAMPLES = {"empty": {"app.py": EMPTY}, "null": {"app.py": NULL}, "calls": {"app.py": CALLS}}
+KNOWN_TO_BE_THERE = """
+import json, os, re, sys
+from django.db import models
+
+def after_the_first(books):
+    lent = [book for book in books if book.lent]
+    for book in lent[1:]:
+        compare(book, lent[0])
+
+def one_of_several(name):
+    try:
+        return Tag.objects.get(name=name).id
+    except Tag.MultipleObjectsReturned:
+        return Tag.objects.filter(name=name).first().id
+
+def found_before(text):
+    if re.search(r"^ISBN [0-9]+", text):
+        re.search(r"[0-9]+", text).group()
+        re.search(r"[a-z]+", text).group()  #! maybe-null-used
+
+def set_before(song):
+    os.environ.setdefault("SHELF", "a")
+    return os.getenv("SHELF").upper(), "Title" in song and song.tags.get("Title").text
+
+def _private(books):
+    return books[0]
+
+def no_mapping(shelf: Shelf, books: dict, key):
+    shelf.get(key).title, Shelf().get(key).title, Book.get(key).title
+    return books.get(key).title  #! unchecked-index
+
+def plain(book):
+    json.dumps(book, ensure_ascii=False).encode("ascii")  #! locale-encoding
+    return json.dumps(book).encode("ascii"), sys.version.split()[0]
+
+def related(author, db):
+    author.books.first().title  #! maybe-null-used
+    db.execute(query_for(author))
+    return db.fetchone()["title"]  #! maybe-null-used
+
+mean = sum(pages) / len(pages)
+"""
+
+SAMPLES = {
+    "empty": {"app.py": EMPTY},
+    "null": {"app.py": NULL},
+    "calls": {"app.py": CALLS},
+    "known-to-be-there": {"app.py": KNOWN_TO_BE_THERE},
+}

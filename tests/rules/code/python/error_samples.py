@@ -176,8 +176,34 @@ def not_routed():
     "server.py": 'import handlers\napp.add_url_rule("/status", view_func=handlers.status)\n',
 }
 
+BRANCHES = """
+@app.errorhandler(Exception)
+def by_type(error):
+    match error:
+        case LoanError():
+            return str(error), 400
+    verbose = app.debug
+    return str(error) if verbose else "Sorry"
+
+@app.get("/")
+def twice():
+    try:
+        lend()
+    except Exception as error:
+        text = str(error)
+        if busy:
+            return text, 503  #! error-sent-to-client
+        return text, 500  #! error-sent-to-client
+
+try:
+    lend()
+except Exception:  # pylint: disable=broad-except  #! quiet-catch
+    pass
+"""
+
 SAMPLES = {
     "catches": {"app.py": CATCHES},
     "flask-leaks": {"app.py": FLASK_LEAKS},
     "other-leaks": OTHER_LEAKS,
+    "branches": {"app.py": BRANCHES},
 }

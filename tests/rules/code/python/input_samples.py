@@ -247,4 +247,132 @@ ROUTES = [web.post("/add", views.add), web.post("/wrapped", with_schema(views.wr
 """,
 }
 
-SAMPLES = {"sql": {"app.py": SQL}, "flask": FLASK, "django": DJANGO, "async": ASYNC}
+SQL_POSITIONS = """
+from flask import request
+
+def held_to_a_list(db):
+    order = request.args.get("order", "").lower()
+    if order not in ("asc", "desc"):
+        order = "asc"
+    size = request.args.get("size", 10, type=int)
+    db.execute(f"SELECT * FROM books ORDER BY id {order} LIMIT {size}")  #! sql-built-from-names
+
+def put_in_later(db, other):
+    column = request.args["by"] if other else "id"
+    db.execute(f"SELECT * FROM books ORDER BY {column}")  #! sql-built-from-values
+
+def values_that_sound_like_sql(db, column_id, day, title):
+    db.execute(f"SELECT * FROM cards WHERE column_id = {column_id}")  #! sql-built-from-values
+    db.execute(f"SELECT * FROM loans WHERE due < '{day.isoformat()}'")  #! sql-built-from-values
+    db.execute(f"SELECT * FROM books WHERE title = '{escape(title)}'")  #! sql-built-from-values
+
+def sql_in_place_of_a_value(db, function, casts, names):
+    db.execute(f"UPDATE books SET title = {function}(title)")  #! sql-built-from-names
+    db.execute(f"UPDATE books SET year = {casts.get('year', '?')}")  #! sql-built-from-names
+    db.execute(f"SELECT {', '.join(quote_name(name) for name in names)} FROM books")
+
+def in_a_header(db, title):
+    for row in db.execute(  #! sql-built-from-values
+        f"SELECT * FROM books WHERE title = '{title}'"
+    ):
+        print(row)
+"""
+
+INDIRECT = {
+    "app.py": """
+from json import loads as parse
+from flask import request
+from shop import Loans, loans, read_payload, read_json_book, Book
+
+def filled(model, data):
+    return model(**data)
+
+@admin.before_request
+def check():
+    Book.model_validate(request.json)
+
+@admin.post("/")
+def behind_a_hook():
+    return save(request.json)
+
+@app.post("/")
+def by_a_given_model():
+    return filled(Book, request.json)
+
+@app.post("/")
+def by_an_imported_instance():
+    return loans.begin(request.json)
+
+@app.post("/")
+def by_a_new_instance():
+    service = Loans()
+    return service.begin(request.json)
+
+@app.post("/")
+def by_a_method_that_only_stores():
+    return loans.end(request.json)  #! body-without-schema
+
+@app.post("/")
+def by_a_reader_that_validates():
+    return save(read_json_book())
+
+@app.post("/")
+def by_a_reader():
+    return save(read_payload())  #! body-without-schema
+
+@app.post("/")
+def by_hand():
+    return valid_keys.issuperset(parse(request.data))  #! body-without-schema
+
+@app.post("/")
+def in_a_closure():
+    def work():
+        save(request.form)  #! body-without-schema
+    return retry(work)
+""",
+    "shop.py": """
+from flask import request
+from pydantic import BaseModel
+
+class Book(BaseModel): ...
+
+class Loans:
+    def begin(self, data):
+        return Book(**data)
+    def end(self, data):
+        return save(data)
+
+loans = Loans()
+
+def read_payload():
+    return request.get_json() or {}
+
+def read_json_book():
+    data = request.get_json()
+    Book(**data)
+    return data
+""",
+    "api.py": """
+from fastapi import Body, Depends
+Json = dict[str, Any]
+User = Annotated[dict, Depends(current_user)]
+
+@api.post("/")
+def aliased(body: Json): ...  #! body-without-schema
+
+@api.post("/")
+def bare(body=Body()): ...  #! body-without-schema
+
+@api.post("/")
+def injected(user: User): ...
+""",
+}
+
+SAMPLES = {
+    "sql": {"app.py": SQL},
+    "flask": FLASK,
+    "django": DJANGO,
+    "async": ASYNC,
+    "sql-positions": {"app.py": SQL_POSITIONS},
+    "indirect": INDIRECT,
+}

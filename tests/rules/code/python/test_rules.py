@@ -84,6 +84,42 @@ def test_weakening_a_helper_blocks_the_commit_that_does_it(repo, change):
     assert places(repo.json("check", "--staged")) == []
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "blocked"),
+    [
+        ("return data", "return dict(data)", False),
+        ("return Book().load(data)", "return data", True),
+    ],
+)
+@pytest.mark.parametrize("helper", ["admit", "create_book"])
+def test_an_edited_helper_answers_only_for_the_fault_that_it_causes(
+    repo, helper, before, now, blocked
+):
+    view = f'import gate\n@app.post("/")\ndef add():\n    return gate.{helper}(request.json)\n'
+    repo.write({"app.py": view, "gate.py": f"def {helper}(data):\n    {before}\n"}).commit()
+    repo.write({"gate.py": f"def {helper}(data):\n    {now}\n"}).git("add", "-A")
+    assert places(repo.json("check", "--staged")) == ["body-without-schema app.py:4"] * blocked
+
+
+def test_a_route_file_answers_only_for_the_routes_that_it_adds(repo):
+    view = "from flask import request\ndef add():\n    return save(request.json)\n"
+    route = 'import shop\napp.add_url_rule("/", view_func=shop.add)\n'
+    repo.write({"shop.py": view}).commit()
+    repo.write({"app.py": route}).git("add", "-A")
+    assert places(repo.json("check", "--staged")) == ["body-without-schema shop.py:3"]
+    repo.commit()
+    repo.write({"app.py": f"{route}app.run()\n"}).git("add", "-A")
+    assert places(repo.json("check", "--staged")) == []
+
+
+def test_a_value_is_found_among_many_optional_clauses(repo):
+    clauses = [f'    if by.c{n}: query += " AND c{n} = ?"\n' for n in range(600)]
+    clauses[200] = '    if by.title: query += f" AND title = {by.title}"\n'
+    head = 'def find(db, by):\n    query = "SELECT * FROM books WHERE true"\n'
+    repo.write({"app.py": f"{head}{''.join(clauses)}    db.execute(query)\n"})
+    assert places(repo.check("code.input-validation")) == ["sql-built-from-values app.py:203"]
+
+
 def test_a_suppression_is_no_excuse_for_an_empty_handler_but_hides_it(repo):
     handler = "except Exception:  # qualint: ignore[empty-catch] it is retried\n    pass\n"
     report = repo.write({"app.py": f"try:\n    sync()\n{handler}"}).check("code")

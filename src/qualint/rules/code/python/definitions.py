@@ -1,10 +1,13 @@
 """What a module offers to the handlers that call into it. Importing this module loads libcst."""
 
+import ast
+from collections.abc import Iterator
+
 import libcst as cst
 
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.lowering import RejectedError, parse_module
-from qualint.parsing.python.outline import outline
+from qualint.parsing.python.outline import dotted, outline
 from qualint.parsing.python.source import SourceError, decode_source, parse_source
 from qualint.parsing.python.tree import Tree
 from qualint.rules.code.python.facts import Definitions
@@ -12,6 +15,7 @@ from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.flows import flow_of, reference
 from qualint.rules.code.python.reading.module import Module
 from qualint.rules.code.python.reading.nodes import callee, last_name
+from qualint.rules.code.python.vocabulary import CLASS_NAME
 
 
 def definitions_in(path: str, data: bytes, validators: tuple[str, ...]) -> Definitions:
@@ -29,9 +33,16 @@ def _definitions(module: Module) -> Definitions:
     return Definitions(
         {module.name_of(each): flow_of(module, each) for each in functions},
         {module.name_of(each): _bases(module, each) for each in classes},
-        module.names.imports,
+        {**dict(_instances(module.names)), **module.names.imports},
         tuple(module.names.stars),
     )
+
+
+def _instances(names: ModuleNames) -> Iterator[tuple[str, str]]:
+    """The globals such as `orders = OrderService()`, each with its class."""
+    for name, (value, *_) in names.values.items():
+        if isinstance(value, ast.Call) and CLASS_NAME.match(made := dotted(value.func)):
+            yield name, names.reference(made)
 
 
 def _bases(module: Module, definition: cst.ClassDef) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ class Flow(Struct, frozen=True, array_like=True):
     parameters: tuple[str, ...] = ()  # without `self`
     validated: tuple[str, ...] = ()  # the labels that it certainly validates
     handoffs: tuple[Handoff, ...] = ()
+    returns_body: bool = False  # parsed, as a helper such as `read_payload()` does
 
 
 class Suspect(Struct, frozen=True, array_like=True):
@@ -39,6 +40,7 @@ class Suspect(Struct, frozen=True, array_like=True):
     needs_route: bool  # it stands only if some file routes requests to the function
     label: str = ""  # it falls if `flow` validates the values with this label
     flow: Flow = Flow()
+    reader: str = ""  # it stands only if this function, of another file, returns the body
 
 
 class Route(Struct, frozen=True, array_like=True):
@@ -59,5 +61,5 @@ class Definitions(Struct, frozen=True, array_like=True):
 
     functions: dict[str, Flow] = {}  # methods too, as `Class.method`
     bases: dict[str, tuple[str, ...]] = {}  # of each class
-    imports: dict[str, str] = {}
+    aliases: dict[str, str] = {}  # what each import stands for, and the class of each instance
     stars: tuple[str, ...] = ()

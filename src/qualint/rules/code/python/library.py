@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from qualint.rules.api import Analysis, Analyzer, Run
@@ -15,10 +15,14 @@ from qualint.workspace.scope import parents
 _MOST_HOPS = 6  # through re-exports and base classes
 
 
-def _analyze(path: str, data: bytes, validators: tuple[str, ...]) -> Analysis[Definitions]:
+def _definitions(path: str, data: bytes, validators: tuple[str, ...]) -> Definitions:
     from qualint.rules.code.python.definitions import definitions_in
 
-    return Analysis(facts=definitions_in(path, data, validators))
+    return definitions_in(path, data, validators)
+
+
+def _analyze(path: str, data: bytes, validators: tuple[str, ...]) -> Analysis[Definitions]:
+    return Analysis(facts=_definitions(path, data, validators))
 
 
 _ANALYZER = Analyzer("Python helpers", CHECK, _analyze, Definitions)
@@ -34,11 +38,14 @@ class Found(NamedTuple):
 class Library:
     """Files are read in batches: a search notes those that it lacked, and `load` reads them."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, replaced: Mapping[str, bytes] | None = None) -> None:
+        """`replaced` gives other contents for some files."""
         self._run = run
         self._loaded: dict[str, Definitions] = dict.fromkeys(run.scope.deleted, Definitions())
+        for path, data in (replaced or {}).items():
+            self._loaded[path] = _definitions(path, data, run.settings.code.validators)
         self._wanted: set[str] = set()
-        self.consulted: set[str] = set()
+        self.consulted: list[str] = []
         everything = (*run.repository.paths, *run.scope.deleted)
         self._paths = {p for p in everything if p.endswith(".py") and kind_of(p) != Kind.VENDORED}
         self._by_name: dict[str, list[str]] = defaultdict(list)
@@ -56,7 +63,7 @@ class Library:
 
     def find(self, name: str, importer: str, hops: int = _MOST_HOPS) -> Found | None:
         for path, inner in self._modules(name, importer) if hops else ():
-            self.consulted.add(path)
+            self.consulted.append(path)
             if path not in self._loaded:
                 self._wanted.add(path)
             elif found := self._find_in(path, inner, hops):
@@ -70,8 +77,8 @@ class Library:
         head, dot, rest = name.partition(".")
         if head in module.bases:
             elsewhere = [f"{base}.{rest}" for base in module.bases[head]]
-        elif head in module.imports:
-            elsewhere = [module.imports[head] + dot + rest]
+        elif head in module.aliases:
+            elsewhere = [module.aliases[head] + dot + rest]
         else:
             elsewhere = [f"{star}.{name}" for star in module.stars]
         return next(filter(None, (self.find(each, path, hops - 1) for each in elsewhere)), None)

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,12 +25,17 @@ _MOST_CALLS = 2
 _MOST_BASES = 12
 _MODEL_BASE = re.compile(r"^pydantic\.|(?:BaseModel|RootModel|SQLModel|BaseSettings|Schema)$")
 
+_Routes = dict[str, list[tuple[str, Route]]]  # by the handler's last name, each with its file
+
+
+class _Verdict(NamedTuple):
+    suspect: Suspect
+    consulted: set[str]  # the other files that were read for it
+    evidence: set[str]  # those of them that are likely to bear on it
+
 
 def confirmed_suspects(run: Run, facts: Mapping[str, PythonFacts]) -> Iterator[Finding]:
-    routes: dict[str, list[tuple[str, Route]]] = defaultdict(list)
-    for path, each in facts.items():
-        for route in each.routes:
-            routes[_last(route.handler)].append((path, route))
+    routes = _by_handler({path: each.routes for path, each in facts.items()})
     suspects = [
         suspect
         for each in facts.values()
@@ -38,7 +44,42 @@ def confirmed_suspects(run: Run, facts: Mapping[str, PythonFacts]) -> Iterator[F
         and (not suspect.needs_route or _last(suspect.function) in routes)
     ]
     if suspects:
-        yield from _Judge(run, routes).confirmed(suspects)
+        verdicts = _Judge(run, Library(run), routes).confirmed(suspects)
+        yield from _blamed(run, verdicts, facts)
+
+
+def _blamed(
+    run: Run, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
+) -> Iterator[Finding]:
+    """A changed file answers for a fault in an untouched handler only if the change caused it."""
+    untouched = (each for each in verdicts if each.suspect.finding.path not in run.scope)
+    doubtful = [each for each in untouched if each.consulted & run.scope.changed]
+    edited, older = _before_the_change(run, doubtful, facts) if doubtful else (set(), [])
+    for suspect, consulted, evidence in verdicts:
+        involved = consulted if consulted & edited else evidence
+        yield replace(suspect.finding, involves=() if suspect in older else tuple(sorted(involved)))
+
+
+def _before_the_change(
+    run: Run, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
+) -> tuple[set[str], list[Suspect]]:
+    """Which of their files the change edits, and which of them stood without those edits."""
+    from qualint.rules.code.python.history import former_contents, former_routes
+
+    consulted = {path for each in verdicts for path in each.consulted}
+    before = former_contents(run, consulted & run.scope.changed)
+    routes = {path: each.routes for path, each in facts.items()} | former_routes(before)
+    judge = _Judge(run, Library(run, before), _by_handler(routes))
+    affected = [each.suspect for each in verdicts if not each.consulted.isdisjoint(before)]
+    return set(before), [each.suspect for each in judge.confirmed(affected)]
+
+
+def _by_handler(routes: Mapping[str, Iterable[Route]]) -> _Routes:
+    found: _Routes = defaultdict(list)
+    for path, listed in routes.items():
+        for route in listed:
+            found[_last(route.handler)].append((path, route))
+    return found
 
 
 def _last(name: str) -> str:
@@ -46,32 +87,41 @@ def _last(name: str) -> str:
 
 
 class _Judge:
-    def __init__(self, run: Run, routes: Mapping[str, list[tuple[str, Route]]]) -> None:
-        self._library = Library(run)
+    def __init__(self, run: Run, library: Library, routes: _Routes) -> None:
+        self._library = library
         self._routes = routes
         self._validators = run.settings.code.validators
-        self._involved: set[str] = set()
+        self._evidence: set[str] = set()
 
-    def confirmed(self, suspects: list[Suspect]) -> list[Finding]:
+    def confirmed(self, suspects: list[Suspect]) -> list[_Verdict]:
         """Judge again until no verdict has lacked a file."""
         while True:
-            findings = [finding for each in suspects if (finding := self._verdict(each))]
+            verdicts = [verdict for each in suspects if (verdict := self._verdict(each))]
             if not self._library.load():
-                return findings
+                return verdicts
 
-    def _verdict(self, suspect: Suspect) -> Finding | None:
-        self._involved = set()
-        path, routes = suspect.finding.path, list(self._routes_to(suspect))
-        if suspect.needs_route:
-            if not routes:
-                return None
-            self._involved.update(file for file, _ in routes)
+    def _verdict(self, suspect: Suspect) -> _Verdict | None:
+        routes, own = list(self._routes_to(suspect)), {suspect.finding.path}
+        self._evidence = {file for file, _ in routes}
+        self._library.consulted = []
+        if (suspect.needs_route and not routes) or not self._reads_body(suspect):
+            return None
+        if suspect.label and self._is_covered(suspect, routes):
+            return None
+        consulted = self._evidence.union(self._library.consulted)
+        return _Verdict(suspect, consulted - own, self._evidence - own)
+
+    def _reads_body(self, suspect: Suspect) -> bool:
+        if not suspect.reader:
+            return True
+        found = self._library.find(suspect.reader, suspect.finding.path)
+        return bool(found and found.flow and found.flow.returns_body)
+
+    def _is_covered(self, suspect: Suspect, routes: list[tuple[str, Route]]) -> bool:
         wanted = frozenset({suspect.label, REQUEST})
-        if suspect.label and self._validates(path, suspect.flow, wanted, wanted, _MOST_CALLS):
-            return None
-        if suspect.label and routes and all(self._is_wrapped(*each, wanted) for each in routes):
-            return None
-        return replace(suspect.finding, involves=tuple(sorted(self._involved - {path})))
+        if self._validates(suspect.finding.path, suspect.flow, wanted, wanted, _MOST_CALLS):
+            return True
+        return bool(routes) and all(self._is_wrapped(*each, wanted) for each in routes)
 
     def _routes_to(self, suspect: Suspect) -> Iterator[tuple[str, Route]]:
         """A route to a name that cannot be traced, such as `views.add` on an instance, counts."""
@@ -108,8 +158,10 @@ class _Judge:
         found = self._find(handoff, path, is_evidence=bool(slots)) if may_see_it else None
         if found is None or found.flow is None:
             return bool(slots) and self._is_schema(handoff, found)
+        if not calls:
+            return handoff.named_as_validator
         inner = wanted | _parameter_labels(found.flow, slots)
-        return calls > 0 and self._validates(found.path, found.flow, inner, wanted, calls - 1)
+        return self._validates(found.path, found.flow, inner, wanted, calls - 1)
 
     def _is_schema(self, handoff: Handoff, found: Found | None) -> bool:
         """A class is judged by its bases, and what cannot be found by its name."""
@@ -117,16 +169,16 @@ class _Judge:
 
     def _find(self, handoff: Handoff, path: str, is_evidence: bool) -> Found | None:
         """A change to the files on the way can cause the finding, unless the call only stores."""
-        self._library.consulted.clear()
+        earlier = len(self._library.consulted)
         found = self._library.find(handoff.callee, path)
         if is_evidence and not STORE_CALL.match(_last(handoff.callee)):
-            self._involved |= self._library.consulted
+            self._evidence.update(self._library.consulted[earlier:])
         return found
 
     def _is_model(self, found: Found, depth: int) -> bool:
         for base in found.bases if depth else ():
             parent = self._library.find(base, found.path)
-            self._involved.update([parent.path] if parent else [])
+            self._evidence.update([parent.path] if parent else [])
             if self._is_model(parent, depth - 1) if parent else _MODEL_BASE.search(base):
                 return True
         return False

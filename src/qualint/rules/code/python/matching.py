@@ -62,4 +62,4 @@ def _placed(module: Module, hit: Hit, line: int, column: int) -> Finding | Suspe
     if not hit.needs_route and not hit.label:
         return finding
     scope: cst.CSTNode = module.bindings.scope_of(hit.node)
-    return Suspect(finding, module.name_of(scope), hit.needs_route, hit.label, hit.flow)
+    return Suspect(finding, module.name_of(scope), hit.needs_route, hit.label, hit.flow, hit.reader)

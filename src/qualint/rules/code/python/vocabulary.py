@@ -60,6 +60,7 @@ RAW_BODY = words("body data get_data text read stream content")
 QUERY = words("args GET query query_params query_string rel_url match_info path_params view_args")
 REQUEST_PARTS = PARSED_BODY | RAW_BODY | QUERY
 
+CLASS_NAME = re.compile(r"^(?:\w++\.)*+_?[A-Z]++[a-z]\w*+$")
 VALIDATOR_NAME = re.compile(r"(?<!in)valid|schema", re.IGNORECASE)
 # Calls that store or look up data. What they return is not what they were given.
 STORE_CALL = re.compile(

@@ -41,12 +41,9 @@ _REPORTING_CALLS = words(
 )
 _RAISING_CALLS = words("abort exit _exit fail reraise")
 _COMMENT = re.compile(r"#.*")
-# What is written for another tool, or for qualint, gives no reason to ignore an error.
-_PRAGMA = re.compile(
-    r"""qualint:.* | (?:noqa|nosec)\b(?::?(?:[\s,]*+[A-Z]++\d++)++)? | pragma:\s*+no\s?\w++
-    | (?:pylint|type|pyright|ruff|fmt):\s*+[\w-]++
-      (?:\s*+=\s*+[\w-]++(?:,\s*+[\w-]++)*+|\[[^]]*+\])?""",
-    re.VERBOSE | re.IGNORECASE,
+# A suppression, qualint's or another linter's, gives no reason to ignore an error.
+_SUPPRESSION = re.compile(
+    r"qualint:.*|(?:noqa|nosec)\b(?::?(?:[\s,]*+[A-Z]++\d++)++)?", re.IGNORECASE
 )
 
 
@@ -91,7 +88,7 @@ def _is_explained(handler: Handler) -> bool:
     if "'" in _COMMENT.sub("", body) or '"' in _COMMENT.sub("", body):
         return True
     comments = _COMMENT.findall(body + code_of(handler.type or cst.Pass()))
-    return any(re.search(r"\w", _PRAGMA.sub("", comment)) for comment in comments)
+    return any(re.search(r"\w", _SUPPRESSION.sub("", comment)) for comment in comments)
 
 
 def _raises(module: Module, handler: Handler) -> bool:

@@ -13,6 +13,7 @@ from qualint.rules.code.python.reading.nodes import (
     annotation_of,
     argument,
     called,
+    chain,
     has_spread,
     is_none,
     receiver,
@@ -23,6 +24,10 @@ from qualint.rules.code.python.vocabulary import ASCII_NAMES, words
 
 _OPEN = words("open io.open builtins.open aiofiles.open")
 _ENCODING_POSITIONS = {"read_text": 0, "write_text": 1}
+_ASCII_CALLS = words(
+    """dumps hexdigest hex isoformat quote quote_plus urlencode token_hex token_urlsafe uuid4
+    b64encode urlsafe_b64encode"""
+)
 _ENCODING_ERRORS = words("UnicodeEncodeError UnicodeError ValueError")
 
 
@@ -41,9 +46,18 @@ def ascii_only(module: Module) -> Iterator[Hit]:
         encoding = string_value(argument(call, "encoding", 0)) if text else None
         if text and encoding and encoding.lower() in ASCII_NAMES:
             is_handled = argument(call, "errors", 1) or is_caught(module, call, _ENCODING_ERRORS)
-            if not is_handled and not is_fixed(module, text):
+            if not is_handled and not _is_ascii(module, text):
                 message = f"Encoding {shown(text)} as ASCII fails on any other character."
                 yield Hit(LOCALE_ENCODING, call, message)
+
+
+def _is_ascii(module: Module, text: Expression) -> bool:
+    return is_fixed(module, text) or all(map(_gives_ascii, values_of(module, text)))
+
+
+def _gives_ascii(value: Expression) -> bool:
+    calls = (each for each in chain(value) if isinstance(each, cst.Call))
+    return any(called(c) in _ASCII_CALLS and not argument(c, "ensure_ascii") for c in calls)
 
 
 def _encoding_position(module: Module, call: cst.Call) -> int | None:

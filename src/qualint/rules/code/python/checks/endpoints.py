@@ -2,55 +2,55 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import libcst as cst
 from msgspec.structs import replace
 
+from qualint.parsing.python.lowering import code_of
 from qualint.rules.code.declared.input_validation import BODY_WITHOUT_SCHEMA, QUERY_WITHOUT_SCHEMA
 from qualint.rules.code.python.facts import BODY, QUERY, Flow, Handoff
-from qualint.rules.code.python.reading.flows import flow_of
+from qualint.rules.code.python.reading.flows import flow_of, reference
 from qualint.rules.code.python.reading.handlers import (
     is_django_style,
     is_fastapi,
     is_global_request,
-    is_injected,
     is_routed,
     route_decorators,
     route_paths,
 )
-from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
+from qualint.rules.code.python.reading.module import Hit, Module, assigned, remembered
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     annotation_of,
     argument,
     called,
     chain,
-    dotted,
     index_of,
     key_of,
     last_name,
-    members,
     parameters,
-    positional,
     shown,
     string_value,
 )
 from qualint.rules.code.python.reading.origins import (
     is_form,
+    may_fetch_body,
+    parses,
     reader_behind,
     request_part,
     returned_by,
+    returns_parsed_body,
 )
 from qualint.rules.code.python.reading.uses import is_only_tested, uses_of
-from qualint.rules.code.python.vocabulary import RAW_BODY, WEB_PACKAGES, words
+from qualint.rules.code.python.vocabulary import WEB_PACKAGES, words
 
 _UNTYPED_BODY = re.compile(
     r"""(?:Annotated\[)?(?:Optional\[|Union\[)?(?:None\|)?(?:[lL]ist\[)?
     (?:[dD]ict(?:\[(?:str|Any),(?:Any|object)\])?|Any)(?:[],|]|$)""",
     re.VERBOSE,
 )
-_NOT_THE_BODY = re.compile(r"\b(?:Query|Header|Cookie|Path|File)\(")
+_NOT_THE_BODY = re.compile(r"\b(?:Query|Header|Cookie|Path|File|Depends|Security)\(")
 _UPLOAD = re.compile(r"(?:^|_)(?:file|upload|image|avatar|photo|attachment)s?$")
 _TAKES_BODY = re.compile(r"""[."](?:post|put|patch|delete)\b|methods=\w""")
 _CONVERSION = re.compile(r"^(?:int|float|bool|len|Decimal|UUID|strptime|fromisoformat)$|parse|^to_")
@@ -59,12 +59,23 @@ _HTTP_CLIENTS = words("urllib requests httpx botocore scrapy")
 
 def bodies_without_schema(module: Module) -> Iterator[Hit]:
     for function in module.tree.all_of(cst.FunctionDef):
-        reads = [each for each in _parts(module, BODY).get(function, ()) if _parses(module, each)]
+        reads = [each for each in _parts(module, BODY).get(function, ()) if parses(module, each)]
         if untyped := next(_untyped_parameters(module, function), None):
-            what = f"`{untyped.name.value}: {annotation_of(untyped)}`"
+            what = f"`{untyped.name.value}: {annotation_of(untyped) or 'Any'}`"
             yield _suspect(module, function, untyped, BODY, f"takes the body as {what}")
         elif any(_uses_fields(module, read) for read in reads):
             yield _suspect(module, function, reads[0], BODY, "reads the request body")
+        elif call := next(_imported_readers(module, function), None):
+            hit = _suspect(module, function, call, BODY, "reads the request body")
+            yield hit._replace(reader=reference(module, call.func))
+
+
+def _imported_readers(module: Module, function: cst.FunctionDef) -> Iterator[cst.Call]:
+    """A handler's calls such as `read_payload()`, if they go to another file."""
+    is_decorated = any(route_decorators(module, function))
+    for call in module.tree.inside(function.body, cst.Call) if is_decorated else ():
+        if may_fetch_body(module, call) and module.imported(call.func):
+            yield call
 
 
 def queries_without_schema(module: Module) -> Iterator[Hit]:
@@ -105,7 +116,8 @@ def _may_validate_query(handoff: Handoff) -> bool:
 def _is_django_read(module: Module, read: cst.CSTNode) -> bool:
     """Whether it shows that a function which takes `request` is a Django view."""
     packages = module.names.packages
-    if last_name(read) in ("POST", "GET") or packages & {"django", "rest_framework"}:
+    names = set(map(last_name, chain(read))) if isinstance(read, Expression) else set()
+    if names & {"POST", "GET"} or packages & {"django", "rest_framework"}:
         return True
     in_views = "views" in module.names.name.split(".")
     is_likely = last_name(read) == "body" or (last_name(read) == "data" and in_views)
@@ -119,47 +131,20 @@ def _parts(module: Module, label: str) -> dict[cst.FunctionDef | None, list[Expr
     reads: list[Expression]
     reads = [each for each in tree.all_of(cst.Attribute) if request_part(module, each) == label]
     for call in tree.all_of(cst.Call) if label == BODY else ():
-        if (helper := reader_behind(module, call)) and _returns_parsed_body(module, helper):
+        if (helper := reader_behind(module, call)) and returns_parsed_body(module, helper):
             reads.append(call)
     by_function = defaultdict(list)
     for read in sorted(reads, key=tree.start.__getitem__):
-        by_function[module.function_of(read)].append(read)
+        by_function[_handler_around(module, read) or module.function_of(read)].append(read)
     return by_function
 
 
-@remembered(False)
-def _returns_parsed_body(module: Module, helper: cst.FunctionDef) -> bool:
-    attributes = module.tree.inside(helper, cst.Attribute)
-    reads = (each for each in attributes if request_part(module, each) == BODY)
-    return BODY in returned_by(module, helper) and any(_parses(module, each) for each in reads)
-
-
-def _parses(module: Module, read: Expression) -> bool:
-    """Whether the read gives fields, and not bytes that stay bytes."""
-    if not isinstance(read, cst.Attribute):
-        return True
-    name = read.attr.value
-    is_parsed_by_drf = name == "data" and not is_global_request(module, read.value)
-    return name not in RAW_BODY or is_parsed_by_drf or read in _decoded(module, None)
-
-
-@remembered(frozenset())
-def _decoded(module: Module, _: None) -> frozenset[Expression]:
-    """The expressions whose value goes into `json.loads`."""
-    calls = (c for c in module.tree.all_of(cst.Call) if called(c) in ("loads", "load") and c.args)
-    pending = [c.args[0].value for c in calls if "json" in module.names.qualify(dotted(c.func))]
-    found: set[Expression] = set()
-    while pending:
-        steps = set(chain(pending.pop())) - found
-        found |= steps
-        pending += [each for step in steps for each in _made_from(module, step)]
-    return frozenset(found)
-
-
-def _made_from(module: Module, node: Expression) -> Sequence[Expression]:
-    if isinstance(node, cst.Name):
-        return values_of(module, node)
-    return positional(node)[:1] if isinstance(node, cst.Call) else members(node)
+def _handler_around(module: Module, node: cst.CSTNode) -> cst.FunctionDef | None:
+    """A function that is nested in a handler reads for it."""
+    function = module.function_of(node)
+    while function and not is_routed(module, function):
+        function = module.function_of(function)
+    return function
 
 
 def _uses_fields(module: Module, read: Expression) -> bool:
@@ -208,11 +193,18 @@ def _untyped_parameters(module: Module, function: cst.FunctionDef) -> Iterator[c
     if not is_fastapi(module) or not (is_decorated or "fastapi" in module.names.packages):
         return
     for parameter in parameters(function):
-        annotation = re.sub(r"\b(?:typing|t)\.", "", annotation_of(parameter))
+        annotation = _declared_type(module, parameter)
         is_elsewhere = _NOT_THE_BODY.search(f"{annotation} {called(parameter.default)}(")
         is_in_path = f"{{{parameter.name.value}}}" in route_paths(module, function)
         if _UNTYPED_BODY.match(annotation) and not (is_elsewhere or is_in_path):
-            yield from () if is_injected(parameter) else (parameter,)
+            yield parameter
+
+
+def _declared_type(module: Module, parameter: cst.Param) -> str:
+    """With an alias of this file worked out. A bare `Body()` takes anything."""
+    written = annotation_of(parameter) or ("Any" if called(parameter.default) == "Body" else "")
+    aliased = (re.sub(r"\s", "", code_of(each))[1:-1] for each in assigned(module, written))
+    return re.sub(r"\b(?:typing|t)\.", "", next(aliased, written))
 
 
 def _path_values(module: Module, function: cst.FunctionDef) -> Iterator[cst.Param]:

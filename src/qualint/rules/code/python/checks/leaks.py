@@ -11,8 +11,8 @@ from qualint.parsing.python.lowering import code_of
 from qualint.rules.code.declared.error_handling import ERROR_MAYBE_SENT, ERROR_SENT_TO_CLIENT
 from qualint.rules.code.python.reading.bindings import Binding, How
 from qualint.rules.code.python.reading.errors import is_broad_type
-from qualint.rules.code.python.reading.handlers import is_django_style, is_routed
-from qualint.rules.code.python.reading.module import Hit, Module, remembered
+from qualint.rules.code.python.reading.handlers import is_django_style, is_routed, is_web
+from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     Handler,
@@ -36,7 +36,9 @@ from qualint.rules.code.python.vocabulary import (
     words,
 )
 
-_PLAINLY_HTTP = re.compile(r"(?:jsonify|HTTPException|JSONResponse|JsonResponse|HttpResponse\w*)$")
+_PLAINLY_HTTP = re.compile(
+    r"(?:jsonify|json_response|HTTPException|(?:JSON|Json|Http)Response\w*)$"
+)
 _TEXT_ATTRIBUTES = words("args message msg strerror orig detail __dict__ __cause__ __traceback__")
 _TEXT_CALLS = words("str repr format join dumps dict list escape vars __str__ __repr__")
 _TEXT_TESTS = words("startswith endswith count find")
@@ -63,13 +65,14 @@ _SAFE = _Leak(_Risk.NONE)
 
 
 def errors_in_responses(module: Module) -> Iterator[Hit]:
-    """Each piece of error text is reported once, at the first response that it reaches."""
+    """A response that is built first and returned later is reported where it is built."""
     reported: set[cst.CSTNode | None] = set()
     for node, leak, needs_route in sorted(_responses(module), key=lambda each: each[2]):
         statement = module.tree.statement_of(node)
         is_new = reported.isdisjoint((statement, leak.origin))
         if leak.origin and is_new and not _is_held_back(module, node):
-            reported.update((statement, leak.origin))
+            is_final = isinstance(statement, cst.Return | cst.Raise)
+            reported.add(statement if is_final else leak.origin)
             is_certain = leak.risk is _Risk.CERTAIN
             cause = "any error at all" if is_certain else "a database or system error"
             message = f"The response holds {shown(leak.origin)}, which can be {cause}."
@@ -97,9 +100,9 @@ def _is_http(module: Module, call: cst.Call) -> bool:
     origin, function = module.imported(call.func).partition(".")[0], module.function_of(call)
     if origin in WEB_PACKAGES or _PLAINLY_HTTP.match(module.own_name(call.func)):
         return True
-    is_handler = function and (_responds(module, function) or is_django_style(module, function))
-    is_returned = isinstance(module.tree.statement_of(call), cst.Return | cst.Raise)
-    return bool(is_handler and is_returned and module.names.packages & WEB_PACKAGES)
+    if not function or not isinstance(module.tree.statement_of(call), cst.Return | cst.Raise):
+        return False
+    return _responds(module, function) or (is_django_style(module, function) and is_web(module))
 
 
 def _handled_by(module: Module, function: cst.FunctionDef) -> _Risk | None:
@@ -210,6 +213,9 @@ def _is_conditional(module: Module, parent: cst.CSTNode, child: cst.CSTNode) -> 
         return _holds_back(module, parent.test, child is parent.body)
     if isinstance(parent, cst.BooleanOperation) and child is parent.right:
         return _holds_back(module, parent.left, isinstance(parent.operator, cst.And))
+    if isinstance(parent, cst.MatchCase) and isinstance(parent.pattern, cst.MatchClass):
+        subject = cst.ensure_type(module.tree.parent[parent], cst.Match).subject
+        return _narrows_error(module, subject, parent.pattern.cls)
     way_out = _first_way_out(module, parent) if isinstance(parent, cst.IndentedBlock) else None
     return way_out is not None and module.tree.end[way_out] <= module.tree.start[child]
 
@@ -227,14 +233,23 @@ def _holds_back(module: Module, test: Expression, passed: bool) -> bool:
     if isinstance(test, cst.BooleanOperation):
         return any(_holds_back(module, side, passed) for side in members(test))
     if isinstance(test, cst.Call) and called(test) == "isinstance":
-        return passed and _narrows_error(module, test)
-    code = code_of(test)
+        return passed and _narrows_error(
+            module, argument(test, "obj", 0), argument(test, "class", 1)
+        )
+    code = _condition_code(module, test)
     is_debug_off = not passed and not isinstance(test, cst.Comparison) and "debug" in code.lower()
     return not is_debug_off and bool(_DEVELOPMENT.search(code))
 
 
-def _narrows_error(module: Module, isinstance_call: cst.Call) -> bool:
-    value, kind = argument(isinstance_call, "obj", 0), argument(isinstance_call, "class", 1)
+def _condition_code(module: Module, test: Expression) -> str:
+    """With what a name stands for, as after `verbose = app.debug`."""
+    values = values_of(module, test) if isinstance(test, cst.Name) else ()
+    return " ".join(
+        map(code_of, (test, *(each for each in values if not isinstance(each, cst.Call))))
+    )
+
+
+def _narrows_error(module: Module, value: Expression | None, kind: Expression | None) -> bool:
     if not isinstance(value, cst.Name) or kind is None or is_broad_type(module, kind):
         return False
     return any(_bound(module, value, each).risk for each in module.bindings.reaching(value))

@@ -15,7 +15,14 @@ from qualint.rules.code.declared.edge_cases import (
 )
 from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
 from qualint.rules.code.python.reading.bindings import How
-from qualint.rules.code.python.reading.guards import ANY_OF, Probe, is_caught, is_tested
+from qualint.rules.code.python.reading.guards import (
+    ANY_MAPPING,
+    ANY_OF,
+    Probe,
+    is_caught,
+    is_known_to_exist,
+    is_tested,
+)
 from qualint.rules.code.python.reading.literals import is_fixed
 from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
 from qualint.rules.code.python.reading.nodes import (
@@ -38,6 +45,8 @@ _MOST_HOPS = 4
 _MOST_STEPS = 24  # of a chain of calls
 _INDEX_ERRORS = words("IndexError LookupError")
 _FIXED_SIZE = re.compile(r"tuple|Tuple|[dD]ict|Mapping|array|Array|Tensor|DataFrame|Series|Match")
+_ENVIRONMENT_SPELLINGS = (*ENVIRONMENT_READS, "getenv", "environ.get")
+_DIVISIONS = cst.Divide | cst.FloorDivide | cst.DivideAssign | cst.FloorDivideAssign
 _VERDICTS = {
     Lack.ITEMS: (FIRST_OF_MAYBE_EMPTY, "can be empty"),
     Lack.TEXT: (MAYBE_EMPTY_STRING, "is empty for a blank string"),
@@ -70,8 +79,9 @@ def unguarded_results(module: Module) -> Iterator[Hit]:
 
 
 def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
-    """Whether the query is out of sight, or a condition may pick one of the name's other values."""
-    if isinstance(source, cst.Call) and hides_its_sql(module, source):
+    """Whether it may read a `COUNT` that is out of sight, or another value of the same name."""
+    reads_scalar = called(source) == "fetchone" and _constant_index(use) == "0"
+    if reads_scalar and isinstance(source, cst.Call) and hides_its_sql(module, source):
         return True
     around = (parent for parent, _ in module.tree.climb_in_function(use) if has_others)
     return any(isinstance(each, cst.If) and not module.tree.holds(each, source) for each in around)
@@ -89,13 +99,12 @@ def first_of_parameter(module: Module) -> Iterator[Hit]:
 
 
 def division_by_length(module: Module) -> Iterator[Hit]:
+    """Only in functions: the author of a script or a notebook knows its data."""
     errors = words("ZeroDivisionError ArithmeticError")
-    for node in module.tree.all_of(cst.BinaryOperation):
-        if isinstance(node.operator, cst.Divide | cst.FloorDivide):
-            yield from _division(module, node, node.right, errors)
-    for grown in module.tree.all_of(cst.AugAssign):
-        if isinstance(grown.operator, cst.DivideAssign | cst.FloorDivideAssign):
-            yield from _division(module, grown, grown.value, errors)
+    for node in module.tree.any_of(cst.BinaryOperation, cst.AugAssign):
+        if isinstance(node.operator, _DIVISIONS) and module.function_of(node):
+            divisor = node.value if isinstance(node, cst.AugAssign) else node.right
+            yield from _division(module, node, divisor, errors)
 
 
 def reduce_without_start(module: Module) -> Iterator[Hit]:
@@ -162,7 +171,8 @@ def _failure(module: Module, use: Expression, trace: _Trace) -> Lack | None:
     on_none = "AttributeError" if isinstance(use, cst.Attribute) else "TypeError"
     errors = _INDEX_ERRORS if lack in (Lack.ITEMS, Lack.TEXT) else frozenset({on_none})
     probes = [*trace.probes, *_source_probes(module, trace.source, lack)]
-    return None if is_caught(module, use, errors) or is_tested(module, use, probes) else lack
+    is_safe = is_caught(module, use, errors) or is_known_to_exist(module, trace.source)
+    return None if is_safe or is_tested(module, use, probes) else lack
 
 
 def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[Probe]:
@@ -170,15 +180,18 @@ def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[P
     yield Probe(key_of(source))
     if isinstance(source, cst.ListComp):
         yield Probe(ANY_OF + key_of(source.for_in.iter))
-    if not isinstance(source, cst.Call):
-        return
-    if module.qualified(source.func) in ENVIRONMENT_READS and source.args:
-        reads = (*ENVIRONMENT_READS, "getenv", "environ.get")
-        yield from (Probe(read + key_of(source.args[0].value)) for read in reads)
-    elif lack is not Lack.KEY and (owner := receiver(source)):
-        is_same_items = lack is Lack.TEXT or called(source) in ("first", "all")
-        steps = deque(chain(owner), maxlen=_MOST_STEPS)
-        yield from (Probe(key_of(step), of_size=not is_same_items) for step in steps)
+    if isinstance(source, cst.Call):
+        yield from _call_probes(module, source, lack)
+
+
+def _call_probes(module: Module, call: cst.Call, lack: Lack) -> list[Probe]:
+    if lack is Lack.KEY or module.qualified(call.func) in ENVIRONMENT_READS:
+        key = key_of(call.args[0].value) if call.args else ""
+        reads = (f"{ANY_MAPPING}.get",) if lack is Lack.KEY else _ENVIRONMENT_SPELLINGS
+        return [Probe(read + key) for read in reads]
+    owner, is_same_items = receiver(call), lack is Lack.TEXT or called(call) in ("first", "all")
+    steps = deque(chain(owner) if owner else (), maxlen=_MOST_STEPS)
+    return [Probe(key_of(step), of_size=not is_same_items) for step in steps]
 
 
 def _parameter(module: Module, node: Expression) -> cst.Param | None:
@@ -191,10 +204,18 @@ def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
     """One that is also indexed by another number is a record, such as a point or a row."""
     owner = module.tree.parent[module.tree.parent[parameter]]
     is_special = parameter.star in ("*", "**") or parameter.name.value in NEVER_EMPTY_PARAMETERS
-    if is_special or isinstance(owner, cst.Lambda) or isinstance(parameter.default, cst.Tuple):
+    if is_special or not _is_public(module, owner) or isinstance(parameter.default, cst.Tuple):
         return False
     is_record = parameter.name.value in _records(module, owner)
     return not is_record and not _FIXED_SIZE.search(annotation_of(parameter))
+
+
+def _is_public(module: Module, function: cst.CSTNode) -> bool:
+    """The callers of a private or nested helper are at hand, and can be trusted to test."""
+    if not isinstance(function, cst.FunctionDef) or module.function_of(function):
+        return False
+    name = function.name.value
+    return not name.startswith("_") or name.endswith("__")
 
 
 @remembered(frozenset())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import libcst as cst
 
@@ -14,15 +14,26 @@ from qualint.rules.code.python.facts import BODY, OTHER_INPUT, QUERY
 from qualint.rules.code.python.reading.errors import is_log_call
 from qualint.rules.code.python.reading.guards import is_listed
 from qualint.rules.code.python.reading.handlers import is_converted_parameter
-from qualint.rules.code.python.reading.module import Hit, Module, parameters_behind, values_of
+from qualint.rules.code.python.reading.literals import is_fixed
+from qualint.rules.code.python.reading.module import (
+    Hit,
+    Module,
+    parameters_behind,
+    remembered,
+    values_of,
+)
 from qualint.rules.code.python.reading.nodes import (
     Expression,
+    argument,
     called,
     key_of,
     last_name,
+    members,
+    positional,
     shown,
+    string_value,
 )
-from qualint.rules.code.python.reading.origins import origins
+from qualint.rules.code.python.reading.origins import origins, sources_of
 from qualint.rules.code.python.reading.texts import Text, Texts, split, texts_after, texts_of
 from qualint.rules.code.python.vocabulary import SQL_FRAGMENT_SINKS, SQL_SINKS, TEXT_METHODS, words
 from qualint.rules.code.sql import Position, is_sql, positions
@@ -31,11 +42,13 @@ _SQL_KEYWORDS = ("", "sql", "query", "statement", "operation", "raw_query", "tex
 _DATABASE_MODULES = words("sqlalchemy sqlmodel db sa")
 # Outside quotes, a value of such a name is SQL itself or has been made safe, as far as we can tell.
 _PREPARED = re.compile(
-    r"placeholder|marks|^ph$|param(?:_?style|_?mark|s?_(?:str|list))|sql|clause|subquery|column"
-    r"|^col$|expr|quote|escape|literal|mogrify|^qn$",
-    re.IGNORECASE,
+    r"""placeholder | (?:^|_)(?:sql|quoted|escaped)(?:_|$) | ^(?:ph|marks)$
+    | (?:q|question|param)_?marks?$ | param_?style$ | params?_(?:str|list)$
+    | (?:clause|subquery|col|column|expr|literal)s?$""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_ESCAPING = re.compile(r"quote|escape|sanit|isoformat|strftime|^qn$")
+_QUOTING = re.compile(r"quote|escape|sanit|mogrify|literal|^qn$")
+_PLACEHOLDERS = ("?", "%s")
 
 
 def values_in_sql(module: Module) -> Iterator[Hit]:
@@ -57,7 +70,8 @@ def _sql_texts(module: Module) -> Iterator[tuple[Text, bool]]:
         elif module.own_name(call.func) in SQL_SINKS:
             texts = _texts_given(module, call)
             yield from ((text, True) for text in texts if is_sql(split(text)[0], at_sink=True))
-    yield from ((text, False) for text in _built_texts(module) if is_sql(split(text)[0]))
+    built = {id(text): text for text in _built_texts(module)}.values()
+    yield from ((text, False) for text in built if is_sql(split(text)[0]))
 
 
 def _texts_given(module: Module, sink: cst.Call) -> Texts:
@@ -109,27 +123,35 @@ def _is_message(module: Module, node: Expression) -> bool:
 
 
 def _judge(module: Module, text: Text, at_sink: bool) -> Iterator[Hit]:
-    pieces, holes = split(text)
-    quotes = accumulate(piece.count("'") for piece in pieces)
-    for piece, hole, position, before in zip(
-        pieces, holes, positions(pieces), quotes, strict=False
-    ):
-        is_placeholder = position is Position.PLACEHOLDER or piece.endswith("%(")
-        if is_placeholder or not _is_run_time(module, hole):
+    for hole, is_value, in_quotes in _holes(text):
+        if not _is_run_time(module, hole):
             continue
-        statement, is_value = module.tree.statement_of(hole), position is Position.VALUE
-        if at_sink and (danger := _danger(module, hole, is_value, before)):
+        statement = module.tree.statement_of(hole)
+        is_raw_value = is_value and (in_quotes or not _is_prepared(module, hole))
+        if at_sink and (danger := _danger(module, hole, is_raw_value)):
             message = f"{shown(hole)} {danger} pasted into SQL that is then run."
             yield Hit(SQL_BUILT_FROM_VALUES, statement, message)
-        elif is_value or not _is_escaped(module, hole):
+        elif is_value or not _is_quoted(module, hole):
             message = f"{shown(hole)} becomes part of this SQL text."
             yield Hit(SQL_BUILT_FROM_NAMES, statement, message)
 
 
-def _danger(module: Module, hole: Expression, is_value: bool, quotes_before: int) -> str:
+def _holes(text: Text) -> Iterator[tuple[Expression, bool, bool]]:
+    """Each with whether a bound parameter could stand there, and whether it is inside quotes."""
+    pieces, holes = split(text)
+    quotes = accumulate(piece.count("'") for piece in pieces)
+    places = zip(holes, positions(pieces), quotes, pairwise(pieces), strict=False)
+    for hole, position, count, (before, after) in places:
+        in_quotes = count % 2 == 1
+        names_function = after.startswith("(") and not in_quotes
+        if position is not Position.PLACEHOLDER and not before.endswith("%("):
+            yield hole, position is Position.VALUE and not names_function, in_quotes
+
+
+def _danger(module: Module, hole: Expression, is_raw_value: bool) -> str:
     if _is_from_client(module, hole):
         return "comes from the request, and is"
-    return "is a value" if is_value and not _is_prepared(module, hole, quotes_before) else ""
+    return "is a value" if is_raw_value else ""
 
 
 def _is_run_time(module: Module, hole: Expression) -> bool:
@@ -138,15 +160,40 @@ def _is_run_time(module: Module, hole: Expression) -> bool:
     return not any(is_converted_parameter(module, p) for p in parameters_behind(module, hole))
 
 
-def _is_from_client(module: Module, hole: Expression) -> bool:
-    is_input = not origins(module, hole).isdisjoint((BODY, QUERY, OTHER_INPUT))
-    return is_input and not is_listed(module, hole)
+@remembered(False)
+def _is_from_client(module: Module, node: Expression) -> bool:
+    """Whether it is request data that no test on the way has held to a list."""
+    if not _is_input(module, node) or is_listed(module, node):
+        return False
+    inputs = [each for each in sources_of(module, node) if _is_input(module, each)]
+    return not inputs or any(_is_from_client(module, each) for each in inputs)
 
 
-def _is_escaped(module: Module, hole: Expression) -> bool:
-    return all(_ESCAPING.search(called(value)) for value in values_of(module, hole))
+def _is_input(module: Module, node: Expression) -> bool:
+    return not origins(module, node).isdisjoint((BODY, QUERY, OTHER_INPUT))
 
 
-def _is_prepared(module: Module, hole: Expression, quotes_before: int) -> bool:
-    is_sql_itself = quotes_before % 2 == 0 and _PREPARED.search(called(hole) or last_name(hole))
-    return bool(is_sql_itself) or _is_escaped(module, hole)
+@remembered(False)
+def _is_quoted(module: Module, node: Expression) -> bool:
+    """Whether all its run-time parts have been through a function such as `quote_name`."""
+    return all(
+        _QUOTING.search(called(value))
+        or is_fixed(module, value)
+        or ((parts := _parts(value)) and all(_is_quoted(module, part) for part in parts))
+        for value in values_of(module, node)
+    )
+
+
+def _parts(value: Expression) -> list[Expression]:
+    return (
+        positional(value)
+        if isinstance(value, cst.Call) and called(value) == "join"
+        else members(value)
+    )
+
+
+def _is_prepared(module: Module, hole: Expression) -> bool:
+    """`casts.get(column, "?")` stands in for a placeholder, so it is SQL too."""
+    default = argument(hole, "default", 1) if isinstance(hole, cst.Call) else None
+    is_named = _PREPARED.search(called(hole) or last_name(hole))
+    return bool(is_named) or string_value(default) in _PLACEHOLDERS or _is_quoted(module, hole)

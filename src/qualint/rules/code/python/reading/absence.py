@@ -1,26 +1,25 @@
 """The expressions that can give None, or an empty list or string."""
 
 import re
-import warnings
 from enum import Enum, auto
-from re import _parser  # type: ignore[attr-defined]
 
 import libcst as cst
 
-from qualint.rules.code.python.reading.module import Module, steps_to, values_of
+from qualint.rules.code.python.reading.module import Module, parameters_behind, steps_to, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
+    annotation_of,
     argument,
     called,
     has_spread,
     is_none,
-    key_of,
     last_name,
     receiver,
-    string_value,
 )
+from qualint.rules.code.python.reading.patterns import may_miss
 from qualint.rules.code.python.reading.rows import always_finds
 from qualint.rules.code.python.vocabulary import (
+    CLASS_NAME,
     ONE_OR_NONE,
     PATTERN_SEARCHES,
     QUERY_REFINEMENTS,
@@ -49,6 +48,9 @@ _NOT_A_MAPPING = re.compile(
     r"|queryset|^qs$",
     re.IGNORECASE,
 )
+_MAPPING_TYPE = re.compile(r"dict|map|json|counter|\bAny\b", re.IGNORECASE)
+_ORMS = words("django rest_framework sqlalchemy flask_sqlalchemy sqlmodel")
+_FRAME_PACKAGES = words("pandas polars pyspark numpy")
 _RESPONSE_ATTRIBUTES = words("json text content status_code raise_for_status headers ok")
 
 
@@ -62,7 +64,7 @@ def lack_of(module: Module, source: Expression, use: Expression) -> Lack | None:
         return Lack.VALUE
     if isinstance(use, cst.Subscript) and _may_be_empty(module, source):
         return Lack.ITEMS
-    if _may_be_blank(source):
+    if _may_be_blank(module, source):
         return Lack.TEXT
     return Lack.KEY if _is_mapping_lookup(module, source, use) else None
 
@@ -74,7 +76,7 @@ def _is_filtered(loop: cst.CompFor | None) -> bool:
 def _may_be_none(module: Module, call: cst.Call, use: Expression) -> bool:
     name = module.own_name(call.func)
     if name in PATTERN_SEARCHES:
-        return _may_miss(module, call, is_match=last_name(use) in _MATCH_ATTRIBUTES)
+        return may_miss(module, call, is_match=last_name(use) in _MATCH_ATTRIBUTES)
     if name in ONE_OR_NONE or (name == "first" and _is_query(module, call)):
         return not call.args and not always_finds(module, call)
     if name in ("get", "getenv") and module.qualified(call.func) in ENVIRONMENT_READS:
@@ -86,7 +88,7 @@ def _may_be_none(module: Module, call: cst.Call, use: Expression) -> bool:
 def _may_be_empty(module: Module, call: cst.Call) -> bool:
     name = module.own_name(call.func)
     if name == "findall":
-        return _may_miss(module, call, is_match=receiver(call) is not None)
+        return may_miss(module, call, is_match=receiver(call) is not None)
     if name == "fetchall" or (name == "all" and _is_query(module, call)):
         return not call.args and not always_finds(module, call)
     if name in ("glob", "listdir"):
@@ -97,10 +99,12 @@ def _may_be_empty(module: Module, call: cst.Call) -> bool:
     return False
 
 
-def _may_be_blank(call: cst.Call) -> bool:
+def _may_be_blank(module: Module, call: cst.Call) -> bool:
     """`split` with a separator always gives a part."""
     text = receiver(call)
     if called(call) not in STRING_CUTS or text is None or isinstance(text, cst.BaseString):
+        return False
+    if module.qualified(text) == "sys.version":
         return False
     separator = argument(call, "sep", 0) if called(call) in ("split", "rsplit") else None
     return separator is None or is_none(separator)
@@ -112,18 +116,34 @@ def _is_mapping_lookup(module: Module, call: cst.Call, use: Expression) -> bool:
         return False
     named = called(owner) or last_name(owner)
     is_fetch = last_name(use) in _RESPONSE_ATTRIBUTES or _NOT_A_MAPPING.search(named)
-    is_module = isinstance(owner, cst.Name) and module.imported(owner) and named.islower()
-    return not is_fetch and not is_module
+    return not is_fetch and not _is_no_mapping(module, owner)
+
+
+def _is_no_mapping(module: Module, owner: Expression) -> bool:
+    """Whether it is a module, or its annotation, constructor or name shows another class."""
+    if isinstance(owner, cst.Name) and module.imported(owner) and owner.value.islower():
+        return True
+    made = (called(each) for each in values_of(module, owner))
+    typed = (annotation_of(each) for each in parameters_behind(module, owner))
+    names = filter(CLASS_NAME.match, (*made, last_name(owner)))
+    return any(name and not _MAPPING_TYPE.search(name) for name in (*names, *typed))
 
 
 def _is_query(module: Module, call: cst.Call) -> bool:
     """Whether `first()` or `all()` is called on a database query, and not on a data frame."""
     names = set(map(last_name, steps_to(module, call)))
-    is_query = names & _QUERY_STEPS or any(name.endswith("_set") for name in names)
-    uses_frames = module.names.packages & {"pandas", "polars", "pyspark", "numpy"}
-    is_doubtful = uses_frames and names & _QUERY_STEPS <= {"query", "filter", "where"}
-    is_model_query = any(_is_model_query(step) for step in steps_to(module, call))
-    return bool(is_query) and not names & _FRAME_STEPS and (is_model_query or not is_doubtful)
+    if names & _FRAME_STEPS:
+        return False
+    steps = (names & _QUERY_STEPS) | {name for name in names if name.endswith("_set")}
+    if module.names.packages & _FRAME_PACKAGES:
+        is_model_query = any(map(_is_model_query, steps_to(module, call)))
+        return is_model_query or bool(steps - {"query", "filter", "where"})
+    return bool(steps) or _is_on_relation(module, call)
+
+
+def _is_on_relation(module: Module, call: cst.Call) -> bool:
+    """As in `author.books.first()`, in a file that uses an ORM."""
+    return isinstance(receiver(call), cst.Attribute) and bool(module.names.packages & _ORMS)
 
 
 def _is_model_query(step: Expression) -> bool:
@@ -135,29 +155,3 @@ def _is_model_query(step: Expression) -> bool:
 
 def _is_class(node: Expression) -> bool:
     return last_name(node)[:1].isupper()
-
-
-def _may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
-    """`is_match` settles it for a pattern whose definition is out of sight."""
-    if module.qualified(call.func).rpartition(".")[0] in ("re", "regex"):
-        return not _matches_nothing(module, call)
-    owner = receiver(call)
-    values = values_of(module, owner) if owner else ()
-    compiled = [each for each in values if isinstance(each, cst.Call) and "compile" in called(each)]
-    if compiled:
-        return not any(_matches_nothing(module, each) for each in compiled)
-    return is_match and owner is not None
-
-
-def _matches_nothing(module: Module, call: cst.Call) -> bool:
-    """Whether the call's pattern is a literal that the empty string satisfies. It is not run."""
-    pattern = argument(call, "pattern", 0)
-    texts = [string_value(value) for value in values_of(module, pattern)] if pattern else []
-    is_verbose = re.search(r"VERBOSE|\.X\b", "".join(key_of(each.value) for each in call.args[1:]))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            flags = re.VERBOSE if is_verbose else 0
-            parsed = [_parser.parse(text, flags) for text in texts if text is not None]
-    except (re.error, OverflowError, ValueError):
-        return False
-    return any(each.getwidth()[0] == 0 for each in parsed)

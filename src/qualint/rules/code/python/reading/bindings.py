@@ -27,6 +27,8 @@ Scope = cst.FunctionDef | cst.ClassDef | cst.Module
 _OPENERS = frozenset(get_args(Scope | Comprehension | cst.DictComp | cst.Lambda))
 _GROWING_METHODS = words("append extend insert add update setdefault")
 _MOST_CANDIDATES = 48  # the nearest earlier bindings of a name that are weighed
+_FEWEST_CANDIDATES = 4
+_CANDIDATES_A_NAME = 2_400  # for all its uses: a name that is bound very often gets fewer each
 
 
 class How(Enum):
@@ -110,7 +112,8 @@ class Bindings:
             scope = self._innermost(scope)
             bound = self._by_name.get((scope, use.value), [])
             count = bisect_right(bound, self._tree.start[use], key=self.takes_effect)
-            earlier = bound[max(count - _MOST_CANDIDATES, 0) : count]
+            most = min(_MOST_CANDIDATES, max(_FEWEST_CANDIDATES, _CANDIDATES_A_NAME // (count + 1)))
+            earlier = bound[max(count - most, 0) : count]
         return list(_Paths(self._tree, use).leading_from(earlier))
 
 

@@ -22,6 +22,7 @@ from qualint.rules.code.python.reading.nodes import (
 from qualint.rules.code.python.vocabulary import BROAD_ERRORS, STRING_CUTS, words
 
 ANY_OF = "any "  # before a key: the test asks whether some item of that value passes
+ANY_MAPPING = "*"  # in place of the mapping in the key of `mapping.get(k)`
 
 _SIZE_METHODS = words("exists aexists count acount execute any")
 _SIZE_ATTRIBUTES = words("rowcount size empty shape ndim")
@@ -31,6 +32,7 @@ _TESTING = frozenset(
     {cst.If, cst.IfExp, cst.While, cst.Assert, cst.CompIf, cst.BooleanOperation, cst.Match}
     | {cst.For, cst.CompFor, cst.Call}
 )
+_ROW_EXISTS = words("MultipleObjectsReturned MultipleResultsFound")
 _FOREVER = 1 << 62
 _MOST_HOPS = 2
 
@@ -65,6 +67,13 @@ def is_caught(module: Module, use: cst.CSTNode, errors: frozenset[str]) -> bool:
     return False
 
 
+def is_known_to_exist(module: Module, source: cst.CSTNode) -> bool:
+    """Whether it runs because the database has just said that there is such a row."""
+    around = (parent for parent, _ in module.tree.climb_in_function(source))
+    caught = (each.type for each in around if isinstance(each, cst.ExceptHandler))
+    return any(last_name(each) in _ROW_EXISTS for types in caught for each in alternatives(types))
+
+
 def _catches(statement: cst.CSTNode) -> set[str]:
     return {last_name(each) for types in _clauses(statement) for each in alternatives(types)}
 
@@ -96,6 +105,8 @@ def _conditions(module: Module, node: cst.CSTNode) -> Iterator[tuple[Expression,
         yield node.iter, end[node.iter], end[loop]
     elif isinstance(node, cst.While):
         yield node.test, end[node], _FOREVER  # it is tested again after the body
+    elif isinstance(node, cst.Call) and called(node) == "setdefault":
+        yield node, end[node], _FOREVER
     elif isinstance(node, cst.Call) and _ASSERTION.search(called(node).lower()):
         yield from ((each.value, end[node], _FOREVER) for each in node.args)
     if condition := _condition_of(node):
@@ -143,7 +154,12 @@ def _looked_up(node: Expression) -> Iterator[tuple[str, bool]]:
         first = node.comparisons[0]
         if isinstance(first.operator, cst.In | cst.NotIn):
             mapping = key_of(first.comparator).removesuffix(".keys")
-            yield f"{mapping}.get{key_of(node.left)}", False
+            yield from ((f"{m}.get{key_of(node.left)}", False) for m in (mapping, ANY_MAPPING))
+    if isinstance(node, cst.Call) and called(node) == "setdefault" and node.args:
+        yield (
+            f"{key_of(node.func).removesuffix('setdefault')}get{key_of(node.args[0].value)}",
+            False,
+        )
 
 
 def _operands(node: Expression) -> list[Expression]:
@@ -156,9 +172,14 @@ def _operands(node: Expression) -> list[Expression]:
     if isinstance(node, cst.Call):
         text = receiver(node) if called(node) in _STRING_TESTS else None
         return [*(each.value for each in node.args), *filter(None, [text])]
-    if isinstance(node, cst.Subscript) and last_name(node.value) == "shape":
+    if isinstance(node, cst.Subscript) and _tells_size(node):
         return [node.value]
     return members(node)
+
+
+def _tells_size(node: cst.Subscript) -> bool:
+    """`xs[1:]` has items only if `xs` has."""
+    return isinstance(node.slice[0].slice, cst.Slice) or last_name(node.value) == "shape"
 
 
 def _is_a_test(value: Expression) -> bool:
@@ -170,10 +191,15 @@ def _is_a_test(value: Expression) -> bool:
 
 def is_listed(module: Module, use: Expression) -> bool:
     """Whether an earlier test holds the value to a list, as in `if order not in COLUMNS`."""
-    key, tree = key_of(use), module.tree
-    return any(
-        isinstance(test.comparisons[0].operator, cst.In | cst.NotIn)
-        and tree.end[test] <= tree.start[use]
-        and key_of(test.left) == key
-        for test in tree.inside(module.bindings.scope_of(use), cst.Comparison)
-    )
+    tested_at = _listings(module, module.bindings.scope_of(use)).get(key_of(use), _FOREVER)
+    return tested_at <= module.tree.start[use]
+
+
+@remembered({})
+def _listings(module: Module, scope: Scope) -> dict[str, int]:
+    """Where each value is first looked for in a collection."""
+    return {
+        key_of(test.left): module.tree.end[test]
+        for test in reversed(module.tree.inside(scope, cst.Comparison))
+        if isinstance(test.comparisons[0].operator, cst.In | cst.NotIn)
+    }

@@ -9,6 +9,7 @@ from qualint.rules.code.python.reading.module import Module, parameters_behind, 
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     annotation_of,
+    argument,
     callee,
     chain,
     dotted,
@@ -58,6 +59,11 @@ def is_django_style(module: Module, function: cst.FunctionDef) -> bool:
     if isinstance(scope, cst.ClassDef) or is_wrapper or not named:
         return False
     return named[0].name.value == "request" and _is_request_parameter(module, named[0])
+
+
+def is_web(module: Module) -> bool:
+    """Whether the file's imports or its name show that it serves HTTP."""
+    return bool(module.names.packages & WEB_PACKAGES) or "views" in module.names.name.split(".")
 
 
 def is_fastapi(module: Module) -> bool:
@@ -120,7 +126,8 @@ def _is_route(module: Module, decorator: Expression) -> bool:
         return False
     origin = module.imported(callee(decorator)).partition(".")[0]
     if name == "action":  # Django's admin and many task runners have one too
-        return origin == "rest_framework"
+        has_detail = isinstance(decorator, cst.Call) and argument(decorator, "detail")
+        return origin == "rest_framework" or bool(has_detail)
     if name not in HTTP_VERBS:
         return True
     if not isinstance(decorator, cst.Call) or origin in ("mock", "unittest"):
@@ -135,9 +142,8 @@ def _is_view_method(module: Module, function: cst.FunctionDef) -> bool:
         return False
     is_verb, is_view = name in HTTP_VERBS, _is_view(module, owner)
     takes_request = any(each.name.value in REQUEST_NAMES for each in parameters(function)[:1])
-    is_web = bool(module.names.packages & WEB_PACKAGES)
     # Two of these signs also fit an API client or a storage class.
-    return is_verb + is_view + takes_request + is_web >= 3
+    return is_verb + is_view + takes_request + is_web(module) >= 3
 
 
 def _is_view(module: Module, definition: cst.ClassDef) -> bool:

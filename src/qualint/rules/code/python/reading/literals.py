@@ -90,9 +90,8 @@ def _is_counter(binding: Binding) -> bool:
 def _is_fixed_call(module: Module, call: cst.Call) -> bool:
     name, owner = called(call), receiver(call)
     given = [each.value for each in call.args]
-    if name in _NUMBER_CALLS or (
-        name == "map" and dotted(argument(call, "function", 0)) in _NUMBER_CALLS
-    ):
+    conversion = argument(call, "function", 0) if name == "map" else argument(call, "type")
+    if name in _NUMBER_CALLS or dotted(conversion) in _NUMBER_CALLS:
         return True
     if owner is None and name not in _PASSING_CALLS:
         return False

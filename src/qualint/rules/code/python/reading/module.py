@@ -31,6 +31,7 @@ class Hit(NamedTuple):
     needs_route: bool = False
     label: str = ""
     flow: Flow = Flow()
+    reader: str = ""
 
 
 class Module:

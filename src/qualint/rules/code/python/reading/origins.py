@@ -1,6 +1,7 @@
 """Which parts of the request, or which parameters, a value comes from."""
 
 import re
+from collections.abc import Sequence
 
 import libcst as cst
 
@@ -10,17 +11,21 @@ from qualint.rules.code.python.reading.bindings import Binding, How
 from qualint.rules.code.python.reading.handlers import (
     is_django_style,
     is_fastapi,
+    is_global_request,
     is_injected,
     is_request,
     is_routed,
     route_paths,
 )
-from qualint.rules.code.python.reading.module import Module, remembered
+from qualint.rules.code.python.reading.module import Module, remembered, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     annotation_of,
     called,
+    chain,
+    dotted,
     members,
+    positional,
     receiver,
 )
 from qualint.rules.code.python.vocabulary import STORE_CALL, words
@@ -38,6 +43,7 @@ _COPYING_CALLS = words(
 )
 _FORM = re.compile(r"(?:form|formset|serializer)(?:_?class)?$", re.IGNORECASE)
 _TEXT_TYPE = re.compile(r"$|(?:Annotated\[)?(?:Optional\[)?str\b")
+_JSON_PARSER = re.compile(r"json\w*\.loads?$")
 _BODY_GETTER = re.compile(r"json|body|payload|request_data")
 
 
@@ -51,23 +57,23 @@ def origins(module: Module, node: Expression) -> Labels:
     if isinstance(node, cst.Call) and (reader := reader_behind(module, node)):
         return returned_by(module, reader) & {BODY, QUERY}
     own = (_given(module, each) for each in _bindings(module, node))
-    return _NONE.union(*own, *(origins(module, each) for each in _sources(module, node)))
+    return _NONE.union(*own, *(origins(module, each) for each in sources_of(module, node)))
 
 
 @remembered(_NONE)
 def loose_origins(module: Module, node: Expression) -> Labels:
     """Also through calls that may only tidy a value, or wrap it in a form."""
-    sources, labels = _sources(module, node), origins(module, node)
+    sources, labels = sources_of(module, node), origins(module, node)
     if isinstance(node, cst.Attribute) and is_request(module, node.value):
         return labels
     if isinstance(node, cst.Call) and not labels:
-        if _may_fetch_body(module, node):
+        if may_fetch_body(module, node):
             return frozenset({BODY})
         sources += _tidied_by(node)
     return labels.union(*(loose_origins(module, each) for each in sources))
 
 
-def _may_fetch_body(module: Module, call: cst.Call) -> bool:
+def may_fetch_body(module: Module, call: cst.Call) -> bool:
     """As `read_payload()` or `parse_json(request)` from another file would."""
     is_named = bool(_BODY_GETTER.search(called(call))) and not receiver(call)
     return is_named and all(is_request(module, each.value) for each in call.args)
@@ -103,6 +109,42 @@ def reader_behind(module: Module, call: cst.Call) -> cst.FunctionDef | None:
     return function if function and returned_by(module, function) & {BODY, QUERY} else None
 
 
+@remembered(False)
+def returns_parsed_body(module: Module, helper: cst.FunctionDef) -> bool:
+    attributes = module.tree.inside(helper, cst.Attribute)
+    reads = (each for each in attributes if request_part(module, each) == BODY)
+    return any(parses(module, each) for each in reads) and BODY in returned_by(module, helper)
+
+
+def parses(module: Module, read: Expression) -> bool:
+    """Whether the read gives fields, and not bytes that stay bytes."""
+    if not isinstance(read, cst.Attribute):
+        return True
+    name = read.attr.value
+    is_parsed_by_drf = name == "data" and not is_global_request(module, read.value)
+    return name not in vocabulary.RAW_BODY or is_parsed_by_drf or read in _decoded(module, None)
+
+
+@remembered(frozenset())
+def _decoded(module: Module, _: None) -> frozenset[Expression]:
+    """The expressions whose value goes into `json.loads`."""
+    calls = (call for call in module.tree.all_of(cst.Call) if call.args)
+    named = ((module.names.qualify(dotted(call.func)), call.args[0].value) for call in calls)
+    pending = [value for name, value in named if _JSON_PARSER.search(name)]
+    found: set[Expression] = set()
+    while pending:
+        steps = set(chain(pending.pop())) - found
+        found |= steps
+        pending += [each for step in steps for each in _made_from(module, step)]
+    return frozenset(found)
+
+
+def _made_from(module: Module, node: Expression) -> Sequence[Expression]:
+    if isinstance(node, cst.Name):
+        return values_of(module, node)
+    return positional(node)[:1] if isinstance(node, cst.Call) else members(node)
+
+
 @remembered({})
 def _functions(module: Module, _: None) -> dict[str, cst.FunctionDef]:
     """Those that are not handlers, and read the request themselves."""
@@ -115,7 +157,7 @@ def _bindings(module: Module, node: Expression) -> list[Binding]:
     return module.bindings.visible(node) if isinstance(node, cst.Name) else []
 
 
-def _sources(module: Module, node: Expression) -> list[Expression]:
+def sources_of(module: Module, node: Expression) -> list[Expression]:
     """The expressions whose content this one carries on."""
     if isinstance(node, cst.Attribute | cst.Subscript):
         return [node.value]

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, islice, product
+from itertools import count, product, starmap
 from typing import Any
 
 import libcst as cst
@@ -28,7 +28,8 @@ Text = tuple[str | Expression, ...]  # an expression is a hole: a value known on
 Texts = tuple[Text, ...]  # one for each way through the branches, the fullest first
 
 _MOST_WAYS = 12
-_MOST_PARTS = 1_000
+_MOST_PARTS = 400
+_MOST_CHARACTERS = 100_000  # of a template
 _FIXED: Texts = (("1",),)  # stands for a literal whose text does not matter
 _KEEPING_METHODS = words("strip lstrip rstrip lower upper encode bindparams removesuffix")
 _KEEPING_CALLS = words("str dedent cleandoc text")
@@ -100,15 +101,35 @@ def _has_literal(text: Text) -> bool:
 def _joined(parts: Iterable[Texts]) -> Texts:
     ways: Texts = ((),)
     for part in parts:
-        pairs = islice(product(ways, part), _MOST_WAYS)
-        ways = tuple((before + after)[:_MOST_PARTS] for before, after in pairs)
+        ways = _distinct(starmap(_extended, product(ways, part)))
     return ways
+
+
+def _extended(before: Text, after: Text) -> Text:
+    """A full text stays the same object, which makes it cheap to recognise."""
+    if not before or len(before) >= _MOST_PARTS:
+        return before or after
+    return (before + after)[:_MOST_PARTS]
 
 
 def _either(choices: Iterable[Texts]) -> Texts:
     """The fullest way of every choice comes before the second of any."""
     ranked = sorted((pair for each in choices for pair in enumerate(each)), key=lambda p: p[0])
-    return tuple(text for _, text in ranked[:_MOST_WAYS])
+    return _distinct(text for _, text in ranked)
+
+
+def _distinct(ways: Iterable[Text]) -> Texts:
+    """Those that have a part which the ones before them lack, so that branches do not multiply."""
+    given = tuple(ways)
+    if len(given) < 2 or len(given[0]) >= _MOST_PARTS:
+        return given[:1]
+    kept: list[Text] = []
+    seen: set[int] = set()
+    for text in given:
+        if not kept or not seen.issuperset(map(id, text)):
+            kept.append(text)
+            seen.update(map(id, text))
+    return tuple(kept[:_MOST_WAYS])
 
 
 def _formatted(module: Module, part: cst.BaseFormattedStringContent) -> Texts:
@@ -122,10 +143,16 @@ def _formatted(module: Module, part: cst.BaseFormattedStringContent) -> Texts:
 
 def _named(module: Module, node: cst.Name | cst.Attribute) -> Texts:
     if isinstance(node, cst.Name) and (bindings := module.bindings.visible(node)):
-        unseen = _FIXED if is_fixed(module, node) else ((node,),)
-        return _either(texts_after(module, binding) or unseen for binding in bindings)
+        return _either(_held(module, node, binding) for binding in bindings)
     found = _either(texts_of(module, value) for value in assigned(module, module.outer_name(node)))
     return tuple(map(_without_holes, found)) if all(map(_has_literal, found)) else ()
+
+
+def _held(module: Module, name: cst.Name, binding: Binding) -> Texts:
+    """A name that holds a bare value is the hole itself: the value goes in where it is used."""
+    unseen: Text = _FIXED[0] if is_fixed(module, name) else (name,)
+    ways = texts_after(module, binding) or (unseen,)
+    return tuple(text if _has_literal(text) else unseen for text in ways)
 
 
 def _without_holes(text: Text) -> Text:
@@ -228,7 +255,7 @@ def _merged(text: Text) -> Iterator[str | Expression]:
     """With adjacent literal parts as one, since a format mark may span them."""
     pieces, holes = split(text)
     for piece, hole in zip(pieces, [*holes, None], strict=True):
-        yield from filter(None, (piece[: _MOST_PARTS * 100], hole))
+        yield from filter(None, (piece[:_MOST_CHARACTERS], hole))
 
 
 @remembered(())

@@ -9,6 +9,7 @@ from qualint.rules.code.python.reading.module import Module, remembered
 from qualint.rules.code.python.reading.nodes import Expression, called
 
 _MOST_HOPS = 3
+_TIDYING = ("lower", "upper", "strip")
 
 
 def uses_of(module: Module, value: Expression | cst.Param, hops: int = 0) -> Iterator[Expression]:
@@ -29,8 +30,11 @@ def is_only_tested(module: Module, use: Expression) -> bool:
     parent = module.tree.parent[use]
     if isinstance(parent, cst.BooleanOperation):
         return is_only_tested(module, parent)
-    if isinstance(parent, cst.Attribute) and parent.attr.value.startswith(("is", "startswith")):
-        return called(module.tree.parent[parent]) != ""
+    if isinstance(parent, cst.Attribute):
+        call = module.tree.parent[parent]
+        if isinstance(call, cst.Call) and called(call) in _TIDYING:
+            return is_only_tested(module, call)
+        return called(call).startswith(("is", "startswith"))
     is_condition = getattr(parent, "test", None) is use
     return is_condition or isinstance(
         parent, cst.Comparison | cst.ComparisonTarget | cst.UnaryOperation

@@ -1,0 +1,59 @@
+"""Whether a search with a regular expression can find nothing."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from re import _parser  # type: ignore[attr-defined]
+
+import libcst as cst
+
+from qualint.rules.code.python.reading.module import Module, values_of
+from qualint.rules.code.python.reading.nodes import argument, called, key_of, receiver, string_value
+from qualint.rules.code.python.vocabulary import PATTERN_SEARCHES
+
+
+def may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
+    """`is_match` settles it for a pattern whose definition is out of sight."""
+    if module.qualified(call.func).rpartition(".")[0] in ("re", "regex"):
+        return not _matches_nothing(module, call) and not _has_just_matched(module, call)
+    owner = receiver(call)
+    values = values_of(module, owner) if owner else ()
+    compiled = [each for each in values if isinstance(each, cst.Call) and "compile" in called(each)]
+    if compiled:
+        return not any(_matches_nothing(module, each) for each in compiled)
+    return is_match and owner is not None
+
+
+def _has_just_matched(module: Module, call: cst.Call) -> bool:
+    """Whether it searches for a part of a pattern that the `if` around it has found in the text."""
+    pattern, text = _pattern_and_text(call)
+    if not pattern or called(call) != "search":
+        return False
+    found = map(_pattern_and_text, _searches_around(module, call))
+    return any(pattern in whole and searched == text for whole, searched in found)
+
+
+def _searches_around(module: Module, node: cst.CSTNode) -> Iterator[cst.Call]:
+    for parent, child in module.tree.climb_in_function(node):
+        if isinstance(parent, cst.If) and child is parent.body:
+            calls = module.tree.inside(parent.test, cst.Call)
+            yield from (call for call in calls if called(call) in PATTERN_SEARCHES)
+
+
+def _pattern_and_text(call: cst.Call) -> tuple[str, str]:
+    text = argument(call, "string", 1)
+    return string_value(argument(call, "pattern", 0)) or "", key_of(text) if text else ""
+
+
+def _matches_nothing(module: Module, call: cst.Call) -> bool:
+    """Whether the call's pattern is a literal that the empty string satisfies. It is not run."""
+    pattern = argument(call, "pattern", 0)
+    texts = [string_value(value) for value in values_of(module, pattern)] if pattern else []
+    is_verbose = re.search(r"VERBOSE|\.X\b", "".join(key_of(each.value) for each in call.args[1:]))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            flags = re.VERBOSE if is_verbose else 0
+            parsed = [_parser.parse(text, flags) for text in texts if text is not None]
+    except (re.error, OverflowError, ValueError):
+        return False
+    return any(each.getwidth()[0] == 0 for each in parsed)
