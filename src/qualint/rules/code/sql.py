@@ -50,7 +50,7 @@ _BEFORE_A_VALUE = frozenset(
 )
 _AGGREGATES = frozenset({"count", "sum", "min", "max", "avg", "exists"})
 _MAY_DROP_THE_ROW = frozenset({"group", "having", "over", "offset", "except", "intersect"})
-_PLACEHOLDER = re.compile(r"[$:@][A-Za-z_]*\0")
+_PLACEHOLDER = re.compile(r"[$:@][A-Za-z_]*+\d*+\0[\0\d]*+")
 
 
 class Position(Enum):

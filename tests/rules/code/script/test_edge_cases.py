@@ -52,7 +52,13 @@ def test_look_ups_that_earlier_code_settles(expect):
         """
         var ROOT = /^[a-z]*/;
         if (windows) ROOT = /^[/]*/;
-        function load(ids, books, tabs, notes, text) {
+        import { routes } from "./routes";
+        async function load(ids, books, tabs, notes, text) {
+          const made = await db.create({}), given = await request.json();
+          (await db.findUnique({ where: { id: made.id } })).title;
+          (await db.findById(made.authorId)).title; //! maybe-null-used
+          (await db.findById(given.id)).title; //! maybe-null-used
+          routes.home.match(/a/)[0];
           if (books.length !== ids.length || tabs.length < 2 || !notes.length) return;
           books.find((book) => book.id === ids[1]).title;
           notes.find((note) => note.id === ids[1]).title; //! maybe-null-used
@@ -60,10 +66,19 @@ def test_look_ups_that_earlier_code_settles(expect):
           tabs.filter((tab) => tab.open)[0].id; //! first-of-maybe-empty
           if (text.find((each) => each?.a)) text.find((each) => each.a).b;
           text.replace(/<(.+)>/, (all, inner) => inner.match(/.+/)[0]);
+          if (isDated(notes)) notes.match(/[0-9]+/)[0];
           ROOT.exec(text)[0];
         }
         """,
     )
+
+
+def test_a_search_for_each_item_of_another_list_is_a_warning(expect):
+    code = """
+        ids.map((id) => books.find((book) => book.id === id).title); //! maybe-null-used
+        books.find((book) => book.tags.some((tag) => tag)).title; //! maybe-null-used
+    """
+    assert [each.severity for each in expect(CHECK, code).findings] == ["warning", "error"]
 
 
 def test_what_is_out_of_sight(expect):

@@ -36,10 +36,24 @@ def test_errors_that_reach_a_response(expect):
         app.get("/3", async (request) => {
           try { await load(); } catch (e) { return { why: String(e) }; } //! error-sent-to-client
         });
+        app.get("/4", (req, res) => {
+          try { JSON.parse(a); } catch (e) { res.send(e.message); } //! error-sent-to-client
+        });
         try { a(); } catch (e) { throw new GoneException(e.message); } //! error-sent-to-client
         app.use((err, req, res, next) => res.json({ why: err.message })); //! error-maybe-sent
         """,
         only="error",
+    )
+
+
+def test_failures_that_are_expected(expect):
+    expect(
+        CHECK,
+        """
+        const data = await response.json().catch(() => null);
+        try { a(); } catch { toast.error("Could not save"); }
+        const book = await load().catch(() => null); //! quiet-catch
+        """,
     )
 
 

@@ -79,3 +79,8 @@ def test_copies_match_across_spellings(expect):
     expect("code.duplication", files)
     files = {"a.ts": typed.replace("//!", "//"), "b.js": plain.replace("days", "weeks")}
     expect("code.duplication", files)
+
+
+def test_state_declarations_are_not_logic(expect):
+    lines = "".join(f"const [a{n}, set{n}] = useState(start.b{n});" for n in range(8))
+    expect("code.duplication", {f"{name}.tsx": f"function A() {{ {lines} }}" for name in "abc"})

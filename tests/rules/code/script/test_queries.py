@@ -54,6 +54,7 @@ def test_what_cannot_change_the_query(expect):
     expect(
         CHECK,
         """
+        import states, { FIELDS } from "./constants";
         const ORDERS = { old: "year", new: "year DESC" };
         function find(db, ids, n, up, key, log, cache) {
           const values = [], marks = ids.map((_, i) => `$${i + 1}`).join();
@@ -61,6 +62,11 @@ def test_what_cannot_change_the_query(expect):
           db.query(`SELECT 1 FROM a WHERE b IN (${marks}) ORDER BY c ${way} LIMIT ${size}`);
           db.query(`SELECT 1 FROM a WHERE b = $${values.length} ORDER BY ${ORDERS[key] ?? "id"}`);
           db.query(`INSERT INTO a VALUES (${Array(n).fill("?").join(",")}, ${db.escape(key)})`);
+          db.query(`SELECT 1 FROM a WHERE b = '${states.DONE}' AND c IN (${pgp.as.csv(ids)})`);
+          db.query(`SELECT ${FIELDS.filter(isOn).map((name) => `a->>'${name}'`).join()} FROM a`);
+          db.query(`SELECT 1 FROM a WHERE b IN (${ids.map((_, i) => `$${n + i}`).join()})`);
+          const slots = ids.map((_, i) => `$${i + 2}`);
+          db.query(`INSERT INTO a VALUES ($1${slots.map((slot) => `, ${slot}`).join("")})`);
           db.query(sql`SELECT 1 FROM a WHERE b = ${key}`);
           sql<Row[]>`SELECT 1 FROM a WHERE b = ${key}`;
           sql<Row>`SELECT 1 FROM a WHERE b = ${key}`;

@@ -42,6 +42,10 @@ def test_a_marker_in_a_string_is_no_conflict(expect):
     expect("code.syntax", "const a = `\n<<<<<<< HEAD\n`;\nlet = = 1; //! partly-parsed")
 
 
+def test_valid_markup_that_the_grammar_trips_on_is_not_reported(expect):
+    expect("code.syntax", {"a.tsx": 'const a = <a href="/?b=1&c=2">Lend & return {d}</a>;'})
+
+
 def test_a_function_that_was_misread_does_not_block(repo):
     repo.write({"a.ts": "function f() {\n  a(;\n  b();\n  c();\n}\n"})
     assert repo.check("code.complexity", limits={"function_lines": 3}).verdict == "PASS"

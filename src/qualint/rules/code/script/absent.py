@@ -4,17 +4,16 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from qualint.model import Finding
+from qualint.model import Finding, Severity
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
-from qualint.rules.code.script.foresight import is_foreseen
+from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen, is_join
 from qualint.rules.code.script.names import assigned
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
 
-_FINDS_ONE = ("findOne", "findOneBy", "findUnique", "findFirst", "findById", "findByPk")
 _FINDS_MANY = ("findMany", "findAll")
 _REFINES_A_QUERY = ("lean", "exec", "select", "populate", "sort", "session")
 _HAS_GET = re.compile(r"(?:searchParams|headers)$", re.IGNORECASE)
@@ -25,15 +24,23 @@ _NAMED_AS_PREDICATE = re.compile(r"(?:is|has|matches)[A-Z]|predicate$|Boolean$")
 
 
 def check(unit: Unit) -> Iterator[Finding]:
-    values, reader = flow.Flow(unit), TextReader(unit)
-    for call in unit.calls(("find", "findLast", "match", "exec", "get", *_FINDS_ONE)):
-        if result := _nullable_result(unit, call):
-            use = _first_unguarded(values.carriers(result), [])
-            if use and not is_foreseen(unit, values, call, use):
-                message = (
-                    f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
-                )
-                yield unit.finding(MAYBE_NULL_USED, _key_node(use), message)
+    values = flow.Flow(unit)
+    yield from _maybe_null(unit, values)
+    yield from _maybe_empty(unit, values)
+
+
+def _maybe_null(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
+    for call in unit.calls(("find", "findLast", "match", "exec", "get", *FINDS_ONE)):
+        result = _nullable_result(unit, call)
+        use = result and _first_unguarded(values.carriers(result), [])
+        if use and not is_foreseen(unit, values, call, use):
+            message = f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
+            severity = Severity.WARNING if is_join(unit, call) else MAYBE_NULL_USED.severity
+            yield unit.finding(MAYBE_NULL_USED, _key_node(use), message, severity=severity)
+
+
+def _maybe_empty(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
+    reader = TextReader(unit)
     for call in unit.calls(("filter", "query", *_FINDS_MANY)):
         holders, lists = _lists(unit, values, call)
         use = _first_unguarded(values.read(lists, "0"), [*holders, *lists])
@@ -71,7 +78,7 @@ def _nullable_result(unit: Unit, call: Node) -> Node:
     name, subject = nodes.called_name(call), nodes.receiver(call)
     if not subject:
         return NOTHING
-    if name in _FINDS_ONE:
+    if name in FINDS_ONE:
         return _awaited_query(unit, call)
     given = nodes.arguments(call)
     return call if len(given) == 1 and _can_miss(unit, name, subject, given[0]) else NOTHING

@@ -1,10 +1,15 @@
 """Whether earlier code shows that a look-up will find something, without testing its result."""
 
+from collections.abc import Iterator
+
 from qualint.parsing.script import Node
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.names import Kind
 from qualint.rules.code.script.unit import Unit
 
+FINDS_ONE = ("findOne", "findOneBy", "findUnique", "findFirst", "findById", "findByPk")
+
+_READS_INPUT = ("json", "formData", "parseBody", "parseAsync", "")
 _PROBES = {"get": ("has",), "match": ("test", "includes", "startsWith"), "exec": ("test",)}
 _LIST_PROBES = ("some", "includes")
 _UNEQUAL = ("!==", "!=")
@@ -16,12 +21,38 @@ def is_foreseen(unit: Unit, values: flow.Flow, call: Node, use: Node) -> bool:
         return True
     name, subject = nodes.called_name(call), nodes.receiver(call)
     if name == "match":
-        return _is_matched_text(unit, subject)
+        is_known = _is_matched_text(unit, subject) or _is_imported_text(unit, subject)
+        return is_known or any(_classifies(test, subject) for test in _conditions_met(call))
+    if name in FINDS_ONE:
+        return _rereads_a_row(unit, call)
     if name == "filter":
         return _drops_one(call) and bool(_size_bounds(unit, subject, call))
-    bounds = _size_bounds(unit, subject, call) if name == "find" else []
-    # One item was loaded for each key, or this is the branch in which a like search succeeded.
-    return "length" in map(nodes.last_name, bounds) or _is_under_search(values, call)
+    return name == "find" and _is_listed(unit, call)
+
+
+def is_join(unit: Unit, call: Node) -> bool:
+    """A `find` for each item of another list. The two lists are mostly built to fit."""
+    if nodes.called_name(call) != "find":
+        return False
+    bindings = filter(None, map(unit.names.get, call.walk()))
+    return any(each.listing and not call.contains(each.node) for each in bindings)
+
+
+def _rereads_a_row(unit: Unit, call: Node) -> bool:
+    """By the `id` of a row that this function has just loaded or made."""
+    key = nodes.argument(call, 0)
+    while len(fields := nodes.fields(key)) == 1 or "where" in fields:
+        key = fields.get("where") or next(iter(fields.values()))
+    row = unit.names.get(key["object"]) if nodes.last_name(key) in ("id", "_id") else None
+    if row is None or row.path or row.value.type != "await_expression":
+        return False
+    return nodes.called_name(row.value.child(0)) not in _READS_INPUT
+
+
+def _is_imported_text(unit: Unit, node: Node) -> bool:
+    """A constant, which either always matches or fails on the first run."""
+    is_plain = not any(link.type in nodes.CALLS for link in nodes.links(node))
+    return is_plain and bool(unit.names.package(nodes.root_of(node))) and "env" not in node.text
 
 
 def _was_probed(values: flow.Flow, call: Node, use: Node) -> bool:
@@ -35,13 +66,20 @@ def _was_probed(values: flow.Flow, call: Node, use: Node) -> bool:
     )
 
 
-def _is_under_search(values: flow.Flow, call: Node) -> bool:
-    return any(
-        other.field == "condition"
-        and other.parent["consequence"].contains(call)
-        and nodes.receiver(other).text == nodes.receiver(call).text
-        for other in values.calls_before(["find"], call)
-    )
+def _is_listed(unit: Unit, call: Node) -> bool:
+    """One item was loaded for each key, or this is the branch in which a like search succeeded."""
+    bounds = _size_bounds(unit, nodes.receiver(call), call)
+    searches = (nodes.callee(test).text.replace("?.", ".") for test in _conditions_met(call))
+    return "length" in map(nodes.last_name, bounds) or nodes.callee(call).text in searches
+
+
+def _conditions_met(node: Node) -> Iterator[Node]:
+    return (outer.parent["condition"] for outer in node.outward() if outer.field == "consequence")
+
+
+def _classifies(test: Node, text: Node) -> bool:
+    """`isLongOption(text)`."""
+    return nodes.callee(test).type == "identifier" and nodes.argument(test, 0).text == text.text
 
 
 def _is_matched_text(unit: Unit, node: Node) -> bool:

@@ -7,10 +7,11 @@ from functools import cached_property
 from qualint.model import Finding
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code.declared.error_handling import ERROR_MAYBE_SENT, ERROR_SENT_TO_CLIENT
+from qualint.rules.code.kinds import Kind, kind_of
 from qualint.rules.code.script import nodes
 from qualint.rules.code.script.catches import Handler, error_reads, handlers
 from qualint.rules.code.script.endpoints import shapes
-from qualint.rules.code.script.endpoints.model import SCHEMA_METHODS
+from qualint.rules.code.script.endpoints.passes import is_schema_call
 from qualint.rules.code.script.flow import stored_in
 from qualint.rules.code.script.narrowing import Narrowing, names_environment
 from qualint.rules.code.script.unit import Unit
@@ -22,6 +23,7 @@ _CONTAINERS = (
     *("object", "array", "spread_element", "template_string", "template_substitution"),
     "await_expression",
 )
+_HARMLESS = ("next", "json")
 _SENDS = ("send", "json", "jsonp", "end", "write")
 
 _ERROR = re.compile(r"_?(?:e|err|error|exception)")
@@ -35,7 +37,7 @@ _Trace = tuple[Node, str, bool]
 def check(unit: Unit) -> Iterator[Finding]:
     responses = _Responses(unit)
     found: dict[Node, Finding] = {}
-    caught = [(h.error, False) for h in handlers(unit) if not _only_validates(h)]
+    caught = [(h.error, False) for h in handlers(unit) if not _only_validates(unit, h)]
     for error, is_middleware in [*caught, *((each, True) for each in _middleware_errors(unit))]:
         for response, text in _Tracer(unit, responses, error).leaks():
             is_sure = not is_middleware or text.endswith("stack")
@@ -47,15 +49,17 @@ def check(unit: Unit) -> Iterator[Finding]:
     yield from found.values()
 
 
-def _only_validates(handler: Handler) -> bool:
+def _only_validates(unit: Unit, handler: Handler) -> bool:
     """All that such a `try` can throw is written for the client."""
     tried = handler.node.parent["body"] if handler.node.type == "catch_clause" else NOTHING
-    names = {nodes.called_name(node) for node in tried.walk() if node.type in nodes.CALLS}
-    return bool(names & SCHEMA_METHODS) and names <= {*SCHEMA_METHODS, "next", "json"}
+    calls = [node for node in tried.walk() if node.type in nodes.CALLS]
+    others = [call for call in calls if not is_schema_call(unit, call)]
+    return len(others) < len(calls) and all(nodes.called_name(c) in _HARMLESS for c in others)
 
 
 def _middleware_errors(unit: Unit) -> Iterator[Node]:
-    for function in unit.functions:
+    """Those of a test's own little application are meant to show everything."""
+    for function in unit.functions if kind_of(unit.path) is not Kind.TEST else ():
         names = nodes.parameter_names(function)
         given_to = nodes.called_name(nodes.call_given(function))
         is_express = len(names) == 4 and (given_to == "use" or _ERROR.fullmatch(names[0]))

@@ -8,6 +8,7 @@ from qualint.parsing.script import FUNCTIONS, NOTHING, Node, Script
 from qualint.rules.code.script import nodes
 
 _TARGETS = ("identifier", "shorthand_property_identifier_pattern")
+_ITERATES = ("map", "flatMap", "forEach", "every", "some", "filter", "from")
 _MAX_ALIASES = 8
 
 
@@ -31,6 +32,15 @@ class Binding:
     path: tuple[str, ...] = ()
     reads: list[Node] = field(default_factory=list)  # in source order
     writes: list[Node] = field(default_factory=list)  # the targets of later assignments
+
+    @property
+    def listing(self) -> Node:
+        """The list of which this is each item, in a loop or in a callback such as `map`'s."""
+        if self.kind is Kind.ITEM:
+            return self.value
+        call = nodes.call_given(self.scope)
+        is_item = self.kind is Kind.PARAMETER and nodes.called_name(call) in _ITERATES
+        return nodes.receiver(call) if is_item else NOTHING
 
     @property
     def position(self) -> int:

@@ -15,6 +15,7 @@ _CONVERTS = re.compile(
     r"Number|parseInt|parseFloat|BigInt|Boolean|toFixed|getTime|now|toISOString|indexOf|push"
     r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
 )
+_SAFE_NAMESPACES = ("Math", "as")  # pg-promise escapes with `pgp.as.csv` and the like
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
 _CONSTANTS = ("number", "true", "false", "null", "undefined")
 _COMPUTED = ("unary_expression", "update_expression")
@@ -116,7 +117,7 @@ class TextReader:
         name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.arguments(call)
         if call["arguments"].type == "template_string":
             return self._parts(call["arguments"]) if name in ("raw", "dedent") else [_SAFE]
-        if _CONVERTS.fullmatch(name) or subject.text == "Math":
+        if _CONVERTS.fullmatch(name) or nodes.last_name(subject) in _SAFE_NAMESPACES:
             return [_SAFE]
         if name in _KEEPS_TEXT or name == "concat":
             return self._all([subject, *given] if name == "concat" else [subject])
@@ -155,21 +156,29 @@ class TextReader:
 
     def _items(self, node: Node) -> list[Node] | None:
         """What a list holds, if that is in sight."""
+        node = self._unfiltered(node)
         value, binding = self._names.value(node), self._names.get(node)
         if value.type == "array":
             return [*value.children, *(_pushed(binding, node) if binding else ())]
         name, given = nodes.called_name(value), nodes.argument(value, 0)
-        if name == "filter":
-            return self._items(nodes.receiver(value))
         if name == "from":
             given = nodes.argument(value, 1)
         return _results(given) if name in ("map", "from", "fill") else None
+
+    def _unfiltered(self, node: Node) -> Node:
+        """`list` for `list.filter(..)`, also through a name."""
+        for _ in range(_MAX_DEPTH):
+            if nodes.called_name(value := self._names.value(node)) != "filter":
+                break
+            node = nodes.receiver(value)
+        return node
 
     def _is_safe_member(self, node: Node) -> bool:
         if nodes.key_of(node) in ("length", "size"):
             return True
         root = nodes.root_of(node)
-        return self._is_fixed(root) or self._is_table(self._names.value(root))
+        is_constant = self._names.package(root) and _CONSTANT_NAME.fullmatch(nodes.key_of(node))
+        return bool(is_constant) or self._is_fixed(root) or self._is_table(self._names.value(root))
 
     def _is_table(self, node: Node) -> bool:
         """An object or array of literals: whatever the key, the value is one of them."""
@@ -205,15 +214,25 @@ class TextReader:
         return [_SAFE] if self._is_fixed(node) else [node]
 
     def _is_safe_name(self, node: Node, binding: Binding) -> bool:
+        if binding.listing:
+            is_index = binding.kind is Kind.PARAMETER and binding.position == 1
+            return is_index or self._is_safe_list(binding)
         if binding.kind is Kind.PARAMETER:
-            call = nodes.call_given(binding.scope)
-            is_looping = nodes.called_name(call) in ("map", "forEach", "from")
-            listed = self._names.value(nodes.receiver(call))
-            return is_looping and (binding.position == 1 or self._is_table(listed))
+            return False
         is_converted = any(_is_constant(self._parts(assigned(w))) for w in binding.writes[:1])
         return (
             is_converted or self._is_fixed(node) or self._is_table(self._names.value(binding.value))
         )
+
+    def _is_safe_list(self, item: Binding) -> bool:
+        listed = self._unfiltered(item.listing)
+        if self._is_fixed(listed) or self._is_table(self._names.value(listed)):
+            return True
+        self._open.append(item)
+        items = self._items(listed)
+        is_safe = bool(items) and _is_constant(self._all(items or ()))
+        self._open.pop()
+        return is_safe
 
     def _history(self, binding: Binding, use: Node) -> list[Part]:
         """The text of a variable where it is used; with no `use`, all that it ever holds."""

@@ -28,6 +28,7 @@ _PUNCTUATION = {
     **dict.fromkeys(_BRANCHING - {"try_statement"}, 2),
     **dict.fromkeys(FUNCTIONS, 3),
 }
+_STATE = ("useState", "useRef")  # a React component declares its fields with these
 _SPELLING = frozenset({"const", "let", "var"})
 
 
@@ -62,6 +63,8 @@ class _Reader:
         end_line = self._unit.script.source.line(node.end - 1)
         statement = Statement(*self._unit.place(node), end_line, branches=node.type in _BRANCHING)
         self._inline(node, statement)
+        if nodes.called_name(node.child(0)["value"]) in _STATE and not statement.blocks:
+            statement.tokens = 1
         return statement
 
     def _add(self, node: Node, statement: Statement) -> None:

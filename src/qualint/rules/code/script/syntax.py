@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MARKER = re.compile(rb"^<<<<<<< ", re.MULTILINE)
+_AMPERSAND = re.compile(rb"&[^{}<>]*")
 _TEXT = ("comment", "string_fragment", "template_string", "string")
 
 
@@ -41,12 +42,20 @@ def check(unit: Unit) -> Iterator[Finding]:
 
 
 def _errors(root: "Node", data: bytes) -> Iterator["Node"]:
-    """The innermost ones, in order. A tag with type arguments, styled.a<P>`..`, loses nothing."""
+    """The innermost ones, in order."""
     pending = [root]
     while pending:
         node = pending.pop()
         inner = [child for child in node.children if child.has_error]
         pending += reversed(inner)
-        is_tag = node.is_missing and data[node.start_byte - 1 : node.start_byte + 1] == b">`"
-        if not inner and not is_tag:
+        if not (inner or _loses_nothing(node, data)):
             yield node
+
+
+def _loses_nothing(error: "Node", data: bytes) -> bool:
+    """Valid code that hides nothing: a tag with types, styled.a<P>`..`, or a bare `&` in JSX."""
+    start = error.start_byte
+    if error.is_missing:
+        return data[start - 1 : start + 1] == b">`"
+    is_text = error.parent is not None and error.parent.type in ("jsx_element", "string")
+    return is_text and _AMPERSAND.fullmatch(data, start, error.end_byte) is not None

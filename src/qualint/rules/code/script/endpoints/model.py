@@ -7,10 +7,9 @@ from msgspec import Struct
 
 WHOLE_EXPORT = "="  # the key of `module.exports = ..` among a module's fields
 VALIDATING_NAME = re.compile(r"(?<!\bin)(?<!\bre)valid|schema", re.IGNORECASE)
-SCHEMA_METHODS = frozenset(
-    {"parse", "parseAsync", "safeParse", "safeParseAsync", "spa", "attempt", "isValid"}
-    | {"validate", "validateAsync", "validateSync", "validateAt", "validateSyncAt"}
-    | {"validateOrReject"}
+SCHEMA_PACKAGES = (
+    *("zod", "joi", "@hapi/joi", "yup", "valibot", "@valibot/valibot"),
+    *("superstruct", "@sinclair/typebox"),
 )
 
 

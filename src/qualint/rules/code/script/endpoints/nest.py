@@ -7,13 +7,18 @@ from enum import IntEnum
 from qualint.model import Finding
 from qualint.rules.code.script.endpoints.coverage import Coverage, Verdict
 from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
-from qualint.rules.code.script.endpoints.model import VALIDATING_NAME, Input, Kind, Part
+from qualint.rules.code.script.endpoints.model import (
+    SCHEMA_PACKAGES,
+    VALIDATING_NAME,
+    Input,
+    Kind,
+    Part,
+)
 from qualint.rules.code.script.endpoints.reach import Files
 from qualint.rules.code.script.endpoints.wording import uncovered
 
 _CONVERTING_PIPE = re.compile(r"Parse\w+Pipe")
 _CONSTRAINT = re.compile(r"Is[A-Z]|Validate|(?:Min|Max)(?:Length)?$|Length$|Matches$")
-_SCHEMA_PACKAGES = ("zod", "joi", "@hapi/joi", "yup", "valibot", "@sinclair/typebox")
 _SCHEMA_CLASS = re.compile(r"zod|joi|schema|typebox|valibot", re.IGNORECASE)
 
 
@@ -101,7 +106,7 @@ class _Judge:
             return "body" in value.term.fields
         maker = self._linker.callee(value) if value.kind is Kind.CALL else value
         is_named = any(map(_SCHEMA_CLASS.search, value.names))
-        return is_named or maker.package.startswith(_SCHEMA_PACKAGES)
+        return is_named or maker.package.startswith(SCHEMA_PACKAGES)
 
     def _constraints(self, value: Value, depth: int = MAX_DEPTH) -> Verdict:
         """Whether a class has decorators that validate; `PartialType(Base)` keeps those of Base."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import nodes
-from qualint.rules.code.script.endpoints.model import SCHEMA_METHODS, VALIDATING_NAME, Part, Pass
+from qualint.rules.code.script.endpoints.model import SCHEMA_PACKAGES, VALIDATING_NAME, Part, Pass
 from qualint.rules.code.script.endpoints.requests import Requests
 from qualint.rules.code.script.names import Kind
 from qualint.rules.code.script.unit import Unit
@@ -18,9 +18,27 @@ _PARSERS = re.compile(
     r"|\w*parser|utf8|base64|hex",
     re.IGNORECASE,
 )
-_SCHEMA_PACKAGES = ("valibot", "@valibot/valibot", "zod", "superstruct", "@sinclair/typebox", "joi")
-_SCHEMA_FUNCTIONS = SCHEMA_METHODS | {"assert", "create", "is", "Check", "Parse", "Decode"}
+_SCHEMA_METHODS = frozenset(
+    {"parse", "parseAsync", "safeParse", "safeParseAsync", "spa", "attempt", "isValid"}
+    | {"validate", "validateAsync", "validateSync", "validateAt", "validateSyncAt"}
+    | {"validateOrReject"}
+)
+_SCHEMA_FUNCTIONS = _SCHEMA_METHODS | {"assert", "create", "is", "Check", "Parse", "Decode"}
 _LEGACY_CHECKS = ("checkBody", "assert", "check")  # express-validator 5 put these on the request
+
+
+def is_schema_call(unit: Unit, call: Node) -> bool:
+    name, subject = unit.names.original(nodes.callee(call)), nodes.receiver(call)
+    if name not in _SCHEMA_FUNCTIONS:
+        return False
+    package = unit.names.package(subject or nodes.callee(call))
+    if package.startswith(SCHEMA_PACKAGES):
+        return True
+    owner = nodes.last_name(subject) or nodes.called_name(subject)
+    is_parser = name.startswith("parse") and (
+        _PARSERS.fullmatch(owner) or _PARSERS.fullmatch(package.removeprefix("node:"))
+    )
+    return bool(subject) and name in _SCHEMA_METHODS and not is_parser
 
 
 class Passes:
@@ -44,26 +62,13 @@ class Passes:
             request = self._requests.locate(nodes.receiver(call))
             if request and nodes.receiver(call).text in ("req", "request"):
                 self._found[request.function][request.parameter, Part.BODY, NOTHING, 0] = None
-        is_schema = self._is_schema_call(call)
+        is_schema = is_schema_call(self._unit, call)
         if not (is_schema or self._may_validate(call)):
             return
         callee = NOTHING if is_schema else nodes.callee(call)
         for position, given in enumerate(nodes.arguments(call)):
             for origin in self._requests.origins(given):
                 self._found[origin.function][origin.parameter, origin.part, callee, position] = None
-
-    def _is_schema_call(self, call: Node) -> bool:
-        name, subject = self._unit.names.original(nodes.callee(call)), nodes.receiver(call)
-        if name not in _SCHEMA_FUNCTIONS:
-            return False
-        package = self._unit.names.package(subject or nodes.callee(call))
-        if package.startswith(_SCHEMA_PACKAGES):
-            return True
-        owner = nodes.last_name(subject) or nodes.called_name(subject)
-        is_parser = name.startswith("parse") and (
-            _PARSERS.fullmatch(owner) or _PARSERS.fullmatch(package.removeprefix("node:"))
-        )
-        return bool(subject) and name in SCHEMA_METHODS and not is_parser
 
     def _may_validate(self, call: Node) -> bool:
         """Not a method of a built-in or of the data itself, unless its name says so."""

@@ -103,8 +103,8 @@ class Requests:
         found = {origin for value in _added_to(binding) for origin in self.origins(value)}
         if binding.kind is Kind.PARAMETER:
             call = nodes.call_given(binding.scope)
-            if nodes.called_name(call) in ("map", "forEach", "every", "then"):
-                found.update(self.origins(nodes.receiver(call)))
+            source = nodes.receiver(call) if nodes.called_name(call) == "then" else binding.listing
+            found.update(self.origins(source))
             return {*found, Origin(binding.scope, binding.position, binding.path)}
         return found | {origin.at(*binding.path) for origin in self.origins(binding.value)}
 
