@@ -6,6 +6,9 @@ from pathlib import PurePosixPath
 
 from qualint.model import Example, Rule
 
+_MOST_LINES = 40
+_LINES_AT_EACH_END = 8
+
 
 def rule_page(rule: Rule, level: int = 1) -> str:
     parts = [
@@ -26,4 +29,13 @@ def _examples(verdict: str, examples: Sequence[Example]) -> Iterator[str]:
             lead = "with" if number else f"**{verdict}:**"
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
             language = PurePosixPath(path).suffix.lstrip(".")
-            yield f"{lead} `{path}`\n\n{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+            yield f"{lead} `{path}`\n\n{fence}{language}\n{_shortened(text)}\n{fence}"
+
+
+def _shortened(text: str) -> str:
+    """An example for a limit on length has nothing to show in its middle."""
+    lines = text.strip("\n").split("\n")
+    if len(lines) > _MOST_LINES:
+        left_out = len(lines) - 2 * _LINES_AT_EACH_END
+        lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END] = [f"... ({left_out} more lines)"]
+    return "\n".join(lines)
