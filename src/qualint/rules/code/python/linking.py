@@ -19,7 +19,8 @@ from qualint.rules.code.python.facts import (
     Suspect,
 )
 from qualint.rules.code.python.library import Found, Library
-from qualint.rules.code.python.vocabulary import STORE_CALL, VALIDATOR_NAME, is_configured
+from qualint.rules.code.python.vocabulary import STORE_CALL
+from qualint.rules.code.vocabulary import VALIDATOR_NAME, is_configured
 
 _MOST_CALLS = 2
 _MOST_BASES = 12

@@ -61,14 +61,8 @@ QUERY = words("args GET query query_params query_string rel_url match_info path_
 REQUEST_PARTS = PARSED_BODY | RAW_BODY | QUERY
 
 CLASS_NAME = re.compile(r"^(?:\w++\.)*+_?[A-Z]++[a-z]\w*+$")
-VALIDATOR_NAME = re.compile(r"(?<!in)valid|schema", re.IGNORECASE)
 # Calls that store or look up data. What they return is not what they were given.
 STORE_CALL = re.compile(
     r"_*(?:save|create|insert|add|update|upsert|delete|get|find|fetch|query|filter|execute|lookup"
     r"|search|store|put|post|send|call|run|process|handle|register|log)(?:_|$)"
 )
-
-
-def is_configured(validators: tuple[str, ...], name: str) -> bool:
-    """Whether `code.validators` lists it. Either side may be the more fully dotted."""
-    return any(f".{name}".endswith(f".{each}") or each.endswith(f".{name}") for each in validators)

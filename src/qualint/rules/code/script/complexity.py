@@ -21,7 +21,6 @@ _BRANCHES = (
     *("if_statement", "ternary_expression", "catch_clause", "switch_case"),
     *("for_statement", "for_in_statement", "while_statement", "do_statement"),
 )
-_MARKUP = ("jsx_element", "jsx_self_closing_element")
 _SUITES = ("describe", "suite", "context", "xdescribe", "fdescribe")
 _NOT_NEWLINE = re.compile(rb"[^\n]+")
 
@@ -77,7 +76,7 @@ def _is_misread(unit: Unit, function: Node) -> bool:
         node = pending.pop()
         if node.is_error or node.is_missing:
             return True
-        pending += [c for c in node.children if c.has_error and c.type not in _MARKUP]
+        pending += [c for c in node.children if c.has_error and c.type not in nodes.MARKUP]
     return False
 
 
@@ -91,8 +90,8 @@ class _CodeLines:
         self._has_code = [False, *(bool(line.strip()) for line in code.split(b"\n"))]
         # What lies in a function, but whose lines after the first do not count for it.
         self._apart: dict[Node, list[Node]] = defaultdict(list)
-        for node in (*unit.functions, *script.of(*_MARKUP)):
-            if node.parent.type not in _MARKUP:
+        for node in (*unit.functions, *script.of(*nodes.MARKUP)):
+            if node.parent.type not in nodes.MARKUP:
                 self._apart[node.function].append(node)
         for template in script.of("template_string"):
             first, last = self._line(template.start), self._line(template.end)

@@ -13,7 +13,7 @@ from qualint.rules.code.script.catches import Handler, error_reads, handlers
 from qualint.rules.code.script.endpoints import shapes
 from qualint.rules.code.script.endpoints.passes import is_schema_call
 from qualint.rules.code.script.flow import stored_in
-from qualint.rules.code.script.narrowing import Narrowing, names_environment
+from qualint.rules.code.script.narrowing import Narrowing, asks_environment
 from qualint.rules.code.script.unit import Unit
 
 _TELLING = ("message", "stack", "toString", "sqlMessage", "sql")
@@ -121,7 +121,7 @@ class _Tracer:
         is_certain = statement.parent.type == "statement_block" and statement.parent.contains(
             target
         )
-        return is_certain or any(map(names_environment, conditions))
+        return is_certain or any(map(asks_environment, conditions))
 
     def _parts(self, pattern: Node) -> list[_Trace]:
         parts = nodes.elements(pattern) if pattern.type == "object_pattern" else ()

@@ -1,18 +1,14 @@
 """Whether code runs only for some kinds of error, or only in some environments."""
 
-import re
-
 from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import nodes
 from qualint.rules.code.script.unit import Unit
+from qualint.rules.code.vocabulary import names_environment
 
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_ENVIRONMENT = frozenset(
-    {"env", "environment", "debug", "dev", "development", "prod", "production", "verbose"}
-)
 _SAYS_NOTHING = ("message", "stack", "status", "statusCode", "isError", "isNativeError")
 _EXITS = ("return_statement", "throw_statement")
 _MAX_DEPTH = 20
+_MAX_CONDITION = 300  # characters
 
 # The outcomes of a condition under which the error is known to be of a narrow kind.
 Outcomes = frozenset[bool]
@@ -65,10 +61,9 @@ class Narrowing:
         if node.type == "unary_expression" and nodes.operator(node) == "!":
             return frozenset(not each for each in self._outcomes(node.child(0), depth - 1))
         if nodes.is_logical(node):
-            return self._outcomes(node["left"], depth - 1) | self._outcomes(
-                node["right"], depth - 1
-            )
-        if names_environment(condition) or names_environment(node):
+            left, right = (self._outcomes(node[side], depth - 1) for side in ("left", "right"))
+            return left | right
+        if asks_environment(condition) or asks_environment(node):
             return _EITHER
         return self._outcomes_of_test(node) if self._mentions(node) else _NEVER
 
@@ -102,8 +97,8 @@ def _outcomes_of_comparison(test: Node) -> Outcomes:
     return _IF_FALSE if sign.startswith("!") else _IF_TRUE
 
 
-def names_environment(node: Node) -> bool:
-    return not _ENVIRONMENT.isdisjoint(word.lower() for word in _WORDS.findall(node.text[:300]))
+def asks_environment(node: Node) -> bool:
+    return names_environment(node.text[:_MAX_CONDITION])
 
 
 def _exits(node: Node) -> bool:

@@ -10,6 +10,7 @@ CALLS = ("call_expression", "new_expression")
 ACCESSES = ("member_expression", "subscript_expression")
 CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 MENTIONS = ("identifier", "shorthand_property_identifier")
+MARKUP = ("jsx_element", "jsx_self_closing_element")
 PATTERNS = ("object_pattern", "array_pattern")
 LOGICAL = ("&&", "||", "??")
 ANY_KEY = "[]"  # a key that is computed at run time

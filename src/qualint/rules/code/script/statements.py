@@ -19,7 +19,6 @@ _LITERALS = frozenset(
 _EMPTY = frozenset({"null", "array", "object"})  # as leaves, these are literals too
 _NAMES = frozenset({*nodes.MENTIONS, "shorthand_property_identifier_pattern"})
 _IGNORED = TYPES | {"decorator", "empty_statement", "jsx_text"}
-_MARKUP = frozenset({"jsx_element", "jsx_self_closing_element"})
 _DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration"})
 _LISTS = frozenset({"arguments", "object", "array", *nodes.PATTERNS})
 _PUNCTUATION = {
@@ -86,7 +85,7 @@ class _Reader:
         for child in self._parts(node, statement):
             self._add(child, statement)
         words.append(")")
-        is_data = kind in _MARKUP or (kind in ("object", "array") and _is_table(node))
+        is_data = kind in nodes.MARKUP or (kind in ("object", "array") and _is_table(node))
         statement.tokens = before + 1 if is_data else statement.tokens + _own_tokens(node)
 
     def _parts(self, node: Node, statement: Statement) -> list[Node]:

@@ -35,6 +35,7 @@ from qualint.rules.code.python.vocabulary import (
     WEB_PACKAGES,
     words,
 )
+from qualint.rules.code.vocabulary import names_environment
 
 _PLAINLY_HTTP = re.compile(
     r"(?:jsonify|json_response|HTTPException|(?:JSON|Json|Http)Response\w*)$"
@@ -43,10 +44,6 @@ _TEXT_ATTRIBUTES = words("args message msg strerror orig detail __dict__ __cause
 _TEXT_CALLS = words("str repr format join dumps dict list escape vars __str__ __repr__")
 _TEXT_TESTS = words("startswith endswith count find")
 _HIDING_CALL = re.compile(r"log|sanit|redact|mask|safe|hash|report|captur|^(?:len|bool|type)$")
-_DEVELOPMENT = re.compile(
-    r"debug|(?<![a-z])(?:env|dev|prod)(?![a-z])|environ|getenv|develop|production|testing",
-    re.IGNORECASE,
-)
 
 
 class _Risk(IntEnum):
@@ -204,7 +201,7 @@ def _is_held_back(module: Module, node: cst.CSTNode) -> bool:
 
 def _is_debugging(module: Module, handler: Handler) -> bool:
     tests = (getattr(parent, "test", None) for parent, _ in module.tree.climb_in_function(handler))
-    return any(test and _DEVELOPMENT.search(code_of(test)) for test in tests)
+    return any(test and names_environment(code_of(test)) for test in tests)
 
 
 def _is_conditional(module: Module, parent: cst.CSTNode, child: cst.CSTNode) -> bool:
@@ -238,7 +235,7 @@ def _holds_back(module: Module, test: Expression, passed: bool) -> bool:
         )
     code = _condition_code(module, test)
     is_debug_off = not passed and not isinstance(test, cst.Comparison) and "debug" in code.lower()
-    return not is_debug_off and bool(_DEVELOPMENT.search(code))
+    return not is_debug_off and names_environment(code)
 
 
 def _condition_code(module: Module, test: Expression) -> str:

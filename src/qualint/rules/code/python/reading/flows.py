@@ -31,13 +31,8 @@ from qualint.rules.code.python.reading.nodes import (
     string_value,
 )
 from qualint.rules.code.python.reading.origins import is_form, loose_origins, returns_parsed_body
-from qualint.rules.code.python.vocabulary import (
-    CLASS_NAME,
-    VALIDATOR_NAME,
-    VIEW_METHODS,
-    is_configured,
-    words,
-)
+from qualint.rules.code.python.vocabulary import CLASS_NAME, VIEW_METHODS, words
+from qualint.rules.code.vocabulary import VALIDATOR_NAME, is_configured
 
 _VALIDATING_METHODS = words(
     """load loads parse_obj parse_raw parse_obj_as parse_raw_as iter_errors deserialize structure"""

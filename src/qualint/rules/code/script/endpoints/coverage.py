@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
-from qualint.rules.code.script.endpoints.model import VALIDATING_NAME, Kind, Part, Pass
+from qualint.rules.code.script.endpoints.model import Kind, Part, Pass
+from qualint.rules.code.vocabulary import VALIDATOR_NAME, is_configured
 
 _MAX_CALLS = 3
 # What each export of express-validator checks. Its other exports only fetch results.
@@ -33,9 +34,9 @@ class Verdict(IntEnum):
 
 
 class Coverage:
-    def __init__(self, linker: Linker, validators: Sequence[str]) -> None:
+    def __init__(self, linker: Linker, validators: tuple[str, ...]) -> None:
         self._linker = linker
-        self._validators = {name.rpartition(".")[2] for name in validators}
+        self._validators = validators
 
     def of_chain(self, chain: Iterable[Value], part: Part) -> Verdict:
         best = Verdict.NO
@@ -46,7 +47,9 @@ class Coverage:
         return best
 
     def is_configured(self, value: Value) -> bool:
-        return not self._validators.isdisjoint(value.names)
+        return bool(self._validators) and any(
+            is_configured(self._validators, name) for name in value.names
+        )
 
     def validates(
         self, function: Value, parameter: int, part: Part | None, calls: int = _MAX_CALLS
@@ -154,7 +157,7 @@ def _chain_checks(maker: Value, part: Part) -> bool:
 
 
 def _sounds_validating(names: Iterable[str]) -> bool:
-    return any(name in _VALIDATES or VALIDATING_NAME.search(name) for name in names)
+    return any(name in _VALIDATES or VALIDATOR_NAME.search(name) for name in names)
 
 
 def _by_name(value: Value, names: Sequence[str], part: Part) -> Verdict:

@@ -1,12 +1,10 @@
 """What one file tells the others. A term is named by its index in `Module.terms`; 0 is nothing."""
 
-import re
 from enum import IntEnum
 
 from msgspec import Struct
 
 WHOLE_EXPORT = "="  # the key of `module.exports = ..` among a module's fields
-VALIDATING_NAME = re.compile(r"(?<!\bin)(?<!\bre)valid|schema", re.IGNORECASE)
 SCHEMA_PACKAGES = (
     *("zod", "joi", "@hapi/joi", "yup", "valibot", "@valibot/valibot"),
     *("superstruct", "@sinclair/typebox"),

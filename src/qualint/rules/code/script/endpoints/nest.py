@@ -9,13 +9,13 @@ from qualint.rules.code.script.endpoints.coverage import Coverage, Verdict
 from qualint.rules.code.script.endpoints.linker import MAX_DEPTH, Linker, Value
 from qualint.rules.code.script.endpoints.model import (
     SCHEMA_PACKAGES,
-    VALIDATING_NAME,
     Input,
     Kind,
     Part,
 )
 from qualint.rules.code.script.endpoints.reach import Files
 from qualint.rules.code.script.endpoints.wording import uncovered
+from qualint.rules.code.vocabulary import VALIDATOR_NAME
 
 _CONVERTING_PIPE = re.compile(r"Parse\w+Pipe")
 _CONSTRAINT = re.compile(r"Is[A-Z]|Validate|(?:Min|Max)(?:Length)?$|Length$|Matches$")
@@ -142,6 +142,6 @@ class _Judge:
 def _pipe_by_name(value: Value) -> _Pipe:
     if any(map(_CONVERTING_PIPE.fullmatch, value.names)):
         return _Pipe.HAS_A_SCHEMA
-    if any(VALIDATING_NAME.search(name) or _SCHEMA_CLASS.search(name) for name in value.names):
+    if any(VALIDATOR_NAME.search(name) or _SCHEMA_CLASS.search(name) for name in value.names):
         return _Pipe.NEEDS_A_CLASS
     return _Pipe.UNKNOWN if value.is_lost else _Pipe.NONE

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import nodes
-from qualint.rules.code.script.endpoints.model import SCHEMA_PACKAGES, VALIDATING_NAME, Part, Pass
+from qualint.rules.code.script.endpoints.model import SCHEMA_PACKAGES, Part, Pass
 from qualint.rules.code.script.endpoints.requests import Requests
 from qualint.rules.code.script.names import Kind
 from qualint.rules.code.script.unit import Unit
+from qualint.rules.code.vocabulary import VALIDATOR_NAME, is_configured
 
 # These have a `parse` that checks no shape.
 _PARSERS = re.compile(
@@ -79,5 +80,4 @@ class Passes:
         return binding is not None and binding.kind is not Kind.PARAMETER
 
     def _is_promising(self, name: str) -> bool:
-        configured = (each.rpartition(".")[2] for each in self._unit.validators)
-        return bool(VALIDATING_NAME.search(name)) or name in configured
+        return bool(VALIDATOR_NAME.search(name)) or is_configured(self._unit.validators, name)
