@@ -1,5 +1,6 @@
 """Finding and reading the config."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,19 @@ def _explain(table: Any, error: msgspec.ValidationError) -> str:
 
 
 def _parse(file: Path) -> dict[str, Any]:
-    import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
     try:
-        return tomlkit.parse(_text(file)).unwrap()
+        return _parsed(_text(file))
     except (TOMLKitError, RecursionError) as error:
         raise QualintError(f"{_shown(file)}: not valid TOML: {error}") from error
+
+
+@lru_cache(maxsize=1)  # pyproject.toml is asked for twice, and a long one is slow to parse
+def _parsed(text: str) -> dict[str, Any]:
+    import tomlkit
+
+    return tomlkit.parse(text).unwrap()
 
 
 def _text(file: Path) -> str:
