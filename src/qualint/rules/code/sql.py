@@ -48,8 +48,9 @@ _BEFORE_A_VALUE = frozenset(
     {"=", "==", "!=", "<>", "<", ">", "<=", ">=", "<=>", "~", "in"}
     | {"like", "ilike", "limit", "offset", "between"}
 )
-_AGGREGATES = frozenset({"count", "sum", "min", "max", "avg", "exists"})
+_AGGREGATE = re.compile(r"count|sum|min|max|avg|exists|\w+_agg|group_concat|bool_(?:and|or)")
 _MAY_DROP_THE_ROW = frozenset({"group", "having", "over", "offset", "except", "intersect"})
+_ENDS_IN_A_SUBQUERY = re.compile(r" from \)(?: as)?(?: \w++)?(?: ;)?$")
 _PLACEHOLDER = re.compile(r"[$:@][A-Za-z_]*+\d*+\0[\0\d]*+")
 
 
@@ -96,6 +97,23 @@ def positions(pieces: Sequence[str]) -> list[Position]:
 def always_gives_row(pieces: Sequence[str]) -> bool:
     """Whether the query cannot come back empty, as with a bare `COUNT` or `INSERT .. RETURNING`."""
     tokens = list(_tokens(_joined(pieces)))
+    return _gives_row(tokens) or _gives_row(_only_source(tokens))
+
+
+def _only_source(tokens: list[str]) -> list[str]:
+    """The inner query of `SELECT .. FROM (SELECT ..) name`."""
+    outer = " ".join(_outside_brackets(tokens))
+    if not _ENDS_IN_A_SUBQUERY.search(outer) or not outer.startswith("select "):
+        return []
+    end = start = len(tokens) - 1 - tokens[::-1].index(")")
+    depth = 1
+    while depth and start:
+        start -= 1
+        depth += (tokens[start] == ")") - (tokens[start] == "(")
+    return tokens[start + 1 : end]
+
+
+def _gives_row(tokens: list[str]) -> bool:
     outer = list(_outside_brackets(tokens))
     verb = next((word for word in outer if word in ("select", "insert", "update", "delete")), "")
     if verb == "insert":
@@ -151,7 +169,7 @@ def _selects_an_aggregate(tokens: list[str]) -> bool:
             in_subquery.pop()
         elif (token, len(in_subquery)) == ("from", 1):
             break
-        elif token in _AGGREGATES and following == "(" and not in_subquery[-1]:
+        elif following == "(" and _AGGREGATE.fullmatch(token) and not in_subquery[-1]:
             return True
     return False
 

@@ -1,3 +1,5 @@
+import pytest
+
 CHECK = "code.edge-cases"
 
 
@@ -67,18 +69,41 @@ def test_look_ups_that_earlier_code_settles(expect):
           if (text.find((each) => each?.a)) text.find((each) => each.a).b;
           text.replace(/<(.+)>/, (all, inner) => inner.match(/.+/)[0]);
           if (isDated(notes)) notes.match(/[0-9]+/)[0];
+          const marks = text.match(/#[0-9]+/g);
+          if (marks) marks.forEach((mark) => mark.match(/[0-9]+/)[0]);
           ROOT.exec(text)[0];
         }
         """,
     )
 
 
-def test_a_search_for_each_item_of_another_list_is_a_warning(expect):
-    code = """
-        ids.map((id) => books.find((book) => book.id === id).title); //! maybe-null-used
-        books.find((book) => book.tags.some((tag) => tag)).title; //! maybe-null-used
-    """
-    assert [each.severity for each in expect(CHECK, code).findings] == ["warning", "error"]
+def test_queries_that_always_give_a_row(expect):
+    expect(
+        CHECK,
+        """
+        (await db.query("SELECT to_json(t) FROM (SELECT COUNT(*) FROM a) t")).rows[0].a;
+        (await db.query("SELECT json_agg(a) FROM b WHERE c = 1")).rows[0].a;
+        (await db.query("SELECT * FROM (SELECT a FROM b) t")).rows[0].a; //! first-of-maybe-empty
+        """,
+    )
+
+
+@pytest.mark.parametrize(
+    ("search", "severity"),
+    [
+        ("TABS.find((tab) => tab.id === given).title", "error"),
+        ("given.books.find((book) => book.open).title", "error"),
+        ("(await load()).match(/a/)[0]", "error"),
+        ("for (const line of given) /a/.exec(line)[0]", "error"),
+        ("process.env.HOME.match(/a/)[0]", "error"),
+        ("TABS.find((tab) => tab.id === this.open).title", "warning"),
+        ("editor.line().match(/a/)[0]", "warning"),
+        ("given.map((id) => books.find((book) => book.id === id).title)", "warning"),
+    ],
+)
+def test_a_search_blocks_only_if_input_decides_it(expect, search, severity):
+    report = expect(CHECK, f"async function f(given) {{ {search}; }} //! maybe-null-used")
+    assert report.findings[0].severity == severity
 
 
 def test_what_is_out_of_sight(expect):

@@ -42,6 +42,8 @@ def test_names_and_text_that_is_not_run(expect):
         const text = (id) => `SELECT * FROM books WHERE id = ${id}`; //! sql-built-from-names
         app.get("/", (req, res) => {
           const by = req.query.by;
+          const { clause } = filtersOf(req.query);
+          db.query(`SELECT * FROM books ${clause}`); //! sql-built-from-names
           if (!COLUMNS.includes(by)) return;
           db.query(`SELECT * FROM books ORDER BY ${by}`); //! sql-built-from-names
         });

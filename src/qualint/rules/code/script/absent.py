@@ -9,8 +9,9 @@ from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
-from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen, is_join
+from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen
 from qualint.rules.code.script.names import assigned
+from qualint.rules.code.script.outside import depends_on_input
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
 
@@ -35,7 +36,9 @@ def _maybe_null(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
         use = result and _first_unguarded(values.carriers(result), [])
         if use and not is_foreseen(unit, values, call, use):
             message = f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
-            severity = Severity.WARNING if is_join(unit, call) else MAYBE_NULL_USED.severity
+            severity = (
+                MAYBE_NULL_USED.severity if depends_on_input(unit, call) else Severity.WARNING
+            )
             yield unit.finding(MAYBE_NULL_USED, _key_node(use), message, severity=severity)
 
 

@@ -120,10 +120,14 @@ def is_tested(node: Node) -> bool:
     if parent.type == "binary_expression":
         if nodes.is_logical(parent):
             return node.field == "left" or is_tested(parent)
-        return nodes.operator(parent) in _COMPARISONS
+        return is_compared(node)
     if parent.type == "unary_expression":
         return nodes.operator(parent) in ("!", "typeof")
     return _is_asserted(node)
+
+
+def is_compared(node: Node) -> bool:
+    return node.parent.type == "binary_expression" and nodes.operator(node.parent) in _COMPARISONS
 
 
 def is_probed(node: Node) -> bool:

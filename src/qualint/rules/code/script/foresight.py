@@ -17,25 +17,10 @@ _MAX_READS = 100
 
 
 def is_foreseen(unit: Unit, values: flow.Flow, call: Node, use: Node) -> bool:
-    if values.was_tested(call, call) or _was_probed(values, call, use):
-        return True
-    name, subject = nodes.called_name(call), nodes.receiver(call)
-    if name == "match":
-        is_known = _is_matched_text(unit, subject) or _is_imported_text(unit, subject)
-        return is_known or any(_classifies(test, subject) for test in _conditions_met(call))
-    if name in FINDS_ONE:
-        return _rereads_a_row(unit, call)
-    if name == "filter":
-        return _drops_one(call) and bool(_size_bounds(unit, subject, call))
-    return name == "find" and _is_listed(unit, call)
-
-
-def is_join(unit: Unit, call: Node) -> bool:
-    """A `find` for each item of another list. The two lists are mostly built to fit."""
-    if nodes.called_name(call) != "find":
-        return False
-    bindings = filter(None, map(unit.names.get, call.walk()))
-    return any(each.listing and not call.contains(each.node) for each in bindings)
+    name = nodes.called_name(call)
+    settles = _rereads_a_row if name in FINDS_ONE else _SETTLES.get(name)
+    is_checked = values.was_tested(call, call) or _was_probed(values, call, use)
+    return is_checked or bool(settles and settles(unit, call))
 
 
 def _rereads_a_row(unit: Unit, call: Node) -> bool:
@@ -68,7 +53,7 @@ def _was_probed(values: flow.Flow, call: Node, use: Node) -> bool:
 
 def _is_listed(unit: Unit, call: Node) -> bool:
     """One item was loaded for each key, or this is the branch in which a like search succeeded."""
-    bounds = _size_bounds(unit, nodes.receiver(call), call)
+    bounds = _size_bounds(unit, call)
     searches = (nodes.callee(test).text.replace("?.", ".") for test in _conditions_met(call))
     return "length" in map(nodes.last_name, bounds) or nodes.callee(call).text in searches
 
@@ -82,30 +67,35 @@ def _classifies(test: Node, text: Node) -> bool:
     return nodes.callee(test).type == "identifier" and nodes.argument(test, 0).text == text.text
 
 
+def _has_known_form(unit: Unit, call: Node) -> bool:
+    text = nodes.receiver(call)
+    is_known = _is_matched_text(unit, text) or _is_imported_text(unit, text)
+    return is_known or any(_classifies(test, text) for test in _conditions_met(call))
+
+
 def _is_matched_text(unit: Unit, node: Node) -> bool:
-    """The parameters of a `replace` callback have the form of the outer pattern."""
+    """What another pattern found: a part of its result, or a `replace` callback's parameter."""
     binding = unit.names.get(node)
-    if binding is None or binding.kind is not Kind.PARAMETER:
-        return False
-    return nodes.called_name(nodes.call_given(binding.scope)) in ("replace", "replaceAll")
+    if binding and nodes.called_name(nodes.call_given(binding.scope)) in ("replace", "replaceAll"):
+        return binding.kind is Kind.PARAMETER
+    whole = binding.listing if binding else node["object"]
+    return nodes.called_name(unit.names.value(whole)) in ("match", "exec")
 
 
-def _drops_one(call: Node) -> bool:
-    """`list.filter((each) => each.id !== id)`."""
+def _keeps_some(unit: Unit, call: Node) -> bool:
+    """`list.filter((each) => each.id !== id)`, on a list that is known to have several."""
     test = nodes.argument(call, 0)["body"]
-    return nodes.operator(test) in _UNEQUAL and test["right"].type in (
-        "identifier",
-        *nodes.ACCESSES,
-    )
+    drops_one = nodes.operator(test) in _UNEQUAL and bool(nodes.last_name(test["right"]))
+    return drops_one and any(_size_bounds(unit, call))
 
 
-def _size_bounds(unit: Unit, subject: Node, call: Node) -> list[Node]:
-    """What the list's length is compared with before the call, other than 0."""
-    binding = unit.names.get(subject)
-    earlier = [
-        read for read in (binding.reads[:_MAX_READS] if binding else ()) if read.start < call.start
-    ]
-    sizes = (read.parent for read in earlier if nodes.last_name(read.parent) == "length")
-    compared = (size for size in sizes if size.parent.type == "binary_expression")
-    others = (each for size in compared for each in size.parent.children if each is not size)
-    return [other for other in others if other.text != "0" and flow.is_tested(other)]
+def _size_bounds(unit: Unit, call: Node) -> Iterator[Node]:
+    """What the length of the list is compared with before the call, other than 0."""
+    binding = unit.names.get(nodes.receiver(call))
+    for read in binding.reads[:_MAX_READS] if binding else ():
+        size = read.parent
+        if read.start < call.start and nodes.last_name(size) == "length" and flow.is_compared(size):
+            yield from (c for c in size.parent.children if c is not size and c.text != "0")
+
+
+_SETTLES = {"match": _has_known_form, "filter": _keeps_some, "find": _is_listed}

@@ -39,7 +39,7 @@ class _Use(NamedTuple):
 
 def check(unit: Unit) -> Iterator[Finding]:
     """One finding for each statement that puts values in; an error if any of them is one."""
-    reader, requests = TextReader(unit), Requests(unit)
+    reader, requests = TextReader(unit), Requests(unit, through_helpers=False)
     errors: dict[Node, Finding] = {}
     warnings: dict[Node, Finding] = {}
     for use in dict.fromkeys(chain(_run(unit, reader), _built(unit, reader))):

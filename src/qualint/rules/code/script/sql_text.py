@@ -2,24 +2,24 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from qualint.parsing.script import FUNCTIONS, NOTHING, Node
-from qualint.rules.code.script import nodes
+from qualint.parsing.script import NOTHING, Node
+from qualint.rules.code.script import contents, nodes
 from qualint.rules.code.script.names import Binding, Kind, assigned
 from qualint.rules.code.script.unit import Unit
 
 _CONVERTS = re.compile(
     r"Number|parseInt|parseFloat|BigInt|Boolean|toFixed|getTime|now|toISOString|indexOf|push"
+    r"|includes|has|some|every|test"
     r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
 )
 _SAFE_NAMESPACES = ("Math", "as")  # pg-promise escapes with `pgp.as.csv` and the like
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
 _CONSTANTS = ("number", "true", "false", "null", "undefined")
 _COMPUTED = ("unary_expression", "update_expression")
-_CONSTANT_NAME = re.compile(r"[A-Z][A-Z0-9_]+")
 _FORMAT_SLOT = re.compile(r"%[sd]")
 _SQL_SYNTAX = re.compile(r"[=<>'$(]|[A-Za-z]\s")
 _SAFE = "1"  # stands for a value that cannot change the query
@@ -85,7 +85,7 @@ class TextReader:
         if kind == "call_expression":
             return self._call(node)
         if kind in nodes.ACCESSES:
-            return [_SAFE] if self._is_safe_member(node) else [node]
+            return [_SAFE] if contents.is_fixed_member(self._names, node) else [node]
         return self._variable(node) if kind in nodes.MENTIONS else [node]
 
     def _all(self, given: Iterable[Node], between: str = "") -> list[Part]:
@@ -126,7 +126,7 @@ class TextReader:
     def _composed(self, call: Node, name: str, subject: Node, given: list[Node]) -> list[Part]:
         if name == "join":
             between = nodes.string_of(nodes.argument(call, 0))
-            items = self._items(subject)
+            items = contents.items_of(self._names, subject)
             return [call] if items is None else self._joined(tuple(items), between or ",")
         if name in ("replace", "replaceAll") and len(given) == 2:
             return self._replaced(subject, *given)
@@ -154,52 +154,6 @@ class TextReader:
     def _formatted(self, template: Node, values: list[Node]) -> list[Part]:
         return _filled(self._parts(template), _FORMAT_SLOT, list(map(self._parts, values)))
 
-    def _items(self, node: Node) -> list[Node] | None:
-        """What a list holds, if that is in sight."""
-        node = self._unfiltered(node)
-        value, binding = self._names.value(node), self._names.get(node)
-        if value.type == "array":
-            return [*value.children, *(_pushed(binding, node) if binding else ())]
-        name, given = nodes.called_name(value), nodes.argument(value, 0)
-        if name == "from":
-            given = nodes.argument(value, 1)
-        return _results(given) if name in ("map", "from", "fill") else None
-
-    def _unfiltered(self, node: Node) -> Node:
-        """`list` for `list.filter(..)`, also through a name."""
-        for _ in range(_MAX_DEPTH):
-            if nodes.called_name(value := self._names.value(node)) != "filter":
-                break
-            node = nodes.receiver(value)
-        return node
-
-    def _is_safe_member(self, node: Node) -> bool:
-        if nodes.key_of(node) in ("length", "size"):
-            return True
-        root = nodes.root_of(node)
-        is_constant = self._names.package(root) and _CONSTANT_NAME.fullmatch(nodes.key_of(node))
-        return bool(is_constant) or self._is_fixed(root) or self._is_table(self._names.value(root))
-
-    def _is_table(self, node: Node) -> bool:
-        """An object or array of literals: whatever the key, the value is one of them."""
-        if nodes.called_name(node) == "freeze":
-            node = nodes.argument(node, 0)
-        values = [child["value"] or child for child in node.children]
-        return (
-            node.type in ("object", "array")
-            and bool(values)
-            and all(v.type in ("string", "number") or self._is_table(v) for v in values)
-        )
-
-    def _is_fixed(self, node: Node) -> bool:
-        """An enum or class, an imported one, or a constant by its name."""
-        binding = self._names.get(node)
-        if binding is None or binding.kind is Kind.PARAMETER:
-            return False
-        is_imported = bool(self._names.package(node)) and node.text[:1].isupper()
-        is_constant = binding.scope.type == "program" and _CONSTANT_NAME.fullmatch(node.text)
-        return is_imported or bool(is_constant) or binding.kind is Kind.DEFINITION
-
     def _variable(self, node: Node) -> list[Part]:
         binding = self._names.get(node)
         if binding is None or len(self._open) > _MAX_DEPTH:
@@ -211,7 +165,7 @@ class TextReader:
         parts = self._history(binding, node)
         if _is_constant(parts) or _is_clause(parts):
             return parts
-        return [_SAFE] if self._is_fixed(node) else [node]
+        return [_SAFE] if contents.is_fixed(self._names, node) else [node]
 
     def _is_safe_name(self, node: Node, binding: Binding) -> bool:
         if binding.listing:
@@ -221,15 +175,19 @@ class TextReader:
             return False
         is_converted = any(_is_constant(self._parts(assigned(w))) for w in binding.writes[:1])
         return (
-            is_converted or self._is_fixed(node) or self._is_table(self._names.value(binding.value))
+            is_converted
+            or contents.is_fixed(self._names, node)
+            or contents.is_table(self._names, self._names.value(binding.value))
         )
 
     def _is_safe_list(self, item: Binding) -> bool:
-        listed = self._unfiltered(item.listing)
-        if self._is_fixed(listed) or self._is_table(self._names.value(listed)):
+        listed = contents.unfiltered(self._names, item.listing)
+        if contents.is_fixed(self._names, listed) or contents.is_table(
+            self._names, self._names.value(listed)
+        ):
             return True
         self._open.append(item)
-        items = self._items(listed)
+        items = contents.items_of(self._names, listed)
         is_safe = bool(items) and _is_constant(self._all(items or ()))
         self._open.pop()
         return is_safe
@@ -289,24 +247,6 @@ def _is_constant(parts: list[Part]) -> bool:
 def _is_clause(parts: list[Part]) -> bool:
     """Whether a variable holds SQL of its own, and not just a value such as `%term%`."""
     return any(isinstance(part, str) and _SQL_SYNTAX.search(part) for part in parts)
-
-
-def _pushed(binding: Binding, use: Node) -> Iterator[Node]:
-    for read in binding.reads[:_MAX_WRITES]:
-        if read.start < use.start and read.field == "object":
-            call = nodes.call_of(read.parent)
-            yield from nodes.arguments(call) if nodes.called_name(call) == "push" else ()
-
-
-def _results(given: Node) -> list[Node] | None:
-    """What the argument of `map` or `fill` puts in the list."""
-    if given.type not in FUNCTIONS:
-        return [given] if given.type == "string" else ([] if given.text == "Number" else None)
-    body = given["body"]
-    if body.type != "statement_block":
-        return [body]
-    returns = (node for node in body.walk() if node.type == "return_statement")
-    return [node.child(0) for node in returns if node.function is given]
 
 
 def _filled(parts: list[Part], slot: re.Pattern[str], values: list[list[Part]]) -> list[Part]:

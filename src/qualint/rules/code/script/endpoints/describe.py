@@ -25,7 +25,11 @@ def describe(unit: Unit) -> Module:
     return Module(
         terms.table,
         exported,
-        routes=[*_routes(unit, terms), *_next_routes(unit, terms, exported)],
+        routes=[
+            *_routes(unit, terms),
+            *_route_objects(unit, terms),
+            *_next_routes(unit, terms, exported),
+        ],
         mounts=list(_mounts(unit, terms)),
         inputs=list(_nest_inputs(unit, terms)),
         global_pipes=list(terms.all(_global_pipes(unit))),
@@ -44,9 +48,12 @@ def _routes(unit: Unit, terms: Terms) -> Iterator[Route]:
             method = nodes.called_name(call).upper()
             yield Route(terms.of(nodes.receiver(call)), method, _path(unit, path), chain, call.end)
     for call in filter(shapes.is_route_by_on, unit.calls(["on"])):
-        method, path, *chain = nodes.arguments(call)
-        router, verb = terms.of(nodes.receiver(call)), _path(unit, method).upper()
-        yield Route(router, verb, _path(unit, path), terms.all(chain), call.end)
+        verbs, path, *given = nodes.arguments(call)
+        router, verb = terms.of(nodes.receiver(call)), _path(unit, verbs)
+        yield Route(router, verb, _path(unit, path), terms.all(given), call.end)
+
+
+def _route_objects(unit: Unit, terms: Terms) -> Iterator[Route]:
     for node in shapes.route_objects(unit):
         fields = nodes.fields(node)
         router = terms.of(nodes.receiver(nodes.call_given(node)))

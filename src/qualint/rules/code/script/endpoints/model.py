@@ -43,6 +43,11 @@ class Read(Struct, frozen=True, array_like=True):
     is_call: bool = False  # `request.json()`, not `request.body`
     is_parsed: bool = False  # by `JSON.parse`, so it counts even where the route keeps raw bytes
 
+    @property
+    def is_stream(self) -> bool:
+        """In the Fetch API, where `request.body` is not the parsed body."""
+        return self.part is Part.BODY and not self.is_call
+
 
 class Pass(Struct, frozen=True, array_like=True):
     """Data from a function's `parameter` is given to `callee` as its `argument`."""
@@ -66,6 +71,9 @@ class Term(Struct, array_like=True, omit_defaults=True):
     has_handler_shape: bool = False
     # Of a class: those on its fields.
     decorators: tuple[int, ...] = ()
+
+    def read(self, part: Part) -> Read | None:
+        return next((each for each in self.reads if each.part is part), None)
 
 
 class Route(Struct, frozen=True, array_like=True):

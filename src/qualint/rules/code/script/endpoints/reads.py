@@ -36,8 +36,9 @@ def first_reads(unit: Unit, requests: Requests) -> dict[Node, list[Read]]:
         value = _value(target)
         if origin.part not in reads[origin.function] and _counts(values, key, value):
             text = nodes.shown(nodes.awaited(value)) if node is target else key
-            is_parsed = any(_is_parsed(values, use) for use in _uses(values, value))
-            read = Read(origin.part, text, *unit.place(node), key in _PARSERS, is_parsed)
+            read = Read(
+                origin.part, text, *unit.place(node), key in _PARSERS, _is_parsed(values, value)
+            )
             reads[origin.function][origin.part] = read
     return {function: list(found.values()) for function, found in reads.items()}
 
@@ -88,10 +89,13 @@ def _counts(values: flow.Flow, key: str, value: Node) -> bool:
     return not all(map(is_exempt, uses))
 
 
-def _is_parsed(values: flow.Flow, use: Node) -> bool:
-    if use.field == "object" and nodes.key_of(use.parent) == "toString":
-        return any(_is_parsed(values, each) for each in _uses(values, nodes.call_of(use.parent)))
-    return nodes.callee(nodes.call_given(use)).text == "JSON.parse"
+def _is_parsed(values: flow.Flow, value: Node) -> bool:
+    return any(
+        _is_parsed(values, nodes.call_of(use.parent))
+        if nodes.last_name(use.parent) == "toString"
+        else nodes.callee(nodes.call_given(use)).text == "JSON.parse"
+        for use in _uses(values, value)
+    )
 
 
 def _uses(values: flow.Flow, value: Node) -> list[Node]:

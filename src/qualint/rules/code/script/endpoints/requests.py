@@ -24,6 +24,7 @@ _NEST_DATA = ("Body", "Query", "Param", "Headers")
 _EXTRACTS = re.compile(
     r"body|json|pars|read|pick|omit|input|data|payload|form|assign|merge|^all$", re.I
 )
+_BUILT_IN = re.compile(r"String|decodeURI\w*|URL\w*|(?:JSON|Object|Array)\.\w+|.*\.concat")
 _COMBINES = (
     *("object", "array", "spread_element", "template_string", "template_substitution"),
     *("binary_expression", "ternary_expression", "await_expression", "pair"),
@@ -54,8 +55,10 @@ class Origin(NamedTuple):
 
 
 class Requests:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, through_helpers: bool = True) -> None:
+        """Without `through_helpers`, only built-in functions hand on what they are given."""
         self._unit = unit
+        self._through_helpers = through_helpers
         self._located: dict[Binding, Origin | None] = {}
         self._origins: dict[Node | Binding, tuple[Origin, ...]] = {}
 
@@ -119,6 +122,8 @@ class Requests:
     def _of_call(self, call: Node) -> set[Origin]:
         """What an awaited call gives is new data, such as a stored row, unless it extracts."""
         found = set(self.origins(nodes.callee(call)))
+        if not (self._through_helpers or _BUILT_IN.fullmatch(nodes.callee(call).text[-40:])):
+            return found
         extracts = _EXTRACTS.search(nodes.called_name(call))
         is_awaited = call.parent.type == "await_expression"
         for origin in (each for given in nodes.arguments(call) for each in self.origins(given)):

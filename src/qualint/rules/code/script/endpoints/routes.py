@@ -106,7 +106,7 @@ class _Judge:
 
     def unrouted(self, path: str) -> Iterator[Finding]:
         for number, term in enumerate(self._linker.module(path).terms):
-            read = next((each for each in term.reads if each.part is Part.BODY), None)
+            read = term.read(Part.BODY)
             if read and term.has_handler_shape and not self._is_placed((path, number)):
                 self._linker.begin()
                 handler = self._linker.value(path, number)
@@ -143,8 +143,8 @@ class _Judge:
         """The last function that reads the part. Shared middleware that peeks is no handler."""
         route, functions = endpoint.route, endpoint.functions
         for function in reversed(functions):
-            read = next((each for each in function.term.reads if each.part is part), None)
-            if not read or (route.is_fetch and part is Part.BODY and not read.is_call):
+            read = function.term.read(part)
+            if not read or (route.is_fetch and read.is_stream):
                 continue
             if function is functions[-1] or not (
                 route.method in _TAKE_NO_BODY or self._is_shared(function)
