@@ -218,10 +218,37 @@ def one_of_several(name):
     except Tag.MultipleObjectsReturned:
         return Tag.objects.filter(name=name).first().id
 
+def counted_another_way(shelf):
+    if Book.objects.all().filter(shelf=shelf).filter(lent=False).count():
+        Book.objects.filter(lent=False, shelf=shelf).order_by("id")[0]
+        Book.objects.filter(lent=True, shelf=shelf)[0]  #! first-of-maybe-empty
+
+def own_table(db):
+    db.execute("SELECT sql FROM sqlite_master WHERE name = 'books'")
+    return db.fetchone()[0]  #! unchecked-index
+
 def found_before(text):
     if re.search(r"^ISBN [0-9]+", text):
         re.search(r"[0-9]+", text).group()
         re.search(r"[a-z]+", text).group()  #! maybe-null-used
+
+def found_in_a_match(text):
+    for_sale = re.findall(r"Price [0-9]+", text)
+    return for_sale and re.findall(r"[0-9]+", for_sale[0])[0]
+
+def by_a_known_key(books, wanted, title):
+    authors = {book.author for book in books}
+    for author in authors:
+        [book for book in books if book.author == author][0]  #! unchecked-index
+    for isbn in wanted:
+        [book for book in books if book.isbn == isbn][0]  #! first-of-maybe-empty
+    if title in TITLES:
+        [book for book in books if book.title == title][0]  #! unchecked-index
+
+def by_a_fixed_word(books):
+    [line for line in memory_report() if "Total" in line][0]  #! unchecked-index
+    [name for name in os.listdir() if "notes" in name][0]  #! first-of-maybe-empty
+    [book for book in books if book.state == "lent"][0]  #! first-of-maybe-empty
 
 def set_before(song):
     os.environ.setdefault("SHELF", "a")

@@ -15,6 +15,7 @@ from qualint.rules.code.declared.edge_cases import (
 )
 from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
 from qualint.rules.code.python.reading.bindings import How
+from qualint.rules.code.python.reading.filters import is_sure_to_find
 from qualint.rules.code.python.reading.guards import (
     ANY_MAPPING,
     ANY_OF,
@@ -22,6 +23,7 @@ from qualint.rules.code.python.reading.guards import (
     is_caught,
     is_known_to_exist,
     is_tested,
+    query_key,
 )
 from qualint.rules.code.python.reading.literals import is_fixed
 from qualint.rules.code.python.reading.module import Hit, Module, remembered, values_of
@@ -38,7 +40,7 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
     unwrapped,
 )
-from qualint.rules.code.python.reading.rows import hides_its_sql
+from qualint.rules.code.python.reading.rows import asks_the_catalog, hides_its_sql
 from qualint.rules.code.python.vocabulary import NEVER_EMPTY_PARAMETERS, REORDERING, words
 
 _MOST_HOPS = 4
@@ -79,12 +81,23 @@ def unguarded_results(module: Module) -> Iterator[Hit]:
 
 
 def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
-    """Whether it may read a `COUNT` that is out of sight, or another value of the same name."""
-    reads_scalar = called(source) == "fetchone" and _constant_index(use) == "0"
-    if reads_scalar and isinstance(source, cst.Call) and hides_its_sql(module, source):
+    """Whether the search may well be sure to succeed, or a condition may pick another value."""
+    if isinstance(source, cst.ListComp) and is_sure_to_find(module, source):
         return True
-    around = (parent for parent, _ in module.tree.climb_in_function(use) if has_others)
+    if isinstance(source, cst.Call) and _may_be_sure_of_row(module, use, source):
+        return True
+    return has_others and _is_under_later_test(module, use, source)
+
+
+def _is_under_later_test(module: Module, use: Expression, source: Expression) -> bool:
+    around = (parent for parent, _ in module.tree.climb_in_function(use))
     return any(isinstance(each, cst.If) and not module.tree.holds(each, source) for each in around)
+
+
+def _may_be_sure_of_row(module: Module, use: Expression, fetch: cst.Call) -> bool:
+    """`fetchone()[0]` is how a `COUNT` is read, so it is given the benefit of unseen SQL."""
+    reads_scalar = called(fetch) == "fetchone" and _constant_index(use) == "0"
+    return (reads_scalar and hides_its_sql(module, fetch)) or asks_the_catalog(module, fetch)
 
 
 def first_of_parameter(module: Module) -> Iterator[Hit]:
@@ -178,6 +191,7 @@ def _failure(module: Module, use: Expression, trace: _Trace) -> Lack | None:
 def _source_probes(module: Module, source: Expression, lack: Lack) -> Iterator[Probe]:
     """Tests of the same expression, of the query or cursor behind it, or of the string."""
     yield Probe(key_of(source))
+    yield Probe(query_key(source), of_size=True)
     if isinstance(source, cst.ListComp):
         yield Probe(ANY_OF + key_of(source.for_in.iter))
     if isinstance(source, cst.Call):

@@ -32,6 +32,7 @@ _TESTING = frozenset(
     {cst.If, cst.IfExp, cst.While, cst.Assert, cst.CompIf, cst.BooleanOperation, cst.Match}
     | {cst.For, cst.CompFor, cst.Call}
 )
+_SAME_ROWS = words("filter filter_by all first order_by select_related prefetch_related")
 _ROW_EXISTS = words("MultipleObjectsReturned MultipleResultsFound")
 _FOREVER = 1 << 62
 _MOST_HOPS = 2
@@ -58,6 +59,16 @@ def is_tested(module: Module, use: cst.CSTNode, probes: Collection[Probe]) -> bo
         for probe in probes
         for test in tests.get(probe.key, ())
     )
+
+
+def query_key(query: Expression) -> str:
+    """Equal for two queries with the same filters, however those are ordered or chained."""
+    filters: list[str] = []
+    while isinstance(query, cst.Call) and called(query) in _SAME_ROWS and (rest := receiver(query)):
+        if called(query).startswith("filter"):
+            filters += (f"{last_name(each.keyword)}={key_of(each.value)}" for each in query.args)
+        query = rest
+    return " ".join([key_of(query), *sorted(filters)])
 
 
 def is_caught(module: Module, use: cst.CSTNode, errors: frozenset[str]) -> bool:
@@ -128,7 +139,7 @@ def _mentions(module: Module, node: Expression, hops: int) -> Iterator[tuple[str
     if isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
         yield key_of(node), False
     if sized := _sized(node):
-        yield key_of(sized), True
+        yield from ((key_of(sized), True), (query_key(sized), True))
     yield from _looked_up(node)
     for operand in _operands(node):
         yield from _mentions(module, operand, hops)

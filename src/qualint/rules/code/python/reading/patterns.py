@@ -7,7 +7,7 @@ from re import _parser  # type: ignore[attr-defined]
 
 import libcst as cst
 
-from qualint.rules.code.python.reading.module import Module, values_of
+from qualint.rules.code.python.reading.module import Module, steps_to, values_of
 from qualint.rules.code.python.reading.nodes import argument, called, key_of, receiver, string_value
 from qualint.rules.code.python.vocabulary import PATTERN_SEARCHES
 
@@ -25,24 +25,28 @@ def may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
 
 
 def _has_just_matched(module: Module, call: cst.Call) -> bool:
-    """Whether it searches for a part of a pattern that the `if` around it has found in the text."""
-    pattern, text = _pattern_and_text(call)
-    if not pattern or called(call) != "search":
+    """Whether it searches for a part of a pattern that is known to be in the text."""
+    pattern, text = _pattern_of(call), argument(call, "string", 1)
+    if not pattern or text is None or called(call) not in ("search", "findall"):
         return False
-    found = map(_pattern_and_text, _searches_around(module, call))
-    return any(pattern in whole and searched == text for whole, searched in found)
+    tested = (each for each in _tests_around(module, call) if _text_of(each) == key_of(text))
+    made_by = (each for each in steps_to(module, text) if isinstance(each, cst.Call))
+    return any(pattern in _pattern_of(each) for each in (*tested, *made_by))
 
 
-def _searches_around(module: Module, node: cst.CSTNode) -> Iterator[cst.Call]:
+def _tests_around(module: Module, node: cst.CSTNode) -> Iterator[cst.Call]:
     for parent, child in module.tree.climb_in_function(node):
         if isinstance(parent, cst.If) and child is parent.body:
-            calls = module.tree.inside(parent.test, cst.Call)
-            yield from (call for call in calls if called(call) in PATTERN_SEARCHES)
+            yield from module.tree.inside(parent.test, cst.Call)
 
 
-def _pattern_and_text(call: cst.Call) -> tuple[str, str]:
-    text = argument(call, "string", 1)
-    return string_value(argument(call, "pattern", 0)) or "", key_of(text) if text else ""
+def _text_of(call: cst.Call) -> str:
+    return key_of(argument(call, "string", 1) or call)
+
+
+def _pattern_of(call: cst.Call) -> str:
+    is_search = called(call) in PATTERN_SEARCHES or called(call) == "findall"
+    return (is_search and string_value(argument(call, "pattern", 0))) or ""
 
 
 def _matches_nothing(module: Module, call: cst.Call) -> bool:

@@ -24,6 +24,7 @@ from qualint.rules.code.sql import always_gives_row, begins_like_sql
 
 _AGGREGATES = words("count sum min max avg exists")
 _RUNNERS = words("execute exec exec_driver_sql sql scalars")
+_CATALOG = re.compile(r"\bfrom\s++(?:sqlite_|pg_|information_schema\.)", re.IGNORECASE)
 _ALWAYS_A_ROW = re.compile(r"\s*(?:show|pragma|explain)\b", re.IGNORECASE)
 
 
@@ -47,6 +48,12 @@ def hides_its_sql(module: Module, fetch: cst.Call) -> bool:
         and not any(begins_like_sql(split(text)[0][0]) for text in texts_of(module, query))
         for query in _queries(module, fetch)
     )
+
+
+def asks_the_catalog(module: Module, fetch: cst.Call) -> bool:
+    """A program that looks up a table or an index mostly asks about one that it has made."""
+    texts = (text for query in _queries(module, fetch) for text in texts_of(module, query))
+    return any(_CATALOG.search(" ".join(split(text)[0])) for text in texts)
 
 
 def _queries(module: Module, fetch: cst.Call) -> list[Expression]:
