@@ -42,7 +42,7 @@ def test_guards(expect):
           if (params.headers.has("a")) params.headers.get("a").trim();
           text.match(/^\\s*/)[0];
           shell.exec("ls").stdout;
-          caches.match(text).then(use);
+          caches.match("/a").then(use);
         }
         """,
     )
@@ -71,6 +71,7 @@ def test_look_ups_that_earlier_code_settles(expect):
           if (isDated(notes)) notes.match(/[0-9]+/)[0];
           const marks = text.match(/#[0-9]+/g);
           if (marks) marks.forEach((mark) => mark.match(/[0-9]+/)[0]);
+          while (i < 9 && tabs[i].match(/^[0-9]+[.]/)) tabs[i].match(/^[0-9]+/)[0];
           ROOT.exec(text)[0];
         }
         """,
@@ -97,6 +98,9 @@ def test_queries_that_always_give_a_row(expect):
         ("for (const line of given) /a/.exec(line)[0]", "error"),
         ("process.env.HOME.match(/a/)[0]", "error"),
         ("TABS.find((tab) => tab.id === this.open).title", "warning"),
+        ("TABS.find((tab) => tab.id === Number(req.params.id)).title", "error"),
+        ("(await Settings.findOne()).title", "error"),
+        ("given.token.info.match(/a/)[0]", "warning"),
         ("editor.line().match(/a/)[0]", "warning"),
         ("given.map((id) => books.find((book) => book.id === id).title)", "warning"),
     ],

@@ -10,7 +10,6 @@ from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen
-from qualint.rules.code.script.names import assigned
 from qualint.rules.code.script.outside import depends_on_input
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
@@ -94,7 +93,7 @@ def _can_miss(unit: Unit, name: str, subject: Node, given: Node) -> bool:
         return any(map(_HAS_GET.search, names))
     if name == "match":
         is_unseen = unit.names.value(given).type != "regex" and _is_read_as_match(unit, given)
-        return given.type == "string" or is_unseen or _is_regex_that_can_fail(unit, given)
+        return is_unseen or _is_regex_that_can_fail(unit, given)
     if name == "exec":
         return _is_regex_that_can_fail(unit, subject)
     return _is_predicate(unit, given)
@@ -116,7 +115,7 @@ def _is_predicate(unit: Unit, node: Node) -> bool:
 
 def _is_regex_that_can_fail(unit: Unit, node: Node) -> bool:
     value, binding = unit.names.value(node), unit.names.get(node)
-    choices = [binding.value, *map(assigned, binding.writes)] if binding and binding.writes else []
+    choices = binding.values if binding and binding.writes else []
     if literals := [each for each in choices or [value] if each.type == "regex"]:
         return not all(_matches_anything(each.text[1:].rpartition("/")[0]) for each in literals)
     return nodes.called_name(value) == "RegExp" or bool(

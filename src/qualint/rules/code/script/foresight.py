@@ -29,9 +29,11 @@ def _rereads_a_row(unit: Unit, call: Node) -> bool:
     while len(fields := nodes.fields(key)) == 1 or "where" in fields:
         key = fields.get("where") or next(iter(fields.values()))
     row = unit.names.get(key["object"]) if nodes.last_name(key) in ("id", "_id") else None
-    if row is None or row.path or row.value.type != "await_expression":
-        return False
-    return nodes.called_name(row.value.child(0)) not in _READS_INPUT
+    return row is not None and not row.path and any(map(_is_loaded, row.values))
+
+
+def _is_loaded(node: Node) -> bool:
+    return node.type == "await_expression" and nodes.called_name(node.child(0)) not in _READS_INPUT
 
 
 def _is_imported_text(unit: Unit, node: Node) -> bool:
@@ -59,16 +61,20 @@ def _is_listed(unit: Unit, call: Node) -> bool:
 
 
 def _conditions_met(node: Node) -> Iterator[Node]:
-    return (outer.parent["condition"] for outer in node.outward() if outer.field == "consequence")
+    branches = (outer for outer in node.outward() if outer.field in ("consequence", "body"))
+    return filter(None, (branch.parent["condition"] for branch in branches))
 
 
 def _classifies(test: Node, text: Node) -> bool:
-    """`isLongOption(text)`."""
-    return nodes.callee(test).type == "identifier" and nodes.argument(test, 0).text == text.text
+    """`isLongOption(text)`, or a search of the same text."""
+    if nodes.is_logical(test):
+        return nodes.operator(test) == "&&" and any(_classifies(c, text) for c in test.children)
+    is_plain = nodes.callee(test).type == "identifier"
+    return (nodes.argument(test, 0) if is_plain else nodes.searched_text(test)).text == text.text
 
 
 def _has_known_form(unit: Unit, call: Node) -> bool:
-    text = nodes.receiver(call)
+    text = nodes.searched_text(call)
     is_known = _is_matched_text(unit, text) or _is_imported_text(unit, text)
     return is_known or any(_classifies(test, text) for test in _conditions_met(call))
 
@@ -98,4 +104,9 @@ def _size_bounds(unit: Unit, call: Node) -> Iterator[Node]:
             yield from (c for c in size.parent.children if c is not size and c.text != "0")
 
 
-_SETTLES = {"match": _has_known_form, "filter": _keeps_some, "find": _is_listed}
+_SETTLES = {
+    "match": _has_known_form,
+    "exec": _has_known_form,
+    "filter": _keeps_some,
+    "find": _is_listed,
+}

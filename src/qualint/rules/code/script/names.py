@@ -34,6 +34,11 @@ class Binding:
     writes: list[Node] = field(default_factory=list)  # the targets of later assignments
 
     @property
+    def values(self) -> list[Node]:
+        """All that a variable is ever given."""
+        return [self.value, *map(assigned, self.writes)]
+
+    @property
     def listing(self) -> Node:
         """The list of which this is each item, in a loop or in a callback such as `map`'s."""
         if self.kind is Kind.ITEM:

@@ -83,6 +83,12 @@ def argument(call: Node, index: int) -> Node:
     return given[index] if index < len(given) else NOTHING
 
 
+def searched_text(call: Node) -> Node:
+    """`text` for `text.match(pattern)` and `pattern.exec(text)`."""
+    name = called_name(call)
+    return {"match": receiver(call), "exec": argument(call, 0)}.get(name, NOTHING)
+
+
 def call_given(node: Node) -> Node:
     """The call of which this is an argument."""
     return node.parent.parent if node.parent.type == "arguments" else NOTHING

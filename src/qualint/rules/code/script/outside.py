@@ -3,35 +3,33 @@
 A search of the program's own tables and state is mostly built to succeed, so it only warns.
 """
 
-from collections.abc import Iterator
-
-from qualint.parsing.script import FUNCTIONS, Node
+from qualint.parsing.script import Node
 from qualint.rules.code.script import nodes
-from qualint.rules.code.script.names import Binding, Kind, assigned
+from qualint.rules.code.script.names import Binding, Kind
 from qualint.rules.code.script.unit import Unit
 
 _OUTSIDE = frozenset(
     {"process", "location", "document", "window", "navigator", "localStorage", "arguments"}
-    | {"req", "request", "readFileSync", "execSync"}
+    | {"req", "request", "readFileSync", "execSync", "searchParams", "params", "query"}
     | {"defineProps", "$props", "props", "useParams", "useSearchParams", "useRoute"}
+)
+_PASSES_ON = frozenset(
+    {"Number", "String", "parseInt", "parse", "decodeURIComponent"}
+    | {"includes", "startsWith", "endsWith", "test", "equals"}
 )
 _MAX_NODES = 500
 
 
 def depends_on_input(unit: Unit, call: Node) -> bool:
-    name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.argument(call, 0)
-    if name in ("match", "exec"):
-        return _is_input(unit, subject if name == "match" else given)
+    name, given = nodes.called_name(call), nodes.argument(call, 0)
+    if text := nodes.searched_text(call):
+        return _is_input(unit, text)
     if name not in ("find", "findLast"):
-        return True
-    keys = [each for each in _bindings(unit, call) if not call.contains(each.node)]
-    if any(each.listing for each in keys):
-        return False  # a search for each item of another list: the two are built to fit
-    return _is_input(unit, given) or _is_input(unit, subject)
-
-
-def _bindings(unit: Unit, node: Node) -> Iterator[Binding]:
-    return filter(None, map(unit.names.get, node.walk()))
+        return True  # a database or a request
+    named = filter(None, map(unit.names.get, call.walk()))
+    # A search for each item of another list is a join, and the two lists are built to fit.
+    is_join = any(each.listing and not call.contains(each.node) for each in named)
+    return not is_join and (_is_input(unit, given) or _is_input(unit, nodes.receiver(call)))
 
 
 def _is_input(unit: Unit, value: Node) -> bool:
@@ -43,24 +41,37 @@ def _is_input(unit: Unit, value: Node) -> bool:
             seen.add(node)
             if _is_source(unit, node, value):
                 return True
-            pending += _made_from(unit, node, value)
+            pending += _made_from(unit, node)
     return False
 
 
 def _is_source(unit: Unit, node: Node, value: Node) -> bool:
-    binding = unit.names.get(node)
-    if binding and binding.kind in (Kind.PARAMETER, Kind.CAUGHT):
-        return not binding.listing and binding.scope.contains(value.parent)
-    if binding:
-        return binding.kind is Kind.VARIABLE and not (binding.value or binding.writes)
-    is_global = node is value and node.type == "identifier"
-    return is_global or node.type == "await_expression" or nodes.last_name(node) in _OUTSIDE
+    if binding := unit.names.get(node):
+        return _is_given(binding) and binding.scope.contains(value.parent)
+    is_global = node is value and node.type == "identifier" and not node.text.isupper()
+    is_outside = not _OUTSIDE.isdisjoint(map(nodes.last_name, nodes.links(node)))
+    return is_global or is_outside or node.type == "await_expression"
 
 
-def _made_from(unit: Unit, node: Node, value: Node) -> list[Node]:
-    binding = unit.names.get(node)
-    if binding is None:
-        return node.children if node is value or node.type not in FUNCTIONS else []
+def _is_given(binding: Binding) -> bool:
+    """A variable that is never set is a Svelte component's property."""
     if binding.kind is Kind.VARIABLE:
-        return [binding.value, *map(assigned, binding.writes)]
-    return [binding.listing]
+        return not any(binding.values)
+    return binding.kind in (Kind.PARAMETER, Kind.CAUGHT) and not binding.listing
+
+
+def _passed_through(call: Node) -> list[Node]:
+    if nodes.searched_text(call):
+        return []
+    is_open = nodes.called_name(call) in _PASSES_ON
+    return [nodes.receiver(call), *(nodes.arguments(call) if is_open else ())]
+
+
+def _made_from(unit: Unit, node: Node) -> list[Node]:
+    """Not what lies deep in a structure, or what a helper or a pattern has had a say in."""
+    if binding := unit.names.get(node):
+        return binding.values if binding.kind is Kind.VARIABLE else [binding.listing]
+    if node.type in nodes.CALLS:
+        return _passed_through(node)
+    is_deep = node.type in nodes.ACCESSES and node["object"].type in nodes.ACCESSES
+    return [] if is_deep else node.children

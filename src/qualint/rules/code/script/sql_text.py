@@ -17,6 +17,7 @@ _CONVERTS = re.compile(
     r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
 )
 _SAFE_NAMESPACES = ("Math", "as")  # pg-promise escapes with `pgp.as.csv` and the like
+_PARAMETERS = re.compile(r"param|bind", re.IGNORECASE)
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
 _CONSTANTS = ("number", "true", "false", "null", "undefined")
 _COMPUTED = ("unary_expression", "update_expression")
@@ -117,7 +118,7 @@ class TextReader:
         name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.arguments(call)
         if call["arguments"].type == "template_string":
             return self._parts(call["arguments"]) if name in ("raw", "dedent") else [_SAFE]
-        if _CONVERTS.fullmatch(name) or nodes.last_name(subject) in _SAFE_NAMESPACES:
+        if _CONVERTS.fullmatch(name) or _is_safe_namespace(subject, name):
             return [_SAFE]
         if name in _KEEPS_TEXT or name == "concat":
             return self._all([subject, *given] if name == "concat" else [subject])
@@ -238,6 +239,12 @@ def operands(node: Node) -> list[Node]:
         found.append(node["right"])
         node = node["left"]
     return [node, *reversed(found)]
+
+
+def _is_safe_namespace(subject: Node, method: str) -> bool:
+    """`params.add(value)` binds the value, and gives back its placeholder."""
+    owner = nodes.last_name(subject)
+    return owner in _SAFE_NAMESPACES or (method == "add" and bool(_PARAMETERS.search(owner)))
 
 
 def _is_constant(parts: list[Part]) -> bool:
