@@ -251,6 +251,11 @@ def test_less_common_forms(bodies):
         import { parse as read } from "valibot";
         app.post("/1", (req, res) => save(read(Book, req.body)));
         app.post("/2", (req, res) => { const a = {}; Object.assign(a, req.body); B.parse(a); });
+        const screen = (req, res, next) => {
+          const given = pick(req, keys(req)), { value } = Book.validate(given);
+          Object.assign(req, value);
+        };
+        app.post("/0", screen, (req, res) => save(req.body));
         app.post("/3", raw(), (req, res) => queue.push(req.body));
         app.post("/4", raw(), (req, res) => save(JSON.parse(req.body))); //! body-without-schema
         app.post("/5", (req, res) => { let event = req.body; event = signed(); save(event); });

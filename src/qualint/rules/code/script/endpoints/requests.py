@@ -81,7 +81,7 @@ class Requests:
         binding = self._unit.names.get(node)
         key = binding or node
         if key not in self._origins:
-            self._origins[key] = ()  # ends a cycle
+            self._origins[key] = _as_parameter(binding)  # what a cycle ends on
             found = self._of_binding(binding) if binding else self._of_expression(node)
             self._origins[key] = tuple(sorted(found, key=_rank)[:_MAX_ORIGINS])
         return self._origins[key]
@@ -108,7 +108,7 @@ class Requests:
             call = nodes.call_given(binding.scope)
             source = nodes.receiver(call) if nodes.called_name(call) == "then" else binding.listing
             found.update(self.origins(source))
-            return {*found, Origin(binding.scope, binding.position, binding.path)}
+            return {*found, *_as_parameter(binding)}
         return found | {origin.at(*binding.path) for origin in self.origins(binding.value)}
 
     def _of_expression(self, node: Node) -> set[Origin]:
@@ -145,6 +145,12 @@ class Requests:
         )
         is_request = is_first or bool(shapes.REQUEST.fullmatch(name))
         return is_request and origin.part in (Part.BODY, Part.QUERY, Part.HEADERS)
+
+
+def _as_parameter(binding: Binding | None) -> tuple[Origin, ...]:
+    if binding is None or binding.kind is not Kind.PARAMETER:
+        return ()
+    return (Origin(binding.scope, binding.position, binding.path),)
 
 
 def _added_to(binding: Binding) -> Iterator[Node]:
