@@ -261,6 +261,9 @@ def no_mapping(shelf: Shelf, books: dict, key):
     shelf.get(key).title, Shelf().get(key).title, Book.get(key).title
     return books.get(key).title  #! unchecked-index
 
+async def no_mapping_is_awaited(page, url):
+    return (await page.get(url)).body
+
 def plain(book):
     json.dumps(book, ensure_ascii=False).encode("ascii")  #! locale-encoding
     return json.dumps(book).encode("ascii"), sys.version.split()[0]

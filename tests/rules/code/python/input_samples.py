@@ -320,6 +320,23 @@ def by_a_reader_that_validates():
 def by_a_reader():
     return save(read_payload())  #! body-without-schema
 
+def signed_in(view):
+    return lambda: find_user(request) and view()
+
+def find_user(source):
+    return find_session(source)
+
+def find_session(source):
+    return validate_cookie(source)
+
+def validate_cookie(source):
+    return source.cookies
+
+@app.post("/")
+@signed_in
+def behind_a_name_that_is_too_far():
+    return save(request.json)  #! body-without-schema
+
 @app.post("/")
 def by_hand():
     return valid_keys.issuperset(parse(request.data))  #! body-without-schema

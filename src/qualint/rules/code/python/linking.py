@@ -159,10 +159,8 @@ class _Judge:
         found = self._find(handoff, path, is_evidence=bool(slots)) if may_see_it else None
         if found is None or found.flow is None:
             return bool(slots) and self._is_schema(handoff, found)
-        if not calls:
-            return handoff.named_as_validator
         inner = wanted | _parameter_labels(found.flow, slots)
-        return self._validates(found.path, found.flow, inner, wanted, calls - 1)
+        return calls > 0 and self._validates(found.path, found.flow, inner, wanted, calls - 1)
 
     def _is_schema(self, handoff: Handoff, found: Found | None) -> bool:
         """A class is judged by its bases, and what cannot be found by its name."""

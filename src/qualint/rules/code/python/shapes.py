@@ -40,7 +40,8 @@ def _splits_at_separator(call: ast.Call) -> bool:
 def indexes_parameter(part: Part) -> bool:
     indexed = {node.id for node in part.ends_taken_from if isinstance(node, ast.Name)}
     indexed -= vocabulary.NEVER_EMPTY_PARAMETERS
-    signatures = (ast.walk(function.args) for function in part.functions if indexed)
+    public = (each for each in part.functions if indexed and vocabulary.is_public(each.name))
+    signatures = (ast.walk(function.args) for function in public)
     return any(getattr(node, "arg", None) in indexed for nodes in signatures for node in nodes)
 
 

@@ -66,3 +66,7 @@ STORE_CALL = re.compile(
     r"_*(?:save|create|insert|add|update|upsert|delete|get|find|fetch|query|filter|execute|lookup"
     r"|search|store|put|post|send|call|run|process|handle|register|log)(?:_|$)"
 )
+
+
+def is_public(name: str) -> bool:
+    return not name.startswith("_") or name.endswith("__")

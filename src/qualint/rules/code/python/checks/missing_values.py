@@ -36,12 +36,18 @@ from qualint.rules.code.python.reading.nodes import (
     has_spread,
     index_of,
     key_of,
+    last_name,
     receiver,
     shown,
     unwrapped,
 )
 from qualint.rules.code.python.reading.rows import asks_the_catalog, hides_its_sql
-from qualint.rules.code.python.vocabulary import NEVER_EMPTY_PARAMETERS, REORDERING, words
+from qualint.rules.code.python.vocabulary import (
+    NEVER_EMPTY_PARAMETERS,
+    REORDERING,
+    is_public,
+    words,
+)
 
 _MOST_HOPS = 4
 _MOST_STEPS = 24  # of a chain of calls
@@ -67,7 +73,8 @@ class _Trace(NamedTuple):
 def unguarded_results(module: Module) -> Iterator[Hit]:
     """Each source is reported once, at its first use that can fail."""
     tree, reported = module.tree, set[Expression]()
-    for use in sorted(tree.any_of(cst.Attribute, cst.Subscript), key=tree.start.__getitem__):
+    uses = (each for each in tree.any_of(cst.Attribute, cst.Subscript) if _may_lack(each.value))
+    for use in sorted(uses, key=tree.start.__getitem__):
         traces = list(_traces(module, use.value, (), _takes_an_end(use)))
         failing = {t.source: lack for t in traces if (lack := _failure(module, use, t))}
         if failing and reported.isdisjoint(failing):
@@ -78,6 +85,11 @@ def unguarded_results(module: Module) -> Iterator[Hit]:
             how_used = "it is used" if tree.holds(use, source) else f"{shown(use)} uses it"
             message = f"{shown(source)} {how}, and {how_used} with no test."
             yield Hit(UNCHECKED_INDEX if is_doubtful else rule, use, message)
+
+
+def _may_lack(value: Expression) -> bool:
+    """Only names and results are followed, not attributes or items."""
+    return type(value) not in (cst.Attribute, cst.Subscript) and last_name(value) != "self"
 
 
 def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
@@ -226,10 +238,8 @@ def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
 
 def _is_public(module: Module, function: cst.CSTNode) -> bool:
     """The callers of a private or nested helper are at hand, and can be trusted to test."""
-    if not isinstance(function, cst.FunctionDef) or module.function_of(function):
-        return False
-    name = function.name.value
-    return not name.startswith("_") or name.endswith("__")
+    is_outermost = module.function_of(function) is None
+    return isinstance(function, cst.FunctionDef) and is_outermost and is_public(function.name.value)
 
 
 @remembered(frozenset())

@@ -116,7 +116,8 @@ def _is_mapping_lookup(module: Module, call: cst.Call, use: Expression) -> bool:
         return False
     named = called(owner) or last_name(owner)
     is_fetch = last_name(use) in _RESPONSE_ATTRIBUTES or _NOT_A_MAPPING.search(named)
-    return not is_fetch and not _is_no_mapping(module, owner)
+    is_awaited = isinstance(module.tree.parent.get(call), cst.Await)
+    return not (is_fetch or is_awaited or _is_no_mapping(module, owner))
 
 
 def _is_no_mapping(module: Module, owner: Expression) -> bool:

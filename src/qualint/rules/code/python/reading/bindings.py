@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import get_args
+from typing import cast, get_args
 
 import libcst as cst
 
@@ -25,6 +25,7 @@ from qualint.rules.code.python.vocabulary import words
 Scope = cst.FunctionDef | cst.ClassDef | cst.Module
 
 _OPENERS = frozenset(get_args(Scope | Comprehension | cst.DictComp | cst.Lambda))
+_SUITES = frozenset(get_args(Suite))  # quicker than `isinstance` on libcst's abstract classes
 _GROWING_METHODS = words("append extend insert add update setdefault")
 _MOST_CANDIDATES = 48  # the nearest earlier bindings of a name that are weighed
 _FEWEST_CANDIDATES = 4
@@ -138,7 +139,7 @@ class _Paths:
         for parent, child in self._tree.climb(anchor):
             if self._tree.holds(child, self._use):
                 break
-            if isinstance(child, Suite) and self._is_closed(child):
+            if type(child) in _SUITES and self._is_closed(cast(Suite, child)):
                 return True
             if self._tree.holds(parent, self._use):
                 in_other_branch = isinstance(parent, cst.If) and child is parent.body
@@ -149,9 +150,9 @@ class _Paths:
         for parent, child in self._tree.climb(anchor):
             if self._tree.holds(child, self._use):
                 break
-            if isinstance(child, Suite):
+            if type(child) in _SUITES:
                 self._rebound.add(child)
-            is_statement = isinstance(parent, Suite | cst.Module)
+            is_statement = type(parent) in _SUITES or parent is self._tree.module
             if is_statement and not all(map(self._is_closed, _branches(child))):
                 return False
         return True
