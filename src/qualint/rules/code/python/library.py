@@ -45,7 +45,9 @@ class Library:
         for path, data in (replaced or {}).items():
             self._loaded[path] = _definitions(path, data, run.settings.code.validators)
         self._wanted: set[str] = set()
+        self._places: dict[tuple[str, str], list[tuple[str, str]]] = {}
         self.consulted: list[str] = []
+        self.lacked = False  # whether a search has lacked a file; the caller resets both
         everything = (*run.repository.paths, *run.scope.deleted)
         self._paths = {p for p in everything if p.endswith(".py") and kind_of(p) != Kind.VENDORED}
         self._by_name: dict[str, list[str]] = defaultdict(list)
@@ -53,19 +55,21 @@ class Library:
             for name in self._importable_as(path):
                 self._by_name[name].append(path)
 
-    def load(self) -> bool:
-        """Read the files that searches have lacked. False if there were none."""
+    def load(self) -> None:
+        """Read the files that searches have lacked."""
         paths = sorted(self._wanted)
         found = self._run.analyze(_ANALYZER, paths, self._run.settings.code.validators)
         self._loaded.update({path: found.get(path, Definitions()) for path in paths})
         self._wanted.clear()
-        return bool(paths)
 
     def find(self, name: str, importer: str, hops: int = _MOST_HOPS) -> Found | None:
-        for path, inner in self._modules(name, importer) if hops else ():
+        if (name, importer) not in self._places:
+            self._places[name, importer] = list(self._modules(name, importer))
+        for path, inner in self._places[name, importer] if hops else ():
             self.consulted.append(path)
             if path not in self._loaded:
                 self._wanted.add(path)
+                self.lacked = True
             elif found := self._find_in(path, inner, hops):
                 return found
         return None

@@ -95,13 +95,21 @@ class _Judge:
         self._evidence: set[str] = set()
 
     def confirmed(self, suspects: list[Suspect]) -> list[_Verdict]:
-        """Judge again until no verdict has lacked a file."""
-        while True:
-            verdicts = [verdict for each in suspects if (verdict := self._verdict(each))]
-            if not self._library.load():
-                return verdicts
+        """Each is judged again until its verdict has lacked no file."""
+        verdicts: dict[int, _Verdict | None] = {}
+        pending = list(range(len(suspects)))
+        while pending:
+            unsettled = []
+            for index in pending:
+                verdicts[index] = self._verdict(suspects[index])
+                if self._library.lacked:
+                    unsettled.append(index)
+            self._library.load()
+            pending = unsettled
+        return list(filter(None, verdicts.values()))
 
     def _verdict(self, suspect: Suspect) -> _Verdict | None:
+        self._library.lacked = False
         routes, own = list(self._routes_to(suspect)), {suspect.finding.path}
         self._evidence = {file for file, _ in routes}
         self._library.consulted = []
