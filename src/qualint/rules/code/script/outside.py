@@ -13,8 +13,9 @@ _OUTSIDE = frozenset(
     | {"req", "request", "readFileSync", "execSync", "searchParams", "params", "query"}
     | {"defineProps", "$props", "props", "useParams", "useSearchParams", "useRoute"}
 )
+_REQUEST_DATA = frozenset({"params", "query", "body", "searchParams", "args", "input", "dto"})
 _PASSES_ON = frozenset(
-    {"Number", "String", "parseInt", "parse", "decodeURIComponent"}
+    {"Number", "String", "parseInt", "parse", "decodeURIComponent", "toLowerCase", "trim"}
     | {"includes", "startsWith", "endsWith", "test", "equals"}
 )
 _MAX_NODES = 500
@@ -24,12 +25,56 @@ def depends_on_input(unit: Unit, call: Node) -> bool:
     name, given = nodes.called_name(call), nodes.argument(call, 0)
     if text := nodes.searched_text(call):
         return _is_input(unit, text)
+    if name == "get":
+        return True  # a header or a search parameter
     if name not in ("find", "findLast"):
-        return True  # a database or a request
+        return _is_chosen_by_caller(unit, nodes.fields(given).get("where", given))
     named = filter(None, map(unit.names.get, call.walk()))
     # A search for each item of another list is a join, and the two lists are built to fit.
     is_join = any(each.listing and not call.contains(each.node) for each in named)
-    return not is_join and (_is_input(unit, given) or _is_input(unit, nodes.receiver(call)))
+    return not is_join and _is_open_search(unit, nodes.receiver(call), given)
+
+
+def _is_open_search(unit: Unit, items: Node, predicate: Node) -> bool:
+    """Whether the caller chooses the list, or the key into a list that is no local state."""
+    binding = unit.names.get(items)
+    is_fetched = nodes.awaited(value := unit.names.value(items)) is not value
+    if is_fetched or (binding and _is_given(binding)) or _is_request_data(items):
+        return True
+    is_state = bool(binding and binding.node.function.type != "program") or _is_deep(items)
+    return _is_chosen_by_caller(unit, predicate, parameters_count=not is_state)
+
+
+def _is_chosen_by_caller(unit: Unit, key: Node, parameters_count: bool = True) -> bool:
+    """Whether the key is request data or a parameter. A field of a stored row is neither: a
+    foreign key, or the signed-in user's id, misses only in a race.
+    """
+    pending, seen = [key], set[Node]()
+    while pending and len(seen) < _MAX_NODES:
+        seen.add(node := pending.pop())
+        binding = unit.names.get(node)
+        is_parameter = binding and _is_given(binding) and not key.contains(binding.node)
+        if _is_request_data(node) or (is_parameter and parameters_count):
+            return True
+        pending += set(_key_parts(node, binding)) - seen
+    return False
+
+
+def _key_parts(node: Node, binding: Binding | None) -> list[Node]:
+    if binding:
+        return binding.values if binding.kind is Kind.VARIABLE else []
+    if node.type in nodes.CALLS:
+        return _passed_through(node)
+    return [] if node.type in nodes.ACCESSES else node.children
+
+
+def _is_request_data(node: Node) -> bool:
+    names = set(map(nodes.last_name, nodes.links(node)))
+    return not names.isdisjoint(_REQUEST_DATA) and node.type != "call_expression"
+
+
+def _is_deep(node: Node) -> bool:
+    return node.type in nodes.ACCESSES and node["object"].type in nodes.ACCESSES
 
 
 def _is_input(unit: Unit, value: Node) -> bool:
@@ -73,5 +118,4 @@ def _made_from(unit: Unit, node: Node) -> list[Node]:
         return binding.values if binding.kind is Kind.VARIABLE else [binding.listing]
     if node.type in nodes.CALLS:
         return _passed_through(node)
-    is_deep = node.type in nodes.ACCESSES and node["object"].type in nodes.ACCESSES
-    return [] if is_deep else node.children
+    return [] if _is_deep(node) else node.children
