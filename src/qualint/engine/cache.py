@@ -1,6 +1,7 @@
 """The analyses of unchanged files, kept between runs. Any trouble here costs only time."""
 
 import hashlib
+import io
 import logging
 import os
 import sqlite3
@@ -19,6 +20,7 @@ from qualint.workspace.repository import Repository
 CACHE_FOLDER = ".qualint_cache"
 _LOCK_WAIT_SECONDS = 2
 _BUILDS_KEPT = 3
+_NO_PART_IN_ANALYSIS = ("__pycache__", "cli", "report", "score", "screening", "fixes", "setup")
 _TABLE = """create table if not exists analyses (
     analyzer text, path blob, setup text, content text, results blob, facts blob, checksum integer,
     primary key (analyzer, path))"""
@@ -52,11 +54,19 @@ def setup_id(options: bytes) -> str:
 def _build_id() -> str:
     """From our own files: an install from git changes without a new version number."""
     digest = hashlib.sha256(sys.version.encode())
-    for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
-        subfolders[:] = sorted(set(subfolders) - {"__pycache__", "cli", "report", "screening"})
-        for name in sorted(names):
-            digest.update(Path(folder, name).read_bytes())
+    folders = [str(Path(__file__).parent.parent)]
+    for folder in folders:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if not entry.is_dir():
+                digest.update(_bytes_of(entry))
+            elif entry.name not in _NO_PART_IN_ANALYSIS:
+                folders.append(entry.path)
     return digest.hexdigest()[:16]
+
+
+def _bytes_of(entry: os.DirEntry[str]) -> bytes:
+    with io.FileIO(entry.path) as file:  # twice as quick as `Path.read_bytes`, over 300 files
+        return file.readall()
 
 
 def cache_folder(repository: Repository) -> Path | None:

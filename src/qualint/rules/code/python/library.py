@@ -49,11 +49,10 @@ class Library:
         self.consulted: list[str] = []
         self.lacked = False  # whether a search has lacked a file; the caller resets both
         everything = (*run.repository.paths, *run.scope.deleted)
-        self._paths = {p for p in everything if p.endswith(".py") and kind_of(p) != Kind.VENDORED}
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._paths = {path for path in everything if path.endswith(".py")}
+        self._by_last_name: dict[str, list[str]] = defaultdict(list)
         for path in sorted(self._paths):
-            for name in self._importable_as(path):
-                self._by_name[name].append(path)
+            self._by_last_name[module_name(path).rpartition(".")[2]].append(path)
 
     def load(self) -> None:
         """Read the files that searches have lacked."""
@@ -91,13 +90,16 @@ class Library:
         """The file of the longest module that the name begins with, and the rest of the name."""
         parts, beside = name.split("."), set(parents(importer))
         for size in range(len(parts) - 1, 0, -1):
-            if paths := self._by_name.get(".".join(parts[:size])):
+            module, namesakes = ".".join(parts[:size]), self._by_last_name[parts[size - 1]]
+            if paths := [path for path in namesakes if module in self._importable_as(path)]:
                 nearest = max(paths, key=lambda path: len(beside.intersection(parents(path))))
                 yield nearest, ".".join(parts[size:])
                 return
 
     def _importable_as(self, path: str) -> Iterator[str]:
         """Any folder that is not itself a package may be on the import path."""
+        if kind_of(path) is Kind.VENDORED:
+            return
         parts, folders = module_name(path).split("."), path.split("/")
         for start, first in enumerate(parts):
             is_root = "/".join([*folders[:start], "__init__.py"]) not in self._paths
