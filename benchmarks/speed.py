@@ -17,7 +17,7 @@ BIN = Path(sys.executable).parent
 QUALINT = BIN / "qualint"
 NPM_PEERS = ("eslint@9", "@typescript-eslint/parser@8", "typescript@5", "jscpd@4")
 QUICK_REPEATS = 9
-HOOK_FILE = "django/contrib/auth/forms.py"
+HOOK_FILES = 21
 
 Line = tuple[str, Cost, str]  # what was measured, its cost, and its ratio to a peer
 
@@ -79,19 +79,26 @@ def python_lines(bench: Bench, django: Path) -> Iterator[Line]:
 
 
 def hook_lines(root: Path) -> Iterator[Line]:
-    def stage_an_edit() -> None:
-        with (root / HOOK_FILE).open("a", encoding="utf-8") as file:
-            file.write("EDITED = True\n")
-        subprocess.run(["git", "add", HOOK_FILE], cwd=root, check=True)
+    """Over a seeded sample of files: the median one and the worst, by their ratio."""
+    modules = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
+    sample = random.Random(1).sample([m for m in modules if m.stat().st_size], HOOK_FILES)
+    costs = {path.relative_to(root).as_posix(): hook_costs(root, path) for path in sample}
+    ranked = sorted(costs, key=lambda name: costs[name][1].wall / costs[name][0].wall)
+    for label, name in (("median", ranked[HOOK_FILES // 2]), ("worst", ranked[-1])):
+        bandit, hook = costs[name]
+        yield f"bandit, `{name}`", bandit, ""
+        compared = ratio(hook.wall, bandit.wall, "bandit's wall time")
+        yield f"qualint hook, the {label} of {HOOK_FILES} files", hook, compared
 
-    bandit = measure([BIN / "bandit", "-q", HOOK_FILE], root, QUICK_REPEATS)
-    hook = measure([QUALINT, "hook", "pre-commit", HOOK_FILE], root, QUICK_REPEATS, stage_an_edit)
-    yield "bandit, one file", bandit, ""
-    yield (
-        "qualint hook, one changed file",
-        hook,
-        ratio(hook.wall, bandit.wall, "bandit's wall time"),
-    )
+
+def hook_costs(root: Path, path: Path) -> tuple[Cost, Cost]:
+    def stage_an_edit() -> None:
+        with path.open("a", encoding="utf-8") as file:
+            file.write("EDITED = True\n")
+        subprocess.run(["git", "add", path], cwd=root, check=True)
+
+    bandit = measure([BIN / "bandit", "-q", path], root, 5)
+    return bandit, measure([QUALINT, "hook", "pre-commit", path], root, 5, stage_an_edit)
 
 
 def typescript_lines(bench: Bench, project: Path) -> Iterator[Line]:
