@@ -160,6 +160,10 @@ def other_branch(text, given):
         found = make()
     return found.group()
 
+def inside_a_group(text):
+    if outer := re.match(r"tag (\\w+=\\w+)", text):
+        re.match(r"(\\w+)=", outer[1]).group(1)  #! unchecked-index
+
 def shadowed(re):
     return re.match("a").size
 """

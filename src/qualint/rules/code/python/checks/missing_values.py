@@ -41,6 +41,7 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
     unwrapped,
 )
+from qualint.rules.code.python.reading.patterns import searches_a_group
 from qualint.rules.code.python.reading.rows import asks_the_catalog, hides_its_sql
 from qualint.rules.code.python.vocabulary import (
     NEVER_EMPTY_PARAMETERS,
@@ -97,6 +98,8 @@ def _is_doubtful(module: Module, use: Expression, source: Expression, has_others
     if isinstance(source, cst.ListComp) and is_sure_to_find(module, source):
         return True
     if isinstance(source, cst.Call) and _may_be_sure_of_row(module, use, source):
+        return True
+    if isinstance(source, cst.Call) and searches_a_group(module, source):
         return True
     return has_others and _is_under_later_test(module, use, source)
 

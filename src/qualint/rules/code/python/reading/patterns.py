@@ -8,7 +8,14 @@ from re import _parser  # type: ignore[attr-defined]
 import libcst as cst
 
 from qualint.rules.code.python.reading.module import Module, steps_to, values_of
-from qualint.rules.code.python.reading.nodes import argument, called, key_of, receiver, string_value
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    argument,
+    called,
+    key_of,
+    receiver,
+    string_value,
+)
 from qualint.rules.code.python.vocabulary import PATTERN_SEARCHES
 
 
@@ -22,6 +29,21 @@ def may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
     if compiled:
         return not any(_matches_nothing(module, each) for each in compiled)
     return is_match and owner is not None
+
+
+def searches_a_group(module: Module, call: cst.Call) -> bool:
+    """Whether the text is a group of another match, whose pattern has fixed its form."""
+    is_function = module.qualified(call.func).rpartition(".")[0] in ("re", "regex")
+    text = argument(call, "string", 1 if is_function else 0)
+    if called(call) not in PATTERN_SEARCHES or text is None:
+        return False
+    return any(_is_group(module, each) for each in values_of(module, text))
+
+
+def _is_group(module: Module, node: Expression) -> bool:
+    if isinstance(node, cst.Subscript):
+        return any(called(each) in PATTERN_SEARCHES for each in values_of(module, node.value))
+    return called(node) == "group"
 
 
 def _has_just_matched(module: Module, call: cst.Call) -> bool:
