@@ -116,6 +116,22 @@ def test_a_search_blocks_only_if_input_decides_it(expect, search, severity):
     assert report.findings[0].severity == severity
 
 
+@pytest.mark.parametrize(
+    ("search", "severity"),
+    [
+        ("given.filter((book) => book.open)[0].title", "error"),
+        ("return <b>{given.filter((book) => book.open)[0].title}</b>", "warning"),
+        ("return <b>{given.find((book) => book.open).title}</b>", "warning"),
+        ("return <b>{given.find((book) => book.id === params.id).title}</b>", "error"),
+        ("(await db.query('SELECT a FROM t WHERE id = $1', [given])).rows[0].a", "error"),
+        ("(await db.query('SELECT a FROM t WHERE id = $1', [req.user.id])).rows[0].a", "warning"),
+    ],
+)
+def test_components_and_stored_keys_only_warn(repo, search, severity):
+    report = repo.write({"a.jsx": f"async function f(given) {{ {search}; }}"}).check(CHECK)
+    assert [finding.severity for finding in report.findings] == [severity]
+
+
 def test_what_is_out_of_sight(expect):
     expect(
         CHECK,

@@ -10,7 +10,7 @@ from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen
-from qualint.rules.code.script.outside import depends_on_input
+from qualint.rules.code.script.outside import depends_on_input, may_be_emptied_by_input
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
 
@@ -48,7 +48,8 @@ def _maybe_empty(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
         use = _first_unguarded(values.read(lists, "0"), [*holders, *lists])
         if use and not (is_foreseen(unit, values, call, use) or _always_gives_row(reader, call)):
             message = f"`{nodes.shown(call)}` can be empty, and its first item is used unchecked."
-            yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message)
+            severity = Severity.ERROR if may_be_emptied_by_input(unit, call) else Severity.WARNING
+            yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message, severity=severity)
 
 
 def _key_node(use: Node) -> Node:

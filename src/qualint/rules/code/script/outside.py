@@ -29,10 +29,27 @@ def depends_on_input(unit: Unit, call: Node) -> bool:
         return True  # a header or a search parameter
     if name not in ("find", "findLast"):
         return _is_chosen_by_caller(unit, nodes.fields(given).get("where", given))
-    named = filter(None, map(unit.names.get, call.walk()))
-    # A search for each item of another list is a join, and the two lists are built to fit.
-    is_join = any(each.listing and not call.contains(each.node) for each in named)
-    return not is_join and _is_open_search(unit, nodes.receiver(call), given)
+    return not _is_built_to_fit(unit, call) and _is_open_search(unit, nodes.receiver(call), given)
+
+
+def may_be_emptied_by_input(unit: Unit, call: Node) -> bool:
+    """For a `filter` or a query. One keyed only by fields of stored rows finds those rows."""
+    if nodes.called_name(call) == "filter":
+        return not _is_built_to_fit(unit, call)
+    given = nodes.arguments(call)
+    is_keyed = any(node.type in nodes.ACCESSES for each in given for node in each.walk())
+    return not is_keyed or any(_is_chosen_by_caller(unit, each) for each in given)
+
+
+def _is_built_to_fit(unit: Unit, search: Node) -> bool:
+    """A component gets its list and its key from one parent, unless the key is from the URL.
+    A search for each item of another list is a join.
+    """
+    if unit.path.endswith((".vue", ".svelte")) or unit.script.of(*nodes.MARKUP):
+        key = nodes.argument(search, 0)
+        return not _is_chosen_by_caller(unit, key, parameters_count=False)
+    named = filter(None, map(unit.names.get, search.walk()))
+    return any(each.listing and not search.contains(each.node) for each in named)
 
 
 def _is_open_search(unit: Unit, items: Node, predicate: Node) -> bool:
