@@ -3,15 +3,16 @@
 import os
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-_SAMPLE_SECONDS = 0.05
+_SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -21,41 +22,41 @@ class Cost:
     megabytes: float  # the peak of the summed resident memory of all processes
 
 
-def measure(
-    command: Sequence[object],
-    folder: Path,
-    repeats: int = 1,
-    before: Callable[[], object] = lambda: None,
-) -> Cost:
-    """The medians of several runs. `before` is not timed."""
-    costs = []
-    for _ in range(repeats):
-        before()
-        costs.append(_once([str(word) for word in command], folder))
-    return Cost(*(median(getattr(c, name) for c in costs) for name in ("cpu", "wall", "megabytes")))
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[object]
+    folder: Path
+    before: Callable[[], object] = lambda: None  # not timed
 
 
-def _once(command: list[str], folder: Path) -> Cost:
+def in_turns(repeats: int, *jobs: Job) -> list[Cost]:
+    """Each job's medians. They take turns, since a shared machine's speed drifts."""
+    rounds = [[_once(job) for job in jobs] for _ in range(repeats)]
+    runs = ([astuple(cost) for cost in costs] for costs in zip(*rounds, strict=True))
+    return [Cost(*map(median, zip(*run, strict=True))) for run in runs]
+
+
+def _once(job: Job) -> Cost:
+    job.before()
+    command, samples, done = [str(word) for word in job.command], [0], threading.Event()
     with tempfile.TemporaryFile() as output:
         times, start = os.times(), time.perf_counter()
-        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
-        peak = _peak_memory(process)
+        process = psutil.Popen(command, cwd=job.folder, stdout=output, stderr=subprocess.STDOUT)
+        threading.Thread(target=_sample, args=(process, samples, done), daemon=True).start()
+        status = process.wait()
         wall, after = time.perf_counter() - start, os.times()
+        done.set()
         output.seek(0)
         # Linters exit 1 for findings. A tool that could not run must not count as a quick one.
-        if process.returncode not in (0, 1):
+        if status not in (0, 1):
             raise SystemExit(f"{command} failed:\n{output.read()[-2000:].decode(errors='replace')}")
     cpu = after.children_user + after.children_system - times.children_user - times.children_system
-    return Cost(cpu, wall, peak / 1e6)
+    return Cost(cpu, wall, max(samples) / 1e6)
 
 
-def _peak_memory(process: psutil.Popen) -> int:
-    peak, sampled = 0, time.perf_counter()
-    while process.poll() is None:
-        time.sleep(0.001)
-        if time.perf_counter() - sampled >= _SAMPLE_SECONDS:
-            peak, sampled = max(peak, _memory(process)), time.perf_counter()
-    return peak
+def _sample(process: psutil.Popen, samples: list[int], done: threading.Event) -> None:
+    while not done.wait(_SAMPLE_SECONDS):
+        samples.append(_memory(process))
 
 
 def _memory(process: psutil.Popen) -> int:

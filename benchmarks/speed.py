@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from measuring import Cost, measure
+from measuring import Cost, Job, in_turns
 
 BIN = Path(sys.executable).parent
 QUALINT = BIN / "qualint"
@@ -40,10 +40,6 @@ class Bench:
             subprocess.run(["git", "-c", "gc.auto=0", *identity, *step], cwd=root, check=True)
         return root
 
-    def cold(self, root: Path, *arguments: str) -> Cost:
-        empty = partial(shutil.rmtree, root / ".qualint_cache", ignore_errors=True)
-        return measure([QUALINT, "check", "--isolated", *arguments], root, self.repeats, empty)
-
     def npm_peers(self) -> Path:
         tools = self.scratch / "npm"
         if not tools.exists():
@@ -59,23 +55,31 @@ def ratio(ours: float, theirs: float, of_what: str) -> str:
     return f"{ours / theirs:.3g} of {of_what}"
 
 
+def checking(root: Path, family: str, cached: bool = False) -> Job:
+    empty = partial(shutil.rmtree, root / ".qualint_cache", ignore_errors=True)
+    command = [QUALINT, "check", "--isolated", "--select", family]
+    return Job(command, root) if cached else Job(command, root, empty)
+
+
 def python_lines(bench: Bench, django: Path) -> Iterator[Line]:
     root = bench.repository("python", [(django / "django", "django")])
-    bandit = measure([BIN / "bandit", "-q", "-r", "django"], root, bench.repeats)
-    ruff = measure([BIN / "ruff", "check", "--isolated", "--no-cache", "."], root, QUICK_REPEATS)
-    yield "bandit", bandit, ""
-    yield "pylint", measure([BIN / "pylint", "--exit-zero", "--persistent=n", "django"], root), ""
-    yield "radon cc", measure([BIN / "radon", "cc", "django"], root, bench.repeats), ""
-    yield "ruff, no cache", ruff, ""
-    cold = bench.cold(root, "--select", "code")
+    slow = (
+        Job([BIN / "bandit", "-q", "-r", "django"], root),
+        Job([BIN / "radon", "cc", "."], root),
+    )
+    bandit, radon, cold = in_turns(bench.repeats, *slow, checking(root, "code"))
+    quick = Job([BIN / "ruff", "check", "--isolated", "--no-cache", "."], root)
+    ruff, warm = in_turns(QUICK_REPEATS, quick, checking(root, "code", cached=True))
+    yield from (("bandit", bandit, ""), ("radon cc", radon, ""), ("ruff, no cache", ruff, ""))
     yield "qualint, empty cache", cold, ratio(cold.cpu, bandit.cpu, "bandit's CPU")
-    warm = measure([QUALINT, "check", "--isolated", "--select", "code"], root, QUICK_REPEATS)
     against = (ratio(warm.cpu, bandit.cpu, "bandit's CPU"), ratio(warm.cpu, ruff.cpu, "ruff's"))
     yield "qualint, nothing changed", warm, ", ".join(against)
     yield from hook_lines(root)
     copies = bench.repository("ten", [(django / "django", f"copy{n}/django") for n in range(10)])
-    ten = Bench(bench.scratch, 1).cold(copies, "--select", "code")
+    thorough = Job([BIN / "pylint", "--exit-zero", "--persistent=n", "django"], root)
+    ten, pylint = in_turns(1, checking(copies, "code"), thorough)
     yield "qualint, ten copies", ten, ratio(ten.cpu, cold.cpu, "one copy's CPU")
+    yield "pylint", pylint, ""
 
 
 def hook_lines(root: Path) -> Iterator[Line]:
@@ -91,29 +95,26 @@ def hook_lines(root: Path) -> Iterator[Line]:
         yield f"qualint hook, the {label} of {HOOK_FILES} files", hook, compared
 
 
-def hook_costs(root: Path, path: Path) -> tuple[Cost, Cost]:
+def hook_costs(root: Path, path: Path) -> list[Cost]:
     def stage_an_edit() -> None:
         with path.open("a", encoding="utf-8") as file:
             file.write("EDITED = True\n")
         subprocess.run(["git", "add", path], cwd=root, check=True)
 
-    bandit = measure([BIN / "bandit", "-q", path], root, 5)
-    return bandit, measure([QUALINT, "hook", "pre-commit", path], root, 5, stage_an_edit)
+    hook = Job([QUALINT, "hook", "pre-commit", path], root, stage_an_edit)
+    return in_turns(5, Job([BIN / "bandit", "-q", path], root), hook)
 
 
 def typescript_lines(bench: Bench, project: Path) -> Iterator[Line]:
     root, tools = bench.repository("typescript", [(project, "")]), bench.npm_peers()
-    programs = tools / "node_modules/.bin"
-    eslint = measure(
-        [programs / "eslint", "--quiet", "-c", tools / "eslint.config.mjs", "."],
-        root,
+    programs, formats = tools / "node_modules/.bin", "javascript,jsx,typescript,tsx"
+    eslint, jscpd, ours = in_turns(
         bench.repeats,
+        Job([programs / "eslint", "--quiet", "-c", tools / "eslint.config.mjs", "."], root),
+        Job([programs / "jscpd", "--silent", "--format", formats, "."], root),
+        checking(root, "code"),
     )
-    formats = "javascript,jsx,typescript,tsx"
-    jscpd = measure([programs / "jscpd", "--silent", "--format", formats, "."], root, bench.repeats)
-    ours = bench.cold(root, "--select", "code")
-    yield "ESLint", eslint, ""
-    yield "jscpd", jscpd, ""
+    yield from (("ESLint", eslint, ""), ("jscpd", jscpd, ""))
     yield (
         "qualint, empty cache",
         ours,
@@ -123,28 +124,28 @@ def typescript_lines(bench: Bench, project: Path) -> Iterator[Line]:
 
 def agent_lines(bench: Bench, tree: Path) -> Iterator[Line]:
     root = bench.repository("agents", [(tree, "")])
-    skillsaw = measure([BIN / "skillsaw", "lint", "."], root, bench.repeats)
-    yield "skillsaw", skillsaw, ""
-    yield (
-        "skilllint",
-        measure([BIN / "skilllint", "check", "--check", "."], root, bench.repeats),
-        "",
+    skillsaw, skilllint, agnix, ours = in_turns(
+        bench.repeats,
+        Job([BIN / "skillsaw", "lint", "."], root),
+        Job([BIN / "skilllint", "check", "--check", "."], root),
+        Job([BIN / "agnix", "."], root),
+        checking(root, "agents"),
     )
-    yield "agnix", measure([BIN / "agnix", "."], root, bench.repeats), ""
-    ours = bench.cold(root, "--select", "agents")
+    yield from (("skillsaw", skillsaw, ""), ("skilllint", skilllint, ""), ("agnix", agnix, ""))
     yield "qualint, empty cache", ours, ratio(ours.cpu, skillsaw.cpu, "skillsaw's CPU")
 
 
 def source_lines(bench: Bench) -> Iterator[Line]:
-    costs = {}
-    for count in (1_000, 10_000):
-        write_sources(bench.scratch / f"sources{count}/.aiwg/research/sources", count)
-        root = bench.repository(f"sources{count}")
-        forget = partial(subprocess.run, ["git", "clean", "-qfdx"], cwd=root, check=True)
-        costs[count] = measure([QUALINT, "sources", "assess", "--all"], root, bench.repeats, forget)
-    yield "assess 1,000 sources", costs[1_000], ""
-    growth = ratio(costs[10_000].wall, costs[1_000].wall, "the wall time of 1,000")
-    yield "assess 10,000 sources", costs[10_000], growth
+    few, many = in_turns(bench.repeats, assessing(bench, 1_000), assessing(bench, 10_000))
+    yield "assess 1,000 sources", few, ""
+    yield "assess 10,000 sources", many, ratio(many.wall, few.wall, "the wall time of 1,000")
+
+
+def assessing(bench: Bench, count: int) -> Job:
+    write_sources(bench.scratch / f"sources{count}/.aiwg/research/sources", count)
+    root = bench.repository(f"sources{count}")
+    forget = partial(subprocess.run, ["git", "clean", "-qfdx"], cwd=root, check=True)
+    return Job([QUALINT, "sources", "assess", "--all"], root, forget)
 
 
 def write_sources(folder: Path, count: int) -> None:
