@@ -92,3 +92,9 @@ def test_a_selecting_flag_outranks_the_configs_ignore(repo):
 def test_outside_git_a_pyproject_with_our_table_marks_the_root(tmp_path):
     files = {"pyproject.toml": '[tool.qualint]\nignore = ["empty-catch"]', "sub/a.py": swallowing()}
     assert Repo(tmp_path, init=False).write(files).run("check", cwd="sub").returncode == 0
+
+
+def test_a_finding_that_its_rule_holds_down_is_raised_only_by_name(repo):
+    repo.write({"tests/test_a.py": swallowing()})
+    assert repo.check(severities={"code": "error"}).verdict == "PASS"
+    assert repo.check(severities={"empty-catch": "error"}).verdict == "FAIL"

@@ -67,8 +67,9 @@ class Selection:
         if closeness == _NO_MATCH:
             return finding
         severity, rule = self._severities[selector], find_rule(finding.rule)
-        # What an error rule itself held down to a warning (in a test file, say) stays one.
-        if severity is Severity.ERROR and rule and rule.severity is Severity.ERROR:
+        # What an error rule holds down to a warning (in a test file, say) is raised only by name.
+        is_held_down = rule and rule.severity is Severity.ERROR and selector != finding.rule
+        if severity is Severity.ERROR and is_held_down:
             return finding
         return replace(finding, severity=severity)
 
