@@ -90,46 +90,22 @@ def test_queries_that_always_give_a_row(expect):
 
 
 @pytest.mark.parametrize(
-    ("search", "severity"),
+    "search",
     [
-        ("TABS.find((tab) => tab.id === given).title", "error"),
-        ("given.find((book) => book.open).title", "error"),
-        ("given.books.find((book) => book.open).title", "warning"),
-        ("const tabs = useTabs(); tabs.find((tab) => tab.id === given).title", "warning"),
-        ("(await load()).match(/a/)[0]", "error"),
-        ("for (const line of given) /a/.exec(line)[0]", "error"),
-        ("process.env.HOME.match(/a/)[0]", "error"),
-        ("TABS.find((tab) => tab.id === this.open).title", "warning"),
-        ("TABS.find((tab) => tab.id === Number(req.params.id)).title", "error"),
-        ("(await Settings.findOne()).title", "warning"),
-        ("(await db.book.findUnique({ where: { id: given } })).title", "error"),
-        ("const { isbn } = req.body; (await Book.findOne({ isbn })).title", "error"),
-        ("(await Author.findByPk(given.authorId)).name", "warning"),
-        ("(await User.findById(req.user.id)).name", "warning"),
-        ("given.token.info.match(/a/)[0]", "warning"),
-        ("editor.line().match(/a/)[0]", "warning"),
-        ("given.map((id) => books.find((book) => book.id === id).title)", "warning"),
+        "TABS.find((tab) => tab.id === given).title",
+        "(await load()).match(/a/)[0]",
+        "for (const line of given) /a/.exec(line)[0]",
+        "(await Settings.findOne()).title",
+        "given.filter((book) => book.open)[0].title",
+        "(await db.query('SELECT a FROM t WHERE id = $1', [given])).rows[0].a",
     ],
 )
-def test_a_search_blocks_only_if_input_decides_it(expect, search, severity):
-    report = expect(CHECK, f"async function f(given) {{ {search}; }} //! maybe-null-used")
-    assert report.findings[0].severity == severity
-
-
-@pytest.mark.parametrize(
-    ("search", "severity"),
-    [
-        ("given.filter((book) => book.open)[0].title", "error"),
-        ("return <b>{given.filter((book) => book.open)[0].title}</b>", "warning"),
-        ("return <b>{given.find((book) => book.open).title}</b>", "warning"),
-        ("return <b>{given.find((book) => book.id === params.id).title}</b>", "error"),
-        ("(await db.query('SELECT a FROM t WHERE id = $1', [given])).rows[0].a", "error"),
-        ("(await db.query('SELECT a FROM t WHERE id = $1', [req.user.id])).rows[0].a", "warning"),
-    ],
-)
-def test_components_and_stored_keys_only_warn(repo, search, severity):
-    report = repo.write({"a.jsx": f"async function f(given) {{ {search}; }}"}).check(CHECK)
-    assert [finding.severity for finding in report.findings] == [severity]
+def test_a_search_that_may_find_nothing_warns_and_does_not_block(repo, search):
+    report = repo.write({"a.js": f"async function f(given) {{ {search}; }}"}).check(CHECK)
+    assert ([finding.severity for finding in report.findings], report.verdict) == (
+        ["warning"],
+        "PASS",
+    )
 
 
 def test_what_is_out_of_sight(expect):

@@ -4,13 +4,15 @@ from qualint.model import Rule, Severity
 from qualint.rules.code.declared.examples import python, script
 
 CHECK = "code.edge-cases"
+_IN_SCRIPTS = " In JavaScript and TypeScript it is a warning."
 
 FIRST_OF_MAYBE_EMPTY = Rule(
     name="first-of-maybe-empty",
     check=CHECK,
     severity=Severity.ERROR,
     summary="The first or last item of a search result, taken with no test that there is one.",
-    reason="A query or filter that matches nothing gives an empty list, and the code then crashes.",
+    reason="A query or filter that matches nothing gives an empty list, and the code then crashes."
+    + _IN_SCRIPTS,
     help="Test the result before you index it, and decide what an empty one means.",
     bad=(
         python("def due(loans):", "    return [loan for loan in loans if loan.late][0]"),
@@ -31,7 +33,8 @@ MAYBE_NULL_USED = Rule(
     check=CHECK,
     severity=Severity.ERROR,
     summary="The result of a look-up that can find nothing, used with no test.",
-    reason="On a miss it is None, null or undefined, and the crash says nothing of the cause.",
+    reason="On a miss it is None, null or undefined, and the crash says nothing of the cause."
+    + _IN_SCRIPTS,
     help="Test the result before you use it, or give a default.",
     bad=(
         python(

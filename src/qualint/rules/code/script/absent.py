@@ -10,9 +10,11 @@ from qualint.rules.code import sql
 from qualint.rules.code.declared.edge_cases import FIRST_OF_MAYBE_EMPTY, MAYBE_NULL_USED
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.foresight import FINDS_ONE, is_foreseen
-from qualint.rules.code.script.outside import depends_on_input, may_be_emptied_by_input
 from qualint.rules.code.script.sql_text import TextReader
 from qualint.rules.code.script.unit import Unit
+
+# On real code, a foreign key, a middleware or a fixed list too often rules out the miss.
+_SEVERITY = Severity.WARNING
 
 _FINDS_MANY = ("findMany", "findAll")
 _REFINES_A_QUERY = ("lean", "exec", "select", "populate", "sort", "session")
@@ -35,10 +37,7 @@ def _maybe_null(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
         use = result and _first_unguarded(values.carriers(result), [])
         if use and not is_foreseen(unit, values, call, use):
             message = f"`{nodes.shown(call)}` can find nothing, and its result is used unchecked."
-            severity = (
-                MAYBE_NULL_USED.severity if depends_on_input(unit, call) else Severity.WARNING
-            )
-            yield unit.finding(MAYBE_NULL_USED, _key_node(use), message, severity=severity)
+            yield unit.finding(MAYBE_NULL_USED, _key_node(use), message, severity=_SEVERITY)
 
 
 def _maybe_empty(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
@@ -48,8 +47,7 @@ def _maybe_empty(unit: Unit, values: flow.Flow) -> Iterator[Finding]:
         use = _first_unguarded(values.read(lists, "0"), [*holders, *lists])
         if use and not (is_foreseen(unit, values, call, use) or _always_gives_row(reader, call)):
             message = f"`{nodes.shown(call)}` can be empty, and its first item is used unchecked."
-            severity = Severity.ERROR if may_be_emptied_by_input(unit, call) else Severity.WARNING
-            yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message, severity=severity)
+            yield unit.finding(FIRST_OF_MAYBE_EMPTY, _key_node(use), message, severity=_SEVERITY)
 
 
 def _key_node(use: Node) -> Node:
