@@ -81,7 +81,9 @@ def test_other_files_are_skipped_with_a_reason(name, text):
     assert not reading.records + reading.problems
 
 
-@pytest.mark.parametrize("data", [b"\x01\x02\0\x03", gzip.compress(b"TY  - JOUR\n" * 50)[:-9]])
+@pytest.mark.parametrize(
+    "data", [b"\x01\x02\0\x03", gzip.compress(b"TY  - JOUR\n" * 50, mtime=0)[:-9]]
+)
 def test_an_export_that_is_not_text_is_a_fault(data):
     assert faults(read_records("a.ris", data)) == [("syntax", 1)]
 
