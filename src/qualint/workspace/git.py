@@ -96,6 +96,14 @@ def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
     raise GitError(f"`{revision}` {problem}. {advice}")
 
 
+def stored_file(root: Path, revision: str, path: str) -> bytes:
+    """A file as a commit holds it. Empty if it holds none."""
+    try:
+        return run_git(root, "cat-file", "blob", f"{revision}:./{path}")
+    except GitError:
+        return b""
+
+
 class BlobReader:
     """Reads stored files through one long-lived `git cat-file`."""
 

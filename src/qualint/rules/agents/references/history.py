@@ -11,7 +11,7 @@ from qualint.rules.agents.layout import SKILL_FILE, join
 from qualint.rules.agents.reading.frontmatter import read_frontmatter
 from qualint.rules.agents.source import mapping
 from qualint.rules.agents.vocabulary import folded
-from qualint.workspace.git import GitError, git_line, run_git
+from qualint.workspace.git import git_line, stored_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
 from qualint.workspace.text import decode
@@ -86,15 +86,9 @@ class History:
 
     def _versions(self, path: str) -> tuple[str, str]:
         """The text before the change, and now. Empty where there is none."""
-        before = self._stored(self._scope.base, path)
+        before = stored_file(self._repository.root, self._scope.base, path)
         now = self._repository.read_text(path) if self._repository.is_file(path) else ""
-        return decode(before or b"").text, now
-
-    def _stored(self, revision: str, path: str) -> bytes | None:
-        try:
-            return run_git(self._repository.root, "cat-file", "blob", f"{revision}:{path}")
-        except GitError:
-            return None
+        return decode(before).text, now
 
 
 def _skill_label(path: str) -> str | None:

@@ -10,26 +10,19 @@ from qualint.rules.api import Run
 from qualint.rules.code.python.facts import Route
 from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.routes import routes_in
-from qualint.workspace.git import GitError, commit_id, run_git
+from qualint.workspace.git import commit_id, stored_file
 
 
 def former_contents(run: Run, paths: Iterable[str]) -> dict[str, bytes]:
     """Of those that differ from the base commit. A new file was empty."""
     paths = sorted(paths)
     base = commit_id(run.repository.root, run.scope.base) if paths else None
-    stored = {path: _stored(run, f"{base}:./{path}") for path in paths if base}
+    stored = {path: stored_file(run.repository.root, base, path) for path in paths if base}
     return {path: data for path, data in stored.items() if _differs(run, path, data)}
 
 
 def former_routes(contents: Mapping[str, bytes]) -> dict[str, tuple[Route, ...]]:
     return {path: _routes(path, data) for path, data in contents.items()}
-
-
-def _stored(run: Run, name: str) -> bytes:
-    try:
-        return run_git(run.repository.root, "cat-file", "blob", name)
-    except GitError:
-        return b""
 
 
 def _differs(run: Run, path: str, data: bytes) -> bool:
