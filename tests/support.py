@@ -4,11 +4,11 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 PROJECT_ROOT = Path(__file__).resolve().parent.parent
 QUALINT = [sys.executable, "-m", "qualint"]

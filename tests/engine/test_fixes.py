@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,7 +65,7 @@ LEFT_ALONE = [
 
 
 def fixed(repo, unsafe):
-    request = replace(Request(), cache=False)
+    request = Request(cache=False)
     return fix(open_project(near=repo.root), request, unsafe, write=True)
 
 

@@ -1,10 +1,10 @@
 """`qualint baseline`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import asdict, replace
 
 from qualint.cli.options import FILE, config_options, run_options, text_or_json, with_selection
 from qualint.engine.project import open_project
@@ -34,7 +34,7 @@ def command(prune: bool, file: Path | None, output_format: str, **flags: Any) ->
     name, target = str(file or settings.baseline), file or project.root / settings.baseline
     recorded = record_baseline(replace(project, settings=settings), target, request, prune)
     if output_format == "json":
-        print_json({"version": 1, "file": name, **vars(recorded)})
+        print_json({"version": 1, "file": name, **asdict(recorded)})
     else:
         click.echo(describe(recorded, name))
 

@@ -1,13 +1,12 @@
 """`qualint check`, whose options `qualint hook pre-commit` shares."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.cli.options import FILE, combined, config_options, run_options, with_selection
@@ -48,8 +47,7 @@ shared_options = combined(
 )
 
 
-@dataclass(frozen=True)
-class CheckOptions:
+class CheckOptions(Struct, frozen=True):
     paths: Sequence[Path]
     select: Sequence[str]
     ignore: Sequence[str]
@@ -120,7 +118,7 @@ def _project(options: CheckOptions) -> Project:
         if not os.path.lexists(path):
             raise click.UsageError(f"{click.format_filename(path)} does not exist.")
     project = open_project(options.config, options.isolated, near)
-    return dataclasses.replace(project, settings=_with_flags(project, options))
+    return replace(project, settings=_with_flags(project, options))
 
 
 def _with_flags(project: Project, options: CheckOptions) -> Settings:

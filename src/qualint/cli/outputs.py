@@ -3,11 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
 from qualint.model import Report
 from qualint.report import text
@@ -21,8 +21,7 @@ FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab", "jun
 _WITH_DETAILS = ("html", "sarif", "github", "gitlab")
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     format: str
     file: Path | None  # None is standard output
 

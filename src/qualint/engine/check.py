@@ -1,10 +1,10 @@
 """One run of `qualint check`, from a request to a report."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.engine import catalog
@@ -58,8 +58,7 @@ def scan_security(project: Project) -> Scan | None:
     return _scan(run, Table(run, sifted, ()), sifted)
 
 
-@dataclasses.dataclass(frozen=True)
-class _Checking:
+class _Checking(Struct, frozen=True):
     project: Project
     request: Request
     selection: Selection

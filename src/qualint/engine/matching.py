@@ -3,7 +3,6 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from msgspec import Struct
@@ -44,8 +43,7 @@ class Known(Struct, frozen=True, omit_defaults=True):
         return self.context.partition("-")[2]
 
 
-@dataclass
-class Matched:
+class Matched(Struct):
     new: list[Finding]
     known: list[tuple[Finding, Known]]
     grown: list[Known]  # their findings are among the new

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from qualint.engine.config import find_config, load_settings
 from qualint.errors import QualintError
@@ -13,8 +14,7 @@ from qualint.workspace.git import git_root
 from qualint.workspace.repository import Repository
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True):
     root: Path
     settings: Settings
     in_git: bool

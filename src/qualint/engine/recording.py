@@ -1,8 +1,10 @@
 """Writing today's findings to the baseline, and pruning those that were mended."""
 
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from qualint.engine.baseline import parse_baseline, write_baseline
 from qualint.engine.catalog import find_rule
@@ -17,8 +19,7 @@ from qualint.model import Report
 from qualint.workspace.files import read_file
 
 
-@dataclass(frozen=True)
-class Recorded:
+class Recorded(Struct, frozen=True):
     entries: int
     added: int
     removed: int

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 # Given a label and a total, it yields a function to call with the steps done.
 ProgressBar = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -14,8 +15,7 @@ def no_progress(_label: str, _total: int) -> Iterator[Callable[[int], None]]:
     yield lambda _steps: None
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     paths: tuple[str, ...] = ()  # files and folders, relative to the root; none means all
     staged: bool = False
     diff: str | None = None

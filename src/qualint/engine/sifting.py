@@ -3,9 +3,9 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.engine import catalog
@@ -22,8 +22,7 @@ from qualint.model import Anchor, Crash, Finding, Skipped
 from qualint.rules.api import Examined
 
 
-@dataclass
-class Sifted:
+class Sifted(Struct):
     findings: list[Finding]  # in report order, described and fingerprinted
     hidden: dict[str, list[Finding]]  # by cause
 

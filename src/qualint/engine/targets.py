@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -13,8 +15,7 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     repository: Repository
     scope: Scope
     base: str | None = None  # the commit whose findings are not the branch's own

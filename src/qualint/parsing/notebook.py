@@ -1,8 +1,9 @@
 """The code cells of a Jupyter notebook."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 
 class NotebookError(ValueError):
@@ -13,8 +14,7 @@ class NotebookError(ValueError):
         self.line = line
 
 
-@dataclass(frozen=True)
-class Notebook:
+class Notebook(Struct, frozen=True):
     language: str  # in lower case; "python" if the notebook does not say
     cells: list[tuple[int, str]]  # each code cell's number among all cells, from 1, and its source
 

@@ -4,10 +4,10 @@ import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import click
+from msgspec import Struct
 
 from qualint.model import Finding, Outcome, Report, Row, Severity
 from qualint.report.score import score_summary
@@ -28,8 +28,7 @@ _COLOURS: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     width: int = 200
     colour: bool = False
     list_all: bool = True

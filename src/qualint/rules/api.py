@@ -6,8 +6,9 @@ need not filter: the engine applies selection, scope, suppressions, severities a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
+
+from msgspec import Struct, field
 
 from qualint.model import Crash, Finding, Row, Rule, Skipped, SourceScore
 from qualint.settings import Settings
@@ -20,8 +21,7 @@ Options = TypeVar("Options")
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(Struct, frozen=True):
     """What a check looked at. The engine words its row: `1 error in 12 files`.
 
     Give everything in the repository or only what is in scope: the engine counts the latter.
@@ -37,16 +37,14 @@ class Examined:
 Result = Finding | Examined | Row | Skipped | Crash | SourceScore
 
 
-@dataclass
-class Analysis(Generic[Facts]):
+class Analysis(Struct, Generic[Facts]):
     """All that one file gives. It is cached, so it may depend only on path, bytes and options."""
 
     results: list[Finding | Skipped | Crash] = field(default_factory=list)
     facts: Facts | None = None
 
 
-@dataclass(frozen=True)
-class Analyzer(Generic[Options, Facts]):
+class Analyzer(Struct, Generic[Options, Facts], frozen=True):
     """Per-file work that the engine caches, and spreads over processes when there is much.
 
     `function(path, data, options)` is a top-level function that imports its parser late. It runs
@@ -90,8 +88,7 @@ class Run(Protocol):
         """
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(Struct, frozen=True):
     """Each family has one, as `FAMILY` in its `family` module, which must be quick to import."""
 
     name: str

@@ -1,7 +1,8 @@
 """Scopes made from what git says has changed."""
 
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from qualint.workspace.git import git_fields, untracked_files
 from qualint.workspace.scope import Scope

@@ -1,8 +1,9 @@
 """Which part of the repository a run answers for."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from qualint.model import Finding
 
@@ -14,8 +15,7 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True, dict=True):
     named: frozenset[str] | None = None  # files; None means the whole repository
     deleted: frozenset[str] = frozenset()  # with the old names of renamed files
     renamed: Mapping[str, str] = field(default_factory=dict)  # new name -> old name

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -14,8 +15,7 @@ _MARKS = (
 _LINE_END = re.compile(r"\r\n?")
 
 
-@dataclass(frozen=True)
-class Decoded:
+class Decoded(Struct, frozen=True):
     """A file's text, and how to save it again with every other byte unchanged."""
 
     raw: str  # without the byte-order mark; line ends as saved

@@ -3,7 +3,8 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from qualint.parsing.python.limits import check_size
 from qualint.parsing.python.source import Source, SourceError, parse_source

@@ -3,9 +3,10 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct, field
 
 from qualint.parsing.python.limits import MAX_DEPTH, TooDeepError
 
@@ -27,8 +28,7 @@ class Step(NamedTuple):
     blocks: list[list["Step"]]
 
 
-@dataclass(eq=False)
-class Region:
+class Region(Struct, eq=False):
     """The module, a class or a function. Its nodes leave out the bodies of regions inside it."""
 
     node: ast.Module | Definition

@@ -7,7 +7,8 @@ import re
 import tokenize
 import warnings
 from bisect import bisect_right
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from qualint.parsing.python.limits import TooDeepError, check_size, check_text_nesting
 
@@ -26,8 +27,7 @@ class SourceError(Exception):
         self.column = column
 
 
-@dataclass
-class Source:
+class Source(Struct):
     lines: list[str]  # as written, without line ends
     tree: ast.Module  # syntax too new for this interpreter is in an older form, on the same lines
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number

@@ -1,9 +1,10 @@
 """The code checks: which files each language gets, and what each kind of file is judged on."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Skipped
 from qualint.rules.api import Analysis, Examined, Facts, Family, Result, Run, guarded

@@ -1,7 +1,6 @@
 """What a language gives the code family."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Generic
 
 from msgspec import Struct
@@ -18,8 +17,7 @@ class CodeOptions(Struct, frozen=True):
     validators: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Language(Generic[Facts]):
+class Language(Struct, Generic[Facts], frozen=True):
     """A language reports all that it finds; the family applies the kinds of file to it.
 
     Vendored, generated and minified files never reach the analyzer. To save work, it may ask

@@ -9,9 +9,10 @@ which come from a request, and whether the text reaches a sink.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import Enum
 from itertools import pairwise
+
+from msgspec import Struct, field
 
 _HOLE = "\0"
 _VERBS = "select|insert|update|delete|replace|with|create|alter|drop|truncate"
@@ -174,8 +175,7 @@ def _selects_an_aggregate(tokens: list[str]) -> bool:
     return False
 
 
-@dataclass
-class _Context:
+class _Context(Struct):
     """What the tokens so far say of the next one."""
 
     recent: tuple[str, str, str] = ("", "", "")

@@ -2,17 +2,15 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from qualint.settings.code import Limits
 
 
-@dataclass(slots=True)
-class Statement:
+class Statement(Struct):
     """What a language supplies. All but `blocks` describe the statement without those nested in it.
 
     Leave out what is not logic: comments, docstrings, annotations, imports, decorators.

@@ -4,17 +4,18 @@ Runs whose seeds are equal are grown one statement at a time, and split where th
 is passed over when all its runs also share the statement before, so a long copy is grown once.
 """
 
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import chain, pairwise
-from struct import Struct
+
+from msgspec import Struct
 
 from qualint.rules.code.clones.fingerprints import Fingerprints, Row, floor_length
 from qualint.settings.code import Limits
 from qualint.workspace.scope import Scope
 
-_ROW = Struct(f"{len(Row._fields)}I")
+_ROW = struct.Struct(f"{len(Row._fields)}I")
 
 
 class File:
@@ -55,8 +56,7 @@ class File:
 Start = tuple[File, int]
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     """Equal runs of `length` rows that do not overlap, in path and row order."""
 
     starts: list[Start]
@@ -89,8 +89,7 @@ def _places(
     return places.values()
 
 
-@dataclass(frozen=True)
-class Matcher:
+class Matcher(Struct, frozen=True):
     limits: Limits
     exact: bool
 

@@ -3,11 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import cast, get_args
 
 import libcst as cst
+from msgspec import Struct
 
 from qualint.parsing.python.tree import Tree
 from qualint.rules.code.python.reading.nodes import (
@@ -40,8 +40,7 @@ class How(Enum):
     ERROR = auto()  # `except ... as x`
 
 
-@dataclass(frozen=True, eq=False)
-class Binding:
+class Binding(Struct, frozen=True, eq=False):
     how: How
     target: cst.Name
     node: cst.CSTNode  # the statement, call, clause or parameter
