@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from qualint import __version__
+from qualint import __version__, logs
 from qualint.cli.encoding import restart_unless_utf8, set_up_streams
 from qualint.errors import QualintError
 
@@ -64,10 +64,7 @@ def _accept_verbose(command: click.Command) -> None:
 
 def _log(_ctx: click.Context, _parameter: click.Parameter, verbosity: int) -> None:
     if verbosity:
-        import logging
-
-        logging.basicConfig(format="%(levelname)s %(message)s")
-        logging.getLogger("qualint").setLevel(logging.INFO if verbosity == 1 else logging.DEBUG)
+        logs.show(verbosity)
 
 
 @click.group("qualint", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -122,11 +119,9 @@ def _status_for(error: BaseException) -> int | str | None:
 
 
 def _complain(error: BaseException) -> None:
-    import logging
-
     from qualint.report.terminal import plain
 
-    logging.getLogger("qualint").debug("The run stopped", exc_info=error)
+    logs.traceback("The run stopped", error)
     if isinstance(error, QualintError):
         message = str(error)
     elif isinstance(error, OSError):

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import logging
 import os
 import sqlite3
 import sys
@@ -13,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from qualint import logs
 from qualint.errors import UnwritableFileError
 from qualint.workspace.files import hide_from_git
 from qualint.workspace.repository import Repository
@@ -26,8 +26,6 @@ _TABLE = """create table if not exists analyses (
     primary key (analyzer, path))"""
 _LOAD = """select path, content, results, facts, checksum from analyses
     where analyzer = ? and setup = ?"""
-
-log = logging.getLogger("qualint")
 
 
 class Stored(NamedTuple):
@@ -146,8 +144,8 @@ def _forgiving(file: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.OperationalError, OSError, UnwritableFileError) as error:  # locked, or no room
-        log.info("The cache %s is not used: %s", file, error)
+        logs.info("The cache %s is not used: %s", file, error)
     except (sqlite3.DatabaseError, TypeError, AttributeError) as error:
-        log.info("The cache %s is damaged, and starts anew: %s", file, error)
+        logs.info("The cache %s is damaged, and starts anew: %s", file, error)
         with _forgiving(file):
             file.unlink(missing_ok=True)

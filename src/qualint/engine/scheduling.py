@@ -1,12 +1,12 @@
 """Doing the per-file work: here when there is little, and in workers when there is much."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from qualint import logs
 from qualint.engine.file_analysis import Finished, Task, analyze_batch, failed
 from qualint.engine.request import Request
 from qualint.model import Crash
@@ -36,7 +36,7 @@ def perform(
     if jobs > 1:
         from qualint.engine.workers import in_workers
 
-        logging.getLogger("qualint").info("%s: starting %d workers", analyzer.name, jobs)
+        logs.info("%s: starting %d workers", analyzer.name, jobs)
         finished = in_workers(work, batches, jobs, partial(_died, analyzer))
     with request.progress(f"Checking {analyzer.name}", most) as advance:
         for done in finished:

@@ -1,7 +1,6 @@
 """Running batches of work in other processes, and surviving the death of one."""
 
 import gc
-import logging
 import multiprocessing
 import os
 import signal
@@ -12,6 +11,8 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
+
+from qualint import logs
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -33,7 +34,7 @@ def in_workers(
             while killers := (yield from _until_a_death(work, singles, 1, ahead=1)):
                 yield from map(died, killers)
     except _NoWorkersError as error:
-        logging.getLogger("qualint").info("Workers cannot start, so one process works: %r", error)
+        logs.info("Workers cannot start, so one process works: %r", error)
         yield from chain.from_iterable(map(work, batches))
 
 

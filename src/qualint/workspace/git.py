@@ -1,11 +1,13 @@
 """Calls to git. Run them at the root: a hook's `GIT_DIR` misleads git in a subfolder."""
 
-import logging
 import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from subprocess import PIPE
+from typing import Self
 
+from qualint import logs
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.workspace.files import MEBIBYTE, FileTooLargeError
 
@@ -18,24 +20,49 @@ class GitError(QualintError):
         self.status = status
 
 
+class GitCall:
+    """git, started at once, so that it works while we do. `env` adds to the environment."""
+
+    def __init__(self, root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> None:
+        # A repository's own config must not make us start its fsmonitor program.
+        command = ["git", "-c", "core.fsmonitor=false", *arguments]
+        environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
+        self._arguments = arguments
+        try:
+            self._process = subprocess.Popen(
+                command, cwd=root, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
+            )
+        except OSError as error:
+            raise GitError(f"git cannot be run ({error.strerror})") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        with self._process:
+            self._process.kill()  # it does nothing once git has ended
+
+    def output(self, stdin: bytes = b"") -> bytes:
+        """Waits for git's standard output."""
+        output, complaints = self._process.communicate(stdin)
+        cause = complaints.decode("utf-8", "replace").strip()
+        if self._process.returncode != 0:
+            raise GitError(f"git {self._arguments[0]}: {cause}", self._process.returncode)
+        if "--others" in self._arguments:  # it names the folders that it could not open
+            for warning in cause.splitlines():
+                logs.warning("git: %r", warning)
+        return output
+
+    def fields(self, stdin: bytes = b"") -> list[str]:
+        """The NUL-separated fields of a command that was given `-z`."""
+        return self.output(stdin).decode("utf-8", "surrogateescape").split("\0")[:-1]
+
+
 def run_git(
     root: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> bytes:
-    """git's standard output. `env` adds to the environment."""
-    # A repository's own config must not make us start its fsmonitor program.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
-    try:
-        done = subprocess.run(command, cwd=root, input=stdin, capture_output=True, env=environment)
-    except OSError as error:
-        raise GitError(f"git cannot be run ({error.strerror})") from error
-    if done.returncode != 0:
-        cause = done.stderr.decode("utf-8", "replace").strip()
-        raise GitError(f"git {arguments[0]}: {cause}", done.returncode)
-    if "--others" in arguments and done.stderr:  # it names the folders that it could not open
-        for warning in done.stderr.decode("utf-8", "replace").splitlines():
-            logging.getLogger("qualint").warning("git: %r", warning)
-    return done.stdout
+    with GitCall(root, *arguments, env=env) as call:
+        return call.output(stdin)
 
 
 def git_text(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
@@ -54,9 +81,8 @@ def git_line(root: Path, *arguments: str) -> str | None:
 def git_fields(
     root: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> list[str]:
-    """The NUL-separated fields of a command that was given `-z`."""
-    output = run_git(root, *arguments, stdin=stdin, env=env)
-    return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
+    with GitCall(root, *arguments, env=env) as call:
+        return call.fields(stdin)
 
 
 def untracked_files(root: Path) -> list[str]:
@@ -70,7 +96,7 @@ def git_root(folder: Path) -> Path | None:
         top = git_text(folder, "rev-parse", "--show-toplevel")
     except GitError as error:
         if "safe.directory" in str(error):  # usual in containers, and easy to mistake
-            logging.getLogger("qualint").warning("Going on without git. %s", error)
+            logs.warning("Going on without git. %s", error)
         return None
     return Path(top).resolve() if top else None
 
@@ -113,8 +139,8 @@ class BlobReader:
 
     def read(self, blob: str, path: str, limit: int) -> bytes:
         if self._process is None:
-            command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
-            self._process = subprocess.Popen(command, cwd=self._root, stdin=pipe, stdout=pipe)
+            command = ["git", "cat-file", "--batch"]
+            self._process = subprocess.Popen(command, cwd=self._root, stdin=PIPE, stdout=PIPE)
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         requests.write(f"{blob}\n".encode())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qualint.errors import UnreadableFileError
 from qualint.workspace.files import read_file
-from qualint.workspace.git import BlobReader, GitError, git_fields, untracked_files
+from qualint.workspace.git import BlobReader, GitCall, GitError, git_fields, untracked_files
 from qualint.workspace.walk import IgnoreFiles, walk
 
 
@@ -23,6 +23,7 @@ class Kind(Enum):
 
 # With git's id of the content, where that is known without reading the file.
 Entry = tuple[Kind, str | None]
+_Change = tuple[str, str, str]  # the mode on disk, the status letter and the path
 
 _KINDS = {kind.value: kind for kind in Kind}
 _MAX_LINK_BYTES = 4096
@@ -112,8 +113,8 @@ def plain_folder(root: Path, named: Iterable[str] = ()) -> Snapshot:
 
 def work_tree(root: Path, named: Iterable[str] = (), untracked: bool = True) -> Snapshot:
     """Tracked files as they are on disk, the named ones, and untracked ones that git would add."""
-    entries = _index_entries(root, trust_disk=True)
-    for mode, status, path in _unstaged_changes(root):
+    entries, unstaged = _index_and_changes(root, trust_disk=True)
+    for mode, status, path in unstaged:
         if status == "D":
             entries.pop(path, None)
         elif mode in _KINDS:
@@ -125,8 +126,8 @@ def work_tree(root: Path, named: Iterable[str] = (), untracked: bool = True) -> 
 
 def index(root: Path) -> Snapshot:
     """What the next commit would hold."""
-    entries = _index_entries(root, trust_disk=False)
-    for _mode, status, path in _unstaged_changes(root):
+    entries, unstaged = _index_and_changes(root, trust_disk=False)
+    for _mode, status, path in unstaged:
         if status == "A":  # `git add --intent-to-add` stages no content
             entries.pop(path, None)
     return _Stored(root, entries)
@@ -141,12 +142,19 @@ def commit(root: Path, revision: str) -> Snapshot:
     return _Stored(root, entries)
 
 
+def _index_and_changes(root: Path, trust_disk: bool) -> tuple[dict[str, Entry], list[_Change]]:
+    """git compares the disk with the index while we read the index."""
+    options = ("--raw", "-z", "--no-renames", "--ignore-submodules")
+    with GitCall(root, "diff-files", *options) as comparison:
+        return _index_entries(root, trust_disk), list(_changes_in(comparison.fields()))
+
+
 def _index_entries(root: Path, trust_disk: bool) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for field in git_fields(root, "ls-files", "-z", "--stage", "-v"):
         details, _, path = field.partition("\t")
         tag, mode, blob, _stage = details.split()
-        kind = _KINDS.get(mode, Kind.FILE)
+        kind = _KINDS.get(mode) or Kind.FILE
         if tag == "H" or not trust_disk:
             entries[path] = (kind, blob)
         else:  # unmerged, or git was told not to look at the file: its id may be stale
@@ -154,9 +162,7 @@ def _index_entries(root: Path, trust_disk: bool) -> dict[str, Entry]:
     return entries
 
 
-def _unstaged_changes(root: Path) -> Iterator[tuple[str, str, str]]:
-    """The mode on disk, the status letter and the path."""
-    fields = git_fields(root, "diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules")
+def _changes_in(fields: list[str]) -> Iterator[_Change]:
     for details, path in zip(fields[::2], fields[1::2], strict=True):
         _old_mode, mode, _old_blob, _blob, status = details.split()
         yield mode, status, path

@@ -1,11 +1,11 @@
 """Listing files without git."""
 
-import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from qualint import logs
 from qualint.errors import UnreadableFileError
 from qualint.workspace.files import read_text
 from qualint.workspace.scope import parents
@@ -80,5 +80,5 @@ def _listing(folder: Path) -> list[os.DirEntry[str]]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        logging.getLogger("qualint").warning("%s cannot be listed (%s)", folder, error.strerror)
+        logs.warning("%s cannot be listed (%s)", folder, error.strerror)
         return []
