@@ -98,3 +98,8 @@ def test_a_finding_that_its_rule_holds_down_is_raised_only_by_name(repo):
     repo.write({"tests/test_a.py": swallowing()})
     assert repo.check(severities={"code": "error"}).verdict == "PASS"
     assert repo.check(severities={"empty-catch": "error"}).verdict == "FAIL"
+
+
+def test_a_config_in_toml_1_1_is_read(repo):
+    config = 'per_path_ignores = {\n  "old/" = ["code"],\n}\n'
+    assert places(repo.write({"old/a.py": swallowing(), "qualint.toml": config}).check()) == []

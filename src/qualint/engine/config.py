@@ -52,19 +52,30 @@ def _explain(table: Any, error: msgspec.ValidationError) -> str:
 
 
 def _parse(file: Path) -> dict[str, Any]:
-    from tomlkit.exceptions import TOMLKitError
-
     try:
         return _parsed(_text(file))
-    except (TOMLKitError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise QualintError(f"{_shown(file)}: not valid TOML: {error}") from error
 
 
-@lru_cache(maxsize=1)  # pyproject.toml is asked for twice, and a long one is slow to parse
+@lru_cache(maxsize=1)  # pyproject.toml is asked for twice
 def _parsed(text: str) -> dict[str, Any]:
+    """tomlkit is several times slower than tomllib, but it reads TOML 1.1 on every Python."""
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return _parsed_leniently(text)
+
+
+def _parsed_leniently(text: str) -> dict[str, Any]:
     import tomlkit
 
-    return tomlkit.parse(text).unwrap()
+    try:
+        return tomlkit.parse(text).unwrap()
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise ValueError(error) from error
 
 
 def _text(file: Path) -> str:
