@@ -11,6 +11,7 @@ from bisect import bisect_right
 from msgspec import Struct, field
 
 from qualint.parsing.python.limits import TooDeepError, check_size, check_text_nesting
+from qualint.parsing.python.preload import preload_libcst
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NEWER_SYNTAX = re.compile(
@@ -95,6 +96,7 @@ def _parse(text: str) -> ast.Module:
 def _lowered(text: str, lines: list[str], first: SourceError) -> str:
     """The text in older syntax. If libcst rejects it too, raises the more telling error."""
     check_text_nesting(text)
+    preload_libcst()
     from qualint.parsing.python.lowering import RejectedError, lower
 
     try:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from qualint.parsing.python.preload import preload_libcst
 from qualint.rules.api import Analysis, Analyzer, Run
 from qualint.rules.code.declared.input_validation import CHECK
 from qualint.rules.code.kinds import Kind, kind_of
@@ -16,6 +17,7 @@ _MOST_HOPS = 6  # through re-exports and base classes
 
 
 def _definitions(path: str, data: bytes, validators: tuple[str, ...]) -> Definitions:
+    preload_libcst()
     from qualint.rules.code.python.definitions import definitions_in
 
     return definitions_in(path, data, validators)
