@@ -16,6 +16,7 @@ class Task(NamedTuple):
     path: str
     content: str
     data: bytes
+    earlier: Stored | None = None  # what the cache holds for the path's former content
 
 
 class Finished(NamedTuple):
@@ -28,6 +29,7 @@ class FileResults(msgspec.Struct, omit_defaults=True):
     findings: tuple[Finding, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
+    notes: Any = None
 
 
 def analyze_batch(
@@ -42,13 +44,20 @@ def failed(task: Task, crash: Crash) -> Finished:
 
 def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finished:
     try:
-        analysis = analyzer.function(task.path, task.data, options)
+        analysis = _analysis(analyzer, options, task)
         results = _results(analysis, SourceText(task.path, task.data))
         facts = b"" if analysis.facts is None else _encode(analysis.facts)
         stored = Stored(task.content, _encode(results), facts)
     except Exception as error:
         return failed(task, crash_from(error, analyzer.check, task.path))
     return Finished(task.path, stored, [r for r in analysis.results if isinstance(r, Crash)])
+
+
+def _analysis(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Analysis[Any]:
+    if analyzer.resume and task.earlier:
+        notes = msgspec.msgpack.decode(task.earlier.results, type=FileResults).notes
+        return analyzer.resume(task.path, task.data, options, notes)
+    return analyzer.function(task.path, task.data, options)
 
 
 def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
@@ -58,6 +67,7 @@ def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
         tuple(source.describe(f) if f.path == source.path else f for f in findings),
         skipped,
         () if skipped and not findings else tuple(find_suppressions(source)),
+        analysis.notes,
     )
 
 

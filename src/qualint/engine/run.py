@@ -1,11 +1,11 @@
 """One pass of the families over a repository, with the per-file work cached and spread out."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
+from qualint import logs
 from qualint.engine.cache import Cache, Stored, content_id, setup_id
 from qualint.engine.catalog import families
 from qualint.engine.file_analysis import FileResults, Task
@@ -20,8 +20,6 @@ from qualint.model import Crash, Skipped
 from qualint.rules.api import Analyzer, Facts, Options, Result, crash_from
 
 Kind = TypeVar("Kind", bound=Result)
-
-log = logging.getLogger("qualint")
 
 
 class _LazyFacts(Mapping[str, Facts]):
@@ -99,7 +97,7 @@ class EngineRun:
                     fresh[done.path] = done.stored
         finally:  # an interrupted run keeps what it has done
             self._cache.save(analyzer.name, setup, fresh, cached.keys() - entries.keys())
-        log.info("%s: %d files, %d analyzed anew", analyzer.name, len(ready), len(fresh))
+        logs.info("%s: %d files, %d analyzed anew", analyzer.name, len(ready), len(fresh))
         return self._unpack(analyzer, dict(sorted(ready.items())))
 
     def _unpack(
@@ -134,7 +132,7 @@ class EngineRun:
             if path in cached and cached[path].content == content:
                 ready[path] = cached[path]
             else:
-                yield Task(path, content, data)
+                yield Task(path, content, data, cached.get(path))
 
 
 def _printable(path: str) -> str:

@@ -10,6 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct, field
 
+from qualint import logs
 from qualint.model import Crash, Finding, Row, Rule, Skipped, SourceScore
 from qualint.settings import Settings
 from qualint.workspace.files import MEBIBYTE
@@ -42,6 +43,7 @@ class Analysis(Struct, Generic[Facts]):
 
     results: list[Finding | Skipped | Crash] = field(default_factory=list)
     facts: Facts | None = None
+    notes: object = None  # for `Analyzer.resume`, when the file has changed
 
 
 class Analyzer(Struct, Generic[Options, Facts], frozen=True):
@@ -58,6 +60,9 @@ class Analyzer(Struct, Generic[Options, Facts], frozen=True):
     unreadable: Rule | None = None  # reported for a file that cannot be read; else it is skipped
     max_bytes: int = 4 * MEBIBYTE  # a larger file is skipped, unread
     worker_bytes: int = MEBIBYTE  # with less to analyze, processes cost more than they save
+    # As `function`, and with the same results, but quicker for having the notes of the path's last
+    # analysis. They come back from the cache as plain lists and dicts.
+    resume: Callable[[str, bytes, Options, object], Analysis[Facts]] | None = None
 
 
 class Run(Protocol):
@@ -113,7 +118,5 @@ def guarded(check: str, path: str, work: Callable[[], Iterable[Item]]) -> Iterat
 
 
 def crash_from(error: BaseException, check: str, path: str) -> Crash:
-    import logging
-
-    logging.getLogger("qualint").debug("%s failed on %s", check, path, exc_info=error)
+    logs.traceback(f"{check} failed on {path}", error)
     return Crash(check, path, f"{type(error).__name__}: {error}")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Skipped
-from qualint.rules.api import Analysis, Examined, Facts, Family, Result, Run, guarded
+from qualint.rules.api import Analysis, Analyzer, Examined, Facts, Family, Result, Run, guarded
 from qualint.rules.code.clones import find_duplicates
 from qualint.rules.code.kinds import Kind, kind_of, looks_minified, says_generated, treated
 from qualint.rules.code.language import CodeOptions, Language
@@ -56,9 +56,8 @@ def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
     kinds = {p: kind_of(p) for p in run.repository.files if p.endswith(language.suffixes)}
     yield from (Skipped(path, kind.value) for path, kind in kinds.items() if kind.is_skipped)
     if paths := [path for path, kind in kinds.items() if not kind.is_skipped]:
-        function = partial(_analyze, language.analyzer.function, language.minifiable)
         options = CodeOptions(run.settings.limits, run.settings.code.validators)
-        facts = run.analyze(replace(language.analyzer, function=function), paths, options)
+        facts = run.analyze(_analyzer(language), paths, options)
         yield from _across_files(run, language, facts, kinds)
 
 
@@ -75,19 +74,27 @@ def _across_files(
         yield from guarded(_DUPLICATION, ".", duplicates)
 
 
+def _analyzer(language: Language[Facts]) -> Analyzer[CodeOptions, Facts]:
+    """The language's own, with the kinds of file applied."""
+    own = language.analyzer
+    function = partial(_analyze, own.function, language.minifiable)
+    resume = partial(_analyze, own.resume, language.minifiable) if own.resume else None
+    return replace(own, function=function, resume=resume)
+
+
 def _analyze(
-    analyze: Callable[[str, bytes, CodeOptions], Analysis[Facts]],
+    analyze: Callable[..., Analysis[Facts]],
     minifiable: tuple[str, ...],
     path: str,
     data: bytes,
-    options: CodeOptions,
+    *given: object,
 ) -> Analysis[Facts]:
     if says_generated(data):
         return Analysis([Skipped(path, Kind.GENERATED.value)])
     if path.endswith(minifiable) and looks_minified(data):
         return Analysis([Skipped(path, Kind.MINIFIED.value)])
-    analysis = analyze(path, data, options)
-    return Analysis(list(_by_kind(analysis.results)), analysis.facts)
+    analysis = analyze(path, data, *given)
+    return replace(analysis, results=list(_by_kind(analysis.results)))
 
 
 def _by_kind(results: Iterable[Item]) -> Iterator[Item | Finding]:

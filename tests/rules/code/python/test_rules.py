@@ -47,7 +47,7 @@ def _one_statement_each(text):
 
 
 def _outcome(path, text, use_triggers):
-    analysis = analyze(path, text.encode(), CodeOptions(), use_triggers)
+    analysis = analyze(path, text.encode(), CodeOptions(), use_triggers=use_triggers)
     return sorted(map(repr, [*analysis.results, *analysis.facts.suspects]))
 
 

@@ -1,13 +1,12 @@
 """All the work on one Python file or notebook."""
 
-from collections.abc import Iterator
 from functools import partial
 
+from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from qualint.model import Crash, Finding, Skipped
+from qualint.model import Finding, Skipped
 from qualint.parsing.notebook import NotebookError, read_notebook
-from qualint.parsing.python.cells import join_cells
 from qualint.parsing.python.excerpt import cut, parts
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.outline import outline
@@ -22,21 +21,23 @@ from qualint.rules.code.python.facts import PythonFacts, Suspect
 from qualint.rules.code.python.measuring import measure
 from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.parts import File
+from qualint.rules.code.python.reuse import Matching, Notes, Result, with_finding
 from qualint.rules.code.python.routes import routes_in
 from qualint.rules.code.python.triggers import CHECKS, triggered
 from qualint.workspace.text import decode
 
-_Result = Finding | Suspect | Crash | Skipped
 _PYTHON_KERNELS = ("python", "ipython")
 
 
 def analyze(
-    path: str, data: bytes, options: CodeOptions, use_triggers: bool = True
+    path: str, data: bytes, options: CodeOptions, notes: object = None, use_triggers: bool = True
 ) -> Analysis[PythonFacts]:
+    """`notes` are those of the file's last analysis, as the cache gives them back."""
+    work = _Work(path, options, convert(notes, Notes | None), use_triggers)
     try:
         if path.endswith(".ipynb"):
-            return _analyze_notebook(path, data, options, use_triggers)
-        return _analyze_source(path, parse_source(decode_source(data)), options, use_triggers)
+            return work.on_notebook(data)
+        return work.on_source(parse_source(decode_source(data)))
     except LimitError as error:
         return Analysis([Skipped(path, str(error))])
     except SourceError as error:
@@ -48,56 +49,53 @@ def analyze(
     return Analysis([finding], PythonFacts())
 
 
-def _analyze_notebook(
-    path: str, data: bytes, options: CodeOptions, use_triggers: bool
-) -> Analysis[PythonFacts]:
-    notebook = read_notebook(decode(data).text)
-    if not notebook.language.startswith(_PYTHON_KERNELS):
-        return Analysis([Skipped(path, "not a Python notebook")])
-    source, errors = join_cells(notebook.cells)
-    analysis = _analyze_source(path, source, options, use_triggers)
-    for cell, error in errors:
-        message = f"Cell {cell} was not checked, as it is not valid Python: {error}."
-        place = {"cell": cell, "column": error.column}
-        analysis.results.append(PARTLY_PARSED.finding(path, error.line, message, **place))
-    return analysis
+class _Work(Struct, frozen=True):
+    path: str
+    options: CodeOptions
+    earlier: Notes | None
+    use_triggers: bool
 
+    def on_notebook(self, data: bytes) -> Analysis[PythonFacts]:
+        from qualint.parsing.python.cells import join_cells
 
-def _analyze_source(
-    path: str, source: Source, options: CodeOptions, use_triggers: bool
-) -> Analysis[PythonFacts]:
-    kind, module = kind_of(path), outline(source.tree)
-    names = ModuleNames(path, module, source.is_lowered)
-    results = list(_match(source, names, options, use_triggers))
-    if kind.gets(complexity.CHECK):
-        measured = partial(measure, path, source, module, options.limits)
-        results += guarded(complexity.CHECK, path, measured)
-    results = [_in_cell(source, result) for result in results]
-    facts = PythonFacts(suspects=tuple(each for each in results if isinstance(each, Suspect)))
-    if kind.gets(duplication.CHECK):
-        facts = replace(facts, clones=fingerprints(source, module, options.limits))
-    if kind.gets(input_validation.CHECK):
-        facts = replace(facts, routes=tuple(routes_in(names)))
-    return Analysis([each for each in results if not isinstance(each, Suspect)], facts)
+        notebook = read_notebook(decode(data).text)
+        if not notebook.language.startswith(_PYTHON_KERNELS):
+            return Analysis([Skipped(self.path, "not a Python notebook")])
+        source, errors = join_cells(notebook.cells)
+        analysis = self.on_source(source)
+        for cell, error in errors:
+            message = f"Cell {cell} was not checked, as it is not valid Python: {error}."
+            place = {"cell": cell, "column": error.column}
+            analysis.results.append(PARTLY_PARSED.finding(self.path, error.line, message, **place))
+        return analysis
 
+    def on_source(self, source: Source) -> Analysis[PythonFacts]:
+        kind, module, limits = kind_of(self.path), outline(source.tree), self.options.limits
+        names = ModuleNames(self.path, module, source.is_lowered)
+        results, notes = self._match(source, names)
+        if kind.gets(complexity.CHECK):
+            measured = partial(measure, self.path, source, module, limits)
+            results += guarded(complexity.CHECK, self.path, measured)
+        if source.cells:
+            results = [with_finding(each, partial(_in_cell, source)) for each in results]
+        facts = PythonFacts(suspects=tuple(each for each in results if isinstance(each, Suspect)))
+        if kind.gets(duplication.CHECK):
+            facts = replace(facts, clones=fingerprints(source, module, limits))
+        if kind.gets(input_validation.CHECK):
+            facts = replace(facts, routes=tuple(routes_in(names)))
+        return Analysis([each for each in results if not isinstance(each, Suspect)], facts, notes)
 
-def _match(
-    source: Source, names: ModuleNames, options: CodeOptions, use_triggers: bool
-) -> Iterator[_Result]:
-    kind, file = kind_of(names.path), File(names, parts(names.module))
-    checks = [check for check in CHECKS if kind.gets(check.check)]
-    wanted = triggered(checks, file) if use_triggers else dict.fromkeys(checks, file.parts)
-    if wanted:
-        from qualint.rules.code.python.matching import match
-
+    def _match(self, source: Source, names: ModuleNames) -> tuple[list[Result], Notes | None]:
+        kind, file = kind_of(self.path), File(names, parts(names.module))
+        checks = [check for check in CHECKS if kind.gets(check.check)]
+        wanted = triggered(checks, file) if self.use_triggers else dict.fromkeys(checks, file.parts)
+        if not wanted:
+            return [], None
         kept = {part.region for found in wanted.values() for part in found}
-        yield from match(cut(names.module, source.lines, kept), names, wanted, options.validators)
+        excerpt = cut(names.module, source.lines, kept)
+        return Matching(excerpt, names, wanted, self.options.validators).results(self.earlier)
 
 
-def _in_cell(source: Source, result: _Result) -> _Result:
-    if isinstance(result, Suspect):
-        return replace(result, finding=_in_cell(source, result.finding))
-    if not isinstance(result, Finding) or not source.cells:
-        return result
-    cell, line = source.place(result.line)
-    return replace(result, cell=cell, line=line)
+def _in_cell(source: Source, finding: Finding) -> Finding:
+    cell, line = source.place(finding.line)
+    return replace(finding, cell=cell, line=line)

@@ -15,6 +15,7 @@ from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.flows import flow_of, reference
 from qualint.rules.code.python.reading.module import Module
 from qualint.rules.code.python.reading.nodes import callee, last_name
+from qualint.rules.code.python.surroundings import Surroundings
 from qualint.rules.code.python.vocabulary import CLASS_NAME
 
 
@@ -23,18 +24,20 @@ def definitions_in(path: str, data: bytes, validators: tuple[str, ...]) -> Defin
     try:
         text = decode_source(data)
         names = ModuleNames(path, outline(parse_source(text).tree))
-        return _definitions(Module(Tree(parse_module(text)), names, validators))
+        return _definitions(
+            Module(Tree(parse_module(text)), Surroundings(names), validators), names
+        )
     except (SourceError, LimitError, RejectedError, RecursionError):
         return Definitions()
 
 
-def _definitions(module: Module) -> Definitions:
+def _definitions(module: Module, names: ModuleNames) -> Definitions:
     functions, classes = module.tree.all_of(cst.FunctionDef), module.tree.all_of(cst.ClassDef)
     return Definitions(
         {module.name_of(each): flow_of(module, each) for each in functions},
         {module.name_of(each): _bases(module, each) for each in classes},
-        {**dict(_instances(module.names)), **module.names.imports},
-        tuple(module.names.stars),
+        {**dict(_instances(names)), **names.imports},
+        tuple(names.stars),
     )
 
 

@@ -11,10 +11,12 @@ from qualint.workspace.files import MEBIBYTE
 _MAX_BYTES = 32 * MEBIBYTE  # room for a notebook's images; the code in a file has a lower limit
 
 
-def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[PythonFacts]:
+def _analyze(
+    path: str, data: bytes, options: CodeOptions, notes: object = None
+) -> Analysis[PythonFacts]:
     from qualint.rules.code.python.analysis import analyze
 
-    return analyze(path, data, options)
+    return analyze(path, data, options, notes)
 
 
 def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result]:
@@ -25,7 +27,9 @@ def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result
 
 LANGUAGE = Language(
     suffixes=(".py", ".ipynb"),
-    analyzer=Analyzer("Python", "code", _analyze, PythonFacts, UNPARSABLE, _MAX_BYTES),
+    analyzer=Analyzer(
+        "Python", "code", _analyze, PythonFacts, UNPARSABLE, _MAX_BYTES, resume=_analyze
+    ),
     across_files=_across_files,
     clones=lambda facts: facts.clones,
 )

@@ -13,15 +13,15 @@ from qualint.parsing.python.lowering import RejectedError, parse_module
 from qualint.parsing.python.tree import Tree
 from qualint.rules.api import crash_from
 from qualint.rules.code.python.facts import Suspect
-from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.module import Hit, Module
+from qualint.rules.code.python.surroundings import Surroundings
 from qualint.rules.code.python.triggers import Check
 
 _Function = Callable[[Module], Iterable[Hit]]
 
 
 def match(
-    excerpt: Excerpt, names: ModuleNames, checks: Iterable[Check], validators: tuple[str, ...]
+    excerpt: Excerpt, names: Surroundings, checks: Iterable[Check], validators: tuple[str, ...]
 ) -> list[Finding | Suspect | Crash | Skipped]:
     try:
         module = Module(Tree(parse_module(excerpt.text)), names, validators)

@@ -8,6 +8,7 @@ from functools import cached_property
 from qualint.parsing.python.outline import Function, Region, dotted, last_name
 from qualint.rules.code.python.vocabulary import ERROR_REGISTRARS
 
+_MIDDLEWARE_DECORATORS = ("before_request", "before_app_request", "middleware")
 # What a star import brings, as far as the rules care.
 _STAR_EXPORTS = {
     "flask": ("request", "jsonify", "abort", "make_response"),
@@ -61,6 +62,18 @@ class ModuleNames:
         calls = (call for region in self.module.walk() for call in region.all_of(ast.Call))
         given = (call.args for call in calls if last_name(call.func) in ERROR_REGISTRARS)
         return {last_name(args[1]): dotted(args[0]) or "500" for args in given if len(args) == 2}
+
+    @cached_property
+    def middleware(self) -> list[tuple[str, str]]:
+        """The functions that run before the file's handlers, each with its decorator."""
+        functions = (region.node for region in self.module.children)
+        return [
+            (function.name, dotted(decorator))
+            for function in functions
+            if isinstance(function, Function)
+            for each in function.decorator_list
+            if last_name(decorator := getattr(each, "func", each)) in _MIDDLEWARE_DECORATORS
+        ]
 
     def mentions(self, attribute: str) -> bool:
         """Whether the file uses this attribute or imports this name, anywhere."""

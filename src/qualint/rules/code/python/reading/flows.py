@@ -5,14 +5,12 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from qualint.parsing.python import outline
 from qualint.rules.code.python.facts import BODY, QUERY, REQUEST, Flow, Handoff
 from qualint.rules.code.python.reading.handlers import route_decorators
 from qualint.rules.code.python.reading.module import (
     Module,
     assigned,
     parameters_behind,
-    remembered,
     values_of,
 )
 from qualint.rules.code.python.reading.nodes import (
@@ -52,7 +50,6 @@ _VALIDATING_DECORATORS = words("use_args use_kwargs arguments input body accepts
 _VALIDATES = re.compile(r"(?<!in)valid")
 _ABOUT_THE_REQUEST = re.compile(r"request|body|json|payload|form|input|schema", re.IGNORECASE)
 _MODEL_PARAMETER = re.compile(r"model|dto|cls|class|klass|type", re.IGNORECASE)
-_MIDDLEWARE_DECORATORS = words("before_request before_app_request middleware")
 _LOCATIONS = {"query": QUERY, "querystring": QUERY, "view_args": QUERY, "path": QUERY}
 _OTHER_LOCATIONS = words("headers cookies files")
 _GLOBAL_REQUEST_PACKAGES = words("flask quart bottle")
@@ -182,23 +179,10 @@ def _wrappers(module: Module, function: cst.FunctionDef) -> Iterator[Expression]
 def _middleware_before(module: Module, function: cst.FunctionDef) -> Iterator[Expression]:
     """Of the same file. A `before_request` function serves the routes of its own blueprint."""
     routers = {dotted(receiver(each)) for each in route_decorators(module, function)}
-    for name, decorator in _middleware(module, None):
+    for name, decorator in module.names.middleware:
         router, _, kind = decorator.rpartition(".")
         if name != function.name.value and (kind != "before_request" or router in routers):
             yield cst.Name(name)
-
-
-@remembered([])
-def _middleware(module: Module, _: None) -> list[tuple[str, str]]:
-    """Each function's name and decorator. They are read from `ast`, which has the whole file."""
-    functions = (region.node for region in module.names.module.children)
-    return [
-        (function.name, outline.dotted(decorator))
-        for function in functions
-        if isinstance(function, outline.Function)
-        for each in function.decorator_list
-        if outline.last_name(decorator := getattr(each, "func", each)) in _MIDDLEWARE_DECORATORS
-    ]
 
 
 def _class_wrappers(module: Module, view: cst.ClassDef) -> Iterator[Expression]:

@@ -1,6 +1,5 @@
 """What a rule is given, and what it gives back."""
 
-import ast
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
@@ -12,9 +11,9 @@ from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.lowering import RejectedError, parse_module
 from qualint.parsing.python.tree import Tree
 from qualint.rules.code.python.facts import Flow
-from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.reading.bindings import Binding, Bindings, How
 from qualint.rules.code.python.reading.nodes import Expression, chain, dotted, last_name, unwrapped
+from qualint.rules.code.python.surroundings import Surroundings
 
 Value = TypeVar("Value")
 Subject = TypeVar("Subject")
@@ -35,9 +34,9 @@ class Hit(NamedTuple):
 
 
 class Module:
-    """The parts of a file that were parsed with libcst, and the names of the whole file."""
+    """The parts of a file that were parsed with libcst, and a view of the rest."""
 
-    def __init__(self, tree: Tree, names: ModuleNames, validators: tuple[str, ...]) -> None:
+    def __init__(self, tree: Tree, names: Surroundings, validators: tuple[str, ...]) -> None:
         self.tree = tree
         self.names = names
         self.validators = validators
@@ -58,7 +57,7 @@ class Module:
 
     def imported(self, node: Expression) -> str:
         """The qualified name, if it begins with something imported."""
-        return self.qualified(node) if dotted(node).partition(".")[0] in self.names.imports else ""
+        return self.qualified(node) if self.names.is_imported(dotted(node)) else ""
 
     def own_name(self, node: Expression) -> str:
         """The last name, or what it was called before `import ... as`."""
@@ -90,7 +89,7 @@ class Module:
     def _is_local(self, name: cst.Name) -> bool:
         """A fallback for a failed import, such as `requests = None`, leaves it the import."""
         found = [each for each in self.bindings.visible(name) if each.how is not How.GROWN]
-        if name.value in self.names.imports:
+        if self.names.is_imported(name.value):
             return any(self.function_of(each.node) for each in found)
         return bool(found)
 
@@ -118,7 +117,7 @@ def remembered(
 @remembered(())
 def assigned(module: Module, name: str) -> tuple[Expression, ...]:
     """All that is assigned to a global or class attribute. The nodes are not in the tree."""
-    return tuple(_translated(value) for value in module.names.values.get(name, ()))
+    return tuple(map(_parsed, module.names.code_assigned_to(name)))
 
 
 @remembered(())
@@ -154,9 +153,11 @@ def _plain_value(binding: Binding) -> Expression:
     return binding.value if binding.how is How.VALUE and binding.value else UNKNOWN
 
 
-def _translated(value: ast.expr | None) -> Expression:
+def _parsed(code: str) -> Expression:
+    if not code:
+        return UNKNOWN
     try:
-        line = parse_module(f"({ast.unparse(value) if value else '...'})").body[0]
-    except (RejectedError, LimitError, ValueError):
+        line = parse_module(f"({code})").body[0]
+    except (RejectedError, LimitError):
         return UNKNOWN
     return cst.ensure_type(cst.ensure_type(line, cst.SimpleStatementLine).body[0], cst.Expr).value
