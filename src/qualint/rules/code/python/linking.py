@@ -18,6 +18,7 @@ from qualint.rules.code.python.facts import (
     Route,
     Suspect,
 )
+from qualint.rules.code.python.importing import ModuleIndex
 from qualint.rules.code.python.library import Found, Library
 from qualint.rules.code.python.vocabulary import STORE_CALL
 from qualint.rules.code.vocabulary import VALIDATOR_NAME, is_configured
@@ -45,24 +46,25 @@ def confirmed_suspects(run: Run, facts: Mapping[str, PythonFacts]) -> Iterator[F
         and (not suspect.needs_route or _last(suspect.function) in routes)
     ]
     if suspects:
-        verdicts = _Judge(run, Library(run), routes).confirmed(suspects)
-        yield from _blamed(run, verdicts, facts)
+        index = ModuleIndex((*run.repository.paths, *run.scope.deleted))
+        verdicts = _Judge(run, Library(run, index), routes).confirmed(suspects)
+        yield from _blamed(run, index, verdicts, facts)
 
 
 def _blamed(
-    run: Run, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
+    run: Run, index: ModuleIndex, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
 ) -> Iterator[Finding]:
     """A changed file answers for a fault in an untouched handler only if the change caused it."""
     untouched = (each for each in verdicts if each.suspect.finding.path not in run.scope)
     doubtful = [each for each in untouched if each.consulted & run.scope.changed]
-    edited, older = _before_the_change(run, doubtful, facts) if doubtful else (set(), [])
+    edited, older = _before_the_change(run, index, doubtful, facts) if doubtful else (set(), [])
     for suspect, consulted, evidence in verdicts:
         involved = consulted if consulted & edited else evidence
         yield replace(suspect.finding, involves=() if suspect in older else tuple(sorted(involved)))
 
 
 def _before_the_change(
-    run: Run, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
+    run: Run, index: ModuleIndex, verdicts: list[_Verdict], facts: Mapping[str, PythonFacts]
 ) -> tuple[set[str], list[Suspect]]:
     """Which of their files the change edits, and which of them stood without those edits."""
     from qualint.rules.code.python.history import former_contents, former_routes
@@ -70,7 +72,7 @@ def _before_the_change(
     consulted = {path for each in verdicts for path in each.consulted}
     before = former_contents(run, consulted & run.scope.changed)
     routes = {path: each.routes for path, each in facts.items()} | former_routes(before)
-    judge = _Judge(run, Library(run, before), _by_handler(routes))
+    judge = _Judge(run, Library(run, index, before), _by_handler(routes))
     affected = [each.suspect for each in verdicts if not each.consulted.isdisjoint(before)]
     return set(before), [each.suspect for each in judge.confirmed(affected)]
 
