@@ -18,6 +18,11 @@ QUALINT = BIN / "qualint"
 NPM_PEERS = ("eslint@9", "@typescript-eslint/parser@8", "typescript@5", "jscpd@4")
 QUICK_REPEATS = 9
 HOOK_FILES = 21
+# What is added to a file before the hook runs. The fault makes every run load libcst.
+EDITS = {
+    "a plain edit": "EDITED = True\n",
+    "a new fault": "def edited():\n    try:\n        work()\n    except Exception:\n        pass\n",
+}
 
 Line = tuple[str, Cost, str]  # what was measured, its cost, and its ratio to a peer
 
@@ -74,7 +79,8 @@ def python_lines(bench: Bench, django: Path) -> Iterator[Line]:
     yield "qualint, empty cache", cold, ratio(cold.cpu, bandit.cpu, "bandit's CPU")
     against = (ratio(warm.cpu, bandit.cpu, "bandit's CPU"), ratio(warm.cpu, ruff.cpu, "ruff's"))
     yield "qualint, nothing changed", warm, ", ".join(against)
-    yield from hook_lines(root)
+    for edit in EDITS:
+        yield from hook_lines(root, edit)
     copies = bench.repository("ten", [(django / "django", f"copy{n}/django") for n in range(10)])
     thorough = Job([BIN / "pylint", "--exit-zero", "--persistent=n", "django"], root)
     ten, pylint = in_turns(1, checking(copies, "code"), thorough)
@@ -82,23 +88,23 @@ def python_lines(bench: Bench, django: Path) -> Iterator[Line]:
     yield "pylint", pylint, ""
 
 
-def hook_lines(root: Path) -> Iterator[Line]:
+def hook_lines(root: Path, edit: str) -> Iterator[Line]:
     """Over a seeded sample of files: the median one and the worst, by their ratio."""
     modules = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
     sample = random.Random(1).sample([m for m in modules if m.stat().st_size], HOOK_FILES)
-    costs = {path.relative_to(root).as_posix(): hook_costs(root, path) for path in sample}
+    costs = {p.relative_to(root).as_posix(): hook_costs(root, p, EDITS[edit]) for p in sample}
     ranked = sorted(costs, key=lambda name: costs[name][1].wall / costs[name][0].wall)
     for label, name in (("median", ranked[HOOK_FILES // 2]), ("worst", ranked[-1])):
         bandit, hook = costs[name]
         yield f"bandit, `{name}`", bandit, ""
         compared = ratio(hook.wall, bandit.wall, "bandit's wall time")
-        yield f"qualint hook, the {label} of {HOOK_FILES} files", hook, compared
+        yield f"qualint hook, {edit}, the {label} file", hook, compared
 
 
-def hook_costs(root: Path, path: Path) -> list[Cost]:
+def hook_costs(root: Path, path: Path, addition: str) -> list[Cost]:
     def stage_an_edit() -> None:
         with path.open("a", encoding="utf-8") as file:
-            file.write("EDITED = True\n")
+            file.write(addition)
         subprocess.run(["git", "add", path], cwd=root, check=True)
 
     hook = Job([QUALINT, "hook", "pre-commit", path], root, stage_an_edit)
