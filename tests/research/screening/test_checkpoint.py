@@ -59,6 +59,11 @@ def test_only_a_yes_is_logged(review, answer, code):
     assert review.screen("run").exit_code == 0
 
 
+def test_a_yes_piped_from_powershell_approves(review):
+    assert review.screen("criteria", *ASK, stdin="\ufeffy\r\n").exit_code == 0
+    assert review.screen("run").exit_code == 0
+
+
 @pytest.mark.parametrize(
     "change",
     [

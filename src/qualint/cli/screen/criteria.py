@@ -7,8 +7,9 @@ import click
 import msgspec
 
 from qualint.cli.options import text_or_json
+from qualint.cli.screen.dialogue import read_line, say, warn
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
-from qualint.cli.screen.text import say, tokens_and_cost, warn
+from qualint.cli.screen.summary import tokens_and_cost
 from qualint.report.terminal import print_json
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.summary import cost_object
@@ -72,7 +73,7 @@ def _record(screening: Screening, flags: Choices, rationale: str) -> None:
 def _ask() -> bool:
     """False if nobody is there to answer. A refusal ends the command."""
     click.echo("Do you approve these sources and criteria? [y/N] ", nl=False)
-    answer = sys.stdin.readline() if sys.stdin else ""
+    answer = read_line()
     if not (answer and sys.stdin.isatty()):
         click.echo()
     if answer and answer.strip().casefold() not in ("y", "yes"):

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from qualint.cli.options import FILE, text_or_json
+from qualint.cli.screen.dialogue import say
 from qualint.cli.screen.options import project_option, question_option
-from qualint.cli.screen.text import say
 from qualint.report.terminal import print_json, progress
 from qualint.research.screening import evaluation
 from qualint.research.screening.layout import Layout

@@ -3,8 +3,9 @@
 import click
 
 from qualint.cli.options import text_or_json
+from qualint.cli.screen.dialogue import warn
 from qualint.cli.screen.options import project_option
-from qualint.cli.screen.text import show_summary, warn
+from qualint.cli.screen.summary import show_summary
 from qualint.report.terminal import print_json
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.files import write_outputs

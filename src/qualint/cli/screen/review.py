@@ -1,20 +1,21 @@
 """`qualint screen review`: a person decides what automation may not."""
 
-import sys
 from typing import Any
 
 import click
 
 from qualint.cli.options import text_or_json
 from qualint.cli.screen.card import show_card
+from qualint.cli.screen.dialogue import read_line, say, warn
 from qualint.cli.screen.options import project_option
-from qualint.cli.screen.text import say, show_summary, warn
+from qualint.cli.screen.summary import show_summary
 from qualint.report.terminal import is_interactive, print_json
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.files import write_outputs
 from qualint.research.screening.output.summary import summarise
 from qualint.research.screening.review.session import QUEUES, Session
 from qualint.research.screening.state import Screened, open_screening
+from qualint.wording import squeezed
 
 _ACTIONS = ("include", "exclude", "skip", "undo", "note", "quit")
 _KEYS = "[i]nclude  [e]xclude  [s]kip  [u]ndo  [n]ote  [q]uit"
@@ -110,9 +111,8 @@ def _ask(keys: str) -> tuple[str, str]:
 def _read_command() -> tuple[str, str]:
     """One key at a terminal. From a pipe, one line: a key or its word, then perhaps a reason."""
     try:
-        line = click.getchar() if is_interactive() else sys.stdin.readline()
+        line = click.getchar() if is_interactive() else read_line()
     except EOFError:
         line = ""
-    # PowerShell begins a pipe with a byte-order mark.
-    word, _, rest = " ".join((line or "quit").lstrip("\ufeff").split()).partition(" ")
+    word, _, rest = squeezed(line or "quit").partition(" ")
     return word.casefold(), rest

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from qualint.cli.options import Amount, text_or_json
+from qualint.cli.screen.dialogue import say, warn
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
-from qualint.cli.screen.text import say, show_summary, tokens_and_cost, warn
+from qualint.cli.screen.summary import show_summary, tokens_and_cost
 from qualint.report.terminal import plain, print_json, progress
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.summary import cost_object, summarise

@@ -1,36 +1,12 @@
 """A screening's summary, for people."""
 
-import sys
-import textwrap
-from collections.abc import Iterable
 from typing import Any
 
-import click
 import msgspec
 
-from qualint.report.terminal import plain, width_of
+from qualint.cli.screen.dialogue import say
 from qualint.research.screening.output.prisma import Flow, method_note, shown
 from qualint.wording import counted
-
-
-def say(*lines: str) -> None:
-    """At a terminal, a long line breaks between words and keeps its indent."""
-    for line in map(plain, lines):
-        if sys.stdout.isatty():
-            indent = " " * (len(line) - len(line.lstrip()))
-            line = textwrap.fill(
-                line,
-                width_of(sys.stdout),
-                subsequent_indent=indent,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-        click.echo(line)
-
-
-def warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        click.echo(f"warning: {plain(message)}", err=True)
 
 
 def tokens_and_cost(cost: dict[str, Any]) -> str:
