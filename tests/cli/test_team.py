@@ -87,3 +87,13 @@ def test_a_damaged_file_of_decisions_is_named_and_kept(repo, text):
         repo.check("team")
     assert repo.run("team", "decide", "4.1", "pass", "--reason", "Distinct.").returncode == 2
     assert repo.read(FILE) == text
+
+
+@pytest.mark.parametrize("spelling", ["./docs/decided.json", "docs\\decided.json"])
+def test_a_commit_of_decisions_is_judged_however_the_setting_spells_their_path(repo, spelling):
+    config = {"qualint.toml": f"[team]\ndecisions = '{spelling}'\n"}
+    repo.write(team_files() | config).commit()
+    repo.run("team", "decide", "4.1", "fail", "--reason", "Both write.")
+    repo.git("add", "docs/decided.json")
+    checks = repo.json("check", "--staged", "--select", "team.4.1")["checks"]
+    assert "decided FAIL" in checks[0]["evidence"]

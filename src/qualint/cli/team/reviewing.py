@@ -1,6 +1,5 @@
 """The MANUAL rows of a project's teams, and the file of decisions on them."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from qualint.rules.team.decisions import (
     evidence_id,
     read_decisions,
 )
-from qualint.rules.team.discovery import find_teams
+from qualint.rules.team.discovery import decisions_path, find_teams
 from qualint.rules.team.item import Doubt
 from qualint.rules.team.reading.team import Team
 from qualint.wording import listed
@@ -52,7 +51,7 @@ class OpenRow:
 class TeamReview:
     def __init__(self, project: Project, folder: str | None, profile: str | None) -> None:
         settings = replace(project.settings, profile=profile or project.settings.profile)
-        self._project, self.file_name = project, posixpath.normpath(settings.team.decisions)
+        self._project, self.file_name = project, decisions_path(settings)
         repository = project.repository_with([], [folder or "."])
         if repository.is_opaque(self.file_name) or Path(self.file_name).anchor:
             raise QualintError(f"team.decisions: `{self.file_name}` is outside the repository.")

@@ -15,6 +15,7 @@ from qualint.rules.team import (
 )
 from qualint.rules.team.checks import TITLES
 from qualint.rules.team.decisions import Decision, read_decisions
+from qualint.rules.team.discovery import decisions_path
 from qualint.rules.team.item import Counted, Doubt, Fault, Item, NotApplicableError
 from qualint.rules.team.reading.team import Team
 from qualint.wording import counted, listed
@@ -67,7 +68,7 @@ def answer(item: Item, team: Team) -> Answer:
 
 
 def judge(team: Team, run: Run) -> Iterator[Result]:
-    decisions = read_decisions(run.repository, run.settings.team.decisions)
+    decisions = read_decisions(run.repository, decisions_path(run.settings))
     paths = [page.path for page in team.all_markdown]
     # When all of a team is named, the run also answers for the files that it lacks.
     causes = (team.scope,) if all(path in run.scope for path in paths) else ()

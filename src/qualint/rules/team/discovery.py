@@ -25,7 +25,7 @@ def find_teams(repository: Repository, settings: Settings, scope: Scope) -> "Ite
     from qualint.rules.team.profile import load_profile
 
     profile = load_profile(settings, repository)
-    inputs = [path for path in (settings.team.decisions, settings.profile) if path]
+    inputs = [path for path in (decisions_path(settings), settings.profile) if path]
     for root in _roots(repository, settings, scope, profile, homes):
         from qualint.rules.team.reading.team import Team
 
@@ -34,12 +34,17 @@ def find_teams(repository: Repository, settings: Settings, scope: Scope) -> "Ite
             yield team
 
 
+def decisions_path(settings: Settings) -> str:
+    """The file of decisions as git names it, however the setting spells it."""
+    return posixpath.normpath(settings.team.decisions.replace("\\", "/"))
+
+
 def _may_have_teams(settings: Settings, scope: Scope, homes: list[str]) -> bool:
     """Decided without the profile, so that a commit of code does not wait for it to load."""
     if settings.profile or settings.team.roots:
         return True
     in_a_team = (path.endswith(".md") or ".claude" in path for path in scope.changed)
-    return bool(homes) and (scope.touches(settings.team.decisions) or any(in_a_team))
+    return bool(homes) and (scope.touches(decisions_path(settings)) or any(in_a_team))
 
 
 def _homes(repository: Repository) -> list[str]:
