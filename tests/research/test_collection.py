@@ -1,8 +1,10 @@
 import json
+import os
 
 import pytest
 
 from qualint.parsing.schemas import SchemaChecker, bundled_schema
+from qualint.research.library import files_below
 from qualint.research.quality import rubric
 from qualint.research.roles import Roles
 from qualint.research.validation import SCHEMA
@@ -85,3 +87,17 @@ def test_the_schema_and_the_rubric_have_the_same_words():
         }
     assert words(schema["$defs"]["downgrade"]) == set(rubric.DOWNGRADE_STEPS)
     assert set(rubric.DOWNGRADES) < set(blocks["grade"])
+
+
+def test_a_named_folder_leaves_out_git_and_tells_what_cannot_be_listed(repo, monkeypatch, caplog):
+    repo.write({"a.ris": "", "shut/b.ris": "", "sub/c.ris": ""})
+    scandir = os.scandir
+
+    def refusing(folder):
+        if folder == repo.root / "shut":
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert files_below(repo.root) == [repo.root / "a.ris", repo.root / "sub/c.ris"]
+    assert "shut cannot be listed" in caplog.text

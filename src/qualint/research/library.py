@@ -19,6 +19,7 @@ from qualint.research.record import Problem
 from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
 from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
+from qualint.workspace.walk import walk
 
 Item = TypeVar("Item")
 
@@ -68,7 +69,7 @@ class Selection:
 
     sources: list[Source]
     files: dict[str, SourceFile]  # theirs, and those asked for that did not parse
-    not_found: list[str]
+    not_found: dict[str, list[str]]  # arguments that give no source, each with its files
     # The project's own, and those that were named.
     all_sources: list[Source]
     all_files: dict[str, SourceFile]
@@ -96,7 +97,7 @@ def select(
     reader.save()
     sources = collect(files)
     if not arguments:
-        return Selection(sources, files, [], sources, files)
+        return Selection(sources, files, {}, sources, files)
     return _chosen(named, sources, files)
 
 
@@ -107,14 +108,14 @@ def _chosen(
     broken = _index(_broken_files(files))
     chosen: dict[str, Source] = {}
     paths: list[str] = []
-    not_found = []
+    not_found = {}
     for argument, its_files in named.items():
         keys = _keys_of_argument(argument, its_files)
         found, faulty = _under(keys, by_key), _under(keys, broken)
         chosen |= {source.id: source for source in found}
         paths += [*its_files, *faulty, *(path for source in found for path in source.paths)]
         if not found and not faulty:
-            not_found.append(argument)
+            not_found[argument] = its_files
     return Selection(list(chosen.values()), {p: files[p] for p in paths}, not_found, sources, files)
 
 
@@ -153,10 +154,13 @@ def _files_at(argument: str, root: Path) -> list[str]:
     if not argument or not os.path.exists(argument):  # noqa: PTH110 (never raises)
         return []
     place = Path(os.path.realpath(argument))
-    files = _files_below(place) if place.is_dir() else [place]
+    files = [place]
+    if place.is_dir():
+        files = [file for file in files_below(place) if may_hold_sources(file.name)]
     paths = (name_in(root, file) for file in files)
     return [path for path in paths if not path.startswith(f"{REPORTS_FOLDER}/")]
 
 
-def _files_below(folder: Path) -> list[Path]:
-    return sorted(f for f in folder.rglob("*") if may_hold_sources(f.name) and f.is_file())
+def files_below(folder: Path) -> list[Path]:
+    """What a folder on the command line stands for. Ignored files count too."""
+    return sorted(filter(Path.is_file, (folder / path for path in walk(folder, ""))))

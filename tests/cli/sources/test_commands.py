@@ -80,6 +80,8 @@ def test_an_export_can_be_named_and_a_broken_entry_is_not_lost(repo):
     [
         ({}, ["REF-11"], "There is no source `REF-11`."),
         ({"notes.md": "Hello"}, ["notes.md"], "notes.md holds no source"),
+        ({"a.csv": "name\nA\n"}, ["./a.csv"], "./a.csv holds no source: it has no title column"),
+        ({"in/a.md": "A", "in/b.md": "B"}, ["in"], "in holds no source"),
         ({}, [], "or give --all"),
         ({"qualint.toml": "[sources.dimension_weights]\nauthority = 0.9"}, ["--all"], "sum to 1"),
         ({"qualint.toml": "[sources]\nvenue_rankings = ['core.csv']"}, ["--all"], "core.csv"),

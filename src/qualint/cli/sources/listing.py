@@ -9,6 +9,7 @@ from qualint.cli.options import text_or_json
 from qualint.errors import UnreadableFileError
 from qualint.report.terminal import console, plain, print_json, table
 from qualint.research.formats import read_records
+from qualint.research.library import files_below
 from qualint.research.record import Problem, Reading, Record
 from qualint.wording import counted, listed
 from qualint.workspace.files import read_file
@@ -40,10 +41,7 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
 
 
 def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = (file for file in path.rglob("*") if ".git" not in file.relative_to(path).parts)
-    return sorted(file for file in found if file.is_file())
+    return files_below(path) if path.is_dir() else [path]
 
 
 def _read(path: Path) -> Reading:

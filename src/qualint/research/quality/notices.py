@@ -27,18 +27,20 @@ class Notice(Struct, frozen=True):
 
 
 def not_found(selection: Selection) -> Iterator[Notice]:
-    for argument in selection.not_found:
-        skipped = [
-            file.skipped for path, file in selection.files.items() if path.endswith(argument)
-        ]
-        # REF-24 is another work than REF-25, and no misspelling of it.
-        names = (one.id for one in selection.all_sources if _numbers(one.id) == _numbers(argument))
-        hint = did_you_mean(argument, names)
-        message = f"There is no source `{argument}`.{hint}"
-        if skipped:
-            message = f"{argument} holds no source: {skipped[0] or 'it has no record'}."
+    for argument, paths in selection.not_found.items():
+        if paths:
+            cause = selection.files[paths[0]].skipped if len(paths) == 1 else None
+            message = f"{argument} holds no source: {cause or 'it has no record'}."
+        else:
+            message = f"There is no source `{argument}`.{_nearest_id(argument, selection)}"
         remedy = f"Document it first, in {SOURCES_FOLDER}/, or name a file that holds it."
         yield Notice("QUALITY_SOURCE_NOT_FOUND", "error", argument, message, remedy, (), False)
+
+
+def _nearest_id(argument: str, selection: Selection) -> str:
+    # REF-24 is another work than REF-25, and no misspelling of it.
+    names = (one.id for one in selection.all_sources if _numbers(one.id) == _numbers(argument))
+    return did_you_mean(argument, names)
 
 
 def _numbers(name: str) -> list[str]:
