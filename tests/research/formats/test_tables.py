@@ -83,6 +83,11 @@ def test_web_of_science_has_no_quoting():
     assert faults(reading) == [("malformed-entry", 4)]
 
 
+def test_web_of_science_as_a_spreadsheet_saves_it():
+    record = only("a.txt", 'PT\tAU\tTI\nJ\t"One, A; Two, B"\t"Tides, or ""drift"""\n')
+    assert (record.author_names, record.title) == (["One, A", "Two, B"], 'Tides, or "drift"')
+
+
 def test_one_column_keeps_its_commas():
     assert titles(read("a.csv", 'title\nA, b\n"C, d"\n')) == ["A, b", "C, d"]
 

@@ -1,5 +1,6 @@
 """A table's rows as records, whether it was CSV, TSV or a worksheet."""
 
+import re
 from collections.abc import Iterable
 from itertools import zip_longest
 
@@ -13,6 +14,7 @@ from qualint.research.record import Format, Problem, ProblemKind, Reading
 
 NO_TITLE_COLUMN = "it has no title column (such as `Title` or `Article Title`)"
 _EMPTY_CELLS = frozenset({"NA", "nan", "NaN", "#N/A"})  # as R, pandas and Excel write them
+_QUOTED_NAMES = re.compile(r'"[^",]*,[^"]*"')
 
 
 def read(path: str, text: str, header: Header) -> Reading:
@@ -22,9 +24,20 @@ def read(path: str, text: str, header: Header) -> Reading:
         origin = Format.WOS_TAB
     # With one column there is no delimiter, and a comma in a title is text.
     delimiter = header.delimiter if len(layout.header) > 1 else "\0"
-    quoting = origin is not Format.WOS_TAB or text.startswith('"', header.start)
+    quoting = origin is not Format.WOS_TAB or _was_saved_again(text, header)
     rows = Rows(text, delimiter, quoting=quoting).after(header.end, len(layout.header))
     return read_rows(path, origin, layout, rows)
+
+
+def _was_saved_again(text: str, header: Header) -> bool:
+    """Web of Science quotes no cell. A spreadsheet quotes those with a comma, as authors have."""
+    places = header.layout.places
+    authors = [
+        index for name in header.layout.keys["author_list"] for index in places.get(name, ())
+    ]
+    rows = Rows(text, header.delimiter, quoting=False).after(header.end, len(header.layout.header))
+    cells = (row.cells[index] for row in rows for index in authors if index < len(row.cells))
+    return text.startswith('"', header.start) or any(map(_QUOTED_NAMES.fullmatch, cells))
 
 
 def read_rows(path: str, origin: Format, layout: Layout, rows: Iterable[Row]) -> Reading:
