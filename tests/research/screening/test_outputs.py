@@ -64,6 +64,8 @@ def test_deduplicated_csv_is_taken_as_it_is(review):
     flow = review.json("run")["prisma"]
     assert flow["identified_by_source"] == {"arxiv": 2, "eric": 0, "openalex": 1}
     assert flow["duplicates_removed"] == 1
+    review.repo.write({"data/01_identification/eric_results.csv": "title\r\n".encode("utf-16")})
+    assert review.json("run")["prisma"]["identified_by_source"]["eric"] == 0
 
 
 def test_every_unreadable_export_is_named(review):

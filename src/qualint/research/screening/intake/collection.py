@@ -14,7 +14,7 @@ from qualint.research.screening.intake.duplicates import Match, deduplicate
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.layout import Layout
 from qualint.wording import listed
-from qualint.workspace.files import name_in, read_file
+from qualint.workspace.files import name_in, read_file, read_text
 
 # In a project's folder, a file with such a name must be readable.
 _EXPORT_NAME = re.compile(r".*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
@@ -174,4 +174,4 @@ def _count_results(path: Path) -> int:
 
 def _found_nothing(path: Path) -> bool:
     """ScholaRAG leaves a file with at most a header for a search with no results."""
-    return path.name.endswith(_SEARCH_RESULTS) and len(read_file(path).strip().splitlines()) <= 1
+    return path.name.endswith(_SEARCH_RESULTS) and "\n" not in read_text(path).strip()
