@@ -32,6 +32,12 @@ def test_the_baseline_makes_today_pass_and_is_not_rewritten(repo):
     assert repo.run("check").returncode == 1
 
 
+@pytest.mark.parametrize(("flags", "written"), [("-y", True), ("-y --no-baseline", False)])
+def test_yes_does_not_overrule_a_refusal_of_the_baseline(repo, flags, written):
+    assert repo.write({"a.py": swallowing()}).run("init", *flags.split()).returncode == 0
+    assert (repo.root / "qualint-baseline.jsonl").exists() is written
+
+
 @pytest.mark.parametrize(
     "text",
     [

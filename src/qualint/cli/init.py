@@ -25,18 +25,20 @@ from qualint.wording import counted
 )
 @click.option("--repo", metavar="URL", help="The git URL that pre-commit installs qualint from.")
 @click.option("--rev", metavar="REF", help="The tag or commit of --repo.")
-@click.option("-y", "--yes", is_flag=True, help="The same as --baseline.")
+@click.option("-y", "--yes", is_flag=True, help="Record a baseline, unless --no-baseline is given.")
 def command(wants_baseline: bool | None, repo: str | None, rev: str | None, yes: bool) -> None:
     """Set up config, the commit hook and a baseline. What is already there stays."""
     if bool(repo) != bool(rev):
         raise click.UsageError("--repo and --rev go together.")
+    if yes and wants_baseline is None:
+        wants_baseline = True
     project = open_project()
     _set_up_config(project)
     if project.in_git:
         _set_up_hook(project, (repo, rev) if repo and rev else installed_from())
     else:
         click.echo("This is not a git repository, so no hook was added.")
-    _offer_baseline(open_project(), yes or wants_baseline)
+    _offer_baseline(open_project(), wants_baseline)
     if project.in_git:
         click.echo("Next: commit these files, and run `pre-commit install` in each clone.")
 
