@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from qualint.parsing.document import path_label
 from qualint.parsing.schemas import SchemaChecker, bundled_schema
-from qualint.research.formats.values import is_absent
+from qualint.research.formats.values import TRUTHS, is_absent, truth
 from qualint.research.quality import rubric
 from qualint.research.record import Record
 from qualint.wording import nearest
@@ -17,7 +17,6 @@ from qualint.wording import nearest
 SCHEMA = "source-metadata.schema.json"
 
 _BLOCKS = ("appraisal", "grade")
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class SchemaFault(Struct, frozen=True):
@@ -68,13 +67,13 @@ def _misspelt_keys(record: Record, name: str, block: Mapping[str, str]) -> Itera
 
 def _as_boolean(word: str) -> str:
     """People write `yes`, which YAML 1.1 took for true."""
-    value = _BOOLEANS.get(word.lower())
+    value = truth(word)
     return word if value is None else str(value).lower()
 
 
 def _typed(word: str) -> str | bool | float:
     number = rubric.number(word)
-    return _BOOLEANS.get(word, rubric.fold(word)) if number is None else number
+    return TRUTHS.get(word, rubric.fold(word)) if number is None else number
 
 
 def _nested(block: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,7 @@ def graded(design, **factors):
         ("rct", {"risk_of_bias": "none", "inconsistency": False, "imprecision": "low"}, "High"),
         ("cohort", {"risk_of_bias": "moderate"}, "Very Low"),
         ("cohort", {"large_effect": True}, "Moderate"),
+        ("cohort", {"large_effect": "On", "imprecision": "off"}, "Moderate"),
         ("cohort", {"large_effect": "very_large", "dose_response": "yes"}, "High"),
         ("cohort", {"large_effect": True, "imprecision": "serious"}, "Very Low"),
         ("case-series", {"large_effect": True}, "Very Low"),

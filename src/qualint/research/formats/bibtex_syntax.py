@@ -1,10 +1,10 @@
 """BibTeX's grammar. An entry is broken only if neither BibTeX nor biber would take it."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from qualint.parsing.document import Lines
 from qualint.research.formats.values import Value
 
 # Only ASCII white space parts tokens: BibTeX takes a no-break space for a letter.
@@ -56,7 +56,7 @@ class Scanner:
         self._text = text
         self._at = 0
         self._last_value = 0
-        self._line_ends = [end.start() for end in re.finditer("\n", text)]
+        self._lines = Lines(text)
         self._closers = _match_braces(text)
         self._macros: dict[str, str] = {}
         self._allowance = _MOST_EXPANSION * len(text) + 1_000_000
@@ -221,7 +221,7 @@ class Scanner:
         self._at += 1
 
     def _line(self, position: int) -> int:
-        return bisect_left(self._line_ends, position) + 1
+        return self._lines.position(position)[0]
 
 
 def _match_braces(text: str) -> dict[int, int]:
