@@ -196,3 +196,10 @@ def test_the_reviews_own_settings_apply_from_another_folder(review, provider):
     review.approved("--project", "mine", "data/01_identification/deduplicated.csv")
     assert "cost limit" in review.screen("run", "--project", "mine").stderr
     assert provider.seen == []
+
+
+@pytest.mark.parametrize("gap", ["", "\xa0"], ids=["none", "no-break"])
+def test_a_threshold_with_no_space_after_its_colon_is_not_passed_over(review, gap):
+    config = f"project: ours\nai_prisma_rubric:\n  score_threshold:\n    auto_include:{gap}30\n"
+    review.repo.write({"config.yaml": config})
+    assert "`auto_include:` needs a plain space" in review.refusal("criteria", *ASK)

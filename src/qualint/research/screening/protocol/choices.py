@@ -96,12 +96,18 @@ class _Config:
     def get(self, kind: Any, *names: str) -> Any:
         """The value of the first dotted name that has one."""
         for name in names:
-            value = self._data
-            for key in name.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-            if value not in (None, ""):
+            if (value := self._at(name)) not in (None, ""):
                 return self._checked(name, value, kind)
         return None
+
+    def _at(self, name: str) -> Any:
+        value = self._data
+        for key in name.split("."):
+            # YAML takes `key:30` for text, and the default would then apply unseen.
+            if isinstance(value, str) and f" {key}:" in f" {value}":
+                raise UnreadableFileError(self._path, f"`{key}:` needs a plain space after it")
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
     def _checked(self, name: str, value: Any, kind: Any) -> Any:
         if kind is Validation and isinstance(value, dict):
