@@ -31,12 +31,10 @@ def read(path: str, text: str, header: Header) -> Reading:
 
 def _was_saved_again(text: str, header: Header) -> bool:
     """Web of Science quotes no cell. A spreadsheet quotes those with a comma, as authors have."""
-    places = header.layout.places
-    authors = [
-        index for name in header.layout.keys["author_list"] for index in places.get(name, ())
-    ]
-    rows = Rows(text, header.delimiter, quoting=False).after(header.end, len(header.layout.header))
-    cells = (row.cells[index] for row in rows for index in authors if index < len(row.cells))
+    layout = header.layout
+    authors = [at for name in layout.keys["author_list"] for at in layout.places.get(name, ())]
+    rows = Rows(text, header.delimiter, quoting=False).after(header.end, len(layout.header))
+    cells = (row.cells[at] for row in rows for at in authors if at < len(row.cells))
     return text.startswith('"', header.start) or any(map(_QUOTED_NAMES.fullmatch, cells))
 
 
