@@ -112,6 +112,20 @@ def test_a_closed_pipe_is_quiet(repo):
     assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@pytest.mark.parametrize(("platform", "status"), [("win32", 141), ("linux", 2)])
+def test_a_closed_pipe_is_known_by_the_error_that_windows_gives(repo, platform, status):
+    script = f"""
+import errno, sys
+from qualint.cli import main
+def write_to_a_closed_pipe(_arguments):
+    sys.platform = {platform!r}
+    raise OSError(errno.EINVAL, "Invalid argument")
+main._invoke = write_to_a_closed_pipe
+main.main()
+"""
+    assert repo.call(sys.executable, "-c", script).returncode == status
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
 def test_a_full_disk_is_named(repo):
     done = repo.write({"a.py": CLEAN}).run("check", "--output", "/dev/full")

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every failure into a message and a status."""
 
+import errno
 import gc
 import os
 import sys
@@ -108,7 +109,7 @@ def _status_for(error: BaseException) -> int | str | None:
         case KeyboardInterrupt() | click.Abort():
             click.echo("\nqualint: interrupted", err=True)
             return INTERRUPTED
-        case BrokenPipeError():
+        case OSError() if _is_closed_pipe(error):
             _drop_unwritten_output()
             return PIPE_CLOSED
         case click.ClickException():
@@ -116,6 +117,12 @@ def _status_for(error: BaseException) -> int | str | None:
         case _:
             _complain(error)
     return COULD_NOT_RUN
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument."""
+    is_refused_write = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_refused_write)
 
 
 def _complain(error: BaseException) -> None:
