@@ -17,6 +17,8 @@ FORMS = [
         ({"type": "array"}, "x", "`a` must be a list, but is the text `x`."),
         ({"anyOf": [{"type": "string"}, {"type": "array"}]}, 3, "must be text or a list"),
         ({"enum": ["opus", "haiku"]}, "opsu", "Did you mean `opus`?"),
+        ({"enum": [1]}, "1", "is `1`, but of the wrong type. Remove its quotes."),
+        ({"enum": ["1"]}, 1, "is `1`, but of the wrong type. Put it in quotes."),
         ({"required": ["name"]}, {"nmae": 1}, "lacks `name`. Did you mean `name` instead of"),
         ({"properties": {"name": {}}, "additionalProperties": False}, {"nam": 1}, "mean `name`?"),
         ({"maxLength": 2}, "abc", "at most 2 characters, but has 3"),

@@ -230,6 +230,10 @@ def _type_demand(types: list[str], value: Any) -> str:
 
 
 def _choice_demand(choices: list[Any], value: Any) -> str:
+    is_text = isinstance(value, str)
+    if shown(value) in (shown(each) for each in choices if isinstance(each, str) != is_text):
+        advice = "Remove its quotes." if is_text else "Put it in quotes."
+        return f"is {shown(value)}, but of the wrong type. {advice}"
     words = [choice for choice in choices if isinstance(choice, str)]
     hint = did_you_mean(value[:_LONGEST_WORD], words) if isinstance(value, str) else ""
     if len(choices) > _MOST_CHOICES_SHOWN:
