@@ -56,6 +56,9 @@ def test_near_misses(name, meant):
         (agent("disallowed-tools: Bash"), ["lost-tool-limit"]),
         (agent("tools: Read", "allowed-tools: Read"), ["ignored-field?"]),
         (agent("max_turns: 3", "owner: docs"), ["ignored-field?"]),
+        (skill("alwaysApply: false", "tools: []"), []),
+        (skill("alwaysApply: true", "user_invocable: false"), ["ignored-field?"] * 2),
+        (agent("user-invocable: false"), ["ignored-field?"]),
         (settings(permission={}), ["ignored-field?"]),
         (agent("tools: WebFetc"), ["unknown-tool"]),
         (agent("tools: Teleport"), ["unknown-tool?"]),
@@ -123,6 +126,11 @@ def test_permission_rules(repo, key, rule, expected):
 )
 def test_matchers(repo, matcher, expected):
     assert verdicts(repo, hook("PreToolUse", matcher)) == expected
+
+
+def test_a_matcher_of_all_servers_gets_a_working_suggestion(repo):
+    (finding,) = repo.write(hook("PreToolUse", "mcp__")).check("agents").findings
+    assert finding.message.endswith("Did you mean `mcp__.*`?")
 
 
 def test_config_adds_names(repo):

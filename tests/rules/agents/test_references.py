@@ -51,12 +51,37 @@ OPS = {**plugin(), **agent(path="agents/r.md"), **agent("name: deep", path="agen
         ("Its body says:\n\n> Read `references/gone.md`.", ["dead-path?"]),
         ("> **Note:** read `references/gone.md`.", PATH),
         ("Open `templates/gone.md`.", ["dead-path?"]),
-        ("See the other skill's `references/shared.md`.", ["dead-path?"]),
+        ("See `references/shared.md`.", ["dead-path?"]),
+        ("See the other skill's `references/shared.md`.", []),
         ("**Bad:** see `references/gone.md`", []),
         ("If one is present, read `references/gone.md`.", []),
         ("Read `assets/a.csv`.\n\nFirst generate `assets/a.csv`.", []),
         ("Read `docs/plan.md`, `references/` and `${CLAUDE_PLUGIN_ROOT}/a.md`.", []),
         ("Read @gone.md", ["dead-import?"]),
+        ('Link like this: "See [the plan](gone.md)."', ["dead-link?"]),
+        ("Write “Read `references/gone.md`.” there.", ["dead-path?"]),
+        ('For "drafts", see [the plan](gone.md) and "notes".', LINK),
+        ("## Output\n\n### Index\n\n- [a](./gone.md)", ["dead-link?"]),
+        ("## Output\n\nSee [a](gone.md).\n\n- [b](templates/gone.md)", LINK * 2),
+        ("## Output\n\nA page.\n\n## Steps\n\n- [a](gone.md)", LINK),
+        ("# [Product] pages\n\n- [a](gone.md)", ["dead-link?"]),
+        ("See `references/Steps.md` (the plan) and this skill's `references/gone.md`.", PATH),
+        ("The first run used `references/gone.md`.", ["dead-path?"]),
+        ("See the ops plugin's `references/gone.md`.", ["dead-path?"]),
+        ("Run the tests (they replace `references/gone.md`).", ["dead-path?"]),
+        ("Run all that the team has come to need since `references/gone.md`.", ["dead-path?"]),
+        ("Start paths with `${CLAUDE_SKILL_DIR}`: `${CLAUDE_SKILL_DIR}/gone.md`.", []),
+        ("`${CLAUDE_SKILL_DIR}` is this folder. Read `${CLAUDE_SKILL_DIR}/gone.md`.", PATH),
+        ("Save it to [a](./a.md).\n\n- [b](b.md)\n- [c](docs/c.md)", ["dead-link?", *LINK]),
+        ("Write it according to [the guide](gone.md).", LINK),
+        ("Ask the linter; see its `references/gone.md`.", ["dead-path?"]),
+        ("Read `references/gone.md` of the `audit` skill.", ["dead-path?"]),
+        ("Name a plan, e.g. @gone.md", []),
+        ("Read `references/xxx.md`, `skills/X/SKILL.md` and `skills/skill-name/SKILL.md`.", []),
+        ("**Wrong:** see `references/gone.md`\n\n❌ `references/gone.md`", []),
+        ("Moved from `references/gone.md`.", []),
+        ("That part was removed, so read `references/gone.md`.", PATH),
+        ("`templates/gone.md` and `references/shared.md`", []),
     ],
 )
 def test_links_and_paths_in_a_skill(repo, body, expected):
@@ -84,6 +109,17 @@ def test_links_and_paths_in_a_skill(repo, body, expected):
         ("@CLAUDE.md @.github/notes.md @docs/a.md", ["dead-import?"]),
         ("subagent_type: ops-reviewer", ["unresolved-name?"]),
         ('subagent_type: "ops:<name>", subagent_type="ops:" + x, subagent_type: string', []),
+        ("Skill(ops:step-NAME)", []),
+        ("Some type /ops:gone. It no longer exists.", []),
+        ("Run `/ops:gone` (if available).", []),
+        ("If the report exists, run /ops:gone.", NAME),
+        ("/ops:one /ops:two /ops:three", NAME * 3),
+        ("/ops:one /ops:two /ops:three /ops:Go", ["unresolved-name?"] * 3 + NAME),
+        ("The old `/ops:gone` has been removed.", []),
+        ("❌ `/ops:gone`\n\n**Wrong:**\n```\nTask(\n  subagent_type: ops:gone\n```", []),
+        ("```\nsubagent_type: ops:old  # WRONG\nsubagent_type: ops:gone\n```", NAME),
+        ("subagent_type: scout\n\nsubagent_type: scout", ["unresolved-name?"]),
+        ("/ops:gone\n\n/ops:gone", NAME * 2),
         ("/ops:gone-* and a/ops:gone and /far:gone\n\n```\n/ops:gone\n```", []),
     ],
 )
@@ -97,7 +133,13 @@ def test_references_in_a_plugins_command(repo, body, expected):
         (f"{SKILL_FOLDER}/CHANGELOG.md", ["dead-link?"]),
         (f"{SKILL_FOLDER}/expected_outputs/report.md", ["dead-link?"]),
         (".claude/commands/templates/page.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/references/example-report.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/references/report-template.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/evals/runs.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/references/templates/site/page.md", ["dead-link?"]),
+        (".claude/commands/page.template.md", ["dead-link?"]),
         (".claude/commands/sample-data.md", LINK + PATH),
+        (".claude/commands/mail-template.md", LINK + PATH),
     ],
 )
 def test_templates_samples_and_changelogs_do_not_block(repo, path, expected):
@@ -127,6 +169,75 @@ def test_a_link_to_one_file_does_not_make_its_folder_a_skill(repo):
 def test_a_dead_link_suggests_its_namesake(repo):
     repo.write({**NEIGHBOURS, **skill(body="[a](tag.sh)")})
     assert [f.help for f in repo.check("agents").findings] == ["Did you mean `scripts/tag.sh`?"]
+
+
+@pytest.mark.parametrize(
+    ("target", "is_suggested"), [("../gone/SKILL.md", False), ("release/SKILL.md", True)]
+)
+def test_a_skill_file_is_suggested_only_for_its_own_folder(repo, target, is_suggested):
+    repo.write({**skill(), f"{SKILL_FOLDER}/references/a.md": f"[a]({target})\n"})
+    (finding,) = repo.check("agents").findings
+    assert finding.help.startswith("Did you mean") == is_suggested
+
+
+@pytest.mark.parametrize(
+    ("lines", "dead"),
+    [
+        (["```md", "```sh", "```", "[a](a.md)", "```"], []),
+        (["```md", "```sh", "```", "[a]: ./a.md", "```"], []),
+        (["````md", "```sh", "````", "Read `references/a.md`.", "````"], []),
+        (["[a](a.md)", "```md", "```sh", "```", "[b](b.md)", "```"], [1]),
+        (["````md", "```sh", "```", "````", "[a](a.md)"], [5]),
+        (["```sh", "left open", "```py", "```", "[a](a.md)"], [5]),
+        (["~~~md", "```sh", "~~~", "[a](a.md)", "```", "```"], [4]),
+    ],
+    ids=["link", "definition", "long-close", "before", "well-nested", "unclosed", "other-mark"],
+)
+def test_a_sample_page_runs_on_past_a_fence_within_it(repo, lines, dead):
+    page = f"{SKILL_FOLDER}/guide.md"
+    found = located(repo, skill(), {page: "\n".join(lines) + "\n"})
+    assert found == [("dead-link", f"{page}:{line}") for line in dead]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("Run /ops:spec.plan.", []),
+        ("Skill(ops:spec.plan) and /ops:spec.<step>", []),
+        ("Run /ops:spec.gone", NAME),
+        ("Skill(ops:spec.gone)", NAME),
+    ],
+)
+def test_a_name_may_hold_a_dot(repo, call, expected):
+    assert verdicts(repo, plugin(), {"commands/spec.plan.md": call + "\n"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (skill_at("skills/group/tidy"), ["misplaced-skill?", "unresolved-name?"]),
+        ({"skills/tidy/skill.md": NOTES}, ["misplaced-skill", "unresolved-name?"]),
+        (skill_at("skills/group/other"), ["misplaced-skill?", "unresolved-name"]),
+        (plugin(skills="../skills"), ["manifest-path-form"]),
+    ],
+)
+def test_a_caller_is_not_blamed_for_a_fault_of_what_it_calls(repo, files, expected):
+    assert sorted(verdicts(repo, plugin(), files, command("/ops:tidy"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({f"{SKILL_FOLDER}/a.md": "```\nsubagent_type: scout\n```\n"}, []),
+        ({f"{SKILL_FOLDER}/a.md": "```\nsubagent_type: reviewr\n```\n"}, NAME),
+        ({f"{SKILL_FOLDER}/a.md": "subagent_type: scout\n"}, ["unresolved-name?"]),
+        ({f"{SKILL_FOLDER}/CHANGELOG.md": "subagent_type: reviewr\n"}, []),
+        (json_file(".claude/settings.local.json", {"agent": "scout"}), []),
+        (settings(agent="scout"), ["unresolved-name?"]),
+    ],
+)
+def test_names_in_samples_and_personal_settings(repo, files, expected):
+    assert verdicts(repo, skill(), agent(), files) == expected
 
 
 def test_a_root_skill_owns_only_the_folders_that_it_uses(repo):

@@ -61,6 +61,27 @@ def test_a_failed_repair_blames_the_line_at_fault(repo):
     assert located(repo, {AGENT_FILE: text}) == [("broken-frontmatter", f"{AGENT_FILE}:5")]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("skills/a/SKILL.md", "Notes.\n", "missing-agent-field"),
+        ("web/.agents/skills/a/SKILL.md", "Notes.\n", "missing-agent-field"),
+        ("docs/fr/a/SKILL.md", "Notes.\n", "missing-agent-field?"),
+        ("docs/fr/a/SKILL.md", markdown("name: a"), "missing-agent-field"),
+    ],
+    ids=["collection", "hidden", "deep", "deep-with-fields"],
+)
+def test_a_skill_file_off_the_usual_paths_may_be_only_notes(repo, path, text, expected):
+    assert verdicts(repo, {path: text}) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("_template", []), ("new.template", []), ("templater", ["agent-schema"])]
+)
+def test_a_blank_form_has_no_types(repo, name, expected):
+    assert verdicts(repo, agent("name: [name]", path=f".claude/agents/{name}.md")) == expected
+
+
 def test_a_no_break_space_is_named(repo):
     (finding,) = repo.write(agent("model:\xa0opus")).check("agents").findings
     assert "no-break space" in finding.message

@@ -70,6 +70,7 @@ def add_project(layout: Layout, tree: Tree) -> None:
 
 
 def add_plugin(layout: Layout, tree: Tree) -> None:
+    tree.is_unread |= any(map(_leads_out, _all_listed(tree)))
     for field, kind in (("agents", Kind.PLUGIN_AGENT), ("commands", Kind.COMMAND)):
         if not _replaces_default(tree, field):
             _add_markdown(layout, tree, join(tree.root, field), kind)
@@ -145,8 +146,16 @@ def _claim_json(layout: Layout, path: str, kind: Kind, tree: Tree) -> None:
 
 
 def _listed(tree: Tree, field: str) -> Iterator[ListedPath]:
-    paths = (path for _, manifest in tree.manifests for path in manifest.paths)
-    return (path for path in paths if path.field == field and ".." not in path.path.split("/"))
+    return (path for path in _all_listed(tree) if path.field == field and not _leads_out(path))
+
+
+def _all_listed(tree: Tree) -> Iterator[ListedPath]:
+    return (path for _, manifest in tree.manifests for path in manifest.paths)
+
+
+def _leads_out(listed: ListedPath) -> bool:
+    """The client refuses a manifest with such a path."""
+    return ".." in listed.path.split("/")
 
 
 def _paths(tree: Tree, field: str, default: str) -> list[str]:

@@ -44,6 +44,7 @@ class NameUse(Struct, frozen=True, array_like=True):
     name: str
     line: int
     column: int
+    is_in_code: bool = False  # a fenced or indented block
 
 
 class Script(Struct, frozen=True, array_like=True):

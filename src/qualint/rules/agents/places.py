@@ -15,8 +15,10 @@ MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 SKILL_MATERIAL = words("assets templates examples")
 _SAMPLE_FOLDERS = words("node_modules vendor fixtures testdata test tests")
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
-_ILLUSTRATION_FOLDERS = words("templates samples expected expected_outputs expected-outputs")
-_ILLUSTRATION_NAMES = ("CHANGELOG.", "sample-", "sample_")
+_ILLUSTRATION_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
+_ILLUSTRATION_NAME = re.compile(r"CHANGELOG\.|(?:sample|example)[-_]|.*[-_]template\.md")
+# `email-template.md` may be a working command, so the word must be set apart.
+_BLANK_FORM = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
 _PORTABLE_HOME = re.compile(r"(?:^|/)\.(?:agents|codex|github|cursor)/skills/")
 
 
@@ -38,9 +40,17 @@ def is_skill_material(repository: Repository, path: str) -> bool:
 def is_illustration(file: AgentFile) -> bool:
     """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
     inner = file.path.removeprefix(f"{file.skill}/")
-    if file.kind is Kind.SUPPORTING and posixpath.basename(inner).startswith(_ILLUSTRATION_NAMES):
+    if is_blank_form(file.path):
         return True
-    return file.kind in (Kind.SUPPORTING, Kind.COMMAND) and is_among_illustrations(inner)
+    if file.kind is Kind.SUPPORTING:
+        *folders, name = inner.split("/")
+        return bool(_ILLUSTRATION_NAME.match(name) or _ILLUSTRATION_FOLDERS.intersection(folders))
+    return file.kind is Kind.COMMAND and is_among_illustrations(inner)
+
+
+def is_blank_form(path: str) -> bool:
+    """Whether its name says that it is there to be copied and filled in."""
+    return _BLANK_FORM.search(path) is not None
 
 
 def is_among_illustrations(path: str) -> bool:
@@ -59,6 +69,11 @@ def is_explicitly_relative(path: str) -> bool:
 
 def is_readme(path: str) -> bool:
     return posixpath.basename(path).casefold() == "readme.md"
+
+
+def is_offered_as_skill(path: str) -> bool:
+    """Whether clients or installers look for a SKILL.md here. Deeper down it may be a program's."""
+    return path.count("/") < 2 or path.startswith("skills/") or "/." in f"/{path}"
 
 
 def is_in_portable_home(path: str) -> bool:

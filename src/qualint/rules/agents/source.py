@@ -8,10 +8,11 @@ from qualint.model import Finding, Rule
 from qualint.parsing.document import Document, KeyPath, path_label
 from qualint.rules.agents import vocabulary
 from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.reading.fences import lines_of_samples
 from qualint.settings.agents import AgentSettings
 
 if TYPE_CHECKING:
-    from qualint.parsing.markdown import Markdown
+    from qualint.parsing.markdown import Block, Markdown
 
 
 @dataclass
@@ -39,6 +40,15 @@ class Source:
         from qualint.parsing.markdown import parse_markdown
 
         return parse_markdown(self.text, self.body_line)
+
+    @cached_property
+    def sample_lines(self) -> set[int]:
+        return lines_of_samples(self.body, self.body_line)
+
+    @cached_property
+    def prose(self) -> "list[Block]":
+        """The text outside code, and outside samples whose fence ends too early."""
+        return [block for block in self.markdown.blocks if block.line not in self.sample_lines]
 
     @cached_property
     def tools(self) -> frozenset[str]:

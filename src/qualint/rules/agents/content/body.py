@@ -1,11 +1,11 @@
 """The text below the frontmatter."""
 
-import re
 from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import skill, tree
 from qualint.rules.agents.kinds import CONTENT, JSON_FILES, PROMPTS, SKILLS
+from qualint.rules.agents.reading.fences import FENCE_LINE
 from qualint.rules.agents.source import Source
 
 MAX_SKILL_LINES = 500
@@ -56,7 +56,6 @@ MERGE_MARKERS = Rule(
 
 RULES = (LONG_SKILL, EMPTY_BODY, UNCLOSED_FENCE, MERGE_MARKERS)
 
-_FENCE_LINE = re.compile(r"^([ \t>*+\d.)-]*+)(`{3,}+|~{3,}+)(.*)", re.MULTILINE)
 _CONFLICT_START = "<<<<<<< "
 
 
@@ -92,7 +91,7 @@ def merge_markers(source: Source) -> Iterator[Finding]:
 def _has_plain_fences(body: str) -> bool:
     """Whether each fence is closed at its own indentation, which spares parsing the file."""
     indent, opener = 0, ""
-    for lead, marks, rest in _FENCE_LINE.findall(body):
+    for lead, marks, rest in FENCE_LINE.findall(body):
         if not opener:
             indent, opener = len(lead), "" if "`" in rest else marks
         elif marks.startswith(opener) and not rest.strip():

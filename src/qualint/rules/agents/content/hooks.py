@@ -151,7 +151,8 @@ def _list_fault(source: Source, written: list[str]) -> Fault | None:
 
 def _name_fault(source: Source, name: str) -> Fault | None:
     if name.startswith(MCP_PREFIX) and name.count("__") < 2:
-        return Severity.ERROR, f"names a server, not a tool. Did you mean `{name}__.*`?"
+        meant = f"{name}.*" if name == MCP_PREFIX else f"{name}__.*"
+        return Severity.ERROR, f"names a server, not a tool. Did you mean `{meant}`?"
     if is_known_tool(name, source):
         return None
     severity = Severity.ERROR if near_miss(name, source.tools) else Severity.WARNING

@@ -120,7 +120,7 @@ def ignored_frontmatter(source: Source) -> Iterator[Finding]:
         if source.kind in AGENTS and key in _LIMITS and _LIMITS[key] not in source.fields:
             message = f"Agents ignore `{key}`, so the limit is lost. Did you mean `{_LIMITS[key]}`?"
             yield source.finding(LOST_LIMIT, (key,), message)
-        elif reason := _why_ignored(key, owner, source.kind):
+        elif reason := _why_ignored(source, key, owner):
             yield source.finding(IGNORED_FIELD, (key,), reason)
 
 
@@ -148,16 +148,22 @@ def _properties(schema_name: str) -> dict[str, Any]:
     return properties
 
 
-def _why_ignored(key: str, owner: str, kind: Kind) -> str | None:
+def _why_ignored(source: Source, key: str, owner: str) -> str | None:
     own = _properties(owner)
-    if kind is Kind.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
+    if source.kind is Kind.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
         return f"The client ignores `{key}` in a plugin's agent."
-    if key in own or key in _DESCRIPTIVE:
+    if key in own or _asks_for_nothing(key, source.fields[key], own):
         return None
     if meant := near_miss(key, own) or _counterpart(key, own):
         return f"`{key}` is not a field of {_OWNERS[owner]}. Did you mean `{meant}`?"
     other = next((name for name in _OWNERS if key in _properties(name)), None)
     return other and f"`{key}` is a field of {_OWNERS[other]}, and {_OWNERS[owner]} ignore it."
+
+
+def _asks_for_nothing(key: str, value: Any, own: Iterable[str]) -> bool:
+    """Descriptive, or another kind's field at its default, as in a file for several clients."""
+    is_default = value in ([], "") or (value is False and key != "user-invocable")
+    return key in _DESCRIPTIVE or (is_default and not near_miss(key, own))
 
 
 def _counterpart(key: str, own: Iterable[str]) -> str | None:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from qualint.rules.agents.facts import Cue, Form, Mention
 from qualint.rules.agents.kinds import IMPORTERS, OTHER_TOOLS, SKILLS
 from qualint.rules.agents.places import is_explicitly_relative
@@ -37,6 +39,7 @@ _CODE_PATH = re.compile(
     (?:\$\{{?CLAUDE_|{"|".join(map(re.escape, _PREFIXES))})""",
     re.VERBOSE,
 )
+_VARIABLE = re.compile(r"\$?\{?CLAUDE_\w++\}?")
 _IMPORT = re.compile(r"@(?<![^\s*_]@)(?<![A-Za-z0-9]_@)((?:[^\s\\\ufffc]|\\ )++)")
 _BARE_NAME = re.compile(r"(?<![\w./\\@-])[\w-]++\.md(?![\w/-])")
 _ELSEWHERE = re.compile(
@@ -45,6 +48,8 @@ _ELSEWHERE = re.compile(
 _EXTENSION = re.compile(r"[^/.]\.[A-Za-z][A-Za-z0-9]{0,11}$")
 _LINE_SUFFIX = re.compile(r":L?\d[\d,:-]*+$")
 _EXPLICIT_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{#([\w-]++)\}""")
+_OUTPUT = re.compile(r"\b(?:outputs?|generated|deliverables?)\b", re.IGNORECASE)
+_BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
 _LONGEST_PATH = 1000
 
 
@@ -77,13 +82,40 @@ def _is_definite(target: str) -> bool:
 def _links(source: Source) -> Iterator[Mention]:
     if not _LOCAL_LINK.search(source.body):
         return
-    for block in source.markdown.blocks:
+    yield from _inline_links(source)
+    for link in source.markdown.definitions:
+        is_reference = not link.text.startswith("^") and link.line not in source.sample_lines
+        if is_reference and (mention := _link(link)):
+            yield mention
+
+
+def _inline_links(source: Source) -> Iterator[Mention]:
+    on_output = _lines_on_output(source)
+    for block in source.prose:
         sentences = Sentences(block)
         for link in block.links:
             if (mention := _link(link)) and not sentences.excuses(link.start):
-                yield mention
-    definitions = (link for link in source.markdown.definitions if not link.text.startswith("^"))
-    yield from filter(None, map(_link, definitions))
+                yield replace(mention, cue=_link_cue(link, sentences, link.line in on_output))
+
+
+def _link_cue(link: "Link", sentences: Sentences, is_on_output: bool) -> Cue:
+    """`WRITE` for a page that the model is to write, and `EXAMPLE` for a link within one."""
+    if sentences.is_saved_to(link.start):
+        return Cue.WRITE
+    is_ours = link.target.removeprefix("./").startswith((*_PREFIXES, "$"))
+    is_shown = is_on_output and not is_ours and sentences.cue(link.start) is not Cue.READ
+    return Cue.EXAMPLE if is_shown or sentences.is_quoted(link.start) else Cue.NONE
+
+
+def _lines_on_output(source: Source) -> set[int]:
+    """Those under a heading that has a blank to fill in, or a subheading that speaks of output."""
+    sections = (
+        heading
+        for heading in source.markdown.headings
+        if _BLANK.search(heading.block.prose)
+        or (heading.level > 1 and _OUTPUT.search(heading.block.source))
+    )
+    return {line for heading in sections for line in range(heading.line, heading.end_line + 1)}
 
 
 def _link(link: "Link") -> Mention | None:
@@ -99,11 +131,15 @@ def _link(link: "Link") -> Mention | None:
 def _code_paths(source: Source) -> Iterator[Mention]:
     if not _CODE_PATH.search(source.body):
         return
-    for block in source.markdown.blocks:
+    for block in source.prose:
         sentences = Sentences(block)
+        # A paragraph that names a variable on its own explains it, and makes up paths to do so.
+        explains = any(_VARIABLE.fullmatch(span.text) for span in block.code_spans)
         for span in block.code_spans:
             if (path := _code_path(span.text)) and not _is_in_link(block, span.start):
-                yield Mention(Form.CODE, path, span.line, span.column, sentences.cue(span.start))
+                cue = sentences.cue(span.start)
+                cue = Cue.EXAMPLE if explains and cue is Cue.NONE else cue
+                yield Mention(Form.CODE, path, span.line, span.column, cue)
 
 
 def _code_path(code: str) -> str | None:
@@ -124,12 +160,13 @@ def _is_in_link(block: "Block", offset: int) -> bool:
 def _imports(source: Source) -> Iterator[Mention]:
     if not any(_imported(found[1], source) for found in _IMPORT.finditer(source.body)):
         return
-    for block in source.markdown.blocks:
+    for block in source.prose:
         sentences = Sentences(block)
+        # From a memory or rule file, the client imports an example like anything else.
+        excuses = sentences.is_optional if source.kind in IMPORTERS else sentences.excuses
         for found in _IMPORT.finditer(block.prose):
             if target := _imported(found[1], source):
-                # The client imports from an example like from any other sentence.
-                cue = Cue.EXAMPLE if sentences.is_optional(found.start()) else Cue.NONE
+                cue = Cue.EXAMPLE if excuses(found.start()) else Cue.NONE
                 yield Mention(Form.IMPORT, target, *block.position(found.start()), cue)
 
 

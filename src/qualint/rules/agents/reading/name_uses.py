@@ -7,7 +7,7 @@ from qualint.parsing.document import KeyPath
 from qualint.rules.agents.facts import NameUse, Wanted
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, OTHER_TOOLS, PROMPTS, Kind
 from qualint.rules.agents.reading.fields import entries, permission_rules
-from qualint.rules.agents.reading.sentences import is_placeholder
+from qualint.rules.agents.reading.sentences import Sentences, is_placeholder
 from qualint.rules.agents.source import Source
 from qualint.rules.agents.vocabulary import words
 
@@ -17,19 +17,30 @@ _SUBAGENT_TYPE = re.compile(
       | (?P<bare>[^\s,;)"'`]++) )""",
     re.VERBOSE,
 )
+_CALLED = r"[\w:-]++(?:\.\w[\w:-]*+)*+"  # a dot within it is part of it, as in `spec.plan`
 _SKILL_CALL = re.compile(
-    r"""Skill\((?<![\w.]Skill\()(?:skill[ \t]*+[:=][ \t]*+)?["']?/?(?P<name>[\w:-]++)["']?[,)]"""
+    rf"""Skill\((?<![\w.]Skill\()(?:skill[ \t]*+[:=][ \t]*+)?["']?/?(?P<name>{_CALLED})["']?[,)]"""
 )
 _SLASH_COMMAND = re.compile(
-    r"""/(?<![^\s`("'*|]/)(?P<name>[\w-]++:[\w:-]++)(?![<{\[$/]|\*(?!\*))"""
+    rf"""/(?<![^\s`("'*|]/)(?P<name>[\w-]++:{_CALLED})(?!\.?(?:[<{{\[$/]|\*(?!\*)))"""
 )
 _NAME = re.compile(r"\w[\w :.-]{0,200}(?<![:-])")
-_STAND_IN = re.compile(r"(?:^|:)(?:(?:sub)?agent|skill|command)[-_](?:name|type)$|^subagent$")
+_STAND_IN = re.compile(
+    r"(?:^|:)(?:(?:sub)?agent|skill|command)[-_](?:name|type)$|^subagent$|(?:^|[-_:])(?:NAME|X)$"
+)
 # "Do not call it with `subagent_type: x`" shows a call that is known to fail.
 _WARNED_OF = re.compile(
     r"\b(?:do not|don['’]t|never)\W+(?:call|use|invoke|pass)\b[^.,;:!\n–—]*+\Z", re.IGNORECASE
 )
 _WARNING_REACH = 60
+# So does a call that is marked as wrong, in its own line or in the one that leads up to it.
+_MARKED_WRONG = re.compile(
+    r"""❌ | \b(?:WRONG|BAD|INCORRECT|WILL\ FAIL)\b
+    | ^\W*+(?i:wrong|bad|incorrect|do\ not\ use|don['’]t(?:\ use)?)[*_]*+:""",
+    re.VERBOSE,
+)
+_IF_IT_EXISTS = re.compile(r"\S++ \(?if (?:it )?(?:exists|available|present|installed)\b")
+_ONLY_OPENS = re.compile(r"^\s*+(?:```|$)|\($")  # such a line may stand between mark and call
 # Unquoted, these are a type, a variable or prose.
 _NOT_NAMES = words("string str name type agent none null the a an one any optional required use")
 
@@ -62,20 +73,34 @@ def _in_body(source: Source) -> Iterator[NameUse]:
     patterns = (_SUBAGENT_TYPE, _SKILL_CALL, _SLASH_COMMAND)
     if not any(pattern.search(source.body) for pattern in patterns):
         return
-    for block in source.markdown.blocks:
+    for block in source.prose:
+        sentences = Sentences(block)
         for wanted, name, at in _in_prose(block.text):
-            if not _WARNED_OF.search(block.text, max(at - _WARNING_REACH, 0), at):
+            is_warned_of = _WARNED_OF.search(block.text, max(at - _WARNING_REACH, 0), at)
+            is_wrong = _MARKED_WRONG.search(block.sentence_at(at).text[:_WARNING_REACH])
+            may_be_gone = sentences.tells_of_the_past or _IF_IT_EXISTS.match(block.text, at)
+            if not (is_warned_of or is_wrong or may_be_gone):
                 yield NameUse(wanted, name, *block.position(at))
     yield from _in_code_blocks(source)
 
 
 def _in_code_blocks(source: Source) -> Iterator[NameUse]:
     """Fenced or indented. Only `subagent_type` counts there."""
-    prose = {n for block in source.markdown.blocks for n in range(block.line, block.end_line + 1)}
+    prose = {n for block in source.prose for n in range(block.line, block.end_line + 1)}
+    above = ""
     for number, line in enumerate(source.body.split("\n"), source.body_line):
-        if "subagent_type" in line and number not in prose:
+        if "subagent_type" in line and number not in prose and not _is_marked_wrong(line, above):
             for name, at in _subagent_types(line):
-                yield NameUse(Wanted.AGENT, name, number, at + 1)
+                yield NameUse(Wanted.AGENT, name, number, at + 1, is_in_code=True)
+        if not _ONLY_OPENS.search(line):
+            above = line
+
+
+def _is_marked_wrong(line: str, above: str) -> bool:
+    """A mark beside the call above is that call's own."""
+    return bool(
+        _MARKED_WRONG.search(line) or ("subagent_type" not in above and _MARKED_WRONG.search(above))
+    )
 
 
 def _in_prose(text: str) -> Iterator[tuple[Wanted, str, int]]:

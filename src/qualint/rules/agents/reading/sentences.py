@@ -1,7 +1,7 @@
 """What the words around a path or a name say about it."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ _READ_WORDS = "see|read|load|follow|consult|open|run|execute|refer"
 _EXAMPLE_WORDS = r"e\.g|for\s+example|for\s+instance|such\s+as|might|could|would"
 _SIGNS = re.compile(
     rf"""(?<![a-z0-9])(?:
-        (?P<label>(?:example|good|bad)[*_]*+:)
+        (?P<label>(?:example|good|bad|wrong|incorrect)[*_]*+:|❌)
         | (?:
             (?P<write>{_WRITE_WORDS}) | (?P<read>{_READ_WORDS}) | (?P<example>{_EXAMPLE_WORDS})
             | (?P<optional>optional(?:ly)?) | (?P<condition>if)
@@ -24,11 +24,35 @@ _SIGNS = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# These excuse only a path without a verb: "A `scripts/x.py` would be helpful", but not
-# "Examples: see `references/x.md`".
-_IMAGINED = re.compile(r"\bwould\s+be\b|\bExamples[*_]*+:")
+_PAST = re.compile(
+    r"""\b(?: formerly | deprecated | no\s+longer\s+exists?
+    | (?:was|were|been)\s+(?:deleted|removed|retired)
+    | (?:deleted|removed|retired)\s+in | (?:moved|ported|migrated|relocated|renamed)\s+from )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# These excuse only a path without a verb: "A `scripts/x.py` would be helpful" or "Moved from
+# `references/x.md`", but not "Examples: see `references/x.md`".
+_IMAGINED = re.compile(rf"\bwould\s+be\b|\bExamples[*_]*+:|(?ix:{_PAST.pattern})")
+_QUOTED = re.compile(r'(?<!\w)"(?=\S)[^"]++"|“[^“”]++”')
+# "The first run" and "was read" give no order; in "see the ops plugin's `x`" the file is another's.
+_NO_ORDER = re.compile(r"(?i)\b(?:(?:a|the|no|each)(?:\sfirst|\slast)?|was|were|been)\s++\Z")
+_ASIDE = re.compile(
+    r";|\([^)]*+\Z|\b(?:its|their)\s++\Z|(?<!\bthis\sskill)(?<!\bthis\splugin)['’]s\s"
+)
+# "The `pdf` skill", as `Block.prose` masks it.
+_NAMES_ANOTHER = re.compile(r"\ufffc (?:skill|plugin)\b")
+_SAVED_TO = re.compile(
+    r"(?i)\b(?:save|write|written|store|export)d?\b[^,;(]*(?<!ing) (?:to|into) \Z"
+)
+_WORD = re.compile(r"\w[\w-]*+")
+_MOST_WORDS = 8
+_LONGEST_REACH = 400
 _LINK_TARGET = re.compile(r"\]\([^\s()]*+")
-_PLACEHOLDER = re.compile(r"[<>{}\[\]*?$|…]|\.\.\.|path/to|YYYY|NNN|XXX|(?:^|[/:])(?:my|your)[-_]")
+_PLACEHOLDER = re.compile(
+    r"""[<>{}\[\]*?$|…] | \.\.\. | path/to | YYYY | NNN | XXX | xxx | (?:^|[/:])(?:my|your)[-_]
+    | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/""",
+    re.VERBOSE,
+)
 _CUES = {"write": Cue.WRITE, "read": Cue.READ}
 
 
@@ -44,21 +68,34 @@ def _is_quotation(block: "Block") -> bool:
     return lines[at].lstrip().startswith(">") and above.rstrip(" *_").endswith(":")
 
 
+def _directs_to(prose: str, verb: int, path: int) -> bool:
+    """Whether the path is what the verb tells the reader to read, and not merely after it."""
+    if path - verb > _LONGEST_REACH or _NO_ORDER.search(prose, max(verb - 16, 0), verb):
+        return False
+    between = prose[verb:path]
+    return len(_WORD.findall(between)) <= _MOST_WORDS and not _ASIDE.search(between)
+
+
 class _Sentence:
     def __init__(self, prose: str, start: int, end: int) -> None:
+        self._prose = prose
         signs = [
             (sign.start(), sign.lastgroup or "") for sign in _SIGNS.finditer(prose, start, end)
         ]
         kinds = [kind for _, kind in signs]
         conditional = "condition" in kinds and "there" in kinds[kinds.index("condition") :]
         self.is_hypothetical = _IMAGINED.search(prose, start, end) is not None
+        self.names_another = _NAMES_ANOTHER.search(prose, start, end) is not None
         self.is_optional = conditional or "optional" in kinds
         self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
         self._cues = [(at, _CUES[kind]) for at, kind in signs if kind in _CUES]
 
     def cue(self, offset: int) -> Cue:
         before = bisect_left(self._cues, offset, key=lambda cue: cue[0])
-        return self._cues[before - 1][1] if before else Cue.NONE
+        if not before:
+            return Cue.NONE
+        at, cue = self._cues[before - 1]
+        return cue if cue is Cue.WRITE or _directs_to(self._prose, at, offset) else Cue.NONE
 
     def excuses(self, offset: int) -> bool:
         return self.is_optional or self._example_from < offset
@@ -75,7 +112,7 @@ class Sentences:
         """The last verb before this place. An output stays one, even in an example."""
         sentence = self._at(offset)
         cue = sentence.cue(offset)
-        if cue is Cue.READ and _is_quotation(self._block):
+        if cue is Cue.READ and (sentence.names_another or self.is_quoted(offset)):
             cue = Cue.NONE
         is_imagined = cue is Cue.NONE and sentence.is_hypothetical
         is_example = cue is not Cue.WRITE and (is_imagined or sentence.excuses(offset))
@@ -87,6 +124,24 @@ class Sentences:
 
     def is_optional(self, offset: int) -> bool:
         return self._at(offset).is_optional
+
+    def is_saved_to(self, offset: int) -> bool:
+        """Stricter than the cue `WRITE`, since a link after such a verb is mostly to a guide."""
+        start = max(self._block.sentence_at(offset).start, offset - _LONGEST_REACH)
+        return _SAVED_TO.search(self._prose, start, offset) is not None
+
+    def is_quoted(self, offset: int) -> bool:
+        """Whether it stands in wording that is only shown."""
+        return bisect_right(self._quote_marks, offset) % 2 == 1 or _is_quotation(self._block)
+
+    @cached_property
+    def tells_of_the_past(self) -> bool:
+        """Whether any of them speaks of something that was removed or renamed."""
+        return _PAST.search(self._prose) is not None
+
+    @cached_property
+    def _quote_marks(self) -> list[int]:
+        return [at for quoted in _QUOTED.finditer(self._prose) for at in quoted.span()]
 
     @cached_property
     def _prose(self) -> str:

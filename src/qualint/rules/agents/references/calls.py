@@ -1,14 +1,17 @@
 """Agents, skills and commands that are called by name."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents import vocabulary
 from qualint.rules.agents.examples import agent, plugin, skill, tree
 from qualint.rules.agents.facts import NameUse, Wanted
-from qualint.rules.agents.kinds import REFERENCES
+from qualint.rules.agents.kinds import REFERENCES, Kind
 from qualint.rules.agents.layout import AgentFile, Layout, Tree
+from qualint.rules.agents.places import is_illustration
 from qualint.rules.agents.references.directory import Directory
 from qualint.rules.agents.references.history import History
 from qualint.rules.agents.references.targets import report
@@ -57,6 +60,8 @@ USER_ONLY_PRELOAD = Rule(
 
 RULES = (UNKNOWN_NAME, MISSING_PREFIX, USER_ONLY_PRELOAD)
 
+# A plugin that lacks more of what it is asked for may only share its name with the one meant.
+_MOST_LACKING = 3
 _NOUNS = {Wanted.AGENT: "agent", Wanted.SLASH_COMMAND: "command or skill"}
 
 
@@ -64,21 +69,44 @@ class _Fault(NamedTuple):
     message: str
     severity: Severity = Severity.WARNING
     rule: Rule = UNKNOWN_NAME
+    is_only_unknown: bool = False  # nothing says that a name of this repository was meant
 
 
 def name_faults(layout: Layout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
     resolver, history = _Resolver(layout, known), History(layout.repository, scope)
     for file, facts in layout.with_facts():
+        if not facts.uses or is_illustration(file):
+            continue
+        found = []
         for use in facts.uses:
             if fault := resolver.fault(file, use):
-                holders = history.former_holders(use.name, is_agent=use.wanted is Wanted.AGENT)
-                yield _finding(file, use, fault, resolver.within_reach(file, use, holders))
+                former = history.former_holders(use.name, is_agent=use.wanted is Wanted.AGENT)
+                holders = resolver.within_reach(file, use, former)
+                if holders or not _is_likely_foreign(file, use, fault):
+                    found.append(_finding(file, use, fault, holders))
             elif use.wanted is Wanted.PRELOAD:
-                yield from _unloadable(layout, file, use, resolver.skill_file(file, use.name))
+                found += _unloadable(layout, file, use, resolver.skill_file(file, use.name))
+        yield from _without_repeats(found)
+
+
+def _is_likely_foreign(file: AgentFile, use: NameUse, fault: _Fault) -> bool:
+    """Sample code makes up its names, and one person's settings name that person's own skills."""
+    is_sample = use.is_in_code and file.kind is Kind.SUPPORTING
+    return fault.is_only_unknown and (is_sample or file.path.endswith("settings.local.json"))
+
+
+def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
+    """A name that may be the user's own is worth one question in a file."""
+    asked = set()
+    for finding in findings:
+        is_question = finding.rule == UNKNOWN_NAME.name and finding.severity is Severity.WARNING
+        if not is_question or finding.message not in asked:
+            asked.add(finding.message)
+            yield finding
 
 
 def _finding(file: AgentFile, use: NameUse, fault: _Fault, holders: list[str]) -> Finding:
-    message, severity, rule = fault
+    message, severity, rule, _ = fault
     if holders:
         message = f"This change to `{holders[0]}` removes `{use.name}`, which is still called here."
         severity, rule = Severity.ERROR, UNKNOWN_NAME
@@ -94,7 +122,7 @@ def _unloadable(layout: Layout, file: AgentFile, use: NameUse, path: str) -> Ite
 
 class _Resolver:
     def __init__(self, layout: Layout, known: AgentSettings) -> None:
-        self._directory = Directory(layout)
+        self._layout, self._directory = layout, Directory(layout)
         self._outside_agents = [*vocabulary.BUILT_IN_AGENTS, *known.agents]
         self._outside_skills = [*vocabulary.BUNDLED_SKILLS, *known.skills]
         self._faults: dict[object, _Fault | None] = {}
@@ -140,10 +168,27 @@ class _Resolver:
         ):
             return None
         is_agent = use.wanted is Wanted.AGENT
+        if not is_agent and (path := self._directory.misplaced_skill(plugins, name)):
+            # The caller is right. `misplaced-skill` reports the file that must change.
+            return _Fault(f"`{use.name}` is in `{path}`, where the client does not look.")
         meant = self._meant(plugins, name.lstrip(":"), is_agent)
         hint = f" Did you mean `{prefix}:{meant}`?" if meant else ""
         noun = _NOUNS.get(use.wanted, "skill")
-        return _Fault(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", Severity.ERROR)
+        is_slip = self._slip(plugins, name.lstrip(":"), is_agent)
+        may_be_another = not is_slip and len(self._lacking[folded(prefix)]) > _MOST_LACKING
+        severity = Severity.WARNING if may_be_another else Severity.ERROR
+        return _Fault(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", severity)
+
+    @cached_property
+    def _lacking(self) -> dict[str, set[str]]:
+        """By plugin, all the names that the repository asks of it in vain."""
+        lacking = defaultdict(set)
+        for use in (use for _, facts in self._layout.with_facts() for use in facts.uses):
+            prefix, colon, name = use.name.partition(":")
+            plugins = self._directory.plugins_named(prefix) if colon else []
+            if plugins and not any(self._offers(owner, name, use) for owner in plugins):
+                lacking[folded(prefix)].add(name)
+        return lacking
 
     def _offers(self, owner: Tree, name: str, use: NameUse) -> bool:
         kinds = {Wanted.AGENT: [True], Wanted.SLASH_COMMAND: [False, True]}.get(use.wanted, [False])
@@ -161,7 +206,8 @@ class _Resolver:
                 meant = ":".join([*own.names[:1], meant]) if is_agent else meant
                 return _Fault(f"{message} Did you mean `{meant}`?", Severity.ERROR)
         outside = self._outside_agents if is_agent else self._outside_skills
-        return _Fault(message + suggestion(use.name, [*self._listing(homes, is_agent), *outside]))
+        hint = suggestion(use.name, [*self._listing(homes, is_agent), *outside])
+        return _Fault(message + hint, is_only_unknown=True)
 
     def _slip(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
         """What was surely meant: the agent in the file of that name, or a near miss."""

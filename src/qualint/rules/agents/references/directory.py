@@ -53,6 +53,12 @@ class Directory:
         """Each plugin that has such an agent, in any subfolder, with the name to call it by."""
         return self._plugin_agents.get(folded(name), [])
 
+    def misplaced_skill(self, plugins: list[Tree], name: str) -> str | None:
+        """The file of this skill, if one of the plugins has it where the client does not look."""
+        paths = (stray.path for stray in self._layout.strays if stray.tree in plugins)
+        endings = (f"/{name}/skill.md".casefold(), f"/{name}.md".casefold())
+        return next((path for path in paths if path.casefold().endswith(endings)), None)
+
     @cached_property
     def shared_skills(self) -> dict[str, str]:
         """Those that need no prefix wherever they are installed."""

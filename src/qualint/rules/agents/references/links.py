@@ -1,10 +1,11 @@
 """Markdown links, and file names in running text."""
 
+import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
-from qualint.rules.agents.facts import Form, Mention
+from qualint.rules.agents.facts import Cue, Form, Mention
 from qualint.rules.agents.kinds import REFERENCES, Kind
 from qualint.rules.agents.layout import AgentFile, Layout, join
 from qualint.rules.agents.places import is_explicitly_relative, is_illustration, may_be_the_users
@@ -19,7 +20,7 @@ DEAD_LINK = Rule(
     reason=(
         "The model is sent to read something that is not there. In a plugin's agent or command a"
         " plain path may mean the user's project, so it is a warning; so is a link in a template,"
-        " a sample or a changelog."
+        " a sample, a changelog, a quotation or a description of output."
     ),
     help="Correct the path, in exact letter case, or add the file.",
     bad=tree(skill(body="Follow [the steps](steps.md).")),
@@ -54,19 +55,28 @@ AnchorReader = Callable[[Sequence[str]], Mapping[str, tuple[str, ...]]]
 
 
 def dead_links(layout: Layout) -> Iterator[Dead]:
-    for file, link in layout.mentions(Form.LINK):
+    links = list(layout.mentions(Form.LINK))
+    output_folders = {_folder(file, link) for file, link in links if link.cue is Cue.WRITE}
+    for file, link in links:
         target = target_of(link.target, file)
-        if link.target and target.is_dead(layout.repository):
-            details = {"severity": _severity(file, link.target)}
+        if link.target and link.cue is not Cue.WRITE and target.is_dead(layout.repository):
+            may_be_output = _folder(file, link) in output_folders
+            details = {"severity": Severity.WARNING if may_be_output else _severity(file, link)}
             advice = namesake_advice(layout, file, target)
             yield dead(DEAD_LINK, file.path, link, target, "The linked file", **details, **advice)
 
 
-def _severity(file: AgentFile, target: str) -> Severity:
+def _folder(file: AgentFile, link: Mention) -> tuple[str, str]:
+    return file.path, posixpath.dirname(join("", link.target))
+
+
+def _severity(file: AgentFile, link: Mention) -> Severity:
+    target = link.target
     is_plain = not (is_explicitly_relative(target) or target.startswith("$"))
     is_plugin_prompt = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
     is_users = (is_plain and is_plugin_prompt) or may_be_the_users(target, file)
-    return Severity.WARNING if is_users or is_illustration(file) else Severity.ERROR
+    is_shown = link.cue is Cue.EXAMPLE or is_illustration(file)
+    return Severity.WARNING if is_users or is_shown else Severity.ERROR
 
 
 def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:

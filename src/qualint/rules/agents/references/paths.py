@@ -44,9 +44,7 @@ def dead_paths(layout: Layout) -> Iterator[Dead]:
             continue
         target = target_of(path.target, file)
         if target.is_dead(layout.repository):
-            severity = _severity(layout, file, path, target)
-            advice = namesake_advice(layout, file, target)
-            yield dead(DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice)
+            yield _judged(layout, file, path, target)
 
 
 def deleted_neighbours(layout: Layout, scope: Scope) -> Iterator[Dead]:
@@ -73,11 +71,14 @@ def _is_ours(path: str, file: AgentFile) -> bool:
     return file.skill is not None
 
 
-def _severity(layout: Layout, file: AgentFile, path: Mention, target: Target) -> Severity:
-    if path.target.startswith("$") or target.in_other_case(layout.repository):
-        return Severity.ERROR
-    is_doubtful = path.cue is Cue.NONE or _may_mean_another(layout, file, path.target)
-    return Severity.WARNING if is_doubtful else Severity.ERROR
+def _judged(layout: Layout, file: AgentFile, path: Mention, target: Target) -> Dead:
+    """One doubt makes it a warning. With both, it is hardly ever a reference to this tree."""
+    is_sure = path.target.startswith("$") or target.in_other_case(layout.repository)
+    doubts = 0 if is_sure else (path.cue is Cue.NONE) + _may_mean_another(layout, file, path.target)
+    severity = Severity.WARNING if doubts else Severity.ERROR
+    advice = namesake_advice(layout, file, target)
+    found = dead(DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice)
+    return found._replace(is_faint=doubts > 1)
 
 
 def _may_mean_another(layout: Layout, file: AgentFile, path: str) -> bool:

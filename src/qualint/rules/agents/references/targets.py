@@ -7,11 +7,15 @@ from typing import Any, NamedTuple, Protocol
 from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Severity
-from qualint.rules.agents.layout import AgentFile, Layout, join
+from qualint.rules.agents.layout import SKILL_FILE, AgentFile, Layout, join
+from qualint.rules.agents.places import MEMORY_FILES
 from qualint.rules.agents.reading.mentions import COMPONENT_PREFIXES
 from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
+
+# Such a file is told from its namesakes by its folder.
+_IN_MANY_FOLDERS = (SKILL_FILE, "README.md", *MEMORY_FILES)
 
 
 class Placed(Protocol):
@@ -47,6 +51,7 @@ class Dead(NamedTuple):
 
     finding: Finding
     target: Target
+    is_faint: bool = False  # too doubtful to report, unless the change removes the target
 
 
 def report(rule: Rule, path: str, at: Placed, message: str, **details: Any) -> Finding:
@@ -63,6 +68,10 @@ def namesake_advice(layout: Layout, file: AgentFile, target: Target) -> dict[str
     """A finding's `help`, if one file of that name lies elsewhere in the same skill or plugin."""
     home = file.plugin.root if file.plugin else file.skill
     near = [path for path in layout.namesakes(target.written) if home in list(parents(path))]
+    folder, name = posixpath.split(target.written)
+    if name in _IN_MANY_FOLDERS:
+        ending = "/" + join(posixpath.basename(folder), name).removeprefix("../")
+        near = [path for path in near if f"/{path}".endswith(ending)]
     if len(near) != 1 or near[0] == file.path:
         return {}
     return {"help": f"Did you mean `{posixpath.relpath(f'/{near[0]}', f'/{file.folder}')}`?"}
@@ -93,7 +102,9 @@ def settled(
     for result in results:
         if isinstance(result, Finding):
             yield result
-        elif scope.answers_for((tied := _tied(result, repository, deletions)).finding):
+            continue
+        tied = _tied(result, repository, deletions)
+        if not tied.is_faint and scope.answers_for(tied.finding):
             pending.append(tied)
     ignored = repository.ignored(path for each in pending for path in _ignorable(each.target))
     yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
@@ -124,7 +135,7 @@ def _ignorable(target: Target) -> Iterator[str]:
 
 
 def _tied(result: Dead, repository: Repository, deletions: Scope) -> Dead:
-    finding, target = result
+    finding, target, is_faint = result
     real = filter(None, map(repository.resolve, target.places))
     places = tuple(dict.fromkeys((*real, *_deleted_links(target, deletions))))
     finding = replace(finding, involves=places)
@@ -135,7 +146,7 @@ def _tied(result: Dead, repository: Repository, deletions: Scope) -> Dead:
         finding = replace(finding, message=f"{finding.message} {cause}", severity=Severity.ERROR)
     elif other := target.in_other_case(repository):
         finding = replace(finding, message=f"{finding.message} `{other}` differs in letter case.")
-    return Dead(finding, target)
+    return Dead(finding, target, is_faint and not gone)
 
 
 def _deleted_links(target: Target, scope: Scope) -> Iterator[str]:

@@ -19,7 +19,7 @@ from qualint.rules.agents.content.values import (
 )
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
 from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
-from qualint.rules.agents.places import is_among_illustrations
+from qualint.rules.agents.places import is_among_illustrations, is_blank_form, is_offered_as_skill
 from qualint.rules.agents.source import Source
 
 SCHEMA = Rule(
@@ -86,7 +86,8 @@ def _checker(kind: Kind) -> SchemaChecker:
 def schema_faults(source: Source) -> Iterator[Finding]:
     if source.document is None or schema_of(source.kind) is None:
         return
-    if source.kind is Kind.COMMAND and is_among_illustrations(source.path):
+    is_sample = source.kind is Kind.COMMAND and is_among_illustrations(source.path)
+    if is_sample or is_blank_form(source.path):
         return  # a blank such as `{{TOOLS}}` reads as a mapping
     data = source.document.data if source.kind in JSON_FILES else _judged_fields(source)
     reported = set()
@@ -100,8 +101,9 @@ def missing_identity(source: Source) -> Iterator[Finding]:
     missing = [key for key in _IDENTITY if not str(source.fields.get(key, "")).strip()]
     if source.kind not in SKILLS | AGENTS or not missing:
         return
-    # Without any frontmatter, a file among the agents may be only notes.
-    is_notes = source.kind in AGENTS and source.document is None
+    # Without any frontmatter, a file among the agents, or off the usual paths, may be only notes.
+    may_be_notes = source.kind in AGENTS or not is_offered_as_skill(source.path)
+    is_notes = may_be_notes and source.document is None
     is_skipped = not set(missing).isdisjoint(_NEEDED.get(source.kind, ()))
     effect = "so the client skips it" if is_skipped else _FALLBACKS[missing[-1]]
     message = f"The {source.kind.general} has no `{'` and no `'.join(missing)}`, {effect}."
