@@ -131,6 +131,9 @@ def _is_another_clients(tool: str, source: Source) -> bool:
 
 
 def _why_pattern_is_skipped(tool: str, pattern: str, grants: bool) -> str | None:
+    # Since 2.1.20 the client reads a built-in `Tool(*)` as the bare `Tool`.
+    if pattern == "*" and not tool.startswith(MCP_PREFIX):
+        return None
     if not grants and _PARAMETER.match(pattern) and not pattern.endswith(":*"):
         return None
     faults = (
