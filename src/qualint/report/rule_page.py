@@ -34,7 +34,7 @@ def _examples(verdict: str, examples: Sequence[Example]) -> Iterator[str]:
 
 def _shortened(text: str) -> str:
     """An example for a limit on length has nothing to show in its middle."""
-    lines = text.strip("\n").split("\n")
+    lines = text.replace("\0", "\\0").strip("\n").split("\n")  # a NUL would make a page binary
     if len(lines) > _MOST_LINES:
         left_out = len(lines) - 2 * _LINES_AT_EACH_END
         lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END] = [f"... ({left_out} more lines)"]
