@@ -21,7 +21,7 @@ def items_of(names: Names, node: Node) -> list[Node] | None:
     name, given = nodes.called_name(value), nodes.argument(value, 0)
     if name == "from":
         given = nodes.argument(value, 1)
-    return _results(given) if name in ("map", "from", "fill") else None
+    return results(given) if name in ("map", "from", "fill") else None
 
 
 def unfiltered(names: Names, node: Node) -> Node:
@@ -31,6 +31,17 @@ def unfiltered(names: Names, node: Node) -> Node:
             break
         node = nodes.receiver(value)
     return node
+
+
+def all_arguments(names: Names, parameter: Binding) -> list[Node]:
+    """What each call gives a parameter; nothing if the function has callers out of sight."""
+    function = parameter.scope
+    own = names.get(function["name"] or function.parent["name"])
+    is_exported = any(outer.type == "export_statement" for outer in function.outward())
+    if own is None or is_exported or parameter.node.parent.type == "rest_pattern":
+        return []
+    calls = [nodes.call_of(read) for read in own.reads]
+    return [nodes.argument(call, parameter.position) for call in calls] if all(calls) else []
 
 
 def is_fixed_member(names: Names, node: Node) -> bool:
@@ -70,8 +81,8 @@ def _pushed(binding: Binding, use: Node) -> Iterator[Node]:
             yield from nodes.arguments(call) if nodes.called_name(call) == "push" else ()
 
 
-def _results(given: Node) -> list[Node] | None:
-    """What the argument of `map` or `fill` puts in the list."""
+def results(given: Node) -> list[Node] | None:
+    """What a function returns, or what the argument of `map` or `fill` puts in the list."""
     if given.type not in FUNCTIONS:
         return [given] if given.type == "string" else ([] if given.text == "Number" else None)
     body = given["body"]

@@ -6,7 +6,6 @@ from qualint.rules.code.script.unit import Unit
 from qualint.rules.code.vocabulary import names_environment
 
 _SAYS_NOTHING = ("message", "stack", "status", "statusCode", "isError", "isNativeError")
-_EXITS = ("return_statement", "throw_statement")
 _MAX_DEPTH = 20
 _MAX_CONDITION = 300  # characters
 
@@ -51,7 +50,7 @@ class Narrowing:
         return self._narrowed_from[block] <= node.start
 
     def _is_narrowing_exit(self, node: Node) -> bool:
-        leaves = node.type == "if_statement" and _exits(node["consequence"])
+        leaves = node.type == "if_statement" and nodes.exits(node["consequence"])
         return leaves and False in self._outcomes(node["condition"])
 
     def _outcomes(self, condition: Node, depth: int = _MAX_DEPTH) -> Outcomes:
@@ -99,8 +98,3 @@ def _outcomes_of_comparison(test: Node) -> Outcomes:
 
 def asks_environment(node: Node) -> bool:
     return names_environment(node.text[:_MAX_CONDITION])
-
-
-def _exits(node: Node) -> bool:
-    last = node.children[-1] if node.type == "statement_block" and node.children else node
-    return last.type in _EXITS

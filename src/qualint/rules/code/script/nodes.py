@@ -17,6 +17,7 @@ ANY_KEY = "[]"  # a key that is computed at run time
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_EXITS = ("return_statement", "throw_statement", "continue_statement")
 _SHOWN = 48
 
 
@@ -159,6 +160,17 @@ def elements(pattern: Node) -> Iterator[tuple[str, Node, Node]]:
             target,
             value["right"],
         )
+
+
+def inside_item(path: tuple[str, ...]) -> tuple[str, ...]:
+    """What is left of a path into a list, once an item is picked."""
+    return path[1:] if path and (path[0] == ANY_KEY or path[0].isdigit()) else path
+
+
+def exits(statement: Node) -> bool:
+    """Whether the code after it is skipped."""
+    is_block = statement.type == "statement_block" and statement.children
+    return (statement.children[-1] if is_block else statement).type in _EXITS
 
 
 def decorators(node: Node) -> list[Node]:

@@ -11,6 +11,7 @@ from qualint.rules.code import sql
 from qualint.rules.code.declared.input_validation import SQL_BUILT_FROM_NAMES, SQL_BUILT_FROM_VALUES
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.endpoints.requests import Requests
+from qualint.rules.code.script.inert import Evidence, Inertness
 from qualint.rules.code.script.sql_text import Text, TextReader
 from qualint.rules.code.script.unit import Unit
 
@@ -26,6 +27,8 @@ _FRAGMENT_SINKS = (
 _AMBIGUOUS = ("raw", "literal", "where", "andWhere", "orWhere")
 _CONDITION = re.compile(r"\s[<>]=?\s|=|\b(?:i?like|in|between|is|select)\b", re.IGNORECASE)
 _HOLDS_SQL = re.compile(r"sql|clause|subquery|fragment|expr(?:ession)?$", re.IGNORECASE)
+# In these, `=` compares nothing and no parameter can be bound: `OWNER = name`.
+_SETS_OPTIONS = re.compile(r"\s*(?:create|alter)\s+(?:database|schema|role|user)\b", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[A-Za-z]")
 _NOT_QUERIES = re.compile(r"log|debug|info|warn|error|trace|\w*(?:Error|Exception)")
 
@@ -40,13 +43,15 @@ class _Use(NamedTuple):
 def check(unit: Unit) -> Iterator[Finding]:
     """One finding for each statement that puts values in; an error if any of them is one."""
     reader, requests = TextReader(unit), Requests(unit, through_helpers=False)
+    inertness = {evidence: Inertness(unit, evidence) for evidence in Evidence}
     errors: dict[Node, Finding] = {}
     warnings: dict[Node, Finding] = {}
     for use in dict.fromkeys(chain(_run(unit, reader), _built(unit, reader))):
         statement, name = nodes.statement_of(use.hole), nodes.shown(use.hole)
-        if statement in errors:
+        if statement in errors or inertness[Evidence.PROOF].holds(use.hole):
             continue
-        if fault := _fault(unit, requests, use):
+        promised = inertness[Evidence.TYPES if use.is_quoted else Evidence.UNSEEN_TYPES]
+        if fault := _fault(unit, requests, promised, use):
             message = f"`{name}` is {fault} pasted into a query that is then run."
             errors[statement] = unit.finding(SQL_BUILT_FROM_VALUES, statement, message)
         else:
@@ -55,14 +60,15 @@ def check(unit: Unit) -> Iterator[Finding]:
     yield from (warnings | errors).values()
 
 
-def _fault(unit: Unit, requests: Requests, use: _Use) -> str:
+def _fault(unit: Unit, requests: Requests, promised: Inertness, use: _Use) -> str:
     if not use.is_run or _is_on_allow_list(unit, use.hole):
         return ""
     if requests.is_request_data(use.hole):
         return "request data,"
     name = nodes.last_name(use.hole) or nodes.called_name(use.hole)
     is_subquery = not use.is_quoted and _HOLDS_SQL.search(name)
-    return "a value," if use.position is sql.Position.VALUE and not is_subquery else ""
+    is_value = use.position is sql.Position.VALUE and not is_subquery
+    return "a value," if is_value and not promised.holds(use.hole) else ""
 
 
 def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
@@ -76,9 +82,14 @@ def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
 
 def _uses(text: Text, is_run: bool) -> Iterator[_Use]:
     quotes = accumulate(piece.count("'") for piece in text.pieces)
-    for hole, position, before in zip(text.holes, sql.positions(text.pieces), quotes, strict=False):
+    doubles = accumulate(piece.count('"') for piece in text.pieces)
+    sets_options = _SETS_OPTIONS.match(text.pieces[0])
+    places = zip(text.holes, sql.positions(text.pieces), quotes, doubles, strict=False)
+    for hole, position, *before in places:
+        is_quoted = any(count % 2 for count in before)
         if position is not sql.Position.PLACEHOLDER:
-            yield _Use(hole, position, is_run, is_quoted=before % 2 == 1)
+            is_name = sets_options and not is_quoted
+            yield _Use(hole, sql.Position.NAME if is_name else position, is_run, is_quoted)
 
 
 def _run(unit: Unit, reader: TextReader) -> Iterator[_Use]:

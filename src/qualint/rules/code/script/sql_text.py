@@ -7,20 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from qualint.parsing.script import NOTHING, Node
-from qualint.rules.code.script import contents, nodes
+from qualint.rules.code.script import contents, inert, nodes
 from qualint.rules.code.script.names import Binding, Kind, assigned
 from qualint.rules.code.script.unit import Unit
 
-_CONVERTS = re.compile(
-    r"Number|parseInt|parseFloat|BigInt|Boolean|toFixed|getTime|now|toISOString|indexOf|push"
-    r"|includes|has|some|every|test"
-    r"|\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
+_ESCAPES = re.compile(
+    r"\w*(?:[eE]scape|[qQ]uote|[pP]laceholder)\w*|parameter(?:ize)?|(?:add|bind)Param\w*"
 )
-_SAFE_NAMESPACES = ("Math", "as")  # pg-promise escapes with `pgp.as.csv` and the like
+_ESCAPING_NAMESPACE = "as"  # pg-promise escapes with `pgp.as.csv` and the like
 _PARAMETERS = re.compile(r"param|bind", re.IGNORECASE)
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
-_CONSTANTS = ("number", "true", "false", "null", "undefined")
-_COMPUTED = ("unary_expression", "update_expression")
 _FORMAT_SLOT = re.compile(r"%[sd]")
 _SQL_SYNTAX = re.compile(r"[=<>'$(]|[A-Za-z]\s")
 _SAFE = "1"  # stands for a value that cannot change the query
@@ -77,7 +73,7 @@ class TextReader:
     def _parts(self, node: Node) -> list[Part]:
         self._steps += 1
         kind = node.type
-        if self._steps > _MAX_STEPS or kind in _CONSTANTS or kind in _COMPUTED:
+        if self._steps > _MAX_STEPS or kind in inert.TEXTLESS:
             return [_SAFE]
         if kind in ("string", "template_string"):
             return self._literal(node)
@@ -118,7 +114,11 @@ class TextReader:
         name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.arguments(call)
         if call["arguments"].type == "template_string":
             return self._parts(call["arguments"]) if name in ("raw", "dedent") else [_SAFE]
-        if _CONVERTS.fullmatch(name) or _is_safe_namespace(subject, name):
+        if (
+            inert.gives_no_text(call)
+            or _ESCAPES.fullmatch(name)
+            or _is_safe_namespace(subject, name)
+        ):
             return [_SAFE]
         if name in _KEEPS_TEXT or name == "concat":
             return self._all([subject, *given] if name == "concat" else [subject])
@@ -244,7 +244,7 @@ def operands(node: Node) -> list[Node]:
 def _is_safe_namespace(subject: Node, method: str) -> bool:
     """`params.add(value)` binds the value, and gives back its placeholder."""
     owner = nodes.last_name(subject)
-    return owner in _SAFE_NAMESPACES or (method == "add" and bool(_PARAMETERS.search(owner)))
+    return owner == _ESCAPING_NAMESPACE or (method == "add" and bool(_PARAMETERS.search(owner)))
 
 
 def _is_constant(parts: list[Part]) -> bool:

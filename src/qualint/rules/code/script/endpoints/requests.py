@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qualint.parsing.script import Node
-from qualint.rules.code.script import nodes
+from qualint.rules.code.script import contents, nodes
 from qualint.rules.code.script.endpoints import shapes
 from qualint.rules.code.script.endpoints.model import Part
 from qualint.rules.code.script.names import Binding, Kind, assigned
@@ -120,6 +120,11 @@ class Requests:
         return {o for part in parts if part.field != "condition" for o in self.origins(part)}
 
     def _of_call(self, call: Node) -> set[Origin]:
+        if not self._through_helpers and (items := _mapped_items(call)):
+            return {origin for item in items for origin in self.origins(item)}
+        return self._of_receiver_and_arguments(call)
+
+    def _of_receiver_and_arguments(self, call: Node) -> set[Origin]:
         """What an awaited call gives is new data, such as a stored row, unless it extracts."""
         found = set(self.origins(nodes.callee(call)))
         if not (self._through_helpers or _BUILT_IN.fullmatch(nodes.callee(call).text[-40:])):
@@ -137,7 +142,7 @@ class Requests:
 
     def _is_from_client(self, origin: Origin) -> bool:
         parameter = nodes.parameters(origin.function)[origin.parameter]
-        if any(nodes.called_name(each) in _NEST_DATA for each in nodes.decorators(parameter)):
+        if is_filled_by_client(parameter):
             return nodes.type_text(parameter) in ("", "any", "string")
         name = nodes.pattern_of(parameter).text
         is_first = origin.parameter == 0 and (
@@ -145,6 +150,14 @@ class Requests:
         )
         is_request = is_first or bool(shapes.REQUEST.fullmatch(name))
         return is_request and origin.part in (Part.BODY, Part.QUERY, Part.HEADERS)
+
+
+def is_filled_by_client(parameter: Node) -> bool:
+    return any(nodes.called_name(each) in _NEST_DATA for each in nodes.decorators(parameter))
+
+
+def _mapped_items(call: Node) -> list[Node] | None:
+    return contents.results(nodes.argument(call, 0)) if nodes.called_name(call) == "map" else None
 
 
 def _as_parameter(binding: Binding | None) -> tuple[Origin, ...]:
