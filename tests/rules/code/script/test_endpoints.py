@@ -328,3 +328,17 @@ def test_query_values(expect):
         app.get("/6", { schema: { querystring: Page } }, (request) => load(request.query.n));
         """,
     )
+
+
+def test_a_body_that_only_goes_to_a_signature_check_as_an_option(expect):
+    route = """
+        export async function POST(request) {
+          const body = await request.json(); %s
+          await receiver.%s({ signature, body: JSON.stringify(body) });
+        }
+        """
+    files = {
+        "app/signed/route.ts": route % ("", "verify"),
+        "app/stored/route.ts": route % ("//! body-without-schema", "store"),
+    }
+    expect("code.input-validation", files)

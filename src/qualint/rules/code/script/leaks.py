@@ -24,6 +24,8 @@ _CONTAINERS = (
     "await_expression",
 )
 _HARMLESS = ("next", "json")
+_CHECKS_A_SIGNATURE = ("constructEvent", "constructEventAsync")
+_READS_THE_REQUEST = ("text", "arrayBuffer", "buffer", "getRawBody", "headers")
 _SENDS = ("send", "json", "jsonp", "end", "write")
 
 _ERROR = re.compile(r"_?(?:e|err|error|exception)")
@@ -54,7 +56,17 @@ def _only_validates(unit: Unit, handler: Handler) -> bool:
     tried = handler.node.parent["body"] if handler.node.type == "catch_clause" else NOTHING
     calls = [node for node in tried.walk() if node.type in nodes.CALLS]
     others = [call for call in calls if not is_schema_call(unit, call)]
-    return len(others) < len(calls) and all(nodes.called_name(c) in _HARMLESS for c in others)
+    is_harmless = all(nodes.called_name(call) in _HARMLESS for call in others)
+    return (len(others) < len(calls) and is_harmless) or _only_checks_a_signature(tried, calls)
+
+
+def _only_checks_a_signature(tried: Node, calls: list[Node]) -> bool:
+    """Of a webhook: it is the last step, and those before it only gather what it needs."""
+    checks = [call for call in calls if nodes.called_name(call) in _CHECKS_A_SIGNATURE]
+    waits = (call for call in calls if call.parent.type == "await_expression")
+    return any(tried.children[-1].contains(check) for check in checks) and all(
+        call in checks or nodes.called_name(call) in _READS_THE_REQUEST for call in waits
+    )
 
 
 def _middleware_errors(unit: Unit) -> Iterator[Node]:

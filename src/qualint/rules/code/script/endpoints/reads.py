@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from qualint.parsing.script import Node
+from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.endpoints import shapes
 from qualint.rules.code.script.endpoints.model import Part, Read
@@ -110,15 +110,26 @@ def _is_bytes(values: flow.Flow, use: Node) -> bool:
     if key == "toString" or nodes.callee(call).text in _RESPELLS:
         onward = _uses(values, call)
         return bool(onward) and all(_is_bytes(values, each) for each in onward)
+    return key in _USES_BYTES or _takes_bytes(call or _given_as_option(use))
+
+
+def _takes_bytes(call: Node) -> bool:
     name = nodes.called_name(call)
     is_hashed = name == "update" and bool(_HASH.search(nodes.receiver(call).text))
-    return key in _USES_BYTES or is_hashed or bool(_TAKES_BYTES.fullmatch(name))
+    return is_hashed or bool(_TAKES_BYTES.fullmatch(name))
+
+
+def _given_as_option(use: Node) -> Node:
+    """The call in `call({ body: use })`, and in `call({ body })`."""
+    field = use.parent if use.parent.type == "pair" else use
+    is_body = field.parent.type == "object" and nodes.key_of(field) in ("body", "rawBody")
+    return nodes.call_given(field.parent) if is_body else NOTHING
 
 
 def _is_upload(use: Node) -> bool:
     """Only files are taken from the form, or it is sent on unopened as a request's `body`."""
-    if use.parent.type == "pair" and nodes.key_of(use.parent) == "body":
-        return nodes.called_name(nodes.call_given(use.parent.parent)) == "fetch"
+    if call := _given_as_option(use):
+        return nodes.called_name(call) == "fetch"
     keys = [
         nodes.argument(nodes.call_of(access.node), 0).text or access.key
         for access in flow.accesses(use)
