@@ -153,3 +153,23 @@ def test_warnings(expect):
         btoa("plain");
         """,
     )
+
+
+def test_a_request_needs_a_time_limit_only_outside_a_page(expect):
+    call, warned = "const load = (url) => fetch(url);", "//! maybe-no-timeout"
+    expect(
+        CHECK,
+        {
+            "Shelf.jsx": f"{call} const Shelf = () => <ul />;",
+            "Shelf.vue": f"<script>{call}</script>",
+            "hook.js": f'import {{ useState }} from "react"; {call}',
+            "client.js": f'"use client"; {call}',
+            "dom.js": f"{call} document.title = 1;",
+            "inline.js": "const load = (dataUrl) => fetch(dataUrl);",
+            "job.js": f"{call} const name = (document) => document.title; {warned}",
+            "render.jsx": f'import fs from "node:fs"; {call} const A = () => <a />; {warned}',
+            "action.jsx": f'"use server"; {call} const A = () => <a />; {warned}',
+            "page.jsx": f"async function Page() {{ await fetch(url); return <a />; }} {warned}",
+            "route.jsx": f"const loader = () => fetch(url), A = () => <a />; {warned}",
+        },
+    )

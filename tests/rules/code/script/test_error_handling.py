@@ -76,3 +76,74 @@ def test_errors_that_are_narrowed_or_stay_inside(expect):
         """,
         only="error",
     )
+
+
+def test_errors_that_are_an_answer(expect):
+    expect(
+        CHECK,
+        """
+        async function load(text, res) {
+          try { return new URL(text).host; } catch { return text; }
+          try { await fs.access(text); } catch { /* not made yet */ }
+          try { await checkToken(text); } catch { return res.sendStatus(401); }
+          try { use(JSON.parse(text)); } catch { log.warn("not JSON"); }
+          try { await a(); } catch { setFormError("Could not save"); }
+          try { await a(); } catch { return await b(); }
+          try { await a(); } catch { /* a guest has none */ return []; }
+          try { await a(); } catch { log.debug("not cached"); }
+          try { await a(); } finally { await b().catch(() => null); }
+          const isUp = async () => { try { return await a(); } catch { return false; } };
+
+          try { return JSON.parse(await a()); } catch { return []; } //! quiet-catch
+          try { save(JSON.stringify(text)); } catch { return; } //! quiet-catch
+          try { await a(); } catch { await undo(); } //! quiet-catch
+          try { res.json(a()); } catch { res.end(); } //! quiet-catch
+          try { JSON.parse(text); } catch { /* odd */ res.sendStatus(500); } //! quiet-catch
+          try { JSON.parse(text); } catch {} //! empty-catch
+        }
+        """,
+    )
+
+
+def test_a_bare_error_that_says_enough(expect):
+    expect(
+        CHECK,
+        {
+            "cli.js": """
+                main().catch((e) => console.error(e));
+                main().catch((e) => console.error(e.message)); //! log-without-context
+                jobs.start(1).catch((e) => console.error(e)); //! log-without-context
+                const run = () => main().catch((e) => console.error(e)); //! log-without-context
+                try { a(); } catch (e) { console.error(e); done(e); }
+                """,
+            "Save.jsx": """
+                const Save = () => <a onClick={() => save().catch((e) => console.error(e))} />;
+                try { a(); } catch { console.error("failed"); } //! log-without-context
+                """,
+        },
+    )
+
+
+def test_in_a_test_only_an_empty_handler_counts(expect):
+    lines = (
+        "try { a(); } catch { b(); }",
+        "try { a(); } catch (e) { console.log(e); }",
+        "try { a(); } catch {} //! empty-catch",
+    )
+    expect(CHECK, {"a.test.js": "\n".join(lines)})
+
+
+def test_a_bad_signature_may_be_told_to_its_sender(expect):
+    expect(
+        CHECK,
+        """
+        app.post("/", async (req, res) => {
+          try { event = client().webhooks.constructEvent(await buffer(req), sign, key); }
+          catch (e) { res.send(e.message); }
+          try { event = hooks.constructEvent(req.body, sign, await db.key()); }
+          catch (e) { res.send(e.message); } //! error-sent-to-client
+          try { event = hooks.constructEvent(req.body, sign, key); book(event); }
+          catch (e) { res.send(e.message); } //! error-sent-to-client
+        });
+        """,
+    )

@@ -20,6 +20,7 @@ from qualint.rules.code.script import (
     queries,
     statements,
     syntax,
+    timeouts,
 )
 from qualint.rules.code.script.endpoints.describe import describe
 from qualint.rules.code.script.language import ScriptFacts
@@ -31,6 +32,7 @@ _RULES = (
     ("code.input-validation", queries.check),
     ("code.edge-cases", absent.check),
     ("code.edge-cases", hazards.check),
+    ("code.edge-cases", timeouts.check),
     ("code.error-handling", catches.check),
     ("code.error-handling", leaks.check),
     ("code.complexity", complexity.check),

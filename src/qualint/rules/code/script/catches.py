@@ -7,12 +7,14 @@ from typing import NamedTuple
 from qualint.model import Finding
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code.declared.error_handling import EMPTY_CATCH, LOG_WITHOUT_CONTEXT, QUIET_CATCH
-from qualint.rules.code.script import nodes
+from qualint.rules.code.kinds import Kind, kind_of
+from qualint.rules.code.script import expected, nodes
+from qualint.rules.code.script.browser import Browser
 from qualint.rules.code.script.unit import Unit
 
-_LEVELS = ("log", "error", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
+_LEVELS = ("log", "error", "err", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
+_ASIDES = ("debug", "trace", "verbose")  # levels for what is expected
 _LOGGER = re.compile(r"console$|(?:^|_)log$|Log$|logger|logging|winston|pino|consola", re.I)
-_TELLS_THE_USER = re.compile(r"(?:this\.\$?)?(?:toast|notifications?|snackbar)\b")
 _PASSES_IT_ON = re.compile(r"reject$|next$|capture|report|exit$|fail$|throw")
 
 
@@ -46,15 +48,14 @@ def error_reads(unit: Unit, error: Node) -> list[Node]:
 
 
 def check(unit: Unit) -> Iterator[Finding]:
+    """A test has no log that anyone reads, so there only the empty handler counts."""
+    browser, is_test = Browser(unit), kind_of(unit.path) is Kind.TEST
     for handler in handlers(unit):
-        if not _is_empty(handler.body):
-            yield from _judge_handling(unit, handler)
-        elif unit.has_comment(handler.node):
-            message = "This handler drops every error; only a comment says why."
-            yield unit.finding(QUIET_CATCH, handler.keyword, message)
-        else:
+        if _is_empty(handler.body) and not unit.has_comment(handler.node):
             message = "This handler is empty, so every error vanishes."
             yield unit.finding(EMPTY_CATCH, handler.keyword, message)
+        elif not is_test:
+            yield from _judge_handling(unit, browser, handler)
 
 
 def _is_empty(body: Node) -> bool:
@@ -62,24 +63,32 @@ def _is_empty(body: Node) -> bool:
     return is_block and all(child.type == "empty_statement" for child in body.children)
 
 
-def _judge_handling(unit: Unit, handler: Handler) -> Iterator[Finding]:
+def _judge_handling(unit: Unit, browser: Browser, handler: Handler) -> Iterator[Finding]:
     inside = list(handler.body.walk())
     if any(map(_raises, inside)):
         return
     logs, reads = list(filter(_is_log, inside)), error_reads(unit, handler.error)
-    if not (logs or reads or _is_expected(handler, inside)):
-        message = "This handler neither throws, logs nor uses the error."
+    if not (logs or reads or _is_deliberate(unit, handler, inside)):
+        message = (
+            "This handler drops every error; only a comment says why."
+            if _is_empty(handler.body)
+            else "This handler neither throws, logs nor uses the error."
+        )
         yield unit.finding(QUIET_CATCH, handler.keyword, message)
-    elif logs and (fault := _fault_of(logs, reads)):
+    elif logs and (fault := _fault_of(browser, handler, logs, reads)):
         message = f"`{nodes.shown(nodes.callee(logs[0]))}` {fault}."
         yield unit.finding(LOG_WITHOUT_CONTEXT, handler.keyword, message)
 
 
-def _is_expected(handler: Handler, inside: list[Node]) -> bool:
-    """The user is told on screen, or a body that is not JSON gets a fallback."""
-    tried = nodes.receiver(nodes.call_given(handler.node))
-    callees = (nodes.callee(node).text[:40] for node in inside if node.type == "call_expression")
-    return nodes.called_name(tried) in ("json", "text") or any(map(_TELLS_THE_USER.match, callees))
+def _is_deliberate(unit: Unit, handler: Handler, inside: list[Node]) -> bool:
+    if expected.admits_a_fault(inside):
+        return False
+    return (
+        expected.only_probes(handler.node)
+        or expected.cleans_up(handler.node)
+        or expected.has_a_plan(handler.node, inside)
+        or (not _is_empty(handler.body) and unit.has_comment(handler.node))
+    )
 
 
 def _raises(node: Node) -> bool:
@@ -96,11 +105,34 @@ def _is_log(node: Node) -> bool:
     return name in _LEVELS and bool(_LOGGER.search(logger))
 
 
-def _fault_of(logs: list[Node], reads: list[Node]) -> str:
-    """An error that is used in any other way may reach the log through a name."""
+def _fault_of(browser: Browser, handler: Handler, logs: list[Node], reads: list[Node]) -> str:
     if not reads:
-        return "leaves out the error, so the cause is lost"
+        return "leaves out the error, so the cause is lost" if _needs_cause(handler, logs) else ""
     given = [each for log in logs for each in nodes.arguments(log)]
-    if given and all(nodes.root_of(each) in reads for each in given):
+    is_bare = given and all(nodes.root_of(each) in reads for each in given)
+    if is_bare and not _speaks_for_itself(browser, handler, given, reads):
         return "logs the error with nothing to say what failed"
     return ""
+
+
+def _needs_cause(handler: Handler, logs: list[Node]) -> bool:
+    is_aside = all(nodes.called_name(log) in _ASIDES for log in logs)
+    return not (is_aside or expected.only_probes(handler.node))
+
+
+def _speaks_for_itself(
+    browser: Browser, handler: Handler, logged: list[Node], reads: list[Node]
+) -> bool:
+    """The stack is logged, and more is known: a browser's console shows the line that logged."""
+    has_stack = any(each in reads or nodes.last_name(each) == "stack" for each in logged)
+    is_passed_on = len(reads) > len(logged)
+    return has_stack and (is_passed_on or _ends_the_program(handler) or browser.runs(handler.node))
+
+
+def _ends_the_program(handler: Handler) -> bool:
+    """`main().catch(..)` at the top of a file, where what failed is all of it."""
+    call = nodes.call_given(handler.node)
+    return call.function.type == "program" and any(
+        link.type == "call_expression" and not (nodes.receiver(link) or nodes.arguments(link))
+        for link in nodes.links(call)
+    )

@@ -1,4 +1,4 @@
-"""code.edge-cases: what only may go wrong, with empty input, a slow server or foreign text."""
+"""code.edge-cases: what only may go wrong, with empty input or foreign text."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ from qualint.parsing.script import Node
 from qualint.rules.code.declared.edge_cases import (
     LOCALE_ENCODING,
     MAYBE_EMPTY_STRING,
-    MAYBE_NO_TIMEOUT,
     UNCHECKED_INDEX,
 )
 from qualint.rules.code.script import flow, nodes
@@ -16,10 +15,6 @@ from qualint.rules.code.script.unit import Unit
 
 _CASE_METHODS = ("toUpperCase", "toLowerCase", "toLocaleUpperCase", "toLocaleLowerCase")
 _TRIMS = ("trim", "trimStart", "trimEnd")
-_FETCH_PACKAGES = ("node-fetch", "cross-fetch", "undici", "isomorphic-fetch", "isomorphic-unfetch")
-_GLOBALS = ("window", "globalThis", "self")
-# Where each axios method takes its options.
-_AXIOS = {"get": 1, "delete": 1, "head": 1, "options": 1, "post": 2, "put": 2, "patch": 2}
 
 
 def check(unit: Unit) -> Iterator[Finding]:
@@ -32,7 +27,6 @@ def check(unit: Unit) -> Iterator[Finding]:
             if not (key in reported or is_tested or flow.is_caught(use)):
                 reported.add(key)
                 yield finding
-    yield from _requests(unit)
     yield from _text(unit)
 
 
@@ -133,50 +127,6 @@ def _map_entries(unit: Unit) -> Iterator[Hazard]:
         if is_map and access and not _is_waived(call, access):
             message = f"`{nodes.shown(call)}` is undefined if the key is missing."
             yield subject, call, unit.finding(UNCHECKED_INDEX, call, message)
-
-
-def _requests(unit: Unit) -> Iterator[Finding]:
-    for call in unit.calls(["fetch"]):
-        if _is_fetch(unit, call) and _lacks(nodes.argument(call, 1), "signal"):
-            message = "`fetch` has no `signal`, so nothing limits how long it waits."
-            yield unit.finding(MAYBE_NO_TIMEOUT, call, message)
-    if "axios" in unit.packages and b".defaults.timeout" not in unit.script.source.data:
-        for call in unit.script.of("call_expression"):
-            if _is_untimed_axios(unit, call):
-                message = f"`{nodes.shown(nodes.callee(call))}` has no `timeout` or `signal`."
-                yield unit.finding(MAYBE_NO_TIMEOUT, call, message)
-
-
-def _is_fetch(unit: Unit, call: Node) -> bool:
-    """A `Request` that is passed on brings its own signal."""
-    function, target = nodes.callee(call), nodes.argument(call, 0)
-    given = nodes.called_name(unit.names.value(target)) or nodes.last_name(target)
-    if given.lower() in ("request", "req") or target.type == "spread_element":
-        return False
-    if function.type != "identifier":
-        return nodes.receiver(call).text in _GLOBALS
-    return not unit.names.get(function) or unit.names.package(function) in _FETCH_PACKAGES
-
-
-def _lacks(options: Node, *keys: str) -> bool:
-    """Options that are spread, or passed by name, may hold anything."""
-    return not options or (
-        options.type == "object" and nodes.fields(options).keys().isdisjoint({"...", *keys})
-    )
-
-
-def _is_untimed_axios(unit: Unit, call: Node) -> bool:
-    client = nodes.receiver(call) or nodes.callee(call)
-    method = nodes.called_name(call) if nodes.receiver(call) else "request"
-    options = [nodes.argument(call, _AXIOS.get(method, 0))]
-    if method == "request" and options[0].type in ("string", "template_string"):
-        options = [nodes.argument(call, 1)]
-    made = unit.names.value(client)
-    if nodes.called_name(made) == "create":
-        client = nodes.receiver(made)
-        options.append(nodes.argument(made, 0))
-    is_request = method in (*_AXIOS, "request") and unit.names.package(client) == "axios"
-    return is_request and all(_lacks(given, "timeout", "signal") for given in options)
 
 
 def _text(unit: Unit) -> Iterator[Finding]:
