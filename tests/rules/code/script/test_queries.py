@@ -222,3 +222,36 @@ def test_digests_respelled_dates_and_callers_in_sight(expect):
         """,
         only="sql",
     )
+
+
+def test_lists_of_named_placeholders(expect):
+    expect(
+        CHECK,
+        """
+        export function find(keys) {
+          const typed = _.join(_map(keys, (_, key) => `{${key}:String}`), ",");
+          const named = keys.map((key) => `:${key}`).join();
+          db.query(`SELECT 1 FROM a WHERE b IN (${typed}) OR c IN (${named})`);
+          db.query(`SELECT 1 FROM a WHERE b IN (${keys.map(db.escape).join()})`);
+          const quoted = _.map(keys, (key) => `'${key}'`).join(); //! sql-built-from-values
+          db.query(`SELECT 1 FROM a WHERE b IN (${quoted})`);
+        }
+        """,
+        only="sql",
+    )
+
+
+def test_what_a_query_builder_makes(expect):
+    expect(
+        CHECK,
+        """
+        export async function find(qb, inner, name, word) {
+          const [text] = inner.getQueryAndParameters(), hash = await bcrypt.hash(word, 8);
+          qb.where(`a.id IN (:...${name}) AND a.hash = '${hash}'`);
+          qb.where(`a.id IN (${inner.getQuery()})`); //! sql-built-from-names
+          qb.where(`a.id IN (${text})`); //! sql-built-from-names
+          qb.where(`a.id IN (${inner.getIds()})`); //! sql-built-from-values
+        }
+        """,
+        only="sql",
+    )

@@ -18,10 +18,9 @@ def items_of(names: Names, node: Node) -> list[Node] | None:
     value, binding = names.value(node), names.get(node)
     if value.type == "array":
         return [*value.children, *(_pushed(binding, node) if binding else ())]
-    name, given = nodes.called_name(value), nodes.argument(value, 0)
-    if name == "from":
-        given = nodes.argument(value, 1)
-    return results(given) if name in ("map", "from", "fill") else None
+    name, _, given = nodes.as_method(value)
+    makers = given[name == "from" :] if name in ("map", "from", "fill") else []
+    return results(makers[0]) if makers else None
 
 
 def unfiltered(names: Names, node: Node) -> Node:

@@ -24,6 +24,7 @@ _MAKES_NO_TEXT = re.compile(
     r"randomUUID|uuid(?:v\d)?|unix|toISO(?:Date)?|to(?:SQLDate|Millis|DateString)"
     r"|get(?:UTC)?(?:FullYear|Month|Date|Hours|Minutes|Seconds)"
 )
+_TEXTLESS_MODULES = ("Math", "bcrypt", "bcryptjs", "argon2")
 _DATE_PATTERN = re.compile(r"""["'`](?:YY|yy|MM|DD|dd|HH)[YyMDdHhmsSTZ :/.-]*["'`]""")
 _LOADS_ROWS = re.compile(r"find\w*|get(?:Raw)?(?:One|Many)|query|execute|select|save|create")
 # Methods that keep the content of their receiver, and which of their arguments can join it.
@@ -51,7 +52,7 @@ def gives_no_text(call: Node) -> bool:
         return nodes.string_of(nodes.argument(call, 0)) in ("hex", "base64", "base64url")
     if _MAKES_NO_TEXT.fullmatch(name):
         return not nodes.arguments(call)
-    return bool(_GIVES_NO_TEXT.fullmatch(name)) or nodes.receiver(call).text == "Math"
+    return bool(_GIVES_NO_TEXT.fullmatch(name)) or nodes.receiver(call).text in _TEXTLESS_MODULES
 
 
 class Evidence(Enum):

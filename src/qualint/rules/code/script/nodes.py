@@ -84,6 +84,15 @@ def argument(call: Node, index: int) -> Node:
     return given[index] if index < len(given) else NOTHING
 
 
+def as_method(call: Node) -> tuple[str, Node, list[Node]]:
+    """The name, receiver and arguments, with lodash's `_.map(list, f)` read as `list.map(f)`."""
+    name, subject, given = called_name(call), receiver(call), arguments(call)
+    is_lodash = subject.text == "_" or (not subject and name.startswith("_"))
+    if is_lodash and given and name.lstrip("_") in ("map", "join"):
+        return name.lstrip("_"), given[0], given[1:]
+    return name, subject, given
+
+
 def searched_text(call: Node) -> Node:
     """`text` for `text.match(pattern)` and `pattern.exec(text)`."""
     name = called_name(call)

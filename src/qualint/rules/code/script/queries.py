@@ -27,6 +27,8 @@ _FRAGMENT_SINKS = (
 _AMBIGUOUS = ("raw", "literal", "where", "andWhere", "orWhere")
 _CONDITION = re.compile(r"\s[<>]=?\s|=|\b(?:i?like|in|between|is|select)\b", re.IGNORECASE)
 _HOLDS_SQL = re.compile(r"sql|clause|subquery|fragment|expr(?:ession)?$", re.IGNORECASE)
+_GIVES_SQL = re.compile(r"(?:get|to)(?:Query|Sql|SQL)(?:AndParameters)?$")
+_SPREAD_PLACEHOLDER = ":..."  # TypeORM's, for a list
 # In these, `=` compares nothing and no parameter can be bound: `OWNER = name`.
 _SETS_OPTIONS = re.compile(r"\s*(?:create|alter)\s+(?:database|schema|role|user)\b", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[A-Za-z]")
@@ -65,10 +67,16 @@ def _fault(unit: Unit, requests: Requests, promised: Inertness, use: _Use) -> st
         return ""
     if requests.is_request_data(use.hole):
         return "request data,"
-    name = nodes.last_name(use.hole) or nodes.called_name(use.hole)
-    is_subquery = not use.is_quoted and _HOLDS_SQL.search(name)
+    is_subquery = not use.is_quoted and _holds_sql(unit, use.hole)
     is_value = use.position is sql.Position.VALUE and not is_subquery
     return "a value," if is_value and not promised.holds(use.hole) else ""
+
+
+def _holds_sql(unit: Unit, hole: Node) -> bool:
+    """By its name, or by that of the query builder's method that made it."""
+    binding = unit.names.get(hole)
+    maker = nodes.called_name(binding.value if binding else hole)
+    return bool(_HOLDS_SQL.search(nodes.last_name(hole) or maker) or _GIVES_SQL.match(maker))
 
 
 def _is_on_allow_list(unit: Unit, hole: Node) -> bool:
@@ -84,10 +92,10 @@ def _uses(text: Text, is_run: bool) -> Iterator[_Use]:
     quotes = accumulate(piece.count("'") for piece in text.pieces)
     doubles = accumulate(piece.count('"') for piece in text.pieces)
     sets_options = _SETS_OPTIONS.match(text.pieces[0])
-    places = zip(text.holes, sql.positions(text.pieces), quotes, doubles, strict=False)
-    for hole, position, *before in places:
+    places = zip(text.holes, sql.positions(text.pieces), text.pieces, quotes, doubles, strict=False)
+    for hole, position, piece, *before in places:
         is_quoted = any(count % 2 for count in before)
-        if position is not sql.Position.PLACEHOLDER:
+        if position is not sql.Position.PLACEHOLDER and not piece.endswith(_SPREAD_PLACEHOLDER):
             is_name = sets_options and not is_quoted
             yield _Use(hole, sql.Position.NAME if is_name else position, is_run, is_quoted)
 

@@ -18,6 +18,8 @@ _ESCAPING_NAMESPACE = "as"  # pg-promise escapes with `pgp.as.csv` and the like
 _PARAMETERS = re.compile(r"param|bind", re.IGNORECASE)
 _KEEPS_TEXT = ("trim", "trimEnd", "slice", "repeat", "toUpperCase", "toLowerCase", "toString")
 _FORMAT_SLOT = re.compile(r"%[sd]")
+# `:${name}`, and ClickHouse's `{${name}:String}`
+_NAMED_PLACEHOLDER = re.compile(r"`(?:[:@]\w*\$\{\w+\}|\{\w*\$\{\w+\}:[A-Z][\w()]*\})`")
 _SQL_SYNTAX = re.compile(r"[=<>'$(]|[A-Za-z]\s")
 _SAFE = "1"  # stands for a value that cannot change the query
 _MAX_STEPS = 2_000
@@ -111,7 +113,7 @@ class TextReader:
         return [part for parts in with_values or options[:1] for part in (" ", *parts)][1:]
 
     def _call(self, call: Node) -> list[Part]:
-        name, subject, given = nodes.called_name(call), nodes.receiver(call), nodes.arguments(call)
+        name, subject, given = nodes.as_method(call)
         if call["arguments"].type == "template_string":
             return self._parts(call["arguments"]) if name in ("raw", "dedent") else [_SAFE]
         if (
@@ -126,17 +128,23 @@ class TextReader:
 
     def _composed(self, call: Node, name: str, subject: Node, given: list[Node]) -> list[Part]:
         if name == "join":
-            between = nodes.string_of(nodes.argument(call, 0))
-            items = contents.items_of(self._names, subject)
-            return [call] if items is None else self._joined(tuple(items), between or ",")
+            return self._list(call, subject, nodes.string_of(next(iter(given), NOTHING)) or ",")
         if name in ("replace", "replaceAll") and len(given) == 2:
             return self._replaced(subject, *given)
         if name == "format" and subject.text == "util" and given:
             return self._formatted(given[0], given[1:])
         return self._all(given) if name == "String" else [call]
 
-    def _joined(self, items: tuple[Node, ...], between: str) -> list[Part]:
-        return self._once((items, between), partial(self._all, items, between))
+    def _list(self, call: Node, listed: Node, between: str) -> list[Part]:
+        mapper = nodes.argument(self._names.value(listed), 0)
+        if _ESCAPES.fullmatch(nodes.last_name(mapper)):
+            return [_SAFE]  # as in `values.map(escape)`
+        items = contents.items_of(self._names, listed)
+        if items is None:
+            return [call]
+        if items and all(_NAMED_PLACEHOLDER.fullmatch(item.text) for item in items):
+            return [_SAFE]
+        return self._once((tuple(items), between), partial(self._all, items, between))
 
     def _once(self, key: Hashable, read: Callable[[], list[Part]]) -> list[Part]:
         """Text that is run again and again is read once. Inside a variable it may differ."""
