@@ -41,6 +41,7 @@ def test_guards(expect):
           if (/b/.test(text)) text.match(/b/)[0];
           if (params.headers.has("a")) params.headers.get("a").trim();
           text.match(/^\\s*/)[0];
+          for (let m = /a/g.exec(text); m !== null; m = /a/g.exec(text)) m[1];
           shell.exec("ls").stdout;
           caches.match("/a").then(use);
         }

@@ -88,6 +88,8 @@ def test_errors_that_are_an_answer(expect):
           try { await checkToken(text); } catch { return res.sendStatus(401); }
           try { use(JSON.parse(text)); } catch { log.warn("not JSON"); }
           try { await a(); } catch { setFormError("Could not save"); }
+          try { await a(); } catch { addToast("Could not save"); }
+          try { await a(); return true; } catch { return false; }
           try { await a(); } catch { return await b(); }
           try { await a(); } catch { /* a guest has none */ return []; }
           try { await a(); } catch { log.debug("not cached"); }
@@ -115,6 +117,7 @@ def test_a_bare_error_that_says_enough(expect):
                 jobs.start(1).catch((e) => console.error(e)); //! log-without-context
                 const run = () => main().catch((e) => console.error(e)); //! log-without-context
                 try { a(); } catch (e) { console.error(e); done(e); }
+                try { a(); } catch (e) { if (e) console.error(e); } //! log-without-context
                 """,
             "Save.jsx": """
                 const Save = () => <a onClick={() => save().catch((e) => console.error(e))} />;
@@ -145,5 +148,21 @@ def test_a_bad_signature_may_be_told_to_its_sender(expect):
           try { event = hooks.constructEvent(req.body, sign, key); book(event); }
           catch (e) { res.send(e.message); } //! error-sent-to-client
         });
+        """,
+    )
+
+
+def test_a_promise_that_is_also_waited_for_keeps_its_error(expect):
+    expect(
+        CHECK,
+        """
+        async function load() {
+          const books = a(), loans = b(), fines = c();
+          books.catch(() => {});
+          loans.catch(() => {});
+          if (fines) fines.catch(() => {}); //! empty-catch
+          await books;
+          await Promise.all([loans]);
+        }
         """,
     )

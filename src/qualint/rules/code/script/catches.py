@@ -8,14 +8,14 @@ from qualint.model import Finding
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code.declared.error_handling import EMPTY_CATCH, LOG_WITHOUT_CONTEXT, QUIET_CATCH
 from qualint.rules.code.kinds import Kind, kind_of
-from qualint.rules.code.script import expected, nodes
+from qualint.rules.code.script import expected, flow, nodes
 from qualint.rules.code.script.browser import Browser
 from qualint.rules.code.script.unit import Unit
 
 _LEVELS = ("log", "error", "err", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
 _ASIDES = ("debug", "trace", "verbose")  # levels for what is expected
 _LOGGER = re.compile(r"console$|(?:^|_)log$|Log$|logger|logging|winston|pino|consola", re.I)
-_PASSES_IT_ON = re.compile(r"reject$|next$|capture|report|exit$|fail$|throw")
+_PASSES_IT_ON = re.compile(r"reject$|next$|capture|report|exit$|fail$|throw|\w+(?:Exit$|Throw)")
 
 
 class Handler(NamedTuple):
@@ -51,11 +51,25 @@ def check(unit: Unit) -> Iterator[Finding]:
     """A test has no log that anyone reads, so there only the empty handler counts."""
     browser, is_test = Browser(unit), kind_of(unit.path) is Kind.TEST
     for handler in handlers(unit):
+        if _is_used_again(unit, nodes.receiver(nodes.call_given(handler.node))):
+            continue
         if _is_empty(handler.body) and not unit.has_comment(handler.node):
             message = "This handler is empty, so every error vanishes."
             yield unit.finding(EMPTY_CATCH, handler.keyword, message)
         elif not is_test:
             yield from _judge_handling(unit, browser, handler)
+
+
+def _is_used_again(unit: Unit, promise: Node) -> bool:
+    """`job.catch(() => {})` takes the error from no one else who waits for `job`."""
+    binding = unit.names.get(promise)
+    return binding is not None and any(map(_is_waited_for, binding.reads))
+
+
+def _is_waited_for(promise: Node) -> bool:
+    if promise.parent.type == "array":
+        return nodes.receiver(nodes.call_given(promise.parent)).text == "Promise"
+    return promise.parent.type in ("await_expression", "return_statement")
 
 
 def _is_empty(body: Node) -> bool:
@@ -125,7 +139,7 @@ def _speaks_for_itself(
 ) -> bool:
     """The stack is logged, and more is known: a browser's console shows the line that logged."""
     has_stack = any(each in reads or nodes.last_name(each) == "stack" for each in logged)
-    is_passed_on = len(reads) > len(logged)
+    is_passed_on = sum(not flow.is_tested(read) for read in reads) > len(logged)
     return has_stack and (is_passed_on or _ends_the_program(handler) or browser.runs(handler.node))
 
 

@@ -18,7 +18,7 @@ _PROMISES_NO_THROW = re.compile(
 )
 _TELLS_THE_USER = re.compile(
     r"(?:this\.\$?|window\.)?(?:toast|notifications?|snackbar|alert|message\.(?:error|warning))\b"
-    r"|(?:.*\.)?(?:set|show)\w*(?:Error|Toast|Alert)\w*$"
+    r"|(?:.*\.)?(?:(?:set|show)\w*Error\w*|\w+(?:Toast|Alert|Snackbar)|notify)$"
 )
 _SERVER_FAULT = re.compile(r"5\d\d|INTERNAL_SERVER_ERROR")
 _MAX_CALLEE = 60  # characters
@@ -43,11 +43,11 @@ def cleans_up(handler: Node) -> bool:
 
 
 def has_a_plan(handler: Node, inside: list[Node]) -> bool:
-    """It tells the user, tries another way, or is in a function such as `isValid` or `tryRead`."""
+    """It tells the user or the caller, tries another way, or is in a function such as `tryRead`."""
     name = nodes.qualified_name(_attempt(handler).function).rpartition(".")[2]
-    return bool(_PROMISES_NO_THROW.match(name)) or any(
-        _tells_the_user(node) or _tries_again(node) for node in inside
-    )
+    if _PROMISES_NO_THROW.match(name) or _answers_yes_or_no(handler):
+        return True
+    return any(_tells_the_user(node) or _tries_again(node) for node in inside)
 
 
 def admits_a_fault(inside: list[Node]) -> bool:
@@ -68,6 +68,13 @@ def _is_probe(call: Node) -> bool:
     if name == "stringify":
         return not (nodes.call_given(call) or call.parent.type == "pair")
     return bool(_PROBE.fullmatch(name)) or nodes.receiver(call).text == "require"
+
+
+def _answers_yes_or_no(handler: Node) -> bool:
+    blocks = (handler.parent["body"], handler["body"])
+    ends = (block.children[-1] for block in blocks if block.children)
+    answers = {end.child(0).type for end in ends if end.type == "return_statement"}
+    return answers == {"true", "false"}
 
 
 def _tells_the_user(node: Node) -> bool:

@@ -20,7 +20,8 @@ def is_foreseen(unit: Unit, values: flow.Flow, call: Node, use: Node) -> bool:
     name = nodes.called_name(call)
     settles = _rereads_a_row if name in FINDS_ONE else _SETTLES.get(name)
     is_checked = values.was_tested(call, call) or _was_probed(values, call, use)
-    return is_checked or bool(settles and settles(unit, call))
+    is_loop_step = call.parent.field == "increment" and values.was_tested(call.parent["left"], call)
+    return is_checked or is_loop_step or bool(settles and settles(unit, call))
 
 
 def _rereads_a_row(unit: Unit, call: Node) -> bool:
