@@ -91,6 +91,7 @@ def test_errors_that_are_an_answer(expect):
           try { await a(); } catch { addToast("Could not save"); }
           try { await a(); return true; } catch { return false; }
           try { await a(); } catch { return await b(); }
+          try { text = shorten(text); } catch { text = ""; }
           try { await a(); } catch { /* a guest has none */ return []; }
           try { await a(); } catch { log.debug("not cached"); }
           try { await a(); } finally { await b().catch(() => null); }
@@ -99,6 +100,7 @@ def test_errors_that_are_an_answer(expect):
           try { return JSON.parse(await a()); } catch { return []; } //! quiet-catch
           try { save(JSON.stringify(text)); } catch { return; } //! quiet-catch
           try { await a(); } catch { await undo(); } //! quiet-catch
+          try { save(text); } catch { return null; } //! quiet-catch
           try { res.json(a()); } catch { res.end(); } //! quiet-catch
           try { JSON.parse(text); } catch { /* odd */ res.sendStatus(500); } //! quiet-catch
           try { JSON.parse(text); } catch {} //! empty-catch

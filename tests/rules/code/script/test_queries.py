@@ -177,6 +177,8 @@ def test_outside_quotes_an_unseen_type_is_presumed_to_be_a_number(expect):
           db.query(`SELECT 1 FROM a WHERE b = "${book.title}"`); //! sql-built-from-values
           db.query(`SELECT 1 FROM a WHERE b = ${event.path.id}`); //! sql-built-from-values
           db.query(`SELECT 1 FROM a WHERE b = ${given.id}`); //! sql-built-from-values
+          db.query(`SELECT 1 FROM a WHERE b = ${req.user.id}`); //! sql-built-from-names
+          db.query(`SELECT 1 FROM a WHERE b = '${req.user.name}'`); //! sql-built-from-values
         }
         """,
         only="sql",
@@ -233,6 +235,8 @@ def test_lists_of_named_placeholders(expect):
           const named = keys.map((key) => `:${key}`).join();
           db.query(`SELECT 1 FROM a WHERE b IN (${typed}) OR c IN (${named})`);
           db.query(`SELECT 1 FROM a WHERE b IN (${keys.map(db.escape).join()})`);
+          db.query(`SELECT 1 FROM a WHERE b IN (${ids(quotes).join()})`); //! sql-built-from-values
+          db.query(`SELECT 1 FROM a WHERE b IN (${keys.map((key) => db.escape(key))})`);
           const quoted = _.map(keys, (key) => `'${key}'`).join(); //! sql-built-from-values
           db.query(`SELECT 1 FROM a WHERE b IN (${quoted})`);
         }

@@ -2,7 +2,7 @@
 
 import re
 
-from qualint.parsing.script import Node
+from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import nodes
 
 # The only way in which these can say "malformed", "invalid" or "not there" is to throw.
@@ -43,9 +43,9 @@ def cleans_up(handler: Node) -> bool:
 
 
 def has_a_plan(handler: Node, inside: list[Node]) -> bool:
-    """It tells the user or the caller, tries another way, or is in a function such as `tryRead`."""
+    """It tells the user or the caller, has another way, or is in a function such as `tryRead`."""
     name = nodes.qualified_name(_attempt(handler).function).rpartition(".")[2]
-    if _PROMISES_NO_THROW.match(name) or _answers_yes_or_no(handler):
+    if _PROMISES_NO_THROW.match(name) or _answers_yes_or_no(handler) or _has_a_default(handler):
         return True
     return any(_tells_the_user(node) or _tries_again(node) for node in inside)
 
@@ -71,10 +71,26 @@ def _is_probe(call: Node) -> bool:
 
 
 def _answers_yes_or_no(handler: Node) -> bool:
-    blocks = (handler.parent["body"], handler["body"])
-    ends = (block.children[-1] for block in blocks if block.children)
-    answers = {end.child(0).type for end in ends if end.type == "return_statement"}
-    return answers == {"true", "false"}
+    return {_result(handler.parent["body"]).type, _result(handler["body"]).type} == {
+        "true",
+        "false",
+    }
+
+
+def _has_a_default(handler: Node) -> bool:
+    """For a value that is computed on the spot. What is waited for can fail for any reason."""
+    tried = handler.parent["body"]
+    waits = any(node.type in ("await_expression", "yield_expression") for node in tried.walk())
+    return bool(_result(tried) and _result(handler["body"])) and not waits
+
+
+def _result(block: Node) -> Node:
+    """What its last statement returns or assigns."""
+    last = block.children[-1] if block.children else NOTHING
+    value = last.child(0)
+    if last.type == "return_statement":
+        return value
+    return value["right"] if value.type == "assignment_expression" else NOTHING
 
 
 def _tells_the_user(node: Node) -> bool:

@@ -24,6 +24,7 @@ _MAKES_NO_TEXT = re.compile(
     r"randomUUID|uuid(?:v\d)?|unix|toISO(?:Date)?|to(?:SQLDate|Millis|DateString)"
     r"|get(?:UTC)?(?:FullYear|Month|Date|Hours|Minutes|Seconds)"
 )
+_LOGIN = re.compile(r"(?:req|request|ctx\.state)\??\.(?:user|session)$|jwt\.verify\(")
 _TEXTLESS_MODULES = ("Math", "bcrypt", "bcryptjs", "argon2")
 _DATE_PATTERN = re.compile(r"""["'`](?:YY|yy|MM|DD|dd|HH)[YyMDdHhmsSTZ :/.-]*["'`]""")
 _LOADS_ROWS = re.compile(r"find\w*|get(?:Raw)?(?:One|Many)|query|execute|select|save|create")
@@ -90,9 +91,14 @@ class Inertness:
         if self._steps > _MAX_STEPS:
             return False
         self._open.add((node, path))
-        is_inert = self._judge(node, path) or (not path and is_checked_number(self._names, node))
+        is_inert = self._is_vouched_for(node, path) or self._judge(node, path)
         self._open.remove((node, path))
         return is_inert
+
+    def _is_vouched_for(self, node: Node, path: Path) -> bool:
+        if not path:
+            return is_checked_number(self._names, node)
+        return self._presumes and (_is_row(node, path[0]) or _is_login(node))
 
     def _judge(self, node: Node, path: Path) -> bool:
         if node.type in TEXTLESS or node.type == "string":
@@ -105,9 +111,6 @@ class Inertness:
             return self._collection(node, path)
         if binding := self._names.get(node):
             return self._name(binding, node, path)
-        return (self._presumes and _is_column(node, path)) or self._operation(node, path)
-
-    def _operation(self, node: Node, path: Path) -> bool:
         sources = _sources(node)
         return sources is not None and self._all(sources, path)
 
@@ -196,14 +199,18 @@ def _sources(node: Node) -> list[Node] | None:
     return node.children if node.type == "await_expression" else None
 
 
-def _is_column(node: Node, path: Path) -> bool:
-    """Whether the path leads into a row that a database gave."""
-    if not path or node.type != "await_expression":
-        return False
-    load = node.child(0)
-    if nodes.callee(load).text == "Promise.all" and path[0].isdecimal() and len(path[0]) < 3:
-        load = nodes.argument(load, 0).child(int(path[0]))
+def _is_row(node: Node, key: str) -> bool:
+    """Whether the key leads into what a database gave."""
+    load = node.child(0) if node.type == "await_expression" else NOTHING
+    if nodes.callee(load).text == "Promise.all":
+        loads = enumerate(nodes.argument(load, 0).children)
+        load = next((each for index, each in loads if str(index) == key), NOTHING)
     return any(_LOADS_ROWS.fullmatch(nodes.called_name(link)) for link in nodes.links(load))
+
+
+def _is_login(node: Node) -> bool:
+    """What the server itself has stored or signed about the user."""
+    return bool(_LOGIN.match(node.text[:40]))
 
 
 def _own_member(this: Node, name: str) -> Node:

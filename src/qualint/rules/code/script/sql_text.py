@@ -127,6 +127,8 @@ class TextReader:
         return self._composed(call, name, subject, given)
 
     def _composed(self, call: Node, name: str, subject: Node, given: list[Node]) -> list[Part]:
+        if name == "map":
+            return self._list(call, call, ",")  # as a list turns into text
         if name == "join":
             return self._list(call, subject, nodes.string_of(next(iter(given), NOTHING)) or ",")
         if name in ("replace", "replaceAll") and len(given) == 2:
@@ -136,9 +138,8 @@ class TextReader:
         return self._all(given) if name == "String" else [call]
 
     def _list(self, call: Node, listed: Node, between: str) -> list[Part]:
-        mapper = nodes.argument(self._names.value(listed), 0)
-        if _ESCAPES.fullmatch(nodes.last_name(mapper)):
-            return [_SAFE]  # as in `values.map(escape)`
+        if _is_escaped_list(self._names.value(listed)):
+            return [_SAFE]
         items = contents.items_of(self._names, listed)
         if items is None:
             return [call]
@@ -253,6 +254,12 @@ def _is_safe_namespace(subject: Node, method: str) -> bool:
     """`params.add(value)` binds the value, and gives back its placeholder."""
     owner = nodes.last_name(subject)
     return owner == _ESCAPING_NAMESPACE or (method == "add" and bool(_PARAMETERS.search(owner)))
+
+
+def _is_escaped_list(node: Node) -> bool:
+    """`values.map(escape)`"""
+    mapper = nodes.last_name(nodes.argument(node, 0))
+    return nodes.called_name(node) == "map" and bool(_ESCAPES.fullmatch(mapper))
 
 
 def _is_constant(parts: list[Part]) -> bool:
