@@ -13,6 +13,7 @@ from qualint.rules.code.script.browser import Browser
 from qualint.rules.code.script.unit import Unit
 
 _LEVELS = ("log", "error", "err", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
+_MAX_READS = 20
 _ASIDES = ("debug", "trace", "verbose")  # levels for what is expected
 _LOGGER = re.compile(r"console$|(?:^|_)log$|Log$|logger|logging|winston|pino|consola", re.I)
 _PASSES_IT_ON = re.compile(r"reject$|next$|capture|report|exit$|fail$|throw|\w+(?:Exit$|Throw)")
@@ -63,7 +64,7 @@ def check(unit: Unit) -> Iterator[Finding]:
 def _is_used_again(unit: Unit, promise: Node) -> bool:
     """`job.catch(() => {})` takes the error from no one else who waits for `job`."""
     binding = unit.names.get(promise)
-    return binding is not None and any(map(_is_waited_for, binding.reads))
+    return binding is not None and any(map(_is_waited_for, binding.reads[:_MAX_READS]))
 
 
 def _is_waited_for(promise: Node) -> bool:

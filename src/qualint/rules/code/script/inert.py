@@ -10,7 +10,7 @@ from qualint.rules.code.script import contents, nodes
 from qualint.rules.code.script.annotations import Annotations
 from qualint.rules.code.script.endpoints.requests import is_filled_by_client
 from qualint.rules.code.script.names import Binding, Kind, assigned
-from qualint.rules.code.script.number_checks import is_checked_number
+from qualint.rules.code.script.number_checks import NumberChecks
 from qualint.rules.code.script.unit import Unit
 
 TEXTLESS = ("number", "true", "false", "null", "undefined", "unary_expression", "update_expression")
@@ -73,6 +73,8 @@ class Inertness:
         self._presumes = evidence is Evidence.UNSEEN_TYPES
         self._annotations = Annotations(unit, self._presumes) if trusts_types else None
         self._infers_types = trusts_types and unit.path.endswith(("ts", "tsx"))
+        self._checks = NumberChecks(unit.names)
+        self._members: dict[Node, dict[str, Node]] = {}
         self._open: set[tuple[Node, Path]] = set()
         self._steps = 0
 
@@ -97,7 +99,7 @@ class Inertness:
 
     def _is_vouched_for(self, node: Node, path: Path) -> bool:
         if not path:
-            return is_checked_number(self._names, node)
+            return self._checks.guard(node)
         return self._presumes and (_is_row(node, path[0]) or _is_login(node))
 
     def _judge(self, node: Node, path: Path) -> bool:
@@ -124,7 +126,13 @@ class Inertness:
     def _member(self, owner: Node, key: str, path: Path) -> bool:
         if owner.type != "this":
             return key == "length" or self._is_inert(owner, (key, *path))
-        return self._is_promised(_own_member(owner, key), path)
+        return self._is_promised(self._own_member(owner, key), path)
+
+    def _own_member(self, this: Node, name: str) -> Node:
+        owner = nodes.this_of(this)
+        if owner not in self._members:
+            self._members[owner] = {nodes.key_of(each): each for each in owner["body"].children}
+        return self._members[owner].get(name, NOTHING)
 
     def _call(self, call: Node, path: Path) -> bool:
         name, subject = nodes.called_name(call), nodes.receiver(call)
@@ -136,7 +144,9 @@ class Inertness:
         if subject.type != "this" and name in _KEEPS_CONTENT:
             return self._all([subject, *nodes.arguments(call)[_KEEPS_CONTENT[name]]], path)
         is_own = subject.type == "this"
-        function = _own_member(subject, name) if is_own else self._names.value(nodes.callee(call))
+        function = (
+            self._own_member(subject, name) if is_own else self._names.value(nodes.callee(call))
+        )
         return function.type in FUNCTIONS and self._returns(function, path)
 
     def _returns(self, function: Node, path: Path) -> bool:
@@ -211,11 +221,6 @@ def _is_row(node: Node, key: str) -> bool:
 def _is_login(node: Node) -> bool:
     """What the server itself has stored or signed about the user."""
     return bool(_LOGIN.match(node.text[:40]))
-
-
-def _own_member(this: Node, name: str) -> Node:
-    members = nodes.this_of(this)["body"].children
-    return next((each for each in members if nodes.key_of(each) == name), NOTHING)
 
 
 def _declaration(binding: Binding) -> Node:

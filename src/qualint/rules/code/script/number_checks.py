@@ -2,27 +2,39 @@
 
 from qualint.parsing.script import NOTHING, Node
 from qualint.rules.code.script import nodes
-from qualint.rules.code.script.names import Names
+from qualint.rules.code.script.names import Binding, Names
 
 # What each gives for a number.
 _CHECKS = {"isInteger": True, "isSafeInteger": True, "isFinite": True, "isNaN": False}
-_MAX_READS = 100
+_MAX_CHECKS = 50
 
 
-def is_checked_number(names: Names, use: Node) -> bool:
-    binding = names.get(nodes.root_of(use))
-    if binding is None:
-        return False
-    last_write = max((write.start for write in binding.writes[:_MAX_READS]), default=0)
-    reads = (read for read in binding.reads[:_MAX_READS] if last_write < read.start < use.start)
-    return any(_lets_through(*_test_of(_spelled_like(read, use)), use) for read in reads)
+class NumberChecks:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._checked: dict[Binding, list[Node]] = {}
+
+    def guard(self, use: Node) -> bool:
+        binding = self._names.get(nodes.root_of(use))
+        if binding is None:
+            return False
+        if binding not in self._checked:
+            self._checked[binding] = _checked_values(binding)
+        same = (v for v in self._checked[binding] if v.start < use.start and v.text == use.text)
+        return any(_lets_through(*_test_of(value), use) for value in same)
 
 
-def _spelled_like(read: Node, use: Node) -> Node:
-    """`a.b` for a read of `a`, if that is what is used."""
-    while read.field == "object" and read.end - read.start < use.end - use.start:
-        read = read.parent
-    return read if read.text == use.text else NOTHING
+def _checked_values(binding: Binding) -> list[Node]:
+    """The name or its properties, where they are tested after the name's last write."""
+    last_write = binding.writes[-1].start if binding.writes else 0
+    values = (_whole_access(read) for read in binding.reads if read.start > last_write)
+    return [value for value in values if _test_of(value)[0]][:_MAX_CHECKS]
+
+
+def _whole_access(node: Node) -> Node:
+    while node.field == "object":
+        node = node.parent
+    return node
 
 
 def _test_of(value: Node) -> tuple[Node, bool]:
