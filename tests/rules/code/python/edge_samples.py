@@ -100,7 +100,7 @@ from re import match as starts
 from elsewhere import ISBN
 COUNT = "SELECT COUNT(*) FROM books"
 BLANK = re.compile(r"\s*")
-found = re.search("a", "b")
+found = re.search("a", input())
 found.group()  #! maybe-null-used
 
 class Reader:
@@ -234,7 +234,7 @@ def own_table(db):
 def found_before(text):
     if re.search(r"^ISBN [0-9]+", text):
         re.search(r"[0-9]+", text).group()
-        re.search(r"[a-z]+", text).group()  #! maybe-null-used
+        re.search(r"[a-z]+", text).group()  #! unchecked-index
 
 def found_in_a_match(text):
     for_sale = re.findall(r"Price [0-9]+", text)
@@ -280,7 +280,122 @@ def related(author, db):
 mean = sum(pages) / len(pages)
 """
 
+WHOSE_TEXT = r"""
+import re, sys
+import httpx
+from urllib.parse import unquote
+
+def given(title, lines, book, path):
+    re.search("[0-9]", title.strip().lower()).group()  #! maybe-null-used
+    re.search("[0-9]", book.title).group()  #! maybe-null-used
+    for line in lines:
+        re.findall("[0-9]", line)[0]  #! first-of-maybe-empty
+    with open(path, encoding="utf-8") as notes:
+        re.search("[0-9]", notes.read()).group()  #! maybe-null-used
+
+def _received(page, browser):
+    re.search("[0-9]", httpx.get(page).json()["title"]).group()  #! maybe-null-used
+    re.search("[0-9]", browser.get(page).text).group()  #! maybe-null-used
+    re.search("[0-9]", unquote(request.GET.get("q"))).group()  #! maybe-null-used
+    re.search("[0-9]", sys.argv[1]).group()  #! maybe-null-used
+
+def _own(title, book):
+    re.search("[0-9]", title).group()  #! unchecked-index
+    re.search("[0-9]", label_of(book)).group()  #! unchecked-index
+    re.search("[0-9]", open("VERSION", encoding="utf-8").read()).group()  #! unchecked-index
+
+class Shelf:
+    def labels(self, title, node, pairs):
+        re.search("[0-9]", title).group()  #! maybe-null-used
+        re.search("[0-9]", self.label).group()  #! unchecked-index
+        re.search("[0-9]", node.value).group()  #! unchecked-index
+        for label, _ in pairs:
+            re.search("[0-9]", label).group()  #! unchecked-index
+
+def make_app(app):
+    @app.get("/<title>")
+    def show(title):
+        return re.search("[0-9]", title).group()  #! maybe-null-used
+
+    def helper(title):
+        return re.search("[0-9]", title).group()  #! unchecked-index
+
+def made_to_fit(text, shelf):
+    re.match(f"{shelf}-(.+)", text).group(1)  #! unchecked-index
+    attempt(lambda: re.match("[0-9]", text).group())  #! unchecked-index
+    for price in re.findall("EUR [0-9]+", text):
+        re.match("EUR (.+)", price).group(1)  #! unchecked-index
+
+def vetted(line, code, title):
+    if line.startswith("ISBN"):
+        re.match("ISBN(.+)", line).group(1)  #! unchecked-index
+    else:
+        re.match("[0-9]", line).group()  #! maybe-null-used
+    if "-" not in code or not title.strip():
+        return None
+    re.search("-(.*)", code).group(1)  #! unchecked-index
+    re.search("[0-9]", title).group()  #! maybe-null-used
+
+def vetted_by_a_search(text):
+    found = re.match("by [A-Z]", text)
+    if found is None:
+        return None
+    return re.match("by (.+)", text).group(1)  #! unchecked-index
+
+def elements(root):
+    return root.findall("book")[0]  #! first-of-maybe-empty
+"""
+
+WHOSE_KEY = """
+import glob, os
+
+def given(db, isbn, reader):
+    Book.query.filter(Book.isbn == isbn).first().title  #! maybe-null-used
+    Card.query.filter_by(reader_id=reader.id).first().number  #! maybe-null-used
+    db.ask("SELECT value FROM settings WHERE name = ?", [isbn]).fetchone()[0]  #! maybe-null-used
+    Book.query.filter_by(state="lent").first().title  #! maybe-null-used
+
+def own(request, loan):
+    Book.query.filter_by(id=loan.book_id).first().title  #! unchecked-index
+    Card.objects.filter(reader=request.user)[0]  #! unchecked-index
+    Loan.objects.filter(reader=request.user).order_by("-day")[0]  #! first-of-maybe-empty
+    for row in overdue():
+        Book.query.filter_by(isbn=row.isbn).first().title  #! unchecked-index
+
+def installed(cur):
+    Role.query.filter_by(name="reader").first().id  #! unchecked-index
+    Role.query.filter(Role.code == roles.READER).first().id  #! unchecked-index
+    LibrarySettings.objects.first().fine  #! unchecked-index
+    cur.execute("SELECT days FROM terms WHERE id = 1")
+    cur.fetchone()[0]  #! unchecked-index
+
+def just_written(cur, isbn):
+    Book.query.filter_by(isbn=isbn).first().title  #! maybe-null-used
+    cur.execute("INSERT INTO books (isbn) VALUES (?)", [isbn])
+    cur.execute("SELECT id FROM books WHERE isbn = ?", [isbn])
+    return cur.fetchone()[0]  #! unchecked-index
+
+def asked_first(isbn):
+    if not is_in_stock(isbn):
+        raise LookupError(isbn)
+    return Book.query.filter_by(isbn=isbn).first().title  #! unchecked-index
+
+def folders(folder, archive):
+    glob.glob(os.path.join(folder, "*.epub"))[0]  #! first-of-maybe-empty
+    os.listdir(work_folder())[0]  #! unchecked-index
+    archive.extractall(folder)
+    os.listdir(folder)[0]  #! unchecked-index
+    os.getenv("PATH").split(":")  #! unchecked-index
+
+class Shelf:
+    def find(self, title):
+        [book for book in self.books if book.title == title][0]  #! first-of-maybe-empty
+        [book for book in self.books if book.is_index][0]  #! unchecked-index
+"""
+
 SAMPLES = {
+    "whose-text": {"app.py": WHOSE_TEXT},
+    "whose-key": {"app.py": WHOSE_KEY},
     "empty": {"app.py": EMPTY},
     "null": {"app.py": NULL},
     "calls": {"app.py": CALLS},

@@ -28,6 +28,10 @@ OPTIONAL_RESULTS = PATTERN_SEARCHES | ONE_OR_NONE | words("first get getenv")
 QUERY_REFINEMENTS = words(
     "filter exclude order_by values values_list select_related prefetch_related distinct"
 )
+QUERY_STEPS = words(
+    """objects query filter filter_by exclude order_by where scalars execute exec select_related
+    prefetch_related values_list get_queryset queryset _default_manager"""
+)
 LISTINGS = QUERY_REFINEMENTS | words("fetchall findall glob listdir all")
 REORDERING = words("sorted list tuple")
 NEVER_EMPTY_PARAMETERS = words("self args shape")

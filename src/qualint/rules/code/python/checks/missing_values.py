@@ -15,7 +15,7 @@ from qualint.rules.code.declared.edge_cases import (
 )
 from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
 from qualint.rules.code.python.reading.bindings import How
-from qualint.rules.code.python.reading.filters import is_sure_to_find
+from qualint.rules.code.python.reading.doubts import may_be_sure
 from qualint.rules.code.python.reading.guards import (
     ANY_MAPPING,
     ANY_OF,
@@ -41,12 +41,11 @@ from qualint.rules.code.python.reading.nodes import (
     shown,
     unwrapped,
 )
-from qualint.rules.code.python.reading.patterns import searches_a_group
-from qualint.rules.code.python.reading.rows import asks_the_catalog, hides_its_sql
+from qualint.rules.code.python.reading.rows import hides_its_sql
+from qualint.rules.code.python.reading.suppliers import has_unseen_callers
 from qualint.rules.code.python.vocabulary import (
     NEVER_EMPTY_PARAMETERS,
     REORDERING,
-    is_public,
     words,
 )
 
@@ -95,11 +94,7 @@ def _may_lack(value: Expression) -> bool:
 
 def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
     """Whether the search may well be sure to succeed, or a condition may pick another value."""
-    if isinstance(source, cst.ListComp) and is_sure_to_find(module, source):
-        return True
-    if isinstance(source, cst.Call) and _may_be_sure_of_row(module, use, source):
-        return True
-    if isinstance(source, cst.Call) and searches_a_group(module, source):
+    if may_be_sure(module, source) or _may_read_count(module, use, source):
         return True
     return has_others and _is_under_later_test(module, use, source)
 
@@ -109,10 +104,10 @@ def _is_under_later_test(module: Module, use: Expression, source: Expression) ->
     return any(isinstance(each, cst.If) and not module.tree.holds(each, source) for each in around)
 
 
-def _may_be_sure_of_row(module: Module, use: Expression, fetch: cst.Call) -> bool:
+def _may_read_count(module: Module, use: Expression, source: Expression) -> bool:
     """`fetchone()[0]` is how a `COUNT` is read, so it is given the benefit of unseen SQL."""
-    reads_scalar = called(fetch) == "fetchone" and _constant_index(use) == "0"
-    return (reads_scalar and hides_its_sql(module, fetch)) or asks_the_catalog(module, fetch)
+    reads_scalar = called(source) == "fetchone" and _constant_index(use) == "0"
+    return reads_scalar and isinstance(source, cst.Call) and hides_its_sql(module, source)
 
 
 def first_of_parameter(module: Module) -> Iterator[Hit]:
@@ -233,16 +228,11 @@ def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
     """One that is also indexed by another number is a record, such as a point or a row."""
     owner = module.tree.parent[module.tree.parent[parameter]]
     is_special = parameter.star in ("*", "**") or parameter.name.value in NEVER_EMPTY_PARAMETERS
-    if is_special or not _is_public(module, owner) or isinstance(parameter.default, cst.Tuple):
+    is_tuple = isinstance(parameter.default, cst.Tuple)
+    if is_special or is_tuple or not has_unseen_callers(module, owner):
         return False
     is_record = parameter.name.value in _records(module, owner)
     return not is_record and not _FIXED_SIZE.search(annotation_of(parameter))
-
-
-def _is_public(module: Module, function: cst.CSTNode) -> bool:
-    """The callers of a private or nested helper are at hand, and can be trusted to test."""
-    is_outermost = module.function_of(function) is None
-    return isinstance(function, cst.FunctionDef) and is_outermost and is_public(function.name.value)
 
 
 @remembered(frozenset())

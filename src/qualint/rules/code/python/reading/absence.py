@@ -23,6 +23,7 @@ from qualint.rules.code.python.vocabulary import (
     ONE_OR_NONE,
     PATTERN_SEARCHES,
     QUERY_REFINEMENTS,
+    QUERY_STEPS,
     STRING_CUTS,
     words,
 )
@@ -37,10 +38,6 @@ class Lack(Enum):
 
 ENVIRONMENT_READS = ("os.getenv", "os.environ.get")
 
-_QUERY_STEPS = words(
-    """objects query filter filter_by exclude order_by where scalars execute exec select_related
-    prefetch_related values_list get_queryset queryset _default_manager"""
-)
 _FRAME_STEPS = words("groupby groupBy group_by_dynamic resample agg col rolling iloc loc")
 _MATCH_ATTRIBUTES = words("group groups groupdict span start end expand lastgroup")
 _NOT_A_MAPPING = re.compile(
@@ -135,7 +132,7 @@ def _is_query(module: Module, call: cst.Call) -> bool:
     names = set(map(last_name, steps_to(module, call)))
     if names & _FRAME_STEPS:
         return False
-    steps = (names & _QUERY_STEPS) | {name for name in names if name.endswith("_set")}
+    steps = (names & QUERY_STEPS) | {name for name in names if name.endswith("_set")}
     if module.names.packages & _FRAME_PACKAGES:
         is_model_query = any(map(_is_model_query, steps_to(module, call)))
         return is_model_query or bool(steps - {"query", "filter", "where"})

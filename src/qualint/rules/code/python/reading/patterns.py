@@ -7,6 +7,7 @@ from re import _parser  # type: ignore[attr-defined]
 
 import libcst as cst
 
+from qualint.rules.code.python.reading.literals import is_fixed
 from qualint.rules.code.python.reading.module import Module, steps_to, values_of
 from qualint.rules.code.python.reading.nodes import (
     Expression,
@@ -21,7 +22,7 @@ from qualint.rules.code.python.vocabulary import PATTERN_SEARCHES
 
 def may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
     """`is_match` settles it for a pattern whose definition is out of sight."""
-    if module.qualified(call.func).rpartition(".")[0] in ("re", "regex"):
+    if _is_of_re(module, call):
         return not _matches_nothing(module, call) and not _has_just_matched(module, call)
     owner = receiver(call)
     values = values_of(module, owner) if owner else ()
@@ -31,19 +32,25 @@ def may_miss(module: Module, call: cst.Call, is_match: bool) -> bool:
     return is_match and owner is not None
 
 
-def searches_a_group(module: Module, call: cst.Call) -> bool:
-    """Whether the text is a group of another match, whose pattern has fixed its form."""
-    is_function = module.qualified(call.func).rpartition(".")[0] in ("re", "regex")
-    text = argument(call, "string", 1 if is_function else 0)
-    if called(call) not in PATTERN_SEARCHES or text is None:
-        return False
-    return any(_is_group(module, each) for each in values_of(module, text))
+def searched_text(module: Module, call: cst.Call) -> Expression | None:
+    return argument(call, "string", 1 if _is_of_re(module, call) else 0)
 
 
-def _is_group(module: Module, node: Expression) -> bool:
-    if isinstance(node, cst.Subscript):
-        return any(called(each) in PATTERN_SEARCHES for each in values_of(module, node.value))
-    return called(node) == "group"
+def has_built_pattern(module: Module, call: cst.Call) -> bool:
+    """Whether the pattern takes in run-time values, and so may be made to fit the text."""
+    owner = receiver(call)
+    makers = [call] if _is_of_re(module, call) or owner is None else values_of(module, owner)
+    given = (argument(each, "pattern", 0) for each in makers if isinstance(each, cst.Call))
+    patterns = (value for each in given if each for value in values_of(module, each))
+    return any(
+        isinstance(each, cst.Call | cst.BinaryOperation | cst.FormattedString)
+        and not is_fixed(module, each)
+        for each in patterns
+    )
+
+
+def _is_of_re(module: Module, call: cst.Call) -> bool:
+    return module.qualified(call.func).rpartition(".")[0] in ("re", "regex")
 
 
 def _has_just_matched(module: Module, call: cst.Call) -> bool:

@@ -4,34 +4,45 @@ import re
 
 import libcst as cst
 
+from qualint.parsing.python.lowering import code_of
 from qualint.rules.code.python.reading.module import (
     Module,
     parameters_behind,
     remembered,
     steps_to,
+    values_of,
 )
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     called,
     chain,
     key_of,
+    last_name,
     receiver,
+    string_value,
     unwrapped,
 )
-from qualint.rules.code.python.reading.texts import split, texts_of
-from qualint.rules.code.python.vocabulary import words
+from qualint.rules.code.python.reading.texts import Text, split, texts_of
+from qualint.rules.code.python.vocabulary import QUERY_STEPS, words
 from qualint.rules.code.sql import always_gives_row, begins_like_sql
 
 _AGGREGATES = words("count sum min max avg exists")
 _RUNNERS = words("execute exec exec_driver_sql sql scalars")
+_FILTERS = words("filter filter_by where exclude")
+_ENTRY_POINTS = _RUNNERS | words("objects query cursor fetchone fetchall")
+_STANDARD_ROW = re.compile(
+    r"config|setting|preference|(?:\b|_)version\b"
+    r"|(?:\b|_)(?:id|pk|name|key|code|slug|username)\s*==?\s*(?:[\"'\d]|(?-i:[\w.]*[A-Z]{3}))",
+    re.IGNORECASE,
+)
+_DESCENDING = re.compile(r"\bdesc\b|order_by\(\s*[\"']-", re.IGNORECASE)
 _CATALOG = re.compile(r"\bfrom\s++(?:sqlite_|pg_|information_schema\.)", re.IGNORECASE)
 _ALWAYS_A_ROW = re.compile(r"\s*(?:show|pragma|explain)\b", re.IGNORECASE)
 
 
 def always_finds(module: Module, fetch: cst.Call) -> bool:
     """Whether the query is one like `SELECT COUNT(*)`, as text or in an ORM's terms."""
-    queries = _queries(module, fetch)
-    steps = [step for each in (fetch, *queries) for step in steps_to(module, each)]
+    queries, steps = _queries(module, fetch), _steps(module, fetch)
     names = set(map(called, steps))
     if "group_by" not in names and any(map(_selects_aggregate, steps)):
         return True
@@ -52,15 +63,75 @@ def hides_its_sql(module: Module, fetch: cst.Call) -> bool:
 
 def asks_the_catalog(module: Module, fetch: cst.Call) -> bool:
     """A program that looks up a table or an index mostly asks about one that it has made."""
+    return any(_CATALOG.search(" ".join(split(text)[0])) for text in _sql_of(module, fetch))
+
+
+def keys_of(module: Module, fetch: cst.Call) -> list[Expression]:
+    """What picks the rows: the filters, the values in the SQL, or the owner of a relation."""
+    calls = (step for step in _steps(module, fetch) if isinstance(step, cst.Call))
+    filters = (each.value for call in calls if called(call) in _FILTERS for each in call.args)
+    return [*filters, *_sql_values(module, fetch), *_relation(fetch)]
+
+
+def _sql_values(module: Module, fetch: cst.Call) -> list[Expression]:
+    bound = (each.value for run in _runs_behind(module, fetch) for each in run.args[1:])
+    return [*bound, *(hole for text in _sql_of(module, fetch) for hole in split(text)[1])]
+
+
+def asks_for_standard_row(module: Module, fetch: cst.Call) -> bool:
+    """The one row of a table of settings, or one with a fixed name: an installer makes those."""
+    return bool(_STANDARD_ROW.search(_wording(module, fetch)))
+
+
+def asks_for_latest(module: Module, fetch: cst.Call) -> bool:
+    """Then it picks one of any number of rows, and that number can be zero."""
+    return bool(_DESCENDING.search(_wording(module, fetch)))
+
+
+def _wording(module: Module, fetch: cst.Call) -> str:
+    """The query's SQL and its code, as one text."""
+    sql = (piece for text in _sql_of(module, fetch) for piece in split(text)[0])
+    code = (code_of(each) for each in (fetch, *_named_queries(module, fetch)))
+    return " ".join([*sql, *code])
+
+
+def _relation(fetch: cst.Call) -> list[Expression]:
+    """`author.books` in `author.books.first()`."""
+    steps = list(chain(fetch))
+    owners = [receiver(step) for step in steps if isinstance(step, cst.Call)]
+    is_relation = _ENTRY_POINTS.isdisjoint(map(last_name, steps))
+    return [each for each in owners[-1:] if is_relation and isinstance(each, cst.Attribute)]
+
+
+def _named_queries(module: Module, fetch: cst.Call) -> list[Expression]:
+    names = (step for step in chain(fetch) if isinstance(step, cst.Name))
+    values = [value for name in names for value in values_of(module, name)]
+    return [each for each in values if QUERY_STEPS & set(map(last_name, chain(each)))]
+
+
+def _steps(module: Module, fetch: cst.Call) -> list[Expression]:
+    return [step for each in (fetch, *_queries(module, fetch)) for step in steps_to(module, each)]
+
+
+def _sql_of(module: Module, fetch: cst.Call) -> list[Text]:
     texts = (text for query in _queries(module, fetch) for text in texts_of(module, query))
-    return any(_CATALOG.search(" ".join(split(text)[0])) for text in texts)
+    return [text for text in texts if begins_like_sql(split(text)[0][0])]
 
 
 def _queries(module: Module, fetch: cst.Call) -> list[Expression]:
+    return [each.value for run in _runs_behind(module, fetch) for each in run.args[:1]]
+
+
+def _runs_behind(module: Module, fetch: cst.Call) -> list[cst.Call]:
     """What was run: earlier in the same chain, or else last on the same cursor."""
     steps = (step for step in steps_to(module, fetch) if isinstance(step, cst.Call))
-    runs = [step for step in steps if called(step) in _RUNNERS] or _last_run(module, fetch)
-    return [each.value for run in runs for each in run.args[:1]]
+    return [step for step in steps if _runs_sql(step)] or _last_run(module, fetch)
+
+
+def _runs_sql(call: cst.Call) -> bool:
+    """A project's own wrapper is known by the SQL that it is given."""
+    first = string_value(call.args[0].value) if call.args else None
+    return called(call) in _RUNNERS or begins_like_sql(first or "")
 
 
 def _selects_aggregate(step: Expression) -> bool:

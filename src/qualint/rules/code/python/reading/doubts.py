@@ -1,0 +1,115 @@
+"""Whether a search that can find nothing may yet be sure to succeed where it stands.
+
+Programs often search what they have made themselves. So a miss is taken as certain to happen some
+day only where someone outside chooses what is searched, or what is searched for.
+"""
+
+import re
+
+import libcst as cst
+
+from qualint.rules.code.python.reading.bindings import Scope
+from qualint.rules.code.python.reading.filters import is_sure_to_find
+from qualint.rules.code.python.reading.module import Module, remembered
+from qualint.rules.code.python.reading.nodes import (
+    Expression,
+    called,
+    members,
+    positional,
+    receiver,
+    string_value,
+)
+from qualint.rules.code.python.reading.patterns import has_built_pattern, searched_text
+from qualint.rules.code.python.reading.rows import (
+    asks_for_latest,
+    asks_for_standard_row,
+    asks_the_catalog,
+    keys_of,
+)
+from qualint.rules.code.python.reading.suppliers import is_from_outside, suppliers
+from qualint.rules.code.python.reading.vetting import is_vetted
+from qualint.rules.code.python.vocabulary import LISTINGS, PATTERN_SEARCHES, STRING_CUTS, words
+
+_ALWAYS_SET = words("PATH")
+_MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
+_MAKES_FILES = re.compile(r"_*(?:extract|unpack|unzip|download|run|system|check_call|Popen|save)")
+_INSERT = re.compile(r"\s*(?:insert|replace)\s", re.IGNORECASE)
+
+
+def may_be_sure(module: Module, source: Expression) -> bool:
+    if called(source) in STRING_CUTS:  # a warning already
+        return False
+    return _is_handed_over(module, source) or _of_source(module, source)
+
+
+def _of_source(module: Module, source: Expression) -> bool:
+    if not isinstance(source, cst.Call):
+        return isinstance(source, cst.ListComp) and _of_filter(module, source)
+    name = module.own_name(source.func)
+    if name in PATTERN_SEARCHES or name == "findall":
+        return _of_text(module, source)
+    if name in ("get", "getenv"):
+        return any(string_value(each) in _ALWAYS_SET for each in positional(source)[:1])
+    return _of_folder(module, source) if name in ("glob", "listdir") else _of_rows(module, source)
+
+
+def _is_handed_over(module: Module, source: Expression) -> bool:
+    """Whoever is given a lambda may catch what it raises."""
+    return any(isinstance(each, cst.Lambda) for each, _ in module.tree.climb_in_function(source))
+
+
+def _is_open(module: Module, value: Expression) -> bool:
+    """Whether someone outside chooses it, and no test has looked at what it is."""
+    if isinstance(value, cst.Comparison):
+        return any(_is_open(module, each) for each in (value.left, value.comparisons[0].comparator))
+    if isinstance(value, cst.Tuple | cst.List | cst.Dict):
+        return any(_is_open(module, each) for each in members(value))
+    return is_from_outside(module, value) and not is_vetted(module, value)
+
+
+def _of_text(module: Module, search: cst.Call) -> bool:
+    text = searched_text(module, search)
+    if text and not suppliers(module, text):  # an XML element is searched for a fixed tag
+        text = receiver(search)
+    return text is None or not _is_open(module, text) or has_built_pattern(module, search)
+
+
+def _of_filter(module: Module, found: cst.ListComp) -> bool:
+    items, tests = found.for_in.iter, found.for_in.ifs
+    keys = (name for test in tests for name in module.tree.inside(test, cst.Name))
+    is_open = called(items) in LISTINGS or any(is_from_outside(module, n) for n in (items, *keys))
+    return not is_open or is_sure_to_find(module, found)
+
+
+def _of_folder(module: Module, listing: cst.Call) -> bool:
+    paths = positional(listing)[:1]
+    is_own = any(suppliers(module, each) and not is_from_outside(module, each) for each in paths)
+    return is_own or _follows(module, listing, _MAKES_FILES)
+
+
+def _of_rows(module: Module, fetch: cst.Call) -> bool:
+    if asks_the_catalog(module, fetch) or _follows(module, fetch, _MAKES_ROWS):
+        return True
+    keys = keys_of(module, fetch)
+    if any(_is_open(module, key) for key in keys):
+        return False
+    is_own = any(suppliers(module, key) for key in keys) and not asks_for_latest(module, fetch)
+    return is_own or asks_for_standard_row(module, fetch)
+
+
+def _follows(module: Module, search: cst.Call, makes: re.Pattern[str]) -> bool:
+    """Whether the function has first done something that may make what it searches for."""
+    first = _first_calls(module, module.bindings.scope_of(search))
+    return any(at <= module.tree.start[search] and makes.match(name) for name, at in first.items())
+
+
+@remembered({})
+def _first_calls(module: Module, scope: Scope) -> dict[str, int]:
+    """Where each name is first called. A call that is given an `INSERT` counts as `insert`."""
+    calls = module.tree.inside(scope, cst.Call)
+    own = (call for call in reversed(calls) if module.bindings.scope_of(call) is scope)
+    return {"insert" if _inserts(call) else called(call): module.tree.end[call] for call in own}
+
+
+def _inserts(call: cst.Call) -> bool:
+    return any(_INSERT.match(string_value(each) or "") for each in positional(call)[:1])
