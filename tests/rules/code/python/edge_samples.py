@@ -343,7 +343,16 @@ def vetted_by_a_search(text):
     return re.match("by (.+)", text).group(1)  #! unchecked-index
 
 def elements(root):
-    return root.findall("book")[0]  #! first-of-maybe-empty
+    return root.findall("book")[0]  #! unchecked-index
+
+def by_state(lines):
+    in_index = False
+    for line in lines:
+        if line.strip():
+            re.match("[0-9]", line).group()  #! maybe-null-used
+        if in_index:
+            re.match("[a-z]", line).group()  #! unchecked-index
+        in_index = is_heading(line)
 """
 
 WHOSE_KEY = """
@@ -379,6 +388,18 @@ def asked_first(isbn):
     if not is_in_stock(isbn):
         raise LookupError(isbn)
     return Book.query.filter_by(isbn=isbn).first().title  #! unchecked-index
+
+def asked_twice(cur, isbn):
+    book = Book.query.filter_by(isbn=isbn).first()
+    row = cur.fetchone()
+    if book and row:
+        Book.query.filter_by(isbn=isbn).first().title
+        cur.fetchone()[0]  #! maybe-null-used
+
+def joined(report):
+    for loan in report["loans"]:
+        isbn = loan["isbn"]
+        [book for book in report["books"] if book["isbn"] == isbn][0]  #! unchecked-index
 
 def folders(folder, archive):
     glob.glob(os.path.join(folder, "*.epub"))[0]  #! first-of-maybe-empty

@@ -14,9 +14,10 @@ from qualint.rules.code.python.reading.module import Module, remembered
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     called,
+    chain,
+    last_name,
     members,
     positional,
-    receiver,
     string_value,
 )
 from qualint.rules.code.python.reading.patterns import has_built_pattern, searched_text
@@ -69,9 +70,22 @@ def _is_open(module: Module, value: Expression) -> bool:
 
 def _of_text(module: Module, search: cst.Call) -> bool:
     text = searched_text(module, search)
-    if text and not suppliers(module, text):  # an XML element is searched for a fixed tag
-        text = receiver(search)
-    return text is None or not _is_open(module, text) or has_built_pattern(module, search)
+    if text is None or not _is_open(module, text):
+        return True
+    return has_built_pattern(module, search) or _is_picked_by_state(module, text)
+
+
+def _is_picked_by_state(module: Module, text: Expression) -> bool:
+    """A parser's loop knows from other lines, and its flags, which kind of line this one is."""
+    *_, line = chain(text)
+    bindings = module.bindings.reaching(line) if isinstance(line, cst.Name) else []
+    loops, tested = {each.node for each in bindings}, set[str]()
+    for parent, _ in module.tree.climb_in_function(text):
+        if isinstance(parent, cst.For) and parent in loops:
+            return bool(tested - {last_name(line)})
+        if isinstance(parent, cst.If):
+            tested.update(map(last_name, module.tree.inside(parent.test, cst.Name)))
+    return False
 
 
 def _of_filter(module: Module, found: cst.ListComp) -> bool:

@@ -4,7 +4,7 @@ import libcst as cst
 
 from qualint.rules.code.python.reading.bindings import How
 from qualint.rules.code.python.reading.guards import is_listed
-from qualint.rules.code.python.reading.module import Module, parameters_behind, values_of
+from qualint.rules.code.python.reading.module import Module, parameters_behind, steps_to, values_of
 from qualint.rules.code.python.reading.nodes import Expression, last_name
 from qualint.rules.code.python.vocabulary import LISTINGS, words
 
@@ -38,8 +38,15 @@ def _is_known(module: Module, key: cst.Name, found: cst.ListComp, items: set[str
     bindings = module.bindings.reaching(key)
     if any(module.tree.holds(found, each.node) for each in bindings):
         return False
+    return is_listed(module, key) or _is_drawn_from(module, key, items)
+
+
+def _is_drawn_from(module: Module, key: cst.Name, items: set[str]) -> bool:
+    """Whether it is an item of a loop over those variables, or a field of such an item."""
+    names = (each for each in steps_to(module, key) if isinstance(each, cst.Name))
+    bindings = (each for name in names for each in module.bindings.reaching(name))
     loops = (each.value for each in bindings if each.how is How.ITEM and each.value)
-    return is_listed(module, key) or any(items & _variables(module, each) for each in loops)
+    return any(items & _variables(module, each) for each in loops)
 
 
 def _variables(module: Module, node: Expression) -> set[str]:

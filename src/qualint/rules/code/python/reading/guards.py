@@ -19,7 +19,7 @@ from qualint.rules.code.python.reading.nodes import (
     positional,
     receiver,
 )
-from qualint.rules.code.python.vocabulary import BROAD_ERRORS, STRING_CUTS, words
+from qualint.rules.code.python.vocabulary import BROAD_ERRORS, PATTERN_SEARCHES, STRING_CUTS, words
 
 ANY_OF = "any "  # before a key: the test asks whether some item of that value passes
 ANY_MAPPING = "*"  # in place of the mapping in the key of `mapping.get(k)`
@@ -33,6 +33,7 @@ _TESTING = frozenset(
     | {cst.For, cst.CompFor, cst.Call}
 )
 _SAME_ROWS = words("filter filter_by all first order_by select_related prefetch_related")
+_REPEATABLE = PATTERN_SEARCHES | words("first findall getenv")  # unlike a cursor's fetch
 _ROW_EXISTS = words("MultipleObjectsReturned MultipleResultsFound")
 _FOREVER = 1 << 62
 _MOST_HOPS = 2
@@ -144,9 +145,17 @@ def _mentions(module: Module, node: Expression, hops: int) -> Iterator[tuple[str
     for operand in _operands(node):
         yield from _mentions(module, operand, hops)
     if isinstance(node, cst.Name) and hops:
-        for binding in module.bindings.reaching(node):
-            if binding.how is How.VALUE and binding.value and _is_a_test(binding.value):
-                yield from _mentions(module, binding.value, hops - 1)
+        yield from _mentions_through(module, node, hops)
+
+
+def _mentions_through(module: Module, name: cst.Name, hops: int) -> Iterator[tuple[str, bool]]:
+    """A name can stand for a test, or for a search that is then made again."""
+    bindings = module.bindings.reaching(name)
+    for value in (each.value for each in bindings if each.how is How.VALUE and each.value):
+        if _is_a_test(value):
+            yield from _mentions(module, value, hops - 1)
+        elif called(value) in _REPEATABLE:
+            yield key_of(value), False
 
 
 def _sized(node: Expression) -> Expression | None:

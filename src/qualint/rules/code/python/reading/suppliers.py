@@ -48,7 +48,7 @@ _HTTP_CLIENTS = ("requests.", "httpx.")
 # What these return holds what they were given.
 _PASSING_CALLS = words(
     """str int list tuple set dict sorted reversed enumerate zip open Path join format basename
-    abspath expanduser unquote loads load reader DictReader BeautifulSoup fromstring
+    abspath expanduser unquote loads load reader DictReader BeautifulSoup
     listdir glob and_ or_ Q"""
 )
 
