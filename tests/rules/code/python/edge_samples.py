@@ -115,7 +115,7 @@ def unguarded(text, cur, db):
     environ.get("HOME").strip()  #! maybe-null-used
     os.getenv("HOME", None).strip()  #! maybe-null-used
     db.query(Book).one_or_none().title  #! maybe-null-used
-    db.execute(select(Book)).scalars().first().title  #! maybe-null-used
+    db.execute(select(Book).where(Book.late)).scalars().first().title  #! maybe-null-used
     cur.execute("SELECT COUNT(*) FROM books GROUP BY shelf")
     cur.fetchone()[0]  #! maybe-null-used
     book = Book.objects.filter(late=True).first()
@@ -133,8 +133,8 @@ def certain(text, cur, db, index, frame):
     frame.resample("D").first().plot()
     (os.getenv("HOME") or "").strip()
 
-def out_of_sight(self, cur):
-    cur.execute(self.count_sql())
+def out_of_sight(cur, sql):
+    cur.execute(sql)
     return cur.fetchone()[0]  #! unchecked-index
 
 def guarded(text, lines):
@@ -259,7 +259,11 @@ def set_before(song):
     return os.getenv("SHELF").upper(), "Title" in song and song.tags.get("Title").text
 
 def _private(books):
-    return books[0]
+    return books[0], 1 / len(books)
+
+def typed(node: Element, names: list[str]):
+    node[0]
+    names[0]  #! unchecked-index
 
 def no_mapping(shelf: Shelf, books: dict, key):
     shelf.get(key).title, Shelf().get(key).title, Book.get(key).title
@@ -342,6 +346,18 @@ def vetted_by_a_search(text):
         return None
     return re.match("by (.+)", text).group(1)  #! unchecked-index
 
+def polled(url):
+    while True:
+        page = httpx.get(url).text
+        if "Ready" in page:
+            break
+    return re.search("Ready: (.+)", page).group(1)  #! unchecked-index
+
+def decided_by_a_class(shelf):
+    re.search("[0-9]", shelf.describe()).group()  #! unchecked-index
+    re.search("[0-9]", shelf[chosen]).group()  #! unchecked-index
+    re.search("[0-9]", shelf.room.name).group()  #! unchecked-index
+
 def elements(root):
     return root.findall("book")[0]  #! unchecked-index
 
@@ -371,7 +387,20 @@ def own(request, loan):
     for row in overdue():
         Book.query.filter_by(isbn=row.isbn).first().title  #! unchecked-index
 
+def beside_its_own(self, isbn):
+    Copy.query.filter_by(isbn=isbn, shelf=self.id).first().state  #! unchecked-index
+    self.cursor.fetchall()[0]  #! unchecked-index
+
+def view(request, isbn):
+    Loan.objects.filter(isbn=isbn, reader=request.user).first().day  #! maybe-null-used
+
+os.listdir("covers")[0]  #! unchecked-index
+
 def installed(cur):
+    Library.query.first().name  #! unchecked-index
+    Library.query.order_by(Library.id).first().name  #! unchecked-index
+    Loan.query.order_by(Loan.day).first().day  #! maybe-null-used
+    Loan.objects.order_by("-id").first().day  #! maybe-null-used
     Role.query.filter_by(name="reader").first().id  #! unchecked-index
     Role.query.filter(Role.code == roles.READER).first().id  #! unchecked-index
     LibrarySettings.objects.first().fine  #! unchecked-index
@@ -383,6 +412,10 @@ def just_written(cur, isbn):
     cur.execute("INSERT INTO books (isbn) VALUES (?)", [isbn])
     cur.execute("SELECT id FROM books WHERE isbn = ?", [isbn])
     return cur.fetchone()[0]  #! unchecked-index
+
+def just_saved(form):
+    form.save()
+    return Book.objects.order_by("-id").first().id  #! unchecked-index
 
 def asked_first(isbn):
     if not is_in_stock(isbn):

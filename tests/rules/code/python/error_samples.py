@@ -26,6 +26,20 @@ def empty(job):
         pass
     # This is about what follows.
 
+def asks_if_there(book):
+    try: book = book.original
+    except AttributeError:
+        pass
+    try:
+        book = book.original
+        book.lend()
+    except AttributeError:  #! quiet-catch
+        pass
+    try: year = int(book.year)
+    except ValueError:
+        pass
+    else: return year
+
 def last_in_function(job):
     try: job()
     except Exception:  #! quiet-catch

@@ -168,6 +168,14 @@ def converted(number):
     page = incoming.args.get("page")
     return load(number, int(page), incoming.args.get("all") == "yes")
 
+@bp.get("/15")
+def checked_by_a_library():
+    return pages.get_page(incoming.args.get("page")), BookFilter(incoming.args)
+
+@bp.get("/16")
+def only_set():
+    incoming.args = {}
+
 @bp.get("/14/<slug>")
 def raw_path(slug): return load(slug)  #! query-without-schema
 """,

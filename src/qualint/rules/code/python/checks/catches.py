@@ -39,6 +39,7 @@ from qualint.rules.code.python.vocabulary import (
 _REPORTING_CALLS = words(
     "exception print_exc print_exception capture_exception captureException notice_error"
 )
+_ABSENCE_ERRORS = words("AttributeError NameError Empty DoesNotExist ObjectDoesNotExist")
 _RAISING_CALLS = words("abort exit _exit fail reraise")
 _COMMENT = re.compile(r"#.*")
 # A suppression, qualint's or another linter's, gives no reason to ignore an error.
@@ -78,8 +79,17 @@ def _empty(module: Module, handler: Handler) -> Iterator[Hit]:
         yield Hit(QUIET_CATCH, handler, f"This catches {caught} and leaves no trace of it.")
     elif is_broad(module, handler):
         yield Hit(EMPTY_CATCH, handler, f"This catches {caught} and does nothing.")
-    elif not explained and not caught_names(module, handler) <= HARMLESS_ERRORS:
+    elif not explained and not _speaks_for_itself(module, handler):
         yield Hit(QUIET_CATCH, handler, f"This ignores {caught} without saying why.")
+
+
+def _speaks_for_itself(module: Module, handler: Handler) -> bool:
+    """A `try` with an `else` is a test, and so is one statement that asks if a thing is there."""
+    attempt, caught = module.tree.parent[handler], caught_names(module, handler) - HARMLESS_ERRORS
+    if not caught or not isinstance(attempt, cst.Try):
+        return not caught
+    is_probe = len(attempt.body.body) == 1 and caught <= _ABSENCE_ERRORS
+    return is_probe or attempt.orelse is not None
 
 
 def _is_explained(handler: Handler) -> bool:

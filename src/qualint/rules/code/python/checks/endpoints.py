@@ -53,7 +53,11 @@ _UNTYPED_BODY = re.compile(
 _NOT_THE_BODY = re.compile(r"\b(?:Query|Header|Cookie|Path|File|Depends|Security)\(")
 _UPLOAD = re.compile(r"(?:^|_)(?:file|upload|image|avatar|photo|attachment)s?$")
 _TAKES_BODY = re.compile(r"""[."](?:post|put|patch|delete)\b|methods=\w""")
-_CONVERSION = re.compile(r"^(?:int|float|bool|len|Decimal|UUID|strptime|fromisoformat)$|parse|^to_")
+# Django's `get_page` and a django-filter class check what they are given.
+_CONVERSION = re.compile(
+    r"^(?:int|float|bool|len|Decimal|UUID|strptime|fromisoformat|get_page)$|parse|^to_"
+    r"|Filter(?:Set)?$|^filter(?:set)?_class$"
+)
 _HTTP_CLIENTS = words("urllib requests httpx botocore scrapy")
 
 
@@ -217,6 +221,8 @@ def _path_values(module: Module, function: cst.FunctionDef) -> Iterator[cst.Para
 
 def _is_used_as_text(module: Module, value: Expression | cst.Param) -> bool:
     if isinstance(value, cst.Call) and argument(value, "type"):
+        return False
+    if isinstance(module.tree.parent[value], cst.AssignTarget):
         return False
     for use in uses_of(module, value):
         parent = module.tree.parent[use]

@@ -52,7 +52,9 @@ from qualint.rules.code.python.vocabulary import (
 _MOST_HOPS = 4
 _MOST_STEPS = 24  # of a chain of calls
 _INDEX_ERRORS = words("IndexError LookupError")
-_FIXED_SIZE = re.compile(r"tuple|Tuple|[dD]ict|Mapping|array|Array|Tensor|DataFrame|Series|Match")
+_ANY_LENGTH = re.compile(
+    r"$|(?:\w+\.)*(?:Optional\[(?:\w+\.)*)?(?:[lL]ist|(?:Mutable)?Sequence|deque|str|bytes|Any)\b"
+)
 _ENVIRONMENT_SPELLINGS = (*ENVIRONMENT_READS, "getenv", "environ.get")
 _DIVISIONS = cst.Divide | cst.FloorDivide | cst.DivideAssign | cst.FloorDivideAssign
 _VERDICTS = {
@@ -159,8 +161,15 @@ def _is_guarded(
     values = values_of(module, items)
     is_filled = all(isinstance(value, Collection) and value.elements for value in values)
     is_constant = key_of(items).isupper() and is_fixed(module, items)
-    is_safe = is_filled or is_constant or is_caught(module, use, errors)
-    return is_safe or is_tested(module, use, [Probe(key_of(items))])
+    is_safe = is_filled or is_constant or _is_trusted(module, items)
+    return (
+        is_safe or is_caught(module, use, errors) or is_tested(module, use, [Probe(key_of(items))])
+    )
+
+
+def _is_trusted(module: Module, items: Expression) -> bool:
+    parameter = _parameter(module, items)
+    return parameter is not None and not has_unseen_callers(module, parameter)
 
 
 def _constant_index(use: Expression) -> str:
@@ -226,13 +235,11 @@ def _parameter(module: Module, node: Expression) -> cst.Param | None:
 
 def _may_be_empty_list(module: Module, parameter: cst.Param) -> bool:
     """One that is also indexed by another number is a record, such as a point or a row."""
-    owner = module.tree.parent[module.tree.parent[parameter]]
     is_special = parameter.star in ("*", "**") or parameter.name.value in NEVER_EMPTY_PARAMETERS
-    is_tuple = isinstance(parameter.default, cst.Tuple)
-    if is_special or is_tuple or not has_unseen_callers(module, owner):
+    if is_special or isinstance(parameter.default, cst.Tuple):
         return False
-    is_record = parameter.name.value in _records(module, owner)
-    return not is_record and not _FIXED_SIZE.search(annotation_of(parameter))
+    is_record = parameter.name.value in _records(module, module.bindings.scope_of(parameter))
+    return not is_record and bool(_ANY_LENGTH.match(annotation_of(parameter)))
 
 
 @remembered(frozenset())

@@ -16,7 +16,6 @@ from qualint.rules.code.python.reading.nodes import (
     called,
     chain,
     last_name,
-    members,
     positional,
     string_value,
 )
@@ -27,12 +26,13 @@ from qualint.rules.code.python.reading.rows import (
     asks_the_catalog,
     keys_of,
 )
-from qualint.rules.code.python.reading.suppliers import is_from_outside, suppliers
+from qualint.rules.code.python.reading.suppliers import Supplier, is_from_outside, suppliers
 from qualint.rules.code.python.reading.vetting import is_vetted
 from qualint.rules.code.python.vocabulary import LISTINGS, PATTERN_SEARCHES, STRING_CUTS, words
 
 _ALWAYS_SET = words("PATH")
 _MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
+_SAVES = re.compile(r"save$")  # mostly an update, so it vouches for no key
 _MAKES_FILES = re.compile(r"_*(?:extract|unpack|unzip|download|run|system|check_call|Popen|save)")
 _INSERT = re.compile(r"\s*(?:insert|replace)\s", re.IGNORECASE)
 
@@ -61,10 +61,6 @@ def _is_handed_over(module: Module, source: Expression) -> bool:
 
 def _is_open(module: Module, value: Expression) -> bool:
     """Whether someone outside chooses it, and no test has looked at what it is."""
-    if isinstance(value, cst.Comparison):
-        return any(_is_open(module, each) for each in (value.left, value.comparisons[0].comparator))
-    if isinstance(value, cst.Tuple | cst.List | cst.Dict):
-        return any(_is_open(module, each) for each in members(value))
     return is_from_outside(module, value) and not is_vetted(module, value)
 
 
@@ -96,19 +92,27 @@ def _of_filter(module: Module, found: cst.ListComp) -> bool:
 
 
 def _of_folder(module: Module, listing: cst.Call) -> bool:
-    paths = positional(listing)[:1]
-    is_own = any(suppliers(module, each) and not is_from_outside(module, each) for each in paths)
-    return is_own or _follows(module, listing, _MAKES_FILES)
+    paths = [each for each in positional(listing)[:1] if suppliers(module, each)]
+    if not all(is_from_outside(module, each) for each in paths):
+        return True
+    # The author of a script or a notebook knows that its data folder has files.
+    is_own_data = called(listing) == "listdir" and not paths and not module.function_of(listing)
+    return is_own_data or _follows(module, listing, _MAKES_FILES)
 
 
 def _of_rows(module: Module, fetch: cst.Call) -> bool:
     if asks_the_catalog(module, fetch) or _follows(module, fetch, _MAKES_ROWS):
         return True
-    keys = keys_of(module, fetch)
-    if any(_is_open(module, key) for key in keys):
-        return False
-    is_own = any(suppliers(module, key) for key in keys) and not asks_for_latest(module, fetch)
-    return is_own or asks_for_standard_row(module, fetch)
+    if keys := [key for key in keys_of(module, fetch) if suppliers(module, key)]:
+        return _of_keys(module, fetch, keys)
+    return asks_for_standard_row(module, fetch) or _follows(module, fetch, _SAVES)
+
+
+def _of_keys(module: Module, fetch: cst.Call, keys: list[Expression]) -> bool:
+    """One key from input is enough to miss. A caller's is not, beside one of the program's own."""
+    opened = [key for key in keys if _is_open(module, key)]
+    has_input = any(Supplier.INPUT in suppliers(module, key) for key in opened)
+    return not (has_input or opened == keys or asks_for_latest(module, fetch))
 
 
 def _follows(module: Module, search: cst.Call, makes: re.Pattern[str]) -> bool:

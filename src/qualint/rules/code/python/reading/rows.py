@@ -7,17 +7,18 @@ import libcst as cst
 from qualint.parsing.python.lowering import code_of
 from qualint.rules.code.python.reading.module import (
     Module,
-    parameters_behind,
     remembered,
     steps_to,
     values_of,
 )
 from qualint.rules.code.python.reading.nodes import (
+    Collection,
     Expression,
     called,
     chain,
     key_of,
     last_name,
+    members,
     receiver,
     string_value,
     unwrapped,
@@ -29,10 +30,15 @@ from qualint.rules.code.sql import always_gives_row, begins_like_sql
 _AGGREGATES = words("count sum min max avg exists")
 _RUNNERS = words("execute exec exec_driver_sql sql scalars")
 _FILTERS = words("filter filter_by where exclude")
-_ENTRY_POINTS = _RUNNERS | words("objects query cursor fetchone fetchall")
+_CONDITIONS = words("and_ or_ Q in_ like ilike contains")
+_ENTRY_POINTS = _RUNNERS | words("objects query")
 _STANDARD_ROW = re.compile(
     r"config|setting|preference|(?:\b|_)version\b"
     r"|(?:\b|_)(?:id|pk|name|key|code|slug|username)\s*==?\s*(?:[\"'\d]|(?-i:[\w.]*[A-Z]{3}))",
+    re.IGNORECASE,
+)
+_CHOICE = re.compile(
+    r"filter|where|exclude|\bdesc\b|order.by(?![( \"']+(?:[\w.]*[._])?(?:id|pk|random)\b)",
     re.IGNORECASE,
 )
 _DESCENDING = re.compile(r"\bdesc\b|order_by\(\s*[\"']-", re.IGNORECASE)
@@ -54,8 +60,7 @@ def always_finds(module: Module, fetch: cst.Call) -> bool:
 def hides_its_sql(module: Module, fetch: cst.Call) -> bool:
     """Whether the function picks a query whose text cannot be read, and so may be a `COUNT`."""
     return any(
-        not any(parameters_behind(module, query))
-        and not any(called(step) == "select" for step in steps_to(module, query))
+        not any(called(step) == "select" for step in steps_to(module, query))
         and not any(begins_like_sql(split(text)[0][0]) for text in texts_of(module, query))
         for query in _queries(module, fetch)
     )
@@ -70,7 +75,21 @@ def keys_of(module: Module, fetch: cst.Call) -> list[Expression]:
     """What picks the rows: the filters, the values in the SQL, or the owner of a relation."""
     calls = (step for step in _steps(module, fetch) if isinstance(step, cst.Call))
     filters = (each.value for call in calls if called(call) in _FILTERS for each in call.args)
-    return [*filters, *_sql_values(module, fetch), *_relation(fetch)]
+    given = (*filters, *_sql_values(module, fetch), *_owner(module, fetch))
+    return [value for each in given for value in _values_in(each)]
+
+
+def _values_in(node: Expression) -> list[Expression]:
+    """Those of a condition such as `and_(Book.isbn == isbn, ...)`, or of bound parameters."""
+    if isinstance(node, cst.Comparison):
+        parts = [node.left, *(each.comparator for each in node.comparisons)]
+    elif isinstance(node, cst.Call) and called(node) in _CONDITIONS:
+        parts = [each.value for each in node.args]
+    elif isinstance(node, Collection | cst.Dict):
+        parts = members(node)
+    else:
+        return [node]
+    return [value for part in parts for value in _values_in(part)]
 
 
 def _sql_values(module: Module, fetch: cst.Call) -> list[Expression]:
@@ -79,8 +98,10 @@ def _sql_values(module: Module, fetch: cst.Call) -> list[Expression]:
 
 
 def asks_for_standard_row(module: Module, fetch: cst.Call) -> bool:
-    """The one row of a table of settings, or one with a fixed name: an installer makes those."""
-    return bool(_STANDARD_ROW.search(_wording(module, fetch)))
+    """The only row of its table, or one with a fixed name: an installer makes those."""
+    wording = _wording(module, fetch)
+    takes_any = called(fetch) == "first" and not _CHOICE.search(wording)
+    return takes_any or bool(_STANDARD_ROW.search(wording))
 
 
 def asks_for_latest(module: Module, fetch: cst.Call) -> bool:
@@ -95,12 +116,12 @@ def _wording(module: Module, fetch: cst.Call) -> str:
     return " ".join([*sql, *code])
 
 
-def _relation(fetch: cst.Call) -> list[Expression]:
-    """`author.books` in `author.books.first()`."""
+def _owner(module: Module, fetch: cst.Call) -> list[Expression]:
+    """`author.books` in `author.books.first()`, or a cursor whose query is out of sight."""
     steps = list(chain(fetch))
     owners = [receiver(step) for step in steps if isinstance(step, cst.Call)]
-    is_relation = _ENTRY_POINTS.isdisjoint(map(last_name, steps))
-    return [each for each in owners[-1:] if is_relation and isinstance(each, cst.Attribute)]
+    is_in_sight = _queries(module, fetch) or not _ENTRY_POINTS.isdisjoint(map(last_name, steps))
+    return [each for each in owners[-1:] if not is_in_sight and isinstance(each, cst.Attribute)]
 
 
 def _named_queries(module: Module, fetch: cst.Call) -> list[Expression]:

@@ -38,9 +38,12 @@ def _spans(module: Module, scope: Scope) -> dict[str, list[range]]:
     branches: list[cst.If | cst.IfExp] = [*tree.inside(scope, cst.If)]
     for branch in branches + tree.inside(scope, cst.IfExp):
         body = range(tree.start[branch.body], tree.end[branch.body])
+        ends_wait = isinstance(tree.within(branch.body)[-1], cst.Break)  # the loop polls for it
         for test, is_positive in _simple_tests(branch.test, is_positive=True):
+            first = body.start if is_positive else body.stop
+            last = body.stop if is_positive and not ends_wait else tree.end[scope]
             for key in _examined(module, test):
-                spans[key].append(body if is_positive else range(body.stop, tree.end[scope]))
+                spans[key].append(range(first, last))
     return spans
 
 
