@@ -358,6 +358,18 @@ def decided_by_a_class(shelf):
     re.search("[0-9]", shelf[chosen]).group()  #! unchecked-index
     re.search("[0-9]", shelf.room.name).group()  #! unchecked-index
 
+def announced(reply):
+    code = re.search("code=([0-9]+)", reply).group(1)  #! maybe-null-used
+    if code == "200":
+        re.search("next=(.+)", reply).group(1)  #! unchecked-index
+
+@logs_errors
+def wrapped(title):
+    return re.search("[0-9]", title).group()  #! unchecked-index
+
+def routed(request):
+    return re.match("/books/(.*)", request.path).group(1)  #! unchecked-index
+
 def elements(root):
     return root.findall("book")[0]  #! unchecked-index
 
@@ -416,6 +428,13 @@ def just_written(cur, isbn):
 def just_saved(form):
     form.save()
     return Book.objects.order_by("-id").first().id  #! unchecked-index
+
+def counted_in_a_loop(cur):
+    rows, late = cur.fetchall(), 0
+    for row in rows:
+        late += row.is_late
+    if late:
+        return rows[0]  #! unchecked-index
 
 def asked_first(isbn):
     if not is_in_stock(isbn):

@@ -49,6 +49,8 @@ from qualint.rules.code.python.vocabulary import (
     words,
 )
 
+_Use = cst.Attribute | cst.Subscript
+
 _MOST_HOPS = 4
 _MOST_STEPS = 24  # of a chain of calls
 _INDEX_ERRORS = words("IndexError LookupError")
@@ -94,11 +96,20 @@ def _may_lack(value: Expression) -> bool:
     return type(value) not in (cst.Attribute, cst.Subscript) and last_name(value) != "self"
 
 
-def _is_doubtful(module: Module, use: Expression, source: Expression, has_others: bool) -> bool:
+def _is_doubtful(module: Module, use: _Use, source: Expression, has_others: bool) -> bool:
     """Whether the search may well be sure to succeed, or a condition may pick another value."""
     if may_be_sure(module, source) or _may_read_count(module, use, source):
         return True
-    return has_others and _is_under_later_test(module, use, source)
+    return (has_others or _was_looped_over(module, use)) and _is_under_later_test(
+        module, use, source
+    )
+
+
+def _was_looped_over(module: Module, use: _Use) -> bool:
+    """Then a later test may be of what the loop found."""
+    loops = module.tree.inside(module.bindings.scope_of(use), cst.For)
+    earlier = (loop.iter for loop in loops if module.tree.end[loop] <= module.tree.start[use])
+    return key_of(use.value) in map(key_of, earlier)
 
 
 def _is_under_later_test(module: Module, use: Expression, source: Expression) -> bool:

@@ -14,6 +14,7 @@ from qualint.rules.code.python.reading.module import Module, remembered
 from qualint.rules.code.python.reading.nodes import (
     Expression,
     called,
+    callee,
     chain,
     last_name,
     positional,
@@ -34,6 +35,7 @@ _ALWAYS_SET = words("PATH")
 _MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
 _SAVES = re.compile(r"save$")  # mostly an update, so it vouches for no key
 _MAKES_FILES = re.compile(r"_*(?:extract|unpack|unzip|download|run|system|check_call|Popen|save)")
+_CATCHING = re.compile(r"catch|suppress|retry|(?:^|_)(?:errors?|exceptions?)(?:_|$)")
 _INSERT = re.compile(r"\s*(?:insert|replace)\s", re.IGNORECASE)
 
 
@@ -55,7 +57,11 @@ def _of_source(module: Module, source: Expression) -> bool:
 
 
 def _is_handed_over(module: Module, source: Expression) -> bool:
-    """Whoever is given a lambda may catch what it raises."""
+    """Whoever is given a lambda may catch what it raises, as a decorator named for that does."""
+    function = module.function_of(source)
+    decorators = (callee(each.decorator) for each in (function.decorators if function else ()))
+    if any(_CATCHING.search(last_name(each)) for each in decorators):
+        return True
     return any(isinstance(each, cst.Lambda) for each, _ in module.tree.climb_in_function(source))
 
 
@@ -68,7 +74,16 @@ def _of_text(module: Module, search: cst.Call) -> bool:
     text = searched_text(module, search)
     if text is None or not _is_open(module, text):
         return True
-    return has_built_pattern(module, search) or _is_picked_by_state(module, text)
+    is_picked = _is_picked_by_state(module, text) or _is_picked_by_a_match(module, search)
+    return is_picked or has_built_pattern(module, search)
+
+
+def _is_picked_by_a_match(module: Module, search: cst.Call) -> bool:
+    """As under `if code == "200"`, where an earlier search has read that code."""
+    around = module.tree.climb_in_function(search)
+    tests = (each.test for each, child in around if isinstance(each, cst.If) and child is each.body)
+    compared = (test.left for test in tests if isinstance(test, cst.Comparison))
+    return any(Supplier.MATCH in suppliers(module, each) for each in compared)
 
 
 def _is_picked_by_state(module: Module, text: Expression) -> bool:
