@@ -436,6 +436,14 @@ def counted_in_a_loop(cur):
     if late:
         return rows[0]  #! unchecked-index
 
+def summed(reader):
+    return list(Loan.objects.filter(reader=reader).aggregate(fine=Sum("fine")).values())[0]
+
+def held_by_a_helper(isbn):
+    book = Book.query.filter_by(isbn=isbn).first()
+    valid_book(book)
+    return book.title
+
 def asked_first(isbn):
     if not is_in_stock(isbn):
         raise LookupError(isbn)

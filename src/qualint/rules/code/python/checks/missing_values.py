@@ -33,6 +33,7 @@ from qualint.rules.code.python.reading.nodes import (
     annotation_of,
     called,
     chain,
+    dotted,
     has_spread,
     index_of,
     key_of,
@@ -107,9 +108,14 @@ def _is_doubtful(module: Module, use: _Use, source: Expression, has_others: bool
 
 def _was_looped_over(module: Module, use: _Use) -> bool:
     """Then a later test may be of what the loop found."""
-    loops = module.tree.inside(module.bindings.scope_of(use), cst.For)
-    earlier = (loop.iter for loop in loops if module.tree.end[loop] <= module.tree.start[use])
-    return key_of(use.value) in map(key_of, earlier)
+    loop = _first_loops(module, module.bindings.scope_of(use)).get(dotted(use.value))
+    return loop is not None and module.tree.end[loop] <= module.tree.start[use]
+
+
+@remembered({})
+def _first_loops(module: Module, scope: cst.CSTNode) -> dict[str, cst.For]:
+    loops = reversed(module.tree.inside(scope, cst.For))
+    return {loop.iter.value: loop for loop in loops if isinstance(loop.iter, cst.Name)}
 
 
 def _is_under_later_test(module: Module, use: Expression, source: Expression) -> bool:

@@ -92,7 +92,8 @@ def _may_be_empty(module: Module, call: cst.Call) -> bool:
         return module.qualified(call.func) in ("glob.glob", "os.listdir")
     if name in QUERY_REFINEMENTS:
         names = set(map(last_name, steps_to(module, call)))
-        return "objects" in names and not names.isdisjoint({"filter", "exclude"})
+        is_query = "objects" in names and "aggregate" not in names  # which gives a dict
+        return is_query and not names.isdisjoint({"filter", "exclude"})
     return False
 
 

@@ -132,16 +132,17 @@ def _of_keys(module: Module, fetch: cst.Call, keys: list[Expression]) -> bool:
 
 def _follows(module: Module, search: cst.Call, makes: re.Pattern[str]) -> bool:
     """Whether the function has first done something that may make what it searches for."""
-    first = _first_calls(module, module.bindings.scope_of(search))
-    return any(at <= module.tree.start[search] and makes.match(name) for name, at in first.items())
+    first = _first_call(module, (module.bindings.scope_of(search), makes))
+    return first is not None and module.tree.end[first] <= module.tree.start[search]
 
 
-@remembered({})
-def _first_calls(module: Module, scope: Scope) -> dict[str, int]:
-    """Where each name is first called. A call that is given an `INSERT` counts as `insert`."""
+@remembered(None)
+def _first_call(module: Module, sought: tuple[Scope, re.Pattern[str]]) -> cst.Call | None:
+    """A call that is given an `INSERT` counts as one named `insert`."""
+    scope, makes = sought
     calls = module.tree.inside(scope, cst.Call)
-    own = (call for call in reversed(calls) if module.bindings.scope_of(call) is scope)
-    return {"insert" if _inserts(call) else called(call): module.tree.end[call] for call in own}
+    named = (each for each in calls if makes.match("insert" if _inserts(each) else called(each)))
+    return next((each for each in named if module.bindings.scope_of(each) is scope), None)
 
 
 def _inserts(call: cst.Call) -> bool:

@@ -27,7 +27,7 @@ ANY_MAPPING = "*"  # in place of the mapping in the key of `mapping.get(k)`
 _SIZE_METHODS = words("exists aexists count acount execute any")
 _SIZE_ATTRIBUTES = words("rowcount size empty shape ndim")
 _STRING_TESTS = STRING_CUTS | words("startswith endswith isspace isdigit isalpha isalnum keys")
-_ASSERTION = re.compile(r"assert|ensure|check|require|abort|raise|verify|validate|expect|404")
+_ASSERTION = re.compile(r"assert|ensure|check|require|abort|raise|verify|valid|expect|404")
 _TESTING = frozenset(
     {cst.If, cst.IfExp, cst.While, cst.Assert, cst.CompIf, cst.BooleanOperation, cst.Match}
     | {cst.For, cst.CompFor, cst.Call}

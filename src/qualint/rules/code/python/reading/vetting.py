@@ -1,6 +1,6 @@
 """Whether an earlier test has passed a value on its content, and not merely found it there."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 import libcst as cst
@@ -20,6 +20,7 @@ from qualint.rules.code.python.reading.nodes import (
 from qualint.rules.code.python.vocabulary import PATTERN_SEARCHES, STRING_CUTS, words
 
 _SAY_NOTHING_OF_CONTENT = STRING_CUTS | words("len bool str isinstance isdir exists is_dir")
+_MOST_STEPS = 8  # of a chain of calls
 _NEGATIVE = cst.NotIn | cst.NotEqual | cst.Is
 
 
@@ -27,8 +28,12 @@ def is_vetted(module: Module, value: Expression) -> bool:
     """As `line` is under `if line.startswith("ISBN")`, but not in the `else` of that."""
     spans = _spans(module, module.bindings.scope_of(value))
     here = module.tree.start[value]
-    keys = (key_of(step) for step in chain(value) if not isinstance(step, cst.Call))
-    return any(here in span for key in keys for span in spans.get(key, ()))
+    return any(here in span for key in _keys_along(value) for span in spans.get(key, ()))
+
+
+def _keys_along(value: Expression) -> list[str]:
+    """Those of `line.strip()` and of `line`."""
+    return [key_of(step) for step in deque(chain(value), maxlen=_MOST_STEPS)]
 
 
 @remembered({})
@@ -64,15 +69,14 @@ def _simple_tests(test: Expression, is_positive: bool) -> Iterator[tuple[Express
 def _examined(module: Module, test: Expression) -> Iterator[str]:
     """The keys of the values whose content a simple test looks at."""
     searches = (each for each in values_of(module, test) if called(each) in PATTERN_SEARCHES)
-    for each in (test, *searches):
-        for subject in _subjects(each):
-            yield from _shown_by(subject)
+    for subject in (subject for each in (test, *searches) for subject in _subjects(each)):
+        yield from (key for key in _shown_by(subject) if key != "self")
 
 
-def _shown_by(subject: Expression) -> Iterator[str]:
+def _shown_by(subject: Expression) -> list[str]:
     """A test of `line[0]` or `line.lower()` tells of `line` too."""
     is_view = isinstance(subject, cst.Subscript) or receiver(subject)
-    return (key for key in map(key_of, chain(subject) if is_view else [subject]) if key != "self")
+    return _keys_along(subject) if is_view else [key_of(subject)]
 
 
 def _subjects(test: Expression) -> list[Expression]:
