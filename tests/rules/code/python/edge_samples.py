@@ -370,6 +370,16 @@ def wrapped(title):
 def routed(request):
     return re.match("/books/(.*)", request.path).group(1)  #! unchecked-index
 
+def tests_its_own(answer, hits):
+    for hit in hits:
+        if "ISBN" not in answer:
+            return hit.strip()[0]  #! maybe-empty-string
+
+answer = input()
+hits = re.findall("[0-9]", answer)
+if verbose:
+    hits[0]  #! first-of-maybe-empty
+
 def elements(root):
     return root.findall("book")[0]  #! unchecked-index
 

@@ -114,7 +114,8 @@ def _was_looped_over(module: Module, use: _Use) -> bool:
 
 @remembered({})
 def _first_loops(module: Module, scope: cst.CSTNode) -> dict[str, cst.For]:
-    loops = reversed(module.tree.inside(scope, cst.For))
+    inside = reversed(module.tree.inside(scope, cst.For))
+    loops = (loop for loop in inside if module.bindings.scope_of(loop) is scope)
     return {loop.iter.value: loop for loop in loops if isinstance(loop.iter, cst.Name)}
 
 

@@ -40,8 +40,7 @@ def _keys_along(value: Expression) -> list[str]:
 def _spans(module: Module, scope: Scope) -> dict[str, list[range]]:
     """For each value that is tested, the nodes that run once it has passed."""
     tree, spans = module.tree, defaultdict(list)
-    branches: list[cst.If | cst.IfExp] = [*tree.inside(scope, cst.If)]
-    for branch in branches + tree.inside(scope, cst.IfExp):
+    for branch in _branches(module, scope):
         body = range(tree.start[branch.body], tree.end[branch.body])
         ends_wait = isinstance(tree.within(branch.body)[-1], cst.Break)  # the loop polls for it
         for test, is_positive in _simple_tests(branch.test, is_positive=True):
@@ -50,6 +49,12 @@ def _spans(module: Module, scope: Scope) -> dict[str, list[range]]:
             for key in _examined(module, test):
                 spans[key].append(range(first, last))
     return spans
+
+
+def _branches(module: Module, scope: Scope) -> list[cst.If | cst.IfExp]:
+    found: list[cst.If | cst.IfExp] = [*module.tree.inside(scope, cst.If)]
+    found += module.tree.inside(scope, cst.IfExp)
+    return [each for each in found if module.bindings.scope_of(each) is scope]
 
 
 def _simple_tests(test: Expression, is_positive: bool) -> Iterator[tuple[Expression, bool]]:
