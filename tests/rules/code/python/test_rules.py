@@ -124,3 +124,34 @@ def test_a_suppression_is_no_excuse_for_an_empty_handler_but_hides_it(repo):
     handler = "except Exception:  # qualint: ignore[empty-catch] it is retried\n    pass\n"
     report = repo.write({"app.py": f"try:\n    sync()\n{handler}"}).check("code")
     assert (places(report), dict(report.hidden)) == ([], {"suppressed": 1})
+
+
+YEAR = 'import re\ndef year(title):\n    return re.search(r"\\d{4}", title).group()\n'
+SHELF = "class Shelf:\n    def __init__(self, books):\n        [b for b in books if b.late][0]\n"
+ASKED = 'import re\ndef year(hint):\n    return re.search(r"\\d{4}", hint + input()).group()\n'
+
+
+@pytest.mark.parametrize(
+    ("code", "others", "severity"),
+    [
+        (YEAR, {}, "error"),
+        (YEAR, {"tests/test_titles.py": "from titles import year\nyear('1984')\n"}, "error"),
+        (YEAR, {"app.py": "from titles import year as when\nwhen('1984')\n"}, "warning"),
+        (YEAR, {"app.py": "import titles\nprint(*map(titles.year, ['1984']))\n"}, "warning"),
+        (f"{YEAR}year('1984')\n", {}, "warning"),
+        (SHELF, {}, "error"),
+        (SHELF, {"app.py": "from titles import Shelf\nShelf(stock())\n"}, "warning"),
+        (f"{ASKED}year('In ')\n", {}, "error"),
+    ],
+)
+def test_a_miss_that_rests_on_a_parameter_blocks_only_if_no_caller_can_vouch(
+    repo, code, others, severity
+):
+    report = repo.write({"titles.py": code, **others}).check("code.edge-cases")
+    assert [(f.path, f.line, f.severity) for f in report.findings] == [("titles.py", 3, severity)]
+
+
+def test_the_hook_sees_callers_outside_the_commit(repo):
+    repo.write({"app.py": "from titles import year\nyear('1984')\n"}).commit()
+    repo.write({"titles.py": YEAR}).git("add", "-A")
+    assert repo.json("check", "--staged")["verdict"] == "PASS"

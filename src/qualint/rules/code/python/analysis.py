@@ -16,6 +16,7 @@ from qualint.rules.code.declared import complexity, duplication, input_validatio
 from qualint.rules.code.declared.syntax import PARTLY_PARSED, UNPARSABLE
 from qualint.rules.code.kinds import kind_of
 from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.python.callers import packed
 from qualint.rules.code.python.copies import fingerprints
 from qualint.rules.code.python.facts import PythonFacts, Suspect
 from qualint.rules.code.python.measuring import measure
@@ -72,7 +73,8 @@ class _Work(Struct, frozen=True):
     def on_source(self, source: Source) -> Analysis[PythonFacts]:
         kind, module, limits = kind_of(self.path), outline(source.tree), self.options.limits
         names = ModuleNames(self.path, module, source.is_lowered)
-        results, notes = self._match(source, names)
+        file = File(names, parts(module))
+        results, notes = self._match(source, file)
         if kind.gets(complexity.CHECK):
             measured = partial(measure, self.path, source, module, limits)
             results += guarded(complexity.CHECK, self.path, measured)
@@ -82,11 +84,11 @@ class _Work(Struct, frozen=True):
         if kind.gets(duplication.CHECK):
             facts = replace(facts, clones=fingerprints(source, module, limits))
         if kind.gets(input_validation.CHECK):
-            facts = replace(facts, routes=tuple(routes_in(names)))
+            facts = replace(facts, routes=tuple(routes_in(names)), used_names=packed(file.words))
         return Analysis([each for each in results if not isinstance(each, Suspect)], facts, notes)
 
-    def _match(self, source: Source, names: ModuleNames) -> tuple[list[Result], Notes | None]:
-        kind, file = kind_of(self.path), File(names, parts(names.module))
+    def _match(self, source: Source, file: File) -> tuple[list[Result], Notes | None]:
+        kind, names = kind_of(self.path), file.names
         checks = [check for check in CHECKS if kind.gets(check.check)]
         wanted = triggered(checks, file) if self.use_triggers else dict.fromkeys(checks, file.parts)
         if not wanted:

@@ -41,6 +41,7 @@ class Suspect(Struct, frozen=True, array_like=True):
     label: str = ""  # it falls if `flow` validates the values with this label
     flow: Flow = Flow()
     reader: str = ""  # it stands only if this function, of another file, returns the body
+    rests_on_callers: bool = False  # it is only a warning if some file uses the function
 
 
 class Route(Struct, frozen=True, array_like=True):
@@ -54,6 +55,7 @@ class PythonFacts(Struct, frozen=True, array_like=True):
     clones: Fingerprints = Fingerprints()
     routes: tuple[Route, ...] = ()
     suspects: tuple[Suspect, ...] = ()
+    used_names: bytes = b""  # its names and attributes, as `callers.packed` gives them
 
 
 class Definitions(Struct, frozen=True, array_like=True):

@@ -20,9 +20,11 @@ def _analyze(
 
 
 def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result]:
+    from qualint.rules.code.python.callers import graded_by_callers
     from qualint.rules.code.python.linking import confirmed_suspects
 
-    return confirmed_suspects(run, facts)
+    yield from graded_by_callers(facts)
+    yield from confirmed_suspects(run, facts)
 
 
 LANGUAGE = Language(

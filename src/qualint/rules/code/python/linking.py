@@ -43,6 +43,7 @@ def confirmed_suspects(run: Run, facts: Mapping[str, PythonFacts]) -> Iterator[F
         for each in facts.values()
         for suspect in each.suspects
         if run.wants(suspect.finding.check)
+        and not suspect.rests_on_callers
         and (not suspect.needs_route or _last(suspect.function) in routes)
     ]
     if suspects:

@@ -59,6 +59,10 @@ def _load(check: Check) -> _Function:
 
 def _placed(module: Module, hit: Hit, line: int, column: int) -> Finding | Suspect:
     finding = hit.rule.finding(module.names.path, line, hit.message, column=column)
+    if hit.rests_on_callers:
+        around = (parent for parent, _ in module.tree.climb(hit.node))
+        *_, outermost = (each for each in around if isinstance(each, cst.FunctionDef))
+        return Suspect(finding, module.name_of(outermost), needs_route=False, rests_on_callers=True)
     if not hit.needs_route and not hit.label:
         return finding
     scope: cst.CSTNode = module.bindings.scope_of(hit.node)

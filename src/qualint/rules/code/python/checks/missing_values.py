@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from qualint.model import Severity
 from qualint.rules.code.declared.edge_cases import (
     FIRST_OF_MAYBE_EMPTY,
     MAYBE_EMPTY_STRING,
@@ -15,7 +16,7 @@ from qualint.rules.code.declared.edge_cases import (
 )
 from qualint.rules.code.python.reading.absence import ENVIRONMENT_READS, Lack, lack_of
 from qualint.rules.code.python.reading.bindings import How
-from qualint.rules.code.python.reading.doubts import may_be_sure
+from qualint.rules.code.python.reading.doubts import may_be_sure, rests_on_callers
 from qualint.rules.code.python.reading.guards import (
     ANY_MAPPING,
     ANY_OF,
@@ -89,7 +90,14 @@ def unguarded_results(module: Module) -> Iterator[Hit]:
             is_doubtful = _is_doubtful(module, use, source, has_others=len(traces) > len(failing))
             how_used = "it is used" if tree.holds(use, source) else f"{shown(use)} uses it"
             message = f"{shown(source)} {how}, and {how_used} with no test."
-            yield Hit(UNCHECKED_INDEX if is_doubtful else rule, use, message)
+            yield _graded(
+                module, Hit(UNCHECKED_INDEX if is_doubtful else rule, use, message), source
+            )
+
+
+def _graded(module: Module, hit: Hit, source: Expression) -> Hit:
+    is_error = hit.rule.severity is Severity.ERROR
+    return hit._replace(rests_on_callers=is_error and rests_on_callers(module, source))
 
 
 def _may_lack(value: Expression) -> bool:

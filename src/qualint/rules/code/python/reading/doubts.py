@@ -31,6 +31,7 @@ from qualint.rules.code.python.reading.suppliers import Supplier, is_from_outsid
 from qualint.rules.code.python.reading.vetting import is_vetted
 from qualint.rules.code.python.vocabulary import LISTINGS, PATTERN_SEARCHES, STRING_CUTS, words
 
+_VALUES = cst.Name | cst.Attribute | cst.Call
 _ALWAYS_SET = words("PATH")
 _MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
 _SAVES = re.compile(r"save$")  # mostly an update, so it vouches for no key
@@ -43,6 +44,14 @@ def may_be_sure(module: Module, source: Expression) -> bool:
     if called(source) in STRING_CUTS:  # a warning already
         return False
     return _is_handed_over(module, source) or _of_source(module, source)
+
+
+def rests_on_callers(module: Module, source: Expression) -> bool:
+    """Whether only a parameter, and no input, can make the search miss."""
+    keys = keys_of(module, source) if isinstance(source, cst.Call) else []
+    parts = (each for each in module.tree.within(source) if isinstance(each, _VALUES))
+    found = {each for value in (*keys, *parts) for each in suppliers(module, value)}
+    return Supplier.CALLER in found and Supplier.INPUT not in found
 
 
 def _of_source(module: Module, source: Expression) -> bool:

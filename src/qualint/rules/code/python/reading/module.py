@@ -31,6 +31,7 @@ class Hit(NamedTuple):
     label: str = ""
     flow: Flow = Flow()
     reader: str = ""
+    rests_on_callers: bool = False
 
 
 class Module:
