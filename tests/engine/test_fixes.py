@@ -48,8 +48,8 @@ UNSAFE = [
     ("a.js", "'é'; fetch('/a');\n", f"'é'; fetch('/a', {{ {SIGNAL} }});\n"),
     (
         "a.vue",
-        "<script>\nfetch(u, { a });\n</script>\n",
-        f"<script>\nfetch(u, {{ {SIGNAL}, a }});\n</script>\n",
+        "<script>\nimport 'server-only';\nfetch(u, { a });\n</script>\n",
+        f"<script>\nimport 'server-only';\nfetch(u, {{ {SIGNAL}, a }});\n</script>\n",
     ),
 ]
 LEFT_ALONE = [
