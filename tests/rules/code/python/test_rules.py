@@ -139,6 +139,7 @@ ASKED = 'import re\ndef year(hint):\n    return re.search(r"\\d{4}", hint + inpu
         (YEAR, {"app.py": "from titles import year as when\nwhen('1984')\n"}, "warning"),
         (YEAR, {"app.py": "import titles\nprint(*map(titles.year, ['1984']))\n"}, "warning"),
         (f"{YEAR}year('1984')\n", {}, "warning"),
+        (YEAR, {"app.py": "def age(book):\n    year = book.year\n    return year\n"}, "error"),
         (SHELF, {}, "error"),
         (SHELF, {"app.py": "from titles import Shelf\nShelf(stock())\n"}, "warning"),
         (f"{ASKED}year('In ')\n", {}, "error"),

@@ -16,7 +16,7 @@ from qualint.rules.code.declared import complexity, duplication, input_validatio
 from qualint.rules.code.declared.syntax import PARTLY_PARSED, UNPARSABLE
 from qualint.rules.code.kinds import kind_of
 from qualint.rules.code.language import CodeOptions
-from qualint.rules.code.python.callers import packed
+from qualint.rules.code.python.callers import used_names
 from qualint.rules.code.python.copies import fingerprints
 from qualint.rules.code.python.facts import PythonFacts, Suspect
 from qualint.rules.code.python.measuring import measure
@@ -84,7 +84,7 @@ class _Work(Struct, frozen=True):
         if kind.gets(duplication.CHECK):
             facts = replace(facts, clones=fingerprints(source, module, limits))
         if kind.gets(input_validation.CHECK):
-            facts = replace(facts, routes=tuple(routes_in(names)), used_names=packed(file.words))
+            facts = replace(facts, routes=tuple(routes_in(names)), used_names=used_names(file))
         return Analysis([each for each in results if not isinstance(each, Suspect)], facts, notes)
 
     def _match(self, source: Source, file: File) -> tuple[list[Result], Notes | None]:

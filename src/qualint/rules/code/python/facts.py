@@ -55,7 +55,7 @@ class PythonFacts(Struct, frozen=True, array_like=True):
     clones: Fingerprints = Fingerprints()
     routes: tuple[Route, ...] = ()
     suspects: tuple[Suspect, ...] = ()
-    used_names: bytes = b""  # its names and attributes, as `callers.packed` gives them
+    used_names: bytes = b""  # see `callers.used_names`
 
 
 class Definitions(Struct, frozen=True, array_like=True):
