@@ -259,3 +259,25 @@ def test_what_a_query_builder_makes(expect):
         """,
         only="sql",
     )
+
+
+def test_what_the_program_has_prepared_only_warns(expect):
+    expect(
+        "code.input-validation",
+        """
+        import { marks, escText } from "./text";
+        export async function purge(db, shelf, title, kind) {
+          const ids = (await db.all("SELECT id FROM a")).map((row) => row.id);
+          const slots = marks(3);
+          const place = shelf.place;
+          db.run(`DELETE FROM b WHERE id IN (${ids})`); //! sql-built-from-names
+          db.run(`DELETE FROM b WHERE id IN (${slots})`); //! sql-built-from-names
+          db.run(`DELETE FROM b WHERE due < ${this.cutoff()}`); //! sql-built-from-names
+          db.run(`DELETE FROM b WHERE c = '${escText(title)}'`); //! sql-built-from-names
+          db.run(`UPDATE b SET c = $1::"${kind}"`); //! sql-built-from-names
+          db.run(`DELETE FROM b WHERE c = ${place}`); //! sql-built-from-values
+          db.run(`DELETE FROM b WHERE c = '${marks(title)}'`); //! sql-built-from-values
+        }
+        """,
+        only="sql",
+    )

@@ -12,6 +12,7 @@ from qualint.rules.code.declared.input_validation import SQL_BUILT_FROM_NAMES, S
 from qualint.rules.code.script import flow, nodes
 from qualint.rules.code.script.endpoints.requests import Requests
 from qualint.rules.code.script.inert import Evidence, Inertness
+from qualint.rules.code.script.names import Kind
 from qualint.rules.code.script.sql_text import Text, TextReader
 from qualint.rules.code.script.unit import Unit
 
@@ -28,6 +29,10 @@ _AMBIGUOUS = ("raw", "literal", "where", "andWhere", "orWhere")
 _CONDITION = re.compile(r"\s[<>]=?\s|=|\b(?:i?like|in|between|is|select)\b", re.IGNORECASE)
 _HOLDS_SQL = re.compile(r"sql|clause|subquery|fragment|expr(?:ession)?$", re.IGNORECASE)
 _GIVES_SQL = re.compile(r"(?:get|to)(?:Query|Sql|SQL)(?:AndParameters)?$")
+_MAY_ESCAPE = re.compile(r"^esc(?![a-z])|[lL]iteral$|[sS]aniti[sz]e")
+_RECEIVING = frozenset({"fetch", "json", "text", "formData"})
+_MOST_HOPS = 4
+_CAST = '::"'  # a type's name follows
 _SPREAD_PLACEHOLDER = ":..."  # TypeORM's, for a list
 # In these, `=` compares nothing and no parameter can be bound: `OWNER = name`.
 _SETS_OPTIONS = re.compile(r"\s*(?:create|alter)\s+(?:database|schema|role|user)\b", re.IGNORECASE)
@@ -67,9 +72,37 @@ def _fault(unit: Unit, requests: Requests, promised: Inertness, use: _Use) -> st
         return ""
     if requests.is_request_data(use.hole):
         return "request data,"
-    is_subquery = not use.is_quoted and _holds_sql(unit, use.hole)
-    is_value = use.position is sql.Position.VALUE and not is_subquery
+    is_value = use.position is sql.Position.VALUE and not _may_be_prepared(unit, use)
     return "a value," if is_value and not promised.holds(use.hole) else ""
+
+
+def _may_be_prepared(unit: Unit, use: _Use) -> bool:
+    """Outside quotes, what the program has made itself is mostly SQL, placeholders or numbers."""
+    if use.is_quoted:
+        return bool(_MAY_ESCAPE.search(nodes.called_name(use.hole)))
+    return _holds_sql(unit, use.hole) or not _is_given(unit, use.hole)
+
+
+def _is_given(unit: Unit, node: Node, hops: int = _MOST_HOPS) -> bool:
+    """Whether it is a parameter or a global, a part of one, or what a method of one returns."""
+    root = nodes.root_of(node)
+    binding = unit.names.get(root)
+    if binding is None:
+        return root.type != "this"
+    if binding.kind is Kind.PARAMETER and not binding.listing:
+        return True
+    sources = [binding.listing] if binding.listing else binding.values
+    is_followed = hops and binding.kind not in (Kind.DEFINITION, Kind.IMPORT)
+    return bool(is_followed) and any(
+        _is_given(unit, each, hops - 1) for each in sources if each and not _is_loaded(each)
+    )
+
+
+def _is_loaded(node: Node) -> bool:
+    """Whether it comes from an awaited call, other than one that receives a message."""
+    root = nodes.root_of(node)
+    names = map(nodes.called_name, root.walk())
+    return root.type == "await_expression" and _RECEIVING.isdisjoint(names)
 
 
 def _holds_sql(unit: Unit, hole: Node) -> bool:
@@ -96,7 +129,7 @@ def _uses(text: Text, is_run: bool) -> Iterator[_Use]:
     for hole, position, piece, *before in places:
         is_quoted = any(count % 2 for count in before)
         if position is not sql.Position.PLACEHOLDER and not piece.endswith(_SPREAD_PLACEHOLDER):
-            is_name = sets_options and not is_quoted
+            is_name = (sets_options and not is_quoted) or piece.endswith(_CAST)
             yield _Use(hole, sql.Position.NAME if is_name else position, is_run, is_quoted)
 
 
