@@ -127,6 +127,7 @@ def test_a_suppression_is_no_excuse_for_an_empty_handler_but_hides_it(repo):
 
 
 YEAR = 'import re\ndef year(title):\n    return re.search(r"\\d{4}", title).group()\n'
+LATE = "def remind():\n    loan = Loan.query.filter_by(late=True).first()\n    send(loan.reader)\n"
 SHELF = "class Shelf:\n    def __init__(self, books):\n        [b for b in books if b.late][0]\n"
 ASKED = 'import re\ndef year(hint):\n    return re.search(r"\\d{4}", hint + input()).group()\n'
 
@@ -140,6 +141,8 @@ ASKED = 'import re\ndef year(hint):\n    return re.search(r"\\d{4}", hint + inpu
         (YEAR, {"app.py": "import titles\nprint(*map(titles.year, ['1984']))\n"}, "warning"),
         (f"{YEAR}year('1984')\n", {}, "warning"),
         (YEAR, {"app.py": "def age(book):\n    year = book.year\n    return year\n"}, "error"),
+        (LATE, {}, "error"),
+        (f"{LATE}remind()\n", {}, "warning"),
         (SHELF, {}, "error"),
         (SHELF, {"app.py": "from titles import Shelf\nShelf(stock())\n"}, "warning"),
         (f"{ASKED}year('In ')\n", {}, "error"),

@@ -32,6 +32,7 @@ from qualint.rules.code.python.reading.vetting import is_vetted
 from qualint.rules.code.python.vocabulary import LISTINGS, PATTERN_SEARCHES, STRING_CUTS, words
 
 _VALUES = cst.Name | cst.Attribute | cst.Call
+_NOT_QUERIES = PATTERN_SEARCHES | words("findall get getenv glob listdir")
 _ALWAYS_SET = words("PATH")
 _MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
 _SAVES = re.compile(r"save$")  # mostly an update, so it vouches for no key
@@ -47,11 +48,16 @@ def may_be_sure(module: Module, source: Expression) -> bool:
 
 
 def rests_on_callers(module: Module, source: Expression) -> bool:
-    """Whether only a parameter, and no input, can make the search miss."""
+    """Whether only a parameter or the stored rows, and no input, can make the search miss.
+
+    A caller may have counted or made those rows.
+    """
     keys = keys_of(module, source) if isinstance(source, cst.Call) else []
     parts = (each for each in module.tree.within(source) if isinstance(each, _VALUES))
     found = {each for value in (*keys, *parts) for each in suppliers(module, value)}
-    return Supplier.CALLER in found and Supplier.INPUT not in found
+    reads_rows = isinstance(source, cst.Call) and module.own_name(source.func) not in _NOT_QUERIES
+    may_vouch = Supplier.CALLER in found or (reads_rows and module.function_of(source) is not None)
+    return may_vouch and Supplier.INPUT not in found
 
 
 def _of_source(module: Module, source: Expression) -> bool:
