@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from qualint.engine.anchors import defines, words_in_definition
 from qualint.engine.source_text import source_of
 from qualint.model import Anchor, Finding
+from qualint.rules.milder import MILDER_RULE
 from qualint.workspace.repository import Repository
 
 # A formatter can change these rules' measure, so they have grown only if their words have too.
@@ -109,6 +110,7 @@ class Matcher:
     def _paired(self, findings: Sequence[Finding], known: Iterable[Known]) -> "_Pairing":
         pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in known))
         pairing.pair(_IN_THE_SAME_FILE)
+        pairing.pair(_IN_THE_SAME_FILE, today=_milder)
         pairing.pair(_AT_ANY_COPY, lambda finding, _entry: bool(finding.related))
         pairing.pair(_AMID_THE_SAME_WORDS, lambda _finding, entry: not self._is_defined(entry))
         pairing.pair(_RENAMED_FUNCTION, lambda f, entry: not f.related and self._has_left(entry))
@@ -119,7 +121,8 @@ class Matcher:
             for number, entry in pairing.pairs.items()
             if not (findings[number].related or self._repository.exists(entry.path))
         )
-        pairing.pair(_IN_THE_SAME_FILE, names=dict(move for move, _ in moves.most_common()[::-1]))
+        names = dict(move for move, _ in moves.most_common()[::-1])
+        pairing.pair(_IN_THE_SAME_FILE, today=partial(_renamed, names=names))
         return pairing
 
     def _has_left(self, entry: Known) -> bool:
@@ -155,14 +158,15 @@ class _Pairing:
         self,
         likenesses: Iterable[_Likeness],
         allowed: Callable[[Finding, Known], bool] = lambda _finding, _entry: True,
-        names: Mapping[str, str] | None = None,
+        today: Callable[[Known], Known] = lambda entry: entry,
     ) -> None:
-        """`names` are guesses at what the known findings' files are called now."""
+        """`today` guesses at a known finding's present file or rule."""
         for likeness in likenesses if self._waiting else ():
             offers: defaultdict[Hashable, dict[int, Known]] = defaultdict(dict)
             for place, entry in self.unpaired.items():
-                if (key := likeness(_renamed(entry, names or {}))) is not None:
-                    offers[entry.rule, key][place] = entry
+                guessed = today(entry)
+                if (key := likeness(guessed)) is not None:
+                    offers[guessed.rule, key][place] = entry
             for number, (finding, seen) in list(self._waiting.items()):
                 offered = offers[seen.rule, likeness(seen)]
                 taken = next((n for n, entry in offered.items() if allowed(finding, entry)), None)
@@ -173,3 +177,7 @@ class _Pairing:
 
 def _renamed(entry: Known, names: Mapping[str, str]) -> Known:
     return replace(entry, path=names[entry.path]) if entry.path in names else entry
+
+
+def _milder(entry: Known) -> Known:
+    return replace(entry, rule=MILDER_RULE[entry.rule]) if entry.rule in MILDER_RULE else entry

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from qualint.engine.source_text import SourceText
 from qualint.model import Example, Finding, Location, Rule, Severity, is_under
+from qualint.rules.milder import MILDER_RULE
 from qualint.workspace.text import indent_of
 
 UNUSED_SUPPRESSION = Rule(
@@ -44,7 +45,8 @@ class Suppression(Struct, frozen=True):
     span: tuple[int, int] | None  # the first and last line that it covers; None for the whole file
 
     def covers(self, finding: Finding, place: Location) -> bool:
-        if self.name != finding.rule and not is_under(finding.check, self.name):
+        is_named = finding.rule in (self.name, MILDER_RULE.get(self.name))
+        if not is_named and not is_under(finding.check, self.name):
             return False
         return self.span is None or (
             self.cell == place.cell and self.span[0] <= place.line <= self.span[1]
