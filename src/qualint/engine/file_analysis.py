@@ -16,7 +16,7 @@ class Task(NamedTuple):
     path: str
     content: str
     data: bytes
-    earlier: Stored | None = None  # what the cache holds for the path's former content
+    earlier: bytes = b""  # the encoded `FileResults` of the path's former content
 
 
 class Finished(NamedTuple):
@@ -55,7 +55,7 @@ def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finis
 
 def _analysis(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Analysis[Any]:
     if analyzer.resume and task.earlier:
-        notes = msgspec.msgpack.decode(task.earlier.results, type=FileResults).notes
+        notes = msgspec.msgpack.decode(task.earlier, type=FileResults).notes
         return analyzer.resume(task.path, task.data, options, notes)
     return analyzer.function(task.path, task.data, options)
 

@@ -132,7 +132,7 @@ class EngineRun:
             if path in cached and cached[path].content == content:
                 ready[path] = cached[path]
             else:
-                yield Task(path, content, data, cached.get(path))
+                yield Task(path, content, data, cached[path].results if path in cached else b"")
 
 
 def _printable(path: str) -> str:
