@@ -1,12 +1,12 @@
 """Recording scores, reading them back, and moving the history between machines."""
 
-import logging
 from datetime import UTC
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
+from qualint import logs
 from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.model import Score, TrendPoint
 from qualint.score.records import FORMAT_VERSION, AnyRecord, Record, ScoreRecord
@@ -49,7 +49,7 @@ def trend_points(root: Path) -> tuple[TrendPoint, ...]:
     try:
         scores = recorded_scores(root)
     except QualintError as error:
-        logging.getLogger("qualint").warning("The report has no trend. %s", error)
+        logs.warning("The report has no trend. %s", error)
         return ()
     return tuple(TrendPoint(time_of(s), s.commit, s.r_factor, s.coverage, s.inputs) for s in scores)
 

@@ -15,8 +15,7 @@ class ModuleIndex:
         self._paths = {path for path in paths if path.endswith(".py")}
         self._by_last_name: dict[str, list[str]] = defaultdict(list)
         for path in sorted(self._paths):
-            last = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-            self._by_last_name[last.replace(".", "_")].append(path)
+            self._by_last_name[module_name(path).rpartition(".")[2]].append(path)
         # The handlers of an application ask for the same few names again and again.
         self.locate = cache(self._locate)
         self._files_of = cache(self._search)

@@ -32,7 +32,10 @@ from qualint.rules.code.python.reading.vetting import is_vetted
 from qualint.rules.code.python.vocabulary import LISTINGS, PATTERN_SEARCHES, STRING_CUTS, words
 
 _VALUES = cst.Name | cst.Attribute | cst.Call
-_NOT_QUERIES = PATTERN_SEARCHES | words("findall get getenv glob listdir")
+_TEXT_SEARCHES = PATTERN_SEARCHES | words("findall")
+_KEY_READS = words("get getenv")
+_FOLDER_LISTINGS = words("glob listdir")
+_NOT_QUERIES = _TEXT_SEARCHES | _KEY_READS | _FOLDER_LISTINGS
 _ALWAYS_SET = words("PATH")
 _MAKES_ROWS = re.compile(r"_*(?:create|insert|bulk_create|get_or_create|commit|flush)(?:_|$)")
 _SAVES = re.compile(r"save$")  # mostly an update, so it vouches for no key
@@ -64,11 +67,11 @@ def _of_source(module: Module, source: Expression) -> bool:
     if not isinstance(source, cst.Call):
         return isinstance(source, cst.ListComp) and _of_filter(module, source)
     name = module.own_name(source.func)
-    if name in PATTERN_SEARCHES or name == "findall":
+    if name in _TEXT_SEARCHES:
         return _of_text(module, source)
-    if name in ("get", "getenv"):
+    if name in _KEY_READS:
         return any(string_value(each) in _ALWAYS_SET for each in positional(source)[:1])
-    return _of_folder(module, source) if name in ("glob", "listdir") else _of_rows(module, source)
+    return _of_folder(module, source) if name in _FOLDER_LISTINGS else _of_rows(module, source)
 
 
 def _is_handed_over(module: Module, source: Expression) -> bool:
