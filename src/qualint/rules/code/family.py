@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Skipped
 from qualint.rules.api import Analysis, Analyzer, Examined, Facts, Family, Result, Run, guarded
+from qualint.rules.code.checker import FileFacts, Project, ProjectFacts
+from qualint.rules.code.checks import checkers
 from qualint.rules.code.clones import find_duplicates
 from qualint.rules.code.kinds import Kind, kind_of, looks_minified, says_generated, treated
 from qualint.rules.code.language import CodeOptions, Language
@@ -29,7 +31,7 @@ Item = TypeVar("Item", bound=Result)
 def _rules() -> Sequence[Rule]:
     from qualint.rules.code.declared import RULES
 
-    return RULES
+    return [*RULES, *(rule for checker in checkers().values() for rule in checker.rules)]
 
 
 def _languages() -> tuple[Language[Any], ...]:
@@ -46,8 +48,10 @@ def _run(run: Run) -> Iterator[Result]:
 
 
 def _is_concerned(run: Run, language: Language[Any]) -> bool:
+    watchers = [language.watches, *(c.watches for c in checkers().values() if c.watches)]
     return run.scope.is_whole or any(
-        path.endswith(language.suffixes) or language.watches(path) for path in run.scope.changed
+        path.endswith(language.suffixes) or any(watches(path) for watches in watchers)
+        for path in run.scope.changed
     )
 
 
@@ -59,6 +63,28 @@ def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
         options = CodeOptions(run.settings.limits, run.settings.code.validators)
         facts = run.analyze(_analyzer(language), paths, options)
         yield from _across_files(run, language, facts, kinds)
+        function = partial(_analyze, _analyze_file, language.minifiable)
+        name = "python" if ".py" in language.suffixes else "javascript"
+        analyzer = Analyzer(name, "code", function, FileFacts, None, language.analyzer.max_bytes)
+        yield from _check_project(run, name, run.analyze(analyzer, paths, options), kinds)
+
+
+def _analyze_file(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]:
+    from qualint.rules.code.analyzer import analyze
+
+    return analyze(path, data, options)
+
+
+def _check_project(
+    run: Run, language: str, files: Mapping[str, FileFacts], kinds: Mapping[str, Kind]
+) -> Iterator[Result]:
+    for name, checker in checkers().items():
+        if checker.check_project and run.wants(checker.check):
+            paths = [path for path in files if kinds[path].gets(checker.check)]
+            project = Project(run, language, ProjectFacts(files, paths, name, checker.facts_type))
+            yield from _by_kind(
+                guarded(checker.check, ".", partial(checker.check_project, project))
+            )
 
 
 def _across_files(

@@ -1,7 +1,7 @@
 """code.complexity: functions that a reader can hold in mind."""
 
 from qualint.model import Rule, Severity
-from qualint.rules.code.declared.examples import python, script
+from qualint.rules.code.examples import python, script
 
 CHECK = "code.complexity"
 

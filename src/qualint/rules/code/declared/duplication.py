@@ -1,7 +1,7 @@
 """code.duplication: the same logic in three or more places."""
 
 from qualint.model import Example, Rule, Severity
-from qualint.rules.code.declared.examples import text
+from qualint.rules.code.examples import text
 
 CHECK = "code.duplication"
 

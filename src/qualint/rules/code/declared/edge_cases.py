@@ -1,7 +1,7 @@
 """code.edge-cases: null, empty, timeouts and encodings."""
 
 from qualint.model import Rule, Severity
-from qualint.rules.code.declared.examples import python, script
+from qualint.rules.code.examples import python, script
 
 CHECK = "code.edge-cases"
 _IN_SCRIPTS = " In JavaScript and TypeScript it is a warning."

@@ -1,7 +1,7 @@
 """code.error-handling: errors are logged with their context, and not shown to clients."""
 
 from qualint.model import Example, Rule, Severity
-from qualint.rules.code.declared.examples import python, script
+from qualint.rules.code.examples import python, script
 
 CHECK = "code.error-handling"
 

@@ -1,7 +1,7 @@
 """code.input-validation: a schema on every endpoint, and parameters in every query."""
 
 from qualint.model import Rule, Severity
-from qualint.rules.code.declared.examples import python, script
+from qualint.rules.code.examples import python, script
 
 CHECK = "code.input-validation"
 

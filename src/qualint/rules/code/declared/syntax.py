@@ -1,7 +1,7 @@
 """code.syntax: a file that was not read must never pass."""
 
 from qualint.model import Rule, Severity
-from qualint.rules.code.declared.examples import python, script
+from qualint.rules.code.examples import python, script
 
 CHECK = "code.syntax"
 

@@ -1,0 +1,31 @@
+"""One parsed source file, as the rules get it."""
+
+from functools import cached_property
+from typing import Any
+
+from qualint.model import Finding, Rule
+from qualint.parsing.python.outline import Region, outline
+from qualint.parsing.python.source import Source
+from qualint.parsing.script import Script
+from qualint.rules.code.language import CodeOptions
+
+
+class CodeFile:
+    """Exactly one of `python` and `script` is set."""
+
+    def __init__(self, path: str, options: CodeOptions, tree: Source | Script) -> None:
+        self.path = path
+        self.options = options
+        self.python = tree if isinstance(tree, Source) else None
+        self.script = tree if isinstance(tree, Script) else None
+
+    @cached_property
+    def outline(self) -> Region:
+        """A Python file's functions and classes, with their nodes by type."""
+        assert self.python
+        return outline(self.python.tree)
+
+    def finding(self, rule: Rule, line: int, message: str, **details: Any) -> Finding:
+        """`line` counts through the whole file, or through all the cells of a notebook."""
+        cell, line = self.python.place(line) if self.python else (None, line)
+        return rule.finding(self.path, line, message, cell=cell, **details)
