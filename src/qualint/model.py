@@ -55,6 +55,9 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     end_line: int | None = None
     cell: int | None = None  # a notebook cell, counting all cells; `line` is then inside it
     related: tuple[Location, ...] = ()
+    # The data flow behind the finding: the source, each step, then the sink, each with a `note`.
+    # Unlike `related`, it plays no part in scope, suppressions or the baseline.
+    flow: tuple[Location, ...] = ()
     # Other files or folders whose change or deletion can cause this finding. With `related`,
     # they decide whether it blocks a commit that leaves `path` alone.
     involves: tuple[str, ...] = ()
@@ -74,6 +77,13 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         return (Location(self.path, self.line, self.end_line, self.cell), *self.related)
 
 
+class Suppressed(Struct, frozen=True):
+    """A finding that a suppression comment hides."""
+
+    finding: Finding
+    reason: str = ""  # as the comment gives it
+
+
 class Example(Struct, frozen=True):
     """A small repository that shows a rule. Examples run as tests and appear in `explain`."""
 
@@ -90,6 +100,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     help: str  # how to mend it
     bad: tuple[Example, ...]
     good: tuple[Example, ...]
+    cwe: tuple[int, ...] = ()  # Common Weakness Enumeration ids, such as 89
+    exemptions: tuple[str, ...] = ()  # a short list of what it does not report
 
     def finding(self, path: str, line: int, message: str, **details: Any) -> Finding:
         """A finding of this rule. `details` are any other fields of `Finding`."""
@@ -147,6 +159,27 @@ class TrendPoint(Struct, frozen=True):
     inputs: Mapping[str, float]
 
 
+class SourceCriterion(Struct, frozen=True):
+    field: str  # the metadata field that earns the points
+    points: int | float | None  # None if unknown
+    maximum: int
+    origin: str = ""  # why it has these points, and where the value came from
+
+
+class SourceDimension(Struct, frozen=True):
+    name: str
+    weight: float  # 0 to 1
+    score: int | None  # of 100; None if no criterion is known
+    earned: float  # of the source's 100 points
+    criteria: tuple[SourceCriterion, ...] = ()
+
+
+class FairLetter(Struct, frozen=True):
+    name: str  # findable, accessible, interoperable or reusable
+    met: bool
+    reasons: tuple[str, ...] = ()  # the evidence of its failed tests, or of all if it is met
+
+
 class SourceScore(Struct, frozen=True):
     """One research source's assessment, as the audit page shows it."""
 
@@ -158,6 +191,35 @@ class SourceScore(Struct, frozen=True):
     verdict: str
     grade: str | None
     fair_letters: int  # of 4
+    dimensions: tuple[SourceDimension, ...] = ()
+    grade_reasoning: tuple[str, ...] = ()
+    fair: tuple[FairLetter, ...] = ()
+    waiver: str | None = None
+    # The lowest and highest score that filling in the unknown criteria could give.
+    possible_range: tuple[int, int] | None = None
+    notes: tuple[str, ...] = ()  # other reasons for the verdict: a retraction, conflict signals
+
+
+class Coverage(Struct, frozen=True, kw_only=True):
+    """What a report covers. The default is every check on the whole repository."""
+
+    whole_repository: bool = True  # False for named paths, `--staged` and `--diff`
+    paths: tuple[str, ...] = ()  # the files and folders that were named, if any
+    staged: bool = False
+    base: str | None = None  # the ref of `--diff`
+    # Only what narrows this run compared with the repository's own config.
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    profile: str | None = None
+    commit: str | None = None  # the full hash of HEAD
+    branch: str | None = None
+    uncommitted_changes: bool = False
+    date: str | None = None  # ISO 8601, UTC
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether files or checks were left out, so that a PASS is not a clean audit."""
+        return not self.whole_repository or bool(self.select or self.ignore)
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -171,6 +233,8 @@ class Report(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # advice for the reader, one sentence each
     score: Score | None = None
     sources: tuple[SourceScore, ...] = ()
+    coverage: Coverage = Coverage()
+    suppressed: tuple[Suppressed, ...] = ()  # listed only under `--all`
     # Only for formats that ask for them.
     rules: tuple[Rule, ...] = ()  # those that have findings
     trend: tuple[TrendPoint, ...] = ()
