@@ -1,0 +1,21 @@
+"""The `gate-weakened` rule."""
+
+from qualint.model import Example, Rule, Severity
+
+GATE_WEAKENED = Rule(
+    name="gate-weakened",
+    check="gate",
+    severity=Severity.WARNING,
+    summary="A change that loosens qualint's own checks.",
+    reason="A new suppression, a larger baseline or a looser config makes a finding disappear"
+    " without fixing it. That can be the right decision, but a reviewer should see it.",
+    help="Fix the findings and undo this change, or have a reviewer approve it.",
+    bad=(Example({"qualint.toml": 'ignore = ["code"]\n'}),),
+    good=(Example({"qualint.toml": "[limits]\ncomplexity = 8\n"}),),
+    exemptions=(
+        "The first baseline of a repository.",
+        "The change that first sets up qualint, with its hook and its config.",
+        "A suppression comment or baseline entry that only moved with its code.",
+        "A full audit, which has no earlier state to compare with.",
+    ),
+)
