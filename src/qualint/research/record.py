@@ -29,6 +29,7 @@ class Format(StrEnum):
     WOS_PLAIN = "wos-plain"
     WOS_TAB = "wos-tab"
     ENDNOTE = "endnote"
+    ENDNOTE_XML = "endnote-xml"
 
 
 # Formats whose keys are qualint's own. Only these carry an appraisal or a GRADE block.
@@ -69,13 +70,18 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     id: str | None = None
     id_is_position: bool = False  # the file gives none, so `id` counts from 1: never merge on it
+    aliases: tuple[str, ...] = ()  # other keys that cite it: biblatex's `ids`
     title: str | None = None
     authors: tuple[Author, ...] = ()
     year: int | None = None
     type: WorkType | None = None
     stated_type: str | None = None
+    publication_types: tuple[str, ...] = ()  # as indexed: `Randomized Controlled Trial`, `Erratum`
     venue: str | None = None
     venue_abbreviation: str | None = None
+    volume: str | None = None
+    issue: str | None = None
+    pages: str | None = None  # as stated: `288-97`, or an article number such as `e80092`
     issns: tuple[str, ...] = ()  # as `1234-567X`
     abstract: str | None = None
     keywords: tuple[str, ...] = ()
@@ -88,6 +94,7 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     handle: str | None = None
     ark: str | None = None
     swhid: str | None = None
+    trial_numbers: tuple[str, ...] = ()  # of trial registrations: `NCT01234567`
     stated_doi: Doi | None = None  # the DOI field as written, with its fault if it is bad
     urls: tuple[str, ...] = ()  # as stated, so a local path may be among them
     pdf_url: str | None = None  # also in `urls`
@@ -143,6 +150,7 @@ class ProblemKind(StrEnum):
     SIMILAR_ID = "similar-id"  # keys that differ only in case
     REPEATED_FIELD = "repeated-field"  # in a BibTeX entry; the first value is read
     CLOSED_EARLY = "closed-early"  # a BibTeX entry, whose later fields are then a comment
+    AUTHOR_COMMAS = "author-commas"  # a BibTeX name list joined by commas instead of `and`
     CFF_SCHEMA = "cff-schema"
     CFF_VERSION = "cff-version"  # another version than 1.2.0, so the schema was not applied
     BAD_VALUE = "bad-value"  # an impossible date (its year is still read) or count

@@ -45,6 +45,11 @@ ER
 EF
 """,
     "a.enw": f"%T {TITLE}\n%0 Journal Article\n%A One, Author\n%A Two, Author\n%D 2011\n%R {DOI}\n",
+    "library.xml": f"""<xml><records><record><titles><title>{TITLE}</title></titles>
+<contributors><authors><author>One, A.</author><author>Two, A.</author></authors></contributors>
+<dates><year>2011</year></dates><electronic-resource-num>{DOI}</electronic-resource-num>
+</record></records></xml>
+""",
     "a.csv": f'Title,Authors,Year,DOI\n{TITLE},"One, A.; Two, A.",2011,{DOI}\n',
     "a.tsv": f"PT\tAU\tTI\tPY\tDI\nJ\tOne, A; Two, A\t{TITLE}\t2011\t{DOI}\t\n",
     "a.yaml": f"title: {TITLE}\nauthors: [Author One, Author Two]\nyear: 2011\ndoi: {DOI}\n",

@@ -14,31 +14,41 @@ _LONGEST_HEADER = 100_000
 
 # Names are compared in lower case, by their letters and digits alone.
 _NAMES = {
-    "id": "refid id key recordid eid pmid utuniquewosid",
+    "id": "refid id key recordid eid pmid utuniquewosid nctnumber",
     "title": "title articletitle documenttitle itemtitle primarytitle titleprimary "
-    "papertitle studytitle",
+    "papertitle studytitle brieftitle publictitle",
     "author_list": "authors author authornames authorfullnames firstauthors authorsprimary "
-    "creators authorshipsauthordisplayname",
+    "creators authorshipsauthordisplayname contributors",
     "year": "year publicationyear pubyear publishedyear yearpublished",
-    "date": "publicationdate date",
-    "type": "sourcetype itemtype documenttype publicationtype referencetype contenttype type",
+    "date": "publicationdate date firstposted",
+    "type": "sourcetype itemtype documenttype publicationtype referencetype contenttype type "
+    "doctype doctypes",
+    "publication_types": "documenttype publicationtype doctype doctypes",
     "venue": "venue journal sourcetitle publicationtitle journalbook journalname secondarytitle "
     "periodicalfull primarylocationsourcedisplayname",
     "venue_abbreviation": "journalabbreviation abbreviatedsourcetitle",
-    "abstract": "abstract abstractnote notesabstract abstracttext abstracts",
+    "volume": "volume vol bibliovolume",
+    "issue": "issue number biblioissue",
+    "pages": "pages firstpage startpage pagestart bibliofirstpage artno articlenumber",
+    "last_page": "lastpage endpage pageend bibliolastpage",
+    "trial_numbers": "nctnumber trialid clinicaltrialnumbers",
+    "abstract": "abstract abstractnote notesabstract abstracttext abstracts briefsummary",
     "keyword_list": "keywords authorkeywords indexkeywords manualtags",
     "doi": "doi itemdoi doilink",
     "pmid": "pmid pubmedid medlinepmid idspmid",
     "arxiv": "arxiv arxivid",
     "isbn": "isbn isbns",
     "issns": "issn eissn",
-    "urls": "url link articleurl fulltextlink embaselink",
+    "urls": "url link articleurl fulltextlink embaselink studyurl plink",
     "pdf_url": "pdfurl pdflink",
     "licences": "license licence rights",
     "provenance": "accessdate",
     "database": "database source librarycatalog",
 }
 _KEYS = {field: names.split() for field, names in _NAMES.items()}
+# In an EBSCO export, `source` is the journal.
+_EBSCO_KEYS = _KEYS | {"venue": [*_KEYS["venue"], "source"], "database": ["longdbname", "database"]}
+_EBSCO_COLUMNS = frozenset({"longdbname", "shortdbname", "plink"})
 _WOS_KEYS = {field: [tag.lower() for tag in tags] for field, tags in wos.KEYS.items()}
 # A column that only one database writes.
 _DATABASES = {
@@ -49,6 +59,7 @@ _DATABASES = {
     "utuniquewosid": wos.DATABASE,
     "authorshipsauthordisplayname": "OpenAlex",
     "ieeeterms": "IEEE Xplore",
+    "nctnumber": "ClinicalTrials.gov",
 }
 
 
@@ -71,7 +82,7 @@ def layout_of(header: Sequence[str]) -> Layout | None:
     """None if no column is the title."""
     names = [re.sub(r"[\W_]", "", name).lower() for name in header]
     tagged = "ti" in names and not {"pt", "au", "ab"}.isdisjoint(names)
-    keys = _WOS_KEYS if tagged else _KEYS
+    keys = _WOS_KEYS if tagged else _KEYS if _EBSCO_COLUMNS.isdisjoint(names) else _EBSCO_KEYS
     known = {name for field_names in keys.values() for name in field_names}
     places: dict[str, list[int]] = {}
     for index, name in enumerate(names):

@@ -60,6 +60,7 @@ _NEVER_RECORDS = frozenset(
 )
 _OPENINGS = {
     "json": re.compile(r'\s*+(?:\[\s*+)?\{\s*+"'),
+    "endnote_xml": re.compile(r"\s*+(?:<[?!][^>]*+>\s*+)*+<xml\b[^>]*+>\s*+<records\b"),
     "datacite_xml": re.compile(r"\s*+<(?:\?xml|(?:\w+:)?resource\b)"),
 }
 _YAML_OR_MARKDOWN = {

@@ -27,9 +27,11 @@ FieldKeys = Mapping[str, Sequence[str]]
 # Every key adds to these fields, or is checked. For the others, the first key with a value wins.
 _CUMULATIVE = frozenset(
     {"urls", "keywords", "keyword_list", "issns", "identifier", "provenance", "date"}
+    | {"publication_types", "trial_numbers"}
 )
 _RUNNING_TEXT = frozenset({"title", "abstract"})
 _NEXT_URL = re.compile(r"[;,]? (?=https?://)|;(?=https?://)")
+_PAGE_RANGE = re.compile("[-\u2010-\u2015]")
 _RUN_ON_TAG = re.compile(r" [A-Z][A-Z0-9] - ")  # Rayyan appends the tags that it does not know
 
 
@@ -164,6 +166,19 @@ class Draft:
         for keyword in values.split_keywords(value.text):
             self.add("keywords", Value(keyword, value.line))
 
+    def _take_last_page(self, value: Value, _key: str) -> None:
+        first = self.fields.get("pages")
+        if first and first != value.text and not _PAGE_RANGE.search(first):
+            self.fields["pages"] = f"{first}-{value.text}"
+
+    def _take_publication_types(self, value: Value, _key: str) -> None:
+        for name in filter(None, map(str.strip, value.text.split(";"))):
+            self.append("publication_types", name, value.line)
+
+    def _take_trial_numbers(self, value: Value, _key: str) -> None:
+        for number in values.trial_numbers(value.text):
+            self.append("trial_numbers", number, value.line)
+
     def _take_licence(self, value: Value, _key: str) -> None:
         self.append("licences", value.text, value.line)
 
@@ -200,6 +215,9 @@ _TAKERS: dict[str, Callable[[Draft, Value, str], None]] = {
     "issns": Draft._take_issns,
     "keywords": Draft._take_keyword,
     "keyword_list": Draft._take_keyword_list,
+    "last_page": Draft._take_last_page,
+    "publication_types": Draft._take_publication_types,
+    "trial_numbers": Draft._take_trial_numbers,
     "licences": Draft._take_licence,
     "links": Draft._take_link,
     "provenance": Draft._take_provenance,

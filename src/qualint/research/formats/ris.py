@@ -25,6 +25,11 @@ _KEYS = {
     "year": ["PY", "Y1", "DA"],
     "venue": ["JF", "T2", "JO", "JA"],
     "venue_abbreviation": ["J2", "JA"],
+    "volume": ["VL"],
+    "issue": ["IS"],
+    "pages": ["SP", "C7"],
+    "last_page": ["EP"],
+    "trial_numbers": ["AN", "C4"],
     "abstract": ["AB", "N2"],
     "keywords": ["KW"],
     "doi": ["DO"],
@@ -34,7 +39,7 @@ _KEYS = {
     "isbn": ["SN"],
     "provenance": ["DB", "Y2"],
 }
-_ONE_A_LINE = frozenset({"KW", "AU", "A1", "UR", "SN", "TY"})
+_ONE_A_LINE = frozenset({"KW", "AU", "A1", "UR", "SN", "TY", "M3", "PT"})
 _TITLES = frozenset({"TI", "T1"})
 _SIGNS_OF_A_WORK = _TITLES | {"TY", "AU", "A1", "AB", "N2", "DO"}
 # Where each database puts the PMID: the tag, and the text before the number.
@@ -45,6 +50,7 @@ _PMID_TAGS = {
     "pubmed": ("AN", ""),
     "cochrane central": ("C3", "PUBMED "),
 }
+_SUBJECT_CODE = re.compile(r"\[[0-9]{4}\]")  # PsycINFO has subjects in `M3`, not types
 _ACCESSION_PREFIXES = {"WOS:": "Web of Science", "CN-": "Cochrane CENTRAL"}
 
 
@@ -128,6 +134,9 @@ def _draft(path: str, tags: list[Tag], ended: bool) -> Draft:
     draft = Draft(path, Format.RIS, tags[0].line)
     draft.fill(_KEYS, found.get)
     draft.fill({"title": ["CT", "BT", "ST"], "venue": ["BT"] if "TI" in found else []}, found.get)
+    for value in (*found.get("M3", ()), *found.get("PT", ())):
+        if not _SUBJECT_CODE.search(value.text):
+            draft.add("publication_types", value)
     if database := _database(found):
         draft.add("database", database)
         tag, label = _PMID_TAGS.get(database.text.lower(), ("", ""))

@@ -1,5 +1,6 @@
 """Records as RIS, for reference managers and for `qualint sources`."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from qualint.research.record import Record, WorkType
@@ -19,6 +20,7 @@ _TYPES = {
 }
 # RIS has no tag for these schemes, so each is an accession number that names its own.
 _LABELS = {"pmid": "PMID:", "arxiv": "arXiv:", "handle": "hdl:", "ark": "", "swhid": ""}
+_PAGE_RANGE = re.compile(r"(\w+) ?[-\u2010-\u2015]{1,2} ?(\w+)")
 
 
 def write_ris(records: Iterable[Record]) -> str:
@@ -41,14 +43,24 @@ def _tags(record: Record) -> Iterator[tuple[str, object]]:
     yield "PY", record.year and f"{record.year:04}"
     yield "T2", record.venue
     yield "J2", record.venue_abbreviation
+    yield "VL", record.volume
+    yield "IS", record.issue
+    yield from _page_tags(record.pages or "")
+    yield "M3", "; ".join(record.publication_types)
     yield "AB", record.abstract
     yield from (("KW", keyword) for keyword in record.keywords)
     yield "DO", record.doi
     yield from (("SN", number) for number in (*record.issns, record.isbn))
     yield from (("AN", label + known) for label, known in _accessions(record))
+    yield from (("C4", number) for number in record.trial_numbers)
     yield from (("UR", url) for url in record.urls)
     yield "DB", record.database
     yield "Y2", record.provenance.get("Y2")
+
+
+def _page_tags(pages: str) -> list[tuple[str, str]]:
+    found = _PAGE_RANGE.fullmatch(pages)
+    return [("SP", found[1]), ("EP", found[2])] if found else [("SP", pages)]
 
 
 def _accessions(record: Record) -> list[tuple[str, str]]:

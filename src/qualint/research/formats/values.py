@@ -36,6 +36,12 @@ _GROUPED = re.compile(r"[0-9]{1,3}(?:[,. '][0-9]{3})+")
 _SCALED = re.compile(r"([1-9])[.,]([0-9]+)[Ee]\+?([0-9]{1,2})")
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PREPRINT_SERVER = re.compile(r"\b(?:(?i:arxiv|biorxiv|medrxiv|ssrn)|CoRR)\b|^corr$")
+_TRIAL_NUMBER = re.compile(
+    r"\b(?:NCT ?[0-9]{8}|ISRCTN ?[0-9]{8}|ACTRN ?[0-9]{14}|DRKS[0-9]{8}|UMIN[0-9]{9}|KCT[0-9]{7}"
+    r"|ChiCTR(?:-[A-Z]{2,4}-)?[0-9]{8,10}|CTRI/[0-9]{4}/[0-9]{2,3}/[0-9]{6}|IRCT[0-9]{8,16}N[0-9]+"
+    r"|EUCTR[0-9]{4}-[0-9]{6}-[0-9]{2}|PACTR[0-9]{15,16}|TCTR[0-9]{11}|NTR[0-9]{2,4})\b",
+    re.IGNORECASE,
+)
 
 _TYPE_NAMES = {
     WorkType.JOURNAL: "peer_reviewed_journal academic-paper article article-journal "
@@ -75,6 +81,11 @@ def work_type(stated: str) -> WorkType | None:
 
 def is_preprint_server(venue: str) -> bool:
     return bool(_PREPRINT_SERVER.search(venue))
+
+
+def trial_numbers(text: str) -> list[str]:
+    """The trial registry numbers that the text mentions, in upper case."""
+    return [number.upper().replace(" ", "") for number in _TRIAL_NUMBER.findall(text)]
 
 
 def plain_number(text: str) -> str:
