@@ -1,0 +1,1 @@
+"""Data-flow analysis of Python and JS/TS."""

@@ -1,0 +1,56 @@
+"""The result of resolving one import."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+
+class Status(Enum):
+    FOUND = auto()  # a first-party file, or a Python namespace package
+    GUESSED = auto()  # probably this file, but build settings that we cannot see decide
+    MISSING = auto()  # first-party, and there is no such file
+    THIRD_PARTY = auto()
+    UNKNOWN = auto()  # built in, virtual, compiled, or in a submodule
+
+
+class Located(Struct, frozen=True):
+    path: str | None = None  # the first-party file
+    depends_on: tuple[str, ...] = ()  # the manifests and tsconfigs that were consulted
+    status: Status = Status.UNKNOWN
+    # Other files that the import may also mean: type stubs, or a namesake under another root.
+    alternatives: tuple[str, ...] = ()
+    tried: tuple[str, ...] = ()  # for MISSING: the files that would have satisfied the import
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.path, *self.alternatives) if self.path else ()
+
+
+UNKNOWN = Located()
+
+
+def found_in(files: list[str]) -> Located:
+    """The first file is the most likely one. A namespace package has none."""
+    return Located(next(iter(files), None), status=Status.FOUND, alternatives=tuple(files[1:]))
+
+
+def first_found(results: list[Located]) -> Located:
+    """The first result that is a file. Otherwise MISSING, if all of them are."""
+    if found := next((result for result in results if result.path), None):
+        return found
+    if any(result.status is not Status.MISSING for result in results):
+        return UNKNOWN
+    return Located(status=Status.MISSING, tried=tuple(p for r in results for p in r.tried))
+
+
+def join(folder: str, name: str) -> str:
+    """A quick `posixpath.join` for a plain name. The root folder is `""`."""
+    return f"{folder}/{name}" if folder else name
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -1,0 +1,189 @@
+"""Python module resolution. `sys.path` is not known, so the roots are inferred from the layout."""
+
+import re
+import sys
+from collections import defaultdict
+from functools import cache
+
+from msgspec.structs import replace
+
+from qualint.analysis.modules.located import (
+    UNKNOWN,
+    Located,
+    Status,
+    first_found,
+    folder_of,
+    found_in,
+    join,
+    name_of,
+)
+from qualint.analysis.modules.manifests import known_packages
+from qualint.analysis.modules.python_projects import PythonProjects, provides
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import parents
+
+_VENDORED = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.?venv|_?vendor(?:ed)?)(?:/|$)")
+_SOURCE_FOLDERS = ("src", "lib", "python")
+_MODULE_FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+# A module may be built from a file of the same name: `_speedups.pyx`, `version.py.in`.
+_NOT_SOURCES = (".md", ".rst", ".txt", ".json", ".html", ".yaml", ".yml", ".toml", ".sql", ".csv")
+
+
+def is_standard(module: str) -> bool:
+    """Whether a top-level module is in the standard library of any Python version."""
+    return module in sys.stdlib_module_names or module in known_packages()["python"]["standard"]
+
+
+class PythonModules:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._entries = repository.snapshot.entries
+        self.projects = PythonProjects(repository)
+        self._folders = {""}  # those with Python files at any depth
+        self._roots: dict[str, list[str]] = defaultdict(list)  # where each name could be top-level
+        for path in repository.paths:
+            if path.endswith((".py", ".pyi", ".pyx")):
+                self._add(path)
+        self._find = cache(self._find_from)
+        self._below = cache(self._find_below)
+
+    def _add(self, path: str) -> None:
+        folder, _, name = path.rpartition("/")
+        self._roots[name.rpartition(".")[0]].append(folder)
+        while folder not in self._folders:
+            self._folders.add(folder)
+            folder, _, name = folder.rpartition("/")
+            self._roots[name].append(folder)
+
+    def find(self, importer: str, specifier: str) -> Located:
+        located = self._find(folder_of(importer), specifier)
+        # `from celery import Celery` in a file called celery.py means the other one.
+        if located.path == importer and "." not in specifier and name_of(importer) != "__init__.py":
+            return UNKNOWN
+        return located
+
+    def has_module_named(self, name: str) -> bool:
+        """Whether any folder has this module, so that a setting outside the code may expose it."""
+        return name in self._roots
+
+    def _find_from(self, folder: str, specifier: str) -> Located:
+        module = specifier.lstrip(".")
+        if module == specifier:
+            return self._find_absolute(folder, module)
+        level, above = len(specifier) - len(module), [folder, *parents(folder)]
+        return self._below(above[level - 1], module) if level <= len(above) else UNKNOWN
+
+    def _find_below(self, root: str, module: str) -> Located:
+        base = join(root, module.replace(".", "/")).rstrip("/")
+        endings = _MODULE_FILES if module else _MODULE_FILES[::2]
+        tried = tuple((base + ending).lstrip("/") for ending in endings)
+        found = [path for path in tried if path in self._entries]
+        if found or base in self._folders:
+            return found_in(found)
+        if self._may_exist(base):
+            return UNKNOWN
+        return Located(status=Status.MISSING, tried=tried)
+
+    def _may_exist(self, base: str) -> bool:
+        repository, (folder, _, name) = self._repository, base.rpartition("/")
+        if (
+            repository.resolve(base) != base
+            or repository.is_opaque(base)
+            or repository.is_dir(base)
+        ):
+            return True
+        stem = name.removesuffix("_grpc").removesuffix("_pb2")
+        prefixes = (f"{stem}.", f"{name.lstrip('_')}.c")
+        others = (each for each in repository.list_dir(folder) if each.startswith(prefixes))
+        return any(not each.endswith(_NOT_SOURCES) for each in others)
+
+    def _find_absolute(self, folder: str, module: str) -> Located:
+        top = module.partition(".")[0]
+        roots = self._ranked_roots(folder, top)
+        if is_standard(top):
+            shadowing = self._below("", module) if "" in roots else UNKNOWN
+            return replace(shadowing, status=Status.GUESSED) if shadowing.path else UNKNOWN
+        if not roots:
+            return (
+                UNKNOWN
+                if self._is_out_of_sight(folder, top)
+                else Located(status=Status.THIRD_PARTY)
+            )
+        declared = self.projects.declared(join(folder, "_"))
+        if _is_third_party(declared.packages, top):
+            roots = [root for root in roots if self._overrides_package(folder, root, top)]
+        if not roots:
+            return Located(None, declared.manifests, Status.THIRD_PARTY)
+        return replace(self._among(folder, roots, module), depends_on=declared.manifests)
+
+    def _is_out_of_sight(self, folder: str, top: str) -> bool:
+        """Whether a submodule or a symlink above the importer has this name."""
+        paths = (join(up, top) for up in (folder, *parents(folder)))
+        return any(path in self._entries and not self._repository.is_file(path) for path in paths)
+
+    def _ranked_roots(self, folder: str, top: str) -> list[str]:
+        """The folders that may be on `sys.path` and hold this name, most likely first."""
+        above = {folder, *parents(folder)}
+        roots = [
+            root
+            for root in dict.fromkeys(self._roots.get(top, ()))
+            if root in above or not (self._is_package(root) or _VENDORED.search(root))
+        ]
+
+        def rank(root: str) -> tuple[bool, bool, int]:
+            shared = len(above.intersection((root, *parents(root))))
+            return self._is_package(root), not self._is_visible(folder, root), -shared
+
+        return sorted(roots, key=rank)
+
+    def _among(self, folder: str, roots: list[str], module: str) -> Located:
+        results = [self._below(root, module) for root in roots]
+        statuses, top = {result.status for result in results}, module.partition(".")[0]
+        is_certain = any(self._is_certain(folder, root, top) for root in roots)
+        if Status.FOUND not in statuses:
+            return first_found(results) if is_certain else UNKNOWN
+        located = found_in([path for result in results for path in result.files])
+        is_certain &= Status.UNKNOWN not in statuses
+        return located if is_certain else replace(located, status=Status.GUESSED)
+
+    def _is_package(self, folder: str) -> bool:
+        has_init = f"{folder}/__init__.py" in self._entries
+        return has_init and name_of(folder) != "src" and not self.projects.is_project(folder)
+
+    def _is_visible(self, folder: str, root: str) -> bool:
+        """Whether the root is above the importer, or is the source folder of a folder above it."""
+        return f"{folder}/".startswith(f"{root}/") or _project_of(root) in (
+            folder,
+            *parents(folder),
+        )
+
+    def _is_certain(self, folder: str, root: str, top: str) -> bool:
+        """Whether this root is on `sys.path` in any ordinary way of running the importer."""
+        if self._is_package(root):
+            return False
+        return self._is_visible(folder, root) or self._builds(root, top)
+
+    def _builds(self, root: str, top: str) -> bool:
+        """Whether the project at this root is the distribution that provides the module."""
+        is_regular = self._below(root, top).path is not None
+        return is_regular and provides(self.projects.names(_project_of(root)), top)
+
+    def _overrides_package(self, folder: str, root: str, top: str) -> bool:
+        """Whether a first-party module is meant, though a third-party one has the same name."""
+        if self._builds(root, top):
+            return True
+        project = _project_of(root)
+        is_main_root = not project or self.projects.is_project(project)
+        is_regular = self._below(root, top).path is not None
+        return is_main_root and is_regular and self._is_visible(folder, root)
+
+
+def _project_of(root: str) -> str:
+    return folder_of(root) if name_of(root) in _SOURCE_FOLDERS else root
+
+
+def _is_third_party(declared: frozenset[str], module: str) -> bool:
+    known = known_packages()["python"]
+    return (
+        module in known["popular"] or module in known["distributions"] or provides(declared, module)
+    )

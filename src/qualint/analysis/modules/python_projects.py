@@ -1,0 +1,201 @@
+"""The distributions that a Python project declares, and the import names that they provide."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from msgspec import Struct
+
+from qualint.analysis.modules.located import folder_of, join, name_of
+from qualint.analysis.modules.locator import PYTHON_LOCKS, PYTHON_MANIFEST
+from qualint.analysis.modules.manifests import (
+    Declared,
+    ManifestReader,
+    known_packages,
+    strings,
+    table,
+)
+from qualint.workspace.repository import Repository
+
+_MANIFEST_ENDINGS = (".toml", ".txt", ".in", ".pip", ".cfg", ".ini", "ml", "setup.py", "Pipfile")
+_NAME = r"[A-Za-z0-9][\w.-]*+"
+_REQUIREMENT = re.compile(
+    rf"\s*+(?:[\w-]++::)?({_NAME})\s*+(?:\[([^\]]*+)\])?\s*+(?:[<>=!~;@(#\\]|--|$)"
+)
+_FROM_URL = re.compile(rf"egg=({_NAME})|/([\w-]+?)(?:\.git|-\d[^/]*\.whl|/?$|@)")
+_INCLUDE = re.compile(r"^\s*+(?:-r|--requirement)[\s=]*+(\S+)", re.MULTILINE)
+_DEPENDENCY_KEY = re.compile(r"dependenc|require|deps|^(?:dev-)?packages$")
+_QUOTED = re.compile(r"""["']([^"']+)["']""")
+_LOCKED = re.compile(rf'^\s*+(?:name(?: = "|: )({_NAME})|"({_NAME})": \{{)', re.MULTILINE)
+_AFFIXES = re.compile(r"^(?:python|py|django|flask|types)-?|-?(?:python|py|sdk|binary|stubs)\d?$")
+
+
+class Manifest(Struct, frozen=True):
+    packages: frozenset[str]
+    name: str = ""  # of the project itself
+    includes: tuple[str, ...] = ()  # requirements files, relative to its folder
+
+
+def normalized(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def requirement_names(lines: Iterable[str]) -> Iterator[str]:
+    """The distribution of each requirement, and its extras: they often name what they install."""
+    for line in lines:
+        if found := _REQUIREMENT.match(line):
+            yield normalized(found[1])
+            yield from (normalized(extra.strip()) for extra in (found[2] or "").split(",") if extra)
+        elif not line.lstrip().startswith(("#", "-r", "-c", "--")):
+            yield from (normalized(egg or name) for egg, name in _FROM_URL.findall(line.strip()))
+
+
+def provides(distributions: frozenset[str], module: str) -> bool:
+    """Whether one of the distributions is likely to install this top-level module."""
+    name = normalized(module)
+    listed = known_packages()["python"]["distributions"].get(module, ())
+    if name in distributions or not distributions.isdisjoint(listed):
+        return True
+    return name.replace("-", "") in _likely_modules(distributions)
+
+
+@cache
+def _likely_modules(distributions: frozenset[str]) -> frozenset[str]:
+    """`python-dotenv` gives `dotenv`, and `google-cloud-storage` the namespace `google`."""
+    names = {form for name in distributions for form in (name, _AFFIXES.sub("", name))}
+    prefixes = {name[: dash.start()] for name in names for dash in re.finditer("-", name)}
+    return frozenset(name.replace("-", "") for name in names | prefixes)
+
+
+class PythonProjects:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._entries = repository.snapshot.entries
+        self.reader = ManifestReader(repository)
+        self._declared = cache(self._declared_in)
+        self._manifest = cache(self._read)
+        self.locked = cache(self._locked)
+
+    def declared(self, path: str) -> Declared:
+        return self._declared(folder_of(path))
+
+    def is_project(self, folder: str) -> bool:
+        return folder in self._manifests
+
+    def names(self, folder: str) -> frozenset[str]:
+        """The distributions that the project in this folder builds."""
+        manifests = map(self._manifest, self._manifests.get(folder, ()))
+        return frozenset(manifest.name for manifest in manifests if manifest and manifest.name)
+
+    @cached_property
+    def _manifests(self) -> dict[str, list[str]]:
+        """By the folder that they apply to."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for path in self._repository.paths:
+            if path.endswith(_MANIFEST_ENDINGS) and PYTHON_MANIFEST.search(path):
+                folder = folder_of(path)
+                found[folder_of(folder) if name_of(folder) == "requirements" else folder] += [path]
+        return found
+
+    def _declared_in(self, folder: str) -> Declared:
+        paths = list(self._manifests.get(folder, ()))
+        packages: set[str] = set()
+        for path in paths:
+            if manifest := self._manifest(path):
+                packages |= manifest.packages
+                paths += [each for each in self._included(path, manifest) if each not in paths]
+        used = tuple(path for path in paths if self._manifest(path) or path in self.reader.errors)
+        locks = filter(self._entries.__contains__, (join(folder, name) for name in PYTHON_LOCKS))
+        outer = self._declared(folder_of(folder)) if folder else Declared()
+        return Declared(frozenset(packages), used, tuple(locks)).inside(outer)
+
+    def _included(self, path: str, manifest: Manifest) -> list[str]:
+        paths = (posixpath.normpath(join(folder_of(path), name)) for name in manifest.includes)
+        return [each for each in dict.fromkeys(paths) if each in self._entries]
+
+    def _read(self, path: str) -> Manifest | None:
+        """None for a file that lists no dependencies, such as a pyproject.toml of tool settings."""
+        if path.endswith((".toml", "Pipfile")):
+            return self.reader.read(path, parse_toml_manifest)
+        if path.endswith((".cfg", ".ini")):
+            return self.reader.read(path, _parse_ini)
+        if path.endswith((".yml", ".yaml")):
+            return self.reader.read(path, _parse_conda)
+        return self.reader.read(path, _parse_setup if path.endswith(".py") else _parse_requirements)
+
+    def _locked(self, path: str) -> frozenset[str]:
+        # Parsing a large lock file as TOML would take half of the hook's time.
+        found = self.reader.read(path, _LOCKED.findall) or ()
+        return frozenset(normalized(plain or quoted) for plain, quoted in found)
+
+
+def parse_toml_manifest(text: str) -> Manifest | None:
+    """pyproject.toml, Pipfile, pixi.toml, or inline script metadata."""
+    import tomllib
+
+    document = tomllib.loads(text)
+    tool = table(document.get("tool"))
+    project = table(document.get("project")) or table(tool.get("poetry"))
+    lines = list(_dependency_lines(document, listed=False))
+    build_only = list(strings(table(document.get("build-system")).get("requires")))
+    if not project and len(lines) == len(build_only) and "dependencies" not in document:
+        return None
+    files = tuple(line for line in lines if line.endswith((".txt", ".in")))
+    name = normalized(str(project.get("name", "")))
+    return Manifest(frozenset(requirement_names(lines)), name, files)
+
+
+def _dependency_lines(value: object, listed: bool) -> Iterator[str]:
+    """Each tool has its own tables, but all hold lists of requirements or a key per package."""
+    if isinstance(value, list) and listed:
+        yield from (item for item in value if isinstance(item, str))
+    for key, item in table(value).items():
+        if listed and key != "python" and not isinstance(item, list):
+            yield key
+        yield from _dependency_lines(item, listed or bool(_DEPENDENCY_KEY.search(key)))
+
+
+def _parse_requirements(text: str) -> Manifest:
+    names = frozenset(requirement_names(text.split("\n")))
+    return Manifest(names, includes=tuple(_INCLUDE.findall(text)))
+
+
+def _parse_ini(text: str) -> Manifest | None:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(str(error)) from error
+    lines = [
+        line.rpartition(": ")[2]  # tox puts a condition before a colon
+        for section in parser.sections()
+        for key, value in parser.items(section)
+        if _DEPENDENCY_KEY.search(f"{section} {key}")
+        for line in re.split(r"[\n;]", value or "")
+    ]
+    name = normalized(parser.get("metadata", "name", fallback="") or "")
+    return Manifest(frozenset(requirement_names(lines)), name) if lines or name else None
+
+
+def _parse_conda(text: str) -> Manifest | None:
+    if not re.search(r"^dependencies:", text, re.MULTILINE):
+        return None
+    items = re.findall(r"""^[ \t]*- +["']?([^"'\s]+)""", text, re.MULTILINE)
+    return Manifest(frozenset(requirement_names(items)))
+
+
+def _parse_setup(text: str) -> Manifest | None:
+    """setup.py is never run, so any string in it that looks like a requirement counts as one."""
+    if not re.search(r"\b(?:setuptools|distutils|skbuild)\b", text):
+        return None
+    lines = text.split("\n")
+    quoted = [string for line in lines for string in _QUOTED.findall(line)]
+    name = re.search(rf"""\bname\s*=\s*["']({_NAME})""", text, re.IGNORECASE)
+    files = tuple(string for string in quoted if string.endswith(".txt"))
+    return Manifest(
+        frozenset(requirement_names(quoted)), normalized(name[1]) if name else "", files
+    )
