@@ -1,12 +1,33 @@
-"""The YAML block between two `---` lines at the top of a Markdown file."""
+"""The YAML block between two `---` lines at the top of a Markdown file.
 
+`parse_frontmatter` reads strict YAML. The `read_` functions recover from errors as clients do.
+"""
+
+import json
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from qualint.parsing.document import Document, Lines, ParseError
+from qualint.parsing.document import Document, LimitError, Lines, ParseError
 
 _OPENING = re.compile(r"\ufeff?---[ \t]*+(?:\r\n?|\n|\Z)")
 _CLOSING = re.compile(r"(?<![^\r\n])---[ \t]*+(?:\r\n?|\n|\Z)")
+_PANDOC_CLOSING = re.compile(r"(?<![^\r\n])(?:---|\.\.\.)[ \t]*+(?:\r\n?|\n|\Z)")
+_KEY_AND_VALUE = re.compile(r"^([A-Za-z_-]++:[ \t]++)(.+)", re.MULTILINE)
+_LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
+_SPECIAL = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+# After a `---` that ends its line: signs that the author's block goes on.
+_MORE_FIELDS = re.compile(r"\s*+(?:[ \t]*+#.*\n\s*+)*+(?:[\w-]++:|---|- )|[ \t]*+\n[ \t]*+\S")
+_PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->|#[^\n]*+)*+(?:---[ \t]*+\n\s*+)?", re.DOTALL)
+_LATE_BLOCK = re.compile(r"[\w-]++:.*+\n(?:(?!```|~~~|[ \t]*---|\n\n).*+\n)*+[ \t]*+---")
+_IDENTITY = re.compile(r"^[ \t]*+(?:name|description):", re.MULTILINE)
+_CURSOR_LITERAL = re.compile(r"(?:true|false|\"true\"|\"false\")\s*+(?:#.*)?", re.IGNORECASE)
+
+
+class Frontmatter(NamedTuple):
+    document: Document | None = None
+    body_line: int = 1
+    strict_error: ParseError | None = None  # the YAML error, if the block loads only after repair
 
 
 class Block(NamedTuple):
@@ -23,22 +44,22 @@ def opens_frontmatter(text: str) -> bool:
     return _OPENING.match(text) is not None
 
 
-def find_frontmatter(text: str) -> Block | None:
-    """None unless line 1 opens a block and a later line closes it."""
+def find_frontmatter(text: str, *, pandoc: bool = False) -> Block | None:
+    """None unless line 1 opens a block and a later line closes it. Pandoc also allows `...`."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
+    closing = opening and (_PANDOC_CLOSING if pandoc else _CLOSING).search(text, opening.end())
     if not opening or not closing:
         return None
     closing_line, _ = Lines(text[: closing.start()]).position(closing.start())
     return Block(opening.end(), closing.start(), closing.end(), closing_line + 1)
 
 
-def parse_frontmatter(text: str) -> Document | None:
+def parse_frontmatter(text: str, *, pandoc: bool = False) -> Document | None:
     """The block, with positions in the whole file. None if line 1 opens none.
 
     `data` is a dict, or None for an empty block. Raises `ParseError`.
     """
-    block = find_frontmatter(text)
+    block = find_frontmatter(text, pandoc=pandoc)
     if block is None:
         if opens_frontmatter(text):
             raise ParseError("the frontmatter has no closing `---`")
@@ -54,3 +75,84 @@ def parse_fields(text: str, start: int, end: int | None = None) -> Document:
     if not isinstance(document.data, dict | None):
         raise ParseError("the block holds no `key: value` lines", 2)
     return document
+
+
+def read_frontmatter(text: str, *, crlf: bool = False) -> Frontmatter:
+    """As Claude Code does. `text` has `\\n` line ends. Raises `ParseError` if no field loads."""
+    if not opens_frontmatter(text):
+        return Frontmatter()
+    start = text.find("\n") + 1 or len(text)
+    end = _block_end(text, start)
+    return _parse(text, start, end, lambda value: _needs_quotes(value, crlf))
+
+
+def read_lenient_frontmatter(text: str) -> Frontmatter:
+    """For clients whose parser is not known: only a block that never closes is a fault.
+
+    Values are taken as text where YAML rejects them, as Cursor does with `globs: *.ts`.
+    """
+    block = find_frontmatter(text)
+    if block is None:
+        if opens_frontmatter(text):
+            raise ParseError("it has no closing `---` line")
+        return Frontmatter()
+    try:
+        return _parse(text, block.start, block.end, lambda v: not _CURSOR_LITERAL.fullmatch(v))
+    except ParseError:
+        return Frontmatter(body_line=block.body_line)
+
+
+def has_misplaced_block(text: str) -> bool:
+    """Whether fields stand at the top of a file whose line 1 opens no block."""
+    preamble = _PREAMBLE.match(text)
+    block = preamble and _LATE_BLOCK.match(text, preamble.end())
+    return bool(block and _IDENTITY.search(block[0]))
+
+
+def _block_end(text: str, start: int) -> int:
+    """The client stops at the next `---`, wherever it stands."""
+    end = text.find("---", start)
+    if end >= 0 and text[end - 1] == "\n":
+        return end
+    meant = find_frontmatter(text)
+    rest_of_line = text[end + 3 :].partition("\n")[0]
+    if end >= 0 and not rest_of_line.strip() and not (meant and _MORE_FIELDS.match(text, end + 3)):
+        return end
+    if meant is None:
+        raise ParseError("it has no closing `---` line")
+    cause = "the client ends it at this `---`, and what follows is lost"
+    raise ParseError(cause, *Lines(text).position(end))
+
+
+def _parse(text: str, start: int, end: int, needs_quotes: Callable[[str], bool]) -> Frontmatter:
+    body_line = text.count("\n", 0, end) + 2
+    try:
+        return Frontmatter(parse_fields(text[:end], start), body_line)
+    except LimitError:
+        raise
+    except ParseError as error:
+        strict_error = error
+    head, block = text[:start], text[start:end]
+    try:
+        document = parse_fields(head + _repaired(block, needs_quotes), start)
+    except ParseError:
+        # The repair also quotes `|` and `>`, which breaks sound lines. Blame one that is at fault.
+        milder = _repaired(block, lambda value: needs_quotes(value) and value[:1] not in "|>")
+        parse_fields(head + milder, start)
+        raise strict_error from None
+    return Frontmatter(document, body_line, strict_error)
+
+
+def _repaired(block: str, needs_quotes: Callable[[str], bool]) -> str:
+    """Every key keeps its line."""
+
+    def quoted(line: re.Match[str]) -> str:
+        value = line[2].rstrip()
+        return line[1] + json.dumps(value, ensure_ascii=False) if needs_quotes(value) else line[0]
+
+    return _KEY_AND_VALUE.sub(quoted, _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), block))
+
+
+def _needs_quotes(value: str, crlf: bool) -> bool:
+    is_quoted = value.startswith(("'", '"')) and value.endswith(value[0])
+    return bool(_SPECIAL.search(value)) and not is_quoted and not (crlf and value.startswith("["))

@@ -30,6 +30,8 @@ __all__ = [
     "Markdown",
     "Span",
     "TableRow",
+    "has_balanced_fences",
+    "nested_fence_lines",
     "parse_markdown",
 ]
 
@@ -37,6 +39,7 @@ __all__ = [
 MAX_NESTING = 40
 # Pasted text brings no-break spaces. One after `##` or `-` looks like the space that belongs there.
 _PASTED_SPACE = re.compile(r"^([ \t]*+(?:#{1,6}|[-*+]|\d+\.))\u00a0", re.MULTILINE)
+_FENCE_LINE = re.compile(r"([ \t>*+\d.)-]*+)(`{3,}+|~{3,}+)([^`]*+)$")
 
 
 @dataclass(eq=False)
@@ -143,6 +146,46 @@ def parse_markdown(text: str, body_line: int | None = None) -> Markdown:
     tokens: list[Token] = []
     _parser().block.parse(body, _parser(), {}, tokens)
     return _Builder(Markdown(lines, body_line, len(lines))).build(tokens)
+
+
+def has_balanced_fences(body: str) -> bool:
+    """A quick test, with no parse, that each fence is closed at its own indentation."""
+    indent, opener = 0, ""
+    for _, its_indent, marks, info in _fence_lines(body, 1):
+        if not opener:
+            indent, opener = its_indent, marks
+        elif marks.startswith(opener) and not info:
+            if its_indent != indent:
+                return False
+            opener = ""
+    return not opener
+
+
+def nested_fence_lines(body: str, first_line: int = 1) -> set[int]:
+    """The lines that the author meant as code, in a file that nests one fence in another.
+
+    Unless the outer fence is longer, Markdown closes it at the inner one, and the rest of the
+    sample parses as prose. A fence that names a language can only open, which shows the intent.
+    The set is empty if no fence is nested, or if the fences do not pair up this way either.
+    """
+    lines: set[int] = set()
+    start, mark, depth, is_nested = 0, "", 0, False
+    for number, _, marks, info in _fence_lines(body, first_line):
+        if depth == 0:
+            start, mark, depth = number, marks[0], 1
+        elif marks[0] == mark:
+            depth += 1 if info else -1
+            is_nested |= bool(info)
+            if depth == 0:
+                lines.update(range(start, number))
+    return lines if is_nested and depth == 0 else set()
+
+
+def _fence_lines(body: str, first_line: int) -> Iterator[tuple[int, int, str, str]]:
+    """The line number, indentation, marks and info string of each line that looks like a fence."""
+    for number, line in enumerate(body.split("\n"), first_line):
+        if ("```" in line or "~~~" in line) and (found := _FENCE_LINE.match(line)):
+            yield number, len(found[1]), found[2], found[3].strip()
 
 
 @cache

@@ -66,14 +66,14 @@ class Policy(Section, frozen=True):
     )
 
     @property
-    def judges_files(self) -> bool:
+    def checks_files(self) -> bool:
         demands = (self.required_beside, self.sections, self.required_fields, self.max_lines)
         return any((*demands, self.schema, self.forbidden_text, self.forbidden_patterns))
 
     def __post_init__(self) -> None:
-        if self.judges_files and not (self.kinds or self.files):
+        if self.checks_files and not (self.kinds or self.files):
             raise ValueError("a policy needs `kinds` or `files` to say what it applies to")
-        if not (self.judges_files or self.required_files):
+        if not (self.checks_files or self.required_files):
             raise ValueError("this policy demands nothing")
         for pattern in self.forbidden_patterns:
             try:

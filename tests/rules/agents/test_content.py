@@ -1,7 +1,7 @@
 import pytest
 
 from qualint.rules.agents.examples import agent, hook, markdown, plugin, server, settings, skill
-from qualint.rules.agents.vocabulary import near_miss
+from qualint.rules.agents.known_names import near_miss
 from tests.rules.agents.trees import verdicts
 
 SKIPPED, USELESS = ["invalid-permission-rule"], ["invalid-permission-rule?"]

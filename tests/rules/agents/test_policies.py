@@ -16,7 +16,7 @@ from qualint.rules.policy import phrase_pattern, title_matches
 from tests.rules.agents.trees import located
 
 
-def judged(repo, policy, *parts):
+def checked(repo, policy, *parts):
     return located(repo, *parts, agents={"policies": [policy]})
 
 
@@ -42,14 +42,14 @@ def test_sections_in_fences_do_not_count_and_order_can_be_free(repo):
     body = "## Examples\n\n## Steps\n\n```\n## Limits\n```"
     policy = {"kinds": ["skill"], "sections": ["Steps", "Examples", "Limits"]}
     missing, misplaced = (("policy-sections", f"{SKILL_FILE}:{line}") for line in (1, 6))
-    assert judged(repo, policy, skill(body=body)) == [missing, misplaced]
-    assert judged(repo, {**policy, "ordered": False}) == [missing]
+    assert checked(repo, policy, skill(body=body)) == [missing, misplaced]
+    assert checked(repo, {**policy, "ordered": False}) == [missing]
 
 
 def test_forbidden_text_is_sought_in_frontmatter_and_prose(repo):
     files = skill("description: TODO", body="`TODO`\n\n```\nTODO\n```\n\nAsk in ticket-12.")
     policy = {"kinds": ["skill"], "forbidden_text": ["TODO"], "forbidden_patterns": [r"ticket-\d+"]}
-    assert judged(repo, policy, files) == [("policy-text", f"{SKILL_FILE}:{n}") for n in (3, 12)]
+    assert checked(repo, policy, files) == [("policy-text", f"{SKILL_FILE}:{n}") for n in (3, 12)]
 
 
 def test_files_narrow_kinds_and_a_readme_is_no_agent(repo):
@@ -64,13 +64,13 @@ def test_files_narrow_kinds_and_a_readme_is_no_agent(repo):
         "required_fields": ["model"],
         "severity": "warning",
     }
-    assert judged(repo, policy, files) == [("policy-fields?", ".claude/agents/qa/b.md:1")]
+    assert checked(repo, policy, files) == [("policy-fields?", ".claude/agents/qa/b.md:1")]
 
 
 def test_files_alone_reach_any_markdown(repo):
     policy = {"files": ["docs/*.md"], "required_fields": ["owner"], "max_lines": 5}
     files = {"docs/a.md": markdown("owner: docs", body="One.\nTwo."), "docs/b.md": "---\nowner\n"}
-    assert judged(repo, policy, files) == [
+    assert checked(repo, policy, files) == [
         ("policy-lines", "docs/a.md:6"),
         ("policy-fields", "docs/b.md:1"),
     ]
@@ -78,7 +78,7 @@ def test_files_alone_reach_any_markdown(repo):
 
 def test_required_files(repo):
     policy = {"kinds": ["skill"], "required_beside": ["examples/"], "required_files": ["CLAUDE.md"]}
-    assert judged(repo, policy, skill()) == [
+    assert checked(repo, policy, skill()) == [
         ("policy-files", f"{SKILL_FILE}:1"),
         ("policy-files", "CLAUDE.md:1"),
     ]
@@ -98,15 +98,15 @@ def test_a_schema_may_refer_to_files_of_the_repository(repo):
     }
     files = {**json_file("rules/agent.json", own), "m.yaml": "m: {enum: [haiku]}\n"}
     policy = {"kinds": ["agent"], "schema": "rules/agent.json"}
-    assert judged(repo, policy, files, agent("model: opus")) == [
+    assert checked(repo, policy, files, agent("model: opus")) == [
         ("policy-fields", f"{AGENT_FILE}:4")
     ]
-    assert judged(repo, policy, agent("model: haiku")) == []
+    assert checked(repo, policy, agent("model: haiku")) == []
 
 
 def test_a_schema_judges_a_json_file_whole(repo):
     policy = {"kinds": ["settings"], "schema": {"properties": {"model": {"const": "haiku"}}}}
-    assert judged(repo, policy, settings(model="opus")) == [
+    assert checked(repo, policy, settings(model="opus")) == [
         ("policy-fields", ".claude/settings.json:2")
     ]
 
@@ -124,7 +124,7 @@ def test_a_schema_judges_a_json_file_whole(repo):
 )
 def test_a_bad_schema_is_a_config_error(repo, schema, cause):
     with pytest.raises(QualintError, match=cause):
-        judged(repo, {"kinds": ["agent"], "schema": schema}, agent())
+        checked(repo, {"kinds": ["agent"], "schema": schema}, agent())
 
 
 @pytest.mark.parametrize(
@@ -133,4 +133,4 @@ def test_a_bad_schema_is_a_config_error(repo, schema, cause):
 )
 def test_a_policy_that_cannot_work_is_refused(repo, policy):
     with pytest.raises(msgspec.ValidationError):
-        judged(repo, policy)
+        checked(repo, policy)

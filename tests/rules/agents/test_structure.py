@@ -7,8 +7,7 @@ from jsonschema import Draft202012Validator
 
 from qualint.model import Crash
 from qualint.parsing.schemas import bundled_schema
-from qualint.rules.agents import vocabulary
-from qualint.rules.agents.analysis import analyze_file
+from qualint.rules.agents import known_names
 from qualint.rules.agents.examples import (
     AGENT_FILE,
     SKILL_FILE,
@@ -21,7 +20,8 @@ from qualint.rules.agents.examples import (
     settings,
     skill,
 )
-from qualint.rules.agents.kinds import JSON_FILES, Kind
+from qualint.rules.agents.file_checks import analyze_file
+from qualint.rules.agents.file_types import JSON_FILES, FileType
 from qualint.settings.agents import AgentSettings
 from tests.rules.agents.trees import link, located, marketplace, skill_at, verdicts
 
@@ -232,13 +232,13 @@ def test_input_past_a_limit_is_reported_and_the_rest_is_checked(repo):
 @pytest.mark.parametrize("entry", CATALOG, ids=lambda entry: entry["url"])
 def test_each_schema_is_valid_and_for_known_kinds(entry):
     Draft202012Validator.check_schema(bundled_schema(entry["url"]))
-    assert set(entry["kinds"]) <= set(Kind)
+    assert set(entry["kinds"]) <= set(FileType)
 
 
 def test_the_hooks_schema_and_the_vocabulary_agree():
     definitions = bundled_schema("hooks.schema.json")["$defs"]
-    assert definitions["events"]["properties"].keys() == vocabulary.HANDLERS_BY_EVENT.keys()
-    assert set(definitions["handler"]["properties"]["type"]["enum"]) == vocabulary.HANDLER_TYPES
+    assert definitions["events"]["properties"].keys() == known_names.HANDLERS_BY_EVENT.keys()
+    assert set(definitions["handler"]["properties"]["type"]["enum"]) == known_names.HANDLER_TYPES
 
 
 KEYS = """name description tools hooks Stop PreToolUse matcher type command args env
@@ -275,7 +275,7 @@ PIECES = [
     st.lists(st.sampled_from(PIECES)),
 )
 def test_no_shape_of_input_crashes_a_rule(data, body):
-    for kind in Kind:
+    for kind in FileType:
         text = (
             json.dumps(data)
             if kind in JSON_FILES

@@ -4,23 +4,25 @@ import posixpath
 from collections.abc import Iterator
 
 from qualint.rules.agents.facts import ListedPath
-from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.file_types import FileType
 from qualint.rules.agents.layout import (
     SKILL_FILE,
     AgentFile,
-    Layout,
+    AgentLayout,
     Member,
-    Oddity,
-    Stray,
+    StrayFile,
+    StrayReason,
     Tree,
     join,
 )
-from qualint.rules.agents.places import SKILL_MATERIAL, is_in_portable_home, is_readme, walk
+from qualint.rules.agents.locations import SKILL_MATERIAL, is_in_portable_home, is_readme, walk
 
 _NEVER_READ = (".mcp.json", "mcp.json", "hooks.json")
 
 
-def claim(layout: Layout, path: str, kind: Kind, tree: Tree | None = None) -> AgentFile | None:
+def claim(
+    layout: AgentLayout, path: str, kind: FileType, tree: Tree | None = None
+) -> AgentFile | None:
     """Record the real file behind a path, if there is one. The first claim settles its kind."""
     real = layout.repository.resolve(path)
     if real is None or not layout.repository.is_file(real):
@@ -37,41 +39,41 @@ def claim(layout: Layout, path: str, kind: Kind, tree: Tree | None = None) -> Ag
     return file
 
 
-def claim_skill(layout: Layout, path: str, kind: Kind, tree: Tree) -> bool:
+def claim_skill(layout: AgentLayout, path: str, kind: FileType, tree: Tree) -> bool:
     """Whether there is a file behind this path of a SKILL.md."""
     file, folder = claim(layout, path, kind, tree), posixpath.dirname(path)
     if file:
         # A link to `commands/go.md` does not make all of `commands/` the skill's own.
         is_borrowed = posixpath.basename(file.path) != SKILL_FILE
         file.skill = layout.repository.resolve(folder) if is_borrowed else file.folder
-        tree.members.append(Member(Kind.SKILL, file.path, posixpath.basename(folder)))
+        tree.members.append(Member(FileType.SKILL, file.path, posixpath.basename(folder)))
     return file is not None
 
 
-def note_if_dangling(layout: Layout, path: str) -> None:
+def note_if_dangling(layout: AgentLayout, path: str) -> None:
     repository = layout.repository
     link = join(repository.resolve(posixpath.dirname(path)) or "", posixpath.basename(path))
     if repository.is_symlink(link) and not repository.exists(link):
-        layout.strays.append(Stray(Oddity.DANGLING, link))
+        layout.strays.append(StrayFile(StrayReason.DANGLING, link))
 
 
-def add_project(layout: Layout, tree: Tree) -> None:
+def add_project(layout: AgentLayout, tree: Tree) -> None:
     home = join(tree.root, ".claude")
     note_if_dangling(layout, home)
     for name in ("settings.json", "settings.local.json"):
-        claim(layout, join(home, name), Kind.SETTINGS)
+        claim(layout, join(home, name), FileType.SETTINGS)
     for path in (join(home, name) for name in _NEVER_READ):
         if layout.repository.is_file(path):
-            layout.strays.append(Stray(Oddity.NEVER_READ, path))
-    _add_markdown(layout, tree, join(home, "agents"), Kind.AGENT)
-    _add_markdown(layout, tree, join(home, "commands"), Kind.COMMAND)
-    _add_markdown(layout, tree, join(home, "rules"), Kind.RULE)
+            layout.strays.append(StrayFile(StrayReason.NEVER_READ, path))
+    _add_markdown(layout, tree, join(home, "agents"), FileType.AGENT)
+    _add_markdown(layout, tree, join(home, "commands"), FileType.COMMAND)
+    _add_markdown(layout, tree, join(home, "rules"), FileType.RULE)
     add_skills(layout, tree, join(home, "skills"))
 
 
-def add_plugin(layout: Layout, tree: Tree) -> None:
+def add_plugin(layout: AgentLayout, tree: Tree) -> None:
     tree.is_unread |= any(map(_leads_out, _all_listed(tree)))
-    for field, kind in (("agents", Kind.PLUGIN_AGENT), ("commands", Kind.COMMAND)):
+    for field, kind in (("agents", FileType.PLUGIN_AGENT), ("commands", FileType.COMMAND)):
         if not _replaces_default(tree, field):
             _add_markdown(layout, tree, join(tree.root, field), kind)
         for listed in _listed(tree, field):
@@ -81,41 +83,45 @@ def add_plugin(layout: Layout, tree: Tree) -> None:
         if not _add_skill(layout, tree, folder):
             add_skills(layout, tree, folder, strict=folder == join(tree.root, "skills"))
     for path in _paths(tree, "hooks", "hooks/hooks.json"):
-        _claim_json(layout, path, Kind.HOOKS, tree)
+        _claim_json(layout, path, FileType.HOOKS, tree)
     for path in _paths(tree, "mcpServers", ".mcp.json"):
-        _claim_json(layout, path, Kind.PLUGIN_MCP, tree)
+        _claim_json(layout, path, FileType.PLUGIN_MCP, tree)
 
 
-def add_skills(layout: Layout, tree: Tree, folder: str, *, strict: bool = True) -> None:
+def add_skills(layout: AgentLayout, tree: Tree, folder: str, *, strict: bool = True) -> None:
     """A folder of skills. With `strict` it is for nothing else, so the rest may be a mistake."""
     note_if_dangling(layout, folder)
     for name in layout.repository.list_dir(folder):
         path = join(folder, name)
         if not _add_skill(layout, tree, path) and strict:
             note_if_dangling(layout, path)
-            layout.strays += _skill_oddities(layout, tree, path)
+            layout.strays += _misplaced_skills(layout, tree, path)
 
 
-def _add_skill(layout: Layout, tree: Tree, folder: str) -> bool:
+def _add_skill(layout: AgentLayout, tree: Tree, folder: str) -> bool:
     path = join(folder, SKILL_FILE)
     real = layout.repository.resolve(path) or ""
     is_portable = tree is layout.portable or is_in_portable_home(real)
-    return claim_skill(layout, path, Kind.PORTABLE_SKILL if is_portable else Kind.SKILL, tree)
+    return claim_skill(
+        layout, path, FileType.PORTABLE_SKILL if is_portable else FileType.SKILL, tree
+    )
 
 
-def _skill_oddities(layout: Layout, tree: Tree, path: str) -> Iterator[Stray]:
+def _misplaced_skills(layout: AgentLayout, tree: Tree, path: str) -> Iterator[StrayFile]:
     repository = layout.repository
     real = repository.resolve(path) or path
     names = [name for name in repository.list_dir(path) if name.casefold() == "skill.md"]
     if repository.is_file(path) and path.endswith(".md") and not is_readme(path):
-        yield Stray(Oddity.LOOSE_SKILL, real, tree)
+        yield StrayFile(StrayReason.LOOSE_SKILL, real, tree)
     elif names and SKILL_FILE not in names:
-        yield Stray(Oddity.SKILL_IN_OTHER_CASE, join(real, names[0]), tree)
+        yield StrayFile(StrayReason.SKILL_IN_OTHER_CASE, join(real, names[0]), tree)
     else:
-        yield from (Stray(Oddity.DEEP_SKILL, deep, tree) for deep in _deep_skills(layout, real))
+        yield from (
+            StrayFile(StrayReason.DEEP_SKILL, deep, tree) for deep in _deep_skills(layout, real)
+        )
 
 
-def _deep_skills(layout: Layout, group: str) -> Iterator[str]:
+def _deep_skills(layout: AgentLayout, group: str) -> Iterator[str]:
     """The outermost skills below a folder that is neither a skill nor a plugin."""
     repository, pending = layout.repository, [group]
     while pending:
@@ -129,7 +135,7 @@ def _deep_skills(layout: Layout, group: str) -> Iterator[str]:
             pending += [join(folder, child) for child in repository.list_dir(folder)]
 
 
-def _add_markdown(layout: Layout, tree: Tree, start: str, kind: Kind) -> None:
+def _add_markdown(layout: AgentLayout, tree: Tree, start: str, kind: FileType) -> None:
     """One file, or all below a folder."""
     is_folder = layout.repository.is_dir(start)
     for path in walk(layout.repository, start) if is_folder else [start]:
@@ -140,7 +146,7 @@ def _add_markdown(layout: Layout, tree: Tree, start: str, kind: Kind) -> None:
             tree.members.append(Member(kind, file.path, inner[:-3].replace("/", ":")))
 
 
-def _claim_json(layout: Layout, path: str, kind: Kind, tree: Tree) -> None:
+def _claim_json(layout: AgentLayout, path: str, kind: FileType, tree: Tree) -> None:
     if path.endswith(".json"):
         claim(layout, path, kind, tree)
 

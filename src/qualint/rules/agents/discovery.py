@@ -11,51 +11,51 @@ from dataclasses import replace
 
 from qualint.rules.agents import components
 from qualint.rules.agents.components import claim
-from qualint.rules.agents.facts import Facts, Form, ListedPath
-from qualint.rules.agents.kinds import IMPORTERS, SKILLS, Kind
+from qualint.rules.agents.facts import Facts, ListedPath, MentionForm
+from qualint.rules.agents.file_types import IMPORTERS, SKILLS, FileType
 from qualint.rules.agents.layout import (
     SKILL_FILE,
     AgentFile,
-    Layout,
-    Oddity,
-    Stray,
+    AgentLayout,
+    StrayFile,
+    StrayReason,
     Tree,
     join,
 )
-from qualint.rules.agents.places import MEMORY_FILES, holder, is_sample, is_skill_material
+from qualint.rules.agents.locations import MEMORY_FILES, folder_above, is_sample, is_skill_material
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
-Reader = Callable[[Kind, Sequence[str]], Mapping[str, Facts]]
+Reader = Callable[[FileType, Sequence[str]], Mapping[str, Facts]]
 
-_NEEDS_KEYS = (Oddity.LOOSE_SKILL, Oddity.CURSOR_MARKDOWN, Oddity.COPILOT_SUFFIX)
+_NEEDS_KEYS = (StrayReason.LOOSE_SKILL, StrayReason.CURSOR_MARKDOWN, StrayReason.COPILOT_SUFFIX)
 _SUPPORT_FOLDERS = ("", "references", "reference", "resources", "scripts", "agents")
 
 
-def discover(repository: Repository, marked: Sequence[str], read: Reader) -> Layout:
+def discover(repository: Repository, marked: Sequence[str], read: Reader) -> AgentLayout:
     """`marked` are the paths whose names tell of a tree."""
-    return _Discovery(Layout(repository), marked, read).run()
+    return _Discovery(AgentLayout(repository), marked, read).run()
 
 
 class _Discovery:
-    def __init__(self, layout: Layout, marked: Sequence[str], read: Reader) -> None:
+    def __init__(self, layout: AgentLayout, marked: Sequence[str], read: Reader) -> None:
         self.layout, self.repository = layout, layout.repository
         self._marked = [path for path in marked if not is_skill_material(self.repository, path)]
         self._read = read
         self._done: set[str] = set()
 
-    def run(self) -> Layout:
+    def run(self) -> AgentLayout:
         layout = self.layout
-        layout.projects.update((root, Tree(root)) for root in self._holders(".claude"))
+        layout.projects.update((root, Tree(root)) for root in self._roots(".claude"))
         self._find_plugins()
         for project in layout.projects.values():
             components.add_project(layout, project)
         for plugin in layout.plugins.values():
             components.add_plugin(layout, plugin)
         for root in dict.fromkeys(["", *layout.projects]):
-            if servers := claim(layout, join(root, ".mcp.json"), Kind.MCP):
+            if servers := claim(layout, join(root, ".mcp.json"), FileType.MCP):
                 servers.project = root
-        for root in self._holders(".agents/skills"):
+        for root in self._roots(".agents/skills"):
             components.add_skills(layout, layout.portable, join(root, ".agents/skills"))
         self._find_other_skills()
         for path in self._marked:
@@ -68,8 +68,8 @@ class _Discovery:
         self._read_strays()
         return layout
 
-    def _holders(self, marker: str) -> list[str]:
-        roots = {holder(path, marker) for path in self._marked if marker in path}
+    def _roots(self, marker: str) -> list[str]:
+        roots = {folder_above(path, marker) for path in self._marked if marker in path}
         return sorted(root for root in roots if root is not None and not is_sample(root))
 
     def _read_new_files(self) -> None:
@@ -81,17 +81,17 @@ class _Discovery:
             self.layout.facts.update(self._read(kind, paths))
 
     def _find_plugins(self) -> None:
-        layout, roots = self.layout, self._holders(".claude-plugin")
+        layout, roots = self.layout, self._roots(".claude-plugin")
         found = [
             (root, file)
-            for kind in (Kind.PLUGIN, Kind.MARKETPLACE)
+            for kind in (FileType.PLUGIN, FileType.MARKETPLACE)
             for root in roots
             if (file := claim(layout, join(root, ".claude-plugin", f"{kind}.json"), kind))
         ]
         self._read_new_files()
         for root, file in found:
             manifests = layout.facts_of(file.path).manifests
-            if file.kind is Kind.PLUGIN:
+            if file.kind is FileType.PLUGIN:
                 own = [(file.path, manifest) for manifest in manifests]
                 layout.plugins[root] = Tree(root, True, own, is_unread=not manifests)
             for manifest in manifests:
@@ -109,12 +109,14 @@ class _Discovery:
         layout = self.layout
         misplaced = {stray.path for stray in layout.strays if stray.tree is not layout.portable}
         for path in self._unclaimed_skills():
-            is_claudes = path in misplaced or holder(path, ".claude/skills") is not None
-            kind = Kind.SKILL if is_claudes else Kind.PORTABLE_SKILL
+            is_claudes = path in misplaced or folder_above(path, ".claude/skills") is not None
+            kind = FileType.SKILL if is_claudes else FileType.PORTABLE_SKILL
             components.claim_skill(layout, path, kind, layout.portable)
 
     def _unclaimed_skills(self) -> Iterator[str]:
-        loose = {stray.path for stray in self.layout.strays if stray.oddity is Oddity.LOOSE_SKILL}
+        loose = {
+            stray.path for stray in self.layout.strays if stray.reason is StrayReason.LOOSE_SKILL
+        }
         for path in self._marked:
             folder, name = posixpath.split(path)
             is_free = path not in self.layout.files and path not in loose
@@ -127,25 +129,30 @@ class _Discovery:
         if is_sample(folder.removesuffix("tests").removesuffix("test")):
             return
         if name in MEMORY_FILES:
-            claim(self.layout, path, Kind.MEMORY)
+            claim(self.layout, path, FileType.MEMORY)
         elif name.casefold() == "claude.md" and "CLAUDE.md" not in self.repository.list_dir(folder):
             root = folder.removesuffix(".claude").rstrip("/")
             if root == "" or root in self.layout.projects:
-                self.layout.strays.append(Stray(Oddity.NEVER_READ, path))
+                self.layout.strays.append(StrayFile(StrayReason.NEVER_READ, path))
 
     def _find_other_tools(self, path: str) -> None:
-        for marker, suffix, kind, oddity in (
-            (".cursor/rules", ".mdc", Kind.CURSOR_RULE, Oddity.CURSOR_MARKDOWN),
-            (".github/instructions", ".instructions.md", Kind.COPILOT, Oddity.COPILOT_SUFFIX),
-            (".github/copilot-instructions.md", ".md", Kind.COPILOT, None),
+        for marker, suffix, kind, reason in (
+            (".cursor/rules", ".mdc", FileType.CURSOR_RULE, StrayReason.CURSOR_MARKDOWN),
+            (
+                ".github/instructions",
+                ".instructions.md",
+                FileType.COPILOT,
+                StrayReason.COPILOT_SUFFIX,
+            ),
+            (".github/copilot-instructions.md", ".md", FileType.COPILOT, None),
         ):
-            root = holder(path, marker)
+            root = folder_above(path, marker)
             if root is None or is_sample(root):
                 continue
             if path.endswith(suffix):
                 claim(self.layout, path, kind)
-            elif oddity and self.repository.is_file(path):
-                self.layout.strays.append(Stray(oddity, path))
+            elif reason and self.repository.is_file(path):
+                self.layout.strays.append(StrayFile(reason, path))
 
     def _follow_imports(self) -> None:
         layout = self.layout
@@ -154,7 +161,7 @@ class _Discovery:
             known = set(layout.files)
             for file in importers:
                 for path in self._imported_markdown(file):
-                    claim(layout, path, Kind.MEMORY)
+                    claim(layout, path, FileType.MEMORY)
             importers = [file for path, file in layout.files.items() if path not in known]
             self._read_new_files()
 
@@ -162,7 +169,7 @@ class _Discovery:
         for mention in self.layout.facts_of(file.path).mentions:
             path = join(file.folder, mention.target)
             if (
-                mention.form is Form.IMPORT
+                mention.form is MentionForm.IMPORT
                 and path.endswith(".md")
                 and self.repository.is_file(path)
             ):
@@ -177,8 +184,10 @@ class _Discovery:
     def _give_to_skill(self, path: str, skill: AgentFile) -> None:
         file = self.layout.files.get(path)
         if file is None and self._supports(path, skill):
-            self.layout.files[path] = replace(skill, path=path, kind=Kind.SUPPORTING, seen_as=[])
-        elif file and file.kind is Kind.MEMORY and skill.skill:
+            self.layout.files[path] = replace(
+                skill, path=path, kind=FileType.SUPPORTING, seen_as=[]
+            )
+        elif file and file.kind is FileType.MEMORY and skill.skill:
             file.skill = skill.skill  # it is imported, or the skill's own AGENTS.md
 
     def _supports(self, path: str, skill: AgentFile) -> bool:
@@ -195,5 +204,7 @@ class _Discovery:
         return skill.skill != "" or top in _SUPPORT_FOLDERS or top in named
 
     def _read_strays(self) -> None:
-        strays = {stray.path for stray in self.layout.strays if stray.oddity in _NEEDS_KEYS}
-        self.layout.facts.update(self._read(Kind.STRAY, sorted(strays - self.layout.files.keys())))
+        strays = {stray.path for stray in self.layout.strays if stray.reason in _NEEDS_KEYS}
+        self.layout.facts.update(
+            self._read(FileType.STRAY, sorted(strays - self.layout.files.keys()))
+        )

@@ -5,14 +5,15 @@ from enum import Enum, auto
 from msgspec import Struct
 
 
-class Form(Enum):
+class MentionForm(Enum):
     LINK = auto()
     CODE = auto()  # a path in backticks
     IMPORT = auto()
     BARE = auto()  # a file name in running text
+    TEXT = auto()  # a path in running text
 
 
-class Cue(Enum):
+class Intent(Enum):
     """What the sentence says about a path."""
 
     NONE = auto()
@@ -22,15 +23,15 @@ class Cue(Enum):
 
 
 class Mention(Struct, frozen=True, array_like=True):
-    form: Form
+    form: MentionForm
     target: str  # empty for a link within the file
     line: int
     column: int
-    cue: Cue = Cue.NONE
+    intent: Intent = Intent.NONE
     anchor: str = ""
 
 
-class Wanted(Enum):
+class NameKind(Enum):
     """What a name is used as."""
 
     AGENT = auto()
@@ -40,7 +41,7 @@ class Wanted(Enum):
 
 
 class NameUse(Struct, frozen=True, array_like=True):
-    wanted: Wanted
+    wanted: NameKind
     name: str
     line: int
     column: int

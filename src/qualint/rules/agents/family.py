@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from qualint.errors import UnreadableFileError
 from qualint.model import Rule
-from qualint.rules.agents.kinds import CONTENT, REFERENCES, STRUCTURE
+from qualint.rules.agents.file_types import CONTENT, REFERENCES, STRUCTURE
 from qualint.rules.api import Family, Result, Run
 
 CHECKS = {STRUCTURE: "Agent structure", CONTENT: "Agent content", REFERENCES: "Agent references"}
@@ -18,7 +18,7 @@ _MAY_BE_AGENT_FILE = re.compile(r"\.(?:md|mdc|json|sh)$|(?:^|/)(?:hooks/|\.gitig
 
 
 def _rules() -> Sequence[Rule]:
-    from qualint.rules.agents.declared import RULES
+    from qualint.rules.agents.all_rules import RULES
 
     return RULES
 
@@ -26,11 +26,11 @@ def _rules() -> Sequence[Rule]:
 def _run(run: Run) -> Iterable[Result]:
     has_policies = bool(run.settings.agents.policies)
     marked = [path for path in run.repository.paths if _is_marked(f"/{path}")]
-    if not (marked or has_policies) or not _is_concerned(run):
+    if not (marked or has_policies) or not _is_affected(run):
         return ()
-    from qualint.rules.agents.audit import audit
+    from qualint.rules.agents.runner import check_agent_files
 
-    return audit(run, marked)
+    return check_agent_files(run, marked)
 
 
 def _is_marked(path: str) -> bool:
@@ -39,7 +39,7 @@ def _is_marked(path: str) -> bool:
     return "/." in path and _MARKED_FOLDER.search(path) is not None
 
 
-def _is_concerned(run: Run) -> bool:
+def _is_affected(run: Run) -> bool:
     """Editing a source file cannot break a tree, unless the file is a script that a hook runs."""
     scope = run.scope
     if scope.is_whole or scope.deleted or any(p.files for p in run.settings.agents.policies):

@@ -8,8 +8,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from qualint.rules.agents.facts import Facts, Form, Manifest, Mention
-from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.facts import Facts, Manifest, Mention, MentionForm
+from qualint.rules.agents.file_types import FileType
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
@@ -20,7 +20,7 @@ NO_FACTS = Facts()
 class Member(NamedTuple):
     """A skill, agent or command, under the name that its place gives it."""
 
-    kind: Kind
+    kind: FileType
     path: str  # the real file
     label: str  # a skill's folder, or a file's stem with its subfolders: `git:sync`
 
@@ -43,7 +43,7 @@ class Tree:
 @dataclass(eq=False)
 class AgentFile:
     path: str
-    kind: Kind
+    kind: FileType
     project: str | None = None
     plugin: Tree | None = None
     skill: str | None = None  # the folder of the skill that it belongs to
@@ -54,13 +54,13 @@ class AgentFile:
         return posixpath.dirname(self.path)
 
     @property
-    def is_shipped(self) -> bool:
+    def is_distributed(self) -> bool:
         """Whether other projects install it: from a plugin, or from a plain folder of skills."""
         is_loaded_here = self.skill is None or "/." in "/".join(["", self.skill, *self.seen_as])
-        return self.kind is not Kind.MEMORY and (self.plugin is not None or not is_loaded_here)
+        return self.kind is not FileType.MEMORY and (self.plugin is not None or not is_loaded_here)
 
 
-class Oddity(Enum):
+class StrayReason(Enum):
     """Why a file that no client reads may have been meant for one."""
 
     LOOSE_SKILL = auto()
@@ -72,21 +72,21 @@ class Oddity(Enum):
     DANGLING = auto()
 
 
-class Stray(NamedTuple):
-    oddity: Oddity
+class StrayFile(NamedTuple):
+    reason: StrayReason
     path: str
     tree: Tree | None = None
 
 
 @dataclass
-class Layout:
+class AgentLayout:
     repository: Repository
     files: dict[str, AgentFile] = field(default_factory=dict)  # by real path
     facts: dict[str, Facts] = field(default_factory=dict)
     projects: dict[str, Tree] = field(default_factory=dict)
     plugins: dict[str, Tree] = field(default_factory=dict)
     portable: Tree = field(default_factory=lambda: Tree(""))  # the skills of no project or plugin
-    strays: list[Stray] = field(default_factory=list)
+    strays: list[StrayFile] = field(default_factory=list)
 
     def facts_of(self, path: str) -> Facts:
         return self.facts.get(path, NO_FACTS)
@@ -94,11 +94,11 @@ class Layout:
     def with_facts(self) -> Iterator[tuple[AgentFile, Facts]]:
         return ((file, self.facts_of(path)) for path, file in self.files.items())
 
-    def mentions(self, form: Form) -> Iterator[tuple[AgentFile, Mention]]:
+    def mentions(self, form: MentionForm) -> Iterator[tuple[AgentFile, Mention]]:
         for file, facts in self.with_facts():
             yield from ((file, mention) for mention in facts.mentions if mention.form is form)
 
-    def namesakes(self, path: str) -> list[str]:
+    def same_name(self, path: str) -> list[str]:
         """The repository's files that have this one's name, in any folder."""
         return self._by_name.get(posixpath.basename(path), [])
 

@@ -10,15 +10,15 @@ import msgspec
 
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import ParseError
+from qualint.parsing.frontmatter import read_frontmatter
 from qualint.parsing.schemas import SchemaChecker
 from qualint.rules import policy as pieces
 from qualint.rules.agents.examples import NOTES, Files, agent, skill, tree
-from qualint.rules.agents.kinds import CONTENT, JSON_FILES, STRUCTURE, Kind
-from qualint.rules.agents.layout import AgentFile, Layout
-from qualint.rules.agents.places import is_readme
+from qualint.rules.agents.file_types import CONTENT, JSON_FILES, STRUCTURE, FileType
+from qualint.rules.agents.layout import AgentFile, AgentLayout
+from qualint.rules.agents.locations import is_readme
 from qualint.rules.agents.policy_schemas import SchemaSet, load_schemas
-from qualint.rules.agents.reading.frontmatter import read_frontmatter
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.source import AgentSource
 from qualint.rules.agents.structure.syntax import read_fields
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run
 from qualint.settings.agents import AgentSettings, Policy
@@ -84,16 +84,16 @@ TEXT = _rule(
 
 RULES = (FILES, SECTIONS, FIELDS, LINES, TEXT)
 
-_UNPARSED = (Kind.MEMORY, Kind.SUPPORTING)  # no other rule reads their frontmatter
+_UNPARSED = (FileType.MEMORY, FileType.SUPPORTING)  # no other rule reads their frontmatter
 
 
 class _Options(msgspec.Struct, frozen=True):
     policy: Policy
-    kind: Kind | None  # None for a file that only the policy's `files` bring in
+    kind: FileType | None  # None for a file that only the policy's `files` bring in
     schemas: SchemaSet | None
 
 
-def policy_results(run: Run, layout: Layout) -> Iterator[Result]:
+def policy_results(run: Run, layout: AgentLayout) -> Iterator[Result]:
     for number, policy in enumerate(run.settings.agents.policies, 1):
         schemas = load_schemas(policy.schema, run.repository) if policy.schema else None
         chosen = _chosen_files(policy, layout)
@@ -108,10 +108,10 @@ def policy_results(run: Run, layout: Layout) -> Iterator[Result]:
             run.analyze(analyzer, paths, _Options(policy, kind, schemas))
 
 
-def _chosen_files(policy: Policy, layout: Layout) -> dict[str, Kind | None]:
+def _chosen_files(policy: Policy, layout: AgentLayout) -> dict[str, FileType | None]:
     matches = matcher(policy.files or ["*"])
-    chosen: dict[str, Kind | None] = {}
-    for path in layout.repository.files if policy.judges_files else ():
+    chosen: dict[str, FileType | None] = {}
+    for path in layout.repository.files if policy.checks_files else ():
         file = layout.files.get(path)
         if _is_of_kind(file, policy) and any(map(matches, [path, *(file.seen_as if file else ())])):
             chosen[path] = file.kind if file else None
@@ -126,7 +126,7 @@ def _is_of_kind(file: AgentFile | None, policy: Policy) -> bool:
     return file.kind.general in policy.kinds and not is_notes
 
 
-def _missing_files(policy: Policy, layout: Layout, chosen: Iterable[str]) -> Iterator[Finding]:
+def _missing_files(policy: Policy, layout: AgentLayout, chosen: Iterable[str]) -> Iterator[Finding]:
     for missing in pieces.missing_files(layout.repository, "", policy.required_files):
         yield _finding(FILES, missing.subject, policy, missing)
     for path in chosen:
@@ -137,24 +137,24 @@ def _missing_files(policy: Policy, layout: Layout, chosen: Iterable[str]) -> Ite
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[None]:
     policy, decoded = options.policy, decode(data)
-    kind = options.kind or (Kind.SETTINGS if path.endswith(".json") else Kind.MEMORY)
-    source = Source(path, kind, decoded.text, AgentSettings())
-    fault = _read(source, crlf=decoded.newline == "\r\n")
+    kind = options.kind or (FileType.SETTINGS if path.endswith(".json") else FileType.MEMORY)
+    source = AgentSource(path, kind, decoded.text, AgentSettings())
+    problem = _read(source, crlf=decoded.newline == "\r\n")
     found = [
         _finding(rule, path, policy, violation) for rule, violation in _in_text(source, policy)
     ]
-    if fault is None:
+    if problem is None:
         found += [_finding(FIELDS, path, policy, each) for each in _in_fields(source, options)]
     elif (policy.schema or policy.required_fields) and options.kind in (None, *_UNPARSED):
-        found.append(_finding(FIELDS, path, policy, fault))
+        found.append(_finding(FIELDS, path, policy, problem))
     return Analysis(list(found))
 
 
-def _read(source: Source, *, crlf: bool) -> pieces.Violation | None:
+def _read(source: AgentSource, *, crlf: bool) -> pieces.Violation | None:
     if source.kind not in _UNPARSED:
-        fault = read_fields(source, crlf=crlf)
-        is_fatal = fault and fault.severity is Severity.ERROR
-        return pieces.Violation(fault.line, fault.message, "") if fault and is_fatal else None
+        problem = read_fields(source, crlf=crlf)
+        is_fatal = problem and problem.severity is Severity.ERROR
+        return pieces.Violation(problem.line, problem.message, "") if problem and is_fatal else None
     try:
         found = read_frontmatter(source.text)
     except ParseError as error:
@@ -163,7 +163,7 @@ def _read(source: Source, *, crlf: bool) -> pieces.Violation | None:
     return None
 
 
-def _in_fields(source: Source, options: _Options) -> Iterator[pieces.Violation]:
+def _in_fields(source: AgentSource, options: _Options) -> Iterator[pieces.Violation]:
     yield from pieces.missing_fields(source.document, options.policy.required_fields)
     if options.schemas:
         yield from pieces.schema_violations(
@@ -176,7 +176,7 @@ def _checker(encoded: bytes) -> SchemaChecker:
     return msgspec.json.decode(encoded, type=SchemaSet).checker()
 
 
-def _in_text(source: Source, policy: Policy) -> Iterator[tuple[Rule, pieces.Violation]]:
+def _in_text(source: AgentSource, policy: Policy) -> Iterator[tuple[Rule, pieces.Violation]]:
     lines = split_lines(source.text)
     if policy.max_lines:
         yield from ((LINES, each) for each in pieces.excess_lines(lines, policy.max_lines))
@@ -188,7 +188,7 @@ def _in_text(source: Source, policy: Policy) -> Iterator[tuple[Rule, pieces.Viol
     yield from ((TEXT, each) for each in _forbidden(source, policy, lines))
 
 
-def _forbidden(source: Source, policy: Policy, lines: list[str]) -> Iterator[pieces.Violation]:
+def _forbidden(source: AgentSource, policy: Policy, lines: list[str]) -> Iterator[pieces.Violation]:
     patterns = [re.compile(pattern, re.MULTILINE) for pattern in policy.forbidden_patterns]
     patterns += [pieces.phrase_pattern(policy.forbidden_text)] if policy.forbidden_text else []
     is_json = source.kind in JSON_FILES
@@ -201,9 +201,13 @@ def _forbidden(source: Source, policy: Policy, lines: list[str]) -> Iterator[pie
 
 
 def _finding(
-    rule: Rule, path: str, policy: Policy, fault: pieces.Violation, **more: Any
+    rule: Rule, path: str, policy: Policy, problem: pieces.Violation, **more: Any
 ) -> Finding:
-    details = {"column": fault.column, "subject": fault.subject, "help": policy.help or rule.help}
+    details = {
+        "column": problem.column,
+        "subject": problem.subject,
+        "help": policy.help or rule.help,
+    }
     return rule.finding(
-        path, fault.line, fault.message, severity=policy.severity, **details, **more
+        path, problem.line, problem.message, severity=policy.severity, **details, **more
     )

@@ -2,23 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qualint.model import Finding, Rule
 from qualint.parsing.document import Document, KeyPath, path_label
-from qualint.rules.agents import vocabulary
-from qualint.rules.agents.kinds import Kind
-from qualint.rules.agents.reading.fences import lines_of_samples
+from qualint.parsing.markdown import Block, Markdown, nested_fence_lines, parse_markdown
+from qualint.rules.agents import known_names
+from qualint.rules.agents.file_types import FileType
 from qualint.settings.agents import AgentSettings
-
-if TYPE_CHECKING:
-    from qualint.parsing.markdown import Block, Markdown
 
 
 @dataclass
-class Source:
+class AgentSource:
     path: str
-    kind: Kind
+    kind: FileType
     text: str
     known: AgentSettings
     document: Document | None = None  # the JSON, or the frontmatter
@@ -35,24 +32,22 @@ class Source:
         return "".join(self.text.split("\n", self.body_line - 1)[self.body_line - 1 :])
 
     @cached_property
-    def markdown(self) -> "Markdown":
+    def markdown(self) -> Markdown:
         """The costliest step by far. Ask only if a search of `body` says that it may matter."""
-        from qualint.parsing.markdown import parse_markdown
-
         return parse_markdown(self.text, self.body_line)
 
     @cached_property
     def sample_lines(self) -> set[int]:
-        return lines_of_samples(self.body, self.body_line)
+        return nested_fence_lines(self.body, self.body_line)
 
     @cached_property
-    def prose(self) -> "list[Block]":
+    def prose(self) -> list[Block]:
         """The text outside code, and outside samples whose fence ends too early."""
         return [block for block in self.markdown.blocks if block.line not in self.sample_lines]
 
     @cached_property
     def tools(self) -> frozenset[str]:
-        return vocabulary.TOOLS.union(self.known.tools)
+        return known_names.TOOLS.union(self.known.tools)
 
     def text_field(self, key: str) -> str:
         value = self.fields.get(key)

@@ -72,7 +72,7 @@ def _roots(
 
 def _is_team(repository: Repository, home: str, profile: "Profile") -> bool:
     """A sample is none, but `--profile` can still name it."""
-    from qualint.rules.agents.places import is_sample
+    from qualint.rules.agents.locations import is_sample
 
     is_marked = _has_shape(repository, home, profile) or _is_stamped(repository, home, profile)
     return is_marked and not is_sample(home)

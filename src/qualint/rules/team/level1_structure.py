@@ -5,7 +5,7 @@ import re
 
 from qualint.parsing.document import ParseError
 from qualint.rules.agents.layout import SKILL_FILE
-from qualint.rules.agents.places import is_readme
+from qualint.rules.agents.locations import is_readme
 from qualint.rules.policy import missing_files
 from qualint.rules.team.item import Counted, Doubt, Fault, Notes, item, needed
 from qualint.rules.team.reading.team import Team

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
+from qualint.parsing.markdown import has_balanced_fences
 from qualint.rules.agents.examples import skill, tree
-from qualint.rules.agents.kinds import CONTENT, JSON_FILES, PROMPTS, SKILLS
-from qualint.rules.agents.reading.fences import FENCE_LINE
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.file_types import CONTENT, JSON_FILES, PROMPTS, SKILLS
+from qualint.rules.agents.source import AgentSource
 
 MAX_SKILL_LINES = 500
 
@@ -59,7 +59,7 @@ RULES = (LONG_SKILL, EMPTY_BODY, UNCLOSED_FENCE, MERGE_MARKERS)
 _CONFLICT_START = "<<<<<<< "
 
 
-def body_size(source: Source) -> Iterator[Finding]:
+def body_size(source: AgentSource) -> Iterator[Finding]:
     lines = source.text.removesuffix("\n").count("\n") + 1
     if source.kind in SKILLS and lines > MAX_SKILL_LINES:
         message = f"The skill has {lines:,} lines; {MAX_SKILL_LINES} is the advised most."
@@ -69,8 +69,8 @@ def body_size(source: Source) -> Iterator[Finding]:
         yield EMPTY_BODY.finding(source.path, min(source.body_line, lines), message)
 
 
-def unclosed_fence(source: Source) -> Iterator[Finding]:
-    if source.kind in JSON_FILES or _has_plain_fences(source.body):
+def unclosed_fence(source: AgentSource) -> Iterator[Finding]:
+    if source.kind in JSON_FILES or has_balanced_fences(source.body):
         return
     markdown = source.markdown
     for fence in markdown.fences[-1:]:
@@ -78,7 +78,7 @@ def unclosed_fence(source: Source) -> Iterator[Finding]:
             yield UNCLOSED_FENCE.finding(source.path, fence.line, "This fence is never closed.")
 
 
-def merge_markers(source: Source) -> Iterator[Finding]:
+def merge_markers(source: AgentSource) -> Iterator[Finding]:
     if source.kind in JSON_FILES or _CONFLICT_START not in source.body:
         return
     markdown = source.markdown
@@ -86,16 +86,3 @@ def merge_markers(source: Source) -> Iterator[Finding]:
     for number, line in enumerate(markdown.lines, 1):
         if line.startswith(_CONFLICT_START) and number not in fenced:
             yield MERGE_MARKERS.finding(source.path, number, "A merge conflict starts here.")
-
-
-def _has_plain_fences(body: str) -> bool:
-    """Whether each fence is closed at its own indentation, which spares parsing the file."""
-    indent, opener = 0, ""
-    for lead, marks, rest in FENCE_LINE.findall(body):
-        if not opener:
-            indent, opener = len(lead), "" if "`" in rest else marks
-        elif marks.startswith(opener) and not rest.strip():
-            if len(lead) != indent:
-                return False
-            opener = ""
-    return not opener

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import bundled_schema, shown
-from qualint.rules.agents import vocabulary
+from qualint.rules.agents import known_names
 from qualint.rules.agents.content.tools import is_known_tool, why_skipped
 from qualint.rules.agents.content.values import misspelt_keys
 from qualint.rules.agents.examples import hook, tree
-from qualint.rules.agents.kinds import CONTENT
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.reading.fields import Part
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import (
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.extract.fields import Table
+from qualint.rules.agents.file_types import CONTENT
+from qualint.rules.agents.known_names import (
     HANDLERS_BY_EVENT,
     MCP_PREFIX,
     TOOL_EVENTS,
     near_miss,
     suggestion,
 )
+from qualint.rules.agents.source import AgentSource
 
 UNKNOWN_EVENT = Rule(
     name="unknown-hook-event",
@@ -75,10 +75,10 @@ _EXACT_NAMES = re.compile(r"[A-Za-z0-9_,| -]*")
 _CALL = re.compile(r"\^?(\w++)\(")
 _LONGEST_REGEX = 2000
 
-Fault = tuple[Severity, str]
+Problem = tuple[Severity, str]
 
 
-def hook_faults(source: Source) -> Iterator[Finding]:
+def hook_problems(source: AgentSource) -> Iterator[Finding]:
     for table in fields.hook_tables(source):
         for event in table.fields:
             yield from _event(source, table, event)
@@ -86,7 +86,7 @@ def hook_faults(source: Source) -> Iterator[Finding]:
                 yield from _group(source, event, group)
 
 
-def _event(source: Source, table: Part, event: str) -> Iterator[Finding]:
+def _event(source: AgentSource, table: Table, event: str) -> Iterator[Finding]:
     known = [*HANDLERS_BY_EVENT, *source.known.hook_events]
     if event in known or not event[:1].isalpha():  # `_comment` and `//` are remarks
         return
@@ -95,17 +95,17 @@ def _event(source: Source, table: Part, event: str) -> Iterator[Finding]:
     yield source.finding(UNKNOWN_EVENT, (*table.at, event), message, severity=severity)
 
 
-def _group(source: Source, event: str, group: Part) -> Iterator[Finding]:
+def _group(source: AgentSource, event: str, group: Table) -> Iterator[Finding]:
     matcher = group.text("matcher")
-    if matcher not in ("", "*") and (fault := _matcher_fault(source, event, matcher)):
-        message = f"The matcher {shown(matcher)} {fault[1]}"
-        details = {"severity": fault[0], "subject": f"{event} {matcher}"}
+    if matcher not in ("", "*") and (problem := _matcher_problem(source, event, matcher)):
+        message = f"The matcher {shown(matcher)} {problem[1]}"
+        details = {"severity": problem[0], "subject": f"{event} {matcher}"}
         yield source.finding(MATCHER, (*group.at, "matcher"), message, **details)
     yield from misspelt_keys(source, group, ["matcher"])
     handler_keys = bundled_schema("hooks.schema.json")["$defs"]["handler"]["properties"]
     for handler in group.children("hooks"):
         yield from misspelt_keys(source, handler, handler_keys)
-        for key, (severity, message) in _handler_faults(event, handler):
+        for key, (severity, message) in _handler_problems(event, handler):
             yield source.finding(HANDLER, (*handler.at, key), message, severity=severity)
         timeout = handler.fields.get("timeout")
         if isinstance(timeout, int | float) and timeout >= _SUSPECT_TIMEOUT:
@@ -113,11 +113,11 @@ def _group(source: Source, event: str, group: Part) -> Iterator[Finding]:
             yield source.finding(TIMEOUT, (*handler.at, "timeout"), message)
 
 
-def _handler_faults(event: str, handler: Part) -> Iterator[tuple[str, Fault]]:
+def _handler_problems(event: str, handler: Table) -> Iterator[tuple[str, Problem]]:
     kind, condition = handler.text("type"), handler.text("if")
-    if event not in HANDLERS_BY_EVENT or event in vocabulary.UNCONFIRMED_EVENTS:
+    if event not in HANDLERS_BY_EVENT or event in known_names.UNCONFIRMED_EVENTS:
         return
-    if kind in vocabulary.HANDLER_TYPES - HANDLERS_BY_EVENT[event]:
+    if kind in known_names.HANDLER_TYPES - HANDLERS_BY_EVENT[event]:
         yield "type", (Severity.ERROR, f"`{event}` takes no `{kind}` handler.")
     elif (event, kind) == ("PermissionRequest", "agent"):
         yield "type", (Severity.WARNING, f"Newer clients take no `agent` handler on `{event}`.")
@@ -130,26 +130,26 @@ def _handler_faults(event: str, handler: Part) -> Iterator[tuple[str, Fault]]:
         yield "if", (Severity.WARNING, f"`if` is not a permission rule: {reason}.")
 
 
-def _matcher_fault(source: Source, event: str, matcher: str) -> Fault | None:
-    if event in vocabulary.EVENTS_WITHOUT_MATCHER and matcher != ".*":
+def _matcher_problem(source: AgentSource, event: str, matcher: str) -> Problem | None:
+    if event in known_names.EVENTS_WITHOUT_MATCHER and matcher != ".*":
         return Severity.WARNING, f"has no effect: `{event}` always fires."
     if event not in TOOL_EVENTS:
         return None
     if _EXACT_NAMES.fullmatch(matcher):
-        return _list_fault(source, [name.strip() for name in re.split("[|,]", matcher)])
-    return _regex_fault(source, matcher) if len(matcher) <= _LONGEST_REGEX else None
+        return _list_problem(source, [name.strip() for name in re.split("[|,]", matcher)])
+    return _regex_problem(source, matcher) if len(matcher) <= _LONGEST_REGEX else None
 
 
-def _list_fault(source: Source, written: list[str]) -> Fault | None:
-    faults = [_name_fault(source, name) for name in written if name]
-    found = sorted(filter(None, faults))
+def _list_problem(source: AgentSource, written: list[str]) -> Problem | None:
+    problems = [_name_problem(source, name) for name in written if name]
+    found = sorted(filter(None, problems))
     if not found:
         return None
-    can_fire = any(fault is None or fault[0] is Severity.WARNING for fault in faults)
+    can_fire = any(problem is None or problem[0] is Severity.WARNING for problem in problems)
     return (Severity.WARNING if can_fire else Severity.ERROR), found[0][1]
 
 
-def _name_fault(source: Source, name: str) -> Fault | None:
+def _name_problem(source: AgentSource, name: str) -> Problem | None:
     if name.startswith(MCP_PREFIX) and name.count("__") < 2:
         meant = f"{name}.*" if name == MCP_PREFIX else f"{name}__.*"
         return Severity.ERROR, f"names a server, not a tool. Did you mean `{meant}`?"
@@ -159,7 +159,7 @@ def _name_fault(source: Source, name: str) -> Fault | None:
     return severity, f"names the unknown tool {shown(name)}.{suggestion(name, source.tools)}"
 
 
-def _regex_fault(source: Source, matcher: str) -> Fault | None:
+def _regex_problem(source: AgentSource, matcher: str) -> Problem | None:
     import regress
 
     try:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import shown
 from qualint.rules.agents.examples import agent, markdown, skill, tree
-from qualint.rules.agents.kinds import CONTENT, PROMPTS, SKILLS, Kind
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.file_types import CONTENT, PROMPTS, SKILLS, FileType
+from qualint.rules.agents.known_names import RESERVED_SERVERS
 from qualint.rules.agents.layout import SKILL_FILE
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import RESERVED_SERVERS
+from qualint.rules.agents.source import AgentSource
 
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 1024
@@ -71,11 +71,11 @@ _STRICT_FOLDERS = ("/.agents/skills/", "/.codex/skills/")
 _COMMENT = re.compile(r"[ \t]++(#.*)")
 
 
-def unusable_names(source: Source) -> Iterator[Finding]:
+def unusable_names(source: AgentSource) -> Iterator[Finding]:
     name = source.text_field("name")
-    if source.kind is Kind.AGENT and (":" in name or name.startswith("-")):
-        fault = "holds `:`" if ":" in name else "starts with `-`"
-        message = f"The name {shown(name)} {fault}, so the client skips this agent."
+    if source.kind is FileType.AGENT and (":" in name or name.startswith("-")):
+        problem = "holds `:`" if ":" in name else "starts with `-`"
+        message = f"The name {shown(name)} {problem}, so the client skips this agent."
         yield source.finding(UNUSABLE_NAME, ("name",), message)
     for table in fields.server_tables(source):
         for reserved in sorted(RESERVED_SERVERS & table.fields.keys()):
@@ -83,21 +83,21 @@ def unusable_names(source: Source) -> Iterator[Finding]:
             yield source.finding(UNUSABLE_NAME, (*table.at, reserved), message)
 
 
-def skill_name(source: Source) -> Iterator[Finding]:
+def skill_name(source: AgentSource) -> Iterator[Finding]:
     name = unicodedata.normalize("NFC", source.text_field("name"))
     if source.kind not in SKILLS or not name:
         return
     above, file_name = posixpath.split(unicodedata.normalize("NFC", source.path))
-    folder, faults = posixpath.basename(above), list(_name_faults(name))
+    folder, problems = posixpath.basename(above), list(_name_problems(name))
     # At the root, the folder is whatever the clone was called. Other files come by a symlink.
     if folder not in ("", name) and file_name == SKILL_FILE:
-        faults.append(f"is unlike its folder `{folder}`")
-    if faults:
-        message = f"The name {shown(name)} {' and '.join(faults)}."
+        problems.append(f"is unlike its folder `{folder}`")
+    if problems:
+        message = f"The name {shown(name)} {' and '.join(problems)}."
         yield source.finding(SKILL_NAME, ("name",), message)
 
 
-def description_length(source: Source) -> Iterator[Finding]:
+def description_length(source: AgentSource) -> Iterator[Finding]:
     length = len(source.text_field("description"))
     listing = length + len(source.text_field("when_to_use"))
     if source.kind in SKILLS and length > MAX_DESCRIPTION_LENGTH:
@@ -105,7 +105,7 @@ def description_length(source: Source) -> Iterator[Finding]:
         severity = Severity.ERROR if is_strict else Severity.WARNING
         message = f"The description has {length:,} characters"
         limit = MAX_DESCRIPTION_LENGTH
-    elif source.kind in SKILLS | {Kind.COMMAND} and listing > MAX_LISTING_LENGTH:
+    elif source.kind in SKILLS | {FileType.COMMAND} and listing > MAX_LISTING_LENGTH:
         message = f"The description and `when_to_use` have {listing:,} characters"
         severity, limit = Severity.WARNING, MAX_LISTING_LENGTH
     else:
@@ -114,7 +114,7 @@ def description_length(source: Source) -> Iterator[Finding]:
     yield source.finding(LONG_DESCRIPTION, ("description",), message, severity=severity)
 
 
-def cut_description(source: Source) -> Iterator[Finding]:
+def cut_description(source: AgentSource) -> Iterator[Finding]:
     document = source.document
     span = document and source.text_field("description") and document.value_span(["description"])
     if not document or not span or source.kind not in PROMPTS:
@@ -126,7 +126,7 @@ def cut_description(source: Source) -> Iterator[Finding]:
         yield source.finding(CUT_DESCRIPTION, ("description",), message)
 
 
-def _name_faults(name: str) -> Iterator[str]:
+def _name_problems(name: str) -> Iterator[str]:
     if len(name) > MAX_NAME_LENGTH:
         yield f"has more than {MAX_NAME_LENGTH} characters"
     # Many scripts write their vowels as marks, which are no letters to `isalnum`.

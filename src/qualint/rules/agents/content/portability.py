@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import hook, server, tree
-from qualint.rules.agents.kinds import CONTENT
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.file_types import CONTENT
+from qualint.rules.agents.source import AgentSource
 
 LITERAL_TOKEN = Rule(
     name="literal-mcp-token",
@@ -38,11 +38,11 @@ _TOKEN = re.compile(r"(?:(?:Bearer|Basic|Token) )?(?=[^\d]*+\d)[\w+=-][\w+=./-]{
 _ISSUED_TOKEN = re.compile(
     r"(?:Bearer )?(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[bp]-|AKIA)[\w-]{12,}"
 )
-_STAND_IN = re.compile(r"your|xxxx|changeme|placeholder|replace|_here|-here|\.json$", re.I)
+_PLACEHOLDER_WORDS = re.compile(r"your|xxxx|changeme|placeholder|replace|_here|-here|\.json$", re.I)
 _HOME = re.compile(r"(?<![\w./}~-])(?:/Users/|/home/|[A-Za-z]:[\\/]+Users[\\/]+)[\w.-]++[\\/]")
 
 
-def literal_tokens(source: Source) -> Iterator[Finding]:
+def literal_tokens(source: AgentSource) -> Iterator[Finding]:
     for table in fields.server_tables(source):
         for part in (
             each.child(key) for each in fields.servers(table) for key in ("env", "headers")
@@ -53,7 +53,7 @@ def literal_tokens(source: Source) -> Iterator[Finding]:
                     yield source.finding(LITERAL_TOKEN, (*part.at, key), message)
 
 
-def home_paths(source: Source) -> Iterator[Finding]:
+def home_paths(source: AgentSource) -> Iterator[Finding]:
     if source.path.endswith("settings.local.json"):  # it is meant for one machine
         return
     for part in fields.commands(source):
@@ -66,4 +66,4 @@ def _is_token(key: str, value: str) -> bool:
     looks_real = _ISSUED_TOKEN.fullmatch(value) or (
         _SECRET_KEY.search(key) and _TOKEN.fullmatch(value)
     )
-    return bool(looks_real) and not _STAND_IN.search(value)
+    return bool(looks_real) and not _PLACEHOLDER_WORDS.search(value)

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import shown
 from qualint.rules.agents.examples import agent, settings, tree
-from qualint.rules.agents.kinds import AGENTS, CONTENT, Kind
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import MCP_PREFIX, near_miss, suggestion
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.extract.fields import parse_permission_rule
+from qualint.rules.agents.file_types import AGENTS, CONTENT, FileType
+from qualint.rules.agents.known_names import MCP_PREFIX, near_miss, suggestion
+from qualint.rules.agents.source import AgentSource
 from qualint.wording import listed
 
 UNKNOWN_TOOL = Rule(
@@ -45,7 +45,7 @@ RULES = (UNKNOWN_TOOL, PERMISSION_RULE)
 
 _PARAMETER = re.compile(r"\w++:(?!//)")
 _ALLOWED_WILDCARD = re.compile(r"[^*]*+$|mcp__[^*]+?__")
-_PATH_STAND_INS = {"Write": "Edit", "NotebookEdit": "Edit", "MultiEdit": "Edit", "Glob": "Read"}
+_PATH_TOOLS = {"Write": "Edit", "NotebookEdit": "Edit", "MultiEdit": "Edit", "Glob": "Read"}
 # A tool, the patterns that the client skips for it, and why.
 _SKIPPED_PATTERNS = (
     (re.compile(r".*", re.DOTALL), re.compile(r"\A\Z"), "the parentheses are empty"),
@@ -55,19 +55,6 @@ _SKIPPED_PATTERNS = (
     (re.compile("Read|Edit"), re.compile(r":\*\Z"), "a path takes `*` or `**`, not `:*`"),
     (re.compile("mcp__.*"), re.compile(r"\A(?!\w++:)"), "an MCP tool takes no pattern"),
 )
-
-
-class PermissionRule(NamedTuple):
-    tool: str
-    pattern: str | None  # what the parentheses hold
-
-
-def parse_permission_rule(text: str) -> PermissionRule | None:
-    """None if its parentheses are out of place. Those inside the pattern are literal."""
-    tool, opening, rest = text.strip().partition("(")
-    if not tool or ")" in tool or (opening and not rest.endswith(")")):
-        return None
-    return PermissionRule(tool, rest[:-1] if opening else None)
 
 
 def why_skipped(text: str, *, grants: bool) -> str | None:
@@ -84,27 +71,27 @@ def why_skipped(text: str, *, grants: bool) -> str | None:
     )
 
 
-def is_known_tool(name: str, source: Source) -> bool:
+def is_known_tool(name: str, source: AgentSource) -> bool:
     return name in source.tools or name.startswith(MCP_PREFIX) or "*" in name
 
 
-def agent_tools(source: Source) -> Iterator[Finding]:
+def agent_tools(source: AgentSource) -> Iterator[Finding]:
     if source.kind in AGENTS:
         yield from _tool_list(source, "tools")
         yield from _tool_list(source, "disallowedTools")
 
 
-def _tool_list(source: Source, key: str) -> Iterator[Finding]:
+def _tool_list(source: AgentSource, key: str) -> Iterator[Finding]:
     places = {entry.partition("(")[0] or entry: at for at, entry in fields.entries(source, key)}
     unknown = [name for name in places if not is_known_tool(name, source)]
-    if key == "tools" and len(unknown) == len(places) and (fault := _no_tools(source, unknown)):
-        yield source.finding(UNKNOWN_TOOL, (key,), fault)
+    if key == "tools" and len(unknown) == len(places) and (problem := _no_tools(source, unknown)):
+        yield source.finding(UNKNOWN_TOOL, (key,), problem)
     elif unknown:
         message = _unknown_tools(source, unknown)
         yield source.finding(UNKNOWN_TOOL, places[unknown[0]], message, severity=Severity.WARNING)
 
 
-def permission_rules(source: Source) -> Iterator[Finding]:
+def permission_rules(source: AgentSource) -> Iterator[Finding]:
     for at, text in fields.permission_rules(source):
         tool = text.strip().partition("(")[0]
         if _is_another_clients(tool, source):
@@ -112,7 +99,7 @@ def permission_rules(source: Source) -> Iterator[Finding]:
         details = {"subject": text, "severity": Severity.WARNING}
         if reason := why_skipped(text, grants="allow" in at):
             hint = "" if is_known_tool(tool, source) else suggestion(tool, source.tools)
-            if source.kind is Kind.SETTINGS:
+            if source.kind is FileType.SETTINGS:
                 details["severity"] = Severity.ERROR
             message = f"The client skips {shown(text)}: {reason}.{hint}"
             yield source.finding(PERMISSION_RULE, at, message, **details)
@@ -123,9 +110,9 @@ def permission_rules(source: Source) -> Iterator[Finding]:
             yield source.finding(PERMISSION_RULE, at, message, **details)
 
 
-def _is_another_clients(tool: str, source: Source) -> bool:
+def _is_another_clients(tool: str, source: AgentSource) -> bool:
     """A portable skill may name any client's tools, and config may name one in lower case."""
-    if source.kind is Kind.PORTABLE_SKILL and not near_miss(tool, source.tools):
+    if source.kind is FileType.PORTABLE_SKILL and not near_miss(tool, source.tools):
         return True
     return tool in source.known.tools and tool[:1].islower()
 
@@ -136,33 +123,33 @@ def _why_pattern_is_skipped(tool: str, pattern: str, grants: bool) -> str | None
         return None
     if not grants and _PARAMETER.match(pattern) and not pattern.endswith(":*"):
         return None
-    faults = (
+    problems = (
         why for name, bad, why in _SKIPPED_PATTERNS if name.fullmatch(tool) and bad.search(pattern)
     )
-    return next(faults, None)
+    return next(problems, None)
 
 
 def _why_useless(text: str) -> str | None:
     tool, pattern = parse_permission_rule(text) or ("", None)
     if not pattern or pattern == "*":
         return None
-    if tool in _PATH_STAND_INS and not _PARAMETER.match(pattern):
-        return f"paths are checked only for `{_PATH_STAND_INS[tool]}`, which covers `{tool}`"
+    if tool in _PATH_TOOLS and not _PARAMETER.match(pattern):
+        return f"paths are checked only for `{_PATH_TOOLS[tool]}`, which covers `{tool}`"
     if tool == "Bash" and ":*" in pattern.removesuffix(":*"):
         return "`:*` works only at the end"
     return None
 
 
-def _no_tools(source: Source, unknown: list[str]) -> str | None:
-    slips = (name for name in unknown if name[0].islower() or near_miss(name, source.tools))
-    slip = next(slips, None)
-    if slip is None:
+def _no_tools(source: AgentSource, unknown: list[str]) -> str | None:
+    typos = (name for name in unknown if name[0].islower() or near_miss(name, source.tools))
+    typo = next(typos, None)
+    if typo is None:
         return None
     names = listed([shown(name) for name in unknown])
-    hint = suggestion(slip, source.tools)
+    hint = suggestion(typo, source.tools)
     return f"No entry of `tools` ({names}) is a tool, so the agent refuses to start.{hint}"
 
 
-def _unknown_tools(source: Source, names: list[str]) -> str:
+def _unknown_tools(source: AgentSource, names: list[str]) -> str:
     verb = "is not a known tool" if len(names) == 1 else "are not known tools"
     return f"{listed([shown(name) for name in names])} {verb}.{suggestion(names[0], source.tools)}"

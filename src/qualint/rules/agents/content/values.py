@@ -6,13 +6,13 @@ from typing import Any
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import KeyPath
 from qualint.parsing.schemas import bundled_schema, shown
-from qualint.rules.agents import vocabulary
+from qualint.rules.agents import known_names
 from qualint.rules.agents.examples import agent, markdown, plugin, skill, tree
-from qualint.rules.agents.kinds import AGENTS, CONTENT, PROMPTS, Kind
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.reading.fields import Part
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import near_miss, suggestion, words
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.extract.fields import Table
+from qualint.rules.agents.file_types import AGENTS, CONTENT, PROMPTS, FileType
+from qualint.rules.agents.known_names import near_miss, suggestion, words
+from qualint.rules.agents.source import AgentSource
 
 UNKNOWN_VALUE = Rule(
     name="unknown-field-value",
@@ -85,7 +85,7 @@ _COUNTERPARTS = (
 
 
 def unknown_value(
-    source: Source,
+    source: AgentSource,
     at: KeyPath,
     value: Any,
     known: Iterable[str],
@@ -104,16 +104,16 @@ def unknown_value(
     yield source.finding(rule, at, message, severity=severity)
 
 
-def unknown_model(source: Source) -> Iterator[Finding]:
-    model = source.text_field("model") if source.kind in PROMPTS | {Kind.SETTINGS} else ""
-    if model and model not in source.known.models and not vocabulary.FULL_MODEL_ID.search(model):
-        known = [*sorted(vocabulary.MODELS), *source.known.models]
+def unknown_model(source: AgentSource) -> Iterator[Finding]:
+    model = source.text_field("model") if source.kind in PROMPTS | {FileType.SETTINGS} else ""
+    if model and model not in source.known.models and not known_names.FULL_MODEL_ID.search(model):
+        known = [*sorted(known_names.MODELS), *source.known.models]
         alias = model.removesuffix("[1m]")
         yield from unknown_value(source, ("model",), alias, known, Severity.WARNING)
 
 
-def ignored_frontmatter(source: Source) -> Iterator[Finding]:
-    owner = "skill" if source.kind is Kind.COMMAND else source.kind.general
+def ignored_frontmatter(source: AgentSource) -> Iterator[Finding]:
+    owner = "skill" if source.kind is FileType.COMMAND else source.kind.general
     if owner not in _OWNERS:
         return
     for key in [key for key in source.fields if key not in source.known.fields]:
@@ -124,8 +124,8 @@ def ignored_frontmatter(source: Source) -> Iterator[Finding]:
             yield source.finding(IGNORED_FIELD, (key,), reason)
 
 
-def misspelt_json_keys(source: Source) -> Iterator[Finding]:
-    if source.kind is Kind.SETTINGS:
+def misspelt_json_keys(source: AgentSource) -> Iterator[Finding]:
+    if source.kind is FileType.SETTINGS:
         known = _properties("settings")
         yield from misspelt_keys(source, fields.top(source), known)
         permissions = fields.top(source).child("permissions")
@@ -135,7 +135,7 @@ def misspelt_json_keys(source: Source) -> Iterator[Finding]:
         yield from misspelt_keys(source, manifest, known)
 
 
-def misspelt_keys(source: Source, part: Part, known: Iterable[str]) -> Iterator[Finding]:
+def misspelt_keys(source: AgentSource, part: Table, known: Iterable[str]) -> Iterator[Finding]:
     names = {*known, *source.known.fields}
     for key in [key for key in part.fields if key not in names]:
         if (meant := near_miss(key, names - part.fields.keys())) and key[0].isalpha():
@@ -148,9 +148,9 @@ def _properties(schema_name: str) -> dict[str, Any]:
     return properties
 
 
-def _why_ignored(source: Source, key: str, owner: str) -> str | None:
+def _why_ignored(source: AgentSource, key: str, owner: str) -> str | None:
     own = _properties(owner)
-    if source.kind is Kind.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
+    if source.kind is FileType.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
         return f"The client ignores `{key}` in a plugin's agent."
     if key in own or _asks_for_nothing(key, source.fields[key], own):
         return None

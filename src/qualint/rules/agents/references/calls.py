@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qualint.model import Finding, Rule, Severity
-from qualint.rules.agents import vocabulary
+from qualint.rules.agents import known_names
 from qualint.rules.agents.examples import agent, plugin, skill, tree
-from qualint.rules.agents.facts import NameUse, Wanted
-from qualint.rules.agents.kinds import REFERENCES, Kind
-from qualint.rules.agents.layout import AgentFile, Layout, Tree
-from qualint.rules.agents.places import is_illustration
-from qualint.rules.agents.references.directory import Directory
-from qualint.rules.agents.references.history import History
+from qualint.rules.agents.facts import NameKind, NameUse
+from qualint.rules.agents.file_types import REFERENCES, FileType
+from qualint.rules.agents.known_names import folded, near_miss, suggestion
+from qualint.rules.agents.layout import AgentFile, AgentLayout, Tree
+from qualint.rules.agents.locations import is_sample_text
+from qualint.rules.agents.references.git_history import History
+from qualint.rules.agents.references.name_index import NameIndex
 from qualint.rules.agents.references.targets import report
-from qualint.rules.agents.vocabulary import folded, near_miss, suggestion
 from qualint.settings.agents import AgentSettings
 from qualint.wording import nearest
 from qualint.workspace.scope import Scope
@@ -61,38 +61,38 @@ USER_ONLY_PRELOAD = Rule(
 RULES = (UNKNOWN_NAME, MISSING_PREFIX, USER_ONLY_PRELOAD)
 
 # A plugin that lacks more of what it is asked for may only share its name with the one meant.
-_MOST_LACKING = 3
-_NOUNS = {Wanted.AGENT: "agent", Wanted.SLASH_COMMAND: "command or skill"}
+_MAX_MISSING_NAMES = 3
+_NOUNS = {NameKind.AGENT: "agent", NameKind.SLASH_COMMAND: "command or skill"}
 
 
-class _Fault(NamedTuple):
+class _Problem(NamedTuple):
     message: str
     severity: Severity = Severity.WARNING
     rule: Rule = UNKNOWN_NAME
     is_only_unknown: bool = False  # nothing says that a name of this repository was meant
 
 
-def name_faults(layout: Layout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
+def unresolved_names(layout: AgentLayout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
     resolver, history = _Resolver(layout, known), History(layout.repository, scope)
     for file, facts in layout.with_facts():
-        if not facts.uses or is_illustration(file):
+        if not facts.uses or is_sample_text(file):
             continue
         found = []
         for use in facts.uses:
-            if fault := resolver.fault(file, use):
-                former = history.former_holders(use.name, is_agent=use.wanted is Wanted.AGENT)
+            if problem := resolver.problem(file, use):
+                former = history.former_holders(use.name, is_agent=use.wanted is NameKind.AGENT)
                 holders = resolver.within_reach(file, use, former)
-                if holders or not _is_likely_foreign(file, use, fault):
-                    found.append(_finding(file, use, fault, holders))
-            elif use.wanted is Wanted.PRELOAD:
+                if holders or not _is_likely_foreign(file, use, problem):
+                    found.append(_finding(file, use, problem, holders))
+            elif use.wanted is NameKind.PRELOAD:
                 found += _unloadable(layout, file, use, resolver.skill_file(file, use.name))
         yield from _without_repeats(found)
 
 
-def _is_likely_foreign(file: AgentFile, use: NameUse, fault: _Fault) -> bool:
+def _is_likely_foreign(file: AgentFile, use: NameUse, problem: _Problem) -> bool:
     """Sample code makes up its names, and one person's settings name that person's own skills."""
-    is_sample = use.is_in_code and file.kind is Kind.SUPPORTING
-    return fault.is_only_unknown and (is_sample or file.path.endswith("settings.local.json"))
+    is_sample = use.is_in_code and file.kind is FileType.SUPPORTING
+    return problem.is_only_unknown and (is_sample or file.path.endswith("settings.local.json"))
 
 
 def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
@@ -105,8 +105,8 @@ def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
             yield finding
 
 
-def _finding(file: AgentFile, use: NameUse, fault: _Fault, holders: list[str]) -> Finding:
-    message, severity, rule, _ = fault
+def _finding(file: AgentFile, use: NameUse, problem: _Problem, holders: list[str]) -> Finding:
+    message, severity, rule, _ = problem
     if holders:
         message = f"This change to `{holders[0]}` removes `{use.name}`, which is still called here."
         severity, rule = Severity.ERROR, UNKNOWN_NAME
@@ -114,114 +114,118 @@ def _finding(file: AgentFile, use: NameUse, fault: _Fault, holders: list[str]) -
     return report(rule, file.path, use, message, **details)
 
 
-def _unloadable(layout: Layout, file: AgentFile, use: NameUse, path: str) -> Iterator[Finding]:
+def _unloadable(layout: AgentLayout, file: AgentFile, use: NameUse, path: str) -> Iterator[Finding]:
     if layout.facts_of(path).user_only:
         message = f"`{use.name}` sets `disable-model-invocation`, so it cannot be preloaded."
         yield report(USER_ONLY_PRELOAD, file.path, use, message, involves=(path,), subject=use.name)
 
 
 class _Resolver:
-    def __init__(self, layout: Layout, known: AgentSettings) -> None:
-        self._layout, self._directory = layout, Directory(layout)
-        self._outside_agents = [*vocabulary.BUILT_IN_AGENTS, *known.agents]
-        self._outside_skills = [*vocabulary.BUNDLED_SKILLS, *known.skills]
-        self._faults: dict[object, _Fault | None] = {}
+    def __init__(self, layout: AgentLayout, known: AgentSettings) -> None:
+        self._layout, self._index = layout, NameIndex(layout)
+        self._outside_agents = [*known_names.BUILT_IN_AGENTS, *known.agents]
+        self._outside_skills = [*known_names.BUNDLED_SKILLS, *known.skills]
+        self._problems: dict[object, _Problem | None] = {}
 
-    def fault(self, file: AgentFile, use: NameUse) -> _Fault | None:
-        homes = self._directory.homes(file)
+    def problem(self, file: AgentFile, use: NameUse) -> _Problem | None:
+        homes = self._index.homes(file)
         key = (*homes, use.name, use.wanted)
-        if key not in self._faults:
-            judge = self._prefixed if ":" in use.name else self._bare
-            self._faults[key] = None if self._is_known(homes, use) else judge(homes, use)
-        return self._faults[key]
+        if key not in self._problems:
+            resolve = self._prefixed if ":" in use.name else self._bare
+            self._problems[key] = None if self._is_known(homes, use) else resolve(homes, use)
+        return self._problems[key]
 
     def skill_file(self, file: AgentFile, name: str) -> str:
         """Empty if the skill is not in the file's own trees or the named plugin."""
         prefix, _, rest = name.partition(":")
-        places = [(home, name) for home in self._directory.homes(file)]
-        places += [(owner, rest) for owner in self._directory.plugins_named(prefix)]
-        paths = (self._directory.names(owner).skills.get(label) for owner, label in places)
+        places = [(home, name) for home in self._index.homes(file)]
+        places += [(owner, rest) for owner in self._index.plugins_named(prefix)]
+        paths = (self._index.names(owner).skills.get(label) for owner, label in places)
         return next(filter(None, paths), "")
 
     def within_reach(self, file: AgentFile, use: NameUse, paths: list[str]) -> list[str]:
         """Those of the paths that lie in a tree where this name was looked for."""
         prefix, colon, _ = use.name.partition(":")
-        named = self._directory.plugins_named(prefix) if colon else []
+        named = self._index.plugins_named(prefix) if colon else []
         # The last agent of a project may be gone, and its `.claude/` with it.
-        roots = [owner.root for owner in named or self._directory.homes(file)] or [""]
+        roots = [owner.root for owner in named or self._index.homes(file)] or [""]
         return [path for path in paths if any(f"/{path}".startswith(_slashed(r)) for r in roots)]
 
     def _is_known(self, homes: list[Tree], use: NameUse) -> bool:
-        names = self._directory.names
-        if use.wanted is Wanted.AGENT:
+        names = self._index.names
+        if use.wanted is NameKind.AGENT:
             projects = (home for home in homes if not home.is_plugin)
             is_outside = folded(use.name) in map(folded, self._outside_agents)
             return is_outside or any(names(p).has(use.name, is_agent=True) for p in projects)
-        is_outside = use.name in self._outside_skills or use.name in self._directory.shared_skills
+        is_outside = use.name in self._outside_skills or use.name in self._index.shared_skills
         return is_outside or any(use.name in names(home).skills for home in homes)
 
-    def _prefixed(self, _homes: list[Tree], use: NameUse) -> _Fault | None:
+    def _prefixed(self, _homes: list[Tree], use: NameUse) -> _Problem | None:
         prefix, _, name = use.name.partition(":")
-        plugins = self._directory.plugins_named(prefix)
+        plugins = self._index.plugins_named(prefix)
         if not plugins or any(
             owner.is_unread or self._offers(owner, name, use) for owner in plugins
         ):
             return None
-        is_agent = use.wanted is Wanted.AGENT
-        if not is_agent and (path := self._directory.misplaced_skill(plugins, name)):
+        is_agent = use.wanted is NameKind.AGENT
+        if not is_agent and (path := self._index.misplaced_skill(plugins, name)):
             # The caller is right. `misplaced-skill` reports the file that must change.
-            return _Fault(f"`{use.name}` is in `{path}`, where the client does not look.")
+            return _Problem(f"`{use.name}` is in `{path}`, where the client does not look.")
         meant = self._meant(plugins, name.lstrip(":"), is_agent)
         hint = f" Did you mean `{prefix}:{meant}`?" if meant else ""
         noun = _NOUNS.get(use.wanted, "skill")
-        is_slip = self._slip(plugins, name.lstrip(":"), is_agent)
-        may_be_another = not is_slip and len(self._lacking[folded(prefix)]) > _MOST_LACKING
+        is_typo = self._typo_for(plugins, name.lstrip(":"), is_agent)
+        may_be_another = (
+            not is_typo and len(self._missing_names[folded(prefix)]) > _MAX_MISSING_NAMES
+        )
         severity = Severity.WARNING if may_be_another else Severity.ERROR
-        return _Fault(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", severity)
+        return _Problem(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", severity)
 
     @cached_property
-    def _lacking(self) -> dict[str, set[str]]:
+    def _missing_names(self) -> dict[str, set[str]]:
         """By plugin, all the names that the repository asks of it in vain."""
-        lacking = defaultdict(set)
+        missing = defaultdict(set)
         for use in (use for _, facts in self._layout.with_facts() for use in facts.uses):
             prefix, colon, name = use.name.partition(":")
-            plugins = self._directory.plugins_named(prefix) if colon else []
+            plugins = self._index.plugins_named(prefix) if colon else []
             if plugins and not any(self._offers(owner, name, use) for owner in plugins):
-                lacking[folded(prefix)].add(name)
-        return lacking
+                missing[folded(prefix)].add(name)
+        return missing
 
     def _offers(self, owner: Tree, name: str, use: NameUse) -> bool:
-        kinds = {Wanted.AGENT: [True], Wanted.SLASH_COMMAND: [False, True]}.get(use.wanted, [False])
-        return any(self._directory.names(owner).has(name, is_agent=kind) for kind in kinds)
+        kinds = {NameKind.AGENT: [True], NameKind.SLASH_COMMAND: [False, True]}.get(
+            use.wanted, [False]
+        )
+        return any(self._index.names(owner).has(name, is_agent=kind) for kind in kinds)
 
-    def _bare(self, homes: list[Tree], use: NameUse) -> _Fault:
-        is_agent = use.wanted is Wanted.AGENT
-        if is_agent and (offers := self._directory.plugin_agents_named(use.name)):
+    def _bare(self, homes: list[Tree], use: NameUse) -> _Problem:
+        is_agent = use.wanted is NameKind.AGENT
+        if is_agent and (offers := self._index.plugin_agents_named(use.name)):
             _, full_name = min(offers, key=lambda offer: offer[0] not in homes)
             message = f"`{use.name}` is a plugin's agent, so it must be called `{full_name}`."
-            return _Fault(message, rule=MISSING_PREFIX)
+            return _Problem(message, rule=MISSING_PREFIX)
         message = f"No {_NOUNS.get(use.wanted, 'skill')} here is named `{use.name}`."
         for own in homes[:1]:
-            if meant := self._slip([own], use.name, is_agent):
+            if meant := self._typo_for([own], use.name, is_agent):
                 meant = ":".join([*own.names[:1], meant]) if is_agent else meant
-                return _Fault(f"{message} Did you mean `{meant}`?", Severity.ERROR)
+                return _Problem(f"{message} Did you mean `{meant}`?", Severity.ERROR)
         outside = self._outside_agents if is_agent else self._outside_skills
         hint = suggestion(use.name, [*self._listing(homes, is_agent), *outside])
-        return _Fault(message + hint, is_only_unknown=True)
+        return _Problem(message + hint, is_only_unknown=True)
 
-    def _slip(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
+    def _typo_for(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
         """What was surely meant: the agent in the file of that name, or a near miss."""
-        by_file = (self._directory.names(each).agent_files.get(folded(name)) for each in trees)
+        by_file = (self._index.names(each).agent_files.get(folded(name)) for each in trees)
         renamed = next(filter(None, by_file), None) if is_agent else None
         return renamed or near_miss(name, self._listing(trees, is_agent))
 
     def _meant(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
         listing = self._listing(trees, is_agent)
         longer = (other for other in listing if other.endswith((f":{name}", f"-{name}")))
-        return self._slip(trees, name, is_agent) or next(longer, None) or nearest(name, listing)
+        return self._typo_for(trees, name, is_agent) or next(longer, None) or nearest(name, listing)
 
     def _listing(self, trees: list[Tree], is_agent: bool) -> list[str]:
-        return [n for each in trees for n in self._directory.names(each).listing(is_agent=is_agent)]
+        return [n for each in trees for n in self._index.names(each).listing(is_agent=is_agent)]
 
 
 def _slashed(root: str) -> str:

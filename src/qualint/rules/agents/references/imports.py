@@ -6,11 +6,21 @@ from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, tree
-from qualint.rules.agents.facts import Cue, Form, Mention
-from qualint.rules.agents.kinds import IMPORTERS, REFERENCES, Kind
-from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import MEMORY_FILES, is_explicitly_relative, may_be_the_users
-from qualint.rules.agents.references.targets import Dead, Target, dead, report, target_of
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.file_types import IMPORTERS, REFERENCES, FileType
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import (
+    MEMORY_FILES,
+    is_explicitly_relative,
+    may_mean_user_project,
+)
+from qualint.rules.agents.references.targets import (
+    MissingTarget,
+    Target,
+    missing_target,
+    report,
+    target_of,
+)
 
 MAX_HOPS = 4
 
@@ -44,30 +54,32 @@ RULES = (DEAD_IMPORT, IMPORT_CHAIN)
 Graph = dict[str, list[tuple[Mention, str]]]
 
 
-def dead_imports(layout: Layout) -> Iterator[Dead]:
-    for file, mention in layout.mentions(Form.IMPORT):
+def dead_imports(layout: AgentLayout) -> Iterator[MissingTarget]:
+    for file, mention in layout.mentions(MentionForm.IMPORT):
         anywhere = target_of(mention.target, file)
         target = _beside(file, mention) if file.kind in IMPORTERS else anywhere
-        is_excused = mention.cue is Cue.EXAMPLE or may_be_the_users(mention.target, file)
-        if is_excused or not target.is_dead(layout.repository):
+        is_exempt = mention.intent is Intent.EXAMPLE or may_mean_user_project(mention.target, file)
+        if is_exempt or not target.is_dead(layout.repository):
             continue
         found = anywhere.find(layout.repository)
         details: dict[str, object] = {"severity": _severity(file, mention, found)}
         if found:
             meant = posixpath.relpath(f"/{found}", f"/{file.folder}")
             details["help"] = f"An import starts from this file's folder. Write `@{meant}`."
-        yield dead(DEAD_IMPORT, file.path, mention, target, "The imported file", **details)
+        yield missing_target(
+            DEAD_IMPORT, file.path, mention, target, "The imported file", **details
+        )
 
 
-def import_chains(layout: Layout) -> Iterator[Finding]:
+def import_chains(layout: AgentLayout) -> Iterator[Finding]:
     graph: Graph = defaultdict(list)
-    for file, mention in layout.mentions(Form.IMPORT):
+    for file, mention in layout.mentions(MentionForm.IMPORT):
         found = file.kind in IMPORTERS and _beside(file, mention).find(layout.repository)
         if found and (real := layout.repository.resolve(found)):
             graph[file.path].append((mention, real))
     roots = [path for path in graph if _loads_by_itself(layout, layout.files[path])]
     yield from _too_deep(graph, roots)
-    yield from _circles(graph, roots)
+    yield from _cycles(graph, roots)
 
 
 def _beside(file: AgentFile, mention: Mention) -> Target:
@@ -83,11 +95,11 @@ def _severity(file: AgentFile, mention: Mention, found_elsewhere: str | None) ->
     return Severity.ERROR if is_error else Severity.WARNING
 
 
-def _loads_by_itself(layout: Layout, file: AgentFile) -> bool:
+def _loads_by_itself(layout: AgentLayout, file: AgentFile) -> bool:
     names = {posixpath.basename(path) for path in (file.path, *file.seen_as)}
     if names == {"AGENTS.md"}:
         return not layout.repository.is_file(join(file.folder, "CLAUDE.md"))
-    return file.kind is Kind.RULE or not names.isdisjoint(MEMORY_FILES)
+    return file.kind is FileType.RULE or not names.isdisjoint(MEMORY_FILES)
 
 
 def _too_deep(graph: Graph, roots: list[str]) -> Iterator[Finding]:
@@ -105,7 +117,7 @@ def _too_deep(graph: Graph, roots: list[str]) -> Iterator[Finding]:
                 yield report(IMPORT_CHAIN, path, mention, message, subject=mention.target)
 
 
-def _circles(graph: Graph, roots: list[str]) -> Iterator[Finding]:
+def _cycles(graph: Graph, roots: list[str]) -> Iterator[Finding]:
     seen: set[str] = set()
     for root in (root for root in roots if root not in seen):
         seen.add(root)

@@ -5,12 +5,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
-from qualint.rules.agents.facts import Cue, Form, Mention
-from qualint.rules.agents.kinds import REFERENCES, Kind
-from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import is_explicitly_relative, is_illustration, may_be_the_users
-from qualint.rules.agents.reading.mentions import anchor_key
-from qualint.rules.agents.references.targets import Dead, dead, namesake_advice, report, target_of
+from qualint.rules.agents.extract.path_mentions import anchor_key
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.file_types import REFERENCES, FileType
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import (
+    is_explicitly_relative,
+    is_sample_text,
+    may_mean_user_project,
+)
+from qualint.rules.agents.references.targets import (
+    MissingTarget,
+    missing_target,
+    moved_file_hint,
+    report,
+    target_of,
+)
 
 DEAD_LINK = Rule(
     name="dead-link",
@@ -54,16 +64,18 @@ RULES = (DEAD_LINK, DEAD_ANCHOR, NAME_CASE)
 AnchorReader = Callable[[Sequence[str]], Mapping[str, tuple[str, ...]]]
 
 
-def dead_links(layout: Layout) -> Iterator[Dead]:
-    links = list(layout.mentions(Form.LINK))
-    output_folders = {_folder(file, link) for file, link in links if link.cue is Cue.WRITE}
+def dead_links(layout: AgentLayout) -> Iterator[MissingTarget]:
+    links = list(layout.mentions(MentionForm.LINK))
+    output_folders = {_folder(file, link) for file, link in links if link.intent is Intent.WRITE}
     for file, link in links:
         target = target_of(link.target, file)
-        if link.target and link.cue is not Cue.WRITE and target.is_dead(layout.repository):
+        if link.target and link.intent is not Intent.WRITE and target.is_dead(layout.repository):
             may_be_output = _folder(file, link) in output_folders
             details = {"severity": Severity.WARNING if may_be_output else _severity(file, link)}
-            advice = namesake_advice(layout, file, target)
-            yield dead(DEAD_LINK, file.path, link, target, "The linked file", **details, **advice)
+            advice = moved_file_hint(layout, file, target)
+            yield missing_target(
+                DEAD_LINK, file.path, link, target, "The linked file", **details, **advice
+            )
 
 
 def _folder(file: AgentFile, link: Mention) -> tuple[str, str]:
@@ -73,16 +85,16 @@ def _folder(file: AgentFile, link: Mention) -> tuple[str, str]:
 def _severity(file: AgentFile, link: Mention) -> Severity:
     target = link.target
     is_plain = not (is_explicitly_relative(target) or target.startswith("$"))
-    is_plugin_prompt = file.plugin and file.kind in (Kind.PLUGIN_AGENT, Kind.COMMAND)
-    is_users = (is_plain and is_plugin_prompt) or may_be_the_users(target, file)
-    is_shown = link.cue is Cue.EXAMPLE or is_illustration(file)
+    is_plugin_prompt = file.plugin and file.kind in (FileType.PLUGIN_AGENT, FileType.COMMAND)
+    is_users = (is_plain and is_plugin_prompt) or may_mean_user_project(target, file)
+    is_shown = link.intent is Intent.EXAMPLE or is_sample_text(file)
     return Severity.WARNING if is_users or is_shown else Severity.ERROR
 
 
-def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding]:
+def dead_anchors(layout: AgentLayout, read_anchors: AnchorReader) -> Iterator[Finding]:
     links = [
         (file, link, page)
-        for file, link in layout.mentions(Form.LINK)
+        for file, link in layout.mentions(MentionForm.LINK)
         if _names_a_heading(link.anchor) and (page := _page(layout, file, link))
     ]
     anchors = _anchors(layout, {page for _, _, page in links}, read_anchors)
@@ -94,14 +106,14 @@ def dead_anchors(layout: Layout, read_anchors: AnchorReader) -> Iterator[Finding
             yield report(DEAD_ANCHOR, file.path, link, message, **details)
 
 
-def _anchors(layout: Layout, pages: set[str], read: AnchorReader) -> dict[str, frozenset[str]]:
+def _anchors(layout: AgentLayout, pages: set[str], read: AnchorReader) -> dict[str, frozenset[str]]:
     known = {page: own for page in pages if (own := layout.facts_of(page).anchors) is not None}
     found = {**known, **read(sorted(pages - known.keys()))}
     return {page: frozenset(anchors) for page, anchors in found.items()}
 
 
-def names_in_other_case(layout: Layout) -> Iterator[Finding]:
-    for file, name in layout.mentions(Form.BARE):
+def names_in_other_case(layout: AgentLayout) -> Iterator[Finding]:
+    for file, name in layout.mentions(MentionForm.BARE):
         beside = join(file.folder, name.target)
         other = layout.repository.in_other_case(beside)
         if other and other != file.path:
@@ -115,7 +127,7 @@ def _names_a_heading(anchor: str) -> bool:
     return bool(anchor_key(anchor)) and anchor != "top" and not is_line_number
 
 
-def _page(layout: Layout, file: AgentFile, link: Mention) -> str | None:
+def _page(layout: AgentLayout, file: AgentFile, link: Mention) -> str | None:
     """The Markdown file that a live link leads to."""
     found = target_of(link.target, file).find(layout.repository) if link.target else file.path
     is_page = found and found.endswith((".md", ".mdc")) and layout.repository.is_file(found)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from qualint.model import Rule, Severity
 from qualint.rules.agents.examples import plugin, tree
 from qualint.rules.agents.facts import ListedPath
-from qualint.rules.agents.kinds import REFERENCES, Kind
-from qualint.rules.agents.layout import Layout, Oddity, join
-from qualint.rules.agents.places import is_explicitly_relative
-from qualint.rules.agents.references.targets import Dead, Target, dead
+from qualint.rules.agents.file_types import REFERENCES, FileType
+from qualint.rules.agents.layout import AgentLayout, StrayReason, join
+from qualint.rules.agents.locations import is_explicitly_relative
+from qualint.rules.agents.references.targets import MissingTarget, Target, missing_target
 
 MISSING_COMPONENT = Rule(
     name="missing-component",
@@ -25,20 +25,24 @@ MISSING_COMPONENT = Rule(
 RULES = (MISSING_COMPONENT,)
 
 
-def missing_components(layout: Layout) -> Iterator[Dead]:
+def missing_components(layout: AgentLayout) -> Iterator[MissingTarget]:
     for path, root, listed in _listed_paths(layout):
         target = Target(listed.path, [join(root, listed.path)])
         if _is_well_formed(listed) and target.is_dead(layout.repository):
-            yield dead(MISSING_COMPONENT, path, listed, target, f"The `{listed.field}` path")
+            yield missing_target(
+                MISSING_COMPONENT, path, listed, target, f"The `{listed.field}` path"
+            )
 
 
-def dangling_symlinks(layout: Layout) -> Iterator[Dead]:
+def dangling_symlinks(layout: AgentLayout) -> Iterator[MissingTarget]:
     repository = layout.repository
-    for link in sorted({stray.path for stray in layout.strays if stray.oddity is Oddity.DANGLING}):
+    for link in sorted(
+        {stray.path for stray in layout.strays if stray.reason is StrayReason.DANGLING}
+    ):
         target = Target(repository.resolve(link) or "", [link])
         if target.is_dead(repository):
             message = f"The symlink's target `{target.written}` does not exist."
-            yield Dead(MISSING_COMPONENT.finding(link, 1, message), target)
+            yield MissingTarget(MISSING_COMPONENT.finding(link, 1, message), target)
 
 
 def _is_well_formed(listed: ListedPath) -> bool:
@@ -47,10 +51,10 @@ def _is_well_formed(listed: ListedPath) -> bool:
     return stays_inside and (listed.field != "agents" or listed.path.endswith(".md"))
 
 
-def _listed_paths(layout: Layout) -> Iterator[tuple[str, str, ListedPath]]:
+def _listed_paths(layout: AgentLayout) -> Iterator[tuple[str, str, ListedPath]]:
     """The manifest, the folder that the path starts from, and the path."""
     for file, facts in layout.with_facts():
-        if file.kind is Kind.MARKETPLACE:
+        if file.kind is FileType.MARKETPLACE:
             root = posixpath.dirname(posixpath.dirname([file.path, *file.seen_as][-1]))
             yield from ((file.path, root, m.source) for m in facts.manifests if m.source)
     for owner in layout.plugins.values():

@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 from qualint.model import Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
-from qualint.rules.agents.facts import Cue, Form, Mention
-from qualint.rules.agents.kinds import REFERENCES
-from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.places import is_illustration, may_be_the_users
-from qualint.rules.agents.reading import mentions
-from qualint.rules.agents.reading.variables import split_variable
-from qualint.rules.agents.references.targets import Dead, Target, dead, namesake_advice, target_of
+from qualint.rules.agents.extract import path_mentions
+from qualint.rules.agents.extract.variables import split_variable
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.file_types import REFERENCES
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import is_sample_text, may_mean_user_project
+from qualint.rules.agents.references.targets import (
+    MissingTarget,
+    Target,
+    missing_target,
+    moved_file_hint,
+    target_of,
+)
 from qualint.workspace.scope import Scope
 
 DEAD_PATH = Rule(
@@ -35,25 +41,25 @@ DEAD_PATH = Rule(
 RULES = (DEAD_PATH,)
 
 
-def dead_paths(layout: Layout) -> Iterator[Dead]:
-    found = list(layout.mentions(Form.CODE))
-    outputs = {_in_its_tree(file, path) for file, path in found if path.cue is Cue.WRITE}
+def dead_paths(layout: AgentLayout) -> Iterator[MissingTarget]:
+    found = list(layout.mentions(MentionForm.CODE))
+    outputs = {_in_its_tree(file, path) for file, path in found if path.intent is Intent.WRITE}
     for file, path in found:
-        is_excused = path.cue is Cue.EXAMPLE or _in_its_tree(file, path) in outputs
-        if is_excused or is_illustration(file) or not _is_ours(path.target, file):
+        is_exempt = path.intent is Intent.EXAMPLE or _in_its_tree(file, path) in outputs
+        if is_exempt or is_sample_text(file) or not _is_ours(path.target, file):
             continue
         target = target_of(path.target, file)
         if target.is_dead(layout.repository):
-            yield _judged(layout, file, path, target)
+            yield _missing_path(layout, file, path, target)
 
 
-def deleted_neighbours(layout: Layout, scope: Scope) -> Iterator[Dead]:
+def deleted_siblings(layout: AgentLayout, scope: Scope) -> Iterator[MissingTarget]:
     """A bare `steps.md` may mean anything, unless the change removes such a file beside it."""
-    for file, name in layout.mentions(Form.BARE):
+    for file, name in layout.mentions(MentionForm.BARE):
         if join(file.folder, name.target) in scope.deleted:
             target = target_of(name.target, file)
             if target.is_dead(layout.repository) and not target.in_other_case(layout.repository):
-                yield dead(DEAD_PATH, file.path, name, target, "The file")
+                yield missing_target(DEAD_PATH, file.path, name, target, "The file")
 
 
 def _in_its_tree(file: AgentFile, path: Mention) -> tuple[object, str]:
@@ -64,28 +70,36 @@ def _is_ours(path: str, file: AgentFile) -> bool:
     """Any other path may describe the project in which the file is used."""
     if path.startswith("$"):
         return True
-    if path.startswith(mentions.PROJECT_PREFIXES):
+    if path.startswith(path_mentions.PROJECT_PREFIXES):
         return file.plugin is None
-    if path.startswith(mentions.COMPONENT_PREFIXES):
+    if path.startswith(path_mentions.COMPONENT_PREFIXES):
         return path.endswith(".md") and (file.plugin is not None or "/.claude/" in f"/{file.path}")
     return file.skill is not None
 
 
-def _judged(layout: Layout, file: AgentFile, path: Mention, target: Target) -> Dead:
+def _missing_path(
+    layout: AgentLayout, file: AgentFile, path: Mention, target: Target
+) -> MissingTarget:
     """One doubt makes it a warning. With both, it is hardly ever a reference to this tree."""
     is_sure = path.target.startswith("$") or target.in_other_case(layout.repository)
-    doubts = 0 if is_sure else (path.cue is Cue.NONE) + _may_mean_another(layout, file, path.target)
-    severity = Severity.WARNING if doubts else Severity.ERROR
-    advice = namesake_advice(layout, file, target)
-    found = dead(DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice)
-    return found._replace(is_faint=doubts > 1)
+    uncertainty = (
+        0
+        if is_sure
+        else (path.intent is Intent.NONE) + _may_mean_another(layout, file, path.target)
+    )
+    severity = Severity.WARNING if uncertainty else Severity.ERROR
+    advice = moved_file_hint(layout, file, target)
+    found = missing_target(
+        DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice
+    )
+    return found._replace(is_unlikely=uncertainty > 1)
 
 
-def _may_mean_another(layout: Layout, file: AgentFile, path: str) -> bool:
+def _may_mean_another(layout: AgentLayout, file: AgentFile, path: str) -> bool:
     """Whether the path may lie in the user's project, or in a sibling skill that prose names."""
-    if may_be_the_users(path, file):
+    if may_mean_user_project(path, file):
         return True
     folder = join(file.skill or "", path.partition("/")[0])
-    if path.startswith(mentions.WEAK_PREFIXES) and not layout.repository.is_dir(folder):
+    if path.startswith(path_mentions.WEAK_PREFIXES) and not layout.repository.is_dir(folder):
         return True
-    return any(other.endswith(f"/{path}") for other in layout.namesakes(path))
+    return any(other.endswith(f"/{path}") for other in layout.same_name(path))

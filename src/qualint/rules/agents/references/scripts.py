@@ -5,14 +5,20 @@ from collections.abc import Iterator
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import hook, tree
+from qualint.rules.agents.extract.sentences import is_placeholder
+from qualint.rules.agents.extract.variables import PLUGIN_ROOT, PROJECT_DIR, split_variable
 from qualint.rules.agents.facts import Script
-from qualint.rules.agents.kinds import REFERENCES, Kind
-from qualint.rules.agents.layout import AgentFile, Layout, join
-from qualint.rules.agents.reading.sentences import is_placeholder
-from qualint.rules.agents.reading.variables import PLUGIN_ROOT, PROJECT_DIR, split_variable
-from qualint.rules.agents.references.history import is_committed_with_lf
-from qualint.rules.agents.references.targets import Dead, Target, dead, folder_of, report
-from qualint.rules.agents.vocabulary import words
+from qualint.rules.agents.file_types import REFERENCES, FileType
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.references.git_history import is_committed_with_lf
+from qualint.rules.agents.references.targets import (
+    MissingTarget,
+    Target,
+    folder_of,
+    missing_target,
+    report,
+)
 from qualint.workspace.repository import Repository
 
 _SCRIPT = {".claude/hooks/lint.sh": "#!/bin/sh\nmake lint\n"}
@@ -45,13 +51,13 @@ _MADE_LATER = words("node_modules .venv venv dist build")
 _WINDOWS_SCRIPTS = (".ps1", ".cmd", ".bat", ".exe")
 
 
-def script_faults(layout: Layout) -> Iterator[Finding | Dead]:
+def script_problems(layout: AgentLayout) -> Iterator[Finding | MissingTarget]:
     repository = layout.repository
     for file, script in _scripts(layout):
         target = _target(file, script)
         found = target.find(repository)
         if target.is_dead(repository):
-            yield dead(MISSING_SCRIPT, file.path, script, target, "The script")
+            yield missing_target(MISSING_SCRIPT, file.path, script, target, "The script")
         elif found and _leaves_plugin(script):
             message = f"`{script.word}` lies outside the plugin, so an installed copy lacks it."
             yield report(MISSING_SCRIPT, file.path, script, message, severity=Severity.WARNING)
@@ -59,12 +65,12 @@ def script_faults(layout: Layout) -> Iterator[Finding | Dead]:
             yield from _unrunnable(repository, file, script, repository.resolve(found) or found)
 
 
-def _scripts(layout: Layout) -> Iterator[tuple[AgentFile, Script]]:
+def _scripts(layout: AgentLayout) -> Iterator[tuple[AgentFile, Script]]:
     for file, facts in layout.with_facts():
         yield from ((file, script) for script in facts.scripts)
     for plugin in layout.plugins.values():
         for path, manifest in plugin.manifests:
-            file = AgentFile(path, Kind.PLUGIN, plugin=plugin)
+            file = AgentFile(path, FileType.PLUGIN, plugin=plugin)
             yield from ((file, script) for script in manifest.scripts)
 
 

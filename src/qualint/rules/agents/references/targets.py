@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol
 from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Severity
-from qualint.rules.agents.layout import SKILL_FILE, AgentFile, Layout, join
-from qualint.rules.agents.places import MEMORY_FILES
-from qualint.rules.agents.reading.mentions import COMPONENT_PREFIXES
-from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
+from qualint.rules.agents.extract.path_mentions import COMPONENT_PREFIXES
+from qualint.rules.agents.extract.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
+from qualint.rules.agents.layout import SKILL_FILE, AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import MEMORY_FILES
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
@@ -18,7 +18,7 @@ from qualint.workspace.scope import Scope, parents
 _IN_MANY_FOLDERS = (SKILL_FILE, "README.md", *MEMORY_FILES)
 
 
-class Placed(Protocol):
+class Positioned(Protocol):
     @property
     def line(self) -> int: ...
 
@@ -46,28 +46,30 @@ class Target(NamedTuple):
         return next(filter(None, map(repository.in_other_case, self.places)), None)
 
 
-class Dead(NamedTuple):
+class MissingTarget(NamedTuple):
     """A finding that stands unless git ignores its target."""
 
     finding: Finding
     target: Target
-    is_faint: bool = False  # too doubtful to report, unless the change removes the target
+    is_unlikely: bool = False  # too doubtful to report, unless the change removes the target
 
 
-def report(rule: Rule, path: str, at: Placed, message: str, **details: Any) -> Finding:
+def report(rule: Rule, path: str, at: Positioned, message: str, **details: Any) -> Finding:
     return rule.finding(path, at.line, message, column=at.column, **details)
 
 
-def dead(rule: Rule, path: str, at: Placed, target: Target, what: str, **details: Any) -> Dead:
+def missing_target(
+    rule: Rule, path: str, at: Positioned, target: Target, what: str, **details: Any
+) -> MissingTarget:
     """`what` starts the sentence, as in "The link's target"."""
     message = f"{what} `{target.written}` does not exist."
-    return Dead(report(rule, path, at, message, subject=target.written, **details), target)
+    return MissingTarget(report(rule, path, at, message, subject=target.written, **details), target)
 
 
-def namesake_advice(layout: Layout, file: AgentFile, target: Target) -> dict[str, str]:
+def moved_file_hint(layout: AgentLayout, file: AgentFile, target: Target) -> dict[str, str]:
     """A finding's `help`, if one file of that name lies elsewhere in the same skill or plugin."""
     home = file.plugin.root if file.plugin else file.skill
-    near = [path for path in layout.namesakes(target.written) if home in list(parents(path))]
+    near = [path for path in layout.same_name(target.written) if home in list(parents(path))]
     folder, name = posixpath.split(target.written)
     if name in _IN_MANY_FOLDERS:
         ending = "/" + join(posixpath.basename(folder), name).removeprefix("../")
@@ -94,8 +96,8 @@ def target_of(written: str, file: AgentFile) -> Target:
     return Target(written, list(dict.fromkeys(places)))
 
 
-def settled(
-    results: Iterable[Finding | Dead], repository: Repository, scope: Scope
+def reportable(
+    results: Iterable[Finding | MissingTarget], repository: Repository, scope: Scope
 ) -> Iterator[Finding]:
     """Drop what git ignores, and tie the rest to the change that may have caused it."""
     pending, deletions = [], Scope(frozenset(), scope.deleted, scope.renamed)
@@ -103,9 +105,9 @@ def settled(
         if isinstance(result, Finding):
             yield result
             continue
-        tied = _tied(result, repository, deletions)
-        if not tied.is_faint and scope.answers_for(tied.finding):
-            pending.append(tied)
+        linked = _linked_to_change(result, repository, deletions)
+        if not linked.is_unlikely and scope.answers_for(linked.finding):
+            pending.append(linked)
     ignored = repository.ignored(path for each in pending for path in _ignorable(each.target))
     yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
 
@@ -134,8 +136,10 @@ def _ignorable(target: Target) -> Iterator[str]:
                 yield join(place, "_")  # `build/` matches only what is known to be a folder
 
 
-def _tied(result: Dead, repository: Repository, deletions: Scope) -> Dead:
-    finding, target, is_faint = result
+def _linked_to_change(
+    result: MissingTarget, repository: Repository, deletions: Scope
+) -> MissingTarget:
+    finding, target, is_unlikely = result
     real = filter(None, map(repository.resolve, target.places))
     places = tuple(dict.fromkeys((*real, *_deleted_links(target, deletions))))
     finding = replace(finding, involves=places)
@@ -146,7 +150,7 @@ def _tied(result: Dead, repository: Repository, deletions: Scope) -> Dead:
         finding = replace(finding, message=f"{finding.message} {cause}", severity=Severity.ERROR)
     elif other := target.in_other_case(repository):
         finding = replace(finding, message=f"{finding.message} `{other}` differs in letter case.")
-    return Dead(finding, target, is_faint and not gone)
+    return MissingTarget(finding, target, is_unlikely and not gone)
 
 
 def _deleted_links(target: Target, scope: Scope) -> Iterator[str]:

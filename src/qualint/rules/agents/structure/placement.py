@@ -14,11 +14,11 @@ from qualint.rules.agents.examples import (
     skill,
     tree,
 )
-from qualint.rules.agents.kinds import STRUCTURE, Kind
-from qualint.rules.agents.layout import Layout, Oddity, Stray, Tree, join
-from qualint.rules.agents.places import walk
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.file_types import STRUCTURE, FileType
+from qualint.rules.agents.layout import AgentLayout, StrayFile, StrayReason, Tree, join
+from qualint.rules.agents.locations import walk
+from qualint.rules.agents.source import AgentSource
 
 MISPLACED_SKILL = Rule(
     name="misplaced-skill",
@@ -84,13 +84,13 @@ _RIGHT_PLACES = {
 }
 
 
-def servers_in_settings(source: Source) -> Iterator[Finding]:
-    if source.kind is Kind.SETTINGS and source.fields.get("mcpServers"):
+def servers_in_settings(source: AgentSource) -> Iterator[Finding]:
+    if source.kind is FileType.SETTINGS and source.fields.get("mcpServers"):
         message = f"`mcpServers` is not read here: {_RIGHT_PLACES['mcp.json']}."
         yield source.finding(NEVER_READ, ("mcpServers",), message)
 
 
-def repeated_entries(source: Source) -> Iterator[Finding]:
+def repeated_entries(source: AgentSource) -> Iterator[Finding]:
     lines: dict[str, int] = {}
     for entry in fields.manifests(source):
         name, at = entry.text("name"), (*entry.at, "name")
@@ -101,10 +101,10 @@ def repeated_entries(source: Source) -> Iterator[Finding]:
             lines[name] = source.position(at)[0]
 
 
-def repeated_agents(layout: Layout) -> Iterator[Finding]:
+def repeated_agents(layout: AgentLayout) -> Iterator[Finding]:
     for project in layout.projects.values():
         first: dict[str, Location] = {}
-        for path in dict.fromkeys(m.path for m in project.members if m.kind is Kind.AGENT):
+        for path in dict.fromkeys(m.path for m in project.members if m.kind is FileType.AGENT):
             facts = layout.facts_of(path)
             if facts.is_unread or not facts.name:
                 continue
@@ -115,16 +115,16 @@ def repeated_agents(layout: Layout) -> Iterator[Finding]:
                 yield REPEATED_NAME.finding(path, facts.name_line, message, **details)
 
 
-def stray_files(layout: Layout) -> Iterator[Finding]:
+def stray_files(layout: AgentLayout) -> Iterator[Finding]:
     for stray in {stray.path: stray for stray in layout.strays}.values():
-        if stray.oddity is Oddity.DEEP_SKILL and stray.tree:
+        if stray.reason is StrayReason.DEEP_SKILL and stray.tree:
             if stray.tree is not layout.portable:  # other clients search deeper
                 yield from _deep_skill(stray.path, stray.tree)
-        elif stray.path not in layout.files or layout.files[stray.path].kind is Kind.SUPPORTING:
+        elif stray.path not in layout.files or layout.files[stray.path].kind is FileType.SUPPORTING:
             yield from _unread(stray, set(layout.facts_of(stray.path).keys))
 
 
-def folders_beside_manifests(layout: Layout) -> Iterator[Finding]:
+def folders_beside_manifests(layout: AgentLayout) -> Iterator[Finding]:
     for root, owner in layout.plugins.items():
         for name in ("skills", "agents", "commands", "hooks"):
             inner = f".claude-plugin/{name}"
@@ -135,7 +135,7 @@ def folders_beside_manifests(layout: Layout) -> Iterator[Finding]:
                 yield MISPLACED_COMPONENT.finding(paths[0], 1, message, **details)
 
 
-def _pointed_at(layout: Layout, owner: Tree) -> Iterator[str]:
+def _pointed_at(layout: AgentLayout, owner: Tree) -> Iterator[str]:
     for file, facts in layout.with_facts():
         yield from (manifest.source.path for manifest in facts.manifests if manifest.source)
         if file.plugin is owner:
@@ -156,18 +156,21 @@ def _deep_skill(path: str, owner: Tree) -> Iterator[Finding]:
         yield MISPLACED_SKILL.finding(path, 1, message)
 
 
-def _unread(stray: Stray, keys: set[str]) -> Iterator[Finding]:
+def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
     path, name = stray.path, posixpath.basename(stray.path)
-    match stray.oddity:
-        case Oddity.LOOSE_SKILL if keys >= {"name", "description"}:
+    match stray.reason:
+        case StrayReason.LOOSE_SKILL if keys >= {"name", "description"}:
             yield MISPLACED_SKILL.finding(path, 1, f"`{name}` is a skill without its own folder.")
-        case Oddity.SKILL_IN_OTHER_CASE:
+        case StrayReason.SKILL_IN_OTHER_CASE:
             yield MISPLACED_SKILL.finding(path, 1, f"`{name}` must be named `SKILL.md`.")
-        case Oddity.CURSOR_MARKDOWN if name.endswith(".md") and keys & {"globs", "alwaysApply"}:
+        case StrayReason.CURSOR_MARKDOWN if name.endswith(".md") and keys & {
+            "globs",
+            "alwaysApply",
+        }:
             yield WRONG_SUFFIX.finding(path, 1, f"Cursor ignores `{name}`: it must end in `.mdc`.")
-        case Oddity.COPILOT_SUFFIX if "applyTo" in keys:
+        case StrayReason.COPILOT_SUFFIX if "applyTo" in keys:
             message = f"Copilot ignores `{name}`: it must end in `.instructions.md`."
             yield WRONG_SUFFIX.finding(path, 1, message)
-        case Oddity.NEVER_READ:
+        case StrayReason.NEVER_READ:
             place = _RIGHT_PLACES[name.casefold().removeprefix(".")]
             yield NEVER_READ.finding(path, 1, f"The client does not read this file: {place}.")

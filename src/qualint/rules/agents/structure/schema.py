@@ -18,9 +18,9 @@ from qualint.rules.agents.content.values import (
     unknown_value,
 )
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
-from qualint.rules.agents.kinds import AGENTS, JSON_FILES, SKILLS, STRUCTURE, Kind
-from qualint.rules.agents.places import is_among_illustrations, is_blank_form, is_offered_as_skill
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.file_types import AGENTS, JSON_FILES, SKILLS, STRUCTURE, FileType
+from qualint.rules.agents.locations import is_in_sample_folder, is_offered_as_skill, is_template
+from qualint.rules.agents.source import AgentSource
 
 SCHEMA = Rule(
     name="agent-schema",
@@ -65,7 +65,7 @@ RULES = (SCHEMA, MISSING_FIELD, PATH_FORM)
 
 _RULES_BY_NAME = {rule.name: rule for rule in (PATH_FORM, INVALID_VALUE, UNUSABLE_NAME)}
 _IDENTITY = ("name", "description")
-_NEEDED = {Kind.AGENT: _IDENTITY, Kind.PORTABLE_SKILL: ("description",)}
+_NEEDED = {FileType.AGENT: _IDENTITY, FileType.PORTABLE_SKILL: ("description",)}
 _FALLBACKS = {
     "name": "so its file or folder has to name it",
     "description": "so the model cannot tell when to use it",
@@ -73,23 +73,23 @@ _FALLBACKS = {
 
 
 @cache
-def schema_of(kind: Kind) -> Schema | None:
+def schema_of(kind: FileType) -> Schema | None:
     listed = bundled_schema("catalog.json")["schemas"]
     return next((bundled_schema(entry["url"]) for entry in listed if kind in entry["kinds"]), None)
 
 
 @cache
-def _checker(kind: Kind) -> SchemaChecker:
+def _checker(kind: FileType) -> SchemaChecker:
     return SchemaChecker(schema_of(kind) or {}, load=bundled_schema)
 
 
-def schema_faults(source: Source) -> Iterator[Finding]:
+def schema_errors(source: AgentSource) -> Iterator[Finding]:
     if source.document is None or schema_of(source.kind) is None:
         return
-    is_sample = source.kind is Kind.COMMAND and is_among_illustrations(source.path)
-    if is_sample or is_blank_form(source.path):
+    is_sample = source.kind is FileType.COMMAND and is_in_sample_folder(source.path)
+    if is_sample or is_template(source.path):
         return  # a blank such as `{{TOOLS}}` reads as a mapping
-    data = source.document.data if source.kind in JSON_FILES else _judged_fields(source)
+    data = source.document.data if source.kind in JSON_FILES else _checked_fields(source)
     reported = set()
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
         if problem.path not in reported:
@@ -97,7 +97,7 @@ def schema_faults(source: Source) -> Iterator[Finding]:
             yield from _findings(source, problem)
 
 
-def missing_identity(source: Source) -> Iterator[Finding]:
+def missing_identity(source: AgentSource) -> Iterator[Finding]:
     missing = [key for key in _IDENTITY if not str(source.fields.get(key, "")).strip()]
     if source.kind not in SKILLS | AGENTS or not missing:
         return
@@ -111,16 +111,16 @@ def missing_identity(source: Source) -> Iterator[Finding]:
     yield source.finding(MISSING_FIELD, (missing[-1],), message, severity=severity)
 
 
-def _judged_fields(source: Source) -> dict[str, object]:
+def _checked_fields(source: AgentSource) -> dict[str, object]:
     """Without what other rules report: a missing name or description, or ignored hooks."""
-    judged = {**dict.fromkeys(_IDENTITY, ""), **source.fields}
-    if source.kind is Kind.PLUGIN_AGENT:
+    checked = {**dict.fromkeys(_IDENTITY, ""), **source.fields}
+    if source.kind is FileType.PLUGIN_AGENT:
         for key in NOT_IN_PLUGIN_AGENTS:
-            judged.pop(key, None)
-    return judged
+            checked.pop(key, None)
+    return checked
 
 
-def _findings(source: Source, problem: Problem) -> Iterator[Finding]:
+def _findings(source: AgentSource, problem: Problem) -> Iterator[Finding]:
     notes = problem.schema
     severity = Severity(notes.get("x-severity", Severity.ERROR))
     rule = _RULES_BY_NAME.get(notes.get("x-rule", ""))

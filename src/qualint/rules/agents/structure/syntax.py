@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import LimitError, ParseError, path_label
+from qualint.parsing.frontmatter import (
+    has_misplaced_block,
+    read_frontmatter,
+    read_lenient_frontmatter,
+)
 from qualint.parsing.json import parse_json
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, settings, skill, tree
-from qualint.rules.agents.kinds import (
+from qualint.rules.agents.file_types import (
     AGENTS,
     JSON_FILES,
     OTHER_TOOLS,
     PROMPTS,
     SKILLS,
     STRUCTURE,
-    Kind,
+    FileType,
 )
-from qualint.rules.agents.reading.frontmatter import (
-    has_misplaced_block,
-    read_frontmatter,
-    read_lenient_frontmatter,
-)
-from qualint.rules.agents.source import Source
+from qualint.rules.agents.source import AgentSource
 from qualint.workspace.text import Decoded
 
 UNREADABLE = Rule(
@@ -115,7 +115,7 @@ def wrong_encoding(path: str, decoded: Decoded) -> Finding | None:
     return UNREADABLE.finding(path, line, message, severity=Severity.WARNING)
 
 
-def read_fields(source: Source, *, crlf: bool) -> Finding | None:
+def read_fields(source: AgentSource, *, crlf: bool) -> Finding | None:
     """Give `source` its document and body. An error means that the client gets no fields."""
     try:
         if source.kind in JSON_FILES:
@@ -126,7 +126,7 @@ def read_fields(source: Source, *, crlf: bool) -> Finding | None:
         return _parse_failure(source, error)
 
 
-def repeated_keys(source: Source) -> Iterator[Finding]:
+def repeated_keys(source: AgentSource) -> Iterator[Finding]:
     for repeat in source.document.repeated_keys if source.document else ():
         label = path_label(repeat.path)
         if not str(repeat.path[-1]).startswith(("/", "#", "_", "$comment")):  # comments in JSON
@@ -134,10 +134,10 @@ def repeated_keys(source: Source) -> Iterator[Finding]:
             yield REPEATED_KEY.finding(source.path, repeat.line, message, subject=label)
 
 
-def _read_markdown(source: Source, crlf: bool) -> Finding | None:
-    if source.kind in PROMPTS | {Kind.RULE}:
+def _read_markdown(source: AgentSource, crlf: bool) -> Finding | None:
+    if source.kind in PROMPTS | {FileType.RULE}:
         found = read_frontmatter(source.text, crlf=crlf)
-    elif source.kind in OTHER_TOOLS | {Kind.STRAY}:
+    elif source.kind in OTHER_TOOLS | {FileType.STRAY}:
         found = read_lenient_frontmatter(source.text)
     else:
         return None
@@ -152,7 +152,7 @@ def _read_markdown(source: Source, crlf: bool) -> Finding | None:
     return None
 
 
-def _parse_failure(source: Source, error: ParseError) -> Finding:
+def _parse_failure(source: AgentSource, error: ParseError) -> Finding:
     place = {"line": error.line, "column": error.column}
     rule = BROKEN_JSON if source.kind in JSON_FILES else BROKEN_FRONTMATTER
     if isinstance(error, LimitError):

@@ -1,14 +1,13 @@
 """Item 5.7: the hooks and permissions of `settings.json`."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from qualint.parsing.document import Document, KeyPath
-from qualint.rules.agents.content.tools import parse_permission_rule
+from qualint.parsing.shell import Command, parse_commands
+from qualint.rules.agents.extract.fields import parse_permission_rule
 from qualint.rules.team.item import Fault
-from qualint.rules.team.procedures.shell import commands_in
 from qualint.rules.team.profile import SettingsPolicy
 from qualint.rules.team.reading.team import Team
 from qualint.wording import listed, squeezed
@@ -17,9 +16,6 @@ _ASSIGNMENT = re.compile(r"^[A-Za-z_]\w*=")
 _RELATIVE = re.compile(r"\..*/.*|[A-Za-z].*\.(?:sh|py|js)|[A-Za-z][^/]*/.*\.[A-Za-z][A-Za-z0-9]*")
 _LONGEST_PATH = 500
 _PROJECT = re.compile(r"\$\{?CLAUDE_PROJECT_DIR\b")
-_BEFORE_PROGRAM = frozenset(
-    {"if", "then", "elif", "else", "do", "while", "until", "!", "{", "exec", "env", "xargs", "time"}
-)
 
 
 def settings_faults(team: Team, settings: Document) -> Iterator[Fault]:
@@ -50,23 +46,18 @@ def hook_handlers(
 
 def _hooks(data: dict[str, Any], policy: SettingsPolicy) -> Iterator[tuple[KeyPath, str]]:
     for key, handler in hook_handlers(data.get("hooks")):
-        commands = commands_in(handler["command"], handler.get("args"))
-        for program in sorted({_program(words) for words in commands} & {*policy.banned_programs}):
+        commands = parse_commands(handler["command"], handler.get("args"))
+        for program in sorted({each.program for each in commands} & {*policy.banned_programs}):
             yield key, f"The `{key[1]}` hook runs `{program}`, which may not be installed."
         if paths := _relative_paths(commands):
             shown = listed([f"`{path}`" for path in paths])
             yield key, f"The `{key[1]}` hook depends on the working directory: {shown}."
 
 
-def _program(words: list[str]) -> str:
-    rest = (w for w in words if w not in _BEFORE_PROGRAM and not _ASSIGNMENT.match(w))
-    return posixpath.basename(next(rest, "")).removesuffix(".exe")
-
-
-def _relative_paths(commands: list[list[str]]) -> list[str]:
+def _relative_paths(commands: list[Command]) -> list[str]:
     """Those that are used before the command changes to the project's folder."""
     paths = []
-    for words in commands:
+    for words in ([*command.words, *command.redirects] for command in commands):
         if words[0] == "cd" and any(map(_PROJECT.match, words[1:])):
             break
         values = (_ASSIGNMENT.sub("", word)[:_LONGEST_PATH] for word in words)

@@ -7,7 +7,7 @@ from qualint.errors import UnreadableFileError
 from qualint.parsing.document import Document, ParseError
 from qualint.parsing.json import parse_json
 from qualint.rules.agents.layout import SKILL_FILE
-from qualint.rules.agents.places import is_readme, walk
+from qualint.rules.agents.locations import is_readme, walk
 from qualint.rules.team.profile import Profile
 from qualint.rules.team.reading.design_log import DesignLog, find_design_log
 from qualint.rules.team.reading.page import MAX_PAGE_BYTES, Page

@@ -12,13 +12,14 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from qualint.rules.agents.facts import Cue, Form, Mention
-from qualint.rules.agents.kinds import IMPORTERS, OTHER_TOOLS, SKILLS
-from qualint.rules.agents.places import is_explicitly_relative
-from qualint.rules.agents.reading.sentences import Sentences, is_placeholder
-from qualint.rules.agents.reading.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import words
+from qualint.parsing.markdown import CODE_MASK
+from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
+from qualint.rules.agents.extract.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.file_types import IMPORTERS, OTHER_TOOLS, SKILLS
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.locations import is_explicitly_relative
+from qualint.rules.agents.source import AgentSource
 
 if TYPE_CHECKING:
     from qualint.parsing.markdown import Block, Link, Markdown
@@ -50,16 +51,44 @@ _LINE_SUFFIX = re.compile(r":L?\d[\d,:-]*+$")
 _EXPLICIT_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{#([\w-]++)\}""")
 _OUTPUT = re.compile(r"\b(?:outputs?|generated|deliverables?)\b", re.IGNORECASE)
 _BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
+_WORD = re.compile(r"""[^\s`'"(),;|#?!=→，。、；：（）「」—]++""")
+_END_IN_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]")  # Chinese may follow without a space
 _LONGEST_PATH = 1000
 
 
-def find_mentions(source: Source) -> list[Mention]:
+def find_mentions(source: AgentSource) -> list[Mention]:
     found = [*_links(source), *_imports(source)]
     if source.kind not in OTHER_TOOLS:
         found += _code_paths(source)
     if source.kind in SKILLS:
         found += _bare_names(source, {mention.target for mention in found})
     return [mention for mention in found if _is_definite(mention.target)]
+
+
+def paths_in(block: "Block") -> Iterator[Mention]:
+    """Every definite relative path in a block: link targets, and words that contain a `/`.
+
+    In running text, a word also needs a file extension or a final `/`.
+    """
+    sentences = Sentences(block)
+    for link in block.links:
+        if (mention := _link(link)) and mention.target and _is_definite(mention.target):
+            yield replace(mention, intent=sentences.intent(link.start))
+    for word in _WORD.finditer(block.text) if "/" in block.text else ():
+        at, in_code = word.start(), block.prose[word.start()] == CODE_MASK
+        path = _path_in_word(word[0], in_code)
+        if path and not _is_in_link(block, at):
+            form = MentionForm.CODE if in_code else MentionForm.TEXT
+            yield Mention(form, path, *block.position(at), sentences.intent(at))
+
+
+def _path_in_word(word: str, in_code: bool) -> str | None:
+    if not in_code and not word.endswith(("...", "/*", "-*")):
+        word = _END_IN_PROSE.split(word, maxsplit=1)[0].lstrip("*_").rstrip(".:*_")
+    path = _LINE_SUFFIX.sub("", word[: _LONGEST_PATH + 1]).partition("::")[0]
+    is_marked = in_code or path.endswith("/") or _EXTENSION.search(path)
+    is_path = "/" in path and is_marked and not _ELSEWHERE.match(path) and _is_definite(path)
+    return path if is_path else None
 
 
 def find_anchors(markdown: "Markdown") -> tuple[str, ...]:
@@ -79,7 +108,7 @@ def _is_definite(target: str) -> bool:
     return len(target) <= _LONGEST_PATH and not is_placeholder(split_variable(target)[1])
 
 
-def _links(source: Source) -> Iterator[Mention]:
+def _links(source: AgentSource) -> Iterator[Mention]:
     if not _LOCAL_LINK.search(source.body):
         return
     yield from _inline_links(source)
@@ -89,25 +118,25 @@ def _links(source: Source) -> Iterator[Mention]:
             yield mention
 
 
-def _inline_links(source: Source) -> Iterator[Mention]:
+def _inline_links(source: AgentSource) -> Iterator[Mention]:
     on_output = _lines_on_output(source)
     for block in source.prose:
         sentences = Sentences(block)
         for link in block.links:
-            if (mention := _link(link)) and not sentences.excuses(link.start):
-                yield replace(mention, cue=_link_cue(link, sentences, link.line in on_output))
+            if (mention := _link(link)) and not sentences.is_example(link.start):
+                yield replace(mention, intent=_link_intent(link, sentences, link.line in on_output))
 
 
-def _link_cue(link: "Link", sentences: Sentences, is_on_output: bool) -> Cue:
+def _link_intent(link: "Link", sentences: Sentences, is_on_output: bool) -> Intent:
     """`WRITE` for a page that the model is to write, and `EXAMPLE` for a link within one."""
     if sentences.is_saved_to(link.start):
-        return Cue.WRITE
+        return Intent.WRITE
     is_ours = link.target.removeprefix("./").startswith((*_PREFIXES, "$"))
-    is_shown = is_on_output and not is_ours and sentences.cue(link.start) is not Cue.READ
-    return Cue.EXAMPLE if is_shown or sentences.is_quoted(link.start) else Cue.NONE
+    is_shown = is_on_output and not is_ours and sentences.intent(link.start) is not Intent.READ
+    return Intent.EXAMPLE if is_shown or sentences.is_quoted(link.start) else Intent.NONE
 
 
-def _lines_on_output(source: Source) -> set[int]:
+def _lines_on_output(source: AgentSource) -> set[int]:
     """Those under a heading that has a blank to fill in, or a subheading that speaks of output."""
     sections = (
         heading
@@ -125,10 +154,10 @@ def _link(link: "Link") -> Mention | None:
     if _ELSEWHERE.match(address) or not (is_file or (anchor and not address)):
         return None
     anchor = "" if is_placeholder(anchor) else unquote(anchor)
-    return Mention(Form.LINK, target, link.line, link.column, anchor=anchor)
+    return Mention(MentionForm.LINK, target, link.line, link.column, anchor=anchor)
 
 
-def _code_paths(source: Source) -> Iterator[Mention]:
+def _code_paths(source: AgentSource) -> Iterator[Mention]:
     if not _CODE_PATH.search(source.body):
         return
     for block in source.prose:
@@ -137,9 +166,9 @@ def _code_paths(source: Source) -> Iterator[Mention]:
         explains = any(_VARIABLE.fullmatch(span.text) for span in block.code_spans)
         for span in block.code_spans:
             if (path := _code_path(span.text)) and not _is_in_link(block, span.start):
-                cue = sentences.cue(span.start)
-                cue = Cue.EXAMPLE if explains and cue is Cue.NONE else cue
-                yield Mention(Form.CODE, path, span.line, span.column, cue)
+                intent = sentences.intent(span.start)
+                intent = Intent.EXAMPLE if explains and intent is Intent.NONE else intent
+                yield Mention(MentionForm.CODE, path, span.line, span.column, intent)
 
 
 def _code_path(code: str) -> str | None:
@@ -157,20 +186,20 @@ def _is_in_link(block: "Block", offset: int) -> bool:
     return before > 0 and offset < block.links[before - 1].end
 
 
-def _imports(source: Source) -> Iterator[Mention]:
+def _imports(source: AgentSource) -> Iterator[Mention]:
     if not any(_imported(found[1], source) for found in _IMPORT.finditer(source.body)):
         return
     for block in source.prose:
         sentences = Sentences(block)
         # From a memory or rule file, the client imports an example like anything else.
-        excuses = sentences.is_optional if source.kind in IMPORTERS else sentences.excuses
+        is_example = sentences.is_optional if source.kind in IMPORTERS else sentences.is_example
         for found in _IMPORT.finditer(block.prose):
             if target := _imported(found[1], source):
-                cue = Cue.EXAMPLE if excuses(found.start()) else Cue.NONE
-                yield Mention(Form.IMPORT, target, *block.position(found.start()), cue)
+                intent = Intent.EXAMPLE if is_example(found.start()) else Intent.NONE
+                yield Mention(MentionForm.IMPORT, target, *block.position(found.start()), intent)
 
 
-def _imported(written: str, source: Source) -> str | None:
+def _imported(written: str, source: AgentSource) -> str | None:
     path = re.split(r"[#，。、；：）]|\]\(", written.replace("\\ ", " "), maxsplit=1)[0]
     path = path.rstrip(".,:;!?)*_\"'")
     if path.startswith(("/", "~", "@")) or "://" in path:
@@ -181,10 +210,10 @@ def _imported(written: str, source: Source) -> str | None:
     return path if is_file and source.kind in IMPORTERS else None
 
 
-def _bare_names(source: Source, seen: set[str]) -> Iterator[Mention]:
+def _bare_names(source: AgentSource, seen: set[str]) -> Iterator[Mention]:
     """The first use of each name. Fences count too: they list the skill's files."""
     for number, line in enumerate(source.body.split("\n"), source.body_line):
         for found in _BARE_NAME.finditer(line) if ".md" in line else ():
             if found[0] not in seen:
                 seen.add(found[0])
-                yield Mention(Form.BARE, found[0], number, found.start() + 1)
+                yield Mention(MentionForm.BARE, found[0], number, found.start() + 1)

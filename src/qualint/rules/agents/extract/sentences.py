@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from qualint.rules.agents.facts import Cue
+from qualint.rules.agents.facts import Intent
 
 if TYPE_CHECKING:
     from qualint.parsing.markdown import Block
@@ -53,7 +53,7 @@ _PLACEHOLDER = re.compile(
     | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/""",
     re.VERBOSE,
 )
-_CUES = {"write": Cue.WRITE, "read": Cue.READ}
+_INTENTS = {"write": Intent.WRITE, "read": Intent.READ}
 
 
 def is_placeholder(text: str) -> bool:
@@ -88,16 +88,20 @@ class _Sentence:
         self.names_another = _NAMES_ANOTHER.search(prose, start, end) is not None
         self.is_optional = conditional or "optional" in kinds
         self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
-        self._cues = [(at, _CUES[kind]) for at, kind in signs if kind in _CUES]
+        self._verbs = [(at, _INTENTS[kind]) for at, kind in signs if kind in _INTENTS]
 
-    def cue(self, offset: int) -> Cue:
-        before = bisect_left(self._cues, offset, key=lambda cue: cue[0])
+    def intent(self, offset: int) -> Intent:
+        before = bisect_left(self._verbs, offset, key=lambda intent: intent[0])
         if not before:
-            return Cue.NONE
-        at, cue = self._cues[before - 1]
-        return cue if cue is Cue.WRITE or _directs_to(self._prose, at, offset) else Cue.NONE
+            return Intent.NONE
+        at, intent = self._verbs[before - 1]
+        return (
+            intent
+            if intent is Intent.WRITE or _directs_to(self._prose, at, offset)
+            else Intent.NONE
+        )
 
-    def excuses(self, offset: int) -> bool:
+    def is_example(self, offset: int) -> bool:
         return self.is_optional or self._example_from < offset
 
 
@@ -108,19 +112,19 @@ class Sentences:
         self._block = block
         self._read: dict[int, _Sentence] = {}
 
-    def cue(self, offset: int) -> Cue:
+    def intent(self, offset: int) -> Intent:
         """The last verb before this place. An output stays one, even in an example."""
         sentence = self._at(offset)
-        cue = sentence.cue(offset)
-        if cue is Cue.READ and (sentence.names_another or self.is_quoted(offset)):
-            cue = Cue.NONE
-        is_imagined = cue is Cue.NONE and sentence.is_hypothetical
-        is_example = cue is not Cue.WRITE and (is_imagined or sentence.excuses(offset))
-        return Cue.EXAMPLE if is_example else cue
+        intent = sentence.intent(offset)
+        if intent is Intent.READ and (sentence.names_another or self.is_quoted(offset)):
+            intent = Intent.NONE
+        is_imagined = intent is Intent.NONE and sentence.is_hypothetical
+        is_example = intent is not Intent.WRITE and (is_imagined or sentence.is_example(offset))
+        return Intent.EXAMPLE if is_example else intent
 
-    def excuses(self, offset: int) -> bool:
+    def is_example(self, offset: int) -> bool:
         """Whether what stands here is an example, or optional."""
-        return self._at(offset).excuses(offset)
+        return self._at(offset).is_example(offset)
 
     def is_optional(self, offset: int) -> bool:
         return self._at(offset).is_optional
@@ -135,7 +139,7 @@ class Sentences:
         return bisect_right(self._quote_marks, offset) % 2 == 1 or _is_quotation(self._block)
 
     @cached_property
-    def tells_of_the_past(self) -> bool:
+    def describes_removal(self) -> bool:
         """Whether any of them speaks of something that was removed or renamed."""
         return _PAST.search(self._prose) is not None
 

@@ -7,7 +7,7 @@ CONTENT = "agents.content"
 REFERENCES = "agents.references"
 
 
-class Kind(StrEnum):
+class FileType(StrEnum):
     """The values are the `kinds` of `schemas/catalog.json`."""
 
     SKILL = "skill"  # in a place where Claude Code looks
@@ -34,11 +34,18 @@ class Kind(StrEnum):
         return self.removeprefix("plugin-").removeprefix("portable-")
 
 
-SKILLS = frozenset({Kind.SKILL, Kind.PORTABLE_SKILL})
-AGENTS = frozenset({Kind.AGENT, Kind.PLUGIN_AGENT})
-PROMPTS = SKILLS | AGENTS | {Kind.COMMAND}
-OTHER_TOOLS = frozenset({Kind.CURSOR_RULE, Kind.COPILOT})
-IMPORTERS = frozenset({Kind.MEMORY, Kind.RULE})
+SKILLS = frozenset({FileType.SKILL, FileType.PORTABLE_SKILL})
+AGENTS = frozenset({FileType.AGENT, FileType.PLUGIN_AGENT})
+PROMPTS = SKILLS | AGENTS | {FileType.COMMAND}
+OTHER_TOOLS = frozenset({FileType.CURSOR_RULE, FileType.COPILOT})
+IMPORTERS = frozenset({FileType.MEMORY, FileType.RULE})
 JSON_FILES = frozenset(
-    {Kind.SETTINGS, Kind.HOOKS, Kind.MCP, Kind.PLUGIN_MCP, Kind.PLUGIN, Kind.MARKETPLACE}
+    {
+        FileType.SETTINGS,
+        FileType.HOOKS,
+        FileType.MCP,
+        FileType.PLUGIN_MCP,
+        FileType.PLUGIN,
+        FileType.MARKETPLACE,
+    }
 )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from qualint.parsing.document import KeyPath
-from qualint.rules.agents.facts import NameUse, Wanted
-from qualint.rules.agents.kinds import AGENTS, JSON_FILES, OTHER_TOOLS, PROMPTS, Kind
-from qualint.rules.agents.reading.fields import entries, permission_rules
-from qualint.rules.agents.reading.sentences import Sentences, is_placeholder
-from qualint.rules.agents.source import Source
-from qualint.rules.agents.vocabulary import words
+from qualint.rules.agents.extract.fields import entries, permission_rules
+from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
+from qualint.rules.agents.facts import NameKind, NameUse
+from qualint.rules.agents.file_types import AGENTS, JSON_FILES, OTHER_TOOLS, PROMPTS, FileType
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.source import AgentSource
 
 _SUBAGENT_TYPE = re.compile(
     r"""subagent_type["'`*]*+[ \t]*+[:=](?!=)(?:\*\*|`(?=\s))?[ \t]*+
@@ -25,7 +25,7 @@ _SLASH_COMMAND = re.compile(
     rf"""/(?<![^\s`("'*|]/)(?P<name>[\w-]++:{_CALLED})(?!\.?(?:[<{{\[$/]|\*(?!\*)))"""
 )
 _NAME = re.compile(r"\w[\w :.-]{0,200}(?<![:-])")
-_STAND_IN = re.compile(
+_PLACEHOLDER_WORDS = re.compile(
     r"(?:^|:)(?:(?:sub)?agent|skill|command)[-_](?:name|type)$|^subagent$|(?:^|[-_:])(?:NAME|X)$"
 )
 # "Do not call it with `subagent_type: x`" shows a call that is known to fail.
@@ -45,7 +45,7 @@ _ONLY_OPENS = re.compile(r"^\s*+(?:```|$)|\($")  # such a line may stand between
 _NOT_NAMES = words("string str name type agent none null the a an one any optional required use")
 
 
-def find_name_uses(source: Source) -> list[NameUse]:
+def find_name_uses(source: AgentSource) -> list[NameUse]:
     found = [*_in_fields(source)]
     if source.kind not in JSON_FILES | OTHER_TOOLS:
         found += _in_body(source)
@@ -53,23 +53,25 @@ def find_name_uses(source: Source) -> list[NameUse]:
 
 
 def _is_definite(name: str) -> bool:
-    return bool(_NAME.fullmatch(name)) and not (is_placeholder(name) or _STAND_IN.search(name))
+    return bool(_NAME.fullmatch(name)) and not (
+        is_placeholder(name) or _PLACEHOLDER_WORDS.search(name)
+    )
 
 
-def _in_fields(source: Source) -> Iterator[NameUse]:
-    def use(wanted: Wanted, name: str, at: KeyPath) -> NameUse:
+def _in_fields(source: AgentSource) -> Iterator[NameUse]:
+    def use(wanted: NameKind, name: str, at: KeyPath) -> NameUse:
         return NameUse(wanted, name, *source.position(at))
 
     if source.kind in AGENTS:
-        yield from (use(Wanted.PRELOAD, name, at) for at, name in entries(source, "skills"))
-    elif source.kind in PROMPTS | {Kind.SETTINGS}:
-        yield use(Wanted.AGENT, source.text_field("agent"), ("agent",))
+        yield from (use(NameKind.PRELOAD, name, at) for at, name in entries(source, "skills"))
+    elif source.kind in PROMPTS | {FileType.SETTINGS}:
+        yield use(NameKind.AGENT, source.text_field("agent"), ("agent",))
     for at, rule in permission_rules(source):
         if call := _SKILL_CALL.fullmatch(rule):
-            yield use(Wanted.SKILL, call["name"], at)
+            yield use(NameKind.SKILL, call["name"], at)
 
 
-def _in_body(source: Source) -> Iterator[NameUse]:
+def _in_body(source: AgentSource) -> Iterator[NameUse]:
     patterns = (_SUBAGENT_TYPE, _SKILL_CALL, _SLASH_COMMAND)
     if not any(pattern.search(source.body) for pattern in patterns):
         return
@@ -78,20 +80,20 @@ def _in_body(source: Source) -> Iterator[NameUse]:
         for wanted, name, at in _in_prose(block.text):
             is_warned_of = _WARNED_OF.search(block.text, max(at - _WARNING_REACH, 0), at)
             is_wrong = _MARKED_WRONG.search(block.sentence_at(at).text[:_WARNING_REACH])
-            may_be_gone = sentences.tells_of_the_past or _IF_IT_EXISTS.match(block.text, at)
+            may_be_gone = sentences.describes_removal or _IF_IT_EXISTS.match(block.text, at)
             if not (is_warned_of or is_wrong or may_be_gone):
                 yield NameUse(wanted, name, *block.position(at))
     yield from _in_code_blocks(source)
 
 
-def _in_code_blocks(source: Source) -> Iterator[NameUse]:
+def _in_code_blocks(source: AgentSource) -> Iterator[NameUse]:
     """Fenced or indented. Only `subagent_type` counts there."""
     prose = {n for block in source.prose for n in range(block.line, block.end_line + 1)}
     above = ""
     for number, line in enumerate(source.body.split("\n"), source.body_line):
         if "subagent_type" in line and number not in prose and not _is_marked_wrong(line, above):
             for name, at in _subagent_types(line):
-                yield NameUse(Wanted.AGENT, name, number, at + 1, is_in_code=True)
+                yield NameUse(NameKind.AGENT, name, number, at + 1, is_in_code=True)
         if not _ONLY_OPENS.search(line):
             above = line
 
@@ -103,9 +105,12 @@ def _is_marked_wrong(line: str, above: str) -> bool:
     )
 
 
-def _in_prose(text: str) -> Iterator[tuple[Wanted, str, int]]:
-    yield from ((Wanted.AGENT, name, at) for name, at in _subagent_types(text))
-    for wanted, pattern in ((Wanted.SKILL, _SKILL_CALL), (Wanted.SLASH_COMMAND, _SLASH_COMMAND)):
+def _in_prose(text: str) -> Iterator[tuple[NameKind, str, int]]:
+    yield from ((NameKind.AGENT, name, at) for name, at in _subagent_types(text))
+    for wanted, pattern in (
+        (NameKind.SKILL, _SKILL_CALL),
+        (NameKind.SLASH_COMMAND, _SLASH_COMMAND),
+    ):
         for found in pattern.finditer(text):
             yield wanted, found["name"].removesuffix(":"), found.start()
 

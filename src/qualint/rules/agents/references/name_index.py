@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from qualint.rules.agents.kinds import AGENTS, Kind
-from qualint.rules.agents.layout import AgentFile, Layout, Member, Tree, join
-from qualint.rules.agents.vocabulary import folded
+from qualint.rules.agents.file_types import AGENTS, FileType
+from qualint.rules.agents.known_names import folded
+from qualint.rules.agents.layout import AgentFile, AgentLayout, Member, Tree, join
 
 
 @dataclass
@@ -26,8 +26,8 @@ class Names:
         return list(self.agents.values() if is_agent else self.skills)
 
 
-class Directory:
-    def __init__(self, layout: Layout) -> None:
+class NameIndex:
+    def __init__(self, layout: AgentLayout) -> None:
         self._layout = layout
         self._names: dict[Tree, Names] = {}
 
@@ -86,12 +86,12 @@ class Directory:
         facts = self._layout.facts_of(member.path)
         if member.kind in AGENTS:
             folders, colon, stem = member.label.rpartition(":")
-            prefix = folders + colon if member.kind is Kind.PLUGIN_AGENT else ""
+            prefix = folders + colon if member.kind is FileType.PLUGIN_AGENT else ""
             name = prefix + (facts.name or stem)
             names.agents[folded(name)] = names.agent_files[folded(stem)] = name
             if facts.is_unread:
                 names.agents[folded(prefix + stem)] = prefix + stem
-        elif member.kind is not Kind.RULE:
+        elif member.kind is not FileType.RULE:
             names.skills[member.label] = names.skills[facts.name or member.label] = member.path
 
     def _other_commands(self, plugin: Tree) -> Iterator[str]:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from qualint.model import Finding
 from qualint.rules.agents.discovery import discover
 from qualint.rules.agents.facts import Facts
-from qualint.rules.agents.kinds import CONTENT, REFERENCES, STRUCTURE, Kind
-from qualint.rules.agents.layout import Layout
+from qualint.rules.agents.file_types import CONTENT, REFERENCES, STRUCTURE, FileType
+from qualint.rules.agents.layout import AgentLayout
 from qualint.rules.agents.references import calls, imports, links, manifests, paths, scripts
-from qualint.rules.agents.references.targets import Dead, settled
+from qualint.rules.agents.references.targets import MissingTarget, reportable
 from qualint.rules.agents.structure import placement
 from qualint.rules.agents.structure.syntax import UNREADABLE
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
@@ -24,12 +24,12 @@ _WORKER_BYTES = 8 * MEBIBYTE  # agent files are far quicker to check than code
 
 
 class _Options(Struct, frozen=True):
-    kind: Kind
+    kind: FileType
     known: AgentSettings
     is_excluded: bool  # an excluded file is not judged, but others may still call it by name
 
 
-def audit(run: Run, marked: Sequence[str]) -> Iterator[Result]:
+def check_agent_files(run: Run, marked: Sequence[str]) -> Iterator[Result]:
     layout = discover(run.repository, marked, partial(_read, run))
     for result in _across_files(run, layout):
         if not (isinstance(result, Finding) and run.repository.is_excluded(result.path)):
@@ -41,7 +41,7 @@ def audit(run: Run, marked: Sequence[str]) -> Iterator[Result]:
         yield from policy_results(run, layout)
 
 
-def _across_files(run: Run, layout: Layout) -> Iterator[Result]:
+def _across_files(run: Run, layout: AgentLayout) -> Iterator[Result]:
     for rule in (
         placement.repeated_agents,
         placement.stray_files,
@@ -50,39 +50,39 @@ def _across_files(run: Run, layout: Layout) -> Iterator[Result]:
         yield from guarded(STRUCTURE, ".", partial(rule, layout))
     if run.wants(REFERENCES):
         found = _references(run, layout)
-        yield from guarded(REFERENCES, ".", partial(settled, found, run.repository, run.scope))
+        yield from guarded(REFERENCES, ".", partial(reportable, found, run.repository, run.scope))
 
 
-def _references(run: Run, layout: Layout) -> Iterator[Finding | Dead]:
+def _references(run: Run, layout: AgentLayout) -> Iterator[Finding | MissingTarget]:
     yield from links.dead_links(layout)
     yield from links.dead_anchors(layout, lambda pages: run.analyze(_ANCHORS, pages, None))
     yield from links.names_in_other_case(layout)
-    yield from paths.deleted_neighbours(layout, run.scope)
+    yield from paths.deleted_siblings(layout, run.scope)
     yield from paths.dead_paths(layout)
     yield from imports.dead_imports(layout)
     yield from imports.import_chains(layout)
-    yield from scripts.script_faults(layout)
+    yield from scripts.script_problems(layout)
     yield from manifests.missing_components(layout)
     yield from manifests.dangling_symlinks(layout)
-    yield from calls.name_faults(layout, run.settings.agents, run.scope)
+    yield from calls.unresolved_names(layout, run.settings.agents, run.scope)
 
 
-def _examined(layout: Layout) -> Iterator[Examined]:
+def _examined(layout: AgentLayout) -> Iterator[Examined]:
     is_excluded = layout.repository.is_excluded
     files = [path for path in layout.files if not is_excluded(path)]
-    judged = [path for path in files if layout.files[path].kind is not Kind.SUPPORTING]
+    checked = [path for path in files if layout.files[path].kind is not FileType.SUPPORTING]
     strays = {stray.path for stray in layout.strays if not is_excluded(stray.path)}
-    yield Examined(STRUCTURE, sorted({*judged, *strays}))
-    yield Examined(CONTENT, judged)
+    yield Examined(STRUCTURE, sorted({*checked, *strays}))
+    yield Examined(CONTENT, checked)
     yield Examined(REFERENCES, files)
 
 
-def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
+def _read(run: Run, kind: FileType, files: Sequence[str]) -> Mapping[str, Facts]:
     known = replace(run.settings.agents, policies=())
     facts: dict[str, Facts] = {}
     for is_excluded in (False, True):
         group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
-        unreadable = None if is_excluded or kind is Kind.STRAY else UNREADABLE
+        unreadable = None if is_excluded or kind is FileType.STRAY else UNREADABLE
         analyzer = Analyzer(
             f"agents.{kind}", "agents", _analyze, Facts, unreadable, worker_bytes=_WORKER_BYTES
         )
@@ -91,7 +91,7 @@ def _read(run: Run, kind: Kind, files: Sequence[str]) -> Mapping[str, Facts]:
 
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
-    from qualint.rules.agents.analysis import analyze_file
+    from qualint.rules.agents.file_checks import analyze_file
 
     analysis = analyze_file(path, data, options.kind, options.known)
     return Analysis(facts=analysis.facts) if options.is_excluded else analysis
@@ -99,8 +99,8 @@ def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
 
 def _anchors(_path: str, data: bytes, _options: None) -> Analysis[tuple[str, ...]]:
     from qualint.parsing.markdown import parse_markdown
-    from qualint.rules.agents.analysis import MAX_BODY_CHARACTERS
-    from qualint.rules.agents.reading.mentions import find_anchors
+    from qualint.rules.agents.extract.path_mentions import find_anchors
+    from qualint.rules.agents.file_checks import MAX_BODY_CHARACTERS
 
     text = decode(data).text
     is_readable = len(text) <= MAX_BODY_CHARACTERS

@@ -8,26 +8,26 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from qualint.parsing.document import KeyPath
-from qualint.rules.agents.kinds import PROMPTS, SKILLS, Kind
-from qualint.rules.agents.source import Source, mapping, sequence
+from qualint.rules.agents.file_types import PROMPTS, SKILLS, FileType
+from qualint.rules.agents.source import AgentSource, mapping, sequence
 
 _DELIMITER = re.compile(r"[(),\s]")
 
 
-class Part(NamedTuple):
+class Table(NamedTuple):
     """A mapping, and where it is in the document."""
 
     at: KeyPath
     fields: dict[str, Any]
 
-    def child(self, key: str) -> "Part":
-        return Part((*self.at, key), mapping(self.fields.get(key)))
+    def child(self, key: str) -> "Table":
+        return Table((*self.at, key), mapping(self.fields.get(key)))
 
-    def children(self, key: str) -> Iterator["Part"]:
+    def children(self, key: str) -> Iterator["Table"]:
         """The mappings in the list under this key."""
         for index, item in enumerate(sequence(self.fields.get(key))):
             if isinstance(item, dict):
-                yield Part((*self.at, key, index), item)
+                yield Table((*self.at, key, index), item)
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
@@ -43,11 +43,11 @@ class Part(NamedTuple):
                 yield (*self.at, key, index), item
 
 
-def top(source: Source) -> Part:
-    return Part((), source.fields)
+def top(source: AgentSource) -> Table:
+    return Table((), source.fields)
 
 
-def entries(source: Source, key: str) -> Iterator[tuple[KeyPath, str]]:
+def entries(source: AgentSource, key: str) -> Iterator[tuple[KeyPath, str]]:
     """The entries of a list, or of text with commas or spaces between them."""
     for at, text in top(source).texts(key):
         # The repair of a broken block turns `[Read, Grep]` into text.
@@ -70,62 +70,81 @@ def split_entries(text: str) -> Iterator[str]:
         yield text[start:]
 
 
-def permission_rules(source: Source) -> Iterator[tuple[KeyPath, str]]:
-    if source.kind is Kind.SETTINGS:
+class PermissionRule(NamedTuple):
+    tool: str
+    pattern: str | None  # what the parentheses hold
+
+
+def parse_permission_rule(text: str) -> PermissionRule | None:
+    """None if its parentheses are out of place. Those inside the pattern are literal."""
+    tool, opening, rest = text.strip().partition("(")
+    if not tool or ")" in tool or (opening and not rest.endswith(")")):
+        return None
+    return PermissionRule(tool, rest[:-1] if opening else None)
+
+
+def permission_rules(source: AgentSource) -> Iterator[tuple[KeyPath, str]]:
+    if source.kind is FileType.SETTINGS:
         permissions = top(source).child("permissions")
         for key in ("allow", "ask", "deny"):
             if isinstance(permissions.fields.get(key), list):
                 yield from permissions.texts(key)
-    elif source.kind in SKILLS | {Kind.COMMAND}:
+    elif source.kind in SKILLS | {FileType.COMMAND}:
         yield from entries(source, "allowed-tools")
         yield from entries(source, "disallowed-tools")
 
 
-def manifests(source: Source) -> list[Part]:
+def manifests(source: AgentSource) -> list[Table]:
     """The whole of a plugin.json, or a marketplace's entries."""
-    if source.kind is Kind.MARKETPLACE:
+    if source.kind is FileType.MARKETPLACE:
         return list(top(source).children("plugins"))
-    return [top(source)] if source.kind is Kind.PLUGIN else []
+    return [top(source)] if source.kind is FileType.PLUGIN else []
 
 
-def hook_tables(source: Source) -> Iterator[Part]:
+def hook_tables(source: AgentSource) -> Iterator[Table]:
     """Each mapping from events to groups. A plugin's agent has none that the client reads."""
-    if source.kind in (PROMPTS - {Kind.PLUGIN_AGENT}) | {Kind.SETTINGS, Kind.HOOKS}:
+    if source.kind in (PROMPTS - {FileType.PLUGIN_AGENT}) | {FileType.SETTINGS, FileType.HOOKS}:
         yield top(source).child("hooks")
     for manifest in manifests(source):
         yield from inline(manifest, "hooks")
 
 
-def handlers(table: Part) -> Iterator[Part]:
+def handlers(table: Table) -> Iterator[Table]:
+    """The handlers in a mapping from events to lists, whether or not they are in groups."""
     for event in table.fields:
-        for group in table.children(event):
-            yield from group.children("hooks")
+        for entry in table.children(event):
+            yield from entry.children("hooks") if "hooks" in entry.fields else [entry]
 
 
-def server_tables(source: Source) -> Iterator[Part]:
+def settings_handlers(settings: object) -> Iterator[Table]:
+    """The hook handlers in the data of a settings file. `at[1]` is the event of each."""
+    return handlers(Table((), mapping(settings)).child("hooks"))
+
+
+def server_tables(source: AgentSource) -> Iterator[Table]:
     """Each mapping from names to MCP servers."""
-    if source.kind in (Kind.MCP, Kind.PLUGIN_MCP):
-        is_bare = source.kind is Kind.PLUGIN_MCP and "mcpServers" not in source.fields
+    if source.kind in (FileType.MCP, FileType.PLUGIN_MCP):
+        is_bare = source.kind is FileType.PLUGIN_MCP and "mcpServers" not in source.fields
         yield top(source) if is_bare else top(source).child("mcpServers")
     for manifest in manifests(source):
         yield from inline(manifest, "mcpServers")
 
 
-def servers(table: Part) -> Iterator[Part]:
+def servers(table: Table) -> Iterator[Table]:
     return map(table.child, table.fields)
 
 
-def inline(manifest: Part, key: str) -> Iterator[Part]:
+def inline(manifest: Table, key: str) -> Iterator[Table]:
     """What a manifest defines in place, less the wrapper that a file of its own would have."""
     for part in (manifest.child(key), *manifest.children(key)):
         yield part.child(key) if key in part.fields else part
 
 
-def commands(source: Source) -> Iterator[Part]:
+def commands(source: AgentSource) -> Iterator[Table]:
     """Whatever has a `command` to run: hook handlers, the status line and MCP servers."""
     for table in hook_tables(source):
         yield from handlers(table)
     for table in server_tables(source):
         yield from servers(table)
-    if source.kind is Kind.SETTINGS:
+    if source.kind is FileType.SETTINGS:
         yield top(source).child("statusLine")

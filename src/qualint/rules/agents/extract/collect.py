@@ -3,28 +3,30 @@
 import posixpath
 from collections.abc import Iterator
 
-from qualint.rules.agents.facts import Facts, Form, ListedPath, Manifest, Script
-from qualint.rules.agents.kinds import JSON_FILES, PROMPTS, Kind
-from qualint.rules.agents.reading import fields
-from qualint.rules.agents.reading.fields import Part
-from qualint.rules.agents.reading.mentions import find_anchors, find_mentions
-from qualint.rules.agents.reading.name_uses import find_name_uses
-from qualint.rules.agents.reading.shell import script_of, scripts_of_command
-from qualint.rules.agents.source import Source, sequence
-from qualint.rules.agents.vocabulary import words
+from qualint.parsing.shell import Command, parse_commands
+from qualint.rules.agents.extract import fields
+from qualint.rules.agents.extract.fields import Table
+from qualint.rules.agents.extract.name_uses import find_name_uses
+from qualint.rules.agents.extract.path_mentions import find_anchors, find_mentions
+from qualint.rules.agents.facts import Facts, ListedPath, Manifest, MentionForm, Script
+from qualint.rules.agents.file_types import JSON_FILES, PROMPTS, FileType
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.source import AgentSource, sequence
 
 _PATH_FIELDS = (
     *("skills", "commands", "agents", "outputStyles", "workflows"),
     *("hooks", "mcpServers", "lspServers"),
 )
+# With one of these, a script may be optional, be in another folder, or be made executable first.
+_GUARDS = words("test [ [[ cd pushd || if << <<- chmod")
 _TRUE = words("true yes on 1")
 
 
-def gather_facts(source: Source) -> Facts:
-    if source.kind in (Kind.PLUGIN, Kind.MARKETPLACE):
+def collect_facts(source: AgentSource) -> Facts:
+    if source.kind in (FileType.PLUGIN, FileType.MARKETPLACE):
         return Facts(manifests=tuple(_manifest(source, part) for part in fields.manifests(source)))
     mentions = () if source.kind in JSON_FILES else tuple(find_mentions(source))
-    links_to_itself = any(m.form is Form.LINK and not m.target for m in mentions)
+    links_to_itself = any(m.form is MentionForm.LINK and not m.target for m in mentions)
     return Facts(
         name=source.text_field("name") if source.kind in PROMPTS else "",
         name_line=source.position(("name",))[0],
@@ -36,22 +38,27 @@ def gather_facts(source: Source) -> Facts:
     )
 
 
-def _scripts(source: Source, part: Part) -> Iterator[Script]:
+def _scripts(source: AgentSource, part: Table) -> Iterator[Script]:
     command, arguments = part.text("command"), part.fields.get("args")
     is_hook = part.at[-1] == "statusLine" or isinstance(part.at[-1], int)
     if not command or part.text("type") not in ("", "command", "stdio"):
         return
     if is_hook and not isinstance(arguments, list):
-        found = list(scripts_of_command(command))
+        commands = parse_commands(command)
     else:
-        found = list(filter(None, [script_of([command, *map(str, sequence(arguments))])]))
+        commands = parse_commands(command, sequence(arguments))
+    found = [] if any(map(_is_guard, commands)) else filter(None, (c.script for c in commands))
     places = {text: at for at, text in part.texts("args")}
     for word, interpreter in found:
         at = places.get(word, (*part.at, "command"))
         yield Script(word, interpreter, is_hook, *source.position(at))
 
 
-def _manifest(source: Source, part: Part) -> Manifest:
+def _is_guard(command: Command) -> bool:
+    return not _GUARDS.isdisjoint([*command.words, *command.operators])
+
+
+def _manifest(source: AgentSource, part: Table) -> Manifest:
     handlers = (h for table in fields.inline(part, "hooks") for h in fields.handlers(table))
     servers = (s for table in fields.inline(part, "mcpServers") for s in fields.servers(table))
     return Manifest(
@@ -63,9 +70,9 @@ def _manifest(source: Source, part: Part) -> Manifest:
     )
 
 
-def _local_source(source: Source, entry: Part) -> ListedPath | None:
+def _local_source(source: AgentSource, entry: Table) -> ListedPath | None:
     folder = entry.text("source")
-    if not folder or source.kind is not Kind.MARKETPLACE:
+    if not folder or source.kind is not FileType.MARKETPLACE:
         return None
     plugin_root = fields.top(source).child("metadata").text("pluginRoot")
     if plugin_root and folder != "." and "/" not in folder:
@@ -73,7 +80,7 @@ def _local_source(source: Source, entry: Part) -> ListedPath | None:
     return ListedPath("source", folder, *source.position((*entry.at, "source")))
 
 
-def _listed_paths(source: Source, part: Part) -> Iterator[ListedPath]:
+def _listed_paths(source: AgentSource, part: Table) -> Iterator[ListedPath]:
     for field in _PATH_FIELDS:
         yield from (ListedPath(field, path, *source.position(at)) for at, path in part.texts(field))
     named = part.child("commands")

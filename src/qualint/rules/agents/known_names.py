@@ -83,8 +83,8 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A did-you-mean sentence with its leading space, or nothing."""
     names = list(known)
-    slip = near_miss(name, names)
-    return f" Did you mean `{slip}`?" if slip else did_you_mean(name[:_LONGEST_NAME], names)
+    typo = near_miss(name, names)
+    return f" Did you mean `{typo}`?" if typo else did_you_mean(name[:_LONGEST_NAME], names)
 
 
 def _is_one_edit(left: str, right: str) -> bool:

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qualint.parsing.document import ParseError
+from qualint.parsing.frontmatter import read_frontmatter
+from qualint.rules.agents.known_names import folded
 from qualint.rules.agents.layout import SKILL_FILE, join
-from qualint.rules.agents.reading.frontmatter import read_frontmatter
 from qualint.rules.agents.source import mapping
-from qualint.rules.agents.vocabulary import folded
 from qualint.workspace.git import git_line, stored_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope

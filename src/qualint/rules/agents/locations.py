@@ -5,20 +5,21 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from qualint.rules.agents.kinds import Kind
+from qualint.rules.agents.file_types import FileType
+from qualint.rules.agents.known_names import words
 from qualint.rules.agents.layout import SKILL_FILE, AgentFile, join
-from qualint.rules.agents.vocabulary import words
+from qualint.workspace.folder_names import TEST_OR_DATA_FOLDERS, VENDORED_FOLDERS
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 SKILL_MATERIAL = words("assets templates examples")
-_SAMPLE_FOLDERS = words("node_modules vendor fixtures testdata test tests")
+_SAMPLE_FOLDERS = TEST_OR_DATA_FOLDERS | VENDORED_FOLDERS
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
-_ILLUSTRATION_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
-_ILLUSTRATION_NAME = re.compile(r"CHANGELOG\.|(?:sample|example)[-_]|.*[-_]template\.md")
+_SAMPLE_TEXT_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
+_SAMPLE_TEXT_NAME = re.compile(r"CHANGELOG\.|(?:sample|example)[-_]|.*[-_]template\.md")
 # `email-template.md` may be a working command, so the word must be set apart.
-_BLANK_FORM = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
+_TEMPLATE_NAME = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
 _PORTABLE_HOME = re.compile(r"(?:^|/)\.(?:agents|codex|github|cursor)/skills/")
 
 
@@ -37,30 +38,30 @@ def is_skill_material(repository: Repository, path: str) -> bool:
     )
 
 
-def is_illustration(file: AgentFile) -> bool:
+def is_sample_text(file: AgentFile) -> bool:
     """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
     inner = file.path.removeprefix(f"{file.skill}/")
-    if is_blank_form(file.path):
+    if is_template(file.path):
         return True
-    if file.kind is Kind.SUPPORTING:
+    if file.kind is FileType.SUPPORTING:
         *folders, name = inner.split("/")
-        return bool(_ILLUSTRATION_NAME.match(name) or _ILLUSTRATION_FOLDERS.intersection(folders))
-    return file.kind is Kind.COMMAND and is_among_illustrations(inner)
+        return bool(_SAMPLE_TEXT_NAME.match(name) or _SAMPLE_TEXT_FOLDERS.intersection(folders))
+    return file.kind is FileType.COMMAND and is_in_sample_folder(inner)
 
 
-def is_blank_form(path: str) -> bool:
+def is_template(path: str) -> bool:
     """Whether its name says that it is there to be copied and filled in."""
-    return _BLANK_FORM.search(path) is not None
+    return _TEMPLATE_NAME.search(path) is not None
 
 
-def is_among_illustrations(path: str) -> bool:
-    return posixpath.basename(posixpath.dirname(path)) in _ILLUSTRATION_FOLDERS
+def is_in_sample_folder(path: str) -> bool:
+    return posixpath.basename(posixpath.dirname(path)) in _SAMPLE_TEXT_FOLDERS
 
 
-def may_be_the_users(path: str, file: AgentFile) -> bool:
+def may_mean_user_project(path: str, file: AgentFile) -> bool:
     """In a shipped file, `CLAUDE.md` or `.github/x.md` may mean the project that installs it."""
     is_hidden = path.startswith(".") and not is_explicitly_relative(path)
-    return file.is_shipped and (is_hidden or path in MEMORY_FILES)
+    return file.is_distributed and (is_hidden or path in MEMORY_FILES)
 
 
 def is_explicitly_relative(path: str) -> bool:
@@ -81,7 +82,7 @@ def is_in_portable_home(path: str) -> bool:
     return _PORTABLE_HOME.search(path) is not None
 
 
-def holder(path: str, marker: str) -> str | None:
+def folder_above(path: str, marker: str) -> str | None:
     """The folder that holds `marker`, such as `.cursor/rules`, if the path is it or lies in it."""
     above, found, _ = f"/{path}/".rpartition(f"/{marker}/")
     return above.removeprefix("/") if found else None

@@ -1,0 +1,1 @@
+"""Reading facts out of one agent file: paths, names, commands and hooks."""

@@ -1,1 +1,0 @@
-"""From the text of one agent file to its fields, and to what it says of other files."""
