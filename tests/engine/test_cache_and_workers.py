@@ -26,7 +26,7 @@ def many_files():
 
 def analyzed_anew(repo, *arguments):
     log = repo.run("check", "-v", *arguments).stderr
-    return sum(int(line.split()[-3]) for line in log.splitlines() if line.endswith("anew"))
+    return max(int(line.split()[-3]) for line in log.splitlines() if line.endswith("anew"))
 
 
 def test_output_is_the_same_with_any_jobs_cached_or_not(repo):
@@ -68,7 +68,7 @@ def overwrite(repo):
 
 def alter_a_row(repo):
     with closing(sqlite3.connect(database_of(repo))) as database, database:
-        database.execute("update analyses set results = x'80'")
+        database.execute("update payloads set results = x'80'")
 
 
 def block_the_folder(repo):

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import click
 from msgspec.structs import replace
 
-from qualint.settings import Settings
+from qualint.settings import Override, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Table = TypeVar("Table", Settings, Override)
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 # Larger than any count or cost, and still exact as a float.
@@ -74,14 +75,15 @@ def with_selection(
     settings: Settings, select: Sequence[str], ignore: Sequence[str], profile: str | None
 ) -> Settings:
     """A name that a flag selects runs even if the config ignores it."""
-    selected = _names(select)
-    still_ignored = (name for name in settings.ignore if name not in selected)
-    return replace(
-        settings,
-        select=selected or settings.select,
-        ignore=(*still_ignored, *_names(ignore)),
-        profile=profile or settings.profile,
-    )
+    selected, ignored = _names(select), _names(ignore)
+    overrides = tuple(_with_flags(override, selected, ignored) for override in settings.overrides)
+    settings = replace(settings, profile=profile or settings.profile, overrides=overrides)
+    return _with_flags(settings, selected, ignored)
+
+
+def _with_flags(table: Table, selected: tuple[str, ...], ignored: tuple[str, ...]) -> Table:
+    still_ignored: list[str] = [name for name in table.ignore if name not in selected]
+    return replace(table, select=selected or table.select, ignore=(*still_ignored, *ignored))
 
 
 def _names(lists: Sequence[str]) -> tuple[str, ...]:

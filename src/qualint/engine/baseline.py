@@ -8,8 +8,10 @@ import msgspec
 
 from qualint.engine.matching import Known
 from qualint.engine.project import Project
+from qualint.engine.request import Request
 from qualint.errors import QualintError, require_known_format
 from qualint.workspace.files import MAX_FILE_BYTES, read_file, write_atomically
+from qualint.workspace.git import stored_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode, split_lines
 
@@ -18,11 +20,13 @@ _HEADER_KEY = "qualint_baseline"
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
-def known_findings(project: Project, repository: Repository, named: Path | None) -> list[Known]:
+def known_findings(project: Project, repository: Repository, request: Request) -> list[Known]:
     """Those of the named baseline, or of the configured one as this view holds it."""
-    if named:
+    if named := request.baseline:
         return parse_baseline(read_file(named), str(named))
     path = project.settings.baseline
+    if request.trusted and not (project.isolated or repository.is_opaque(path)):
+        return parse_baseline(stored_file(project.root, request.trusted, path), path)
     if project.isolated or not (repository.is_file(path) or (project.root / path).is_file()):
         return []
     if repository.is_opaque(path) or Path(path).is_absolute():

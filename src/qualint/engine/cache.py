@@ -1,41 +1,55 @@
-"""The analyses of unchanged files, kept between runs. Any trouble here costs only time."""
+"""Per-file analyses, kept between runs. A cache problem costs time and never changes a result."""
 
 import hashlib
 import io
 import os
 import sqlite3
 import sys
+import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qualint import logs
 from qualint.errors import UnwritableFileError
-from qualint.workspace.files import hide_from_git
+from qualint.workspace.files import MEBIBYTE, hide_from_git
 from qualint.workspace.repository import Repository
 
 CACHE_FOLDER = ".qualint_cache"
 _LOCK_WAIT_SECONDS = 2
 _BUILDS_KEPT = 3
-_NO_PART_IN_ANALYSIS = ("__pycache__", "cli", "report", "score", "screening", "fixes", "setup")
-_TABLE = """create table if not exists analyses (
-    analyzer text, path blob, setup text, content text, results blob, facts blob, checksum integer,
-    primary key (analyzer, path))"""
-_LOAD = """select path, content, results, facts, checksum from analyses
-    where analyzer = ? and setup = ?"""
+_BASE_BYTES = 64 * MEBIBYTE
+_BYTES_PER_FILE = 32 * 1024
+_SECONDS_PER_DAY = 86_400
+_NOT_PART_OF_ANALYSIS = ("__pycache__", "cli", "report", "score", "screening", "fixes", "setup")
+# Every run reads `entries`, so its rows are small. `payloads` is read one file at a time.
+_TABLES = """
+    create table if not exists entries (
+        setup text, key text, id integer, results_crc integer, facts_crc integer, day integer,
+        primary key (setup, key)) without rowid;
+    create table if not exists payloads (
+        id integer primary key autoincrement, results blob, facts blob);
+    create table if not exists memos (name text primary key, data blob, crc integer);
+"""
+
+# The payload's id, the checksums of its results and facts (0 if empty), and the day of last use.
+# A plain tuple, because a run loads one for each file in the repository.
+Entry = tuple[int, int, int, int]
 
 
-class Stored(NamedTuple):
-    content: str  # git's id of the bytes that were analyzed
-    results: bytes
-    facts: bytes  # empty if there are none
+class Payload(NamedTuple):
+    """One file's encoded analysis. Each part is empty if the file has none."""
 
-    @property
-    def checksum(self) -> int:
-        return zlib.crc32(self.facts, zlib.crc32(self.results))
+    results: bytes = b""
+    facts: bytes = b""
+
+
+def checksum(data: bytes) -> int:
+    """Zero only for empty data."""
+    return (zlib.crc32(data) or 1) if data else 0
 
 
 def content_id(data: bytes) -> str:
@@ -44,33 +58,33 @@ def content_id(data: bytes) -> str:
 
 
 def setup_id(options: bytes) -> str:
-    """Everything but the file itself that an analysis depends on."""
+    """A digest of everything that an analysis depends on, apart from the file itself."""
     return hashlib.sha256(_build_id().encode() + options).hexdigest()[:24]
 
 
 @cache
 def _build_id() -> str:
-    """From our own files: an install from git changes without a new version number."""
+    """A digest of our own files, since an install from git changes without a new version number."""
     digest = hashlib.sha256(sys.version.encode())
     folders = [str(Path(__file__).parent.parent)]
     for folder in folders:
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
             if not entry.is_dir():
                 digest.update(_bytes_of(entry))
-            elif entry.name not in _NO_PART_IN_ANALYSIS:
+            elif entry.name not in _NOT_PART_OF_ANALYSIS:
                 folders.append(entry.path)
     return digest.hexdigest()[:16]
 
 
 def _bytes_of(entry: os.DirEntry[str]) -> bytes:
-    with io.FileIO(entry.path) as file:  # twice as quick as `Path.read_bytes`, over 300 files
+    with io.FileIO(entry.path) as file:  # twice as fast as `Path.read_bytes`, over 300 files
         return file.readall()
 
 
 def cache_folder(repository: Repository) -> Path | None:
     if chosen := os.environ.get("QUALINT_CACHE_DIR"):
         return Path(chosen)
-    # A cache that came with the repository could say anything about it.
+    # A cache that was committed to the repository cannot be trusted.
     committed = repository.is_symlink(CACHE_FOLDER) or any(
         blob and path.startswith(f"{CACHE_FOLDER}/")
         for path, (_kind, blob) in repository.snapshot.entries.items()
@@ -79,54 +93,136 @@ def cache_folder(repository: Repository) -> Path | None:
 
 
 class Cache:
-    """One row for each analyzer and path, so it grows no larger than the repository.
+    """Holds every recent version of a file, so that switching branches reanalyzes nothing.
 
-    Each build has its own file: the hook's copy of qualint is often not the one on the PATH.
+    Past a size limit that grows with the number of files, the least recently used entries go.
+    Each build has its own database, since the hook's qualint is often not the one on the PATH.
     """
 
-    def __init__(self, folder: Path | None, writable: bool = True) -> None:
+    def __init__(self, folder: Path | None, file_count: int = 0) -> None:
         self._file = folder / f"analyses-{_build_id()}.sqlite" if folder else None
-        self._writable = writable
+        self._size_limit = _BASE_BYTES + _BYTES_PER_FILE * file_count
+        self._today = int(time.time()) // _SECONDS_PER_DAY
+        self._database: sqlite3.Connection | None = None
+        self._entries: dict[str, dict[str, Entry]] = {}
+        self._used: list[tuple[str, Iterable[str]]] = []
+        self._has_grown = False
 
-    def load(self, analyzer: str, setup: str) -> dict[str, Stored]:
-        found: dict[str, Stored] = {}
-        if self._file is None or not os.path.isfile(self._file):  # noqa: PTH113 (never raises)
-            return found
-        with _forgiving(self._file), closing(_connect(self._file)) as database:
-            for path, *fields, checksum in database.execute(_LOAD, (analyzer, setup)):
-                if (stored := Stored(*fields)).checksum == checksum:
-                    found[path.decode("utf-8", "surrogateescape")] = stored
-        return found
+    def entries(self, setup: str) -> dict[str, Entry]:
+        """By key. It is loaded once, and `save` adds to it."""
+        if setup not in self._entries:
+            query = "select key, id, results_crc, facts_crc, day from entries where setup = ?"
+            self._entries[setup] = {row[0]: row[1:] for row in self._read(query, setup)}
+        return self._entries[setup]
 
-    def save(
-        self, analyzer: str, setup: str, fresh: Mapping[str, Stored], gone: Iterable[str]
-    ) -> None:
-        if self._file is None or not self._writable or not fresh:
+    def results(self, entry: Entry) -> bytes | None:
+        """None if the payload is damaged, or another process has evicted it."""
+        return self._verified("select results from payloads where id = ?", entry[0], entry[1])
+
+    def facts(self, entry: Entry) -> bytes | None:
+        return self._verified("select facts from payloads where id = ?", entry[0], entry[2])
+
+    def save(self, setup: str, payloads: Sequence[tuple[str, Payload]]) -> None:
+        if not payloads:
             return
-        rows = ((analyzer, _key(path), setup, *s, s.checksum) for path, s in fresh.items())
-        with _forgiving(self._file):
-            _prepare(self._file.parent)
-            with closing(_connect(self._file)) as database, database:
-                database.executemany("replace into analyses values (?, ?, ?, ?, ?, ?, ?)", rows)
-                database.executemany(
-                    "delete from analyses where analyzer = ? and path = ?",
-                    ((analyzer, _key(path)) for path in gone),
+        entries, self._has_grown = self.entries(setup), True
+
+        def insert(database: sqlite3.Connection) -> None:
+            for key, payload in payloads:
+                row = database.execute("insert into payloads values (null, ?, ?)", payload)
+                crcs = checksum(payload.results), checksum(payload.facts)
+                entries[key] = entry = (row.lastrowid or 0, *crcs, self._today)
+                database.execute(
+                    "replace into entries values (?, ?, ?, ?, ?, ?)", (setup, key, *entry)
                 )
 
+        self._transaction(insert)
 
-def _key(path: str) -> bytes:
-    return path.encode("utf-8", "surrogateescape")
+    def mark_used(self, setup: str, keys: Iterable[str]) -> None:
+        self._used.append((setup, keys))
 
+    def recall(self, name: str) -> bytes:
+        rows = self._read("select data, crc from memos where name = ?", name)
+        return next((d for d, crc in rows if isinstance(d, bytes) and checksum(d) == crc), b"")
 
-def _connect(file: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)
-    try:
-        database.execute("pragma synchronous = off")
-        database.execute(_TABLE)
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+    def remember(self, name: str, data: bytes) -> None:
+        self._write("replace into memos values (?, ?, ?)", [(name, data, checksum(data))])
+
+    def close(self) -> None:
+        """Records what was used, which takes one write a day, and enforces the size limit."""
+        used = [
+            (setup, key, entry[3])
+            for setup, keys in self._used
+            for key in keys
+            if (entry := self._entries[setup].get(key))
+        ]
+        if stale := [(self._today, setup, key) for setup, key, day in used if day < self._today]:
+            self._write("update entries set day = ? where setup = ? and key = ?", stale)
+        if self._has_grown and self._size() > self._size_limit:
+            self._evict({(setup, key) for setup, key, _day in used})
+        self._disconnect()
+
+    def _size(self) -> int:
+        query = """select (page_count - freelist_count) * page_size
+            from pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        return sum(size for (size,) in self._read(query))
+
+    def _evict(self, in_use: set[tuple[str, str]]) -> None:
+        """Drops the older half of what this run did not use."""
+        rows = self._read("select setup, key from entries order by day, id")
+        spare = [row for row in rows if row not in in_use]
+        self._write("delete from entries where setup = ? and key = ?", spare[: len(spare) // 2 + 1])
+        self._write("delete from payloads where id not in (select id from entries)", [()])
+        logs.info("The cache is over its size limit, so its oldest entries were removed")
+
+    def _verified(self, query: str, row_id: int, crc: int) -> bytes | None:
+        if not crc:
+            return b""
+        rows = self._read(query, row_id)
+        return next((d for (d,) in rows if isinstance(d, bytes) and checksum(d) == crc), None)
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        if self._file and (self._database or os.path.isfile(self._file)):  # noqa: PTH113 (no raise)
+            with self._tolerating_errors(self._file):
+                return self._connect(self._file).execute(query, values).fetchall()
+        return []
+
+    def _write(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        self._transaction(lambda database: database.executemany(statement, rows))
+
+    def _transaction(self, work: Callable[[sqlite3.Connection], object]) -> None:
+        if self._file:
+            with self._tolerating_errors(self._file), self._connect(self._file) as database:
+                work(database)
+
+    def _connect(self, file: Path) -> sqlite3.Connection:
+        if self._database is None:
+            if not file.exists():
+                _prepare(file.parent)
+            # Rules may read facts on the deep-stack thread.
+            self._database = sqlite3.connect(file, _LOCK_WAIT_SECONDS, check_same_thread=False)
+            self._database.executescript(f"pragma synchronous = off; {_TABLES}")
+        return self._database
+
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+            self._database = None
+
+    @contextmanager
+    def _tolerating_errors(self, file: Path) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError, UnwritableFileError) as error:
+            logs.info("Cannot use the cache %s: %s", file, error)
+            if "locked" in str(error):  # do not wait for the lock again
+                self._disconnect()
+                self._file = None
+        except sqlite3.DatabaseError as error:
+            logs.info("The cache %s is damaged and will be rebuilt: %s", file, error)
+            self._disconnect()
+            with self._tolerating_errors(file):
+                file.unlink(missing_ok=True)
 
 
 def _prepare(folder: Path) -> None:
@@ -135,17 +231,5 @@ def _prepare(folder: Path) -> None:
     if is_ours:
         hide_from_git(folder)
     builds = sorted(folder.glob("analyses-*.sqlite"), key=lambda file: file.stat().st_mtime)
-    for stale in builds[:-_BUILDS_KEPT]:
+    for stale in builds[: 1 - _BUILDS_KEPT]:
         stale.unlink()
-
-
-@contextmanager
-def _forgiving(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.OperationalError, OSError, UnwritableFileError) as error:  # locked, or no room
-        logs.info("The cache %s is not used: %s", file, error)
-    except (sqlite3.DatabaseError, TypeError, AttributeError) as error:
-        logs.info("The cache %s is damaged, and starts anew: %s", file, error)
-        with _forgiving(file):
-            file.unlink(missing_ok=True)

@@ -33,11 +33,11 @@ _ERRORS_WORTH_A_BASELINE = 20
 
 
 def check(project: Project, request: Request) -> Report:
-    checking = _Checking(project, request, Selection(project.settings))
-    target = target_of(project, request)
-    with closing(target.repository.snapshot):
+    selection, target = Selection(project.settings), target_of(project, request)
+    with closing(target.repository.snapshot), closing(_cache_for(target, request)) as cache:
+        checking = _Checking(project, request, selection, cache)
         use_baseline = request.use_baseline
-        known = known_findings(project, target.repository, request.baseline) if use_baseline else []
+        known = known_findings(project, target.repository, request) if use_baseline else []
         run, sifted = checking.run(target)
         if target.base and sifted.findings:
             known = checking.hide_older(sifted, target, target.base, known)
@@ -52,23 +52,29 @@ def scan_security(project: Project) -> Scan | None:
     """Our own scan, as the R-factor counts it. None if there is no code."""
     settings = replace(project.settings, select=(_SECURITY_CHECK,))
     project, request = Project(project.root, settings, project.in_git), Request()
-    run, sifted = _Checking(project, request, Selection(settings)).run(target_of(project, request))
+    target = target_of(project, request)
+    with closing(_cache_for(target, request)) as cache:
+        run, sifted = _Checking(project, request, Selection(settings), cache).run(target)
     if crashes := _crashes(run):
         raise QualintError(f"The security scan failed on {crashes[0].path}: {crashes[0].message}")
     return _scan(run, Table(run, sifted, ()), sifted)
+
+
+def _cache_for(target: Target, request: Request) -> Cache:
+    folder = cache_folder(target.repository) if request.cache else None
+    return Cache(folder, len(target.repository.snapshot.entries))
 
 
 class _Checking(Struct, frozen=True):
     project: Project
     request: Request
     selection: Selection
+    cache: Cache
 
-    def run(self, target: Target, keep: bool = True) -> tuple[EngineRun, Sifted]:
-        folder = cache_folder(target.repository) if self.request.cache else None
-        cache = Cache(folder, writable=keep)
-        run = EngineRun(target, self.project, self.selection, self.request, cache)
+    def run(self, target: Target) -> tuple[EngineRun, Sifted]:
+        run = EngineRun(target, self.project, self.selection, self.request, self.cache)
         run.run_families()
-        return run, sift(run, self.selection)
+        return run, sift(run, self.selection, self.request.trusted)
 
     def hide_older(
         self, sifted: Sifted, target: Target, base: str, baseline: list[Known]
@@ -76,8 +82,7 @@ class _Checking(Struct, frozen=True):
         """Hold back what `base` had too. Returns the baseline entries that this leaves unspent."""
         earlier = earlier_target(self.project, target, base)
         with closing(earlier.repository.snapshot):
-            # Old versions of files would only push today's out of the cache.
-            _run, then = self.run(earlier, keep=False)
+            _run, then = self.run(earlier)
             known = Matcher(earlier.repository).remembered(then.findings)
         matcher = Matcher(target.repository, target.scope.renamed)
         matched = matcher.match(sifted.findings, known)

@@ -9,6 +9,8 @@ import msgspec
 from qualint.errors import QualintError
 from qualint.settings import Settings
 from qualint.workspace.files import MEBIBYTE, name_in, read_text
+from qualint.workspace.git import stored_file
+from qualint.workspace.text import decode
 
 CONFIG_FILE = "qualint.toml"
 PYPROJECT = "pyproject.toml"
@@ -33,7 +35,19 @@ def _our_table(document: dict[str, Any]) -> Any:
 def load_settings(file: Path | None) -> Settings:
     if file is None:
         return Settings()
-    document = _parse(file)
+    return _settings(_parse(file), file)
+
+
+def stored_settings(root: Path, revision: str) -> Settings:
+    """The config as a commit or tree holds it."""
+    for name in (CONFIG_FILE, PYPROJECT):
+        text = decode(stored_file(root, revision, name)).text
+        if text and (name == CONFIG_FILE or "qualint" in text):
+            return _settings(_parse(root / name, text), root / name)
+    return Settings()
+
+
+def _settings(document: dict[str, Any], file: Path) -> Settings:
     table = _our_table(document)
     if table is None:
         table = {} if file.name == PYPROJECT else document
@@ -51,9 +65,9 @@ def _explain(table: Any, error: msgspec.ValidationError) -> str:
     return "\n  ".join(problem.message for problem in problems) or str(error).replace("`$.", "`")
 
 
-def _parse(file: Path) -> dict[str, Any]:
+def _parse(file: Path, text: str | None = None) -> dict[str, Any]:
     try:
-        return _parsed(_text(file))
+        return _parsed(_text(file) if text is None else text)
     except (ValueError, RecursionError) as error:
         raise QualintError(f"{_shown(file)}: not valid TOML: {error}") from error
 

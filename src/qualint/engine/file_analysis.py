@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from qualint.engine.cache import Stored
+from qualint.engine.cache import Payload
 from qualint.engine.deep_stack import on_deep_stack
 from qualint.engine.source_text import SourceText
 from qualint.engine.suppressions import Suppression, find_suppressions
@@ -14,14 +14,13 @@ from qualint.rules.api import Analysis, Analyzer, crash_from
 
 class Task(NamedTuple):
     path: str
-    content: str
     data: bytes
     earlier: bytes = b""  # the encoded `FileResults` of the path's former content
 
 
 class Finished(NamedTuple):
     path: str
-    stored: Stored
+    payload: Payload
     crashes: list[Crash]  # an analysis that has any is not cached
 
 
@@ -39,7 +38,7 @@ def analyze_batch(
 
 
 def failed(task: Task, crash: Crash) -> Finished:
-    return Finished(task.path, Stored(task.content, _encode(FileResults()), b""), [crash])
+    return Finished(task.path, Payload(), [crash])
 
 
 def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finished:
@@ -47,10 +46,10 @@ def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finis
         analysis = _analysis(analyzer, options, task)
         results = _results(analysis, SourceText(task.path, task.data))
         facts = b"" if analysis.facts is None else _encode(analysis.facts)
-        stored = Stored(task.content, _encode(results), facts)
+        payload = Payload(b"" if results == FileResults() else _encode(results), facts)
     except Exception as error:
         return failed(task, crash_from(error, analyzer.check, task.path))
-    return Finished(task.path, stored, [r for r in analysis.results if isinstance(r, Crash)])
+    return Finished(task.path, payload, [r for r in analysis.results if isinstance(r, Crash)])
 
 
 def _analysis(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Analysis[Any]:

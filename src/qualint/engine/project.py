@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from qualint.engine.config import find_config, load_settings
+from qualint.engine.config import find_config, load_settings, stored_settings
 from qualint.errors import QualintError
 from qualint.settings import Settings
 from qualint.workspace import snapshots
@@ -32,6 +33,12 @@ class Project(Struct, frozen=True):
         listed = self.repository(files)
         more = [p for folder in listed.ignored(folders) for p in listed.unlisted_files(folder)]
         return self.repository([*files, *more]) if more else listed
+
+    def with_config_from(self, revision: str) -> "Project":
+        """The project with the config that this commit or tree holds, or else the defaults."""
+        return (
+            self if self.isolated else replace(self, settings=stored_settings(self.root, revision))
+        )
 
     def view(self, snapshot: snapshots.Snapshot) -> Repository:
         return Repository(snapshot, self.settings.exclude)

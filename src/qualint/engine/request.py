@@ -1,6 +1,6 @@
 """What one run of `check` is asked to do, apart from the settings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -20,6 +20,10 @@ class Request(Struct, frozen=True):
     staged: bool = False
     diff: str | None = None
     hook: bool = False  # pre-commit named `paths`, and may have named none
+    overlay: Mapping[str, str] = {}  # by path: text to check in place of the file's, or a new file
+    # A commit or tree. Its baseline is used, and only the suppression comments that it already had.
+    # Get its config with `Project.with_config_from`.
+    trusted: str | None = None
     baseline: Path | None = None  # instead of the configured one
     use_baseline: bool = True
     required_evidence: tuple[str, ...] = ()  # score settings from flags: their files must be read

@@ -1,10 +1,12 @@
 """Which findings count, and how much: select, ignore, per-path ignores and severities."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from msgspec.structs import replace
 
 from qualint.engine.catalog import check_of, families, find_rule
+from qualint.engine.overrides import PathSettings
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.model import Finding, Severity, is_under
 from qualint.settings import Settings
@@ -25,6 +27,36 @@ def _closeness(selectors: Iterable[str], rule: str, check: str) -> int:
 
 
 class Selection:
+    """The rules that run, and their severities, for each path."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings_for = PathSettings(settings)
+        self._rule_sets = {id(variant): _RuleSet(variant) for variant in self.settings_for.variants}
+        self._variants = list(self._rule_sets.values())
+        self.wants = cache(self._wants)
+
+    def includes(self, rule: str, check: str) -> bool:
+        """Whether the rule is selected for any path."""
+        return any(rules.includes(rule, check) for rules in self._variants)
+
+    def applies(self, rule: str, check: str, path: str) -> bool:
+        return self._rules_for(path).applies(rule, check, path)
+
+    def graded(self, finding: Finding) -> Finding:
+        """The finding with its configured severity."""
+        return self._rules_for(finding.path).graded(finding)
+
+    def _wants(self, prefix: str) -> bool:
+        return any(rules.wants(prefix) for rules in self._variants)
+
+    def _rules_for(self, path: str) -> "_RuleSet":
+        settings = self.settings_for(path)
+        if id(settings) not in self._rule_sets:
+            self._rule_sets[id(settings)] = _RuleSet(settings)
+        return self._rule_sets[id(settings)]
+
+
+class _RuleSet:
     """The more exact of `select` and `ignore` wins; on a tie, `ignore`."""
 
     def __init__(self, settings: Settings) -> None:

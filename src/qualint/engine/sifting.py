@@ -11,15 +11,17 @@ from msgspec.structs import replace
 from qualint.engine import catalog
 from qualint.engine.run import EngineRun
 from qualint.engine.selection import Selection
-from qualint.engine.source_text import source_of
+from qualint.engine.source_text import SourceText, source_of
 from qualint.engine.suppressions import (
     UNUSED_SUPPRESSION,
     Suppression,
     Suppressions,
+    added_suppressions,
     find_suppressions,
 )
 from qualint.model import Anchor, Crash, Finding, Skipped
 from qualint.rules.api import Examined
+from qualint.workspace.git import stored_file
 
 
 class Sifted(Struct):
@@ -27,9 +29,12 @@ class Sifted(Struct):
     hidden: dict[str, list[Finding]]  # by cause
 
 
-def sift(run: EngineRun, selection: Selection) -> Sifted:
+def sift(run: EngineRun, selection: Selection, trusted: str | None = None) -> Sifted:
     mine = list(filter(run.scope.answers_for, run.results_of(Finding)))
-    suppressions = Suppressions(_suppressions_for(run, mine))
+    by_path = _suppressions_for(run, mine)
+    if trusted:
+        by_path = {p: _already_at(trusted, run, p, found) for p, found in by_path.items() if found}
+    suppressions = Suppressions(by_path)
     standing: list[Finding] = []
     suppressed: list[Finding] = []
     for finding in mine:
@@ -49,6 +54,15 @@ def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list
     paths -= run.suppressions.keys() | {file.path for file in run.results_of(Skipped)}
     read = {path: list(find_suppressions(source_of(run.repository, path))) for path in paths}
     return read | {path: list(found) for path, found in run.suppressions.items()}
+
+
+def _already_at(
+    revision: str, run: EngineRun, path: str, found: list[Suppression]
+) -> list[Suppression]:
+    old_path = run.scope.renamed.get(path, path)
+    old = SourceText(old_path, stored_file(run.repository.root, revision, old_path))
+    added = added_suppressions(old, source_of(run.repository, path))
+    return [suppression for suppression in found if suppression not in added]
 
 
 def _unused_suppressions(

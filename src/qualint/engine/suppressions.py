@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from qualint.engine.source_text import SourceText
-from qualint.model import Example, Finding, Location, Rule, Severity, is_under
+from qualint.model import Anchor, Example, Finding, Location, Rule, Severity, is_under
 from qualint.rules.milder import MILDER_RULE
 from qualint.workspace.text import indent_of
 
@@ -64,6 +64,33 @@ def find_suppressions(source: SourceText) -> Iterator[Suppression]:
             span = None if marker["file"] else _span(source.lines(cell), line, column)
             for name in (marker["names"] or "").split(","):
                 yield Suppression(name.strip(), line, column, cell, span)
+
+
+def added_suppressions(old: SourceText, new: SourceText) -> list[Suppression]:
+    """Those that the old version of a file did not have.
+
+    A comment is the same if it names the same rule, and either covers the same code or, when that
+    code was edited, is in the same function.
+    """
+    before, added = list(find_suppressions(old)), list(find_suppressions(new))
+    for parts in (3, 2):
+        unmatched = [(_identity(old, s)[:parts], s) for s in before]
+        for suppression in list(added):
+            key = _identity(new, suppression)[:parts]
+            if match := next((pair for pair in unmatched if pair[0] == key), None):
+                unmatched.remove(match)
+                added.remove(suppression)
+        before = [suppression for _key, suppression in unmatched]
+    return added
+
+
+def _identity(source: SourceText, suppression: Suppression) -> tuple[str | None, ...]:
+    if suppression.span is None:
+        return (suppression.name, None, None)
+    line = suppression.span[1]
+    probe = UNUSED_SUPPRESSION.finding(source.path, line, "", cell=suppression.cell)
+    anchor = source.describe(probe).anchor or Anchor()
+    return (suppression.name, anchor.owner, anchor.code)
 
 
 def _span(lines: Sequence[str], line: int, column: int) -> tuple[int, int]:

@@ -19,9 +19,22 @@ class Target(Struct, frozen=True):
     repository: Repository
     scope: Scope
     base: str | None = None  # the commit whose findings are not the branch's own
+    is_base: bool = False  # whether the repository is that commit, read for comparison
 
 
 def target_of(project: Project, request: Request) -> Target:
+    target = _saved_target(project, request)
+    if not request.overlay:
+        return target
+    repository = project.view(snapshots.Overlay(target.repository.snapshot, request.overlay))
+    scope = target.scope
+    if scope.named is not None:
+        edited = _within(Scope(frozenset(request.overlay)), request.paths)
+        scope = replace(scope, named=scope.named | edited.changed)
+    return replace(target, repository=repository, scope=scope)
+
+
+def _saved_target(project: Project, request: Request) -> Target:
     if request.staged and request.diff:
         raise QualintError("--staged and --diff exclude each other.")
     if not (request.staged or request.diff or request.hook):
@@ -41,7 +54,7 @@ def target_of(project: Project, request: Request) -> Target:
 def earlier_target(project: Project, target: Target, base: str) -> Target:
     """The same files, as they were at that commit."""
     repository = project.view(snapshots.commit(project.root, base))
-    return Target(repository, Scope(target.scope.changed))
+    return Target(repository, Scope(target.scope.changed), is_base=True)
 
 
 def _named(project: Project, paths: tuple[str, ...]) -> Target:

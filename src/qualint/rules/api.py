@@ -5,6 +5,7 @@ done through `run.analyze`, runs its cross-file rules on the facts, and yields w
 need not filter: the engine applies selection, scope, suppressions, severities and the baseline.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
 
@@ -18,6 +19,7 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
 
 Facts = TypeVar("Facts")
+Facts_co = TypeVar("Facts_co", covariant=True)
 Options = TypeVar("Options")
 Item = TypeVar("Item")
 
@@ -65,6 +67,18 @@ class Analyzer(Struct, Generic[Options, Facts], frozen=True):
     resume: Callable[[str, bytes, Options, object], Analysis[Facts]] | None = None
 
 
+class FactsByPath(Mapping[str, Facts_co]):
+    """What `Run.analyze` returns, in path order. Facts are read and decoded on first use."""
+
+    @abstractmethod
+    def digest(self, path: str) -> int:
+        """A 32-bit checksum of the file's encoded facts. It reads and decodes nothing."""
+
+    @abstractmethod
+    def content_id(self, path: str) -> str:
+        """git's blob id of the content that was analyzed."""
+
+
 class Run(Protocol):
     """What the engine gives a family."""
 
@@ -86,11 +100,23 @@ class Run(Protocol):
 
     def analyze(
         self, analyzer: Analyzer[Options, Facts], paths: Sequence[str], options: Options
-    ) -> Mapping[str, Facts]:
-        """Analyze the files, and keep their results for the report.
+    ) -> FactsByPath[Facts]:
+        """Analyze the files, keep their results for the report, and return their facts.
 
-        Returns the facts of those that gave some, in path order, each decoded on first use.
+        It may be called several times with one analyzer, with other options for other paths.
         """
+
+    def settings_for(self, path: str) -> Settings:
+        """The settings with `overrides` applied. Paths with equal settings get the same object."""
+
+    def recall(self, name: str) -> bytes:
+        """What this build of qualint last remembered under the name, or `b""`.
+
+        It may come from any branch or config, so it must hold the digests that it depends on.
+        """
+
+    def remember(self, name: str, data: bytes) -> None:
+        """Cache cross-file results. It does nothing with `--no-cache`, or on a base commit."""
 
 
 class Family(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """Typed settings, and nothing else. `schemas/config.schema.json` is generated from them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
@@ -12,6 +12,31 @@ from qualint.settings.score import ScoreSettings
 from qualint.settings.screen import ScreenSettings
 from qualint.settings.sources import SourceSettings
 from qualint.settings.team import TeamSettings
+
+
+class Override(Section, frozen=True):
+    """Settings for some paths. Where several overrides match a file, the later one wins."""
+
+    paths: Annotated[
+        tuple[str, ...],
+        Meta(min_length=1, description="The files that it applies to, as .gitignore patterns."),
+    ]
+    select: Annotated[
+        tuple[str, ...], Meta(description="The rules, check ids or id prefixes to run there.")
+    ] = ()
+    ignore: Annotated[
+        tuple[str, ...], Meta(description="More rules, check ids or id prefixes to leave out.")
+    ] = ()
+    severities: Annotated[
+        dict[str, Severity], Meta(description="The severity of a rule, a check or an id prefix.")
+    ] = field(default_factory=dict)
+    # Plain tables, so that a key which is left out keeps its value from the top level.
+    limits: Annotated[dict[str, Any], Meta(extra_json_schema={"$ref": "#/$defs/Limits"})] = field(
+        default_factory=dict
+    )
+    code: Annotated[dict[str, Any], Meta(extra_json_schema={"$ref": "#/$defs/CodeSettings"})] = (
+        field(default_factory=dict)
+    )
 
 
 class Settings(Section, frozen=True):
@@ -46,3 +71,6 @@ class Settings(Section, frozen=True):
     sources: SourceSettings = field(default_factory=SourceSettings)
     score: ScoreSettings = field(default_factory=ScoreSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
+    overrides: Annotated[
+        tuple[Override, ...], Meta(description="Limits, severities and selection for some paths.")
+    ] = ()

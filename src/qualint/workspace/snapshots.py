@@ -2,12 +2,12 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 
 from qualint.errors import UnreadableFileError
-from qualint.workspace.files import read_file
+from qualint.workspace.files import FileTooLargeError, read_file
 from qualint.workspace.git import BlobReader, GitCall, GitError, git_fields, untracked_files
 from qualint.workspace.walk import IgnoreFiles, walk
 
@@ -103,6 +103,32 @@ class _Stored(Snapshot):
 
     def _link_text(self, path: str) -> str:
         return os.fsdecode(self.read(path, _MAX_LINK_BYTES))
+
+
+class Overlay(Snapshot):
+    """Another snapshot, with some files replaced by text in memory, such as an editor's."""
+
+    def __init__(self, saved: Snapshot, texts: Mapping[str, str]) -> None:
+        kinds = {path: saved.entries.get(path, (Kind.FILE,))[0] for path in texts}
+        super().__init__(saved.root, saved.entries | {p: (k, None) for p, k in kinds.items()})
+        self._saved, self._texts = saved, texts
+
+    def read(self, path: str, limit: int) -> bytes:
+        if path not in self._texts:
+            return self._saved.read(path, limit)
+        data = self._texts[path].encode("utf-8", "replace")
+        if len(data) > limit:
+            raise FileTooLargeError(path, limit)
+        return data
+
+    def link_target(self, path: str) -> str | None:
+        return self._saved.link_target(path)
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        return self._saved.ignored(paths)
+
+    def close(self) -> None:
+        self._saved.close()
 
 
 def plain_folder(root: Path, named: Iterable[str] = ()) -> Snapshot:
