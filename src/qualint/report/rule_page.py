@@ -15,11 +15,19 @@ def rule_page(rule: Rule, level: int = 1) -> str:
         f"{'#' * level} {rule.name}",
         f"{rule.severity.capitalize()} in `{rule.check}`. {rule.summary}",
         f"**Why.** {rule.reason}",
-        f"**How to mend it.** {rule.help}",
-        *_examples("Reported", rule.bad),
-        *_examples("Fine", rule.good),
+        f"**How to fix it.** {rule.help}",
+        *_examples("Reported", rule.bad[:1]),
+        *_examples("Not reported", rule.good[:1]),
     ]
+    if rule.exemptions:
+        parts += ["**Exemptions.**", "\n".join(f"- {text}" for text in rule.exemptions)]
+    if rule.cwe:
+        parts.append(f"**Weakness.** {', '.join(map(_cwe_link, rule.cwe))}")
     return "\n\n".join(parts) + "\n"
+
+
+def _cwe_link(number: int) -> str:
+    return f"[CWE-{number}](https://cwe.mitre.org/data/definitions/{number}.html)"
 
 
 def _examples(verdict: str, examples: Sequence[Example]) -> Iterator[str]:
