@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
+SECURITY_CHECKS = ("code.input-validation", "code.secrets")
+
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -117,6 +119,8 @@ class Row(Struct, frozen=True):
     evidence: str
     scope: str = "."
     title: str = ""
+    # For a MANUAL row: the places that a person should review, each with its question as `note`.
+    candidates: tuple[Location, ...] = ()
 
 
 class Skipped(Struct, frozen=True, order=True):
@@ -157,6 +161,10 @@ class TrendPoint(Struct, frozen=True):
     r_factor: float | None
     coverage: float
     inputs: Mapping[str, float]
+    branch: str | None = None
+    band: str | None = None
+    verdict: str | None = None  # of `qualint check` at the time: PASS, FAIL or ERROR
+    details: tuple[ScoreInput, ...] = ()
 
 
 class SourceCriterion(Struct, frozen=True):

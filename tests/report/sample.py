@@ -5,13 +5,19 @@ from msgspec.structs import replace
 from qualint.engine.check import check
 from qualint.engine.project import open_project
 from qualint.engine.request import Request
-from qualint.model import Finding, Outcome, Report, Row, Severity
+from qualint.model import Finding, Location, Outcome, Report, Row, Severity
 
 # Spaces, accents, and what each format reads as its own syntax.
 AWKWARD_PATH = "dé jà/50%25, a::b|c#d?[x]&<i>.py"
 AWKWARD_TEXT = (
     "naïve 日本 100%0A a::b | </script><img src=x onerror=document.title=1> <!-- ]]> &amp; {0}"
     " [link](https://example.invalid) \x1b[31m\x00\u202e\udcff\r\n::error::second line"
+)
+
+FLOW = (
+    Location("app/views.py", 3, note="`q` comes from the request"),
+    Location("app/views.py", 4, note="passed to `find`"),
+    Location("app/a.py", 2, note="run as SQL"),
 )
 
 _FEE = """\

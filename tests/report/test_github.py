@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from qualint.model import Crash, Outcome, Row
 from qualint.report import github, markdown
-from qualint.report.terminal import plain
 from tests.report import sample
 
 MEBIBYTE = 1024 * 1024
@@ -40,7 +39,7 @@ def test_errors_come_first():
 def test_awkward_text_makes_one_command():
     ((_level, properties, message),) = commands(sample.awkward_report())
     assert properties["file"] == sample.AWKWARD_PATH
-    assert message.endswith(f"\n{plain(sample.AWKWARD_TEXT)}")
+    assert message.endswith("\\r\n::error::second line")
 
 
 @given(st.text("a%0AD25:,=\r\né", min_size=1))

@@ -91,6 +91,6 @@ def test_users_text_stays_text(text):
     assert {part.type for parts in inline[2:] for part in parts} <= {"text", "code_inline"}
     evidence = "".join(
         f"{part.markup}{part.content}{part.markup}" if part.tag else part.content
-        for part in inline[7]
+        for part in inline[8]
     )
     assert evidence == text.replace("\n", "\\n").replace("\x1b", "\\x1b")

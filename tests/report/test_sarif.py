@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import jsonschema
 import pytest
 
-from qualint.model import Crash, Location, Outcome, Skipped
+from qualint.model import Crash, Location, Outcome, Rule, Severity, Skipped
 from qualint.report import sarif
 from tests.report import sample
 
@@ -59,6 +59,37 @@ def test_a_real_run_has_rules_regions_and_linked_copies(repo):
         (2, "fees/game.py"),
     ]
     assert "[fees/game.py:2](2)" in copies["message"]["text"]
+
+
+def test_a_flow_is_a_code_flow_from_source_to_sink():
+    (result,) = run_of(sample.report_of(sample.finding(flow=sample.FLOW)))["results"]
+    ((thread,),) = (flow["threadFlows"] for flow in result["codeFlows"])
+    steps = [step["location"] for step in thread["locations"]]
+    assert [(where(s)[0], where(s)[1]["startLine"], s["message"]["text"]) for s in steps] == [
+        (step.path, step.line, step.note) for step in sample.FLOW
+    ]
+
+
+def test_cwe_ids_become_tags():
+    words = dict.fromkeys(("summary", "reason", "help"), "Text.")
+    rule = Rule(
+        name="empty-handler",
+        check="code.secrets",
+        severity=Severity.ERROR,
+        bad=(),
+        good=(),
+        cwe=(89, 798),
+        **words,
+    )
+    (described,) = run_of(sample.report_of(sample.finding(), rules=(rule,)))["tool"]["driver"][
+        "rules"
+    ]
+    assert described["properties"]["tags"] == [
+        "code.secrets",
+        "security",
+        "external/cwe/cwe-089",
+        "external/cwe/cwe-798",
+    ]
 
 
 def test_a_clean_run_has_empty_lists():

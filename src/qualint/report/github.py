@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from qualint.model import Finding, Outcome, Report
+from qualint.report.coverage import describe
 from qualint.report.pinning import pin_of
 from qualint.report.summary import place_of, verdict_line, worst_first
 from qualint.report.terminal import plain
@@ -19,7 +20,11 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 def render(report: Report) -> str:
     # GitHub keeps the first ten annotations of each level, so the worst come first.
     annotations = (_annotation(report, finding) for finding in worst_first(report.findings))
-    return "\n".join([*_other_failures(report), *annotations, verdict_line(report)]) + "\n"
+    covered = describe(report.coverage)
+    notice = [_command("notice", [covered], title="qualint")] if report.coverage.is_partial else []
+    # The runner obeys `##[command]` anywhere in a line.
+    last = plain(f"{verdict_line(report)}. {covered}").replace("##[", "## [")
+    return "\n".join([*_other_failures(report), *annotations, *notice, last]) + "\n"
 
 
 def _other_failures(report: Report) -> Iterator[str]:
@@ -37,7 +42,7 @@ def _annotation(report: Report, finding: Finding) -> str:
     pin = pin_of(report, finding)
     position = {"line": pin.line} if pin else {"line": finding.line, "col": finding.column}
     # The job's log shows the message alone, so it repeats the place.
-    lines = [f"{place_of(finding)}: {finding.message}", finding.help]
+    lines = [f"{place_of(finding)}: {finding.message}", *finding.help.split("\n")]
     title = f"qualint {finding.rule}"
     return _command(finding.severity, lines, file=(pin or finding).path, **position, title=title)
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from qualint.model import Finding, Outcome, Report, Row, Severity
+from qualint.model import Coverage, Finding, Outcome, Report, Row, Severity
+from qualint.report.coverage import describe
 from qualint.report.summary import place_of, worst_first
 from qualint.report.terminal import plain
 from qualint.wording import counted
@@ -22,11 +23,12 @@ def render(report: Report) -> str:
     suites: defaultdict[str, list[Element]] = defaultdict(list)
     for row, findings in _rows_with_findings(report):
         suite = f"qualint.{row.id.partition('.')[0]}"
-        suites[suite].append(_case(suite, row, findings))
+        suites[suite].append(_case(suite, row, findings, report.coverage))
     every_case = [case for cases in suites.values() for case in cases]
     root = Element("testsuites", _totals("qualint", every_case))
     for name, cases in suites.items():
-        SubElement(root, "testsuite", _totals(name, cases)).extend(cases)
+        properties = _properties(report.coverage)
+        SubElement(root, "testsuite", _totals(name, cases)).extend([properties, *cases])
     indent(root)
     # ASCII with character references is right whatever encoding standard output has.
     body = tostring(root, encoding="us-ascii").decode("ascii")
@@ -45,14 +47,30 @@ def _rows_with_findings(report: Report) -> Iterator[tuple[Row, list[Finding]]]:
         yield Row(check, outcome, counted(len(findings), "finding"), scope), findings
 
 
-def _case(suite: str, row: Row, findings: Sequence[Finding]) -> Element:
+def _properties(coverage: Coverage) -> Element:
+    values = {
+        "coverage": describe(coverage),
+        "partial": str(coverage.is_partial).lower(),
+        "commit": coverage.commit,
+        "branch": coverage.branch,
+    }
+    properties = Element("properties")
+    for name, value in values.items():
+        if value:
+            SubElement(properties, "property", name=f"qualint.{name}", value=plain(value))
+    return properties
+
+
+def _case(suite: str, row: Row, findings: Sequence[Finding], coverage: Coverage) -> Element:
     # GitLab keeps only the first of equal names, so each team's folder is part of the name.
     name = f"{row.id} {row.title}".strip() + ("" if row.scope == "." else f" in {row.scope}")
     file = findings[0].path if findings else row.scope
     case = Element("testcase", classname=plain(suite), name=plain(name), file=plain(file), time="0")
     evidence = f"MANUAL: {row.evidence}" if row.outcome is Outcome.MANUAL else row.evidence
     child = SubElement(case, _CHILDREN.get(row.outcome, "system-out"))
-    child.text = "\n".join(map(plain, [evidence, *_listing(findings)]))
+    # Few viewers show a suite's properties, so each case of a partial run says so itself.
+    partial = [describe(coverage)] if coverage.is_partial else []
+    child.text = "\n".join(map(plain, [evidence, *_listing(findings), *partial]))
     if row.outcome in _CHILDREN:
         child.set("message", plain(evidence))
     return case
@@ -61,7 +79,7 @@ def _case(suite: str, row: Row, findings: Sequence[Finding]) -> Element:
 def _listing(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings[:MOST_FINDINGS_IN_A_CASE]:
         yield f"{place_of(finding)}: {finding.severity}[{finding.rule}] {finding.message}"
-        yield f"  help: {finding.help}"
+        yield from f"  help: {finding.help}".split("\n")
     if len(findings) > MOST_FINDINGS_IN_A_CASE:
         yield f"... and {len(findings) - MOST_FINDINGS_IN_A_CASE:,} more"
 

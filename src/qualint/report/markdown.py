@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from qualint.model import Finding, Outcome, Report, Row, is_under
+from qualint.report.coverage import date_text, describe
 from qualint.report.score import score_summary
 from qualint.report.summary import (
     by_team,
@@ -16,7 +17,7 @@ from qualint.report.summary import (
     worst_first,
 )
 from qualint.report.terminal import plain
-from qualint.wording import counted, listed
+from qualint.wording import counted, listed, squeezed
 
 _TEAM = "team"
 _MOST_SKIPPED_NAMED = 50
@@ -40,7 +41,7 @@ def render(report: Report) -> str:
     findings = [finding for finding in report.findings if not is_under(finding.check, _TEAM)]
     outcomes, general = {row.outcome for row in others}, _general(report, others, findings)
     if teams and not findings and outcomes <= {Outcome.SKIP}:
-        return _joined([*checklists, *_remarks(report)])
+        return _joined([*checklists, _coverage(report), *_remarks(report)])
     # A checklist that passes must not head a report that fails.
     fails = not outcomes.isdisjoint({Outcome.FAIL, Outcome.ERROR})
     return _joined([*general, *checklists] if fails else [*checklists, *general])
@@ -53,10 +54,16 @@ def _joined(parts: Iterable[str]) -> str:
 def _general(report: Report, rows: Sequence[Row], findings: Sequence[Finding]) -> Iterator[str]:
     yield f"# qualint report: {escaped(report.name)}"
     yield f"**{escaped(verdict_line(report))}**"
+    yield _coverage(report)
     yield _table(("Check", "Verdict", "Evidence"), ((r.id, r.outcome, r.evidence) for r in rows))
     yield from map(escaped, score_summary(report.score) if report.score else ())
     yield from _findings(findings)
     yield from _remarks(report)
+
+
+def _coverage(report: Report) -> str:
+    date = f" Checked {date_text(report.coverage.date)}." if report.coverage.date else ""
+    return escaped(describe(report.coverage) + date)
 
 
 def _team(report: Report, scope: str, rows: Sequence[Row]) -> Iterator[str]:
@@ -88,8 +95,22 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
     yield "## Findings"
     cells = ((f.severity, place_of(f), f.rule, _with_related(f)) for f in ordered)
     yield _table(("Severity", "Place", "Rule", "Message"), cells)
-    advice = dict.fromkeys((finding.rule, finding.help) for finding in ordered)
-    yield _table(("Rule", "How to mend it"), advice)
+    advice = dict.fromkeys((finding.rule, squeezed(finding.help)) for finding in ordered)
+    yield _table(("Rule", "How to fix it"), advice)
+    if with_flows := [finding for finding in ordered if finding.flow]:
+        yield "### Data flows"
+        yield from map(_flow, with_flows)
+
+
+def _flow(finding: Finding) -> str:
+    steps = (": ".join(filter(None, (place_of(step), step.note))) for step in finding.flow)
+    items = "\n".join(f"{number}. {_item(step)}" for number, step in enumerate(steps, 1))
+    return f"**{escaped(f'{finding.rule} at {place_of(finding)}')}**\n\n{items}"
+
+
+def _item(text: str) -> str:
+    """Text at the start of a list item, where `-`, `+` and `1.` would open a nested list."""
+    return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", escaped(text.lstrip()))
 
 
 def _with_related(finding: Finding) -> str:
@@ -108,11 +129,22 @@ def _remarks(report: Report) -> Iterator[str]:
         yield escaped(skipped_line(report))
     if len(report.skipped) <= _MOST_SKIPPED_NAMED:
         yield _table(("Skipped", "Reason"), ((one.path, one.reason) for one in report.skipped))
+    yield from _suppressed(report)
     if report.hidden:
         yield escaped(
             f"Not shown: {', '.join(f'{n:,} {cause}' for cause, n in report.hidden.items())}."
         )
     yield from map(escaped, report.notes)
+
+
+def _suppressed(report: Report) -> Iterator[str]:
+    if report.suppressed:
+        yield "## Suppressed findings"
+        cells = (
+            (place_of(s.finding), s.finding.rule, s.reason or "none given")
+            for s in report.suppressed
+        )
+        yield _table(("Place", "Rule", "Reason"), cells)
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

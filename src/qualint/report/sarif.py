@@ -5,13 +5,16 @@ from typing import Any
 from urllib.parse import quote
 
 from qualint import __version__
-from qualint.model import Finding, Location, Report, Rule
+from qualint.model import SECURITY_CHECKS, Finding, Location, Report, Rule
+from qualint.report.coverage import coverage_json, describe
 from qualint.report.pinning import pin_of, pinned_message
 from qualint.report.summary import place_of, worst_first
 from qualint.report.terminal import json_text, plain
 
 MOST_RESULTS = 25_000  # GitHub rejects a run with more
 _MOST_RELATED = 20
+_MOST_FLOW_STEPS = 1000
+_MOST_CWE_TAGS = 8  # GitHub shows ten tags
 _LONGEST_DESCRIPTION = 1024
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -35,7 +38,7 @@ def render(report: Report) -> str:
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
         "results": [_result(report, finding, index[finding.rule]) for finding in findings],
-        "properties": {"verdict": report.verdict},
+        "properties": {"verdict": report.verdict, "coverage": coverage_json(report.coverage)},
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -48,21 +51,37 @@ def _rules_of(report: Report, findings: Sequence[Finding]) -> list[Rule]:
 
 
 def _undeclared(finding: Finding) -> Rule:
-    names = {"name": finding.rule, "check": finding.check, "summary": finding.rule, "reason": ""}
-    return Rule(**names, severity=finding.severity, help=finding.help, bad=(), good=())
+    return Rule(
+        name=finding.rule,
+        check=finding.check,
+        severity=finding.severity,
+        summary=finding.rule,
+        reason="",
+        help=finding.help,
+        bad=(),
+        good=(),
+    )
 
 
 def _descriptor(rule: Rule) -> _Json:
     summary = rule.summary or rule.name
     description = f"{summary} {rule.reason}".strip()
+    help_text = f"{rule.reason} {rule.help}".strip() or summary
     return {
         "id": rule.name,
         "shortDescription": {"text": _text(summary[:_LONGEST_DESCRIPTION])},
         "fullDescription": {"text": _text(description[:_LONGEST_DESCRIPTION])},
-        "help": {"text": _text(f"{rule.reason} {rule.help}".strip() or summary)},
+        "help": {"text": "\n".join(map(_text, help_text.split("\n")))},
         "defaultConfiguration": {"level": rule.severity},
-        "properties": {"tags": [rule.check]},
+        "properties": {"tags": _tags(rule)},
     }
+
+
+def _tags(rule: Rule) -> list[str]:
+    """CWE ids are written as CodeQL writes them, which is the form that GitHub links."""
+    cwe_ids = list(dict.fromkeys(rule.cwe))[:_MOST_CWE_TAGS]
+    security = ["security"] if cwe_ids and rule.check in SECURITY_CHECKS else []
+    return [rule.check, *security, *(f"external/cwe/cwe-{number:03}" for number in cwe_ids)]
 
 
 def _result(report: Report, finding: Finding, rule_index: int) -> _Json:
@@ -76,16 +95,25 @@ def _result(report: Report, finding: Finding, rule_index: int) -> _Json:
         "message": {"text": f"{message} See {', '.join(links)}." if links else message},
         "locations": [_location(report, finding, finding.column)],
         "partialFingerprints": {_FINGERPRINT: finding.fingerprint},
-        "properties": {"check": finding.check, "help": plain(finding.help)},
+        "properties": {"check": finding.check, "help": _lines(finding.help)},
     }
     if related:
-        result["relatedLocations"] = [_related(report, *pair) for pair in related.items()]
+        result["relatedLocations"] = [
+            {"id": number, **_noted_location(report, place)} for number, place in related.items()
+        ]
+    if finding.flow:
+        result["codeFlows"] = [{"threadFlows": [{"locations": _steps(report, finding.flow)}]}]
     return result
 
 
-def _related(report: Report, number: int, place: Location) -> _Json:
+def _steps(report: Report, flow: Sequence[Location]) -> list[_Json]:
+    kept = [*flow[:-1][: _MOST_FLOW_STEPS - 1], flow[-1]]  # always with the sink
+    return [{"location": _noted_location(report, step)} for step in kept]
+
+
+def _noted_location(report: Report, place: Location) -> _Json:
     message = {"text": _text(place.note or place_of(place))}
-    return {"id": number, **_location(report, place), "message": message}
+    return {**_location(report, place), "message": message}
 
 
 def _location(report: Report, place: Finding | Location, column: int = 1) -> _Json:
@@ -109,6 +137,8 @@ def _artifact(path: str) -> _Json:
 
 def _notifications(report: Report) -> Iterator[_Json]:
     """What was not checked, or is not listed."""
+    if report.coverage.is_partial:
+        yield {"level": "warning", "message": {"text": _text(describe(report.coverage))}}
     for crash in report.crashes:
         cause = f"{crash.path or '.'}: qualint failed in {crash.check}: {crash.message}"
         yield {"level": "error", "message": {"text": _text(cause)}}
@@ -118,6 +148,10 @@ def _notifications(report: Report) -> Iterator[_Json]:
     for skipped in report.skipped:
         cause = f"Skipped {skipped.path}: {skipped.reason}."
         yield {"level": "note", "message": {"text": _text(cause)}}
+
+
+def _lines(text: str) -> str:
+    return "\n".join(map(plain, text.split("\n")))
 
 
 def _text(text: str, is_link: bool = False) -> str:
