@@ -1,8 +1,9 @@
-"""What a repository holds, judged by file names alone."""
+"""What a repository contains, by file name."""
 
 from collections import Counter
 from dataclasses import dataclass
 
+from qualint.workspace.folder_names import FIXTURES_FOLDER, TEST_DATA_FOLDERS, TEST_FOLDERS
 from qualint.workspace.patterns import matcher
 from qualint.workspace.repository import Repository
 
@@ -15,14 +16,21 @@ _KINDS = {
         "SKILL.md",
         "CLAUDE.md",
         "AGENTS.md",
+        "GEMINI.md",
         "*.mdc",
+        ".codex/",
+        ".cursor/",
+        ".gemini/",
+        ".kiro/",
+        ".opencode/",
+        ".windsurf/",
+        "opencode.json",
+        ".github/agents/",
+        ".github/prompts/",
     ),
     "research": ("*.bib", "*.ris", "*.csl.json", "CITATION.cff", "codemeta.json", "REF-*"),
 }
 _CODE = _KINDS["Python"] + _KINDS["JavaScript or TypeScript"]
-# Code in such folders is input for tests, and is often broken on purpose.
-_SAMPLE_FOLDERS = frozenset({"testdata", "test_data", "__fixtures__", "__snapshots__"})
-_TEST_FOLDERS = frozenset({"test", "tests", "__tests__"})
 
 
 @dataclass(frozen=True)
@@ -42,10 +50,11 @@ def survey(repository: Repository) -> Survey:
 
 
 def _sample_folder(path: str) -> str | None:
+    """Code in such a folder is input for tests, and is often broken on purpose."""
     folders = path.split("/")[:-1]
     for depth, name in enumerate(folders, 1):
-        if name in _SAMPLE_FOLDERS:
+        if name in TEST_DATA_FOLDERS:
             return f"{name}/"
-        if name == "fixtures" and _TEST_FOLDERS.intersection(folders[:depth]):
+        if name == FIXTURES_FOLDER and TEST_FOLDERS.intersection(folders[:depth]):
             return "/" + "/".join(folders[:depth]) + "/"
     return None
