@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.engine.anchors import anchor_at
 from qualint.engine.baseline import parse_baseline
+from qualint.engine.baseline_update import record_baseline
+from qualint.engine.fingerprints import anchor_at
 from qualint.engine.project import open_project
-from qualint.engine.recording import record_baseline
 from qualint.engine.request import Request
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.errors import QualintError

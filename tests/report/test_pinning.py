@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qualint.engine.pins import pins_for
+from qualint.engine.ci_locations import pins_for
 from qualint.engine.project import open_project
 from qualint.report.pinning import pin_of, pinned_message
 from tests.report import sample

@@ -7,8 +7,8 @@ import click
 from msgspec.structs import asdict, replace
 
 from qualint.cli.options import FILE, config_options, run_options, text_or_json, with_selection
+from qualint.engine.baseline_update import Recorded, record_baseline
 from qualint.engine.project import open_project
-from qualint.engine.recording import Recorded, record_baseline
 from qualint.engine.request import Request
 from qualint.report.terminal import plain, print_json, progress
 from qualint.wording import counted

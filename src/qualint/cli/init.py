@@ -4,9 +4,9 @@ import click
 
 from qualint.cli.baseline import describe
 from qualint.engine.agent_hooks.agents import AGENTS
+from qualint.engine.baseline_update import record_baseline
 from qualint.engine.check import check
 from qualint.engine.project import Project, open_project
-from qualint.engine.recording import record_baseline
 from qualint.engine.request import Request
 from qualint.engine.rows import tally
 from qualint.engine.setup.commit_hook import GitSource, find_manager

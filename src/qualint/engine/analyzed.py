@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from qualint import logs
-from qualint.engine.cache import Cache, Payload, checksum, content_id, setup_id
 from qualint.engine.file_analysis import FileResults, Finished, Task, analyze_batch
 from qualint.engine.request import Request
 from qualint.engine.scheduling import perform
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.model import Skipped
 from qualint.rules.api import Analyzer, Facts, FactsByPath, Result
+from qualint.workspace.cache import Cache, Payload, checksum, content_id, setup_id
 from qualint.workspace.repository import Repository
 
 _SAVE_INTERVAL_SECONDS = 1  # the most work that a killed run loses

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from qualint.engine.matching import Known
+from qualint.engine.matching import BaselineEntry
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.errors import QualintError, require_known_format
@@ -20,7 +20,9 @@ _HEADER_KEY = "qualint_baseline"
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
-def known_findings(project: Project, repository: Repository, request: Request) -> list[Known]:
+def known_findings(
+    project: Project, repository: Repository, request: Request
+) -> list[BaselineEntry]:
     """Those of the named baseline, or of the configured one as this view holds it."""
     if named := request.baseline:
         return parse_baseline(read_file(named), str(named))
@@ -34,11 +36,11 @@ def known_findings(project: Project, repository: Repository, request: Request) -
     return parse_baseline(repository.read_bytes(path, MAX_FILE_BYTES), path)
 
 
-def parse_baseline(data: bytes, name: str) -> list[Known]:
+def parse_baseline(data: bytes, name: str) -> list[BaselineEntry]:
     lines = [(n, text) for n, text in enumerate(split_lines(decode(data).text), 1) if text.strip()]
     if lines:
         _check_header(lines[0][1], name)
-    decoder, known = msgspec.json.Decoder(Known), []
+    decoder, known = msgspec.json.Decoder(BaselineEntry), []
     for number, text in lines[1:]:
         try:
             known.append(decoder.decode(text))
@@ -58,6 +60,6 @@ def _check_header(text: str, name: str) -> None:
     require_known_format(name, version, VERSION)
 
 
-def write_baseline(file: Path, known: Iterable[Known]) -> None:
+def write_baseline(file: Path, known: Iterable[BaselineEntry]) -> None:
     entries = sorted(json.dumps(msgspec.to_builtins(entry), ensure_ascii=False) for entry in known)
     write_atomically(file, "\n".join([json.dumps({_HEADER_KEY: VERSION}), *entries, ""]))

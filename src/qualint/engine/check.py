@@ -9,21 +9,21 @@ from msgspec.structs import replace
 
 from qualint.engine import catalog
 from qualint.engine.baseline import known_findings
-from qualint.engine.cache import Cache, cache_folder
-from qualint.engine.matching import Known, Matcher
-from qualint.engine.pins import pins_for
+from qualint.engine.ci_locations import pins_for
+from qualint.engine.filtering import Filtered, filter_findings
+from qualint.engine.matching import BaselineEntry, Matcher
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.rows import Table
 from qualint.engine.run import EngineRun
 from qualint.engine.selection import Selection
-from qualint.engine.sifting import Sifted, sift
 from qualint.engine.source_text import source_of
 from qualint.engine.targets import Target, earlier_target, target_of
 from qualint.errors import QualintError
 from qualint.model import Crash, Finding, Outcome, Report, Row, Severity, Skipped, SourceScore
 from qualint.score.evidence import Scan, gather_score
 from qualint.wording import counted
+from qualint.workspace.cache import Cache, cache_folder
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
 
@@ -38,11 +38,11 @@ def check(project: Project, request: Request) -> Report:
         checking = _Checking(project, request, selection, cache)
         use_baseline = request.use_baseline
         known = known_findings(project, target.repository, request) if use_baseline else []
-        run, sifted = checking.run(target)
-        if target.base and sifted.findings:
-            known = checking.hide_older(sifted, target, target.base, known)
-        mended = checking.hide_known(sifted, target, known) if known else 0
-        report = _report(project, request, run, sifted)
+        run, filtered = checking.run(target)
+        if target.base and filtered.findings:
+            known = checking.hide_older(filtered, target, target.base, known)
+        mended = checking.hide_known(filtered, target, known) if known else 0
+        report = _report(project, request, run, filtered)
         if target.scope.is_whole and use_baseline:
             report = replace(report, notes=_baseline_advice(report, project, known, mended))
         return _with_details(report, target.repository) if request.with_details else report
@@ -54,10 +54,10 @@ def scan_security(project: Project) -> Scan | None:
     project, request = Project(project.root, settings, project.in_git), Request()
     target = target_of(project, request)
     with closing(_cache_for(target, request)) as cache:
-        run, sifted = _Checking(project, request, Selection(settings), cache).run(target)
+        run, filtered = _Checking(project, request, Selection(settings), cache).run(target)
     if crashes := _crashes(run):
         raise QualintError(f"The security scan failed on {crashes[0].path}: {crashes[0].message}")
-    return _scan(run, Table(run, sifted, ()), sifted)
+    return _scan(run, Table(run, filtered, ()), filtered)
 
 
 def _cache_for(target: Target, request: Request) -> Cache:
@@ -71,39 +71,39 @@ class _Checking(Struct, frozen=True):
     selection: Selection
     cache: Cache
 
-    def run(self, target: Target) -> tuple[EngineRun, Sifted]:
+    def run(self, target: Target) -> tuple[EngineRun, Filtered]:
         run = EngineRun(target, self.project, self.selection, self.request, self.cache)
         run.run_families()
-        return run, sift(run, self.selection, self.request.trusted)
+        return run, filter_findings(run, self.selection, self.request.trusted)
 
     def hide_older(
-        self, sifted: Sifted, target: Target, base: str, baseline: list[Known]
-    ) -> list[Known]:
+        self, filtered: Filtered, target: Target, base: str, baseline: list[BaselineEntry]
+    ) -> list[BaselineEntry]:
         """Hold back what `base` had too. Returns the baseline entries that this leaves unspent."""
         earlier = earlier_target(self.project, target, base)
         with closing(earlier.repository.snapshot):
             _run, then = self.run(earlier)
             known = Matcher(earlier.repository).remembered(then.findings)
         matcher = Matcher(target.repository, target.scope.renamed)
-        matched = matcher.match(sifted.findings, known)
+        matched = matcher.match(filtered.findings, known)
         older = [finding for finding, _entry in matched.known]
-        sifted.findings, sifted.hidden[f"already on {self.request.diff}"] = matched.new, older
+        filtered.findings, filtered.hidden[f"already on {self.request.diff}"] = matched.new, older
         return matcher.match(older, baseline).unpaired
 
-    def hide_known(self, sifted: Sifted, target: Target, baseline: list[Known]) -> int:
+    def hide_known(self, filtered: Filtered, target: Target, baseline: list[BaselineEntry]) -> int:
         """Hold back what the baseline lists. Returns how many of its entries were not found."""
         matcher = Matcher(target.repository, target.scope.renamed)
-        matched = matcher.match(sifted.findings, baseline)
+        matched = matcher.match(filtered.findings, baseline)
         moved = any(f.path != entry.path and not f.related for f, entry in matched.known)
         if moved and not target.scope.is_whole:
             # What moved may be in a file that this run leaves out, and ours only a copy of it.
             _run, everything = self.run(Target(target.repository, Scope()))
             elsewhere = [f for f in everything.findings if not target.scope.answers_for(f)]
-            whole = matcher.match([*elsewhere, *sifted.findings], baseline)
+            whole = matcher.match([*elsewhere, *filtered.findings], baseline)
             spent = Counter(entry for f, entry in whole.known if not target.scope.answers_for(f))
-            matched = matcher.match(sifted.findings, (Counter(baseline) - spent).elements())
-        sifted.findings = matched.new
-        sifted.hidden[_IN_THE_BASELINE] = [finding for finding, _entry in matched.known]
+            matched = matcher.match(filtered.findings, (Counter(baseline) - spent).elements())
+        filtered.findings = matched.new
+        filtered.hidden[_IN_THE_BASELINE] = [finding for finding, _entry in matched.known]
         return len(matched.unpaired)
 
 
@@ -114,19 +114,19 @@ def _crashes(run: EngineRun) -> list[Crash]:
     )
 
 
-def _report(project: Project, request: Request, run: EngineRun, sifted: Sifted) -> Report:
+def _report(project: Project, request: Request, run: EngineRun, filtered: Filtered) -> Report:
     crashes = _crashes(run)
-    table = Table(run, sifted, crashes)
+    table = Table(run, filtered, crashes)
     rows = table.rows()
-    scan = None if crashes else _scan(run, table, sifted)
+    scan = None if crashes else _scan(run, table, filtered)
     return Report(
         name=project.root.name,
-        verdict=Outcome.ERROR if crashes else _verdict(rows, sifted.findings),
+        verdict=Outcome.ERROR if crashes else _verdict(rows, filtered.findings),
         rows=tuple(rows),
-        findings=tuple(sifted.findings),
+        findings=tuple(filtered.findings),
         skipped=_skipped(run),
         crashes=tuple(crashes),
-        hidden={cause: len(found) for cause, found in sifted.hidden.items() if found},
+        hidden={cause: len(found) for cause, found in filtered.hidden.items() if found},
         score=gather_score(project.root, project.settings.score, scan, request.required_evidence),
         sources=tuple(source for source in run.results_of(SourceScore) if source.path in run.scope),
     )
@@ -153,18 +153,18 @@ def _errors(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity is Severity.ERROR]
 
 
-def _scan(run: EngineRun, table: Table, sifted: Sifted) -> Scan | None:
+def _scan(run: EngineRun, table: Table, filtered: Filtered) -> Scan | None:
     """A baseline postpones a fault and does not mend it, so its errors count here."""
     files = table.files_examined(_SECURITY_CHECK) if run.wants(_SECURITY_CHECK) else 0
     postponed = [
-        f for cause, found in sifted.hidden.items() if cause != "suppressed" for f in found
+        f for cause, found in filtered.hidden.items() if cause != "suppressed" for f in found
     ]
-    errors = [f for f in _errors([*sifted.findings, *postponed]) if f.check == _SECURITY_CHECK]
+    errors = [f for f in _errors([*filtered.findings, *postponed]) if f.check == _SECURITY_CHECK]
     return Scan(files, len(errors)) if files else None
 
 
 def _baseline_advice(
-    report: Report, project: Project, known: Sequence[Known], mended: int
+    report: Report, project: Project, known: Sequence[BaselineEntry], mended: int
 ) -> tuple[str, ...]:
     if not known and len(_errors(report.findings)) >= _ERRORS_WORTH_A_BASELINE:
         return ("Run `qualint baseline` to record these findings. Only new ones will fail then.",)

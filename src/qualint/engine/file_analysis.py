@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from qualint.engine.cache import Payload
 from qualint.engine.deep_stack import on_deep_stack
 from qualint.engine.source_text import SourceText
 from qualint.engine.suppressions import Suppression, find_suppressions
 from qualint.model import Crash, Finding, Skipped
 from qualint.rules.api import Analysis, Analyzer, crash_from
+from qualint.workspace.cache import Payload
 
 
 class Task(NamedTuple):

@@ -8,17 +8,17 @@ from functools import lru_cache, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qualint.engine.anchors import defines, words_in_definition
+from qualint.engine.fingerprints import defines, words_in_definition
 from qualint.engine.source_text import source_of
 from qualint.model import Anchor, Finding
-from qualint.rules.milder import MILDER_RULE
+from qualint.rules.aliases import WARNING_ALIAS
 from qualint.workspace.repository import Repository
 
 # A formatter can change these rules' measure, so they have grown only if their words have too.
 _MEASURED_IN_LINES = frozenset({"function-too-long"})
 
 
-class Known(Struct, frozen=True, omit_defaults=True):
+class BaselineEntry(Struct, frozen=True, omit_defaults=True):
     """A finding as a baseline remembers it: with no line number, and no message."""
 
     path: str
@@ -30,7 +30,7 @@ class Known(Struct, frozen=True, omit_defaults=True):
     words: int | None = None
 
     @classmethod
-    def of(cls, finding: Finding, words: int | None = None) -> "Known":
+    def of(cls, finding: Finding, words: int | None = None) -> "BaselineEntry":
         anchor = finding.anchor or Anchor()
         place = (anchor.owner, anchor.code, anchor.context)
         return cls(finding.path, finding.rule, *place, finding.measure, words)
@@ -46,14 +46,14 @@ class Known(Struct, frozen=True, omit_defaults=True):
 
 class Matched(Struct):
     new: list[Finding]
-    known: list[tuple[Finding, Known]]
-    grown: list[Known]  # their findings are among the new
-    unpaired: list[Known]
+    known: list[tuple[Finding, BaselineEntry]]
+    grown: list[BaselineEntry]  # their findings are among the new
+    unpaired: list[BaselineEntry]
 
 
 # Each known finding excuses one of today's. Closer likenesses are paired first, so that the twin
 # which is left over is the one that was added. A key of None pairs with nothing.
-_Likeness = Callable[[Known], Hashable | None]
+_Likeness = Callable[[BaselineEntry], Hashable | None]
 _IN_THE_SAME_FILE: tuple[_Likeness, ...] = (
     lambda k: (k.path, k.owner, k.code, k.context, k.measure),
     lambda k: (k.path, k.owner, k.code, k.context),
@@ -89,10 +89,10 @@ class Matcher:
         self._new_names = {old: new for new, old in (renamed or {}).items()}
         self._source = lru_cache(maxsize=16)(partial(source_of, repository))
 
-    def remembered(self, findings: Iterable[Finding]) -> list[Known]:
-        return [Known.of(finding, self._words(finding)) for finding in findings]
+    def remembered(self, findings: Iterable[Finding]) -> list[BaselineEntry]:
+        return [BaselineEntry.of(finding, self._words(finding)) for finding in findings]
 
-    def match(self, findings: Sequence[Finding], known: Iterable[Known]) -> Matched:
+    def match(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> Matched:
         pairing = self._paired(findings, known)
         matched = Matched([], [], [], list(pairing.unpaired.values()))
         for number, finding in enumerate(findings):
@@ -107,7 +107,7 @@ class Matcher:
                 matched.known.append((finding, entry))
         return matched
 
-    def _paired(self, findings: Sequence[Finding], known: Iterable[Known]) -> "_Pairing":
+    def _paired(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> "_Pairing":
         pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in known))
         pairing.pair(_IN_THE_SAME_FILE)
         pairing.pair(_IN_THE_SAME_FILE, today=_milder)
@@ -125,18 +125,18 @@ class Matcher:
         pairing.pair(_IN_THE_SAME_FILE, today=partial(_renamed, names=names))
         return pairing
 
-    def _has_left(self, entry: Known) -> bool:
+    def _has_left(self, entry: BaselineEntry) -> bool:
         """Whether its file, or the definition that held it, is gone. A mended one has not left."""
         if not self._repository.exists(entry.path):
             return True
         is_named = all(map(str.isidentifier, entry.owner.split(".")))
         return is_named and not (self._source(entry.path).is_prose or self._is_defined(entry))
 
-    def _is_defined(self, entry: Known) -> bool:
+    def _is_defined(self, entry: BaselineEntry) -> bool:
         lines = self._source(entry.path).code_lines()
         return all(name and defines(lines, name) for name in entry.owner.split("."))
 
-    def _has_grown(self, finding: Finding, entry: Known) -> bool:
+    def _has_grown(self, finding: Finding, entry: BaselineEntry) -> bool:
         if entry.measure is None or (finding.measure or 0) <= entry.measure:
             return False
         words = self._words(finding)
@@ -149,20 +149,20 @@ class Matcher:
 
 
 class _Pairing:
-    def __init__(self, findings: Sequence[Finding], known: Iterable[Known]) -> None:
-        self._waiting = {number: (f, Known.of(f)) for number, f in enumerate(findings)}
+    def __init__(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> None:
+        self._waiting = {number: (f, BaselineEntry.of(f)) for number, f in enumerate(findings)}
         self.unpaired = dict(enumerate(known))
-        self.pairs: dict[int, Known] = {}
+        self.pairs: dict[int, BaselineEntry] = {}
 
     def pair(
         self,
         likenesses: Iterable[_Likeness],
-        allowed: Callable[[Finding, Known], bool] = lambda _finding, _entry: True,
-        today: Callable[[Known], Known] = lambda entry: entry,
+        allowed: Callable[[Finding, BaselineEntry], bool] = lambda _finding, _entry: True,
+        today: Callable[[BaselineEntry], BaselineEntry] = lambda entry: entry,
     ) -> None:
         """`today` guesses at a known finding's present file or rule."""
         for likeness in likenesses if self._waiting else ():
-            offers: defaultdict[Hashable, dict[int, Known]] = defaultdict(dict)
+            offers: defaultdict[Hashable, dict[int, BaselineEntry]] = defaultdict(dict)
             for place, entry in self.unpaired.items():
                 guessed = today(entry)
                 if (key := likeness(guessed)) is not None:
@@ -175,9 +175,9 @@ class _Pairing:
                     del self._waiting[number], self.unpaired[taken]
 
 
-def _renamed(entry: Known, names: Mapping[str, str]) -> Known:
+def _renamed(entry: BaselineEntry, names: Mapping[str, str]) -> BaselineEntry:
     return replace(entry, path=names[entry.path]) if entry.path in names else entry
 
 
-def _milder(entry: Known) -> Known:
-    return replace(entry, rule=MILDER_RULE[entry.rule]) if entry.rule in MILDER_RULE else entry
+def _milder(entry: BaselineEntry) -> BaselineEntry:
+    return replace(entry, rule=WARNING_ALIAS[entry.rule]) if entry.rule in WARNING_ALIAS else entry

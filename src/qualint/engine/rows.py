@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from qualint.engine.catalog import families
+from qualint.engine.filtering import Filtered
 from qualint.engine.run import EngineRun
-from qualint.engine.sifting import Sifted
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.model import Crash, Finding, Outcome, Row, Severity, Skipped, is_under
 from qualint.rules.api import Examined, Family
@@ -31,10 +31,10 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 class Table:
-    def __init__(self, run: EngineRun, sifted: Sifted, crashes: Sequence[Crash]) -> None:
+    def __init__(self, run: EngineRun, filtered: Filtered, crashes: Sequence[Crash]) -> None:
         self._run, self._crashes = run, crashes
-        self._findings = _by_row(sifted.findings)
-        self._hidden = {cause: _by_row(found) for cause, found in sifted.hidden.items()}
+        self._findings = _by_row(filtered.findings)
+        self._hidden = {cause: _by_row(found) for cause, found in filtered.hidden.items()}
         self._given: defaultdict[str, list[Row]] = defaultdict(list)
         self._examined: defaultdict[str, set[str]] = defaultdict(set)
         skipped = {file.path for file in run.results_of(Skipped)}

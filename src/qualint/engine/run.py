@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from qualint.engine.analyzed import AnalyzedFiles
-from qualint.engine.cache import Cache
 from qualint.engine.catalog import families
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -14,6 +13,7 @@ from qualint.engine.targets import Target
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.model import Crash
 from qualint.rules.api import Analyzer, Facts, FactsByPath, Options, Result, crash_from
+from qualint.workspace.cache import Cache
 
 Kind = TypeVar("Kind", bound=Result)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from qualint.engine.anchors import anchor_at
+from qualint.engine.fingerprints import anchor_at
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding
 from qualint.workspace.repository import Repository

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from qualint.engine.source_text import SourceText
 from qualint.model import Anchor, Example, Finding, Location, Rule, Severity, is_under
-from qualint.rules.milder import MILDER_RULE
+from qualint.rules.aliases import WARNING_ALIAS
 from qualint.workspace.text import indent_of
 
 UNUSED_SUPPRESSION = Rule(
@@ -45,7 +45,7 @@ class Suppression(Struct, frozen=True):
     span: tuple[int, int] | None  # the first and last line that it covers; None for the whole file
 
     def covers(self, finding: Finding, place: Location) -> bool:
-        is_named = finding.rule in (self.name, MILDER_RULE.get(self.name))
+        is_named = finding.rule in (self.name, WARNING_ALIAS.get(self.name))
         if not is_named and not is_under(finding.check, self.name):
             return False
         return self.span is None or (

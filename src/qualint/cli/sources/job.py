@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from qualint.cli.main import COULD_NOT_RUN
 from qualint.cli.options import combined, config_options, text_or_json
 from qualint.cli.sources.output import print_document, print_notices, say
-from qualint.engine.cache import cache_folder, setup_id
 from qualint.engine.project import open_project
 from qualint.report.terminal import progress
 from qualint.research.collection import Source
@@ -28,6 +27,7 @@ from qualint.research.quality.policy import Policy, load_policy
 from qualint.research.quality.reports import SUMMARY_PATH, save_report, summary_report
 from qualint.research.quality.venues import load_rankings
 from qualint.research.roles import Roles
+from qualint.workspace.cache import cache_folder, setup_id
 
 _shared_options = combined(
     click.argument("refs", nargs=-1, metavar="[REF|FILE]..."),

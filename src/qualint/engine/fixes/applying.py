@@ -8,7 +8,7 @@ from itertools import groupby
 
 from qualint.engine.check import check
 from qualint.engine.deep_stack import on_deep_stack
-from qualint.engine.fixes import script, words
+from qualint.engine.fixes import plain_text, script
 from qualint.engine.fixes.edits import Editable, Fix
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -80,7 +80,10 @@ class _Planner:
         file = self._open(path)
         if file is None or not all(_still_stands(finding, file) for finding in findings):
             return None
-        offered = [*words.fixes(file, findings, self._repository), *_code_fixes(file, findings)]
+        offered = [
+            *plain_text.fixes(file, findings, self._repository),
+            *_code_fixes(file, findings),
+        ]
         wanted = [fix for fix in offered if fix.is_safe or self._unsafe]
         self._fixed.unsafe_left += len(offered) - len(wanted)
         text, made = file.apply(wanted)

@@ -24,12 +24,12 @@ from qualint.rules.api import Examined
 from qualint.workspace.git import stored_file
 
 
-class Sifted(Struct):
+class Filtered(Struct):
     findings: list[Finding]  # in report order, described and fingerprinted
     hidden: dict[str, list[Finding]]  # by cause
 
 
-def sift(run: EngineRun, selection: Selection, trusted: str | None = None) -> Sifted:
+def filter_findings(run: EngineRun, selection: Selection, trusted: str | None = None) -> Filtered:
     mine = list(filter(run.scope.answers_for, run.results_of(Finding)))
     by_path = _suppressions_for(run, mine)
     if trusted:
@@ -43,7 +43,7 @@ def sift(run: EngineRun, selection: Selection, trusted: str | None = None) -> Si
             (suppressed if hidden else standing).append(finding)
     standing += _unused_suppressions(run, selection, suppressions)
     graded = sorted(set(map(selection.graded, standing)), key=_report_order)
-    return Sifted(list(_fingerprinted(_described(run, graded))), {"suppressed": suppressed})
+    return Filtered(list(_fingerprinted(_described(run, graded))), {"suppressed": suppressed})
 
 
 def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list[Suppression]]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from qualint.engine.baseline import parse_baseline, write_baseline
 from qualint.engine.catalog import find_rule
 from qualint.engine.check import check
-from qualint.engine.matching import Known, Matcher
+from qualint.engine.matching import BaselineEntry, Matcher
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.selection import Selection
@@ -47,7 +47,9 @@ def record_baseline(
     )
 
 
-def _unjudged(entries: list[Known], project: Project, report: Report) -> list[Known]:
+def _unjudged(
+    entries: list[BaselineEntry], project: Project, report: Report
+) -> list[BaselineEntry]:
     """Entries whose rule did not run, or whose file was not read, may not be mended at all."""
     selection = Selection(project.settings)
     # Without a profile, the team checklist is selected and yet has no rows.

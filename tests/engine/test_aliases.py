@@ -1,14 +1,14 @@
 import pytest
 
 from qualint.engine.catalog import all_rules
-from qualint.rules.milder import MILDER_RULE
+from qualint.rules.aliases import WARNING_ALIAS
 from tests.support import places
 
 DOUBTFUL = "def shop_name():\n    return Shop.query.first().name{comment}\n"
 
 
 def test_each_pair_is_an_error_and_a_warning_of_one_check():
-    for error, warning in (map(all_rules().get, pair) for pair in MILDER_RULE.items()):
+    for error, warning in (map(all_rules().get, pair) for pair in WARNING_ALIAS.items()):
         assert (error.severity, warning.severity, error.check) == (
             "error",
             "warning",

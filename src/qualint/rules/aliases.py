@@ -4,7 +4,7 @@ As a rule is narrowed, findings move to that name. A baseline entry or a suppres
 written for the error goes on covering them, so that an upgrade fails no strict run.
 """
 
-MILDER_RULE = {
+WARNING_ALIAS = {
     "maybe-null-used": "unchecked-index",
     "first-of-maybe-empty": "unchecked-index",
     "sql-built-from-values": "sql-built-from-names",
