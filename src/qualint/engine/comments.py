@@ -8,12 +8,9 @@ from qualint.engine.source_text import SourceText
 from qualint.parsing import script
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 
-_MARKDOWN = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]*+`|(<!--.*?(?:-->|\Z))",
-    re.S | re.M,
-)
-_FRONTMATTER = re.compile(r"---[ \t]*\n.*?\n---", re.S)
+_MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown", ".qmd", ".rmd")
 _DATA = re.compile(r"(?:^|(?<=\s))((?:#|%|<!--)[^\n]*)", re.M)
+_JSON = re.compile(r'"(?:\\.|[^\\"\n])*+"|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.S)
 
 
 class Comment(NamedTuple):
@@ -24,18 +21,30 @@ class Comment(NamedTuple):
 
 
 def comments_in(source: SourceText) -> Iterator[Comment]:
-    name, text = source.path.lower(), source.text
-    if name.endswith(".ipynb"):
+    suffix, text = source.suffix, source.text
+    if suffix == ".ipynb":
         for cell, code in source.cells.items():
             yield from (comment._replace(cell=cell) for comment in _python_comments(code))
-    elif name.endswith(script.SUFFIXES):
-        yield from (Comment(c.line, c.column, c.text) for c in script.comments(source.path, text))
-    elif source.is_prose:
-        frontmatter = _FRONTMATTER.match(text)
-        yield from _matches(_DATA, frontmatter.group() if frontmatter else "")
-        yield from _matches(_MARKDOWN, text)
-    elif not name.endswith(".json"):
-        yield from _python_comments(text) if name.endswith(".py") else _matches(_DATA, text)
+    elif suffix in script.SUFFIXES:
+        found = script.comments(f"file{suffix}", text)
+        yield from (Comment(comment.line, comment.column, comment.text) for comment in found)
+    elif suffix in _MARKDOWN_SUFFIXES:
+        yield from _markdown_comments(text)
+    elif suffix == ".py":
+        yield from _python_comments(text)
+    else:
+        yield from _matches(_JSON if suffix in (".json", ".jsonc", ".json5") else _DATA, text)
+
+
+def _markdown_comments(text: str) -> Iterator[Comment]:
+    from qualint.parsing.frontmatter import find_frontmatter
+    from qualint.parsing.markdown import parse_markdown
+
+    frontmatter = find_frontmatter(text)
+    yield from _matches(_DATA, text[: frontmatter.end] if frontmatter else "")
+    for block in parse_markdown(text).blocks:
+        for span in block.comments:
+            yield Comment(span.line, span.column, block.source[span.start : span.end])
 
 
 def _python_comments(text: str) -> Iterator[Comment]:

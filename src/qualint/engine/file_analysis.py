@@ -8,6 +8,7 @@ from qualint.engine.deep_stack import on_deep_stack
 from qualint.engine.source_text import SourceText
 from qualint.engine.suppressions import Suppression, find_suppressions
 from qualint.model import Crash, Finding, Skipped
+from qualint.parsing.secrets import blank_secrets
 from qualint.rules.api import Analysis, Analyzer, crash_from
 from qualint.workspace.cache import Payload
 
@@ -53,10 +54,11 @@ def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finis
 
 
 def _analysis(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Analysis[Any]:
+    data = task.data if analyzer.sees_secrets else blank_secrets(task.data)
     if analyzer.resume and task.earlier:
         notes = msgspec.msgpack.decode(task.earlier, type=FileResults).notes
-        return analyzer.resume(task.path, task.data, options, notes)
-    return analyzer.function(task.path, task.data, options)
+        return analyzer.resume(task.path, data, options, notes)
+    return analyzer.function(task.path, data, options)
 
 
 def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:

@@ -145,7 +145,7 @@ class Matcher:
     def _words(self, finding: Finding) -> int | None:
         if finding.rule not in _MEASURED_IN_LINES:
             return None
-        return words_in_definition(self._source(finding.path).lines(finding.cell), finding)
+        return words_in_definition(self._source(finding.path).unmasked_lines(finding.cell), finding)
 
 
 class _Pairing:

@@ -1,6 +1,7 @@
 """The lines of a checked file, and what they say about a finding."""
 
 import codecs
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from qualint.engine.fingerprints import anchor_at
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding
 from qualint.workspace.repository import Repository
+from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.text import Decoded, decode, split_lines
 
 _MAX_EXCERPT = 400
@@ -22,10 +24,17 @@ class SourceText:
         self.path = path
         self.data = data
         self.is_prose = path.lower().endswith((".md", ".mdc"))
+        self._lines: dict[int | None, list[str]] = {}
+        self._unmasked: dict[int | None, list[str]] = {}
+
+    @cached_property
+    def suffix(self) -> str:
+        """In lower case. A script with no suffix gets that of its shebang's language."""
+        return posixpath.splitext(self.path)[1].lower() or shebang_suffix(self.data)
 
     @cached_property
     def decoded(self) -> Decoded:
-        coding = self.path.endswith(".py") and _CODING_LINE.match(self.data)
+        coding = self.suffix == ".py" and _CODING_LINE.match(self.data)
         try:
             if coding and not self.data.startswith(codecs.BOM_UTF8):
                 return Decoded(self.data.decode(coding[1].decode()), coding[1].decode())
@@ -44,18 +53,25 @@ class SourceText:
 
         return dict(code_cells(self.text)) if self.path.lower().endswith(".ipynb") else {}
 
-    @cached_property
-    def _lines(self) -> dict[int | None, list[str]]:
-        return {}
-
     def lines(self, cell: int | None = None) -> Sequence[str]:
+        """For display and storage: secrets are masked."""
+        from qualint.parsing.secrets import redact
+
         if cell not in self._lines:
-            self._lines[cell] = split_lines(self.text if cell is None else self.cells.get(cell, ""))
+            self._lines[cell] = split_lines(redact(self._text_of(cell)))
         return self._lines[cell]
 
+    def unmasked_lines(self, cell: int | None = None) -> Sequence[str]:
+        if cell not in self._unmasked:
+            self._unmasked[cell] = split_lines(self._text_of(cell))
+        return self._unmasked[cell]
+
     def code_lines(self) -> Sequence[str]:
-        """Of all cells, for a notebook."""
-        return [line for cell in self.cells for line in self.lines(cell)] or self.lines()
+        """Unmasked. For a notebook, those of all code cells."""
+        return [line for cell in self.cells or [None] for line in self.unmasked_lines(cell)]
+
+    def _text_of(self, cell: int | None) -> str:
+        return self.text if cell is None else self.cells.get(cell, "")
 
     def describe(self, finding: Finding) -> Finding:
         """The finding with its source line and its anchor."""

@@ -62,6 +62,7 @@ class Analyzer(Struct, Generic[Options, Facts], frozen=True):
     unreadable: Rule | None = None  # reported for a file that cannot be read; else it is skipped
     max_bytes: int = 4 * MEBIBYTE  # a larger file is skipped, unread
     worker_bytes: int = MEBIBYTE  # with less to analyze, processes cost more than they save
+    sees_secrets: bool = False  # else secrets are blanked, so that no fact or message holds one
     # As `function`, and with the same results, but quicker for having the notes of the path's last
     # analysis. They come back from the cache as plain lists and dicts.
     resume: Callable[[str, bytes, Options, object], Analysis[Facts]] | None = None

@@ -24,7 +24,9 @@ _BUILDS_KEPT = 3
 _BASE_BYTES = 64 * MEBIBYTE
 _BYTES_PER_FILE = 32 * 1024
 _SECONDS_PER_DAY = 86_400
-_NOT_PART_OF_ANALYSIS = ("__pycache__", "cli", "report", "score", "screening", "fixes", "setup")
+_NOT_PART_OF_ANALYSIS = frozenset(
+    "__pycache__ cli report score screening fixes setup agent_hooks weakening lsp".split()  # noqa: SIM905
+)
 # Every run reads `entries`, so its rows are small. `payloads` is read one file at a time.
 _TABLES = """
     create table if not exists entries (

@@ -9,6 +9,7 @@ from qualint.errors import UnreadableFileError
 from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.patterns import matcher
 from qualint.workspace.scope import parents
+from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.snapshots import Kind, Snapshot
 from qualint.workspace.text import decode
 
@@ -44,6 +45,13 @@ class Repository:
     def paths(self) -> tuple[str, ...]:
         """Every file, symlink and submodule, sorted. An excluded file is still a live target."""
         return tuple(sorted(self._entries))
+
+    @cached_property
+    def scripts(self) -> dict[str, str]:
+        """Files with no suffix and a Python or Node shebang, with their language's suffix."""
+        bare = (path for path in self.files if "." not in path[path.rfind("/") + 1 :])
+        suffixes = ((path, shebang_suffix(self.snapshot.first_bytes(path))) for path in bare)
+        return {path: suffix for path, suffix in suffixes if suffix}
 
     def resolve(self, path: str) -> str | None:
         """The path with `..` and symlinks worked out. None if it leaves the root, or loops."""

@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 
 from qualint.errors import UnreadableFileError
-from qualint.workspace.files import FileTooLargeError, read_file
+from qualint.workspace.files import MEBIBYTE, FileTooLargeError, read_file
 from qualint.workspace.git import BlobReader, GitCall, GitError, git_fields, untracked_files
 from qualint.workspace.walk import IgnoreFiles, walk
 
@@ -27,6 +27,8 @@ _Change = tuple[str, str, str]  # the mode on disk, the status letter and the pa
 
 _KINDS = {kind.value: kind for kind in Kind}
 _MAX_LINK_BYTES = 4096
+_MAX_SCRIPT_BYTES = 4 * MEBIBYTE
+_SHEBANG_BYTES = 256
 
 
 class Snapshot:
@@ -41,6 +43,13 @@ class Snapshot:
         if path not in self.entries and not Path(os.path.realpath(file)).is_relative_to(self.root):
             raise UnreadableFileError(path, "a symlink that leaves the repository")
         return read_file(file, limit, shown_as=path)
+
+    def first_bytes(self, path: str) -> bytes:
+        """Enough of a file for its shebang. Empty if it cannot be read."""
+        try:
+            return self.read(path, _MAX_SCRIPT_BYTES)[:_SHEBANG_BYTES]
+        except UnreadableFileError:
+            return b""
 
     def link_target(self, path: str) -> str | None:
         """Where a symlink leads, relative to its folder. None if that cannot be told."""

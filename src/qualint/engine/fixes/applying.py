@@ -16,6 +16,7 @@ from qualint.engine.source_text import source_of
 from qualint.errors import QualintError
 from qualint.model import Finding, Report
 from qualint.parsing.script import SUFFIXES
+from qualint.parsing.secrets import redact
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import split_lines
@@ -31,7 +32,8 @@ class Change:
 
     def diff(self) -> Iterator[str]:
         names = (f"a/{self.file.path}", f"b/{self.file.path}")
-        return difflib.unified_diff(self.file.lines, split_lines(self.text), *names, lineterm="")
+        before, after = (split_lines(redact(text)) for text in (self.file.text, self.text))
+        return difflib.unified_diff(before, after, *names, lineterm="")
 
 
 @dataclass
@@ -78,7 +80,7 @@ class _Planner:
 
     def _change(self, path: str, findings: list[Finding]) -> Change | None:
         file = self._open(path)
-        if file is None or not all(_still_stands(finding, file) for finding in findings):
+        if file is None or not _are_current(findings, file):
             return None
         offered = [
             *plain_text.fixes(file, findings, self._repository),
@@ -96,8 +98,9 @@ class _Planner:
         return Editable(path, saved) if saved.encode(saved.raw) == source.data else None
 
 
-def _still_stands(finding: Finding, file: Editable) -> bool:
-    return "".join(file.lines[finding.line - 1 : finding.line]).startswith(finding.excerpt)
+def _are_current(findings: Sequence[Finding], file: Editable) -> bool:
+    lines = split_lines(redact(file.saved.text))
+    return all("".join(lines[f.line - 1 : f.line]).startswith(f.excerpt) for f in findings)
 
 
 def _code_fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:

@@ -1,0 +1,16 @@
+"""The language of a script that has no suffix."""
+
+import re
+
+# The interpreter may follow `env` and its options, or a launcher such as `uv run` or `npx`.
+_INTERPRETER = re.compile(
+    rb"(?:\xef\xbb\xbf)?#!(?:[^\n]*?[/\s])??"
+    rb"(?:(?P<py>(?:python|pypy)[\d.]*t?|uv +run|pipx +run)|(?P<ts>tsx|ts-node|deno|bun)"
+    rb"|(?P<js>node|nodejs|zx))(?!\S)"
+)
+
+
+def shebang_suffix(data: bytes) -> str:
+    """`.py`, `.js` or `.ts`. Empty if the file has no shebang, or one of another language."""
+    found = _INTERPRETER.match(data, endpos=256)
+    return f".{found.lastgroup}" if found else ""
