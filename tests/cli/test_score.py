@@ -1,13 +1,6 @@
 import pytest
 
-from tests.score.samples import junit, sarif
-
-INJECTION = """\
-const app = require("express")();
-app.get("/user", (req, res) => {
-  res.json(db.query(`SELECT * FROM users WHERE id = ${req.query.id}`));
-});
-"""
+from tests.score.samples import INJECTION, junit, sarif
 
 
 def test_all_six_inputs_from_a_subfolder(repo):

@@ -4,6 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 
+INJECTION = """\
+const app = require("express")();
+app.get("/user", (req, res) => {
+  res.json(db.query(`SELECT * FROM users WHERE id = ${req.query.id}`));
+});
+"""
 _AGENTDB_SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE context (id TEXT PRIMARY KEY, ts TEXT, type TEXT, contract_id TEXT, content TEXT);
@@ -21,6 +27,28 @@ def junit(passed=0, failed=0, skipped=0):
 def sarif(*results, rules=(), **run):
     tool = {"driver": {"name": "scanner", "rules": list(rules)}}
     return json.dumps({"version": "2.1.0", "runs": [{"tool": tool, "results": results, **run}]})
+
+
+def pull_request_checkout(repo, others, change, description=None):
+    """Check out GitHub's test merge, and return the job's environment.
+
+    `others` reach main after the branch is made, so the event's `base.sha` is out of date.
+    """
+    start = repo.write({"README.md": "# Library\n"}).commit()
+    repo.git("switch", "-c", "work")
+    head = repo.write(change).commit()
+    repo.git("switch", "main")
+    repo.git(
+        "update-ref", "refs/remotes/origin/main", repo.write({"theirs.txt": "", **others}).commit()
+    )
+    repo.git("switch", "-c", "merge")
+    repo.git("merge", "--no-ff", "work", "-m", "Merge")
+    sides = {"base": {"sha": start, "ref": "main"}, "head": {"sha": head, "ref": "work"}}
+    event = repo.root.parent / "event.json"
+    event.write_text(
+        json.dumps({"pull_request": {"number": 7, "body": description, **sides}}), encoding="utf-8"
+    )
+    return {"GITHUB_EVENT_PATH": str(event)}
 
 
 class AgentDb:

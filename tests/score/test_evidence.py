@@ -4,7 +4,8 @@ import pytest
 
 from qualint.errors import QualintError
 from qualint.score.changes import changed_files, outside_contract
-from qualint.score.evidence import Scan, gather_score
+from qualint.score.evidence import gather_score
+from qualint.score.security import Scan
 from qualint.settings.score import ScoreSettings
 from tests.score.samples import AgentDb, junit, sarif
 
@@ -139,6 +140,7 @@ def test_agentdb_supplies_the_newest_contract_and_settings_win(repo, tmp_path):
 def test_no_reader_is_loaded_without_its_evidence(repo):
     program = (
         "import sys, pathlib; from qualint.score.evidence import *;"
+        "from qualint.score.security import Scan;"
         "gather_score(pathlib.Path(), ScoreSettings(), Scan(1, 0)); print(*sys.modules)"
     )
     loaded = set(repo.call(sys.executable, "-c", program).stdout.split())

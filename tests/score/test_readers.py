@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from qualint.errors import UnreadableFileError
 from qualint.score.readers.agentdb import read_agentdb
+from qualint.score.readers.description import count_boxes
 from qualint.score.readers.junit import count_tests
-from qualint.score.readers.sarif import count_errors
-from qualint.score.readers.tasks import count_boxes
+from qualint.score.readers.sarif import read_problems
 from tests.score.samples import AgentDb, junit, sarif
 
 PYTEST_SUITE = """
@@ -25,6 +25,11 @@ def test_expected_to_fail(): assert 0
 def test_passes_unexpectedly(): pass
 def test_errors(no_such_fixture): pass
 """
+
+
+def count_errors(text, name):
+    log = read_problems(text, name)
+    return len(log.problems) if log.problems or log.is_complete else None
 
 
 def counts(text):
@@ -61,6 +66,23 @@ def test_what_pytest_really_writes(repo):
 )
 def test_junit_counts_elements(text, expected):
     assert counts(text) == expected
+
+
+@pytest.mark.parametrize(
+    "suite", ['name="pytest"', 'name="mine" tests="3" errors="0" skipped="0" hostname="h"']
+)
+def test_the_attempts_of_pytest_rerunfailures_are_not_passes(suite):
+    def case(name, body=""):
+        return f'<testcase classname="test_it" name="{name}">{body}</testcase>'
+
+    attempts = (case("a") + case("b") + case("flaky")) * 2
+    final = case("a", "<failure/>") + case("b", "<failure/>") + case("flaky")
+    assert counts(f"<testsuite {suite}>{attempts}{final}</testsuite>") == (1, 2, 0)
+
+
+def test_a_failing_todo_of_node_is_skipped():
+    todo = '<testcase failure="x"><skipped type="todo"/><failure/></testcase>'
+    assert counts(f"<testsuites>{todo}<testcase/></testsuites>") == (1, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +136,12 @@ def test_only_real_boxes_count():
     assert count_boxes(TASKS) == (2, 5)
 
 
-RULES = [{"id": "soft"}, {"id": "hard", "defaultConfiguration": {"level": "error"}}]
+RULES = [
+    {"id": "soft", "defaultConfiguration": {"level": "warning"}},
+    {"id": "hard", "defaultConfiguration": {"level": "error"}},
+    {"id": "sql", "properties": {"tags": ["security", "external/cwe/cwe-89"]}},
+    {"id": "temp-file", "properties": {"tags": ["security", "external/cwe/cwe-377"]}},
+]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +153,14 @@ RULES = [{"id": "soft"}, {"id": "hard", "defaultConfiguration": {"level": "error
         ({"ruleIndex": 1}, 1),
         ({"rule": {"id": "hard"}}, 1),
         ({"ruleId": "soft"}, 0),
-        ({"ruleId": "unknown", "ruleIndex": 7}, 0),
+        ({"ruleId": "no-level-anywhere", "ruleIndex": 7}, 1),
+        ({"ruleId": "sql", "properties": {"issue_severity": "MEDIUM"}}, 1),
+        ({"ruleId": "temp-file", "properties": {"issue_severity": "MEDIUM"}}, 0),
+        ({"ruleId": "sql", "level": "warning"}, 1),
+        ({"ruleId": "sql", "level": "note"}, 0),
+        ({"ruleId": "soft", "properties": {"tags": ["CWE-78: OS Command Injection"]}}, 1),
+        ({"ruleId": "soft", "properties": {"security-severity": "7.5"}}, 1),
+        ({"ruleId": "soft", "properties": {"security-severity": "6.9"}}, 0),
         ({"ruleId": "hard", "kind": "pass"}, 0),
         ({"level": "error", "baselineState": "absent"}, 0),
         ({"level": "error", "suppressions": []}, 1),
@@ -170,7 +204,7 @@ def test_agentdb_rows_are_read_or_counted_and_the_file_is_unchanged(tmp_path):
     db.contract("C2", tier="high", constraints="Only prose.", files=["b", 7], max_budget_usd=5)
     db.context("C3", "contract", "C3", "not JSON")
     db.verdicts("C1", "fail", "--help", "FAIL", "pass", "fail")
-    db.verdicts("", "fail")
+    db.verdicts("deleted", "fail")
     for name, milliseconds in (("hook", 9), ("session:end", 0), ("session:end", 1500)):
         db.event(name, milliseconds)
     before = db.path.read_bytes()
@@ -181,6 +215,21 @@ def test_agentdb_rows_are_read_or_counted_and_the_file_is_unchanged(tmp_path):
     ]
     assert ([run.seconds for run in found.runs], found.unusable_rows) == ([1.5], 4)
     assert db.path.read_bytes() == before
+
+
+def test_a_verdict_without_a_contract_id_goes_to_the_contract_of_its_time(tmp_path):
+    db = AgentDb(tmp_path / "agent.db")
+    db.verdicts("", "fail")
+    db.contract("C1")
+    db.verdicts("", "fail", "pass")
+    db.contract("C2")
+    for name in ("C1", "deleted"):
+        content = {"result": "fail", "evidence": json.dumps({"contract": name})}
+        db.context(f"about {name}", "verdict", "", json.dumps(content))
+    db.verdicts(None, "pass")
+    found = read_agentdb(db.path, "agent.db")
+    assert [c.verdicts for c in found.contracts] == [["fail", "pass", "fail"], ["pass"]]
+    assert found.unusable_rows == 2
 
 
 def test_agentdb_without_later_tables_and_as_an_export(tmp_path):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from qualint.model import Finding, Outcome, Report, Row, is_under
-from qualint.report.coverage import date_text, describe
-from qualint.report.score import score_summary
+from qualint.model import Finding, Outcome, Report, Row, Score, is_under
+from qualint.report.coverage import date_text, describe, revision_text
+from qualint.report.score import headline_with_verdict, input_cells, score_summary
 from qualint.report.summary import (
     by_team,
     other_places,
@@ -47,6 +47,20 @@ def render(report: Report) -> str:
     return _joined([*general, *checklists] if fails else [*checklists, *general])
 
 
+def render_score(score: Score, report: Report, notes: Sequence[str]) -> str:
+    """`qualint score` as a pull request comment."""
+    headline = f"**{escaped(headline_with_verdict(score, report))}**"
+    revision = revision_text(report.coverage)
+    footer = [f"Scored {revision}."] if revision else []
+    return _joined(
+        ["## qualint R-factor", headline, _inputs(score), *map(escaped, [*footer, *notes])]
+    )
+
+
+def _inputs(score: Score) -> str:
+    return _table(("Input", "Value", "Weight", "Origin"), map(input_cells, score.details))
+
+
 def _joined(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -56,7 +70,11 @@ def _general(report: Report, rows: Sequence[Row], findings: Sequence[Finding]) -
     yield f"**{escaped(verdict_line(report))}**"
     yield _coverage(report)
     yield _table(("Check", "Verdict", "Evidence"), ((r.id, r.outcome, r.evidence) for r in rows))
-    yield from map(escaped, score_summary(report.score) if report.score else ())
+    if report.score and report.score.band:
+        yield escaped(headline_with_verdict(report.score, report))
+        yield _inputs(report.score)
+    elif report.score:
+        yield from map(escaped, score_summary(report.score))
     yield from _findings(findings)
     yield from _remarks(report)
 

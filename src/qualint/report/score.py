@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from qualint.model import Score
+from qualint.model import Report, Score, ScoreInput
+from qualint.report.summary import verdict_line
 
 _SHORT_NAMES = {
     "test_pass_rate": "tests",
@@ -44,6 +45,23 @@ def score_headline(score: Score) -> str:
         inputs = ", ".join(f"{short_name(n)} {ratio_text(v)}" for n, v in score.inputs.items())
         return f"R-factor: the evidence is too thin ({coverage}: {inputs})."
     return f"R-factor {ratio_text(score.r_factor)}: {score.band.replace('-', ' ')} ({coverage})."
+
+
+def headline_with_verdict(score: Score, report: Report) -> str:
+    """For output that also lists the inputs, where a thin R-factor is not misleading."""
+    headline = score_headline(score)
+    if score.r_factor is not None and not score.band:
+        partial = f"R-factor {ratio_text(score.r_factor)} at only {score.coverage:.0%} coverage"
+        headline = f"{partial}: the evidence is too thin for a band."
+    return f"{headline} Check verdict: {verdict_line(report)}."
+
+
+def input_cells(item: ScoreInput) -> tuple[str, str, str, str]:
+    """The name, value, weight and origin."""
+    if item.value is None:
+        origin = f"{item.origin.removesuffix('.')}; use {item.flag}"
+        return item.name, "missing", f"{item.weight:.2f}", origin
+    return item.name, ratio_text(item.value), f"{item.weight:.2f}", item.origin
 
 
 def short_name(name: str) -> str:

@@ -8,7 +8,8 @@ import msgspec
 
 from qualint import logs
 from qualint.errors import QualintError, UnreadableFileError, require_known_format
-from qualint.model import Score, TrendPoint
+from qualint.model import Outcome, Score, ScoreInput, TrendPoint
+from qualint.score.formula import INPUTS
 from qualint.score.records import FORMAT_VERSION, AnyRecord, Record, ScoreRecord
 from qualint.score.store import read_records, transaction
 from qualint.workspace.git import commit_id, git_line
@@ -21,7 +22,7 @@ class _Export(msgspec.Struct):
     records: list[dict[str, Any]]
 
 
-def record_score(root: Path, score: Score) -> ScoreRecord | None:
+def record_score(root: Path, score: Score, verdict: Outcome | None = None) -> ScoreRecord | None:
     """Store a score. Without any evidence there is none to store."""
     if score.r_factor is None:
         return None
@@ -33,6 +34,7 @@ def record_score(root: Path, score: Score) -> ScoreRecord | None:
         origins={item.name: item.origin for item in score.details},
         commit=commit_id(root, "HEAD"),
         branch=git_line(root, "symbolic-ref", "--quiet", "--short", "HEAD"),
+        verdict=verdict,
     )
     with transaction(root) as history:
         history.add([record])
@@ -51,7 +53,25 @@ def trend_points(root: Path) -> tuple[TrendPoint, ...]:
     except QualintError as error:
         logs.warning("The report has no trend. %s", error)
         return ()
-    return tuple(TrendPoint(time_of(s), s.commit, s.r_factor, s.coverage, s.inputs) for s in scores)
+    return tuple(map(_trend_point, scores))
+
+
+def _trend_point(score: ScoreRecord) -> TrendPoint:
+    details = (
+        ScoreInput(name, float(weight), score.inputs.get(name), score.origins.get(name, ""), flag)
+        for name, (weight, flag) in INPUTS.items()
+    )
+    return TrendPoint(
+        recorded_at=time_of(score),
+        commit=score.commit,
+        r_factor=score.r_factor,
+        coverage=score.coverage,
+        inputs=score.inputs,
+        branch=score.branch,
+        band=score.band,
+        verdict=score.verdict,
+        details=tuple(details),
+    )
 
 
 def time_of(record: Record) -> str:

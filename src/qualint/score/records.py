@@ -37,6 +37,7 @@ class Measurement(Struct, frozen=True):
     tier: str | None = None
     # What was measured, where one thing can be measured twice (a contract, a retried commit).
     subject: str | None = None
+    transcript: str | None = None  # the file that a `given` value was read from
 
 
 class Judgement(Struct, frozen=True):
@@ -65,6 +66,7 @@ class ScoreRecord(Record, frozen=True, kw_only=True, tag="score"):
     origins: dict[str, str] = field(default_factory=dict)
     commit: str | None = None
     branch: str | None = None
+    verdict: str | None = None  # of `qualint check`: PASS, FAIL or ERROR
 
 
 class Checkpoint(Record, frozen=True, kw_only=True, tag="checkpoint"):

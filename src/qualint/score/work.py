@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from qualint.errors import QualintError
 from qualint.score.baselines import DURATION, FILES, TOKENS
 from qualint.score.changes import changed_files, outside_contract, staged_files
-from qualint.score.evidence import existing
+from qualint.score.evidence_files import existing
 from qualint.score.records import Measurement
 from qualint.settings.score import ScoreSettings
 from qualint.workspace.git import commit_id
@@ -28,7 +29,7 @@ class Given:
     duration: float | None = None
     base: str | None = None  # by default, what is not yet committed is measured
     staged: bool = False
-    agentdb_required: bool = False
+    required: Collection[str] = ()  # the score settings that came from flags
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Work:
 
 def measure_work(root: Path, in_git: bool, settings: ScoreSettings, given: Given) -> Work:
     work = Work(_given_measurements(given), in_git)
+    if settings.transcript:
+        _add_transcript(work, root, settings.transcript, given)
     if in_git:
         work.paths = (
             staged_files(root) if given.staged else changed_files(root, given.base or "HEAD")
@@ -65,6 +68,24 @@ def _given_measurements(given: Given) -> list[Measurement]:
     return [Measurement(name, n, tier=tier) for name, n, tier in numbers if n is not None]
 
 
+def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: Given) -> None:
+    """`--tokens` and `--duration` take precedence."""
+    from qualint.score.readers.transcript import read_usage
+
+    try:
+        usage = read_usage(root, patterns)
+    except QualintError as error:
+        if "transcript" in given.required:
+            raise
+        work.notes.append(f"Skipped {error}.")
+        return
+    origin = {"subject": usage.session, "transcript": usage.files[0]}
+    if given.tokens is None:
+        work.measurements.append(Measurement(TOKENS, usage.tokens, "given", given.tier, **origin))
+    if given.duration is None and usage.seconds:
+        work.measurements.append(Measurement(DURATION, usage.seconds, "given", None, **origin))
+
+
 def _commit_attempt(root: Path, paths: list[str]) -> str:
     """The same for every try at one commit, which hooks often refuse a few times."""
     parts = [commit_id(root, "HEAD") or "", *paths]
@@ -78,7 +99,7 @@ def _add_agentdb(work: Work, root: Path, name: str, given: Given) -> tuple[str, 
     try:
         database = read_agentdb(existing(root, name), name)
     except QualintError as error:
-        if given.agentdb_required:
+        if "agentdb" in given.required:
             raise
         work.notes.append(f"Skipped {error}.")
         return ()

@@ -22,7 +22,9 @@ class ScoreSettings(Section, frozen=True):
     ] = ()
     base: Annotated[
         str | None,
-        Meta(description="The branch or commit that the work left. Default: the default branch."),
+        Meta(
+            description="Where the work began. Default: the pull request's base or default branch."
+        ),
     ] = None
     sarif: Annotated[
         tuple[str, ...], Meta(description="SARIF files from security tools, or globs for them.")
@@ -37,6 +39,14 @@ class ScoreSettings(Section, frozen=True):
     revisions: Annotated[
         Annotated[int, Meta(ge=0)] | None, Meta(description="How often the work was sent back.")
     ] = None
+    reviews: Annotated[
+        str | None,
+        Meta(description="JSON of GitHub reviews or GitLab notes, to count revision rounds from."),
+    ] = None
+    transcript: Annotated[
+        tuple[str, ...],
+        Meta(description="Claude Code or Codex transcripts, or globs for them: the tokens spent."),
+    ] = ()
     agentdb: Annotated[
         str | None, Meta(description="An agentdb SQLite database or its JSON export; only read.")
     ] = None

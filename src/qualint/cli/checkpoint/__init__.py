@@ -8,7 +8,7 @@ import click
 
 from qualint.cli.checkpoint.view import outcome_json, print_outcome, print_release
 from qualint.cli.options import LARGEST_AMOUNT, Amount, config_options, text_or_json
-from qualint.cli.score import with_flags
+from qualint.cli.score import transcript_option, with_flags
 from qualint.engine.project import Project, open_project
 from qualint.report.terminal import print_json
 from qualint.score import pauses
@@ -23,6 +23,7 @@ _COUNT = click.IntRange(0, LARGEST_AMOUNT)
 @click.option("--tier", metavar="T", help="Its tier. Tokens are compared within a tier.")
 @click.option("--files", metavar="N", type=_COUNT, help="Files changed. Default: ask git.")
 @click.option("--duration", metavar="SECONDS", type=Amount(), help="How long it took.")
+@transcript_option
 @click.option("--base", metavar="REF", help="Count the files changed since this. Default: HEAD.")
 @click.option("--staged", is_flag=True, help="Count only staged files, as in a commit hook.")
 @click.option("--contract", metavar="GLOB", multiple=True, help="Files that the work may change.")
@@ -58,14 +59,16 @@ def command(
         raise SystemExit(1)
 
 
-def _take(project: Project, contract: tuple[str, ...], agentdb: str | None, **said: Any) -> Outcome:
+def _take(project: Project, **said: Any) -> Outcome:
     if said["staged"] and said["base"]:
         raise click.UsageError("--staged and --base exclude each other.")
-    settings, flagged = with_flags(project, {"contract": contract, "agentdb": agentdb})
+    settings, flagged = with_flags(
+        project, {name: said.pop(name) for name in ("contract", "agentdb", "transcript")}
+    )
     # git sets this variable for the hooks of a commit.
     said["staged"] |= "GIT_INDEX_FILE" in os.environ and not said["base"]
     said["tier"] = (said["tier"] or "").strip().casefold() or None
-    given = Given(**said, agentdb_required="agentdb" in flagged)
+    given = Given(**said, required=flagged)
     work = measure_work(project.root, project.in_git, settings, given)
     if not work.measurements:
         raise click.UsageError("This is no git repository: give --tokens, --files or --duration.")

@@ -49,7 +49,10 @@ def _measure_json(judgement: Judgement) -> dict[str, Any]:
     return {
         "name": judgement.measurement.name,
         "tier": judgement.measurement.tier,
-        "source": judgement.measurement.source,
+        "source": "transcript"
+        if judgement.measurement.transcript
+        else judgement.measurement.source,
+        "transcript": judgement.measurement.transcript,
         "value": judgement.measurement.value,
         "baseline": judgement.baseline,
         "ratio": judgement.ratio,
@@ -142,6 +145,7 @@ def _described(pause: Checkpoint) -> str:
 def _label(measured: Measurement) -> str:
     details = [f"tier {measured.tier}"] if measured.tier else []
     details += ["agentdb"] if measured.source == "agentdb" else []
+    details += ["transcript"] if measured.transcript else []
     name = _LABELS.get(measured.name, measured.name)
     return f"{name} ({', '.join(details)})" if details else name
 

@@ -90,6 +90,7 @@ def _step_json(step: Step) -> dict[str, Any]:
         "r_factor": step.score.r_factor,
         "coverage": step.score.coverage,
         "band": step.score.band,
+        "verdict": step.score.verdict,
         "inputs": step.score.inputs,
         "inputs_gained": step.gained,
         "inputs_lost": step.lost,

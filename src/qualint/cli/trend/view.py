@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.table import Table
 
 from qualint.cli.trend.chart import ASCII, UNICODE, Marks, chart
+from qualint.model import Outcome
 from qualint.report.score import ratio_text, short_name
 from qualint.report.terminal import console, plain, table
 from qualint.score.history import time_of
@@ -63,11 +64,16 @@ def _cells(step: Step) -> tuple[str, ...]:
         _minute(score),
         (score.commit or "-")[:7],
         ratio_text(score.r_factor),
-        (score.band or "too thin").replace("not-", "not "),
+        _band(score),
         f"{score.coverage:.0%}",
         _signed(step.comparison.change) if step.comparison else "-",
         _what_moved(step),
     )
+
+
+def _band(score: ScoreRecord) -> str:
+    band = (score.band or "too thin").replace("not-", "not ")
+    return band if score.verdict in (None, Outcome.PASS) else f"{band} (NOT READY)"
 
 
 def _what_moved(step: Step) -> str:

@@ -4,6 +4,7 @@ Its rows are unchecked, so one that makes no sense is passed over and counted.
 """
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ _LARGEST_NUMBER = 2**63
 @dataclass
 class Contract:
     id: str
+    created: str  # ISO 8601
     files: tuple[str, ...]  # paths and globs
     tier: str | None
     budget_usd: float | None
@@ -137,6 +139,7 @@ class _Reader:
         tier = str(content.get("tier"))
         contract = Contract(
             id=names[0],
+            created=_time(row),
             files=_files(content.get("constraints")) or _files(content),
             tier=tier if tier.isdecimal() else None,
             budget_usd=_positive(content.get("max_budget_usd")),
@@ -146,12 +149,24 @@ class _Reader:
         return True
 
     def add_verdict(self, row: Row) -> bool:
-        contract = self._contracts.get(str(row.get("contract_id")))
-        result = str((_content(row) or {}).get("result")).strip().lower()
+        content = _content(row) or {}
+        contract = self._contract_of(row, _json_object(content.get("evidence")) or {})
+        result = str(content.get("result")).strip().lower()
         if contract is None or result not in ("pass", "fail"):
             return False
         contract.verdicts.append(result)
         return True
+
+    def _contract_of(self, verdict: Row, evidence: Row) -> Contract | None:
+        """`agentdb verdict RESULT EVIDENCE` stores no contract id, but the evidence may name one.
+
+        A verdict that names none is about the newest contract at its time.
+        """
+        named = (verdict.get("contract_id"), evidence.get("contract_id"), evidence.get("contract"))
+        if name := next((name for name in named if name and isinstance(name, str | int)), None):
+            return self._contracts.get(str(name))
+        earlier = bisect_right(self.database.contracts, _time(verdict), key=lambda c: c.created)
+        return self.database.contracts[earlier - 1] if earlier else None
 
     def add_trace(self, row: Row) -> bool:
         contract = self._contracts.get(str(row.get("contract_id")))
@@ -177,8 +192,12 @@ def _time(row: Row) -> str:
 
 
 def _content(row: Row) -> Row | None:
+    return _json_object(row.get("content"))
+
+
+def _json_object(text: Any) -> Row | None:
     try:
-        return msgspec.json.decode(row.get("content", ""), type=dict[str, Any])
+        return msgspec.json.decode(text, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError, TypeError, UnicodeError):
         return None
 

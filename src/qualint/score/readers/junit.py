@@ -1,12 +1,13 @@
-"""Test counts from JUnit XML, as pytest, jest-junit, go-junit-report and gotestsum write it.
+"""Test counts from JUnit XML, as pytest, Node, jest-junit, go-junit-report and gotestsum write it.
 
 Only `testcase` elements count. The totals in attributes disagree with them (pytest adds
-subtests), and equal names are different tests (Jest allows them).
+subtests), and outside pytest equal names are different tests (Jest and Node allow them).
 """
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from defusedxml import DefusedXmlException
@@ -38,30 +39,64 @@ def count_tests(text: str, name: str) -> Counter[Result]:
     return tally.results
 
 
+@dataclass
+class _Element:
+    attributes: Mapping[str, str]
+    children: set[str] = field(default_factory=set)  # their tags
+    cases: list[tuple[object, Result]] = field(default_factory=list)  # test id and result
+
+
 class _Tally:
-    """Counts as the parser goes, so that no tree is built."""
+    """Counts while parsing, so that no tree is built."""
 
     def __init__(self) -> None:
         self.results: Counter[Result] = Counter()
         self.has_suite = False
-        self._children: list[set[str]] = [set()]  # the tags seen in each open element
+        self._open = [_Element({})]
 
-    def start(self, tag: str, _attributes: Mapping[str, str]) -> None:
-        self._children.append(set())
+    def start(self, _tag: str, attributes: Mapping[str, str]) -> None:
+        self._open.append(_Element(attributes))
 
     def end(self, tag: str) -> None:
-        name = tag.rpartition("}")[2]
-        children = self._children.pop()
-        self._children[-1].add(name)
+        name, element = tag.rpartition("}")[2], self._open.pop()
+        parent, attributes = self._open[-1], element.attributes
+        is_todo = name == "skipped" and attributes.get("type") == "todo"
+        parent.children.add("todo" if is_todo else name)
         self.has_suite |= name in _SUITES
         if name == "testcase":
-            self.results[_result(children)] += 1
+            test = attributes.get("classname"), attributes.get("name")
+            parent.cases.append((test, _result(element.children)))
+        if element.cases:
+            self.results.update(_final_results(element, parent))
 
     def close(self) -> None:
-        """The parser asks for a tree here; there is none."""
+        self.results.update(result for _test, result in self._open[0].cases)
 
 
 def _result(children: set[str]) -> Result:
+    if "todo" in children:  # Node runs a `todo` test, but its failure does not fail the run
+        return "skipped"
     if children & {"failure", "error"}:
         return "failed"
     return "skipped" if "skipped" in children else "passed"
+
+
+def _final_results(suite: _Element, parent: _Element) -> list[Result]:
+    """pytest-rerunfailures writes each failed attempt as an element that looks like a pass."""
+    if not _is_pytest(suite, parent):
+        return [result for _test, result in suite.cases]
+    last = {test: number for number, (test, _result) in enumerate(suite.cases)}
+    return [
+        result
+        for number, (test, result) in enumerate(suite.cases)
+        if result != "passed" or last[test] == number
+    ]
+
+
+def _is_pytest(suite: _Element, parent: _Element) -> bool:
+    """`junit_suite_name` renames the suite. Reruns then show as elements that it did not count."""
+    if suite.attributes.get("name") == "pytest" or parent.attributes.get("name") == "pytest tests":
+        return True
+    declared = suite.attributes.get("tests", "")
+    has_uncounted = declared.isdecimal() and float(declared) < len(suite.cases)
+    return has_uncounted and suite.attributes.keys() >= {"errors", "skipped", "hostname"}

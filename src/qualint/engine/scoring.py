@@ -1,0 +1,60 @@
+"""One run of `qualint score`: the evidence, the security scan and the verdict of `check`."""
+
+from collections.abc import Collection
+from fractions import Fraction
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.engine.catalog import check_ids
+from qualint.engine.check import check, scan_security
+from qualint.engine.project import Project
+from qualint.engine.request import Request
+from qualint.errors import QualintError
+from qualint.model import SECURITY_CHECKS, Report, Score, Severity
+from qualint.score import formula
+from qualint.score.evidence import Evidence
+from qualint.score.history import record_score
+from qualint.settings.score import ScoreSettings
+
+
+class ScoreResult(Struct, frozen=True):
+    score: Score
+    exact: Fraction | None  # the R-factor before rounding
+    report: Report  # of `qualint check` on the whole repository
+    notes: list[str]
+
+
+def score_project(
+    project: Project, required: Collection[str], standard_input: str | None, record: bool
+) -> ScoreResult:
+    """`required` names the score settings whose files must exist."""
+    evidence = Evidence(project.root, project.settings.score, required, standard_input)
+    readings = evidence.readings(scan_security(project), partial(new_security_errors, project))
+    score, notes = formula.compose(readings), evidence.notes()
+    report = check(_without_evidence(project), Request())
+    if record:
+        notes.append(_record(project, score, report))
+    return ScoreResult(score, formula.r_factor(readings), report, notes)
+
+
+def new_security_errors(project: Project, base: str) -> int:
+    """The errors that `check --diff BASE --no-baseline` reports for the security checks."""
+    checks = tuple(filter(check_ids().__contains__, SECURITY_CHECKS))
+    settings = replace(project.settings, select=checks, score=ScoreSettings())
+    report = check(replace(project, settings=settings), Request(diff=base, use_baseline=False))
+    if crashes := report.crashes:
+        raise QualintError(f"The security scan failed on {crashes[0].path}: {crashes[0].message}")
+    return sum(f.severity is Severity.ERROR and f.check in SECURITY_CHECKS for f in report.findings)
+
+
+def _without_evidence(project: Project) -> Project:
+    return replace(project, settings=replace(project.settings, score=ScoreSettings()))
+
+
+def _record(project: Project, score: Score, report: Report) -> str:
+    record = record_score(project.root, score, report.verdict)
+    if record is None:
+        return "Nothing was recorded, since there is no score."
+    return f"Recorded for commit {record.commit[:7]}." if record.commit else "Recorded."
