@@ -59,3 +59,9 @@ def test_evidence_in_config_may_be_absent_but_not_for_a_gate(repo):
     assert repo.run("score", "--fail-under", "0.1").returncode == 2
     repo.write({"ci.xml": junit(3, 1)})
     assert repo.check("code").score.inputs == {"test_pass_rate": 0.75, "first_try_rate": 0.5}
+
+
+def test_a_check_that_cannot_run_does_not_stop_the_score(repo):
+    result = repo.write({"qualint-baseline.jsonl": "damaged"}).json("score", "--revisions", "0")
+    assert (result["r_factor"], result["verdict"]) == (1, "ERROR")
+    assert "qualint-baseline.jsonl" in result["notes"][0]

@@ -141,7 +141,7 @@ def test_only_new_errors_count_and_the_verdict_is_beside_the_band(repo):
     flags = ("score", "--junit", "report.xml", "--acceptance", "-", "--base", "HEAD")
     for output in ("text", "markdown"):
         text = repo.run(*flags, "--format", output, stdin="- [x] done\n").stdout
-        assert "production-ready (55% coverage). Check verdict: NOT READY: 1 error" in text
+        assert "production ready (55% coverage). Check verdict: NOT READY: 1 error" in text
         assert "1 of 1 boxes ticked in standard input" in text and "1 already in HEAD" in text
     repo.write({"new.js": INJECTION.replace("users", "books")})
     assert repo.json(*flags)["inputs"]["security_clean_rate"] == 0

@@ -12,7 +12,7 @@ from qualint.engine.check import check, scan_security
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.errors import QualintError
-from qualint.model import SECURITY_CHECKS, Report, Score, Severity
+from qualint.model import SECURITY_CHECKS, Crash, Outcome, Report, Score, Severity
 from qualint.score import formula
 from qualint.score.evidence import Evidence
 from qualint.score.history import record_score
@@ -33,7 +33,8 @@ def score_project(
     evidence = Evidence(project.root, project.settings.score, required, standard_input)
     readings = evidence.readings(scan_security(project), partial(new_security_errors, project))
     score, notes = formula.compose(readings), evidence.notes()
-    report = check(_without_evidence(project), Request())
+    report = _whole_check(project)
+    notes += [f"`qualint check` failed: {crash.message}" for crash in report.crashes[:1]]
     if record:
         notes.append(_record(project, score, report))
     return ScoreResult(score, formula.r_factor(readings), report, notes)
@@ -49,8 +50,14 @@ def new_security_errors(project: Project, base: str) -> int:
     return sum(f.severity is Severity.ERROR and f.check in SECURITY_CHECKS for f in report.findings)
 
 
-def _without_evidence(project: Project) -> Project:
-    return replace(project, settings=replace(project.settings, score=ScoreSettings()))
+def _whole_check(project: Project) -> Report:
+    """A problem that only `check` has, such as a damaged baseline, does not stop the score."""
+    settings = replace(project.settings, score=ScoreSettings())
+    try:
+        return check(replace(project, settings=settings), Request())
+    except QualintError as error:
+        crashes = (Crash("", "", str(error)),)
+        return Report(name="", verdict=Outcome.ERROR, rows=(), findings=(), crashes=crashes)
 
 
 def _record(project: Project, score: Score, report: Report) -> str:
