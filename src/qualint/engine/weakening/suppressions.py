@@ -1,0 +1,68 @@
+"""Suppression comments that a change adds."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from qualint.engine.source_text import SourceText
+from qualint.engine.suppressions import Suppression, added_suppressions
+from qualint.engine.weakening.change import Change, Loosening
+from qualint.model import Finding
+from qualint.parsing.script import SUFFIXES
+from qualint.wording import squeezed
+
+# In any other file, what looks like a comment may be documentation about qualint.
+_SURELY_CHECKED = (".py", ".ipynb", ".md", *SUFFIXES)
+
+
+def new_suppressions(change: Change) -> Iterator[Loosening]:
+    added = [
+        (source, suppression)
+        for source in map(change.after.source, sorted(change.scope.named or ()))
+        if _may_have_suppressions(source) and not change.before.repository.is_excluded(source.path)
+        for suppression in added_suppressions(
+            change.before.source(change.old_name(source.path)), source
+        )
+        if suppression.name
+    ]
+    moved = Counter(_removed(change) if added else ())
+    for source, suppression in added:
+        if suppression.span and moved[key := _key(source, suppression)]:
+            moved[key] -= 1
+        else:
+            yield _loosening(source.path, suppression)
+
+
+def _may_have_suppressions(source: SourceText) -> bool:
+    return b"qualint:" in source.data.replace(b"\0", b"")
+
+
+def _removed(change: Change) -> Iterator[tuple[str, str]]:
+    new_names = {old: new for new, old in change.scope.renamed.items()}
+    for old in filter(_may_have_suppressions, map(change.before.source, change.scope.changed)):
+        new = change.after.source(new_names.get(old.path, old.path))
+        yield from (_key(old, removed) for removed in added_suppressions(new, old) if removed.span)
+
+
+def _key(source: SourceText, suppression: Suppression) -> tuple[str, str]:
+    """The same for a comment that moved to another file with its code."""
+    first, last = suppression.span or (1, 0)
+    return suppression.name, squeezed(" ".join(source.lines(suppression.cell)[first - 1 : last]))
+
+
+def _loosening(path: str, suppression: Suppression) -> Loosening:
+    extent = "" if suppression.span else " in the whole file"
+    return Loosening(
+        path,
+        suppression.line,
+        f"A new comment suppresses `{suppression.name}`{extent}.",
+        explains=partial(_covers, path, suppression),
+        affected=(path,),
+        needs_proof=not path.lower().endswith(_SURELY_CHECKED),
+        column=suppression.column,
+        cell=suppression.cell,
+    )
+
+
+def _covers(path: str, suppression: Suppression, finding: Finding) -> bool:
+    return any(at.path == path and suppression.covers(finding, at) for at in finding.places)
