@@ -1,15 +1,20 @@
 """Which files hold research metadata, and what each is held to. It goes by the path alone."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
+from qualint.workspace.folder_names import TEST_OR_DATA_FOLDERS
 from qualint.workspace.patterns import matcher
 
 SOURCES_FOLDER = ".aiwg/research/sources"
 REPORTS_FOLDER = ".aiwg/research/quality"
 
-_OWN_NAMES = ("citation.cff", "codemeta.json")
+_OWN_NAMES = (
+    *("citation.cff", "codemeta.json"),
+    *("datapackage.json", "datapackage.yaml", "datapackage.yml"),
+)
 _BIBLIOGRAPHY_SUFFIXES = (".bib", ".ris", ".csl.json")
 _MAYBE_CSL_NAMES = ("references.json", "bibliography.json")
 _ENDINGS = (*_OWN_NAMES, *_BIBLIOGRAPHY_SUFFIXES, *_MAYBE_CSL_NAMES)
@@ -17,7 +22,12 @@ _SOURCE_SUFFIXES = (
     *(".md", ".markdown", ".yaml", ".yml", ".json", ".jsonld", ".xml", ".cff"),
     *(".bib", ".bibtex", ".ris", ".nbib", ".enw"),
 )
-_TEST_FOLDERS = frozenset({"test", "tests", "fixtures", "testdata"})
+_TEMPLATE_FOLDERS = frozenset({"template", "templates", "skeleton", "_extensions"})
+# Where literature reviews keep what the databases exported.
+_EXPORT_FOLDER = re.compile(
+    r"(?:^|/)(?:[0-9]*[_-]?identification|data/(?:raw|search)|raw[_-](?:data|exports?)|data-raw"
+    r"|searches|search[_-](?:results|exports?))/"
+)
 
 
 class Role(StrEnum):
@@ -44,7 +54,7 @@ class Roles:
         if name in _OWN_NAMES:
             return Role.OWN
         is_listed = name.endswith(_BIBLIOGRAPHY_SUFFIXES) or name in _MAYBE_CSL_NAMES
-        return Role.BIBLIOGRAPHY if is_listed else None
+        return Role.BIBLIOGRAPHY if is_listed and not _EXPORT_FOLDER.search(lowered) else None
 
     def sort(self, paths: Iterable[str]) -> dict[Role, list[str]]:
         by_role: dict[Role, list[str]] = {role: [] for role in Role}
@@ -77,4 +87,9 @@ def can_block(path: str, role: Role) -> bool:
 
 
 def is_test_data(path: str) -> bool:
-    return not _TEST_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+    return not TEST_OR_DATA_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def is_sample(path: str) -> bool:
+    """Whether the file is test data or a template, which is often incomplete on purpose."""
+    return is_test_data(path) or not _TEMPLATE_FOLDERS.isdisjoint(path.lower().split("/")[:-1])

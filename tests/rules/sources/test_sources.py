@@ -154,7 +154,8 @@ def test_a_fixture_is_not_asked_for_a_doi(repo):
 
 def test_rows(repo):
     assert set(rows(repo, {f"{FOLDER}/README.md": "# Sources\n"}).values()) == {"SKIP"}
-    assert set(rows(repo, pages(r1={"appraisal": whole(80)})).values()) == {"PASS"}
+    approved = rows(repo, pages(r1={"appraisal": whole(80)}))
+    assert (approved.pop("citations"), set(approved.values())) == ("SKIP", {"PASS"})
     assert rows(repo, {f"{FOLDER}/REF-2.yaml": "a: ["})["quality"] == "MANUAL"
     (score,) = repo.check("sources").sources
     assert (score.id, score.score, score.verdict, score.fair_letters) == (

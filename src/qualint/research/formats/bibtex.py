@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from qualint.research.formats.bibtex_names import joined_by_commas, split_at_and
 from qualint.research.formats.bibtex_syntax import Entry, MacroOverflowError, Scanner
 from qualint.research.formats.draft import Draft, collect, repeated_ids, unparsed
 from qualint.research.formats.tex import plain_text, verbatim
@@ -18,6 +19,9 @@ _TEXT_KEYS = {
     "abstract": ["abstract"],
     "keyword_list": ["keywords", "keyword", "author_keywords"],
     "year": ["year"],
+    "volume": ["volume"],
+    "issue": ["number", "issue"],
+    "pages": ["pages", "eid", "article-number", "art_number"],
     "database": ["source"],
 }
 _VERBATIM_KEYS = {
@@ -36,7 +40,6 @@ _EPRINT_SCHEMES = {"arxiv": "arxiv", "pubmed": "pmid", "hdl": "handle", "handle"
 _INHERITED = ("author", "editor", "year", "date", "journal", "journaltitle", "booktitle")
 _LONGEST_INHERITED = 2000  # characters; every child gets a copy
 _COMMANDS = ("string", "preamble")
-_AND_OR_BRACE = re.compile(r"[{}]|(?<= )and(?= )", re.IGNORECASE)
 _ADDRESS = re.compile(r"\\(?:url|href) ?\{([^{}]*)\}|((?:https?|s?ftp)://[^\s{}]+)")
 _ARXIV_MENTION = re.compile(r"(?:arxiv:|\babs/) ?(\S+)", re.IGNORECASE)
 
@@ -84,6 +87,9 @@ def _problems(entry: Entry) -> Iterator[Problem]:
         if uses[field] == 2:
             message = f"{name} repeats the field `{field}`; only the first is used."
             yield Problem(ProblemKind.REPEATED_FIELD, value.line, message, record_id=key)
+        elif field in ("author", "editor") and (joined := joined_by_commas(value.text)):
+            message = f"{name} separates {field}s with commas instead of `and`: `{joined[:80]}`."
+            yield Problem(ProblemKind.AUTHOR_COMMAS, value.line, message, record_id=key)
 
 
 def _draft(path: str, entry: Entry, fields: Fields) -> Draft:
@@ -95,6 +101,8 @@ def _draft(path: str, entry: Entry, fields: Fields) -> Draft:
         wanted = {name for names in keys.values() for name in names} & fields.keys()
         found = {name: [Value(clean(fields[name].text), fields[name].line)] for name in wanted}
         draft.fill(keys, found.get)
+    for alias in filter(None, map(str.strip, _text(fields, "ids").split(","))):
+        draft.append("aliases", alias, entry.line)
     _add_authors(draft, fields)
     _add_doi(draft, fields)
     _add_locators(draft, fields)
@@ -110,19 +118,9 @@ def _text(fields: Fields, name: str) -> str:
 def _add_authors(draft: Draft, fields: Fields) -> None:
     people = fields.get("author" if _text(fields, "author") else "editor")
     if people:
-        for name in _split_at_and(squeezed(people.text)):
+        for name in split_at_and(people.text):
             if name.strip() != "others":
                 draft.add_author(Value(plain_text(name), people.line))
-
-
-def _split_at_and(names: str) -> Iterator[str]:
-    start = depth = 0
-    for token in _AND_OR_BRACE.finditer(names):
-        depth += {"{": 1, "}": -1}.get(token[0], 0)
-        if depth == 0 and len(token[0]) > 1:
-            yield names[start : token.start()]
-            start = token.end()
-    yield names[start:]
 
 
 def _add_doi(draft: Draft, fields: Fields) -> None:

@@ -14,6 +14,9 @@ _KEYS = {
     "type": ["type"],
     "venue": ["container-title"],
     "venue_abbreviation": ["container-title-short", "journalAbbreviation"],
+    "volume": ["volume"],
+    "issue": ["issue"],
+    "pages": ["page"],
     "doi": ["DOI", "doi"],
     "isbn": ["ISBN"],
     "issns": ["ISSN"],
@@ -68,4 +71,4 @@ def _dates(item: Part, key: str) -> list[Value]:
         del parts[1]
     if _ISO_PARTS.fullmatch("-".join(parts)):
         return [Value("-".join(parts), start[0].line)]
-    return item.values(f"{key}/date-parts", f"{key}/raw", f"{key}/literal", key)[:1]
+    return item.values(f"{key}/date-parts", f"{key}/raw", f"{key}/literal", f"{key}/year", key)[:1]

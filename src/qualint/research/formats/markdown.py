@@ -14,7 +14,6 @@ _NO_RECORD = (
     "its name does not start with `REF-` and a number, and its frontmatter has no `ref_id`, no "
     "`doi`, and not both a title and authors"
 )
-_CLOSER = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)(?=[ \t]*+(?:[\r\n]|\Z))")
 _TOP_KEY = re.compile(r"""^["']?(\w++)["']? *+:""", re.MULTILINE)
 # Parsing Markdown is slow, so it is done only for a body that may state something.
 _PROSE_SIGN = re.compile(
@@ -24,17 +23,10 @@ _PROSE_SIGN = re.compile(
 )
 
 
-def with_plain_closer(text: str) -> str:
-    """Pandoc lets `...` close the frontmatter. This makes it `---`, and moves nothing."""
-    closer = _CLOSER.search(text) if text.startswith("---") else None
-    return text[: closer.start()] + "---" + text[closer.end() :] if closer else text
-
-
 def read(path: str, text: str) -> Reading:
-    text = with_plain_closer(text)
-    block = find_frontmatter(text)
+    block = find_frontmatter(text, pandoc=True)
     try:
-        document = parse_frontmatter(text)
+        document = parse_frontmatter(text, pandoc=True)
     except ParseError as error:
         return _broken(path, text[: block.end] if block else text, error)
     body_line = block.body_line if block else 1

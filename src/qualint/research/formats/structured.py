@@ -17,6 +17,7 @@ _NAMED = {
     "codemeta.json": Format.CODEMETA,
     ".csl.json": Format.CSL,
     "ro-crate-metadata.json": Format.RO_CRATE,
+    **{f"datapackage.{suffix}": Format.FRICTIONLESS for suffix in ("json", "yaml", "yml")},
 }
 
 
@@ -67,8 +68,25 @@ def _read(path: str, text: str, syntax: Format, parse: Callable[[str], Document]
         from qualint.research.formats import cff
 
         return with_repeated_keys(cff.read(path, top), document)
-    standard = _read_standard(path, top, named) if syntax is Format.JSON else None
+    standard = (_read_standard if syntax is Format.JSON else _read_yaml_standard)(path, top, named)
     return with_repeated_keys(standard or _read_native(path, syntax, top), document)
+
+
+def _read_yaml_standard(path: str, top: Part, named: Format | None) -> Reading | None:
+    """Data packages and CSL are the standards that people also write in YAML."""
+    if _is_data_package(top, named):
+        return frictionless.read(path, top)
+    is_wrapped = top.has("references") and not native.is_record(top)  # as Pandoc writes it
+    items = top.find("references") if is_wrapped else top.items()
+    is_csl = any(item.has("id") and (is_wrapped or item.has("issued")) for item in items)
+    if is_csl and not any(item.has("ref_id", "appraisal", "authors") for item in items):
+        return csl.read(path, items)
+    return None
+
+
+def _is_data_package(top: Part, named: Format | None) -> bool:
+    is_named_so = named is Format.FRICTIONLESS and isinstance(top.data, dict)
+    return is_named_so or frictionless.is_package(top)
 
 
 def _read_standard(path: str, top: Part, named: Format | None) -> Reading | None:
@@ -85,7 +103,7 @@ def _read_standard(path: str, top: Part, named: Format | None) -> Reading | None
 def _read_other_standard(path: str, top: Part, named: Format | None) -> Reading | None:
     if works := datacite.works_in(top):
         return datacite.read(path, works)
-    if frictionless.is_package(top):
+    if _is_data_package(top, named):
         return frictionless.read(path, top)
     items = top.items()
     if named is Format.CSL or any(map(csl.is_item, items)):

@@ -8,7 +8,6 @@ from qualint.errors import QualintError, UnreadableFileError
 from qualint.parsing.document import Document, ParseError, Span
 from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
 from qualint.research.collection import Source
-from qualint.research.formats.markdown import with_plain_closer
 from qualint.research.quality.assessment import Assessment
 from qualint.research.record import Format
 from qualint.workspace.files import read_file, write_atomically
@@ -70,7 +69,7 @@ def with_results(data: bytes, results: Results) -> bytes:
 
 
 def _frontmatter(text: str) -> Document:
-    document = parse_frontmatter(with_plain_closer(text))
+    document = parse_frontmatter(text, pandoc=True)
     if document is None or not document.data:
         raise NoFrontmatterError
     return document
@@ -103,7 +102,8 @@ def _replacement(text: str, key: Span, old: Span, new: str) -> tuple[int, int, s
 
 
 def _addition(document: Document, results: Results) -> tuple[int, int, str]:
-    text, top, block = document.text, document.value_span([]), find_frontmatter(document.text)
+    text, top = document.text, document.value_span([])
+    block = find_frontmatter(text, pandoc=True)
     if top is None or block is None:
         raise NoFrontmatterError
     pairs = _new_pairs(document, results)

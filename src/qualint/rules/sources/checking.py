@@ -6,60 +6,64 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from qualint.model import Finding, Severity, SourceScore
+from qualint.research.citations.bibliography import keys_of
 from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats.native import id_in_name
 from qualint.research.quality.assessment import Assessment, assess
 from qualint.research.quality.fair import fair
 from qualint.research.quality.policy import Policy, load_policy
 from qualint.research.quality.venues import load_rankings
-from qualint.research.record import Format
-from qualint.research.roles import Role, Roles, can_block, is_test_data, must_prove_itself
+from qualint.research.roles import Role, Roles, is_test_data
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
+from qualint.rules.sources.bibliographies import (
+    BIBLIOGRAPHY_CHECKS,
+    MAX_BIBLIOGRAPHY_BYTES,
+    check_bibliographies,
+    find_manuscripts_in,
+    loaded_by,
+)
 from qualint.rules.sources.fair import fair_findings
-from qualint.rules.sources.files import UNREADABLE_METADATA, file_findings
+from qualint.rules.sources.files import UNREADABLE_METADATA, file_findings, with_severity_for
 from qualint.rules.sources.quality import quality_findings, quality_row
 from qualint.rules.sources.records import record_findings
 from qualint.rules.sources.subject import Subject
-from qualint.workspace.files import MEBIBYTE
 
-_BIBLIOGRAPHY_CHECKS = ("sources.metadata", "sources.findable")
 _RECORD_CHECKS = (
-    *_BIBLIOGRAPHY_CHECKS,
+    *BIBLIOGRAPHY_CHECKS,
     *("sources.accessible", "sources.interoperable", "sources.reusable"),
 )
-_MAX_FILE_BYTES = 128 * MEBIBYTE  # a whole field's bibliography can be one file
 _LICENCE_FILE = re.compile(r"(?:un)?licen[sc]e.*|copying.*|.+-licen[sc]e(?:\.txt|\.md)?", re.I)
 
 
-def check(run: Run, roles: Roles) -> Iterator[Result]:
+def check(run: Run, roles: Roles, manuscript_files: Sequence[str]) -> Iterator[Result]:
     paths = roles.sort(run.repository.files)
-    bibliographies = _read(
-        run, Role.BIBLIOGRAPHY, filter(run.scope.touches, paths[Role.BIBLIOGRAPHY])
-    )
-    yield from (Examined(name, list(bibliographies)) for name in _BIBLIOGRAPHY_CHECKS)
-    own = [path for path in paths[Role.OWN] if run.scope.touches(path) or _lost_licences(run, path)]
+    manuscripts = find_manuscripts_in(run, manuscript_files)
+    cited_sources = loaded_by(manuscripts).intersection(paths[Role.SOURCE])
     # A source's files merge, so one of them in scope needs the facts of all.
     is_touched = run.scope.is_whole or Role.SOURCE in map(roles.of, run.scope.changed)
-    sources = paths[Role.SOURCE] if is_touched else []
+    sources = _read(run, Role.SOURCE, paths[Role.SOURCE] if is_touched else cited_sources)
+    source_keys = {path: keys_of(sources.get(path, SourceFile())) for path in cited_sources}
+    yield from check_bibliographies(run, manuscripts, paths[Role.BIBLIOGRAPHY], source_keys)
+    yield from _check_records(run, paths[Role.OWN], sources if is_touched else {})
+
+
+def _check_records(
+    run: Run, own_paths: Sequence[str], sources: Mapping[str, SourceFile]
+) -> Iterator[Result]:
+    own = [path for path in own_paths if run.scope.touches(path) or _lost_licences(run, path)]
     if own or sources:
         policy = load_policy(run.settings.sources, run.repository, os.environ, run.isolated)
         yield from _check_own_files(run, _read(run, Role.OWN, own), policy)
-        yield from _check_sources(run, _read(run, Role.SOURCE, sources), policy)
+        yield from _check_sources(run, sources, policy)
 
 
 def analyze_file(path: str, data: bytes, role: Role) -> Analysis[SourceFile]:
-    """A file that is none of ours gives no facts."""
+    """A file that holds no record gives no facts."""
     file = read_source_file(path, data)
-    is_csl = file.format is Format.CSL and file.records
-    if role is Role.BIBLIOGRAPHY and must_prove_itself(path) and not is_csl:
-        return Analysis()
-    findings = _by_place(file_findings(path, file, role), path, role)
     if role is Role.SOURCE and not (file.records or file.problems):
         return Analysis()
-    return Analysis([*findings], SourceFile() if role is Role.BIBLIOGRAPHY else file)
+    return Analysis([*with_severity_for(path, role, file_findings(path, file, role))], file)
 
 
 def _read(run: Run, role: Role, paths: Iterable[str]) -> Mapping[str, SourceFile]:
@@ -69,16 +73,10 @@ def _read(run: Run, role: Role, paths: Iterable[str]) -> Mapping[str, SourceFile
         analyze_file,
         SourceFile,
         UNREADABLE_METADATA,
-        _MAX_FILE_BYTES,
+        MAX_BIBLIOGRAPHY_BYTES,
     )
-    wanted = list(paths)
+    wanted = sorted(paths)
     return run.analyze(analyzer, wanted, role) if wanted else {}
-
-
-def _by_place(findings: Iterable[Finding], path: str, role: Role) -> Iterable[Finding]:
-    if can_block(path, role):
-        return findings
-    return (replace(finding, severity=Severity.WARNING) for finding in findings)
 
 
 def _check_own_files(run: Run, files: Mapping[str, SourceFile], policy: Policy) -> Iterator[Result]:
@@ -91,7 +89,7 @@ def _check_own_files(run: Run, files: Mapping[str, SourceFile], policy: Policy) 
             found = [*record_findings(subject), *fair_findings(subject, fair(source, policy))]
             if is_test_data(path):  # nobody will register a DOI for a fixture
                 found = [finding for finding in found if finding.severity is Severity.ERROR]
-            yield from _by_place(found, path, Role.OWN)
+            yield from with_severity_for(path, Role.OWN, found)
 
 
 def _lost_licences(run: Run, path: str) -> tuple[str, ...]:

@@ -5,10 +5,11 @@ from importlib import import_module
 from itertools import chain
 
 from qualint.model import Rule
+from qualint.research.citations import filenames
 from qualint.research.roles import Roles
 from qualint.rules.api import Family, Result, Run
 
-_RULE_MODULES = ("files", "records", "fair", "quality")
+_RULE_MODULES = ("files", "records", "fair", "quality", "citations")
 
 
 def _rules() -> Sequence[Rule]:
@@ -22,11 +23,24 @@ def _run(run: Run) -> Iterable[Result]:
     # A deleted licence file has no role, but can leave CITATION.cff without terms.
     looks_everywhere = run.scope.is_whole or run.scope.deleted
     paths = chain(run.scope.changed, run.repository.files if looks_everywhere else ())
-    if not any(map(roles.of, paths)):
+    starts = _manuscript_candidates(run)
+    if not starts and not any(map(roles.of, paths)):
         return ()
     from qualint.rules.sources.checking import check
 
-    return check(run, roles)
+    return check(run, roles, starts)
+
+
+def _manuscript_candidates(run: Run) -> list[str]:
+    repository, changed = run.repository, run.scope.changed
+    if run.scope.is_whole or any(map(filenames.may_affect_manuscripts, changed)):
+        return filenames.starting_files(repository, repository.files)
+    markdown = set(filter(filenames.is_plain_markdown, changed))
+    if not markdown:
+        return []
+    # A Markdown file can also be a chapter of a Quarto or R Markdown project.
+    related = (p for p in repository.files if p in markdown or filenames.may_include_markdown(p))
+    return filenames.starting_files(repository, related)
 
 
 FAMILY = Family(
@@ -38,6 +52,7 @@ FAMILY = Family(
         "sources.interoperable": "FAIR: interoperable",
         "sources.reusable": "FAIR: reusable",
         "sources.quality": "Source quality",
+        "sources.citations": "Citations",
     },
     rules=_rules,
     run=_run,

@@ -1,11 +1,13 @@
 """Faults that one file shows by itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Severity
 from qualint.research.collection import SourceFile
 from qualint.research.record import Problem, ProblemKind, Record
-from qualint.research.roles import Role
+from qualint.research.roles import Role, can_block
 from qualint.rules.sources.examples import bibliography, citation_file, one_file, source
 
 UNREADABLE_METADATA = Rule(
@@ -77,6 +79,17 @@ ENTRY_CLOSED_EARLY = Rule(
     help="Remove the extra closing brace.",
     bad=bibliography("@book{one, title = {Tides}}, year = 2012}"),
     good=REPEATED_BIBTEX_FIELD.good,
+)
+COMMA_SEPARATED_AUTHORS = Rule(
+    name="comma-separated-authors",
+    check="sources.citations",
+    severity=Severity.WARNING,
+    summary="A BibTeX author or editor list with commas between the names.",
+    reason="BibTeX reads the list as one person's name, and biber can drop the whole entry.",
+    help="Put `and` between the names. Put an organization's name in braces.",
+    bad=bibliography("@book{one, author = {Author One, Author Two, Author Three}}"),
+    good=bibliography("@book{one, author = {One, Author and Two, Author}}"),
+    exemptions=("`Family, Jr., Given`, and commas inside braces.",),
 )
 EMPTY_EXPORT = Rule(
     name="empty-export",
@@ -157,6 +170,7 @@ _BY_KIND = {
     ProblemKind.SIMILAR_ID: SIMILAR_CITATION_KEY.finding,
     ProblemKind.REPEATED_FIELD: REPEATED_BIBTEX_FIELD.finding,
     ProblemKind.CLOSED_EARLY: ENTRY_CLOSED_EARLY.finding,
+    ProblemKind.AUTHOR_COMMAS: COMMA_SEPARATED_AUTHORS.finding,
     ProblemKind.CFF_SCHEMA: CITATION_FILE_SCHEMA.finding,
     ProblemKind.CFF_VERSION: CITATION_FILE_VERSION.finding,
     ProblemKind.BAD_VALUE: INVALID_SOURCE_VALUE.finding,
@@ -175,6 +189,13 @@ def file_findings(path: str, file: SourceFile, role: Role) -> Iterator[Finding]:
     for record in file.records:
         if not record.malformed and record.line_of("doi") not in rejected:
             yield from _doi_findings(record)
+
+
+def with_severity_for(path: str, role: Role, findings: Iterable[Finding]) -> Iterable[Finding]:
+    """In templates, vendored code and test data, errors are only warnings."""
+    if can_block(path, role):
+        return findings
+    return (replace(finding, severity=Severity.WARNING) for finding in findings)
 
 
 def _reader_finding(path: str, problem: Problem, role: Role) -> Iterator[Finding]:

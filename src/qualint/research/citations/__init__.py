@@ -1,0 +1,1 @@
+"""Manuscripts: which keys they cite, and which bibliographies they load."""
