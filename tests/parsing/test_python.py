@@ -78,8 +78,8 @@ def test_any_text_is_parsed_or_refused_in_an_orderly_way(text):
     with suppress(SourceError):
         source = parse_source(decode_source(text.encode("utf-8", "surrogatepass")))
         assert all(node.end_lineno <= len(source.lines) for node in source.tree.body)
-    source, errors = join_cells(code_cells(json.dumps({"cells": [_cell(text), _cell("x")]})))
-    assert len(source.cells) + len(errors) == 2
+    source = join_cells(code_cells(json.dumps({"cells": [_cell(text), _cell("x")]})))
+    assert len(source.cells) + len(source.cell_errors) == 2
 
 
 def _cell(text):

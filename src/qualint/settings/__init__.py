@@ -7,7 +7,8 @@ from msgspec import Meta, field
 from qualint.model import Severity
 from qualint.settings.agents import AgentSettings
 from qualint.settings.base import Section
-from qualint.settings.code import CodeSettings, Limits
+from qualint.settings.code import CodeSettings
+from qualint.settings.limits import Limits
 from qualint.settings.score import ScoreSettings
 from qualint.settings.screen import ScreenSettings
 from qualint.settings.sources import SourceSettings

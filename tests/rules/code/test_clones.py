@@ -4,10 +4,19 @@ import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.rules.code.clones import Body, Fingerprints, Statement, find_duplicates, fingerprint
-from qualint.settings.code import Limits
+from qualint.rules.code.checks.duplication import CHECKER
+from qualint.rules.code.clones.findings import find_duplicates
+from qualint.rules.code.clones.fingerprints import (
+    Body,
+    Fingerprints,
+    Statement,
+    Thresholds,
+    fingerprint,
+)
+from qualint.settings.limits import Limits
 from qualint.workspace.scope import Scope
 
+THRESHOLDS = Thresholds.of(Limits())
 RUN = "open a; if a; read b; add b; close a"
 
 
@@ -21,9 +30,11 @@ def found(files, named=None):
     facts = {}
     for path, text in files.items():
         block = [statement(*item) for item in enumerate(text.split(";"), 1)]
-        packed = msgspec.msgpack.encode(fingerprint([Body("f", block)], Limits()))
+        packed = msgspec.msgpack.encode(fingerprint([Body("f", block)], THRESHOLDS))
         facts[path] = msgspec.msgpack.decode(packed, type=Fingerprints)
-    return list(find_duplicates(facts, Limits(), Scope(named and frozenset(named))))
+    return list(
+        find_duplicates(facts, THRESHOLDS, Scope(named and frozenset(named)), CHECKER.rules)
+    )
 
 
 def test_one_finding_for_the_longest_run():

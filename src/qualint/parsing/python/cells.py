@@ -22,8 +22,8 @@ _MAGIC = re.compile(
 )
 
 
-def join_cells(cells: Sequence[tuple[int, str]]) -> tuple[Source, list[tuple[int, SourceError]]]:
-    """The module, and the error of each cell that had to be left out of it."""
+def join_cells(cells: Sequence[tuple[int, str]]) -> Source:
+    """Cells that do not parse are left out, and listed in `cell_errors`."""
     check_size("\n".join(text for _, text in cells))
     lines: list[str] = []
     starts, errors = [], []
@@ -35,7 +35,7 @@ def join_cells(cells: Sequence[tuple[int, str]]) -> tuple[Source, list[tuple[int
         else:
             starts.append((len(lines) + 1, number))
             lines += parsed.lines
-    return replace(parse_source("\n".join(lines)), cells=starts), errors
+    return replace(parse_source("\n".join(lines)), cells=starts, cell_errors=errors)
 
 
 def _parse_cell(text: str) -> Source:

@@ -33,6 +33,7 @@ class Source(Struct):
     tree: ast.Module  # syntax too new for this interpreter is in an older form, on the same lines
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
     is_lowered: bool = False  # whether there was such syntax
+    cell_errors: list[tuple[int, SourceError]] = field(default_factory=list)  # by cell number
 
     def place(self, line: int) -> tuple[int | None, int]:
         """The notebook cell that a line is in, if any, and the line's number there."""

@@ -1,7 +1,16 @@
-"""JavaScript, TypeScript, and the script blocks of Vue and Svelte files."""
+"""JavaScript, TypeScript, and the script blocks of Vue, Svelte and Astro files."""
 
+from qualint.parsing.script.nodes import qualified_name
 from qualint.parsing.script.source import SUFFIXES, Comment, comments
-from qualint.parsing.script.tree import FUNCTIONS, NOTHING, TYPES, Node, Script, parse
+from qualint.parsing.script.tree import (
+    FUNCTIONS,
+    NOTHING,
+    TYPES,
+    Node,
+    Script,
+    markup_scripts,
+    parse,
+)
 
 __all__ = [
     "FUNCTIONS",
@@ -12,5 +21,7 @@ __all__ = [
     "Node",
     "Script",
     "comments",
+    "markup_scripts",
     "parse",
+    "qualified_name",
 ]

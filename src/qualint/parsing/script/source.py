@@ -2,20 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
+
+from qualint.parsing.languages import COMPONENT_SUFFIXES, LANGUAGES
+from qualint.workspace.shebang import shebang_suffix
 
 if TYPE_CHECKING:
     from tree_sitter import Language
 
-SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
+    from qualint.parsing.script.components import Component
 
-_OPENING = re.compile(r"""<!--|<script(?=[\s>])((?:[^>"'<]|"[^"]*+"|'[^']*+')*+)>""")
-_CLOSING = re.compile(r"</script\s*>")
-_LANG = re.compile(r"""(?<![\w-])(?:lang|type)\s*=\s*["']?(?:text/|application/)?([\w+/-]+)""")
-_GRAMMAR_OF_LANG = {"ts": "typescript", "typescript": "typescript", "tsx": "tsx"}
-_PLAIN_LANGS = ("js", "jsx", "javascript", "module", "babel")
+SUFFIXES = LANGUAGES["javascript"]
+
 _COMMENT_START = re.compile(rb"/[/*]")
 
 
@@ -34,8 +33,9 @@ class Source:
     def __init__(self, path: str, text: str) -> None:
         from tree_sitter import Parser
 
-        is_component = path.endswith((".vue", ".svelte"))
-        code, grammar = _script_blocks(text) if is_component else (text, _grammar_for(path, text))
+        self.component = _component(path, text)
+        code = self.component.code if self.component else text
+        grammar = self.component.grammar if self.component else _grammar_for(path, text)
         self.data = code.encode("utf-8", "replace")
         self.tree = Parser(_language(grammar)).parse(self.data)
 
@@ -50,6 +50,9 @@ class Source:
         start = self.line_starts[self.line(offset) - 1]
         return len(self.data[start:offset].decode("utf-8", "replace")) + 1
 
+    def place(self, offset: int) -> tuple[int, int]:
+        return self.line(offset), self.column(offset)
+
     @cached_property
     def comment_spans(self) -> list[tuple[int, int]]:
         spans, offset, root = [], 0, self.tree.root_node
@@ -63,9 +66,9 @@ class Source:
 
 
 def comments(path: str, text: str) -> list[Comment]:
-    """The comments in a file's code, in order. `text` has `\\n` line ends and no BOM."""
+    """The comments in a file's code and markup, in order. `text` has `\\n` line ends and no BOM."""
     source = Source(path, text)
-    return [
+    found = [
         Comment(
             source.data[start:end].decode("utf-8", "replace"),
             source.line(start),
@@ -74,6 +77,10 @@ def comments(path: str, text: str) -> list[Comment]:
         )
         for start, end in source.comment_spans
     ]
+    for start, end in source.component.markup_comments if source.component else ():
+        line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+        found.append(Comment(text[start:end], line, column, line + text.count("\n", start, end)))
+    return sorted(found, key=lambda comment: (comment.line, comment.column))
 
 
 @cache
@@ -90,32 +97,16 @@ def _language(grammar: str) -> "Language":
 
 
 def _grammar_for(path: str, text: str) -> str:
-    if path.endswith((".ts", ".mts", ".cts")):
+    is_typed_script = not path.endswith(SUFFIXES) and shebang_suffix(text[:256].encode()) == ".ts"
+    if is_typed_script or path.endswith((".ts", ".mts", ".cts")):
         return "typescript"
     # Flow's annotations are close enough to TypeScript's.
     return "tsx" if path.endswith(".tsx") or "@flow" in text[:1000] else "javascript"
 
 
-def _script_blocks(text: str) -> tuple[str, str]:
-    """The text with all but its scripts blanked, so that positions stay, and their grammar."""
-    parts, done, grammar = [], 0, "javascript"
-    for lang, start, end in _blocks(text):
-        if lang in _PLAIN_LANGS or lang in _GRAMMAR_OF_LANG:
-            grammar = _GRAMMAR_OF_LANG.get(lang, grammar)
-            gap = text[done:start]
-            parts += ["\n" * gap.count("\n"), " " * len(gap.rpartition("\n")[2]), text[start:end]]
-            done = end
-    return "".join(parts), grammar
+def _component(path: str, text: str) -> "Component | None":
+    if not path.endswith(COMPONENT_SUFFIXES):
+        return None
+    from qualint.parsing.script.components import Component
 
-
-def _blocks(text: str) -> Iterator[tuple[str, int, int]]:
-    offset = 0
-    while opening := _OPENING.search(text, offset):
-        offset, attributes = opening.end(), opening.group(1)
-        if attributes is None:
-            close = text.find("-->", offset)
-            offset = len(text) if close < 0 else close
-        elif not attributes.endswith("/"):
-            closing, lang = _CLOSING.search(text, offset), _LANG.search(attributes)
-            offset = closing.start() if closing else len(text)
-            yield lang.group(1).lower() if lang else "js", opening.end(), offset
+    return Component(path, text)

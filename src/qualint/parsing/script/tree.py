@@ -231,3 +231,10 @@ def parse(path: str, text: str) -> Script:
     if source.tree.root_node.descendant_count > MAX_NODES:
         raise UnreadableFileError(path, f"more than {MAX_NODES:,} syntax nodes")
     return Script(path, source)
+
+
+def markup_scripts(script: Script, character: str, count: int) -> Iterator[Script]:
+    """The expressions in a component's markup that have the character at least this often."""
+    if component := script.source.component:
+        for code in component.expressions(character, count):
+            yield Script(script.path, Source("markup.tsx", code))

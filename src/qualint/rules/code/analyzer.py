@@ -2,51 +2,76 @@
 
 from functools import partial
 
-from msgspec import Raw, msgpack
+from msgspec import Raw
 
 from qualint.errors import UnreadableFileError
-from qualint.model import Crash
+from qualint.model import Skipped
 from qualint.parsing.notebook import NotebookError, read_notebook
-from qualint.parsing.python.cells import join_cells
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.source import Source, SourceError, decode_source, parse_source
 from qualint.parsing.script import Script, parse
 from qualint.rules.api import Analysis, crash_from, guarded
 from qualint.rules.code.checker import FileFacts
 from qualint.rules.code.checks import checkers
+from qualint.rules.code.checks.syntax import UNPARSABLE
 from qualint.rules.code.file import CodeFile
-from qualint.rules.code.kinds import kind_of
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.kinds import adjusted_for_kind, applies
+from qualint.rules.code.options import CodeOptions
+from qualint.rules.encoding import encode
+from qualint.workspace.file_kinds import role_of
+from qualint.workspace.generated import kind_of_content
+from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.text import decode
 
 
 def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]:
+    if not options.is_handwritten and (kind := kind_of_content(path, data)):
+        return Analysis([Skipped(path, kind.value)])
     try:
         file = CodeFile(path, options, _parse(path, data))
-    except (LimitError, SourceError, NotebookError, UnreadableFileError):
-        return Analysis()
-    analysis: Analysis[FileFacts] = Analysis()
-    analysis.facts = {}
-    for name, checker in checkers().items():
-        if not kind_of(path).gets(checker.check):
-            continue
-        if checker.check_file:
-            analysis.results += guarded(checker.check, path, partial(checker.check_file, file))
-        if checker.collect:
-            try:
-                analysis.facts[name] = Raw(msgpack.encode(checker.collect(file)))
-            except Exception as error:
-                analysis.results.append(crash_from(error, checker.check, path))
-    return Analysis(analysis.results) if _crashed(analysis) else analysis
-
-
-def _crashed(analysis: Analysis[FileFacts]) -> bool:
-    return any(isinstance(result, Crash) for result in analysis.results)
+        if file.python:
+            file.outline  # noqa: B018 (building it applies the limit on depth)
+    except LimitError as error:
+        return Analysis([Skipped(path, str(error))])
+    except UnreadableFileError as error:
+        return Analysis([Skipped(path, error.cause)])
+    except SourceError as error:
+        message = f"This is not valid Python: {error}."
+        return Analysis([UNPARSABLE.finding(path, error.line, message, column=error.column)], {})
+    except NotebookError as error:
+        message, advice = f"This is not a notebook: {error}.", "Restore it, or fix its JSON."
+        return Analysis([UNPARSABLE.finding(path, error.line, message, help=advice)], {})
+    return _check(file)
 
 
 def _parse(path: str, data: bytes) -> Source | Script:
-    if path.endswith(".ipynb"):
-        return join_cells(read_notebook(decode(data).text).cells)[0]
-    if path.endswith(".py"):
+    if path.endswith(".py") or (
+        "." not in path.rpartition("/")[2] and shebang_suffix(data) == ".py"
+    ):
         return parse_source(decode_source(data))
-    return parse(path, decode(data).text)
+    if not path.endswith(".ipynb"):
+        return parse(path, decode(data).text)
+    from qualint.parsing.python.cells import join_cells
+
+    notebook = read_notebook(decode(data).text)
+    if not notebook.language.startswith(("python", "ipython")):
+        raise UnreadableFileError(path, "not a Python notebook")
+    return join_cells(notebook.cells)
+
+
+def _check(file: CodeFile) -> Analysis[FileFacts]:
+    """A checker that crashes loses only its own findings and facts."""
+    facts: FileFacts = {}
+    analysis, kind = Analysis([], facts), role_of(file.path)
+    for name, checker in checkers().items():
+        if not applies(checker.check, kind):
+            continue
+        if checker.check_file:
+            found = guarded(checker.check, file.path, partial(checker.check_file, file))
+            analysis.results += adjusted_for_kind(found)
+        try:
+            if checker.collect:
+                facts[name] = Raw(encode(checker.collect(file)))
+        except Exception as error:
+            analysis.results.append(crash_from(error, checker.check, file.path))
+    return analysis

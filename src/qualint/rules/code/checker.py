@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from zlib import crc32
 
 from msgspec import Raw, Struct, msgpack
 
 from qualint.model import Finding, Rule
-from qualint.rules.api import Result, Run
+from qualint.rules.api import FactsByPath, Result, Run
 
 if TYPE_CHECKING:
     from qualint.rules.code.file import CodeFile
@@ -17,14 +18,40 @@ Facts = TypeVar("Facts")
 FileFacts = dict[str, Raw]  # each checker's encoded facts, by its module's name
 
 
+class AnalyzedFiles(Mapping[str, FileFacts]):
+    """The files of one language in path order, whichever options each was analyzed with."""
+
+    def __init__(self, groups: Iterable[FactsByPath[FileFacts]]) -> None:
+        group_of = {path: group for group in groups for path in group}
+        self._group_of = {path: group_of[path] for path in sorted(group_of)}
+
+    def __getitem__(self, path: str) -> FileFacts:
+        return self._group_of[path][path]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._group_of
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._group_of)
+
+    def __len__(self) -> int:
+        return len(self._group_of)
+
+    def digest(self, path: str) -> int:
+        return self._group_of[path].digest(path)
+
+
 class ProjectFacts(Mapping[str, Facts]):
-    """One checker's facts for the files of one language, each decoded on first use."""
+    """One checker's facts for the files of one language, each decoded on first use.
+
+    `paths` needs no reading. It also lists files without facts, such as those with a syntax error.
+    """
 
     def __init__(
-        self, files: Mapping[str, FileFacts], paths: list[str], name: str, facts_type: type[Facts]
+        self, files: AnalyzedFiles, paths: list[str], name: str, facts_type: type[Facts]
     ) -> None:
         self.files = files
-        self._paths, self._name = dict.fromkeys(paths), name
+        self.paths, self._name = dict.fromkeys(paths).keys(), name
         self._decoder = msgpack.Decoder(facts_type)
         self._decoded: dict[str, Facts] = {}
 
@@ -34,13 +61,21 @@ class ProjectFacts(Mapping[str, Facts]):
         return self._decoded[path]
 
     def __contains__(self, path: object) -> bool:
-        return path in self._paths
+        return isinstance(path, str) and path in self.paths and self._name in self.files[path]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._paths)
+        return (path for path in self.paths if self._name in self.files[path])
 
     def __len__(self) -> int:
-        return len(self._paths)
+        return sum(1 for _ in self)
+
+    def digest(self, path: str) -> int:
+        """A checksum of this checker's facts for the file. It reads them, but does not decode."""
+        return crc32(self.files[path].get(self._name, b""))
+
+    def file_digest(self, path: str) -> int:
+        """A checksum of all checkers' facts for the file. It reads nothing."""
+        return self.files.digest(path)
 
 
 class Project(Struct, Generic[Facts], frozen=True):
@@ -64,6 +99,8 @@ class Checker(Struct, Generic[Facts], frozen=True, kw_only=True):
     collect: Callable[[CodeFile], Facts] | None = None
     facts_type: Any = None
     check_project: Callable[[Project[Facts]], Iterable[Result]] | None = None
+    # Runs once, whatever the languages. It picks its own files, and yields its own `Examined`.
+    check_repository: Callable[[Run], Iterable[Result]] | None = None
     # Whether a change to this other file, such as tsconfig.json, can change the findings.
     watches: Callable[[str], bool] | None = None
 

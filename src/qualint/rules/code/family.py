@@ -1,18 +1,21 @@
-"""The code checks: which files each language gets, and what each kind of file is judged on."""
+"""The code checks: picks each language's files, has them analyzed, and runs the checkers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
 
-from msgspec.structs import replace
-
-from qualint.model import Finding, Rule, Skipped
-from qualint.rules.api import Analysis, Analyzer, Examined, Facts, Family, Result, Run, guarded
-from qualint.rules.code.checker import FileFacts, Project, ProjectFacts
+from qualint.model import Rule, Skipped
+from qualint.parsing.languages import LANGUAGES
+from qualint.rules.api import Analysis, Analyzer, Examined, Family, Result, Run, guarded
+from qualint.rules.code.checker import AnalyzedFiles, FileFacts, Project, ProjectFacts
 from qualint.rules.code.checks import checkers
-from qualint.rules.code.clones import find_duplicates
-from qualint.rules.code.kinds import Kind, kind_of, looks_minified, says_generated, treated
-from qualint.rules.code.language import CodeOptions, Language
+from qualint.rules.code.checks.syntax import UNPARSABLE
+from qualint.rules.code.kinds import adjusted_for_kind, applies
+from qualint.rules.code.language import old_rules, run_old_rules
+from qualint.rules.code.options import CodeOptions, options_from
+from qualint.rules.code.script.language import is_config
+from qualint.workspace.file_kinds import FileKinds
+from qualint.workspace.files import MEBIBYTE
 
 CHECKS = {
     "code.input-validation": "Input validation",
@@ -21,114 +24,79 @@ CHECKS = {
     "code.duplication": "Duplication",
     "code.complexity": "Complexity",
     "code.syntax": "Syntax",
+    "code.imports": "Imports",
+    "code.secrets": "Secrets",
+    "code.unfinished": "Unfinished code",
 }
 
-_DUPLICATION = "code.duplication"
-
-Item = TypeVar("Item", bound=Result)
+# Python's leaves room for a notebook's images. The parsers have lower limits for the code itself.
+_MAX_BYTES = {"python": 32 * MEBIBYTE, "javascript": 4 * MEBIBYTE}
 
 
 def _rules() -> Sequence[Rule]:
-    from qualint.rules.code.declared import RULES
-
-    return [*RULES, *(rule for checker in checkers().values() for rule in checker.rules)]
-
-
-def _languages() -> tuple[Language[Any], ...]:
-    from qualint.rules.code.python.language import LANGUAGE as PYTHON
-    from qualint.rules.code.script.language import LANGUAGE as SCRIPT
-
-    return (PYTHON, SCRIPT)
+    return [*old_rules(), *(rule for checker in checkers().values() for rule in checker.rules)]
 
 
 def _run(run: Run) -> Iterator[Result]:
-    for language in _languages():
-        if _is_concerned(run, language):
-            yield from _run_language(run, language)
+    concerned = [language for language in LANGUAGES if _is_concerned(run, language)]
+    if concerned:
+        kinds = FileKinds(run.repository, run.settings.code)
+        for language in concerned:
+            yield from _run_language(run, language, kinds)
+    for checker in checkers().values():
+        if checker.check_repository and run.wants(checker.check):
+            yield from checker.check_repository(run)
 
 
-def _is_concerned(run: Run, language: Language[Any]) -> bool:
-    watchers = [language.watches, *(c.watches for c in checkers().values() if c.watches)]
+def _is_concerned(run: Run, language: str) -> bool:
+    watchers = [checker.watches for checker in checkers().values() if checker.watches]
+    watchers.append(lambda path: language == "javascript" and is_config(path))  # for the old rules
     return run.scope.is_whole or any(
-        path.endswith(language.suffixes) or any(watches(path) for watches in watchers)
+        _is_in(language, path, run) or any(watches(path) for watches in watchers)
         for path in run.scope.changed
     )
 
 
-def _run_language(run: Run, language: Language[Any]) -> Iterator[Result]:
-    """Analyze every file of the language, so that the cross-file rules see the repository."""
-    kinds = {p: kind_of(p) for p in run.repository.files if p.endswith(language.suffixes)}
+def _is_in(language: str, path: str, run: Run) -> bool:
+    """A script with no suffix goes by its shebang."""
+    return run.repository.scripts.get(path, path).endswith(LANGUAGES[language])
+
+
+def _run_language(run: Run, language: str, file_kinds: FileKinds) -> Iterator[Result]:
+    """Analyzes every file of the language, since the cross-file rules need them all."""
+    kinds = {p: file_kinds.of(p) for p in run.repository.files if _is_in(language, p, run)}
     yield from (Skipped(path, kind.value) for path, kind in kinds.items() if kind.is_skipped)
-    if paths := [path for path, kind in kinds.items() if not kind.is_skipped]:
-        options = CodeOptions(run.settings.limits, run.settings.code.validators)
-        facts = run.analyze(_analyzer(language), paths, options)
-        yield from _across_files(run, language, facts, kinds)
-        function = partial(_analyze, _analyze_file, language.minifiable)
-        name = "python" if ".py" in language.suffixes else "javascript"
-        analyzer = Analyzer(name, "code", function, FileFacts, None, language.analyzer.max_bytes)
-        yield from _check_project(run, name, run.analyze(analyzer, paths, options), kinds)
+    paths = [path for path, kind in kinds.items() if not kind.is_skipped]
+    files = _analyze_files(run, language, paths, file_kinds)
+    if not files:
+        return
+    own_files = {checker.check for checker in checkers().values() if checker.check_repository}
+    checked = {check: [path for path in files if applies(check, kinds[path])] for check in CHECKS}
+    yield from (Examined(check, checked[check]) for check in CHECKS if check not in own_files)
+    yield from adjusted_for_kind(run_old_rules(run, language, list(files)))
+    for name, checker in checkers().items():
+        if checker.check_project and run.wants(checker.check):
+            facts = ProjectFacts(files, checked[checker.check], name, checker.facts_type)
+            work = partial(checker.check_project, Project(run, language, facts))
+            yield from adjusted_for_kind(guarded(checker.check, ".", work))
 
 
-def _analyze_file(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]:
+def _analyze_files(run: Run, language: str, paths: list[str], kinds: FileKinds) -> AnalyzedFiles:
+    # Settings hold dicts, so they cannot be keys. Paths with equal settings share one object.
+    groups: dict[tuple[int, bool], list[str]] = defaultdict(list)
+    for path in paths:
+        groups[id(run.settings_for(path)), kinds.is_handwritten(path)].append(path)
+    analyzer = Analyzer(language, "code", _analyze, FileFacts, UNPARSABLE, _MAX_BYTES[language])
+    return AnalyzedFiles(
+        run.analyze(analyzer, group, options_from(run.settings_for(group[0]), is_handwritten))
+        for (_, is_handwritten), group in groups.items()
+    )
+
+
+def _analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]:
     from qualint.rules.code.analyzer import analyze
 
     return analyze(path, data, options)
-
-
-def _check_project(
-    run: Run, language: str, files: Mapping[str, FileFacts], kinds: Mapping[str, Kind]
-) -> Iterator[Result]:
-    for name, checker in checkers().items():
-        if checker.check_project and run.wants(checker.check):
-            paths = [path for path in files if kinds[path].gets(checker.check)]
-            project = Project(run, language, ProjectFacts(files, paths, name, checker.facts_type))
-            yield from _by_kind(
-                guarded(checker.check, ".", partial(checker.check_project, project))
-            )
-
-
-def _across_files(
-    run: Run, language: Language[Facts], facts: Mapping[str, Facts], kinds: Mapping[str, Kind]
-) -> Iterator[Result]:
-    examined = {check: [path for path in facts if kinds[path].gets(check)] for check in CHECKS}
-    yield from (Examined(check, paths) for check, paths in examined.items())
-    across = partial(language.across_files, run, facts)
-    yield from _by_kind(guarded("code.input-validation", ".", across))
-    if run.wants(_DUPLICATION):
-        clones = {path: language.clones(facts[path]) for path in examined[_DUPLICATION]}
-        duplicates = partial(find_duplicates, clones, run.settings.limits, run.scope)
-        yield from guarded(_DUPLICATION, ".", duplicates)
-
-
-def _analyzer(language: Language[Facts]) -> Analyzer[CodeOptions, Facts]:
-    """The language's own, with the kinds of file applied."""
-    own = language.analyzer
-    function = partial(_analyze, own.function, language.minifiable)
-    resume = partial(_analyze, own.resume, language.minifiable) if own.resume else None
-    return replace(own, function=function, resume=resume)
-
-
-def _analyze(
-    analyze: Callable[..., Analysis[Facts]],
-    minifiable: tuple[str, ...],
-    path: str,
-    data: bytes,
-    *given: object,
-) -> Analysis[Facts]:
-    if says_generated(data):
-        return Analysis([Skipped(path, Kind.GENERATED.value)])
-    if path.endswith(minifiable) and looks_minified(data):
-        return Analysis([Skipped(path, Kind.MINIFIED.value)])
-    analysis = analyze(path, data, *given)
-    return replace(analysis, results=list(_by_kind(analysis.results)))
-
-
-def _by_kind(results: Iterable[Item]) -> Iterator[Item | Finding]:
-    for result in results:
-        if not isinstance(result, Finding):
-            yield result
-        elif finding := treated(result, kind_of(result.path)):
-            yield finding
 
 
 FAMILY = Family("code", CHECKS, _rules, _run, idle_reason="no source files")

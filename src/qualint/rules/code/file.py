@@ -7,7 +7,7 @@ from qualint.model import Finding, Rule
 from qualint.parsing.python.outline import Region, outline
 from qualint.parsing.python.source import Source
 from qualint.parsing.script import Script
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.options import CodeOptions
 
 
 class CodeFile:

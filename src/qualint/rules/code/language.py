@@ -1,35 +1,33 @@
 """What a language gives the code family."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Generic
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Generic
 
 from msgspec import Struct
 
-from qualint.rules.api import Analyzer, Facts, Result, Run
-from qualint.rules.code.clones import Fingerprints
-from qualint.settings.code import Limits
-
-
-class CodeOptions(Struct, frozen=True):
-    """The settings that the analysis of one file depends on."""
-
-    limits: Limits = Limits()
-    validators: tuple[str, ...] = ()
+from qualint.model import Rule
+from qualint.rules.api import Analyzer, Facts, Result, Run, guarded
+from qualint.rules.code.options import CodeOptions, options_from
 
 
 class Language(Struct, Generic[Facts], frozen=True):
-    """A language reports all that it finds; the family applies the kinds of file to it.
-
-    Vendored, generated and minified files never reach the analyzer. To save work, it may ask
-    `kinds.kind_of(path).gets(check)`. The module that holds a `Language` must be quick to import.
-    """
-
-    suffixes: tuple[str, ...]
     analyzer: Analyzer[CodeOptions, Facts]
-    # The cross-file rules other than duplication, given the facts of every file in the language.
     across_files: Callable[[Run, Mapping[str, Facts]], Iterable[Result]]
-    # A file's fact for the clone detector.
-    clones: Callable[[Facts], Fingerprints]
-    # Whether a change to this other file, such as tsconfig.json, can change the findings.
-    watches: Callable[[str], bool] = lambda _path: False
-    minifiable: tuple[str, ...] = ()  # the suffixes of files that are skipped if they look minified
+
+
+def old_rules() -> Sequence[Rule]:
+    from qualint.rules.code.declared import RULES
+
+    return RULES
+
+
+def run_old_rules(run: Run, name: str, paths: list[str]) -> Iterator[Result]:
+    from qualint.rules.code.python.language import LANGUAGE as PYTHON
+    from qualint.rules.code.script.language import LANGUAGE as SCRIPT
+
+    if any(map(run.wants, ("code.input-validation", "code.edge-cases", "code.error-handling"))):
+        language: Language[Any] = PYTHON if name == "python" else SCRIPT
+        paths = [path for path in paths if path not in run.repository.scripts]
+        facts = run.analyze(language.analyzer, paths, options_from(run.settings, False))
+        yield from guarded("code.input-validation", ".", partial(language.across_files, run, facts))

@@ -3,7 +3,7 @@ import random
 import msgspec
 import pytest
 
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.options import CodeOptions
 from qualint.rules.code.python.analysis import analyze
 from tests.rules.code.python import edge_samples, error_samples, input_samples
 from tests.rules.code.python.samples import files_of

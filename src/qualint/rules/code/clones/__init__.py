@@ -1,11 +1,6 @@
-"""The clone detector that all languages share.
+"""The clone detector.
 
-For each file, a language turns the body of every outermost function into `Statement`s and calls
-`fingerprint(bodies, limits)`. The result is that file's fact. Across files, it calls
-`find_duplicates(facts, limits, scope)` with the facts of the files whose copies count.
+`python` and `javascript` turn the body of each outermost function into `Statement`s, which
+`fingerprints` packs into the file's cached facts. `matching` groups equal runs of statements across
+files, and `findings` reports them. Baselines store a digest of the words, so those must not change.
 """
-
-from qualint.rules.code.clones.findings import find_duplicates
-from qualint.rules.code.clones.fingerprints import Body, Fingerprints, Statement, fingerprint
-
-__all__ = ["Body", "Fingerprints", "Statement", "find_duplicates", "fingerprint"]

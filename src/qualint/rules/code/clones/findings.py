@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 from typing import NamedTuple
 
-from qualint.model import Finding, Location
-from qualint.rules.code.clones.fingerprints import Fingerprints, Row
+from qualint.model import Finding, Location, Rule
+from qualint.rules.code.clones.fingerprints import Fingerprints, Row, Thresholds
 from qualint.rules.code.clones.matching import File, Group, Matcher, seeded
-from qualint.rules.code.declared.duplication import REPEATED_LOGIC, SIMILAR_LOGIC
-from qualint.settings.code import Limits
 from qualint.wording import counted, listed
 from qualint.workspace.scope import Scope
 
@@ -24,14 +22,18 @@ class _Copy(NamedTuple):
 
 
 def find_duplicates(
-    facts: Mapping[str, Fingerprints], limits: Limits, scope: Scope
+    facts: Mapping[str, Fingerprints],
+    thresholds: Thresholds,
+    scope: Scope,
+    rules: tuple[Rule, Rule],
 ) -> Iterator[Finding]:
-    """A run is reported at its first copy in scope that does not lie inside a longer one.
+    """`rules` are those for exact and for similar copies.
 
-    So a run on some files reports nothing that a run on all of them would not.
+    A duplicate is reported at its first copy in scope that is not inside a longer one, so checking
+    some files reports nothing that checking all of them would not.
     """
-    seeds = seeded(facts, limits.duplicate_copies, scope)
-    matchers = (Matcher(limits, exact=True), Matcher(limits, exact=False))
+    seeds = seeded(facts, thresholds.copies, scope)
+    matchers = (Matcher(thresholds, exact=True), Matcher(thresholds, exact=False))
     found = (group for starts in seeds for each in matchers for group in each.groups(starts))
     groups = list(filter(_is_logic, found))
     reported: set[int] = set()
@@ -39,7 +41,8 @@ def find_duplicates(
         for copy in _worth_reporting(copies, groups):
             if copy.group not in reported:
                 reported.add(copy.group)
-                yield _finding(groups[copy.group], file, copy.start)
+                group = groups[copy.group]
+                yield _finding(rules[not group.exact], group, file, copy.start)
 
 
 def _rows(group: Group) -> list[Row]:
@@ -88,11 +91,11 @@ def _location(file: File, start: int, length: int) -> Location:
     return Location(file.path, first.line, last.end_line, cell, note=f"copy in {name}")
 
 
-def _finding(group: Group, file: File, start: int) -> Finding:
+def _finding(rule: Rule, group: Group, file: File, start: int) -> Finding:
     here = _location(file, start, group.length)
     others = [_location(*place, group.length) for place in group.starts if place != (file, start)]
     key = file.key(start, start, start + group.length, group.exact)
-    return (REPEATED_LOGIC if group.exact else SIMILAR_LOGIC).finding(
+    return rule.finding(
         file.path,
         here.line,
         _message(group, file.functions[file.row(start).function][0], others),
@@ -114,6 +117,6 @@ def _message(group: Group, function: str, others: list[Location]) -> str:
         for other in others
     ]
     return (
-        f"These {size} of `{function}` stand in {len(group.starts):,} places{how}: "
+        f"These {size} of `{function}` are repeated in {len(group.starts):,} places{how}: "
         f"here and at {listed(places)}."
     )

@@ -7,7 +7,20 @@ from zlib import crc32
 
 from msgspec import Struct, field
 
-from qualint.settings.code import Limits
+from qualint.settings.limits import Limits
+
+
+class Thresholds(NamedTuple):
+    """The least that is reported as a duplicate."""
+
+    copies: int
+    statements: int
+    tokens: int
+
+    @staticmethod
+    def of(limits: Limits) -> "Thresholds":
+        statements, tokens = limits.duplicate_statements, limits.duplicate_tokens
+        return Thresholds(limits.duplicate_copies, statements, tokens)
 
 
 class Statement(Struct):
@@ -24,7 +37,7 @@ class Statement(Struct):
     words: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # the parameters and locals, at each mention
     literals: list[str] = field(default_factory=list)  # their values, whatever the quotes
-    tokens: int = 0  # for the floor; an estimate will do, but equal words must give equal counts
+    tokens: int = 0  # an estimate will do, but equal words must give equal counts
     branches: bool = False  # an `if`, a loop or a `try`
     blocks: list[list["Statement"]] = field(default_factory=list)  # also nested functions' bodies
 
@@ -40,7 +53,7 @@ class Body(NamedTuple):
 class Fingerprints(Struct, frozen=True, array_like=True):
     """The bytes are arrays of 32-bit numbers. The statements of a block are adjacent rows."""
 
-    seeds: bytes = b""  # by row: the hash of the shortest run from it that meets the floor, or 0
+    seeds: bytes = b""  # by row: the hash of the shortest run from it that is big enough, or 0
     rows: bytes = b""  # by row: the fields of `Row`
     mentions: bytes = b""  # by mention of a local: how far back the last one was, or 0
     functions: tuple[tuple[str, int | None], ...] = ()  # name and cell
@@ -64,9 +77,9 @@ class Row(NamedTuple):
     end_line: int
 
 
-def fingerprint(bodies: Iterable[Body], limits: Limits) -> Fingerprints:
-    """A file's fact. Blocks under the floor of `limits` leave nothing in it."""
-    packer = _Packer(limits)
+def fingerprint(bodies: Iterable[Body], thresholds: Thresholds) -> Fingerprints:
+    """Blocks that are too small to be a duplicate are left out."""
+    packer = _Packer(thresholds)
     for body in bodies:
         packer.add(body)
     packed = (numbers.tobytes() for numbers in (packer.seeds, packer.rows, packer.mentions))
@@ -74,13 +87,13 @@ def fingerprint(bodies: Iterable[Body], limits: Limits) -> Fingerprints:
     return Fingerprints(seeds, rows, mentions, tuple(packer.functions))
 
 
-def floor_length(rows: Iterable[Row], limits: Limits) -> int:
-    """How many of these statements it takes to meet the floor; 0 if all of them do not."""
+def shortest_run(rows: Iterable[Row], thresholds: Thresholds) -> int:
+    """How many of these statements make a big enough duplicate; 0 if all of them do not."""
     statements = tokens = 0
     for length, row in enumerate(rows, 1):
         statements += row.statements
         tokens += row.tokens
-        if statements >= limits.duplicate_statements and tokens >= limits.duplicate_tokens:
+        if statements >= thresholds.statements and tokens >= thresholds.tokens:
             return length
     return 0
 
@@ -94,27 +107,27 @@ def _count(block: Sequence[Statement]) -> int:
 
 
 class _Packer:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, thresholds: Thresholds) -> None:
         self.seeds, self.rows, self.mentions = array("I"), array("I"), array("I")
         self.functions: list[tuple[str, int | None]] = []
-        self._limits = limits
+        self._thresholds = thresholds
         self._last_mention: dict[str, int] = {}
         self._order = 0
 
     def add(self, body: Body) -> None:
-        if _count(body.statements) >= self._limits.duplicate_statements:
+        if _count(body.statements) >= self._thresholds.statements:
             self._last_mention.clear()
             self._block(body.statements)
             self.functions.append((body.name, body.cell))
 
     def _block(self, statements: Sequence[Statement]) -> list[Row]:
         rows = [self._row(statement) for statement in statements]
-        if floor_length(rows, self._limits):
+        if shortest_run(rows, self._thresholds):
             block = len(self.seeds)
             shapes = array("I", [row.shape for row in rows])
             for start, row in enumerate(rows):
                 onward = map(rows.__getitem__, range(start, len(rows)))
-                length = floor_length(onward, self._limits)
+                length = shortest_run(onward, self._thresholds)
                 self.seeds.append(length and (crc32(shapes[start : start + length]) or 1))
                 self.rows.extend(row._replace(block=block))
         return rows

@@ -11,8 +11,7 @@ from itertools import chain, pairwise
 
 from msgspec import Struct
 
-from qualint.rules.code.clones.fingerprints import Fingerprints, Row, floor_length
-from qualint.settings.code import Limits
+from qualint.rules.code.clones.fingerprints import Fingerprints, Row, Thresholds, shortest_run
 from qualint.workspace.scope import Scope
 
 _ROW = struct.Struct(f"{len(Row._fields)}I")
@@ -90,13 +89,13 @@ def _places(
 
 
 class Matcher(Struct, frozen=True):
-    limits: Limits
+    thresholds: Thresholds
     exact: bool
 
     def groups(self, starts: list[Start]) -> Iterator[Group]:
         """The groups that grow from one seed, each as long as all its runs stay equal."""
         (file, start), *_ = starts
-        length = floor_length(file.rows_from(start), self.limits)
+        length = shortest_run(file.rows_from(start), self.thresholds)
         if self._share_previous(starts, length):
             return
         for equal in self._split(starts, 0, length):
@@ -107,7 +106,7 @@ class Matcher(Struct, frozen=True):
         pending = [(starts, length)]
         while pending:
             starts, length = pending.pop()
-            if len(starts) < self.limits.duplicate_copies:
+            if len(starts) < self.thresholds.copies:
                 continue
             longer = [] if self._is_periodic(starts, length) else self._longer(starts, length)
             if not any(len(part) == len(starts) for part in longer):
@@ -119,7 +118,7 @@ class Matcher(Struct, frozen=True):
 
     def _split(self, starts: list[Start], first: int, end: int) -> list[list[Start]]:
         parts = _partition(starts, lambda file, at: file.key(at, at + first, at + end, self.exact))
-        return [part for part in parts if len(part) >= self.limits.duplicate_copies]
+        return [part for part in parts if len(part) >= self.thresholds.copies]
 
     def _share_previous(self, starts: list[Start], length: int) -> bool:
         keys = (file.key(at - 1, at - 1, at + length, self.exact) for file, at in starts)
@@ -127,12 +126,12 @@ class Matcher(Struct, frozen=True):
         return first is not None and all(key == first for key in keys)
 
     def _is_periodic(self, starts: list[Start], length: int) -> bool:
-        """Whether enough runs stand back to back. Longer ones would be mere multiples."""
+        """Whether enough runs are back to back. Longer ones would be mere multiples."""
         in_a_row = 1
         for (file, start), following in pairwise(starts):
             touches = following == (file, start + length) and file.row(following[1]).block <= start
             in_a_row = in_a_row + 1 if touches else 1
-            if in_a_row >= self.limits.duplicate_copies:
+            if in_a_row >= self.thresholds.copies:
                 return True
         return False
 

@@ -2,15 +2,12 @@
 
 from qualint.model import Rule
 from qualint.rules.code.declared import (
-    complexity,
-    duplication,
     edge_cases,
     error_handling,
     input_validation,
-    syntax,
 )
 
-_MODULES = (input_validation, edge_cases, error_handling, duplication, complexity, syntax)
+_MODULES = (input_validation, edge_cases, error_handling)
 
 RULES = tuple(
     value for module in _MODULES for value in vars(module).values() if isinstance(value, Rule)

@@ -5,29 +5,25 @@ from functools import partial
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from qualint.model import Finding, Skipped
+from qualint.model import Finding
 from qualint.parsing.notebook import NotebookError, read_notebook
 from qualint.parsing.python.excerpt import cut, parts
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.outline import outline
 from qualint.parsing.python.source import Source, SourceError, decode_source, parse_source
-from qualint.rules.api import Analysis, guarded
-from qualint.rules.code.declared import complexity, duplication, input_validation
-from qualint.rules.code.declared.syntax import PARTLY_PARSED, UNPARSABLE
-from qualint.rules.code.kinds import kind_of
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.api import Analysis
+from qualint.rules.code.declared import input_validation
+from qualint.rules.code.kinds import adjusted_for_kind, applies
+from qualint.rules.code.options import CodeOptions
 from qualint.rules.code.python.callers import used_names
-from qualint.rules.code.python.copies import fingerprints
 from qualint.rules.code.python.facts import PythonFacts, Suspect
-from qualint.rules.code.python.measuring import measure
 from qualint.rules.code.python.names import ModuleNames
 from qualint.rules.code.python.parts import File
 from qualint.rules.code.python.reuse import Matching, Notes, Result, with_finding
 from qualint.rules.code.python.routes import routes_in
 from qualint.rules.code.python.triggers import CHECKS, triggered
+from qualint.workspace.file_kinds import role_of
 from qualint.workspace.text import decode
-
-_PYTHON_KERNELS = ("python", "ipython")
 
 
 def analyze(
@@ -39,15 +35,8 @@ def analyze(
         if path.endswith(".ipynb"):
             return work.on_notebook(data)
         return work.on_source(parse_source(decode_source(data)))
-    except LimitError as error:
-        return Analysis([Skipped(path, str(error))])
-    except SourceError as error:
-        message = f"This is not valid Python: {error}."
-        finding = UNPARSABLE.finding(path, error.line, message, column=error.column)
-    except NotebookError as error:
-        message, remedy = f"This is not a notebook: {error}.", "Restore it, or mend its JSON."
-        finding = UNPARSABLE.finding(path, error.line, message, help=remedy)
-    return Analysis([finding], PythonFacts())
+    except (LimitError, SourceError, NotebookError):
+        return Analysis([], PythonFacts())
 
 
 class _Work(Struct, frozen=True):
@@ -60,36 +49,24 @@ class _Work(Struct, frozen=True):
         from qualint.parsing.python.cells import join_cells
 
         notebook = read_notebook(decode(data).text)
-        if not notebook.language.startswith(_PYTHON_KERNELS):
-            return Analysis([Skipped(self.path, "not a Python notebook")])
-        source, errors = join_cells(notebook.cells)
-        analysis = self.on_source(source)
-        for cell, error in errors:
-            message = f"Cell {cell} was not checked, as it is not valid Python: {error}."
-            place = {"cell": cell, "column": error.column}
-            analysis.results.append(PARTLY_PARSED.finding(self.path, error.line, message, **place))
-        return analysis
+        return self.on_source(join_cells(notebook.cells))
 
     def on_source(self, source: Source) -> Analysis[PythonFacts]:
-        kind, module, limits = kind_of(self.path), outline(source.tree), self.options.limits
+        kind, module = role_of(self.path), outline(source.tree)
         names = ModuleNames(self.path, module, source.is_lowered)
         file = File(names, parts(module))
         results, notes = self._match(source, file)
-        if kind.gets(complexity.CHECK):
-            measured = partial(measure, self.path, source, module, limits)
-            results += guarded(complexity.CHECK, self.path, measured)
         if source.cells:
             results = [with_finding(each, partial(_in_cell, source)) for each in results]
         facts = PythonFacts(suspects=tuple(each for each in results if isinstance(each, Suspect)))
-        if kind.gets(duplication.CHECK):
-            facts = replace(facts, clones=fingerprints(source, module, limits))
-        if kind.gets(input_validation.CHECK):
+        if applies(input_validation.CHECK, kind):
             facts = replace(facts, routes=tuple(routes_in(names)), used_names=used_names(file))
-        return Analysis([each for each in results if not isinstance(each, Suspect)], facts, notes)
+        found = (each for each in results if not isinstance(each, Suspect))
+        return Analysis(list(adjusted_for_kind(found)), facts, notes)
 
     def _match(self, source: Source, file: File) -> tuple[list[Result], Notes | None]:
-        kind, names = kind_of(self.path), file.names
-        checks = [check for check in CHECKS if kind.gets(check.check)]
+        kind, names = role_of(self.path), file.names
+        checks = [check for check in CHECKS if applies(check.check, kind)]
         wanted = triggered(checks, file) if self.use_triggers else dict.fromkeys(checks, file.parts)
         if not wanted:
             return [], None

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from qualint.model import Finding
-from qualint.rules.code.clones import Fingerprints
 
 # Labels say where a value comes from. A parameter's label is its name after `PARAMETER`.
 REQUEST = "request"  # the request itself, and so all of its parts
@@ -52,7 +51,6 @@ class Route(Struct, frozen=True, array_like=True):
 
 
 class PythonFacts(Struct, frozen=True, array_like=True):
-    clones: Fingerprints = Fingerprints()
     routes: tuple[Route, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     used_names: bytes = b""  # see `callers.used_names`

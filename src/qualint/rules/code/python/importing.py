@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from qualint.rules.code.kinds import Kind, kind_of
 from qualint.rules.code.python.names import module_name
+from qualint.workspace.file_kinds import FileKind as Kind
+from qualint.workspace.file_kinds import kind_of
 from qualint.workspace.scope import parents
 
 

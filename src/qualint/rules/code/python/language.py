@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from qualint.rules.api import Analysis, Analyzer, Result, Run
-from qualint.rules.code.declared.syntax import UNPARSABLE
-from qualint.rules.code.language import CodeOptions, Language
+from qualint.rules.code.language import Language
+from qualint.rules.code.options import CodeOptions
 from qualint.rules.code.python.facts import PythonFacts
 from qualint.workspace.files import MEBIBYTE
 
@@ -28,10 +28,8 @@ def _across_files(run: Run, facts: Mapping[str, PythonFacts]) -> Iterable[Result
 
 
 LANGUAGE = Language(
-    suffixes=(".py", ".ipynb"),
     analyzer=Analyzer(
-        "Python", "code", _analyze, PythonFacts, UNPARSABLE, _MAX_BYTES, resume=_analyze
+        "old Python", "code", _analyze, PythonFacts, None, _MAX_BYTES, resume=_analyze
     ),
     across_files=_across_files,
-    clones=lambda facts: facts.clones,
 )

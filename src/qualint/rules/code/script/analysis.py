@@ -8,34 +8,29 @@ from qualint.errors import UnreadableFileError
 from qualint.model import Crash, Finding, Skipped
 from qualint.parsing.script import parse
 from qualint.rules.api import Analysis, guarded
-from qualint.rules.code.clones import Fingerprints, fingerprint
-from qualint.rules.code.kinds import kind_of
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.kinds import adjusted_for_kind, applies
+from qualint.rules.code.options import CodeOptions
 from qualint.rules.code.script import (
     absent,
     catches,
-    complexity,
     hazards,
     leaks,
     queries,
-    statements,
-    syntax,
     timeouts,
 )
 from qualint.rules.code.script.endpoints.describe import describe
 from qualint.rules.code.script.language import ScriptFacts
 from qualint.rules.code.script.unit import Unit
+from qualint.workspace.file_kinds import role_of
 from qualint.workspace.text import decode
 
 _RULES = (
-    ("code.syntax", syntax.check),
     ("code.input-validation", queries.check),
     ("code.edge-cases", absent.check),
     ("code.edge-cases", hazards.check),
     ("code.edge-cases", timeouts.check),
     ("code.error-handling", catches.check),
     ("code.error-handling", leaks.check),
-    ("code.complexity", complexity.check),
 )
 
 
@@ -44,16 +39,13 @@ def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[ScriptFact
         unit = Unit(parse(path, decode(data).text), options)
     except UnreadableFileError as error:
         return Analysis([Skipped(path, error.cause)])
-    kind = kind_of(path)
+    kind = role_of(path)
     results: list[Finding | Skipped | Crash] = []
     for check, rule in _RULES:
-        if kind.gets(check):
-            results += guarded(check, path, partial(rule, unit))
-    clones = Fingerprints()
-    if kind.gets("code.duplication"):
-        clones = fingerprint(statements.bodies(unit), options.limits)
-    if not kind.gets("code.input-validation") or path.endswith((".vue", ".svelte")):
-        return Analysis(results, ScriptFacts(clones))
+        if applies(check, kind):
+            results += adjusted_for_kind(guarded(check, path, partial(rule, unit)))
+    if not applies("code.input-validation", kind) or path.endswith((".vue", ".svelte", ".astro")):
+        return Analysis(results, ScriptFacts())
     module = describe(unit)
-    facts = ScriptFacts(clones, msgpack.encode(module), module.serves, module.wires, module.imports)
+    facts = ScriptFacts(msgpack.encode(module), module.serves, module.wires, module.imports)
     return Analysis(results, facts)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from qualint.model import Finding
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code.declared.error_handling import EMPTY_CATCH, LOG_WITHOUT_CONTEXT, QUIET_CATCH
-from qualint.rules.code.kinds import Kind, kind_of
 from qualint.rules.code.script import expected, flow, nodes
 from qualint.rules.code.script.browser import Browser
 from qualint.rules.code.script.unit import Unit
+from qualint.workspace.file_kinds import FileKind as Kind
+from qualint.workspace.file_kinds import kind_of
 
 _LEVELS = ("log", "error", "err", "warn", "warning", "info", "debug", "trace", "fatal", "verbose")
 _MAX_READS = 20

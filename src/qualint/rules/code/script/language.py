@@ -4,16 +4,12 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from qualint.parsing.script import SUFFIXES
 from qualint.rules.api import Analysis, Analyzer, Result, Run
-from qualint.rules.code.clones import Fingerprints
-from qualint.rules.code.language import CodeOptions, Language
-
-_JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx")
+from qualint.rules.code.language import Language
+from qualint.rules.code.options import CodeOptions
 
 
 class ScriptFacts(Struct, frozen=True, array_like=True):
-    clones: Fingerprints = Fingerprints()
     # An encoded `endpoints.model.Module`. Most are never needed, so they are decoded on demand.
     module: bytes = b""
     serves: bool = False  # whether the module has routes, mounts, pipes or handlers
@@ -35,16 +31,12 @@ def _across_files(run: Run, facts: Mapping[str, ScriptFacts]) -> Iterable[Result
     return check(run, facts)
 
 
+LANGUAGE = Language(
+    analyzer=Analyzer("script", "code", _analyze, ScriptFacts),
+    across_files=_across_files,
+)
+
+
 def is_config(path: str) -> bool:
     name = path.rpartition("/")[2]
     return name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json")
-
-
-LANGUAGE = Language(
-    suffixes=SUFFIXES,
-    analyzer=Analyzer("script", "code", _analyze, ScriptFacts),
-    across_files=_across_files,
-    clones=lambda facts: facts.clones,
-    watches=is_config,
-    minifiable=_JAVASCRIPT,
-)

@@ -7,7 +7,6 @@ from functools import cached_property
 from qualint.model import Finding
 from qualint.parsing.script import FUNCTIONS, NOTHING, Node
 from qualint.rules.code.declared.error_handling import ERROR_MAYBE_SENT, ERROR_SENT_TO_CLIENT
-from qualint.rules.code.kinds import Kind, kind_of
 from qualint.rules.code.script import nodes
 from qualint.rules.code.script.catches import Handler, error_reads, handlers
 from qualint.rules.code.script.endpoints import shapes
@@ -15,6 +14,8 @@ from qualint.rules.code.script.endpoints.passes import is_schema_call
 from qualint.rules.code.script.flow import stored_in
 from qualint.rules.code.script.narrowing import Narrowing, asks_environment
 from qualint.rules.code.script.unit import Unit
+from qualint.workspace.file_kinds import FileKind as Kind
+from qualint.workspace.file_kinds import kind_of
 
 _TELLING = ("message", "stack", "toString", "sqlMessage", "sql")
 _KEEPS_TEXT = ("toString", "trim", "slice", "substring", "split", "join", "replace", "toLowerCase")

@@ -8,7 +8,7 @@ from typing import Any
 
 from qualint.model import Finding, Rule
 from qualint.parsing.script import FUNCTIONS, Node, Script
-from qualint.rules.code.language import CodeOptions
+from qualint.rules.code.options import CodeOptions
 from qualint.rules.code.script import nodes
 from qualint.rules.code.script.names import Names, required
 

@@ -1,13 +1,11 @@
-"""code.duplication: a file's functions in the terms of the clone detector."""
+"""JavaScript's and TypeScript's statements, in the form that the clone detector compares."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from qualint.parsing.script import FUNCTIONS, TYPES, Node
-from qualint.rules.code.clones import Body, Statement
-from qualint.rules.code.script import nodes
-from qualint.rules.code.script.names import Binding, Kind, required
-from qualint.rules.code.script.unit import Unit
+from qualint.parsing.script import FUNCTIONS, TYPES, Node, Script, nodes
+from qualint.parsing.script.declarations import NAMES, Declaration, Declarations
+from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds
 
 _BRANCHING = frozenset(
     {"if_statement", "try_statement", "switch_statement"}
@@ -17,7 +15,6 @@ _LITERALS = frozenset(
     {"string", "number", "regex", "true", "false", "string_fragment", "escape_sequence"}
 )
 _EMPTY = frozenset({"null", "array", "object"})  # as leaves, these are literals too
-_NAMES = frozenset({*nodes.MENTIONS, "shorthand_property_identifier_pattern"})
 _IGNORED = TYPES | {"decorator", "empty_statement", "jsx_text"}
 _DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration"})
 _LISTS = frozenset({"arguments", "object", "array", *nodes.PATTERNS})
@@ -31,25 +28,24 @@ _STATE = ("useState", "useRef")  # a React component declares its fields with th
 _SPELLING = frozenset({"const", "let", "var"})
 
 
-def bodies(unit: Unit) -> Iterator[Body]:
+def bodies(script: Script, thresholds: Thresholds) -> Iterator[Body]:
     """Those of the outermost functions, unless they plainly have too few statements."""
-    kinds = [kind for kind in unit.script.types if kind.endswith(("_statement", "_declaration"))]
-    starts = sorted(node.start for node in unit.script.of(*kinds))
-    for function in unit.functions:
+    kinds = [kind for kind in script.types if kind.endswith(("_statement", "_declaration"))]
+    starts = sorted(node.start for node in script.of(*kinds))
+    outermost = (node for node in script.of(*FUNCTIONS) if node.function.type not in FUNCTIONS)
+    declarations = None
+    for function in sorted(outermost, key=lambda node: node.start):
         count = bisect_left(starts, function.end) - bisect_right(starts, function.start)
-        if (
-            function.function.type not in FUNCTIONS
-            and count + 1 >= unit.limits.duplicate_statements
-        ):
-            statements = _Reader(unit, function).block(function["body"])
+        if count + 1 >= thresholds.statements:
+            declarations = declarations or Declarations(script)
+            statements = _Reader(script, declarations, function).block(function["body"])
             yield Body(nodes.qualified_name(function), statements)
 
 
 class _Reader:
-    def __init__(self, unit: Unit, function: Node) -> None:
-        self._unit = unit
-        self._binding = unit.names.get
-        self._own_name = self._binding(function["name"] or function.parent["name"])
+    def __init__(self, script: Script, declarations: Declarations, function: Node) -> None:
+        self._source, self._declaration = script.source, declarations.find
+        self._own_name = self._declaration(function["name"] or function.parent["name"])
 
     def block(self, node: Node) -> list[Statement]:
         """Braces around a single statement make no difference."""
@@ -59,8 +55,9 @@ class _Reader:
         return [self._statement(node) for node in given if _is_logic(node)]
 
     def _statement(self, node: Node) -> Statement:
-        end_line = self._unit.script.source.line(node.end - 1)
-        statement = Statement(*self._unit.place(node), end_line, branches=node.type in _BRANCHING)
+        end_line = self._source.line(node.end - 1)
+        statement = Statement(*self._source.place(node.start), end_line)
+        statement.branches = node.type in _BRANCHING
         self._inline(node, statement)
         if nodes.called_name(node.child(0)["value"]) in _STATE and not statement.blocks:
             statement.tokens = 1
@@ -68,7 +65,7 @@ class _Reader:
 
     def _add(self, node: Node, statement: Statement) -> None:
         kind = node.type
-        if kind in _NAMES:
+        if kind in NAMES:
             self._name(node, statement)
         elif kind.endswith(("_statement", "statement_block")) and node.field != "condition":
             statement.blocks.append(self.block(node))
@@ -85,12 +82,12 @@ class _Reader:
         for child in self._parts(node, statement):
             self._add(child, statement)
         words.append(")")
-        is_data = kind in nodes.MARKUP or (kind in ("object", "array") and _is_table(node))
+        is_data = kind in nodes.JSX or (kind in ("object", "array") and _is_table(node))
         statement.tokens = before + 1 if is_data else statement.tokens + _own_tokens(node)
 
     def _parts(self, node: Node, statement: Statement) -> list[Node]:
         if node.type in FUNCTIONS:
-            signature = [node["name"], *map(nodes.pattern_of, nodes.parameters(node))]
+            signature = [node["name"], *nodes.parameter_patterns(node)]
             return [*filter(None, signature), node["body"]]
         if node.type in ("switch_case", "switch_default"):
             body = [child for child in node.children if child.field == "body"]
@@ -111,27 +108,23 @@ class _Reader:
             statement.words.append(_spelled(node))
 
     def _name(self, node: Node, statement: Statement) -> None:
-        binding = self._binding(node)
-        statement.tokens += 1 if node.type == "identifier" else 3
-        if node.type != "identifier":
-            statement.words += [
-                "pair" if node.type in nodes.MENTIONS else "pair_pattern",
-                node.text,
-            ]
-        if binding and self._is_local(binding):
-            statement.words.append("<local>")
-            statement.names.append(str(binding.node.start))
-        else:
-            statement.words.append(node.text)
-        if node.type != "identifier":
-            statement.words.append(")")  # so `{a}` equals `{a: b}` once `b` is renamed
+        declaration, word = self._declaration(node), node.text
+        if declaration and self._is_local(declaration):
+            statement.names.append(str(declaration.name.start))
+            word = "<local>"
+        if node.type == "identifier":
+            statement.tokens += 1
+            statement.words.append(word)
+        else:  # written out, so that `{a}` equals `{a: b}` once `b` is renamed
+            statement.tokens += 3
+            pair = "pair_pattern" if node.type.endswith("_pattern") else "pair"
+            statement.words += [pair, node.text, word, ")"]
 
-    def _is_local(self, binding: Binding) -> bool:
+    def _is_local(self, declaration: Declaration) -> bool:
         """A nested function's name says what is called, as a global's does."""
-        if binding is self._own_name:
-            return True
-        is_inside = binding.scope.type in FUNCTIONS or binding.scope.function.type in FUNCTIONS
-        return is_inside and binding.kind is not Kind.DEFINITION
+        scope = declaration.scope
+        is_inside = scope.type in FUNCTIONS or scope.function.type in FUNCTIONS
+        return declaration is self._own_name or (is_inside and declaration.is_variable)
 
 
 def _spelled(leaf: Node) -> str:
@@ -148,9 +141,15 @@ def _own_tokens(node: Node) -> int:
 
 def _is_logic(node: Node) -> bool:
     if node.type in _DECLARATIONS:
-        return not required(nodes.awaited(node.child(0)["value"]))
+        return not _is_import(node.child(0)["value"])
     is_directive = node.type == "expression_statement" and node.child(0).type == "string"
     return not (is_directive or node.type in _IGNORED)
+
+
+def _is_import(value: Node) -> bool:
+    call = value.child(0) if value.type == "await_expression" else value
+    is_loader = call["function"].text in ("require", "import")
+    return is_loader and bool(nodes.string_of(nodes.first_argument(call)))
 
 
 def _is_table(node: Node) -> bool:

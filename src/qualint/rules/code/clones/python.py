@@ -6,8 +6,7 @@ from typing import Any
 
 from qualint.parsing.python.outline import Definition, Function, Region, Step
 from qualint.parsing.python.source import Source
-from qualint.rules.code.clones import Body, Fingerprints, Statement, fingerprint
-from qualint.settings.code import Limits
+from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds
 
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.TryStar, ast.Match)
 _NOT_LOGIC = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal)
@@ -48,15 +47,11 @@ _TOKENS: dict[type, int] = {
 }
 
 
-def fingerprints(source: Source, module: Region, limits: Limits) -> Fingerprints:
-    return fingerprint(_bodies(source, module, limits), limits)
-
-
-def _bodies(source: Source, region: Region, limits: Limits) -> Iterator[Body]:
+def bodies(source: Source, region: Region, thresholds: Thresholds) -> Iterator[Body]:
     for child in region.children:
         if not isinstance(child.node, Function):
-            yield from _bodies(source, child, limits)
-        elif _count(child.steps) >= limits.duplicate_statements:
+            yield from bodies(source, child, thresholds)
+        elif _count(child.steps) >= thresholds.statements:
             cell, line = source.place(child.node.lineno)
             reader = _Reader(_locals(child.node, child), child.node.lineno - line)
             yield Body(child.name, reader.block(child.steps), cell)

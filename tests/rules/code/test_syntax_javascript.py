@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from qualint.model import Crash
 from qualint.parsing.script import Comment, comments
-from qualint.rules.code.language import CodeOptions
-from qualint.rules.code.script.analysis import analyze
+from qualint.rules.code.analyzer import analyze
+from qualint.rules.code.options import CodeOptions
 from tests.support import places
 
 CATCH = 'const é = "🪟"; try { a(); } catch {}\n'
@@ -15,22 +15,23 @@ CATCH = 'const é = "🪟"; try { a(); } catch {}\n'
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_columns_are_code_points_however_the_file_is_saved(encoding, newline):
+def test_columns_are_code_points_however_the_file_is_saved(repo, encoding, newline):
     data = f"\n{CATCH}".replace("\n", newline).encode(encoding)
-    (finding,) = analyze("a.js", data, CodeOptions()).results
+    (finding,) = repo.write({"a.js": data}).check("code").findings
     assert (finding.line, finding.column) == (2, CATCH.index("catch") + 1)
 
 
-def test_script_blocks(expect):
+def test_script_blocks(repo):
     page = """
         <!-- <script>try { a(); } catch {}</script> -->
         <p>try { a(); } catch {}</p>
         <script type="application/ld+json">{"a": 1, "b": 2}</script>
         <script setup lang="ts" generic="T extends Array<string>">
-        try { a(<T>b); } catch (e: unknown) {} //! empty-catch
+        try { a(<T>b); } catch (e: unknown) {}
         </script>
     """
-    expect("code.error-handling", {"A.vue": page, "B.svelte": page})
+    report = repo.write({"A.vue": page, "B.svelte": page}).check("code.error-handling")
+    assert places(report) == ["empty-catch A.vue:6", "empty-catch B.svelte:6"]
 
 
 def test_comments():
@@ -38,12 +39,14 @@ def test_comments():
     assert comments("a.vue", text) == [Comment("// one", 1, 30, 1), Comment("/* two\n*/", 2, 1, 3)]
 
 
-def test_a_marker_in_a_string_is_no_conflict(expect):
-    expect("code.syntax", "const a = `\n<<<<<<< HEAD\n`;\nlet = = 1; //! partly-parsed")
+def test_a_marker_in_a_string_is_no_conflict(repo):
+    repo.write({"a.ts": "const a = `\n<<<<<<< HEAD\n`;\nlet = = 1;"})
+    assert places(repo.check("code.syntax")) == ["partly-parsed a.ts:4"]
 
 
-def test_valid_markup_that_the_grammar_trips_on_is_not_reported(expect):
-    expect("code.syntax", {"a.tsx": 'const a = <a href="/?b=1&c=2">Lend & return {d}</a>;'})
+def test_valid_markup_that_the_grammar_trips_on_is_not_reported(repo):
+    repo.write({"a.tsx": 'const a = <a href="/?b=1&c=2">Lend & return {d}</a>;'})
+    assert places(repo.check("code.syntax")) == []
 
 
 def test_a_function_that_was_misread_does_not_block(repo):

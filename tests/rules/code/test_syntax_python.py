@@ -31,7 +31,9 @@ class Box[T](Base): ...
 
 
 def test_syntax_newer_than_the_interpreter_gets_its_findings(repo):
-    report = repo.write({"app.py": NEWEST}).check("code", limits={"function_lines": 14})
+    report = repo.write({"app.py": NEWEST}).check(
+        "code", limits={"function_lines": 14, "count_every_line": True}
+    )
     assert [(f.rule, f.line, f.measure) for f in report.findings] == [
         ("function-too-long", 5, 14),
         ("ternary-too-deep", 8, 3),

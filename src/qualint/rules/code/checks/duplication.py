@@ -1,7 +1,16 @@
-"""code.duplication: the same logic in three or more places."""
+"""The same logic in three or more places."""
 
-from qualint.model import Example, Rule, Severity
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qualint.model import Example, Finding, Rule, Severity
+from qualint.rules.code.checker import Checker, Project
+from qualint.rules.code.clones.fingerprints import Fingerprints, Thresholds, fingerprint
 from qualint.rules.code.examples import text
+
+if TYPE_CHECKING:
+    from qualint.rules.code.file import CodeFile
 
 CHECK = "code.duplication"
 
@@ -59,4 +68,37 @@ SIMILAR_LOGIC = Rule(
     help="Move the statements into one function, with what differs as parameters.",
     bad=_copies(book=21, film=7, game=14),
     good=_copies(loan=14),
+)
+
+
+def _collect(file: "CodeFile") -> Fingerprints:
+    thresholds = Thresholds.of(file.options.limits)
+    if file.python:
+        from qualint.rules.code.clones import python
+
+        return fingerprint(python.bodies(file.python, file.outline, thresholds), thresholds)
+    from qualint.rules.code.clones import javascript
+
+    assert file.script
+    return fingerprint(javascript.bodies(file.script, thresholds), thresholds)
+
+
+def _check(project: Project[Fingerprints]) -> Iterator[Finding]:
+    """Files are compared with those that have the same duplication limits."""
+    from qualint.rules.code.clones.findings import find_duplicates
+
+    groups: dict[Thresholds, dict[str, Fingerprints]] = defaultdict(dict)
+    for path, facts in project.facts.items():
+        if facts.seeds:
+            groups[Thresholds.of(project.run.settings_for(path).limits)][path] = facts
+    for thresholds, files in groups.items():
+        scope = project.run.scope
+        yield from find_duplicates(files, thresholds, scope, (REPEATED_LOGIC, SIMILAR_LOGIC))
+
+
+CHECKER = Checker(
+    rules=(REPEATED_LOGIC, SIMILAR_LOGIC),
+    collect=_collect,
+    facts_type=Fingerprints,
+    check_project=_check,
 )

@@ -1,0 +1,1 @@
+"""The length, complexity and ternary depth of functions, in each language."""

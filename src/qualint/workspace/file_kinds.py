@@ -1,0 +1,167 @@
+"""Tells a project's own source from its tests and from generated or copied code.
+
+Config decides first, then .gitattributes, then the path, and last the file's content
+(see `generated.py`).
+"""
+
+import re
+from collections import defaultdict
+from enum import StrEnum
+from functools import cache, cached_property
+
+from qualint.settings.code import CodeSettings
+from qualint.workspace.attributes import LinguistAttributes
+from qualint.workspace.folder_names import TEST_FOLDERS, VENDORED_FOLDERS
+from qualint.workspace.patterns import matcher
+from qualint.workspace.repository import Repository
+
+
+class FileKind(StrEnum):
+    SOURCE = "source"
+    TEST = "test"
+    MIGRATION = "migration"
+    VENDORED = "vendored"
+    GENERATED = "generated"
+    MINIFIED = "minified"
+
+    @property
+    def is_skipped(self) -> bool:
+        return self in (FileKind.VENDORED, FileKind.GENERATED, FileKind.MINIFIED)
+
+
+# Patterns are searched for in "/" + path.
+STATIC_FOLDER = r"/(?:static|staticfiles|public|assets|www|wwwroot)/"
+_COPIED_FOLDERS = VENDORED_FOLDERS | {
+    *("bower_components", "jspm_packages", "third-party", "thirdparty", "3rdparty"),
+    *("venv", ".venv", "dist", ".next", ".nuxt", ".output", ".svelte-kit", ".yarn"),
+}
+_VENDORED = re.compile(
+    rf"/(?:{'|'.join(map(re.escape, sorted(_COPIED_FOLDERS)))})/"
+    rf"|{STATIC_FOLDER}(?:[^/]+/)*(?:libs?|vendors|[^/]+[-@]v?\d+\.\d+\.\d+[^/]*)/"
+)
+_TEST = re.compile(rf"/(?:{'|'.join(sorted(TEST_FOLDERS))}|e2e)/")
+_MIGRATION = re.compile(r"/(?:migrations|alembic/versions)/")
+
+_TEST_FILE = re.compile(r"^(?:test_.*|.*_test|tests|conftest)\.py$|\.(?:test|spec|e2e-spec)\.")
+_GENERATED_FILE = re.compile(r"_pb2(?:_grpc)?\.py$|\.gen(?:erated)?\.|\.d\.[cm]?ts$")
+
+# Where a framework starts to read folder names as segments of a URL.
+_ROUTER_ROOT = re.compile(
+    r"/app/(?=(?:.*/)?(?:route|page|layout)\.[jt]sx?$)"  # Next.js
+    r"|/routes/(?=(?:.*/)?\+[^/]*$)"  # SvelteKit
+    r"|/pages/(?=api/.*\.[jt]s$|.*\.(?:[jt]sx|vue|astro)$)"  # Next.js, Nuxt, Astro
+    r"|/(?:server/api|app/routes)/(?=.*\.[jt]sx?$)"  # Nuxt, Remix
+)
+_URL_SEGMENT = re.compile(r"(?<=/)(?:vendors?|dist|tests?|migrations|third-party)/")
+# In a shop, `vendor` is a feature: components/vendor/, or a folder with vendor.service.ts.
+_VENDOR_FEATURE = re.compile(
+    r"/(?:api|routes|routers|pages|views|components|controllers|features|services|models)/vendor/$"
+)
+_APPLICATION_FILE = re.compile(
+    r"(?:views|urls|apps|models|routes|router|schemas|serializers)\.(?:py|[jt]s)$"
+    r"|vendors?[._-]?(?!min\.|bundle\.)[a-z]{3,}.*\.(?:py|[jt]sx?|vue|svelte)$",
+    re.IGNORECASE,
+)
+# Dependencies of many others, so a folder with several of them is a target of `pip install`.
+_COMMON_PACKAGES = frozenset(
+    {"certifi", "chardet", "charset_normalizer", "dateutil", "idna", "markupsafe", "pytz"}
+    | {"six.py", "typing_extensions.py", "urllib3"}
+)
+_MIN_COMMON_PACKAGES = 3
+
+
+def role_of(path: str) -> FileKind:
+    """Whether a file that is checked is source, a test or a migration."""
+    folder, name = _split(path)
+    return FileKind.TEST if _TEST_FILE.search(name) else _role_of_folder(folder)
+
+
+def kind_of(path: str) -> FileKind:
+    """The kind that the path alone shows. `FileKinds` also knows the repository and its config."""
+    folder, name = _split(path)
+    return FileKind.VENDORED if _is_vendor_folder(folder) else _kind_of_name(name) or role_of(path)
+
+
+class FileKinds:
+    def __init__(self, repository: Repository, settings: CodeSettings) -> None:
+        self._repository = repository
+        self._attributes = LinguistAttributes(repository)
+        self._is_handwritten = matcher(settings.handwritten)
+        self._is_generated = matcher(settings.generated)
+        self._is_vendored = matcher(settings.vendored)
+        self._holds_copies = cache(self._folder_holds_copies)
+
+    def of(self, path: str) -> FileKind:
+        """It does not read the file, whose content may still show that it is generated."""
+        if self.is_handwritten(path):
+            return role_of(path)
+        attributes = self._attributes.of(path)
+        if self._is_generated(path) or attributes.get("generated"):
+            return FileKind.GENERATED
+        folder, name = _split(path)
+        if self._is_vendored(path) or attributes.get("vendored") or self._holds_copies(folder):
+            return FileKind.VENDORED
+        return _kind_of_name(name) or role_of(path)
+
+    def is_handwritten(self, path: str) -> bool:
+        """Whether config or .gitattributes overrules the guesses from path and content."""
+        if self._is_handwritten(path):
+            return True
+        if self._is_generated(path) or self._is_vendored(path):
+            return False
+        return set(self._attributes.of(path).values()) == {False}
+
+    def _folder_holds_copies(self, folder: str) -> bool:
+        if folder.startswith(self._installed_folders):
+            return True
+        above, vendor, _ = folder.partition("/vendor/")
+        names = self._repository.list_dir(f"{above}/vendor"[1:]) if vendor else []
+        if any(map(_APPLICATION_FILE.match, names)):
+            folder = folder.replace("/vendor/", "/", 1)
+        return _is_vendor_folder(folder)
+
+    @cached_property
+    def _installed_folders(self) -> tuple[str, ...]:
+        """Folders that packages were installed or unpacked into."""
+        found: set[str] = set()
+        packages = defaultdict(set)
+        for path in self._repository.paths:
+            if path.endswith(".dist-info/METADATA"):
+                found.add(f"/{path}".rsplit("/", 2)[0])
+            elif path.endswith(".py"):
+                folder, _, name = f"/{path}".removesuffix("/__init__.py").rpartition("/")
+                if name in _COMMON_PACKAGES:
+                    packages[folder].add(name)
+        found.update(key for key, names in packages.items() if len(names) >= _MIN_COMMON_PACKAGES)
+        # Only under these names: a serverless function keeps its own code beside its packages.
+        return tuple(f"{each}/" for each in found if re.search(r"/_?(?:libs?|deps|ext\w*)$", each))
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The folder between slashes, less the parts that only name a route, and the file's name."""
+    rooted = f"/{path}"
+    if _URL_SEGMENT.search(rooted) and (root := _ROUTER_ROOT.search(rooted)):
+        start = root.end() - 1
+        rooted = rooted[:start] + _URL_SEGMENT.sub("", rooted[start:])
+    folder, _, name = rooted.rpartition("/")
+    return f"{folder}/", name
+
+
+@cache
+def _is_vendor_folder(folder: str) -> bool:
+    above, vendor, below = folder.partition("/vendor/")
+    is_feature = _VENDOR_FEATURE.search(above + vendor) and not re.search(STATIC_FOLDER, folder)
+    return bool(_VENDORED.search(f"{above}/{below}" if vendor and is_feature else folder))
+
+
+@cache
+def _role_of_folder(folder: str) -> FileKind:
+    if _TEST.search(folder):
+        return FileKind.TEST
+    return FileKind.MIGRATION if _MIGRATION.search(folder) else FileKind.SOURCE
+
+
+def _kind_of_name(name: str) -> FileKind | None:
+    if _GENERATED_FILE.search(name):
+        return FileKind.GENERATED
+    return FileKind.MINIFIED if name.endswith((".min.js", ".min.mjs", ".min.cjs")) else None
