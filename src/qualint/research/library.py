@@ -4,19 +4,18 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct
-
 from qualint.errors import UnreadableFileError
-from qualint.research.cache_file import CacheFile
+from qualint.research.cache import TypedCache
 from qualint.research.collection import Source, SourceFile, collect, read_source_file
+from qualint.research.formats import read_records
 from qualint.research.formats.native import id_in_name
 from qualint.research.identifiers import read_doi
-from qualint.research.record import Problem
+from qualint.research.record import Problem, Reading
 from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
+from qualint.workspace.cache import Cache, content_id
 from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.walk import walk
@@ -26,18 +25,12 @@ Item = TypeVar("Item")
 log = logging.getLogger("qualint")
 
 
-class _Read(Struct, frozen=True):
-    digest: str
-    file: SourceFile
-
-
 class Reader:
-    """Reads source files, but parses only those that changed. `program` names this build."""
+    """Reads source files, but parses only those that changed."""
 
-    def __init__(self, repository: Repository, cache_folder: Path | None, program: str) -> None:
+    def __init__(self, repository: Repository, cache: Cache) -> None:
         self.repository = repository
-        self._cache = CacheFile(cache_folder, "source-files", _Read)
-        self._program = program.encode()
+        self._cache = TypedCache(cache, "source files", SourceFile)
 
     def read(self, path: str, *, is_named: bool = False) -> SourceFile:
         try:
@@ -53,14 +46,14 @@ class Reader:
         self._cache.save()
 
     def _parsed(self, path: str, data: bytes) -> SourceFile:
-        digest = sha256(self._program + data).hexdigest()
-        kept = self._cache.get(path)
-        if kept is None or kept.digest != digest:
-            kept = _Read(digest, read_source_file(path, data))
-            self._cache.put(path, kept)
-        if kept.file.skipped:
-            log.info("%s holds no source: %s", path, kept.file.skipped)
-        return kept.file
+        key = f"{content_id(data)} {path}"
+        file = self._cache.get(key)
+        if file is None:
+            file = read_source_file(path, data)
+            self._cache.put(key, file)
+        if file.skipped:
+            log.info("%s holds no source: %s", path, file.skipped)
+        return file
 
 
 @dataclass(frozen=True)
@@ -164,3 +157,16 @@ def _files_at(argument: str, root: Path) -> list[str]:
 def files_below(folder: Path) -> list[Path]:
     """What a folder on the command line stands for. Ignored files count too."""
     return sorted(filter(Path.is_file, (folder / path for path in walk(folder, ""))))
+
+
+def read_files(paths: Iterable[Path]) -> dict[str, Reading]:
+    """Each file, and each file below a folder, with all its records."""
+    files = (file for path in paths for file in (files_below(path) if path.is_dir() else [path]))
+    return {file.as_posix(): _reading_of(file) for file in files}
+
+
+def _reading_of(path: Path) -> Reading:
+    try:
+        return read_records(path.as_posix(), read_file(path))
+    except UnreadableFileError as error:
+        return Reading(None, problems=(Problem.of_unread(error),))

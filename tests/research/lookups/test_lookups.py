@@ -2,6 +2,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -14,6 +15,7 @@ from qualint.research.lookups.options import LookupOptions
 from qualint.research.lookups.pacing import Limits, Pacer
 from qualint.research.lookups.resolve import look_up
 from qualint.research.quality.corroboration import same_title
+from qualint.workspace.cache import Cache
 from tests.research.services import Reply, running, work
 from tests.research.sources import assessed, whole
 
@@ -31,9 +33,10 @@ def services(monkeypatch):
 
 def ask(services, *wanted, cache=None, **options):
     queries = [Query(one) if isinstance(one, str) else one for one in wanted or [DOI]]
-    found, outages = look_up(
-        queries, LookupOptions(**options), services.environment, cache, progress
-    )
+    with closing(Cache(cache)) as store:
+        found, outages = look_up(
+            queries, LookupOptions(**options), services.environment, store, progress
+        )
     return [found[query] for query in queries], outages
 
 
@@ -254,7 +257,7 @@ def test_answers_are_kept_until_they_expire(services, tmp_path):
     assert not services.seen
     ask(services, cache=tmp_path, cache_ttl_hours=0)
     assert len(services.seen) == 2
-    (tmp_path / "lookups.json").write_text("{damaged", encoding="utf-8")
+    next(tmp_path.glob("*.sqlite")).write_text("{damaged", encoding="utf-8")
     assert ask(services, cache=tmp_path)[0] == first[:1]
 
 
@@ -269,7 +272,7 @@ def test_a_key_and_an_address_go_only_where_they_belong(services, tmp_path, capl
 
     assert (who_got("key-one"), who_got("key-two")) == (["semantic_scholar"], ["opencitations"])
     assert who_got("lab@example.org") == ["crossref", "datacite"]
-    assert "key-" not in caplog.text + (tmp_path / "lookups.json").read_text(encoding="utf-8")
+    assert "key-" not in caplog.text + next(tmp_path.glob("*.sqlite")).read_text(encoding="latin-1")
 
 
 def test_the_config_cannot_send_a_key_to_another_host():

@@ -1,19 +1,16 @@
 """`qualint sources assess`: score, GRADE and FAIR for sources, with a report on each."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import click
 
 from qualint.cli.sources import output
-from qualint.cli.sources.job import Job, Request, with_request
+from qualint.cli.sources.options import Request, opened, with_request
 from qualint.cli.sources.output import say
 from qualint.report.terminal import progress
-from qualint.research.collection import Source
-from qualint.research.quality import advice, notices, reports, writeback
+from qualint.research.quality import advice, notices, reports
 from qualint.research.quality.assessment import Assessment, Verdict
-from qualint.research.quality.assessor import Assessor
+from qualint.research.quality.batch import Batch
 from qualint.wording import counted, listed
 
 _MARKS = {
@@ -26,50 +23,6 @@ _MARKS = {
 }
 
 log = logging.getLogger("qualint")
-
-
-@dataclass
-class _Batch:
-    job: Job
-    assessor: Assessor
-    write: bool
-    force: bool
-    done: list[Assessment] = field(default_factory=list)
-    written: list[str] = field(default_factory=list)
-    without_frontmatter: list[str] = field(default_factory=list)
-    write_failed: bool = False
-
-    def run(self) -> Iterator[Assessment]:
-        try:
-            for source in self.job.sources:
-                self.done.append(self._assess(source))
-                yield self.done[-1]
-        finally:  # an interrupted run keeps what it has done
-            self.assessor.save()
-        if self.done:
-            self.job.save_summary(self.assessor, self.done)
-
-    def _assess(self, source: Source) -> Assessment:
-        job = self.job
-        assessment = self.assessor.assess(source, job.lookups.get(source.id), self.force)
-        path = reports.report_path(source.id)
-        if reports.save_report(
-            job.root, path, reports.source_report(assessment, job.policy.reporting)
-        ):
-            log.info("Report generated: %s", path)
-        if self.write:
-            self._write_back(source, assessment)
-        return assessment
-
-    def _write_back(self, source: Source, assessment: Assessment) -> None:
-        try:
-            if path := writeback.write_back(self.job.root, source, assessment):
-                self.written.append(path)
-        except writeback.NoFrontmatterError:
-            self.without_frontmatter.append(source.id)
-        except writeback.WriteBackError as error:
-            self.job.notices.append(notices.not_written(source.id, f"{error}."))
-            self.write_failed = True
 
 
 @click.command("assess", short_help="Score sources, and write a report on each.")
@@ -85,22 +38,22 @@ def command(request: Request, everything: bool, write: bool, force: bool) -> Non
     """
     if everything == bool(request.refs):
         raise click.UsageError("Name sources, such as REF-025 or included.ris, or give --all.")
-    job = Job(request)
-    batch = _Batch(job, job.assessor(), write, force)
-    if job.as_json:
-        _print_json(batch)
-    elif not job.say_if_empty():
-        (_print_one if len(job.sources) == 1 and not everything else _print_many)(batch)
-        _print_changes(batch)
-    output.print_notices(job.notices)
+    with opened(request) as found:
+        batch = Batch(found, found.assessor(), write, force)
+        if request.as_json:
+            _print_json(batch)
+        elif not output.say_if_empty(found):
+            (_print_one if len(found.sources) == 1 and not everything else _print_many)(batch)
+            _print_changes(batch)
+    output.print_notices(found.notices)
     _log_weaknesses(batch.done)
-    if job.unread or batch.write_failed:
+    if found.unread or batch.write_failed:
         raise SystemExit(1)
 
 
-def _print_json(batch: _Batch) -> None:
-    job = batch.job
-    with progress("Assessing", len(job.sources)) as advance:
+def _print_json(batch: Batch) -> None:
+    found = batch.found
+    with progress("Assessing", len(found.sources)) as advance:
         for _ in batch.run():
             advance(1)
     sources = [
@@ -108,24 +61,24 @@ def _print_json(batch: _Batch) -> None:
         | {"report": reports.report_path(one.id), "reassessed": one.id in batch.assessor.fresh}
         for one in batch.done
     ]
-    summary = output.summary_json(batch.done, job.policy.thresholds)
+    summary = output.summary_json(batch.done, found.policy.thresholds)
     body = {"sources": sources, "summary": summary, "written": batch.written}
-    output.print_document(body, [*job.notices, *notices.of_assessments(batch.done)])
+    output.print_document(body, [*found.notices, *notices.of_assessments(batch.done)])
 
 
-def _print_many(batch: _Batch) -> None:
-    total = len(batch.job.sources)
+def _print_many(batch: Batch) -> None:
+    total = len(batch.found.sources)
     say(f"Batch quality assessment for {counted(total, 'source')}...", "")
     for number, one in enumerate(batch.run(), 1):
         waived = " (waived)" if one.waiver else ""
         say(f"[{number}/{total}] {one.id}: {one.score_text} {_MARKS[one.verdict]}{waived}")
     say()
-    output.print_summary(batch.done, batch.job.policy.thresholds)
+    output.print_summary(batch.done, batch.found.policy.thresholds)
     fresh = len(batch.assessor.fresh)
     say("", f"{fresh:,} assessed, {total - fresh:,} unchanged. Summary: {reports.SUMMARY_PATH}")
 
 
-def _print_one(batch: _Batch) -> None:
+def _print_one(batch: Batch) -> None:
     (one,) = batch.run()
     say(f'Assessing quality of {one.id}: "{one.title or "no title"}"', "")
     _print_score(one)
@@ -151,7 +104,7 @@ def _print_score(assessment: Assessment) -> None:
         say(f"  Unknown: {', '.join(quality.missing_fields)}. At best: {quality.best}.")
 
 
-def _print_changes(batch: _Batch) -> None:
+def _print_changes(batch: Batch) -> None:
     if batch.write:
         say(f"Frontmatter updated in {counted(len(batch.written), 'file')}.")
     if batch.without_frontmatter:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from qualint.cli.sources import output
-from qualint.cli.sources.job import Job, Request, with_request
+from qualint.cli.sources.options import Request, opened, with_request
 from qualint.cli.sources.output import say
 from qualint.model import Outcome
 from qualint.research.quality import notices
@@ -26,16 +26,16 @@ def command(request: Request, strict: bool) -> None:
 
     Name sources by id or DOI, or name files, such as CITATION.cff. Default: every source.
     """
-    job = Job(request)
-    assessments = job.assess(job.sources, job.assessor())
-    if job.as_json:
-        violations = (found for one in assessments for found in notices.fair_violations(one))
+    with opened(request) as found:
+        assessments = found.assess(found.sources, found.assessor())
+    if request.as_json:
+        violations = (notice for one in assessments for notice in notices.fair_violations(one))
         body = {"sources": list(map(_as_json, assessments))}
-        output.print_document(body, [*job.notices, *violations])
-    elif not job.say_if_empty():
+        output.print_document(body, [*found.notices, *violations])
+    elif not output.say_if_empty(found):
         _print_all(assessments)
-    output.print_notices(job.notices)
-    if job.unread or (strict and not all(one.fair.is_compliant for one in assessments)):
+    output.print_notices(found.notices)
+    if found.unread or (strict and not all(one.fair.is_compliant for one in assessments)):
         raise SystemExit(1)
 
 

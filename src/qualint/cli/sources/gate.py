@@ -1,35 +1,26 @@
 """`qualint sources gate`: fail unless every source is good enough."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
 import click
 
 from qualint.cli.sources import output
-from qualint.cli.sources.job import Job, Request, with_request
+from qualint.cli.sources.options import Request, opened, with_request
 from qualint.cli.sources.output import say
 from qualint.report.terminal import is_interactive
 from qualint.research.quality import notices
-from qualint.research.quality.gate import Alternatives, Decision, Suggestion, decide
-from qualint.research.quality.policy import Policy
+from qualint.research.quality.gate import (
+    Decision,
+    GateResult,
+    Suggestion,
+    run_gate,
+)
+from qualint.research.source_set import SourceSet
 from qualint.wording import counted, listed
 
 _PROCEED, _LOWER, _STOP = 1, 2, 3
 _SCORE = click.IntRange(0, 100)
-
-
-@dataclass(frozen=True)
-class _Result:
-    threshold: float
-    passed: list[Decision]
-    blocked: list[tuple[Decision, list[Suggestion]]]
-    unread: list[str]
-
-    @property
-    def is_open(self) -> bool:
-        return not (self.blocked or self.unread)
 
 
 @click.command("gate", short_help="Fail unless every source is good enough.")
@@ -43,52 +34,20 @@ def command(request: Request, threshold: int | None, strict: bool, no_input: boo
     It lists what is blocked and why, and suggests better sources from the collection. On a
     terminal it then asks what to do. Default: every source.
     """
-    job = Job(request)
-    policy = job.policy if threshold is None else job.policy.with_threshold(threshold)
-    result = _run(job, policy, strict)
-    if not request.online:
-        job.notices += _earlier_retractions(job, result)
-    _show(job, result, strict)
-    may_ask = is_interactive() and not (no_input or job.as_json)
-    if not (result.is_open or (may_ask and _ask(job, result, strict))):
-        raise SystemExit(1)
+    with opened(request) as found:
+        result = run_gate(found, threshold, strict)
+        if request.as_json:
+            details = notices.of_assessments(one.assessment for one in result.decisions)
+            output.print_document(_as_json(result, strict), [*result.notices, *details])
+        elif not output.say_if_empty(found):
+            _print(result)
+        output.print_notices(result.notices)
+        may_ask = is_interactive() and not (no_input or request.as_json)
+        if not (result.is_open or (may_ask and _ask(found, result, strict))):
+            raise SystemExit(1)
 
 
-def _show(job: Job, result: _Result, strict: bool) -> None:
-    if job.as_json:
-        decisions = [*result.passed, *(decision for decision, _ in result.blocked)]
-        found = notices.of_assessments(decision.assessment for decision in decisions)
-        output.print_document(_as_json(result, strict), [*job.notices, *found])
-    elif not job.say_if_empty():
-        _print(result)
-    output.print_notices(job.notices)
-
-
-def _earlier_retractions(job: Job, result: _Result) -> Iterator[notices.Notice]:
-    """The cache never decides a verdict, but a known retraction must not pass in silence."""
-    assessor = job.assessor()
-    for one in (decision.assessment for decision in result.passed):
-        if not one.waiver and (retraction := assessor.looked_up_retraction(one.id)):
-            yield notices.earlier_retraction(one.id, retraction)
-
-
-def _run(job: Job, policy: Policy, strict: bool) -> _Result:
-    assessor = job.assessor(policy)
-    everything = job.selection.all_sources
-    records = {source.id: source.record for source in everything}
-    assessments = {one.id: one for one in job.assess(everything, assessor)}
-    decisions = [decide(assessments[source.id], strict) for source in job.sources]
-    alternatives = Alternatives((one, records[one.id]) for one in assessments.values())
-    blocked = [
-        (decision, alternatives.instead_of(decision.assessment, records[decision.assessment.id]))
-        for decision in decisions
-        if not decision.passes
-    ]
-    passed = [decision for decision in decisions if decision.passes]
-    return _Result(policy.threshold, passed, blocked, job.unread)
-
-
-def _print(result: _Result) -> None:
+def _print(result: GateResult) -> None:
     total = len(result.passed) + len(result.blocked)
     say(f"Quality gate enabled (minimum score: {result.threshold:g})", "")
     say(f"Checking quality scores for {counted(total, 'source')}...")
@@ -112,7 +71,7 @@ def _print_decision(decision: Decision, mark: str) -> None:
     say(f"  - {one.id}: {one.score_text} {mark}", f"      Why: {decision.reason}")
 
 
-def _print_best(result: _Result) -> None:
+def _print_best(result: GateResult) -> None:
     suggested = (one for _, suggestions in result.blocked for one in suggestions)
     if best := next((one for one in suggested if not one.shared_terms), None):
         say("", f"Where none shares the topic, the best in the collection is {_named(best)}.")
@@ -123,7 +82,7 @@ def _named(suggestion: Suggestion) -> str:
     return f'{one.id} "{one.title}", {one.score_text}'
 
 
-def _ask(job: Job, result: _Result, strict: bool) -> bool:
+def _ask(found: SourceSet, result: GateResult, strict: bool) -> bool:
     """Whether the user chose to go on."""
     while not result.is_open:
         passing = counted(len(result.passed), "source")
@@ -140,12 +99,12 @@ def _ask(job: Job, result: _Result, strict: bool) -> bool:
             )
             return bool(result.passed)
         threshold = click.prompt("Minimum score", type=_SCORE)
-        result = _run(job, job.policy.with_threshold(threshold), strict)
+        result = run_gate(found, threshold, strict)
         _print(result)
     return True
 
 
-def _as_json(result: _Result, strict: bool) -> dict[str, Any]:
+def _as_json(result: GateResult, strict: bool) -> dict[str, Any]:
     def entry(decision: Decision) -> dict[str, Any]:
         outcome = {"status": decision.status, "reason": decision.reason}
         return output.brief_json(decision.assessment) | outcome

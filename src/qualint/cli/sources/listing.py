@@ -6,13 +6,10 @@ from typing import Any
 import click
 
 from qualint.cli.options import text_or_json
-from qualint.errors import UnreadableFileError
 from qualint.report.terminal import console, plain, print_json, table
-from qualint.research.formats import read_records
-from qualint.research.library import files_below
-from qualint.research.record import Problem, Reading, Record
+from qualint.research.library import read_files
+from qualint.research.record import Reading, Record
 from qualint.wording import counted, listed
-from qualint.workspace.files import read_file
 
 FORMAT_VERSION = 1
 _MOST_ROWS_DRAWN = 500  # rich takes about a millisecond a row, so longer lists are plain lines
@@ -29,7 +26,7 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
     A folder stands for the files in it. Duplicates are listed too. Exits 1 if a file or an entry
     could not be read.
     """
-    readings = {path.as_posix(): _read(path) for named in files for path in _files_in(named)}
+    readings = read_files(files)
     if output_format == "json":
         print_json(_as_json(readings))
     else:
@@ -38,17 +35,6 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
     named = {path.as_posix() for path in files}
     if any(_failed(reading, path in named) for path, reading in readings.items()):
         raise SystemExit(1)
-
-
-def _files_in(path: Path) -> list[Path]:
-    return files_below(path) if path.is_dir() else [path]
-
-
-def _read(path: Path) -> Reading:
-    try:
-        return read_records(path.as_posix(), read_file(path))
-    except UnreadableFileError as error:
-        return Reading(None, problems=(Problem.of_unread(error),))
 
 
 def _failed(reading: Reading, was_named: bool) -> bool:

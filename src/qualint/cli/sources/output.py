@@ -13,6 +13,7 @@ from qualint.research.quality.fair import Fair
 from qualint.research.quality.notices import Notice
 from qualint.research.quality.policy import Bands
 from qualint.research.quality.reports import headline_fields
+from qualint.research.source_set import SourceSet
 
 FORMAT_VERSION = 1
 _MOST_STEPS_SHOWN = 25
@@ -32,6 +33,13 @@ def print_notices(notices: Iterable[Notice]) -> None:
 def print_document(body: dict[str, Any], notices: Iterable[Notice]) -> None:
     errors = [msgspec.structs.asdict(notice) for notice in notices]
     print_json({"version": FORMAT_VERSION, **body, "errors": errors})
+
+
+def say_if_empty(found: SourceSet) -> bool:
+    if not (found.sources or found.unread):
+        say(f"No sources in {', '.join(found.roles.folders)}.")
+        say("Name a file, or add its folder to `paths` in [tool.qualint.sources].")
+    return not found.sources
 
 
 def print_summary(assessments: Sequence[Assessment], bands: Bands) -> None:

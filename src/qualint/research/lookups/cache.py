@@ -2,12 +2,12 @@
 
 import time
 from hashlib import sha256
-from pathlib import Path
 
 from msgspec import Struct
 
-from qualint.research.cache_file import CacheFile
+from qualint.research.cache import TypedCache
 from qualint.research.lookups.answers import Work
+from qualint.workspace.cache import Cache
 
 _HOUR = 3600
 
@@ -18,20 +18,20 @@ class Entry(Struct, frozen=True, array_like=True):
 
 
 class AnswerCache:
-    def __init__(self, folder: Path | None, ttl_hours: float) -> None:
-        self._file = CacheFile(folder, "lookups", Entry)
+    def __init__(self, cache: Cache, ttl_hours: float) -> None:
+        self._entries = TypedCache(cache, "lookups", Entry)
         self._ttl = ttl_hours * _HOUR
 
     def get(self, url: str, asked: str) -> Entry | None:
-        entry = self._file.get(_key(url, asked))
+        entry = self._entries.get(_key(url, asked))
         is_fresh = entry is not None and 0 <= time.time() - entry.asked_at < self._ttl
         return entry if is_fresh else None
 
     def put(self, url: str, asked: str, work: Work | None) -> None:
-        self._file.put(_key(url, asked), Entry(time.time(), work))
+        self._entries.put(_key(url, asked), Entry(time.time(), work))
 
     def save(self) -> None:
-        self._file.save()
+        self._entries.save()
 
 
 def _key(url: str, asked: str) -> str:

@@ -1,6 +1,12 @@
 """The settings of a run of look-ups, with their defaults."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
 from msgspec import Struct
+
+# Given a label and a total, it yields the function to call with each amount done.
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 
 class LookupOptions(Struct, frozen=True):

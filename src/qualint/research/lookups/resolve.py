@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import httpx
 
 from qualint.research.lookups import agency, crossref, datacite, opencitations, semantic_scholar
 from qualint.research.lookups.answers import Lookup, Query, Registration, Work
 from qualint.research.lookups.cache import AnswerCache
-from qualint.research.lookups.options import LookupOptions
+from qualint.research.lookups.options import LookupOptions, Progress
 from qualint.research.lookups.service import Service
-from qualint.research.lookups.session import Progress, Session
+from qualint.research.lookups.session import Session
+from qualint.workspace.cache import Cache
 
 _LONGEST_DOI = 1000
 
@@ -38,12 +38,12 @@ def look_up(
     queries: Collection[Query],
     options: LookupOptions,
     environment: Mapping[str, str],
-    cache_folder: Path | None,
+    store: Cache,
     progress: Progress,
 ) -> tuple[dict[Query, Lookup], dict[str, str]]:
     """What is known of each query, and for each service that was down, why."""
     cases = {query: _Case(_sendable(query)) for query in queries}
-    cache = AnswerCache(cache_folder, options.cache_ttl_hours)
+    cache = AnswerCache(store, options.cache_ttl_hours)
     with httpx.Client(timeout=options.timeout_seconds) as http:
         session = Session(http, options, environment, cache, progress)
         try:

@@ -1,9 +1,8 @@
 """Asks one service for many ids: from the cache if it can, else in concurrent batches."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager
 from datetime import date
 from functools import partial
 
@@ -14,13 +13,10 @@ from qualint.research.lookups.answers import Work
 from qualint.research.lookups.cache import AnswerCache
 from qualint.research.lookups.client import BadReplyError, Client
 from qualint.research.lookups.endpoints import connect
-from qualint.research.lookups.options import LookupOptions
+from qualint.research.lookups.options import LookupOptions, Progress
 from qualint.research.lookups.pacing import UnavailableError
 from qualint.research.lookups.service import Answers, Service
 from qualint.wording import counted
-
-# Given a label and a total, it yields the function to call with each amount done.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 _THREADS = 8  # the pacer decides how many of them may send at once
 _TRIES_FOR_A_BAD_REPLY = 2

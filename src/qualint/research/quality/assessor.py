@@ -2,18 +2,18 @@
 
 import logging
 from hashlib import sha256
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qualint.research.cache_file import CacheFile
+from qualint.research.cache import TypedCache
 from qualint.research.collection import Source
 from qualint.research.lookups.answers import Lookup
 from qualint.research.lookups.options import LookupOptions
 from qualint.research.quality.assessment import Assessment, assess
 from qualint.research.quality.policy import Policy, ReportOptions
 from qualint.research.quality.venues import Rankings
+from qualint.workspace.cache import Cache
 
 log = logging.getLogger("qualint")
 
@@ -24,15 +24,13 @@ class _Kept(Struct, frozen=True):
 
 
 class Assessor:
-    def __init__(
-        self, policy: Policy, rankings: Rankings, cache_folder: Path | None, program: str
-    ) -> None:
+    def __init__(self, policy: Policy, rankings: Rankings, cache: Cache) -> None:
         self.fresh: set[str] = set()  # the ids that were assessed anew
         self._policy, self._rankings = policy, rankings
-        self._cache = CacheFile(cache_folder, "assessments", _Kept)
+        self._cache = TypedCache(cache, "assessments", _Kept)
         # Of today's date only the year bears on a score, so yesterday's assessment still holds.
         scoring = replace(policy, apis=LookupOptions(), reporting=ReportOptions())
-        self._setup = f"{program} {scoring!a} {policy.assessment_date.year} {rankings.digest}"
+        self._setup = f"{scoring!a} {policy.assessment_date.year} {rankings.digest}"
 
     def assess(self, source: Source, lookup: Lookup | None, force: bool = False) -> Assessment:
         digest = self._digest(source)

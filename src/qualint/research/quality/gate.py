@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from qualint.research.quality.advice import weakest
 from qualint.research.quality.assessment import Assessment, Verdict
+from qualint.research.quality.assessor import Assessor
+from qualint.research.quality.notices import Notice, earlier_retraction
 from qualint.research.record import Record
+from qualint.research.source_set import SourceSet
 from qualint.wording import listed
 
 _SUGGESTIONS = 3
@@ -39,6 +42,47 @@ class Decision:
 class Suggestion:
     assessment: Assessment
     shared_terms: tuple[str, ...]  # empty if it is merely among the best
+
+
+@dataclass(frozen=True)
+class GateResult:
+    threshold: float
+    passed: list[Decision]
+    blocked: list[tuple[Decision, list[Suggestion]]]
+    unread: list[str]
+    notices: list[Notice]
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.blocked or self.unread)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return [*self.passed, *(decision for decision, _ in self.blocked)]
+
+
+def run_gate(found: SourceSet, threshold: float | None, strict: bool) -> GateResult:
+    policy = found.policy if threshold is None else found.policy.with_threshold(threshold)
+    assessor, everything = found.assessor(policy), found.selection.all_sources
+    records = {source.id: source.record for source in everything}
+    assessments = {one.id: one for one in found.assess(everything, assessor)}
+    alternatives = Alternatives((one, records[one.id]) for one in assessments.values())
+    passed, blocked = [], []
+    for source in found.sources:
+        decision = decide(assessments[source.id], strict)
+        if decision.passes:
+            passed.append(decision)
+        else:
+            blocked.append((decision, alternatives.instead_of(decision.assessment, source.record)))
+    earlier = () if found.is_online else _earlier_retractions(found.assessor(), passed)
+    return GateResult(policy.threshold, passed, blocked, found.unread, [*found.notices, *earlier])
+
+
+def _earlier_retractions(assessor: Assessor, passed: Iterable[Decision]) -> Iterator[Notice]:
+    """The cache never decides a verdict, but a known retraction still gets a warning."""
+    for one in (decision.assessment for decision in passed):
+        if not one.waiver and (retraction := assessor.looked_up_retraction(one.id)):
+            yield earlier_retraction(one.id, retraction)
 
 
 def decide(assessment: Assessment, strict: bool = False) -> Decision:

@@ -1,7 +1,5 @@
 """Venue tiers from the user's own ranking files. No ranking is bundled."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
@@ -10,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from qualint.errors import QualintError, UnreadableFileError
+from qualint.research.formats.delimited import Rows
 from qualint.research.identifiers import issns
 from qualint.research.quality.rubric import TIER_POINTS
 from qualint.research.record import Record
@@ -46,7 +45,7 @@ class Rankings:
     def add(self, name: str, text: str) -> None:
         """Read a CORE or SJR file. Where files disagree, the one added first stands."""
         found: dict[str, Tier | None] = {}
-        for listing in _listings(name, text):
+        for listing in _listings(text):
             tier = Tier(listing.rank, name) if listing.rank.lower() in TIER_POINTS else None
             for key in _keys(listing.issns, listing.names):
                 found[key] = tier if found.get(key, tier) == tier else None
@@ -82,21 +81,20 @@ def _keys(numbers: Iterable[str], names: Iterable[str | None]) -> list[str]:
     return [*(f"issn:{number}" for number in numbers), *filter(None, folded)]
 
 
-def _listings(name: str, text: str) -> list[_Listing]:
-    def rows(delimiter: str) -> Iterator[list[str]]:
-        table = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        return ([cell.strip() for cell in row] for row in table)
+def _listings(text: str) -> list[_Listing]:
+    first_lines = text.split("\n", _ROWS_BEFORE_A_HEADER)[:_ROWS_BEFORE_A_HEADER]
 
-    try:
-        # A spreadsheet saves the file again with the separator of its user's language.
-        for delimiter in _DELIMITERS:
-            if sjr := list(_sjr(rows(delimiter))):
-                return sjr
-        return max((list(_core(rows(delimiter))) for delimiter in _DELIMITERS), key=_ranked)
-    except csv.Error as error:
-        raise QualintError(f"{name}: not a CSV file that can be read ({error})") from error
+    def rows(delimiter: str) -> Iterator[list[str]]:
+        width = max(line.count(delimiter) for line in first_lines) + 1
+        return (
+            [cell.strip() for cell in row.cells] for row in Rows(text, delimiter).after(0, width)
+        )
+
+    # A spreadsheet saves the file again with the separator of its user's language.
+    for delimiter in _DELIMITERS:
+        if sjr := list(_sjr(rows(delimiter))):
+            return sjr
+    return max((list(_core(rows(delimiter))) for delimiter in _DELIMITERS), key=_ranked)
 
 
 def _ranked(listings: list[_Listing]) -> int:
