@@ -7,6 +7,8 @@
   always_run: true
   # One process sees all the names, and prints one table.
   require_serial: true
+  # A passing run prints only the warnings on changed lines, which pre-commit would hide.
+  verbose: true
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"
 

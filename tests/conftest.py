@@ -14,7 +14,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_OUTSIDE_INFLUENCES = ("GIT_", "GITHUB_", "PRE_COMMIT", "QUALINT_CACHE", "AIWG_", "AGENTDB_")
+_OUTSIDE_INFLUENCES = (
+    "GIT_",
+    "GITHUB_",
+    "PRE_COMMIT",
+    "QUALINT_CACHE",
+    "AIWG_",
+    "AGENTDB_",
+    "CI_MERGE_REQUEST_",
+    "QUALINT_REVIEWS",
+)
 for name in list(os.environ):
     if name.startswith(_OUTSIDE_INFLUENCES) or name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
         del os.environ[name]

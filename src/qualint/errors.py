@@ -18,6 +18,10 @@ class UnreadableFileError(QualintError):
         return f"{self.path}: {self.cause}"
 
 
+class MissingContentError(UnreadableFileError):
+    """The file's content is not here: a blob is missing, or a git filter did not run."""
+
+
 class UnwritableFileError(QualintError):
     def __init__(self, path: object, error: OSError) -> None:
         super().__init__(f"{path}: cannot be written ({error.strerror})")

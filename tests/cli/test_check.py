@@ -8,8 +8,11 @@ import jsonschema
 import pytest
 
 from qualint.cli.main import COMMANDS
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.model import Location, Report
 from qualint.parsing.schemas import bundled_schema
-from tests.samples import CLEAN, SKILL_TREE, swallowing, tally
+from qualint.report import text
+from tests.samples import CLEAN, SKILL_TREE, long_function, swallowing, tally
 from tests.support import ASCII_LOCALE, QUALINT, posix_only
 
 
@@ -23,10 +26,45 @@ def test_a_finding_shows_its_place_its_line_and_the_remedy(repo):
     assert (lines[-1], done.returncode, done.stderr) == ("NOT READY: 1 error", 1, "")
 
 
+def test_the_most_harmful_findings_come_first_and_the_counts_last(repo):
+    repo.write({f"m{number}.py": long_function(31, f"f{number}") for number in range(60)})
+    flags = ("--select", "function-too-long,empty-catch")
+    out = repo.write({"z.py": swallowing(), "ok.py": CLEAN}).run("check", *flags).stdout
+    assert out.startswith("z.py:4:5: error[empty-catch]")
+    end = " ".join(" ".join(out.splitlines()[-16:]).split())
+    assert "61 findings in 61 files 1 error empty-catch 60 error function-too-long" in end
+    assert "--select empty-catch" in end and "qualint baseline" in end
+    assert "1 error in 1 of 62 files" in out
+    assert repo.run("check", "--all", *flags).stdout.count("error[function-too-long]") == 60
+
+
+def test_a_report_says_what_it_covers(repo):
+    commit = repo.write({"a.py": CLEAN, "b.py": swallowing()}).commit()
+    out = repo.run("check", "a.py", "--select", "code").stdout
+    assert f"Partial run: only a.py; only code; commit {commit[:7]} on main." in out
+    coverage = repo.write({"c.py": CLEAN}).json("check")["coverage"]
+    assert (coverage["partial"], coverage["uncommitted_changes"]) == (False, True)
+
+
+def test_a_flow_and_advice_of_several_lines_are_laid_out():
+    flow = (Location("a.py", 2, note="source"), Location("b.py", 9, note="sink"))
+    advice = "Write:\n  if x:\n      y()"
+    finding = UNUSED_SUPPRESSION.finding("b.py", 9, "Bad.", flow=flow, help=advice)
+    report = Report(name="", verdict="FAIL", rows=(), findings=(finding,))
+    assert text.render(report).splitlines()[1:7] == [
+        "  flow:",
+        "    1. a.py:2: source",
+        "    2. b.py:9: sink",
+        "  help: Write:",
+        "      if x:",
+        "          y()",
+    ]
+
+
 def test_it_is_short_when_all_is_well(repo):
     done = repo.write({"a.py": CLEAN}).run("check")
     assert (done.stdout.splitlines()[-1], done.returncode) == ("READY", 0)
-    assert len(done.stdout.splitlines()) <= 14
+    assert len(done.stdout.splitlines()) <= 18
     assert "too thin" in done.stdout
 
 

@@ -162,10 +162,81 @@ def test_methods_of_one_name_in_two_classes_are_told_apart(repo):
     assert places(repo.check()) == ["empty-catch a.py:7"]
 
 
-def test_a_function_that_grows_fails(repo):
+@pytest.mark.parametrize(
+    ("recorded", "now", "growth", "severity"),
+    [
+        (40, 41, 0.2, "warning"),
+        (40, 48, 0.2, "warning"),
+        (40, 49, 0.2, "error"),
+        (40, 45, 0.01, "warning"),
+        (40, 46, 0.01, "error"),
+        (40, 41, 0, "error"),
+    ],
+)
+def test_a_long_function_may_grow_a_little(repo, recorded, now, growth, severity):
+    repo.write({"qualint.toml": f"limits.growth = {growth}"})
+    record(repo, {"a.py": long_function(recorded)})
+    repo.commit()
+    [finding] = repo.write({"a.py": long_function(now)}).check().findings
+    assert (finding.severity, f"grown from {recorded}" in finding.message) == (severity, True)
+    [finding] = repo.json("check", "--diff", "HEAD", "--no-baseline")["findings"]
+    assert finding["severity"] == severity
+
+
+def test_small_steps_add_up_against_the_recorded_size(repo):
     record(repo, {"a.py": long_function(40)})
-    [finding] = repo.write({"a.py": long_function(41)}).check().findings
-    assert "grown from 40" in finding.message
+    repo.write({"a.py": long_function(47)}).commit()
+    assert repo.run("check", "--diff", "HEAD").returncode == 0
+    assert repo.write({"a.py": long_function(50)}).run("check", "--diff", "HEAD").returncode == 1
+
+
+def test_recording_says_which_sizes_it_raised(repo):
+    record(repo, {"a.py": long_function(40)})
+    said = repo.write({"a.py": long_function(60)}).run("baseline").stdout
+    assert "a.py:1: raised the recorded size for function-too-long from 40 to 60." in said
+
+
+def verdicts(repo, *flags):
+    """Those of the hook, and of a full run after the commit."""
+    repo.git("add", "-A")
+    staged = repo.run("check", "--staged", "--ignore", "gate", *flags).returncode
+    repo.commit()
+    return staged, repo.run("check", *flags).returncode
+
+
+def test_a_renamed_and_edited_file_passes_in_the_hook_and_in_ci(repo):
+    record(repo, {"old.py": swallowing() + CLEAN})
+    repo.commit()
+    repo.git("mv", "old.py", "new.py")
+    repo.write({"new.py": swallowing(call="fetch()") + "x = 1\n" + CLEAN})
+    assert verdicts(repo) == (0, 0)
+
+
+@pytest.mark.parametrize("removed", ["a.py", "d.py"])
+def test_removing_a_copy_passes_even_if_the_others_share_more(repo, removed):
+    longer = tally().replace("    return", "    audit.note(orders, total)\n    return")
+    record(repo, dict.fromkeys(("a.py", "b.py", "c.py", "d.py"), longer) | {removed: tally()})
+    repo.commit()
+    repo.git("rm", "-q", removed)
+    assert verdicts(repo) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("copies", "removed", "flags"), [("abcd", "a", []), ("abc", "c", ["--strict"])]
+)
+def test_removing_a_copy_of_a_suppressed_duplicate_fails_in_both(repo, copies, removed, flags):
+    suppressed = tally().replace("= 0", "= 0  # qualint: ignore[repeated-logic] agreed")
+    repo.write({f"{name}.py": tally() for name in copies} | {"a.py": suppressed}).commit()
+    repo.git("rm", "-q", f"{removed}.py")
+    assert verdicts(repo, *flags) == (1, 1)
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_a_half_typed_copy_keeps_the_entry_of_its_duplicate(repo, prune):
+    record(repo, dict.fromkeys(("a.py", "b.py", "c.py"), tally()))
+    record(repo, {"c.py": tally() + "half_typed("}, prune)
+    record(repo, {}, prune)
+    assert places(repo.write({"c.py": tally()}).check()) == []
 
 
 def test_a_duplicate_is_known_at_any_copy_until_there_is_one_more(repo):
@@ -225,14 +296,6 @@ def test_a_bad_baseline_is_named_and_never_overwritten(repo, text, words):
     with pytest.raises(QualintError, match=words):
         record(repo, {FILE: text})
     assert repo.read(FILE) == text
-
-
-def test_a_first_run_with_many_findings_leads_with_counts(repo):
-    repo.write({f"m{number}.py": swallowing() for number in range(60)})
-    head = repo.run("check").stdout.split("\n\n")[:2]
-    assert head[0].split() == ["60", "findings", "in", "60", "files", "60", "error", "empty-catch"]
-    assert "qualint baseline" in head[1]
-    assert repo.run("check", "--all").stdout.count("error[empty-catch]") == 60
 
 
 @given(

@@ -2,14 +2,16 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
 
 from qualint.engine.check import check
-from qualint.engine.project import Project
+from qualint.engine.project import Project, open_project
 from qualint.engine.request import Request
 from qualint.settings import Settings
+from qualint.workspace.cache import Cache, Payload
 from tests.samples import CLEAN, long_function, swallowing, tally
 from tests.support import QUALINT, places, posix_only
 
@@ -46,6 +48,52 @@ def test_only_changed_files_are_analyzed_again(repo):
     assert analyzed_anew(repo.write({"qualint.toml": "limits.complexity = 5"})) == 2
 
 
+def test_switching_back_to_a_branch_analyzes_nothing(repo):
+    repo.write({"a.py": CLEAN}).commit()
+    assert analyzed_anew(repo) == 1
+    repo.git("switch", "-qc", "topic")
+    for number in range(3):
+        repo.write({"a.py": f"x = {number}\n"}).commit()
+        assert analyzed_anew(repo) == 1
+    repo.git("switch", "-q", "main")
+    assert analyzed_anew(repo) == 0
+
+
+def test_past_its_size_limit_the_cache_drops_the_oldest_unused_entries(tmp_path, monkeypatch):
+    monkeypatch.setattr("qualint.workspace.cache._BASE_BYTES", 1_000_000)
+    for number in range(40):
+        with closing(Cache(tmp_path)) as cache:
+            keys = [f"version {number}"] + ["in use"] * (number == 0)
+            cache.save("setup", [(key, Payload(facts=b"x" * 100_000)) for key in keys])
+            cache.mark_used("setup", ["in use", *keys])
+    with closing(Cache(tmp_path)) as cache:
+        kept = cache.entries("setup")
+        assert {"in use", "version 38", "version 39"} <= kept.keys()
+        assert cache.facts(kept["in use"]) == b"x" * 100_000
+    assert next(tmp_path.glob("*.sqlite")).stat().st_size < 1_300_000
+
+
+@posix_only
+def test_a_terminated_run_keeps_its_finished_work(repo):
+    repo.write({f"m{number}.py": swallowing() * 30 for number in range(1500)})
+    command = [*QUALINT, "check", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=repo.root, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(repo.root.glob(".qualint_cache/*.sqlite")):
+            time.sleep(0.05)
+        time.sleep(0.5)
+        process.terminate()
+    with closing(sqlite3.connect(database_of(repo))) as database:
+        assert database.execute("select count(*) from entries").fetchone()[0] > 0
+
+
+def test_unsaved_text_is_checked_and_not_cached(repo):
+    repo.write({"a.py": CLEAN}).commit()
+    overlay = {"a.py": swallowing(), "new.py": swallowing("save")}
+    report = check(open_project(near=repo.root), Request(tuple(overlay), overlay=overlay))
+    assert places(report) == ["empty-catch a.py:4", "empty-catch new.py:4"]
+    assert analyzed_anew(repo.write(overlay)) == 2
+
+
 def test_an_edit_that_git_was_told_to_overlook_is_seen(repo):
     repo.write({"a.py": CLEAN}).commit()
     assert repo.run("check").returncode == 0
@@ -68,7 +116,7 @@ def overwrite(repo):
 
 def alter_a_row(repo):
     with closing(sqlite3.connect(database_of(repo))) as database, database:
-        database.execute("update payloads set results = x'80'")
+        database.execute("update payloads set results = x'80', facts = x'80'")
 
 
 def block_the_folder(repo):

@@ -49,6 +49,30 @@ def test_staged_sees_what_a_deletion_breaks(repo):
     assert paths(repo.json("check", "--staged")) == [".claude/skills/notes/SKILL.md"]
 
 
+def test_an_old_finding_in_an_untouched_file_does_not_block(repo):
+    skill, guide = SKILL_TREE
+    repo.write({skill: SKILL_TREE[skill].replace(".md)", ".md#old) and [more](./guide.md#guide)")})
+    repo.write({guide: "# Guide\n"}).commit()
+    repo.write({guide: "# Guide\n\nMore.\n"}).git("add", "-A")
+    for mode in (["check", "--staged"], ["hook", "pre-commit", guide], ["check", "--diff", "HEAD"]):
+        report = repo.json(*mode, "--strict")
+        assert (report["verdict"], sum(report["hidden"].values())) == ("PASS", 1)
+    repo.write({guide: "# Renamed\n"}).git("add", "-A")
+    [finding] = repo.json("check", "--staged")["findings"]
+    assert "#guide" in finding["message"]
+
+
+def test_a_merge_is_blocked_only_by_what_neither_side_had(repo):
+    repo.write({"a.py": "X = 1\n"}).commit()
+    repo.git("switch", "-qc", "topic")
+    repo.write({"a.py": "X = 2\n", "theirs.py": swallowing()}).commit()
+    repo.git("switch", "-q", "main")
+    repo.write({"a.py": "X = 3\n"}).commit()
+    repo.call("git", "merge", "topic")
+    repo.write({"a.py": swallowing("save")}).git("add", "a.py")
+    assert places(repo.json("check", "--staged")) == ["empty-catch a.py:4"]
+
+
 def test_diff_reports_only_what_the_branch_brings(repo):
     repo.write({"a.py": swallowing(), "b.py": swallowing(), "c.py": swallowing("old")}).commit()
     repo.git("switch", "-qc", "topic")

@@ -9,12 +9,26 @@ import click
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qualint.cli.options import FILE, combined, config_options, run_options, with_selection
-from qualint.cli.outputs import FORMATS, outputs_from, write_outputs
+from qualint.cli.options import (
+    FILE,
+    combined,
+    config_options,
+    run_options,
+    split_names,
+    with_selection,
+)
+from qualint.cli.outputs import (
+    FORMATS,
+    Output,
+    outputs_from,
+    print_passed,
+    print_report,
+    write_files,
+)
 from qualint.engine.check import check
 from qualint.engine.project import Project, open_project
 from qualint.engine.request import Request
-from qualint.model import Outcome
+from qualint.model import Outcome, Report
 from qualint.report.terminal import progress
 from qualint.settings import Settings
 from qualint.workspace.files import name_in
@@ -33,7 +47,12 @@ shared_options = combined(
     click.option(
         "--output", "files", multiple=True, type=FILE, help="Write the report to this file."
     ),
-    click.option("--all", "list_all", is_flag=True, help="List every finding and skipped file."),
+    click.option(
+        "--all",
+        "list_all",
+        is_flag=True,
+        help="List every finding, suppression and skip.",
+    ),
     click.option("--baseline", type=_EXISTING_FILE, help="Use this baseline file."),
     click.option("--no-baseline", is_flag=True, help="Report what the baseline holds too."),
     click.option("--strict", is_flag=True, help="Fail on warnings and MANUAL rows too."),
@@ -69,12 +88,16 @@ class CheckOptions(Struct, frozen=True):
     staged: bool = False
     diff: str | None = None
     hook: bool = False
+    quiet: bool = False
 
 
 @click.command("check")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @click.option("--staged", is_flag=True, help="Check what the next commit would hold.")
 @click.option("--diff", metavar="REF", help="Report only what has come since the branch left REF.")
+@click.option(
+    "--quiet", is_flag=True, help="When the run passes, print only the warnings on changed lines."
+)
 @shared_options
 def command(**options: Any) -> None:
     """Check code, agent trees and research sources: PATHS, or the whole repository."""
@@ -92,8 +115,26 @@ def run_check(options: CheckOptions) -> None:
     else:
         report = check(project, request)
     if not options.preview:
-        write_outputs(report, outputs, options.list_all)
+        _write(report, outputs, options, project, request)
     raise SystemExit(_STATUS[report.verdict])
+
+
+def _write(
+    report: Report, outputs: list[Output], options: CheckOptions, project: Project, request: Request
+) -> None:
+    saved, files = report, [output.file for output in outputs if output.file]
+    if options.hook and files:
+        from qualint.engine.split_runs import with_earlier_parts
+
+        paths = with_earlier_parts(project.root, request.paths, files[0])
+        saved = report if paths == request.paths else check(project, replace(request, paths=paths))
+    write_files(saved, outputs)
+    if options.quiet and report.verdict is Outcome.PASS and not options.list_all:
+        from qualint.engine.changed_lines import on_changed_lines
+
+        print_passed(report, outputs, on_changed_lines(project, request, report))
+    else:
+        print_report(report, outputs, options.list_all, is_commit=options.hook or options.staged)
 
 
 def _request(options: CheckOptions, project: Project, with_details: bool) -> Request:
@@ -105,6 +146,10 @@ def _request(options: CheckOptions, project: Project, with_details: bool) -> Req
         baseline=options.baseline,
         use_baseline=not options.no_baseline,
         required_evidence=("junit",) if options.junit else (),
+        select=split_names(options.select),
+        ignore=split_names(options.ignore),
+        current_folder="" if options.paths else name_in(project.root, Path.cwd().resolve()),
+        list_suppressed=options.list_all,
         jobs=options.jobs,
         cache=not options.no_cache,
         with_details=with_details,

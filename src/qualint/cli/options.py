@@ -75,7 +75,7 @@ def with_selection(
     settings: Settings, select: Sequence[str], ignore: Sequence[str], profile: str | None
 ) -> Settings:
     """A name that a flag selects runs even if the config ignores it."""
-    selected, ignored = _names(select), _names(ignore)
+    selected, ignored = split_names(select), split_names(ignore)
     overrides = tuple(_with_flags(override, selected, ignored) for override in settings.overrides)
     settings = replace(settings, profile=profile or settings.profile, overrides=overrides)
     return _with_flags(settings, selected, ignored)
@@ -86,7 +86,7 @@ def _with_flags(table: Table, selected: tuple[str, ...], ignored: tuple[str, ...
     return replace(table, select=selected or table.select, ignore=(*still_ignored, *ignored))
 
 
-def _names(lists: Sequence[str]) -> tuple[str, ...]:
+def split_names(lists: Sequence[str]) -> tuple[str, ...]:
     return tuple(name.strip() for names in lists for name in names.split(",") if name.strip())
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 
-from qualint.model import Report
+from qualint.model import Finding, Report
 from qualint.report import text
+from qualint.report.coverage import describe
 from qualint.report.summary import verdict_line
-from qualint.report.terminal import wants_colour, width_of
+from qualint.report.terminal import plain, wants_colour, width_of
 from qualint.wording import did_you_mean
 from qualint.workspace.files import write_atomically
 
@@ -51,20 +53,44 @@ def _output(spec: str) -> Output:
     return Output(name, Path(file) if file else None)
 
 
-def write_outputs(report: Report, outputs: Sequence[Output], list_all: bool) -> None:
-    # Files come first: a closed pipe must not cost CI its reports.
-    for output in sorted(outputs, key=lambda output: output.file is None):
+def write_files(report: Report, outputs: Sequence[Output]) -> None:
+    """Call it before printing, so that a closed pipe does not cost CI its reports."""
+    for output in outputs:
         if output.format == "github":
             _append_step_summary(report)
         if output.file:
             write_atomically(output.file, _render(report, output.format))
-        elif output.format == "text":
-            layout = text.Layout(width_of(sys.stdout), wants_colour(sys.stdout), list_all)
-            click.echo(text.render(report, layout), nl=False, color=layout.colour)
-        else:
-            sys.stdout.write(_render(report, output.format))
-    if all(output.file for output in outputs):
-        click.echo(verdict_line(report), err=True)
+
+
+def print_report(
+    report: Report, outputs: Sequence[Output], list_all: bool = False, is_commit: bool = False
+) -> None:
+    name = _printed_format(outputs)
+    if name == "text":
+        layout = replace(_terminal_layout(), list_all=list_all, is_commit=is_commit)
+        click.echo(text.render(report, layout), nl=False, color=layout.colour)
+    elif name:
+        sys.stdout.write(_render(report, name))
+    else:
+        partial = [describe(report.coverage)] if report.coverage.is_partial else []
+        click.echo("\n".join(map(plain, [*partial, verdict_line(report)])), err=True)
+
+
+def print_passed(report: Report, outputs: Sequence[Output], warnings: Sequence[Finding]) -> None:
+    """For a hook, which is silent unless there is something to say."""
+    if _printed_format(outputs) not in ("text", None):
+        print_report(report, outputs)
+        return
+    shown, layout = replace(report, findings=tuple(warnings)), _terminal_layout()
+    click.echo(text.render_brief(shown, layout), nl=False, color=layout.colour)
+
+
+def _printed_format(outputs: Sequence[Output]) -> str | None:
+    return next((output.format for output in outputs if output.file is None), None)
+
+
+def _terminal_layout() -> text.Layout:
+    return text.Layout(width_of(sys.stdout), wants_colour(sys.stdout), list_all=False)
 
 
 def _render(report: Report, name: str) -> str:

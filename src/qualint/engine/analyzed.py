@@ -10,9 +10,9 @@ from qualint import logs
 from qualint.engine.file_analysis import FileResults, Finished, Task, analyze_batch
 from qualint.engine.request import Request
 from qualint.engine.scheduling import perform
-from qualint.errors import QualintError, UnreadableFileError
-from qualint.model import Skipped
-from qualint.rules.api import Analyzer, Facts, FactsByPath, Result
+from qualint.errors import MissingContentError, QualintError, UnreadableFileError
+from qualint.model import Crash, Skipped
+from qualint.rules.api import Analyzer, Facts, FactsByPath, Result, crash_from
 from qualint.workspace.cache import Cache, Payload, checksum, content_id, setup_id
 from qualint.workspace.repository import Repository
 
@@ -94,7 +94,7 @@ class AnalyzedFiles(FactsByPath[Facts]):
             if done.crashes:
                 raise QualintError(f"{path}: {done.crashes[0].message}")
             self._fresh[path] = done.payload
-            if self.content_id(path) == content_id(task.data):
+            if self.content_id(path) == self._content_id(path, task.data):
                 self._cache.save(self._setup, [(self._keys[path], done.payload)])
         return self._fresh[path]
 
@@ -104,14 +104,26 @@ class AnalyzedFiles(FactsByPath[Facts]):
         for path in paths:
             try:
                 data = self._repository.read_bytes(_printable(path), self._analyzer.max_bytes)
+            except MemoryError as error:
+                self.failures.append(crash_from(error, self._analyzer.check, path))
+                continue
             except UnreadableFileError as error:
                 self.failures.append(_unread(self._analyzer, path, error))
                 continue
-            entry = self._repository.snapshot.entries.get(path)
-            self._keys[path] = key = f"{_content_id(data, entry[1] if entry else None)} {path}"
+            self._keys[path] = key = f"{self._content_id(path, data)} {path}"
             if key not in self._cached:
                 notes = path in earlier and self._cache.results(self._cached[earlier[path]])
                 yield Task(path, data, notes or b"")
+
+    def _content_id(self, path: str, data: bytes) -> str:
+        """git's id where it identifies this content, which saves reading the file next time."""
+        snapshot, actual = self._repository.snapshot, content_id(data)
+        known = snapshot.entries[path][1] if path in snapshot.entries else None
+        if snapshot.has_filter(path):  # one blob gives other text once the filter is set up
+            return content_id(b"filtered\0" + data)
+        if known and actual != known and content_id(data.replace(b"\r\n", b"\n")) == known:
+            return known
+        return actual
 
     def _collect(self, finished: Iterable[Finished], unsaved: Container[str]) -> None:
         pending: list[tuple[str, Payload]] = []
@@ -135,15 +147,9 @@ def _printable(path: str) -> str:
     return path
 
 
-def _content_id(data: bytes, known: str | None) -> str:
-    """git's id is kept if only the line ends differ, but not if the file has just changed."""
-    actual = content_id(data)
-    if known and actual != known and content_id(data.replace(b"\r\n", b"\n")) == known:
-        return known
-    return actual
-
-
 def _unread(analyzer: Analyzer[Any, Any], path: str, error: UnreadableFileError) -> Result:
+    if isinstance(error, MissingContentError):
+        return Crash(analyzer.check, path, f"cannot be read: {error.cause}")
     cause = error.__cause__
     is_refused = isinstance(cause, OSError) and not isinstance(cause, FileNotFoundError)
     if analyzer.unreadable and is_refused:

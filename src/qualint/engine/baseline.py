@@ -1,7 +1,7 @@
-"""The baseline file: a header line, then one known finding a line, sorted."""
+"""The baseline file: a header line, then one known finding per line, sorted."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,50 +16,76 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode, split_lines
 
 VERSION = 1
-_HEADER_KEY = "qualint_baseline"
+# The day of the latest release that finds more than the one before it. See `upgrades`.
+RULES_DATE = 20261225
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
-def known_findings(
-    project: Project, repository: Repository, request: Request
-) -> list[BaselineEntry]:
-    """Those of the named baseline, or of the configured one as this view holds it."""
-    if named := request.baseline:
-        return parse_baseline(read_file(named), str(named))
+class _Header(msgspec.Struct, omit_defaults=True):
+    qualint_baseline: int
+    rules_date: int = 0
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    name: str = ""
+    text: str = ""
+    entries: Sequence[BaselineEntry] = ()
+    rules_date: int = RULES_DATE
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it was written by a release that found less."""
+        return self.rules_date < RULES_DATE
+
+
+def load_baseline(project: Project, repository: Repository, request: Request) -> Baseline:
+    """The one that the request names, or the configured one as this view of the files has it."""
     path = project.settings.baseline
-    if request.trusted and not (project.isolated or repository.is_opaque(path)):
-        return parse_baseline(stored_file(project.root, request.trusted, path), path)
-    if project.isolated or not (repository.is_file(path) or (project.root / path).is_file()):
-        return []
-    if repository.is_opaque(path) or Path(path).is_absolute():
-        return parse_baseline(read_file(project.root / path), path)
-    return parse_baseline(repository.read_bytes(path, MAX_FILE_BYTES), path)
+    if request.use_baseline and request.baseline:
+        return read_baseline(read_file(request.baseline), str(request.baseline.absolute()))
+    if project.isolated or not request.use_baseline:
+        return Baseline()
+    is_outside = repository.is_opaque(path) or Path(path).is_absolute()
+    if path in repository.snapshot.sparse or (request.trusted and not is_outside):
+        return read_baseline(stored_file(project.root, request.trusted or "HEAD", path), path)
+    if not (repository.is_file(path) or (project.root / path).is_file()):
+        return Baseline()
+    if is_outside:
+        return read_baseline(read_file(project.root / path), path)
+    return read_baseline(repository.read_bytes(path, MAX_FILE_BYTES), path)
+
+
+def read_baseline(data: bytes, name: str) -> Baseline:
+    text = decode(data).text
+    lines = [(number, line) for number, line in enumerate(split_lines(text), 1) if line.strip()]
+    if not lines:
+        return Baseline(name)
+    header, decoder, entries = _header(lines[0][1], name), msgspec.json.Decoder(BaselineEntry), []
+    for number, line in lines[1:]:
+        try:
+            entries.append(decoder.decode(line))
+        except (msgspec.DecodeError, RecursionError) as error:
+            cause = f"not a baseline entry ({error})"
+            if line.startswith(_MERGE_MARKERS):
+                cause = "a merge conflict. Keep both sides, then run `qualint baseline --prune`"
+            raise QualintError(f"{name}:{number}: {cause}.") from error
+    return Baseline(name, text, entries, header.rules_date)
 
 
 def parse_baseline(data: bytes, name: str) -> list[BaselineEntry]:
-    lines = [(n, text) for n, text in enumerate(split_lines(decode(data).text), 1) if text.strip()]
-    if lines:
-        _check_header(lines[0][1], name)
-    decoder, known = msgspec.json.Decoder(BaselineEntry), []
-    for number, text in lines[1:]:
-        try:
-            known.append(decoder.decode(text))
-        except (msgspec.DecodeError, RecursionError) as error:
-            cause = f"not a baseline entry ({error})"
-            if text.startswith(_MERGE_MARKERS):
-                cause = "a merge conflict. Keep both sides, then run `qualint baseline --prune`"
-            raise QualintError(f"{name}:{number}: {cause}.") from error
-    return known
+    return list(read_baseline(data, name).entries)
 
 
-def _check_header(text: str, name: str) -> None:
+def _header(line: str, name: str) -> _Header:
     try:
-        version = msgspec.json.decode(text, type=dict[str, int])[_HEADER_KEY]
-    except (msgspec.DecodeError, KeyError) as error:
-        raise QualintError(f"{name}: not a qualint baseline, by its first line.") from error
-    require_known_format(name, version, VERSION)
+        header = msgspec.json.decode(line, type=_Header)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise QualintError(f"{name}: not a qualint baseline: line 1 is not its header.") from error
+    require_known_format(name, header.qualint_baseline, VERSION)
+    return header
 
 
-def write_baseline(file: Path, known: Iterable[BaselineEntry]) -> None:
-    entries = sorted(json.dumps(msgspec.to_builtins(entry), ensure_ascii=False) for entry in known)
-    write_atomically(file, "\n".join([json.dumps({_HEADER_KEY: VERSION}), *entries, ""]))
+def write_baseline(file: Path, entries: Iterable[BaselineEntry], rules_date: int) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    header, *lines = map(encode, msgspec.to_builtins([_Header(VERSION, rules_date), *entries]))
+    write_atomically(file, "\n".join([header, *sorted(lines), ""]))

@@ -1,65 +1,87 @@
-"""Writing today's findings to the baseline, and pruning those that were mended."""
+"""Writes today's findings to the baseline, and prunes those that were fixed."""
 
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from qualint.engine.baseline import parse_baseline, write_baseline
+from qualint.engine.baseline import RULES_DATE, Baseline, read_baseline, write_baseline
 from qualint.engine.catalog import find_rule
-from qualint.engine.check import check
+from qualint.engine.checker import Checker, open_checker
 from qualint.engine.matching import BaselineEntry, Matcher
 from qualint.engine.project import Project
 from qualint.engine.request import Request
-from qualint.engine.selection import Selection
-from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.engine.run import EngineRun
+from qualint.engine.suppression_use import without_old_size_suppressions
+from qualint.engine.unread import Gaps
 from qualint.errors import QualintError
-from qualint.model import Report
+from qualint.model import Finding, Row
 from qualint.workspace.files import read_file
+
+
+class RaisedSize(Struct, frozen=True):
+    path: str
+    line: int
+    rule: str
+    before: int | None
+    after: int | None
 
 
 class Recorded(Struct, frozen=True):
     entries: int
     added: int
     removed: int
+    raised: tuple[RaisedSize, ...] = ()
+    not_rechecked: int = 0  # entries that were kept because their findings could not be recomputed
 
 
 def record_baseline(
     project: Project, file: Path, request: Request, prune: bool = False
 ) -> Recorded:
     """With `prune`, nothing is added and no size goes up. The file must then exist."""
-    earlier = parse_baseline(read_file(file), file.name) if prune or file.exists() else []
-    report = check(project, replace(request, use_baseline=False))
-    if report.crashes:
-        crash = report.crashes[0]
-        cause = f"{crash.check} failed on {crash.path or 'the repository'}: {crash.message}"
+    old = read_baseline(read_file(file), file.name) if prune or file.exists() else Baseline()
+    with open_checker(project, request) as checker:
+        run, findings = _findings(checker)
+        matcher, is_rechecked = Matcher(run.repository), _recheck_test(checker, run, old)
+        matched = matcher.match(findings, old.entries)
+        # A duplicate seems to shrink when one of its copies cannot be read.
+        current = {f for f, e in matched.known.items() if not f.related or is_rechecked(e)}
+        pairs = matched.pairs
+        added = [] if prune else [f for f in findings if f not in pairs]
+        raised = {} if prune else matched.grown
+        updated = current.union(added, raised)
+        unchanged = [entry for f, entry in pairs.items() if f not in updated]
+        kept = [entry for entry in matched.unpaired if not is_rechecked(entry)]
+        entries = [*matcher.entries_for(f for f in findings if f in updated), *unchanged, *kept]
+    is_partial = prune or request.select or request.ignore or run.repository.snapshot.sparse
+    write_baseline(file, entries, old.rules_date if is_partial else max(old.rules_date, RULES_DATE))
+    sizes = (RaisedSize(f.path, f.line, f.rule, e.measure, f.measure) for f, e in raised.items())
+    removed = len(matched.unpaired) - len(kept)
+    return Recorded(len(entries), len(added), removed, tuple(sizes), len(kept))
+
+
+def _findings(checker: Checker) -> tuple[EngineRun, list[Finding]]:
+    run, filtered = checker.run()
+    if crashes := run.crashes():
+        check, path, message = crashes[0].check, crashes[0].path, crashes[0].message
+        cause = f"{check} failed on {path or 'the repository'}: {message}"
         raise QualintError(f"No baseline was written: {cause}")
-    matcher = Matcher(project.repository())
-    matched = matcher.match(report.findings, earlier)
-    unjudged = _unjudged(matched.unpaired, project, report)
-    kept = matcher.remembered(finding for finding, _entry in matched.known)
-    others = matched.grown if prune else matcher.remembered(matched.new)
-    write_baseline(file, [*kept, *others, *unjudged])
-    added = 0 if prune else len(matched.new) - len(matched.grown)
-    return Recorded(
-        len(kept) + len(others) + len(unjudged), added, len(matched.unpaired) - len(unjudged)
-    )
+    return run, without_old_size_suppressions(checker, filtered.findings)
 
 
-def _unjudged(
-    entries: list[BaselineEntry], project: Project, report: Report
-) -> list[BaselineEntry]:
-    """Entries whose rule did not run, or whose file was not read, may not be mended at all."""
-    selection = Selection(project.settings)
-    # Without a profile, the team checklist is selected and yet has no rows.
-    checks = {UNUSED_SUPPRESSION.check, *(row.id for row in report.rows)}
+def _recheck_test(
+    checker: Checker, run: EngineRun, baseline: Baseline
+) -> Callable[[BaselineEntry], bool]:
+    """Whether this run would have found an entry's finding, if it were still there."""
+    gaps = Gaps(run, baseline)
+    # Without a profile, the team checklist is selected but does not run.
+    has_team_run = any(row.id.startswith("team.") for row in run.results_of(Row))
 
-    @cache
-    def ran(name: str) -> bool:
-        rule = find_rule(name)
-        return rule is not None and rule.check in checks and selection.includes(name, rule.check)
+    def is_rechecked(entry: BaselineEntry) -> bool:
+        rule = find_rule(entry.rule)
+        if rule is None or not checker.selection.applies(rule.name, rule.check, entry.path):
+            return False
+        has_run = has_team_run or not rule.check.startswith("team.")
+        return has_run and not gaps.could_hide(rule.check, entry.path)
 
-    unread = {finding.path for finding in report.findings if finding.rule == "unparsable"}
-    unread.update(file.path for file in report.skipped)
-    return [entry for entry in entries if not ran(entry.rule) or entry.path in unread]
+    return is_rechecked

@@ -2,14 +2,18 @@
 
 from functools import cache
 from importlib import import_module
+from itertools import chain
 
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.engine.weakening.rule import GATE_WEAKENED
 from qualint.errors import QualintError
 from qualint.model import Rule
 from qualint.rules.api import Family
 from qualint.rules.plugins import plugin_family
 from qualint.wording import did_you_mean
 
+# Rules that the engine itself reports, each with the title of its check.
+ENGINE_RULES = ((UNUSED_SUPPRESSION, "Suppressions"), (GATE_WEAKENED, "Gate"))
 _BUILT_IN = ("code", "agents", "team", "sources")
 
 
@@ -22,7 +26,8 @@ def families() -> tuple[Family, ...]:
 @cache
 def check_ids() -> frozenset[str]:
     """The check ids, with every prefix that ends at a dot."""
-    ids = [UNUSED_SUPPRESSION.check, *(check for family in families() for check in family.checks)]
+    ids = [check for family in families() for check in family.checks]
+    ids += [rule.check for rule, _title in ENGINE_RULES]
     return frozenset(
         check.rsplit(".", cuts)[0] for check in ids for cuts in range(check.count(".") + 1)
     )
@@ -37,14 +42,15 @@ def all_rules() -> dict[str, Rule]:
         for rule in sorted(family.rules(), key=lambda rule: order.index(rule.check)):
             if rules.setdefault(rule.name, rule) is not rule:
                 raise QualintError(f"Two rules are named `{rule.name}`. Rename the plugin's.")
-    return {**rules, UNUSED_SUPPRESSION.name: UNUSED_SUPPRESSION}
+    return rules | {rule.name: rule for rule, _title in ENGINE_RULES}
 
 
+@cache
 def find_rule(name: str) -> Rule | None:
     """Loads no more families than it must."""
-    if name == UNUSED_SUPPRESSION.name:
-        return UNUSED_SUPPRESSION
-    return next((rule for f in families() for rule in f.rules() if rule.name == name), None)
+    own = (rule for rule, _title in ENGINE_RULES)
+    rules = chain(own, (rule for family in families() for rule in family.rules()))
+    return next((rule for rule in rules if rule.name == name), None)
 
 
 def check_of(selector: str, origin: str) -> str:

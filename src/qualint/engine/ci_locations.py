@@ -17,7 +17,7 @@ _CELL_TYPE = re.compile(r'([ \t]+)"cell_type":')
 def pins_for(findings: Sequence[Finding], repository: Repository) -> dict[_Key, Location]:
     by_path: defaultdict[str, set[_Key]] = defaultdict(set)
     for finding in findings:
-        for place in finding.places:
+        for place in (*finding.places, *finding.flow):
             by_path[place.path].add((place.path, place.cell, place.line))
     return dict(pin for path, keys in by_path.items() for pin in _pins(repository, path, keys))
 

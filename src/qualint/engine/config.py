@@ -1,19 +1,25 @@
 """Finding and reading the config."""
 
+import posixpath
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from qualint.engine.source_text import source_of
 from qualint.errors import QualintError
 from qualint.settings import Settings
 from qualint.workspace.files import MEBIBYTE, name_in, read_text
 from qualint.workspace.git import stored_file
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope
 from qualint.workspace.text import decode
 
 CONFIG_FILE = "qualint.toml"
 PYPROJECT = "pyproject.toml"
+_OUR_HEADER = r"^[ \t\[]*tool\.qualint\b"
 _MAX_CONFIG_BYTES = MEBIBYTE
 
 
@@ -38,13 +44,27 @@ def load_settings(file: Path | None) -> Settings:
     return _settings(_parse(file), file)
 
 
-def stored_settings(root: Path, revision: str) -> Settings:
-    """The config as a commit or tree holds it."""
-    for name in (CONFIG_FILE, PYPROJECT):
-        text = decode(stored_file(root, revision, name)).text
-        if text and (name == CONFIG_FILE or "qualint" in text):
-            return _settings(_parse(root / name, text), root / name)
+def stored_settings(root: Path, revision: str, name: str | None = None) -> Settings:
+    """The config as a commit or tree has it. The revision `""` is the index."""
+    for each in [name] if name else [CONFIG_FILE, PYPROJECT]:
+        text = decode(stored_file(root, revision, each)).text
+        if text and (each != PYPROJECT or "qualint" in text):
+            return _settings(_parse(root / each, text), root / each)
     return Settings()
+
+
+def ignored_configs(repository: Repository, scope: Scope, in_use: Path | None) -> list[str]:
+    """The other configs that someone may expect to apply to the files in scope."""
+    used = in_use and name_in(repository.root, in_use)
+    names = (CONFIG_FILE, PYPROJECT)
+    candidates = (path for path in repository.files if path.endswith(names) and path != used)
+    return [
+        path
+        for path in candidates
+        for folder, name in [posixpath.split(path)]
+        if name in names and (folder or used in names) and scope.touches(folder)
+        if name == CONFIG_FILE or re.search(_OUR_HEADER, source_of(repository, path).text, re.M)
+    ]
 
 
 def _settings(document: dict[str, Any], file: Path) -> Settings:

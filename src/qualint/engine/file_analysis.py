@@ -10,6 +10,7 @@ from qualint.engine.suppressions import Suppression, find_suppressions
 from qualint.model import Crash, Finding, Skipped
 from qualint.parsing.secrets import blank_secrets
 from qualint.rules.api import Analysis, Analyzer, crash_from
+from qualint.rules.encoding import encode
 from qualint.workspace.cache import Payload
 
 
@@ -46,8 +47,8 @@ def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finis
     try:
         analysis = _analysis(analyzer, options, task)
         results = _results(analysis, SourceText(task.path, task.data))
-        facts = b"" if analysis.facts is None else _encode(analysis.facts)
-        payload = Payload(b"" if results == FileResults() else _encode(results), facts)
+        facts = b"" if analysis.facts is None else encode(analysis.facts)
+        payload = Payload(b"" if results == FileResults() else encode(results), facts)
     except Exception as error:
         return failed(task, crash_from(error, analyzer.check, task.path))
     return Finished(task.path, payload, [r for r in analysis.results if isinstance(r, Crash)])
@@ -70,20 +71,3 @@ def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
         () if skipped and not findings else tuple(find_suppressions(source)),
         analysis.notes,
     )
-
-
-def _encode(value: object) -> bytes:
-    try:
-        return msgspec.msgpack.encode(value)
-    except UnicodeEncodeError:
-        # A string literal or a file name can hold half of a surrogate pair, which UTF-8 cannot.
-        plain = msgspec.to_builtins(value, builtin_types=(bytes,))
-        return msgspec.msgpack.encode(_without_surrogates(plain))
-
-
-def _without_surrogates(value: object) -> object:
-    if isinstance(value, str):
-        return value.encode("utf-8", "backslashreplace").decode()
-    if isinstance(value, dict):
-        return {_without_surrogates(k): _without_surrogates(v) for k, v in value.items()}
-    return [_without_surrogates(v) for v in value] if isinstance(value, list | tuple) else value

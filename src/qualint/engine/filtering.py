@@ -19,31 +19,45 @@ from qualint.engine.suppressions import (
     added_suppressions,
     find_suppressions,
 )
-from qualint.model import Anchor, Crash, Finding, Skipped
+from qualint.model import Anchor, Crash, Finding, Skipped, Suppressed
 from qualint.rules.api import Examined
 from qualint.workspace.git import stored_file
 
 
 class Filtered(Struct):
     findings: list[Finding]  # in report order, described and fingerprinted
-    hidden: dict[str, list[Finding]]  # by cause
+    suppressed: list[Suppressed]
+    hidden: dict[str, list[Finding]]  # by cause, the suppressed ones included
 
 
 def filter_findings(run: EngineRun, selection: Selection, trusted: str | None = None) -> Filtered:
-    mine = list(filter(run.scope.answers_for, run.results_of(Finding)))
-    by_path = _suppressions_for(run, mine)
+    """With `trusted`, only the suppression comments that this commit already had count."""
+    in_scope = list(dict.fromkeys(filter(run.scope.answers_for, run.results_of(Finding))))
+    by_path = _suppressions_for(run, in_scope)
     if trusted:
         by_path = {p: _already_at(trusted, run, p, found) for p, found in by_path.items() if found}
     suppressions = Suppressions(by_path)
-    standing: list[Finding] = []
-    suppressed: list[Finding] = []
-    for finding in mine:
-        hidden = suppressions.hides(finding)
-        if selection.applies(finding.rule, finding.check, finding.path):
-            (suppressed if hidden else standing).append(finding)
-    standing += _unused_suppressions(run, selection, suppressions)
-    graded = sorted(set(map(selection.graded, standing)), key=_report_order)
-    return Filtered(list(_fingerprinted(_described(run, graded))), {"suppressed": suppressed})
+    reported: list[Finding] = []
+    suppressed: list[Suppressed] = []
+    for finding in in_scope:
+        comment = suppressions.covering(finding)
+        if not selection.applies(finding.rule, finding.check, finding.path):
+            continue
+        if comment:
+            suppressed.append(Suppressed(selection.graded(finding), comment.reason))
+        else:
+            reported.append(finding)
+    reported += _unused_suppressions(run, selection, suppressions)
+    graded = sorted(set(map(selection.graded, reported)), key=_report_order)
+    suppressed.sort(key=lambda hidden: _report_order(hidden.finding))
+    hidden = {"suppressed": [each.finding for each in suppressed]}
+    return Filtered(described(run, graded), suppressed, hidden)
+
+
+def described(run: EngineRun, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings with their excerpts, anchors and fingerprints."""
+    source = lru_cache(maxsize=1)(partial(source_of, run.repository))
+    return list(_fingerprinted(f if f.anchor else source(f.path).describe(f) for f in findings))
 
 
 def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list[Suppression]]:
@@ -100,12 +114,6 @@ def _why_unused(name: str, selection: Selection) -> str | None:
 def _report_order(finding: Finding) -> tuple[object, ...]:
     place = (finding.path, finding.cell or 0, finding.line, finding.column)
     return (*place, finding.rule, finding.message, finding.scope, finding.severity)
-
-
-def _described(run: EngineRun, findings: Iterable[Finding]) -> Iterator[Finding]:
-    source = lru_cache(maxsize=1)(partial(source_of, run.repository))
-    for finding in findings:
-        yield finding if finding.anchor else source(finding.path).describe(finding)
 
 
 def _fingerprinted(findings: Iterable[Finding]) -> Iterator[Finding]:

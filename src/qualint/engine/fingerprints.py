@@ -63,19 +63,22 @@ def anchor_at(lines: Sequence[str], finding: Finding, is_prose: bool) -> Anchor:
     return Anchor(owner, code, f"{_digest(before)}-{_digest(after)}")
 
 
-def words_in_definition(lines: Sequence[str], finding: Finding) -> int | None:
-    """The size of the function that starts at the finding. None if its end cannot be told."""
+def words_in_definition(lines: Sequence[str], finding: Finding, is_python: bool) -> int | None:
+    """The size of the function that starts at the finding. None if its end cannot be found."""
     if not 0 < finding.line <= len(lines):
         return None
-    first, *rest = lines[finding.line - 1 : finding.line + _LONGEST_DEFINITION]
+    end = finding.end_line + 1 if finding.end_line else finding.line + _LONGEST_DEFINITION
+    first, *rest = lines[finding.line - 1 : end]
     text = "\n".join([first[finding.column - 1 :], *rest])
-    pattern = _PYTHON_TEXT if finding.path.endswith((".py", ".ipynb")) else _SCRIPT_TEXT
-    kept = re.sub(pattern, _as_code, text, flags=re.S).split("\n")
+    kept = re.sub(_PYTHON_TEXT if is_python else _SCRIPT_TEXT, _as_code, text, flags=re.S).split(
+        "\n"
+    )
     margin = indent_of(first)
     body = list(takewhile(lambda line: not _ends_definition(line, margin), kept[1:]))
     if len(body) + 2 < (finding.measure or 0):
         return None
-    return sum(map(bool, _WORD.findall("\n".join([kept[0], *body]))))
+    words = _WORD.findall("\n".join([kept[0], *body]))
+    return len(words) - words.count("")
 
 
 def _as_code(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Telling known findings from new ones, though lines, layout and file names have changed."""
+"""Matches findings with known ones, although lines, layout and file names have changed."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -10,16 +10,18 @@ from msgspec.structs import replace
 
 from qualint.engine.fingerprints import defines, words_in_definition
 from qualint.engine.source_text import source_of
-from qualint.model import Anchor, Finding
+from qualint.model import Anchor, Finding, Severity
 from qualint.rules.aliases import WARNING_ALIAS
 from qualint.workspace.repository import Repository
 
-# A formatter can change these rules' measure, so they have grown only if their words have too.
+# A formatter can change these rules' measure, so they have grown only if their word count has too.
 _MEASURED_IN_LINES = frozenset({"function-too-long"})
+# The rules that `limits.growth` applies to, each with the growth that is always allowed.
+_MINIMUM_GROWTH = {"function-too-long": 5, "too-many-paths": 3}
 
 
 class BaselineEntry(Struct, frozen=True, omit_defaults=True):
-    """A finding as a baseline remembers it: with no line number, and no message."""
+    """A finding as a baseline stores it: with no line number, and no message."""
 
     path: str
     rule: str
@@ -28,12 +30,15 @@ class BaselineEntry(Struct, frozen=True, omit_defaults=True):
     context: str = ""
     measure: int | None = None
     words: int | None = None
+    copies: tuple[str, ...] = ()  # for a duplicate, the file of each copy
 
     @classmethod
     def of(cls, finding: Finding, words: int | None = None) -> "BaselineEntry":
         anchor = finding.anchor or Anchor()
         place = (anchor.owner, anchor.code, anchor.context)
-        return cls(finding.path, finding.rule, *place, finding.measure, words)
+        is_duplicate = finding.related and finding.measure
+        copies = tuple(sorted(copy.path for copy in finding.places)) if is_duplicate else ()
+        return cls(finding.path, finding.rule, *place, finding.measure, words, copies)
 
     @property
     def before(self) -> str:
@@ -45,16 +50,32 @@ class BaselineEntry(Struct, frozen=True, omit_defaults=True):
 
 
 class Matched(Struct):
-    new: list[Finding]
-    known: list[tuple[Finding, BaselineEntry]]
-    grown: list[BaselineEntry]  # their findings are among the new
-    unpaired: list[BaselineEntry]
+    known: dict[Finding, BaselineEntry] = {}
+    grown: dict[Finding, BaselineEntry] = {}  # known, but larger than their entry says
+    unpaired: list[BaselineEntry] = []
+
+    @property
+    def pairs(self) -> dict[Finding, BaselineEntry]:
+        return self.known | self.grown
 
 
-# Each known finding excuses one of today's. Closer likenesses are paired first, so that the twin
-# which is left over is the one that was added. A key of None pairs with nothing.
-_Likeness = Callable[[BaselineEntry], Hashable | None]
-_IN_THE_SAME_FILE: tuple[_Likeness, ...] = (
+def graded_by_growth(finding: Finding, entry: BaselineEntry, growth: float) -> Finding:
+    """A function that was already over its limit may grow a little, with a warning."""
+    before = entry.measure or 0
+    message = f"{finding.message} It has grown from {before}"
+    if not growth or finding.rule not in _MINIMUM_GROWTH:
+        return replace(finding, message=f"{message}.")
+    allowed = before + max(int(round(before * growth, 6)), _MINIMUM_GROWTH[finding.rule])
+    if (finding.measure or 0) > allowed:
+        return replace(finding, message=f"{message}, past the {allowed} allowed.")
+    fails = f", and fails above {allowed}" if finding.severity is Severity.ERROR else ""
+    return replace(finding, message=f"{message}{fails}.", severity=Severity.WARNING)
+
+
+# Each entry covers one finding. The closest matches are paired first, so that of two identical
+# findings the one that was added is left over. A key of None matches nothing.
+_Key = Callable[[BaselineEntry], Hashable | None]
+_IN_THE_SAME_FILE: tuple[_Key, ...] = (
     lambda k: (k.path, k.owner, k.code, k.context, k.measure),
     lambda k: (k.path, k.owner, k.code, k.context),
     lambda k: (k.path, k.owner, k.context) if k.context else None,
@@ -63,21 +84,24 @@ _IN_THE_SAME_FILE: tuple[_Likeness, ...] = (
     lambda k: (k.path, k.owner, k.code),
     lambda k: (k.path, k.owner) if k.measure and k.owner else None,  # its signature changed
 )
-_AMID_THE_SAME_WORDS: tuple[_Likeness, ...] = (
-    lambda k: (k.path, k.context) if k.context else None,
-)
+_SAME_CONTEXT: tuple[_Key, ...] = (lambda k: (k.path, k.context) if k.context else None,)
 # The first two words are `def` and the name.
-_RENAMED_FUNCTION: tuple[_Likeness, ...] = (
+_RENAMED_FUNCTION: tuple[_Key, ...] = (
     lambda k: (k.path, k.measure, *k.code.split()[2:]) if k.measure else None,
 )
-# A duplicate is reported at whichever copy is being checked.
-_AT_ANY_COPY: tuple[_Likeness, ...] = (lambda k: k.owner if k.measure and k.owner else None,)
-_IN_ANOTHER_FILE: tuple[_Likeness, ...] = (
+_SAME_MEASURED_SUBJECT: tuple[_Key, ...] = (lambda k: k.owner if k.measure and k.owner else None,)
+_IN_ANOTHER_FILE: tuple[_Key, ...] = (
     lambda k: (posixpath.basename(k.path), k.owner, k.code, k.context),
     lambda k: (k.owner, k.code, k.context),
     lambda k: (posixpath.basename(k.path), k.owner, k.code),
     lambda k: (k.owner, k.code, k.before),
     lambda k: (k.owner, k.code, k.after) if k.owner else None,
+)
+_IN_A_RENAMED_FILE: tuple[_Key, ...] = (
+    lambda k: (k.owner, k.code) if k.owner else None,
+    lambda k: (k.owner, k.context) if k.context else None,
+    lambda k: (k.code, k.after) if k.context else None,
+    *_SAME_MEASURED_SUBJECT,
 )
 
 
@@ -89,48 +113,50 @@ class Matcher:
         self._new_names = {old: new for new, old in (renamed or {}).items()}
         self._source = lru_cache(maxsize=16)(partial(source_of, repository))
 
-    def remembered(self, findings: Iterable[Finding]) -> list[BaselineEntry]:
+    def entries_for(self, findings: Iterable[Finding]) -> list[BaselineEntry]:
         return [BaselineEntry.of(finding, self._words(finding)) for finding in findings]
 
-    def match(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> Matched:
-        pairing = self._paired(findings, known)
-        matched = Matched([], [], [], list(pairing.unpaired.values()))
-        for number, finding in enumerate(findings):
-            entry = pairing.pairs.get(number)
-            if entry is None:
-                matched.new.append(finding)
-            elif self._has_grown(finding, entry):
-                message = f"{finding.message} It has grown from {entry.measure}."
-                matched.new.append(replace(finding, message=message))
-                matched.grown.append(entry)
-            else:
-                matched.known.append((finding, entry))
+    def match(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> Matched:
+        pairing = self._paired(findings, entries)
+        matched = Matched(unpaired=list(pairing.unpaired.values()))
+        for number, entry in sorted(pairing.pairs.items()):
+            finding = findings[number]
+            (matched.grown if self._has_grown(finding, entry) else matched.known)[finding] = entry
         return matched
 
-    def _paired(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> "_Pairing":
-        pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in known))
+    def _paired(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> "_Pairing":
+        pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in entries))
         pairing.pair(_IN_THE_SAME_FILE)
-        pairing.pair(_IN_THE_SAME_FILE, today=_milder)
-        pairing.pair(_AT_ANY_COPY, lambda finding, _entry: bool(finding.related))
-        pairing.pair(_AMID_THE_SAME_WORDS, lambda _finding, entry: not self._is_defined(entry))
-        pairing.pair(_RENAMED_FUNCTION, lambda f, entry: not f.related and self._has_left(entry))
-        pairing.pair(_IN_ANOTHER_FILE, lambda _finding, entry: self._has_left(entry))
-        # Where most of a vanished file's findings went, the rest went too.
+        pairing.pair(_IN_THE_SAME_FILE, today=_as_warning)
+        # A duplicate is reported at whichever copy is being checked.
+        pairing.pair(_SAME_MEASURED_SUBJECT, lambda finding, _entry: bool(finding.related))
+        pairing.pair(_SAME_CONTEXT, lambda _finding, entry: not self._is_defined(entry))
+        pairing.pair(_RENAMED_FUNCTION, lambda f, entry: not f.related and self._has_moved(entry))
+        pairing.pair(_IN_ANOTHER_FILE, lambda _finding, entry: self._has_moved(entry))
+        pairing.pair(_IN_A_RENAMED_FILE, lambda _finding, entry: self._is_deleted(entry.path))
+        # Where most of a deleted file's findings went, the rest went too.
         moves = Counter(
             (entry.path, findings[number].path)
             for number, entry in pairing.pairs.items()
-            if not (findings[number].related or self._repository.exists(entry.path))
+            if entry.path != findings[number].path
+            if not findings[number].related and self._is_deleted(entry.path)
         )
         names = dict(move for move, _ in moves.most_common()[::-1])
-        pairing.pair(_IN_THE_SAME_FILE, today=partial(_renamed, names=names))
+        pairing.pair(_IN_THE_SAME_FILE if names else (), today=partial(_renamed, names=names))
+        pairing.pair_remaining_copies()
         return pairing
 
-    def _has_left(self, entry: BaselineEntry) -> bool:
-        """Whether its file, or the definition that held it, is gone. A mended one has not left."""
-        if not self._repository.exists(entry.path):
+    def _is_deleted(self, path: str) -> bool:
+        return path not in self._repository.snapshot.entries and not self._repository.exists(path)
+
+    def _has_moved(self, entry: BaselineEntry) -> bool:
+        """Whether its file, or the definition around it, is gone. If not, it was fixed."""
+        if self._is_deleted(entry.path):
             return True
         is_named = all(map(str.isidentifier, entry.owner.split(".")))
-        return is_named and not (self._source(entry.path).is_prose or self._is_defined(entry))
+        if not is_named or self._repository.is_opaque(entry.path):
+            return False
+        return not (self._source(entry.path).is_prose or self._is_defined(entry))
 
     def _is_defined(self, entry: BaselineEntry) -> bool:
         lines = self._source(entry.path).code_lines()
@@ -145,39 +171,58 @@ class Matcher:
     def _words(self, finding: Finding) -> int | None:
         if finding.rule not in _MEASURED_IN_LINES:
             return None
-        return words_in_definition(self._source(finding.path).unmasked_lines(finding.cell), finding)
+        source = self._source(finding.path)
+        is_python = source.suffix in (".py", ".ipynb")
+        return words_in_definition(source.unmasked_lines(finding.cell), finding, is_python)
 
 
 class _Pairing:
-    def __init__(self, findings: Sequence[Finding], known: Iterable[BaselineEntry]) -> None:
+    def __init__(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> None:
         self._waiting = {number: (f, BaselineEntry.of(f)) for number, f in enumerate(findings)}
-        self.unpaired = dict(enumerate(known))
+        self.unpaired = dict(enumerate(entries))
         self.pairs: dict[int, BaselineEntry] = {}
 
     def pair(
         self,
-        likenesses: Iterable[_Likeness],
+        keys: Iterable[_Key],
         allowed: Callable[[Finding, BaselineEntry], bool] = lambda _finding, _entry: True,
         today: Callable[[BaselineEntry], BaselineEntry] = lambda entry: entry,
     ) -> None:
-        """`today` guesses at a known finding's present file or rule."""
-        for likeness in likenesses if self._waiting else ():
-            offers: defaultdict[Hashable, dict[int, BaselineEntry]] = defaultdict(dict)
-            for place, entry in self.unpaired.items():
-                guessed = today(entry)
-                if (key := likeness(guessed)) is not None:
-                    offers[guessed.rule, key][place] = entry
+        """`today` guesses an entry's current file or rule."""
+        rules = {finding.rule for finding, _seen in self._waiting.values()}
+        guesses = ((place, today(entry)) for place, entry in self.unpaired.items() if rules)
+        candidates = [(place, guess) for place, guess in guesses if guess.rule in rules]
+        for key_of in keys:
+            offers: defaultdict[Hashable, list[int]] = defaultdict(list)
+            for place, guess in candidates if self._waiting else ():
+                if place in self.unpaired and (key := key_of(guess)) is not None:
+                    offers[guess.rule, key].append(place)
             for number, (finding, seen) in list(self._waiting.items()):
-                offered = offers[seen.rule, likeness(seen)]
-                taken = next((n for n, entry in offered.items() if allowed(finding, entry)), None)
+                offered = offers[seen.rule, key_of(seen)]
+                taken = next((n for n in offered if allowed(finding, self.unpaired[n])), None)
                 if taken is not None:
-                    self.pairs[number] = offered.pop(taken)
-                    del self._waiting[number], self.unpaired[taken]
+                    offered.remove(taken)
+                    self.pairs[number] = self.unpaired.pop(taken)
+                    del self._waiting[number]
+
+    def pair_remaining_copies(self) -> None:
+        """When one copy of a duplicate is removed, the others may share a longer run of code."""
+        waiting = {
+            n: Counter(seen.copies) for n, (_f, seen) in self._waiting.items() if seen.copies
+        }
+        for place, entry in list(self.unpaired.items()) if waiting else ():
+            recorded = Counter(entry.copies)
+            for number in [
+                n for n, copies in waiting.items() if entry.copies and copies < recorded
+            ]:
+                self.pairs[number] = entry
+                self.unpaired.pop(place, None)
+                del waiting[number], self._waiting[number]
 
 
 def _renamed(entry: BaselineEntry, names: Mapping[str, str]) -> BaselineEntry:
     return replace(entry, path=names[entry.path]) if entry.path in names else entry
 
 
-def _milder(entry: BaselineEntry) -> BaselineEntry:
+def _as_warning(entry: BaselineEntry) -> BaselineEntry:
     return replace(entry, rule=WARNING_ALIAS[entry.rule]) if entry.rule in WARNING_ALIAS else entry

@@ -19,6 +19,7 @@ class Request(Struct, frozen=True):
     paths: tuple[str, ...] = ()  # files and folders, relative to the root; none means all
     staged: bool = False
     diff: str | None = None
+    base: str | None = None  # like `diff`, but this exact commit and not its merge base
     hook: bool = False  # pre-commit named `paths`, and may have named none
     overlay: Mapping[str, str] = {}  # by path: text to check in place of the file's, or a new file
     # A commit or tree. Its baseline is used, and only the suppression comments that it already had.
@@ -27,6 +28,11 @@ class Request(Struct, frozen=True):
     baseline: Path | None = None  # instead of the configured one
     use_baseline: bool = True
     required_evidence: tuple[str, ...] = ()  # score settings from flags: their files must be read
+    # The flags that narrow the config's selection. They are already applied to the settings.
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    current_folder: str = ""  # where the command was run, relative to the root
+    list_suppressed: bool = False
     jobs: int | None = None
     cache: bool = True
     with_details: bool = False  # add rule pages, source lines and the trend to the report

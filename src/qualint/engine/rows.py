@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from qualint.engine.catalog import families
+from qualint.engine.catalog import ENGINE_RULES, families
 from qualint.engine.filtering import Filtered
 from qualint.engine.run import EngineRun
-from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.model import Crash, Finding, Outcome, Row, Severity, Skipped, is_under
 from qualint.rules.api import Examined, Family
 from qualint.wording import counted, listed
@@ -45,7 +44,7 @@ class Table:
             self._examined[examined.check].update(set(in_scope) - skipped)
 
     def files_examined(self, check: str) -> int:
-        return len(self._examined[check])
+        return len(self._examined[check]) if self._run.wants(check) else 0
 
     def rows(self) -> list[Row]:
         rows = []
@@ -53,10 +52,9 @@ class Table:
             selected = filter(self._run.wants, family.checks)
             of_family = [row for check in selected for row in self._rows_of(family, check)]
             rows += sorted(of_family, key=lambda row: row.scope)
-        if unused := self._findings[UNUSED_SUPPRESSION.check, "."]:
-            rows.append(
-                Row(UNUSED_SUPPRESSION.check, Outcome.PASS, tally(unused), title="Suppressions")
-            )
+        for rule, title in ENGINE_RULES:
+            if found := self._findings[rule.check, "."]:
+                rows.append(Row(rule.check, Outcome.PASS, tally(found), title=title))
         return [self._judged(row) for row in rows]
 
     def _rows_of(self, family: Family, check: str) -> Iterator[Row]:
@@ -75,8 +73,10 @@ class Table:
     def _evidence(self, check: str, findings: Sequence[Finding]) -> str:
         if not self._examined[check]:
             return f"{tally(findings)} caused by this change"
-        files = self._examined[check] | {finding.path for finding in findings}
-        return f"{tally(findings)} in {counted(len(files), 'file')}"
+        affected = {finding.path for finding in findings}
+        files = self._examined[check] | affected
+        share = f"{len(affected):,} of " if affected and affected != files else ""
+        return f"{tally(findings)} in {share}{counted(len(files), 'file')}"
 
     def _with_places(self, row: Row) -> Row:
         findings = self._findings[row.id, row.scope]

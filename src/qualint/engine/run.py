@@ -1,7 +1,10 @@
 """One pass of the families over a repository, with the per-file work cached and spread out."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from qualint.engine.analyzed import AnalyzedFiles
 from qualint.engine.catalog import families
@@ -11,7 +14,8 @@ from qualint.engine.selection import Selection
 from qualint.engine.suppressions import Suppression
 from qualint.engine.targets import Target
 from qualint.errors import QualintError, UnreadableFileError
-from qualint.model import Crash
+from qualint.model import Crash, Finding
+from qualint.parsing.secrets import redact
 from qualint.rules.api import Analyzer, Facts, FactsByPath, Options, Result, crash_from
 from qualint.workspace.cache import Cache
 
@@ -35,10 +39,28 @@ class EngineRun:
         self.recall = cache.recall
         self.results: list[Result] = []
         self.suppressions: dict[str, Sequence[Suppression]] = {}  # of the analyzed files in scope
-        self._request, self._cache, self._is_base = request, cache, target.is_base
+        self._request, self._cache, self._is_auxiliary = request, cache, target.is_auxiliary
+        self._analyzed: list[AnalyzedFiles[Any]] = []
 
     def results_of(self, kind: type[Kind]) -> list[Kind]:
         return [result for result in self.results if isinstance(result, kind)]
+
+    def crashes(self) -> list[Crash]:
+        """Those that affect the selected checks on the files in scope."""
+        relevant = (c for c in self.results_of(Crash) if not c.path or self.scope.touches(c.path))
+        return sorted(
+            {replace(c, message=redact(c.message)) for c in relevant if self.wants(c.check)}
+        )
+
+    def analyzed_paths(self) -> set[str]:
+        return {path for files in self._analyzed for path in files.paths}
+
+    def per_file_findings(self) -> Iterator[Finding]:
+        """The findings in scope, and the cached ones of all other files. It is slow."""
+        yield from self.results_of(Finding)
+        for files in self._analyzed:
+            for path in filterfalse(self.scope.__contains__, files.paths):
+                yield from files.results(path).findings
 
     def run_families(self) -> None:
         for family in families():
@@ -59,6 +81,7 @@ class EngineRun:
     ) -> FactsByPath[Facts]:
         files = AnalyzedFiles(analyzer, options, self.repository, self._cache)
         files.load(paths, self._request)
+        self._analyzed.append(files)
         self.results += files.failures
         for path in filter(self.scope.__contains__, files.paths):
             found = files.results(path)
@@ -67,5 +90,5 @@ class EngineRun:
         return files
 
     def remember(self, name: str, data: bytes) -> None:
-        if not self._is_base:
+        if not self._is_auxiliary:
             self._cache.remember(name, data)

@@ -7,12 +7,11 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qualint.engine.catalog import check_ids
-from qualint.engine.check import check, scan_security
+from qualint.engine.check import check, new_security_errors, scan_security
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.errors import QualintError
-from qualint.model import SECURITY_CHECKS, Crash, Outcome, Report, Score, Severity
+from qualint.model import Crash, Outcome, Report, Score
 from qualint.score import formula
 from qualint.score.evidence import Evidence
 from qualint.score.history import record_score
@@ -38,16 +37,6 @@ def score_project(
     if record:
         notes.append(_record(project, score, report))
     return ScoreResult(score, formula.r_factor(readings), report, notes)
-
-
-def new_security_errors(project: Project, base: str) -> int:
-    """The errors that `check --diff BASE --no-baseline` reports for the security checks."""
-    checks = tuple(filter(check_ids().__contains__, SECURITY_CHECKS))
-    settings = replace(project.settings, select=checks, score=ScoreSettings())
-    report = check(replace(project, settings=settings), Request(diff=base, use_baseline=False))
-    if crashes := report.crashes:
-        raise QualintError(f"The security scan failed on {crashes[0].path}: {crashes[0].message}")
-    return sum(f.severity is Severity.ERROR and f.check in SECURITY_CHECKS for f in report.findings)
 
 
 def _whole_check(project: Project) -> Report:

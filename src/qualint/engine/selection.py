@@ -1,6 +1,6 @@
 """Which findings count, and how much: select, ignore, per-path ignores and severities."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from msgspec.structs import replace
@@ -33,21 +33,33 @@ class Selection:
         self.settings_for = PathSettings(settings)
         self._rule_sets = {id(variant): _RuleSet(variant) for variant in self.settings_for.variants}
         self._variants = list(self._rule_sets.values())
+        self._only: Collection[str] | None = None
         self.wants = cache(self._wants)
+
+    def only(self, checks: Collection[str]) -> "Selection":
+        """The same selection within these checks. Unused suppressions depend on all checks."""
+        narrowed = Selection(self.settings_for.variants[0])
+        narrowed._only = None if UNUSED_SUPPRESSION.check in checks else checks
+        return narrowed
 
     def includes(self, rule: str, check: str) -> bool:
         """Whether the rule is selected for any path."""
-        return any(rules.includes(rule, check) for rules in self._variants)
+        return self._allows(check) and any(rules.includes(rule, check) for rules in self._variants)
 
     def applies(self, rule: str, check: str, path: str) -> bool:
-        return self._rules_for(path).applies(rule, check, path)
+        return self._allows(check) and self._rules_for(path).applies(rule, check, path)
 
     def graded(self, finding: Finding) -> Finding:
         """The finding with its configured severity."""
         return self._rules_for(finding.path).graded(finding)
 
     def _wants(self, prefix: str) -> bool:
-        return any(rules.wants(prefix) for rules in self._variants)
+        return self._allows(prefix) and any(rules.wants(prefix) for rules in self._variants)
+
+    def _allows(self, prefix: str) -> bool:
+        if self._only is None or prefix == UNUSED_SUPPRESSION.check:
+            return True
+        return any(is_under(check, prefix) for check in self._only)
 
     def _rules_for(self, path: str) -> "_RuleSet":
         settings = self.settings_for(path)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from qualint.engine.fingerprints import anchor_at
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding
+from qualint.parsing.secrets import redact
 from qualint.workspace.repository import Repository
 from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.text import Decoded, decode, split_lines
@@ -55,8 +56,6 @@ class SourceText:
 
     def lines(self, cell: int | None = None) -> Sequence[str]:
         """For display and storage: secrets are masked."""
-        from qualint.parsing.secrets import redact
-
         if cell not in self._lines:
             self._lines[cell] = split_lines(redact(self._text_of(cell)))
         return self._lines[cell]
@@ -78,7 +77,12 @@ class SourceText:
         lines = self.lines(finding.cell)
         line = lines[finding.line - 1] if 0 < finding.line <= len(lines) else ""
         anchor = anchor_at(lines, finding, self.is_prose)
-        return replace(finding, excerpt=line[:_MAX_EXCERPT].rstrip(), anchor=anchor)
+        return replace(
+            finding,
+            message=redact(finding.message),
+            excerpt=line[:_MAX_EXCERPT].rstrip(),
+            anchor=anchor,
+        )
 
 
 def source_of(repository: Repository, path: str) -> SourceText:

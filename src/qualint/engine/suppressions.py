@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from qualint.engine.source_text import SourceText
 from qualint.model import Anchor, Example, Finding, Location, Rule, Severity, is_under
+from qualint.parsing.secrets import redact
 from qualint.rules.aliases import WARNING_ALIAS
+from qualint.wording import squeezed
 from qualint.workspace.text import indent_of
 
 UNUSED_SUPPRESSION = Rule(
@@ -43,6 +45,7 @@ class Suppression(Struct, frozen=True):
     column: int
     cell: int | None
     span: tuple[int, int] | None  # the first and last line that it covers; None for the whole file
+    reason: str = ""
 
     def covers(self, finding: Finding, place: Location) -> bool:
         is_named = finding.rule in (self.name, WARNING_ALIAS.get(self.name))
@@ -62,8 +65,14 @@ def find_suppressions(source: SourceText) -> Iterator[Suppression]:
         if marker := _MARKER.search(comment.text):
             line, column, _text, cell = comment
             span = None if marker["file"] else _span(source.lines(cell), line, column)
+            reason = _reason(comment.text[marker.end() :])
             for name in (marker["names"] or "").split(","):
-                yield Suppression(name.strip(), line, column, cell, span)
+                yield Suppression(name.strip(), line, column, cell, span, reason)
+
+
+def _reason(rest: str) -> str:
+    text = squeezed(rest).removesuffix("-->").removesuffix("*/")
+    return redact(text.strip(" :-"))
 
 
 def added_suppressions(old: SourceText, new: SourceText) -> list[Suppression]:
@@ -122,16 +131,16 @@ class Suppressions:
         self._by_path = by_path
         self._used: set[tuple[str, Suppression]] = set()
 
-    def hides(self, finding: Finding) -> bool:
+    def covering(self, finding: Finding) -> Suppression | None:
         """A comment at any copy of a duplicate counts, since any copy may be the one reported."""
-        used = {
+        used = [
             (place.path, suppression)
             for place in finding.places
             for suppression in self._by_path.get(place.path, ())
             if suppression.covers(finding, place)
-        }
-        self._used |= used
-        return bool(used)
+        ]
+        self._used.update(used)
+        return used[0][1] if used else None
 
     def unused(self) -> Iterator[tuple[str, Suppression]]:
         for path, suppressions in self._by_path.items():

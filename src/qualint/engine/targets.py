@@ -1,4 +1,4 @@
-"""From a request to the files that are seen, and the part of them that the run answers for."""
+"""Turns a request into the files to read, and the part of them to report on."""
 
 import os
 from collections.abc import Iterable
@@ -15,11 +15,20 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
 
+class Changeset(Struct, frozen=True):
+    """The change that a hook, `--staged` or `--diff` checks."""
+
+    files: Scope  # everything that it touches. `files.base` is the commit before it.
+    sides: tuple[str, ...]  # the arguments that make `git diff` show it
+    # Commits whose findings are never the change's own, each with its name for the report.
+    inherited_from: tuple[tuple[str, str], ...] = ()
+
+
 class Target(Struct, frozen=True):
     repository: Repository
     scope: Scope
-    base: str | None = None  # the commit whose findings are not the branch's own
-    is_base: bool = False  # whether the repository is that commit, read for comparison
+    change: Changeset | None = None
+    is_auxiliary: bool = False  # a run that is only for comparison, such as on a base commit
 
 
 def target_of(project: Project, request: Request) -> Target:
@@ -34,27 +43,41 @@ def target_of(project: Project, request: Request) -> Target:
     return replace(target, repository=repository, scope=scope)
 
 
-def _saved_target(project: Project, request: Request) -> Target:
+def changeset_of(project: Project, request: Request) -> Changeset | None:
     if request.staged and request.diff:
-        raise QualintError("--staged and --diff exclude each other.")
-    if not (request.staged or request.diff or request.hook):
-        return _named(project, request.paths)
+        raise QualintError("--staged and --diff cannot be used together.")
+    if not (request.staged or request.diff or request.base or request.hook):
+        return None
     if not project.in_git:
-        raise QualintError(f"{project.root} is not in a git repository, so nothing has changed.")
+        raise QualintError(f"Cannot find changes: {project.root} is not in a git repository.")
     if request.hook:
-        return _hook(project, request.paths)
-    if request.diff:
-        base = merge_base(project.root, request.diff)
-        scope = replace(changes.changes_since(project.root, base), base=base)
-        return Target(project.repository(), _within(scope, request.paths), base)
-    scope = _within(changes.staged_changes(project.root), request.paths)
-    return Target(project.view(snapshots.index(project.root)), scope)
+        return _hook_change(project)
+    return _staged_change(project) if request.staged else _change_since(project, request)
 
 
-def earlier_target(project: Project, target: Target, base: str) -> Target:
-    """The same files, as they were at that commit."""
-    repository = project.view(snapshots.commit(project.root, base))
-    return Target(repository, Scope(target.scope.changed), is_base=True)
+def _saved_target(project: Project, request: Request) -> Target:
+    change = changeset_of(project, request)
+    if change is None:
+        return _named(project, request.paths)
+    if request.hook:
+        return _hook(project, request.paths, change)
+    if request.staged:
+        repository = project.view(snapshots.index(project.root, change.files.changed))
+    else:
+        repository = project.repository()
+    return Target(repository, _within(change.files, request.paths), change)
+
+
+def _staged_change(project: Project) -> Changeset:
+    heads = changes.merge_heads(project.root)
+    parents_of_merge = tuple((head, "a merged branch") for head in ["HEAD", *heads] if heads)
+    return Changeset(changes.staged_changes(project.root), ("--cached",), parents_of_merge)
+
+
+def _change_since(project: Project, request: Request) -> Changeset:
+    base = request.base or merge_base(project.root, request.diff or "HEAD")
+    files = replace(changes.changes_since(project.root, base), base=base)
+    return Changeset(files, (base,), ((base, request.diff or "the base commit"),))
 
 
 def _named(project: Project, paths: tuple[str, ...]) -> Target:
@@ -63,7 +86,7 @@ def _named(project: Project, paths: tuple[str, ...]) -> Target:
     repository = project.repository_with(files, folders)
     if not paths or "." in paths:
         return Target(repository, Scope())
-    named = _at_or_below(paths, repository.paths)
+    named = at_or_below(paths, repository.paths)
     named.update(filter(None, map(repository.resolve, files)))
     return Target(repository, Scope(frozenset(named), folders=folders or (".",)))
 
@@ -71,26 +94,29 @@ def _named(project: Project, paths: tuple[str, ...]) -> Target:
 def _within(scope: Scope, paths: tuple[str, ...]) -> Scope:
     if not paths or "." in paths:
         return scope
-    kept = _at_or_below(paths, scope.changed)
+    kept = at_or_below(paths, scope.changed)
     return replace(scope, named=frozenset(kept - scope.deleted), deleted=scope.deleted & kept)
 
 
-def _at_or_below(places: Iterable[str], paths: Iterable[str]) -> set[str]:
+def at_or_below(places: Iterable[str], paths: Iterable[str]) -> set[str]:
     wanted = set(places)
     return {path for path in paths if path in wanted or not wanted.isdisjoint(parents(path))}
 
 
-def _hook(project: Project, paths: tuple[str, ...]) -> Target:
-    """pre-commit has put unstaged edits aside, but it names no deleted file and no symlink."""
+def _hook(project: Project, paths: tuple[str, ...], change: Changeset) -> Target:
+    """pre-commit has stashed unstaged edits. It passes no deleted file and no symlink."""
     repository = project.repository(paths, untracked=False)
     if paths and set(paths).issuperset(repository.files):
-        return Target(repository, Scope())
+        return Target(repository, Scope(base=change.files.base), change)
+    links = filter(repository.is_symlink, change.files.changed)
+    return Target(repository, replace(change.files, named=frozenset((*paths, *links))), change)
+
+
+def _hook_change(project: Project) -> Changeset:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    if start and end:
-        # With no merge base, as in a shallow clone, pre-commit compares the two ends too.
-        base = git_line(project.root, "merge-base", "--end-of-options", start, end) or start
-        changed = replace(changes.changes_between(project.root, base, end), base=base)
-    else:
-        changed = changes.staged_changes(project.root)
-    links = filter(repository.is_symlink, changed.changed)
-    return Target(repository, replace(changed, named=frozenset((*paths, *links))))
+    if not (start and end):
+        return _staged_change(project)
+    # With no merge base, as in a shallow clone, pre-commit also compares the two ends.
+    base = git_line(project.root, "merge-base", "--end-of-options", start, end) or start
+    files = replace(changes.changes_between(project.root, base, end), base=base)
+    return Changeset(files, (base, end))

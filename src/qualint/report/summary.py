@@ -6,6 +6,21 @@ from collections.abc import Iterable, Sequence
 from qualint.model import Finding, Location, Outcome, Report, Row, Severity, is_under
 from qualint.wording import counted
 
+_BY_HARM = (
+    "code.input-validation",
+    "code.secrets",
+    "code.syntax",
+    "code.imports",
+    "code.edge-cases",
+    "gate",
+    "code.unfinished",
+    "code.error-handling",
+    "others",
+    "suppressions",
+    "code.duplication",
+    "code.complexity",
+)
+
 
 def place_of(place: Finding | Location) -> str:
     """`path:line`, or `path:cell 3:line` in a notebook."""
@@ -28,7 +43,13 @@ def by_team(rows: Iterable[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
+    """Errors before warnings, and each by the harm that its check finds."""
+    return sorted(findings, key=harm_rank)
+
+
+def harm_rank(finding: Finding) -> tuple[bool, int]:
+    check = finding.check if finding.check in _BY_HARM else "others"
+    return finding.severity is not Severity.ERROR, _BY_HARM.index(check)
 
 
 def skipped_line(report: Report) -> str:
@@ -48,11 +69,11 @@ def verdict_line(report: Report) -> str:
     manual = sum(row.outcome is Outcome.MANUAL for row in report.rows)
     failed = sum(row.outcome is Outcome.FAIL for row in report.rows)
     counts = (
-        (len(report.crashes), "failure of qualint itself", "failures of qualint itself"),
+        (len(report.crashes), "failure to check", "failures to check"),
         (errors, "error", ""),
         (len(report.findings) - errors, "warning", ""),
         (0 if errors else failed, "check fails under --strict", "checks fail under --strict"),
-        (manual, "MANUAL row for a person to judge", "MANUAL rows for a person to judge"),
+        (manual, "MANUAL row to review", "MANUAL rows to review"),
         *((number, cause, cause) for cause, number in report.hidden.items()),
     )
     details = ", ".join(counted(*count) for count in counts if count[0])

@@ -9,13 +9,22 @@ from itertools import groupby
 import click
 from msgspec import Struct
 
-from qualint.model import Finding, Outcome, Report, Row, Severity
+from qualint.model import Finding, Location, Outcome, Report, Row, Severity
+from qualint.report.coverage import describe
 from qualint.report.score import score_summary
-from qualint.report.summary import other_places, place_of, skipped_line, verdict_line, worst_first
+from qualint.report.summary import (
+    harm_rank,
+    other_places,
+    place_of,
+    skipped_line,
+    verdict_line,
+    worst_first,
+)
 from qualint.report.terminal import plain
 from qualint.wording import counted, listed
 
 MOST_FINDINGS_LISTED = 50
+_MOST_FINDINGS_WITHOUT_COUNTS = 10
 _MOST_SKIPPED_NAMED = 5
 _NARROWEST_EVIDENCE = 24
 _COLOURS: dict[str, str] = {
@@ -32,10 +41,20 @@ class Layout(Struct, frozen=True):
     width: int = 200
     colour: bool = False
     list_all: bool = True
+    is_commit: bool = False  # the report is for someone whose commit it may block
 
     def paint(self, text: str, meaning: str = "", bold: bool = False) -> str:
         wanted = self.colour and (bold or meaning in _COLOURS)
         return click.style(text, fg=_COLOURS.get(meaning), bold=bold or None) if wanted else text
+
+    def paragraphs(self, text: str, indent: int) -> list[str]:
+        """Keeps the text's own line breaks and indentation, as for advice with a code sample."""
+        lines = text.split("\n")
+        return [
+            part
+            for line in lines
+            for part in self.wrap(line.lstrip(), indent + len(line) - len(line.lstrip()))
+        ]
 
     def wrap(self, text: str, indent: int = 0) -> list[str]:
         room = max(self.width - indent, _NARROWEST_EVIDENCE)
@@ -51,21 +70,28 @@ class Layout(Struct, frozen=True):
 
 def render(report: Report, layout: Layout | None = None) -> str:
     layout = layout or Layout()
-    parts = [
+    return _joined(
         *_finding_blocks(report, layout),
+        list(_suppressed(report, layout)),
         list(_tables(report.rows, layout)),
+        list(_counts(report.findings, layout)),
+        list(_ways_to_pass(report, layout)),
         _closing(report, layout),
-    ]
-    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+    )
+
+
+def render_brief(report: Report, layout: Layout) -> str:
+    """Only the findings and the files that were not read. Empty if there are none."""
+    skipped = [line for sentence in _skipped(report, layout) for line in layout.wrap(sentence)]
+    return _joined(*_finding_blocks(report, layout), skipped)
+
+
+def _joined(*blocks: list[str]) -> str:
+    return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
 
 def _finding_blocks(report: Report, layout: Layout) -> Iterator[list[str]]:
-    shown: Sequence[Finding] = report.findings
-    if len(shown) > MOST_FINDINGS_LISTED:
-        yield list(_counts(shown, layout))
-        yield [line for note in report.notes for line in layout.wrap(note)]
-        if not layout.list_all:
-            shown = worst_first(shown)[:MOST_FINDINGS_LISTED]
+    shown = worst_first(report.findings)[: None if layout.list_all else MOST_FINDINGS_LISTED]
     for finding in shown:
         yield list(_finding(finding, layout))
     if left_out := len(report.findings) - len(shown):
@@ -73,15 +99,40 @@ def _finding_blocks(report: Report, layout: Layout) -> Iterator[list[str]]:
             f"... and {left_out:,} more. `--all` lists them, and `--select RULE` narrows them."
         )
     for crash in report.crashes:
-        yield layout.wrap(f"{crash.path or '.'}: qualint failed in {crash.check}: {crash.message}")
+        yield layout.wrap(f"{crash.path or '.'}: not checked ({crash.check}): {crash.message}")
+
+
+def _suppressed(report: Report, layout: Layout) -> Iterator[str]:
+    for hidden in report.suppressed:
+        finding, reason = hidden.finding, hidden.reason or "no reason given"
+        yield from layout.wrap(f"{place_of(finding)}: suppressed[{finding.rule}] {reason}")
 
 
 def _counts(findings: Sequence[Finding], layout: Layout) -> Iterator[str]:
+    """The counts by rule, when the findings no longer fit on a screen."""
+    if len(findings) <= _MOST_FINDINGS_WITHOUT_COUNTS:
+        return
     files = counted(len({finding.path for finding in findings}), "file")
     yield layout.paint(f"{counted(len(findings), 'finding')} in {files}", bold=True)
-    counts = Counter((finding.severity, finding.rule) for finding in findings)
-    for (severity, rule), number in sorted(counts.items(), key=lambda c: (c[0][0], -c[1], c[0][1])):
-        yield f"{number:>8,}  {layout.paint(severity.ljust(7), severity)}  {plain(rule)}"
+    counts = Counter((harm_rank(finding), finding.severity, finding.rule) for finding in findings)
+    ordered = sorted(counts, key=lambda key: (key[0], -counts[key], key[2]))
+    for key in ordered:
+        _rank, severity, rule = key
+        yield f"{counts[key]:>8,}  {layout.paint(severity.ljust(7), severity)}  {plain(rule)}"
+    first = ordered[0][2]
+    yield from layout.wrap(f"Start with the most harmful: `qualint check --select {first}`.")
+
+
+def _ways_to_pass(report: Report, layout: Layout) -> Iterator[str]:
+    if not (layout.is_commit and report.verdict is Outcome.FAIL and report.findings):
+        return
+    first = worst_first(report.findings)[0]
+    yield layout.paint("To go on, do one of these:", bold=True)
+    yield from layout.wrap(f"Fix it: see `help` above, or `qualint explain {first.rule}`.", 2)
+    if first.check != "gate":
+        comment = f"qualint: ignore[{first.rule}] REASON"
+        yield from layout.wrap(f"Suppress it: add the comment `{comment}` on its line.", 2)
+        yield from layout.wrap("Accept it: run `qualint baseline`, and stage the baseline file.", 2)
 
 
 def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
@@ -98,7 +149,17 @@ def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
     unnamed = other_places(finding)
     if unnamed:
         yield from layout.wrap(f"also: {listed(unnamed, 5)}", 2)
-    yield from layout.wrap(f"help: {finding.help}", 2)
+    yield from _flow(finding.flow, layout)
+    first, _, rest = finding.help.partition("\n")
+    yield from layout.wrap(f"help: {first}", 2)
+    yield from layout.paragraphs(rest, 4) if rest else ()
+
+
+def _flow(steps: Sequence[Location], layout: Layout) -> Iterator[str]:
+    if steps:
+        yield "  flow:"
+    for number, step in enumerate(steps, 1):
+        yield from layout.wrap(f"{number}. {place_of(step)}: {step.note}".removesuffix(": "), 4)
 
 
 def _excerpt(finding: Finding, layout: Layout) -> Iterator[str]:
@@ -156,9 +217,12 @@ def _without_idle_families(rows: Sequence[Row]) -> Iterator[Row]:
 
 
 def _closing(report: Report, layout: Layout) -> list[str]:
+    score = report.score
+    is_score_shown = score and (score.band or not layout.is_commit)
     sentences = [
         *_skipped(report, layout),
-        *(score_summary(report.score) if report.score else ()),
+        *(score_summary(score) if score and is_score_shown else ()),
+        describe(report.coverage),
         *report.notes,
     ]
     lines = [line for sentence in sentences for line in layout.wrap(sentence)]
@@ -168,6 +232,8 @@ def _closing(report: Report, layout: Layout) -> list[str]:
 
 
 def _skipped(report: Report, layout: Layout) -> list[str]:
-    if len(report.skipped) > _MOST_SKIPPED_NAMED and not layout.list_all:
-        return [f"{skipped_line(report)} `--all` names them."]
-    return [f"Skipped {skipped.path}: {skipped.reason}." for skipped in report.skipped]
+    if len(report.skipped) <= _MOST_SKIPPED_NAMED or layout.list_all:
+        return [f"Skipped {file.path}: {file.reason}." for file in report.skipped]
+    named = (file for file in report.skipped if file.path in report.coverage.paths)
+    lines = [f"Skipped {file.path}: {file.reason}." for file in named]
+    return [*lines, f"{skipped_line(report)} `--all` names them."]

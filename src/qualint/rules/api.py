@@ -146,4 +146,6 @@ def guarded(check: str, path: str, work: Callable[[], Iterable[Item]]) -> Iterat
 
 def crash_from(error: BaseException, check: str, path: str) -> Crash:
     logs.traceback(f"{check} failed on {path}", error)
+    if isinstance(error, MemoryError):
+        return Crash(check, path, "out of memory")
     return Crash(check, path, f"{type(error).__name__}: {error}")

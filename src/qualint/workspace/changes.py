@@ -1,11 +1,15 @@
-"""Scopes made from what git says has changed."""
+"""What git says has changed."""
 
+import os
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from qualint.workspace.git import git_fields, untracked_files
+from qualint.workspace.git import git_fields, git_line, run_git, untracked_files
 from qualint.workspace.scope import Scope
+
+_DIFF = ("diff", "--find-renames", "--no-ext-diff", "--no-relative")
 
 
 def staged_changes(root: Path) -> Scope:
@@ -18,13 +22,40 @@ def changes_between(root: Path, base: str, head: str) -> Scope:
 
 def changes_since(root: Path, base: str) -> Scope:
     """From a commit to the files on disk, untracked ones included."""
-    tracked = _changes(root, base)
-    return replace(tracked, named=frozenset((*untracked_files(root), *(tracked.named or ()))))
+    tracked, untracked = _changes(root, base), frozenset(untracked_files(root))
+    named = untracked | (tracked.named or frozenset())
+    renamed = {new: old for new, old in tracked.renamed.items() if old not in untracked}
+    return replace(tracked, named=named, deleted=tracked.deleted - untracked, renamed=renamed)
+
+
+def merge_heads(root: Path) -> list[str]:
+    """The commits that are being merged into HEAD. Empty if no merge is in progress."""
+    # git runs the pre-merge-commit hook before it writes MERGE_HEAD, and sets these instead.
+    heads = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+    file = root / (git_line(root, "rev-parse", "--git-path", "MERGE_HEAD") or "")
+    return heads or (file.read_text(encoding="ascii").split() if file.is_file() else [])
+
+
+def changed_lines(root: Path, sides: tuple[str, ...], *names: str) -> list[range]:
+    """The lines that were added, or that border a removal. Give both names of a renamed file.
+
+    `sides` are the arguments that tell `git diff` what to compare.
+    """
+    paths = (f":(literal){name}" for name in names)
+    diff = run_git(
+        root, *_DIFF, "-U0", "--inter-hunk-context=0", "--no-color", *sides, "--", *paths
+    )
+    hunks = re.findall(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", diff, re.M)
+    return [range(int(start), int(start) + (int(count or 1) or 2)) for start, count in hunks]
+
+
+def files_where_count_changed(root: Path, sides: tuple[str, ...], text: str) -> list[str]:
+    """The files in which the text occurs more or less often than before."""
+    return git_fields(root, *_DIFF, "--name-only", "-z", f"-S{text}", *sides, "--")
 
 
 def _changes(root: Path, *sides: str) -> Scope:
-    options = ("--name-status", "-z", "--find-renames", "--no-ext-diff", "--no-relative")
-    fields = iter(git_fields(root, "diff", *options, *sides, "--"))
+    fields = iter(git_fields(root, *_DIFF, "--name-status", "-z", *sides, "--"))
     named, deleted, renamed = set(), set(), {}
     for status in fields:
         path = next(fields)

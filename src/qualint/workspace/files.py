@@ -2,6 +2,8 @@
 
 import os
 import stat
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from qualint.errors import UnreadableFileError, UnwritableFileError
@@ -36,7 +38,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES, shown_as: str = "") -> st
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace a file whole or not at all. Its mode is kept, and a symlink is written through."""
+    """Replace a file whole or not at all. It keeps its owner and mode; a symlink is followed."""
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
@@ -55,17 +57,45 @@ def hide_from_git(folder: Path) -> None:
 
 def _replace(target: Path, data: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".qualint-{os.urandom(6).hex()}.tmp")
+    _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(f".qualint-{os.getpid()}-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as stream:
             if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                _copy_owner_and_mode(target, draft)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_owner_and_mode(source: Path, target: Path) -> None:
+    status = source.stat()
+    if sys.platform != "win32":
+        with suppress(OSError):  # only root may give a file away
+            os.chown(target, status.st_uid, status.st_gid)
+    target.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A process that is killed while it writes leaves its temporary file behind."""
+    for draft in folder.glob(".qualint-*-*.tmp"):
+        writer = draft.name.split("-")[1]
+        if writer.isdecimal() and not _may_be_writing(int(writer)):
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _may_be_writing(process_id: int) -> bool:
+    if sys.platform == "win32":
+        return False  # there, a file that is still open cannot be removed
+    try:
+        os.kill(process_id, 0)
+    except (OSError, OverflowError) as error:
+        return isinstance(error, PermissionError)
+    return True
 
 
 def name_in(root: Path, path: Path) -> str:

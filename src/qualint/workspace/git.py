@@ -8,8 +8,7 @@ from subprocess import PIPE
 from typing import Self
 
 from qualint import logs
-from qualint.errors import QualintError, UnreadableFileError
-from qualint.workspace.files import MEBIBYTE, FileTooLargeError
+from qualint.errors import QualintError
 
 
 class GitError(QualintError):
@@ -28,6 +27,7 @@ class GitCall:
         command = ["git", "-c", "core.fsmonitor=false", *arguments]
         environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", **(env or {})}
         self._arguments = arguments
+        self.stderr = ""
         try:
             self._process = subprocess.Popen(
                 command, cwd=root, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
@@ -45,7 +45,7 @@ class GitCall:
     def output(self, stdin: bytes = b"") -> bytes:
         """Waits for git's standard output."""
         output, complaints = self._process.communicate(stdin)
-        cause = complaints.decode("utf-8", "replace").strip()
+        self.stderr = cause = complaints.decode("utf-8", "replace").strip()
         if self._process.returncode != 0:
             raise GitError(f"git {self._arguments[0]}: {cause}", self._process.returncode)
         if "--others" in self._arguments:  # it names the folders that it could not open
@@ -128,35 +128,3 @@ def stored_file(root: Path, revision: str, path: str) -> bytes:
         return run_git(root, "cat-file", "blob", f"{revision}:./{path}")
     except GitError:
         return b""
-
-
-class BlobReader:
-    """Reads stored files through one long-lived `git cat-file`."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def read(self, blob: str, path: str, limit: int) -> bytes:
-        if self._process is None:
-            command = ["git", "cat-file", "--batch"]
-            self._process = subprocess.Popen(command, cwd=self._root, stdin=PIPE, stdout=PIPE)
-        requests, replies = self._process.stdin, self._process.stdout
-        assert requests and replies
-        requests.write(f"{blob}\n".encode())
-        requests.flush()
-        header = replies.readline().split()
-        if len(header) != 3:
-            raise UnreadableFileError(path, "its content is missing from git's store")
-        size = int(header[2])
-        if size <= limit:
-            return replies.read(size + 1)[:-1]
-        for start in range(0, size + 1, MEBIBYTE):
-            replies.read(min(MEBIBYTE, size + 1 - start))
-        raise FileTooLargeError(path, limit)
-
-    def close(self) -> None:
-        if self._process is not None:
-            self._process.kill()
-            self._process.communicate()
-            self._process = None

@@ -1,7 +1,7 @@
 """The read-only view of a repository that rules get."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,11 @@ from qualint.workspace.text import decode
 
 MAX_TEXT_BYTES = 32 * MEBIBYTE
 _MAX_LINK_HOPS = 40
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    nearest = {path.rpartition("/")[0] for path in paths}
+    return nearest.union(*map(parents, nearest))
 
 
 class Repository:
@@ -53,6 +58,19 @@ class Repository:
         suffixes = ((path, shebang_suffix(self.snapshot.first_bytes(path))) for path in bare)
         return {path: suffix for path, suffix in suffixes if suffix}
 
+    @cached_property
+    def sparse_folders(self) -> set[str]:
+        """The folders that lie wholly outside the sparse checkout."""
+        if not (sparse := self.snapshot.sparse):
+            return set()
+        return _folders_of(sparse) - _folders_of(self._entries.keys() - sparse) - {""}
+
+    def only(self, paths: Collection[str]) -> "Repository":
+        """A view in which all other files are excluded."""
+        view = Repository(self.snapshot)
+        view.is_excluded = lambda path: path not in paths
+        return view
+
     def resolve(self, path: str) -> str | None:
         """The path with `..` and symlinks worked out. None if it leaves the root, or loops."""
         pending, done, hops = path.split("/")[::-1], "", 0
@@ -88,9 +106,13 @@ class Repository:
         return real is not None and self.is_file(real) and self.snapshot.is_executable(real)
 
     def is_opaque(self, path: str) -> bool:
-        """Whether the path is out of sight: outside the root, or inside a submodule."""
+        """Whether the path is outside the root or the sparse checkout, or inside a submodule."""
         real = self.resolve(path)
-        return real is None or any(self._kind(up) is Kind.OPAQUE for up in parents(real))
+        if real is None or real in self.snapshot.sparse or real in self.sparse_folders:
+            return True
+        return any(
+            self._kind(up) is Kind.OPAQUE or up in self.sparse_folders for up in parents(real)
+        )
 
     def list_dir(self, folder: str) -> list[str]:
         """The names in a folder, sorted. Empty if it is none."""

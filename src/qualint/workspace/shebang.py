@@ -4,7 +4,7 @@ import re
 
 # The interpreter may follow `env` and its options, or a launcher such as `uv run` or `npx`.
 _INTERPRETER = re.compile(
-    rb"(?:\xef\xbb\xbf)?#!(?:[^\n]*?[/\s])??"
+    rb"(?:\xef\xbb\xbf)?#!(?:[^\n]*?[/ \t])??"
     rb"(?:(?P<py>(?:python|pypy)[\d.]*t?|uv +run|pipx +run)|(?P<ts>tsx|ts-node|deno|bun)"
     rb"|(?P<js>node|nodejs|zx))(?!\S)"
 )

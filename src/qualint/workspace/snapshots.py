@@ -2,13 +2,15 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 
 from qualint.errors import UnreadableFileError
+from qualint.workspace.blobs import BlobReader, require_real_content
 from qualint.workspace.files import MEBIBYTE, FileTooLargeError, read_file
-from qualint.workspace.git import BlobReader, GitCall, GitError, git_fields, untracked_files
+from qualint.workspace.git import GitCall, GitError, git_fields, git_line, untracked_files
 from qualint.workspace.walk import IgnoreFiles, walk
 
 
@@ -18,12 +20,11 @@ class Kind(Enum):
     FILE = "100644"
     EXECUTABLE = "100755"
     SYMLINK = "120000"
-    OPAQUE = "160000"  # a submodule, or a path outside the sparse checkout
+    OPAQUE = "160000"  # a submodule, a nested repository, or a file outside the sparse checkout
 
 
 # With git's id of the content, where that is known without reading the file.
 Entry = tuple[Kind, str | None]
-_Change = tuple[str, str, str]  # the mode on disk, the status letter and the path
 
 _KINDS = {kind.value: kind for kind in Kind}
 _MAX_LINK_BYTES = 4096
@@ -37,22 +38,31 @@ class Snapshot:
     def __init__(self, root: Path, entries: dict[str, Entry]) -> None:
         self.root = root
         self.entries = entries
+        self.sparse: set[str] = set()  # tracked files outside the sparse checkout
+        self.unstaged: set[str] = set()  # tracked files that differ between disk and index
+        self._git = BlobReader(root)
 
     def read(self, path: str, limit: int) -> bytes:
         file = self.root / path
         if path not in self.entries and not Path(os.path.realpath(file)).is_relative_to(self.root):
             raise UnreadableFileError(path, "a symlink that leaves the repository")
-        return read_file(file, limit, shown_as=path)
+        return require_real_content(path, read_file(file, limit, shown_as=path))
 
     def first_bytes(self, path: str) -> bytes:
-        """Enough of a file for its shebang. Empty if it cannot be read."""
+        """Enough of a regular file for its shebang. Empty if it cannot be read."""
         try:
+            if self._is_on_disk(path):
+                return _first_bytes_on_disk(f"{self.root}/{path}")
             return self.read(path, _MAX_SCRIPT_BYTES)[:_SHEBANG_BYTES]
-        except UnreadableFileError:
+        except (OSError, UnreadableFileError):
             return b""
 
+    def has_filter(self, path: str) -> bool:
+        """Whether the file has a git filter, so that git's id does not identify its content."""
+        return self._has_attributes and self._git.has_filter(path)
+
     def link_target(self, path: str) -> str | None:
-        """Where a symlink leads, relative to its folder. None if that cannot be told."""
+        """Where a symlink leads, relative to its folder. None if that is unknown."""
         try:
             target = self._link_text(path)
             if Path(target).anchor:
@@ -73,7 +83,7 @@ class Snapshot:
         try:
             found = git_fields(self.root, "check-ignore", "-z", "--stdin", stdin=stdin)
         except GitError as error:
-            # Status 1 means that none is ignored. Otherwise git refused one path, and so all.
+            # Status 1 means that none is ignored. Otherwise git rejected one path, and so all.
             return set() if error.status == 1 else set(filter(IgnoreFiles(self.root).match, paths))
         return {path.removeprefix("./") for path in found}
 
@@ -81,7 +91,16 @@ class Snapshot:
         return sorted(walk(self.root, folder))
 
     def close(self) -> None:
-        """Release what reading needed."""
+        self._git.close()
+
+    @cached_property
+    def _has_attributes(self) -> bool:
+        is_local = (self.root / ".git/info/attributes").exists()
+        return is_local or any(path.endswith(".gitattributes") for path in self.entries)
+
+    def _is_on_disk(self, path: str) -> bool:
+        """Whether the disk has this snapshot's version of the file."""
+        return path in self.entries
 
     def _link_text(self, path: str) -> str:
         file = self.root / path
@@ -91,27 +110,45 @@ class Snapshot:
         return str(file.readlink())
 
 
+def _first_bytes_on_disk(file: str) -> bytes:
+    descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))  # it may be a pipe
+    try:
+        return os.read(descriptor, _SHEBANG_BYTES)
+    finally:
+        os.close(descriptor)
+
+
 class _PlainFolder(Snapshot):
     def ignored(self, paths: Sequence[str]) -> set[str]:
         return set(filter(IgnoreFiles(self.root).match, paths))
 
+    def has_filter(self, path: str) -> bool:
+        return False
 
-class _Stored(Snapshot):
-    """Files as git holds them, whatever is on disk."""
 
-    def __init__(self, root: Path, entries: dict[str, Entry]) -> None:
-        super().__init__(root, entries)
-        self._blobs = BlobReader(root)
+class _Commit(Snapshot):
+    """Files as git stores them, whatever is on disk."""
 
     def read(self, path: str, limit: int) -> bytes:
         blob = self.entries[path][1] if path in self.entries else None
-        return self._blobs.read(blob, path, limit) if blob else super().read(path, limit)
+        if not blob:
+            return super().read(path, limit)
+        if not self.has_filter(path):
+            return require_real_content(path, self._git.read(blob, path, limit))
+        if self._is_on_disk(path):  # the filter may be slow, or need the network
+            return super().read(path, limit)
+        return require_real_content(path, self._git.read_filtered(blob, path, limit))
 
-    def close(self) -> None:
-        self._blobs.close()
+    def _is_on_disk(self, path: str) -> bool:
+        return False
 
     def _link_text(self, path: str) -> str:
-        return os.fsdecode(self.read(path, _MAX_LINK_BYTES))
+        return os.fsdecode(self._git.read(self.entries[path][1] or "", path, _MAX_LINK_BYTES))
+
+
+class _Index(_Commit):
+    def _is_on_disk(self, path: str) -> bool:
+        return path not in self.unstaged
 
 
 class Overlay(Snapshot):
@@ -120,6 +157,7 @@ class Overlay(Snapshot):
     def __init__(self, saved: Snapshot, texts: Mapping[str, str]) -> None:
         kinds = {path: saved.entries.get(path, (Kind.FILE,))[0] for path in texts}
         super().__init__(saved.root, saved.entries | {p: (k, None) for p, k in kinds.items()})
+        self.sparse, self.unstaged = saved.sparse, saved.unstaged | texts.keys()
         self._saved, self._texts = saved, texts
 
     def read(self, path: str, limit: int) -> bytes:
@@ -130,6 +168,9 @@ class Overlay(Snapshot):
             raise FileTooLargeError(path, limit)
         return data
 
+    def has_filter(self, path: str) -> bool:
+        return self._saved.has_filter(path)
+
     def link_target(self, path: str) -> str | None:
         return self._saved.link_target(path)
 
@@ -139,65 +180,76 @@ class Overlay(Snapshot):
     def close(self) -> None:
         self._saved.close()
 
+    def _is_on_disk(self, path: str) -> bool:
+        return path not in self._texts and self._saved._is_on_disk(path)
+
 
 def plain_folder(root: Path, named: Iterable[str] = ()) -> Snapshot:
-    """A folder outside git, less what its .gitignore files match."""
+    """A folder outside git, without what its .gitignore files match."""
     paths = [*walk(root, "", IgnoreFiles(root)), *named]
     return _PlainFolder(root, dict(_entries_on_disk(root, paths)))
 
 
 def work_tree(root: Path, named: Iterable[str] = (), untracked: bool = True) -> Snapshot:
     """Tracked files as they are on disk, the named ones, and untracked ones that git would add."""
-    entries, unstaged = _index_and_changes(root, trust_disk=True)
-    for mode, status, path in unstaged:
+    snapshot = Snapshot(root, {})
+    entries = snapshot.entries
+    for mode, status, path in _load_index(snapshot):
         if status == "D":
             entries.pop(path, None)
-        elif mode in _KINDS:
-            entries[path] = (_KINDS[mode], None)
+        else:
+            entries[path] = (_KINDS.get(mode) or entries[path][0], None)
     new = untracked_files(root) if untracked else []
     entries.update(_entries_on_disk(root, [p for p in (*new, *named) if p not in entries]))
-    return Snapshot(root, entries)
+    return snapshot
 
 
-def index(root: Path) -> Snapshot:
-    """What the next commit would hold."""
-    entries, unstaged = _index_and_changes(root, trust_disk=False)
-    for _mode, status, path in unstaged:
+def index(root: Path, staged: Container[str] = ()) -> Snapshot:
+    """What the next commit would hold. `staged` files are read even outside a sparse checkout."""
+    snapshot = _Index(root, {})
+    for _mode, status, path in _load_index(snapshot, staged):
         if status == "A":  # `git add --intent-to-add` stages no content
-            entries.pop(path, None)
-    return _Stored(root, entries)
+            snapshot.entries.pop(path, None)
+    return snapshot
 
 
-def commit(root: Path, revision: str) -> Snapshot:
-    entries: dict[str, Entry] = {}
+def commit(root: Path, revision: str, sparse: Collection[str] = ()) -> Snapshot:
+    """`sparse` files are left unread, since a partial clone would have to fetch each one."""
+    if git_line(root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+        git_line(root, "diff", "--shortstat", revision, "--")  # fetches the old blobs in one go
+    snapshot = _Commit(root, {})
     for field in git_fields(root, "ls-tree", "-r", "-z", "--full-tree", revision):
         details, _, path = field.partition("\t")
         mode, _type, blob = details.split()
-        entries[path] = (_KINDS.get(mode, Kind.FILE), blob)
-    return _Stored(root, entries)
+        snapshot.entries[path] = (_KINDS.get(mode, Kind.FILE), blob)
+    snapshot.sparse = snapshot.entries.keys() & sparse
+    snapshot.entries.update(dict.fromkeys(snapshot.sparse, (Kind.OPAQUE, None)))
+    return snapshot
 
 
-def _index_and_changes(root: Path, trust_disk: bool) -> tuple[dict[str, Entry], list[_Change]]:
-    """git compares the disk with the index while we read the index."""
+def _load_index(snapshot: Snapshot, staged: Container[str] = ()) -> list[tuple[str, str, str]]:
+    """Fills the snapshot. Returns the mode, status letter and path of what may differ on disk."""
+    root, unknown = snapshot.root, []
     options = ("--raw", "-z", "--no-renames", "--ignore-submodules")
-    with GitCall(root, "diff-files", *options) as comparison:
-        return _index_entries(root, trust_disk), list(_changes_in(comparison.fields()))
+    with GitCall(root, "diff-files", *options) as comparison:  # it runs while we read the index
+        for field in git_fields(root, "ls-files", "-z", "--stage", "-v"):
+            details, _, path = field.partition("\t")
+            tag, mode, blob, _stage = details.split()
+            snapshot.entries[path] = (_KINDS.get(mode) or Kind.FILE, blob)
+            if tag == "H":
+                continue
+            # The file is unmerged, or git was told not to look at it.
+            if path in staged or os.path.lexists(root / path):
+                unknown.append((mode, "M", path))
+            else:
+                snapshot.entries[path] = (Kind.OPAQUE, None)
+                snapshot.sparse.add(path)
+        changes = [*unknown, *_changes_in(comparison.fields())]
+    snapshot.unstaged = {path for _mode, _status, path in changes}
+    return changes
 
 
-def _index_entries(root: Path, trust_disk: bool) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
-    for field in git_fields(root, "ls-files", "-z", "--stage", "-v"):
-        details, _, path = field.partition("\t")
-        tag, mode, blob, _stage = details.split()
-        kind = _KINDS.get(mode) or Kind.FILE
-        if tag == "H" or not trust_disk:
-            entries[path] = (kind, blob)
-        else:  # unmerged, or git was told not to look at the file: its id may be stale
-            entries[path] = (kind if os.path.lexists(root / path) else Kind.OPAQUE, None)
-    return entries
-
-
-def _changes_in(fields: list[str]) -> Iterator[_Change]:
+def _changes_in(fields: list[str]) -> Iterator[tuple[str, str, str]]:
     for details, path in zip(fields[::2], fields[1::2], strict=True):
         _old_mode, mode, _old_blob, _blob, status = details.split()
         yield mode, status, path
@@ -208,7 +260,7 @@ def _entries_on_disk(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, En
         try:
             kind = _kind_of((root / path).lstat().st_mode)
         except OSError:
-            continue  # it vanished after it was listed
+            continue  # it was deleted after it was listed
         yield path.rstrip("/"), (kind, None)
 
 
@@ -217,5 +269,5 @@ def _kind_of(mode: int) -> Kind:
         return Kind.SYMLINK
     if stat.S_ISDIR(mode):
         return Kind.OPAQUE  # git lists a nested repository as a folder
-    # Windows has no executable bit, so a script there is given the benefit of the doubt.
+    # Windows has no executable bit, so any file there may be a script.
     return Kind.EXECUTABLE if mode & stat.S_IXUSR or os.name == "nt" else Kind.FILE

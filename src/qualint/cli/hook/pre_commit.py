@@ -24,4 +24,4 @@ class _TakesAnyFileName(click.Command):
 @shared_options
 def pre_commit(**options: Any) -> None:
     """Check the files that pre-commit names, and what the commit's deletions break."""
-    run_check(CheckOptions(**options, hook=True))
+    run_check(CheckOptions(**options, hook=True, quiet=True))

@@ -63,8 +63,7 @@ class _Planner:
 
     def plan(self, findings: Sequence[Finding]) -> list[Change]:
         self._fixed.unsafe_left = 0
-        in_text = (f for f in findings if f.cell is None and f.excerpt and f.check != "code.syntax")
-        by_file = groupby(in_text, lambda finding: finding.path)
+        by_file = groupby(filter(_is_fixable, findings), lambda finding: finding.path)
         return list(filter(None, (self._change(path, list(found)) for path, found in by_file)))
 
     def write(self, change: Change) -> bool:
@@ -79,23 +78,36 @@ class _Planner:
         return True
 
     def _change(self, path: str, findings: list[Finding]) -> Change | None:
-        file = self._open(path)
-        if file is None or not _are_current(findings, file):
+        available = fixes_for(self._repository, path, findings)
+        if available is None:
             return None
-        offered = [
-            *plain_text.fixes(file, findings, self._repository),
-            *_code_fixes(file, findings),
-        ]
+        file, offered = available
         wanted = [fix for fix in offered if fix.is_safe or self._unsafe]
         self._fixed.unsafe_left += len(offered) - len(wanted)
         text, made = file.apply(wanted)
         return Change(file, text, made) if made and _parses(path, text) else None
 
-    def _open(self, path: str) -> Editable | None:
-        """None if the file cannot be saved again byte for byte."""
-        source = source_of(self._repository, path)
-        saved = source.decoded
-        return Editable(path, saved) if saved.encode(saved.raw) == source.data else None
+
+def fixes_for(
+    repository: Repository, path: str, findings: Sequence[Finding]
+) -> tuple[Editable, list[Fix]] | None:
+    """The file and the fixes for its findings. None if it cannot be edited safely."""
+    file = _open(repository, path)
+    fixable = list(filter(_is_fixable, findings))
+    if file is None or not _are_current(fixable, file):
+        return None
+    return file, [*plain_text.fixes(file, fixable, repository), *_code_fixes(file, fixable)]
+
+
+def _is_fixable(finding: Finding) -> bool:
+    return finding.cell is None and bool(finding.excerpt) and finding.check != "code.syntax"
+
+
+def _open(repository: Repository, path: str) -> Editable | None:
+    """None if the file cannot be saved again byte for byte."""
+    source = source_of(repository, path)
+    saved = source.decoded
+    return Editable(path, saved) if saved.encode(saved.raw) == source.data else None
 
 
 def _are_current(findings: Sequence[Finding], file: Editable) -> bool:

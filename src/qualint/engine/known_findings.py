@@ -1,0 +1,136 @@
+"""Separates new findings from those in the baseline, on the base commit, or from an upgrade."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from qualint.engine.baseline import Baseline, load_baseline
+from qualint.engine.checker import Checker
+from qualint.engine.matching import BaselineEntry, Matched, Matcher, graded_by_growth
+from qualint.engine.targets import Changeset
+from qualint.model import Finding, Severity
+from qualint.wording import counted
+from qualint.workspace.changes import changes_since
+from qualint.workspace.git import commit_id
+from qualint.workspace.scope import Scope
+
+IN_THE_BASELINE = "in the baseline"
+BEFORE_THE_UPGRADE = "from before the upgrade"
+_ERRORS_WORTH_A_BASELINE = 20
+
+
+class KnownFindings:
+    def __init__(self, checker: Checker) -> None:
+        self._checker, self._scope = checker, checker.target.scope
+        self.baseline = load_baseline(checker.project, checker.target.repository, checker.request)
+        self._matcher = Matcher(checker.target.repository)
+        self._all: Sequence[Finding] = ()
+        self._grown: dict[Finding, BaselineEntry] = {}  # with the size that each grew from
+        self._stale_entries = 0
+        self.hidden: dict[str, list[Finding]] = {}  # by cause
+        self.notes: list[str] = []
+
+    def new_among(self, findings: Sequence[Finding]) -> list[Finding]:
+        """The findings to report. The others go to `hidden`. Call it once."""
+        self._all, new = findings, list(findings)
+        if change := self._checker.target.change:
+            new = self._without_inherited(new, change)
+        if self.baseline.entries:
+            new = self._without_baselined(new)
+        if new and self.baseline.is_outdated:
+            new = self._without_pre_upgrade(new, self.baseline)
+        new = [self._graded(finding) for finding in new]
+        if self._scope.is_whole and self._checker.request.use_baseline:
+            self.notes += self._advice(new)
+        return new
+
+    def _without_inherited(self, findings: list[Finding], change: Changeset) -> list[Finding]:
+        for commit, name in change.inherited_from:
+            matched = self._match_at(commit, findings, change.files)
+            self._grown.update(matched.grown)
+            findings = self._hide(f"already on {name}", findings, matched.known)
+        if change.inherited_from:
+            return findings
+        # A commit must fix what is in its own files, but not what was already in other files.
+        untouched = [finding for finding in findings if not self._scope.touches(finding.path)]
+        in_baseline = untouched and self._matcher.match(findings, self.baseline.entries).known
+        base = change.files.base
+        if set(untouched).issubset(in_baseline) or not commit_id(self._checker.project.root, base):
+            return findings
+        known = self._match_at(base, untouched, change.files).known
+        return self._hide("already in untouched files", findings, known)
+
+    def _without_baselined(self, findings: list[Finding]) -> list[Finding]:
+        """It ignores git's renames, which a full run lacks, so that the hook and CI agree."""
+        inherited = [finding for found in self.hidden.values() for finding in found]
+        entries = self._matcher.match(inherited, self.baseline.entries).unpaired
+        matched = self._matcher.match(findings, entries)
+        moved = {f.check for f, e in matched.pairs.items() if f.path != e.path and not f.related}
+        if moved and not self._scope.is_whole:
+            # The moved finding may be in a file outside this run, and ours only a copy of it.
+            _run, everything = self._checker.narrowed(moved, Scope()).run()
+            outside = {f: None for f in everything.findings if not self._scope.answers_for(f)}
+            pairs = self._matcher.match([*outside, *findings], entries).pairs
+            used = Counter(entry for finding, entry in pairs.items() if finding in outside)
+            matched = self._matcher.match(findings, (Counter(entries) - used).elements())
+        self._grown.update(matched.grown)
+        self._stale_entries = len(matched.unpaired)
+        return self._hide(IN_THE_BASELINE, findings, matched.known)
+
+    def _without_pre_upgrade(self, findings: list[Finding], baseline: Baseline) -> list[Finding]:
+        from qualint.engine.upgrades import find_upgrade
+
+        upgrade = find_upgrade(self._checker.project, self._checker.target.repository, baseline)
+        old = [finding for finding in findings if upgrade.may_predate(finding)]
+        if old and upgrade.commit:
+            since = changes_since(self._checker.project.root, upgrade.commit)
+            matched = self._match_at(upgrade.commit, old, Scope(None, since.deleted, since.renamed))
+            for finding, entry in matched.grown.items():
+                recorded = self._grown.get(finding, entry)
+                self._grown[finding] = max(entry, recorded, key=lambda each: each.measure or 0)
+            old = list(matched.known)
+        new = self._hide(BEFORE_THE_UPGRADE, findings, old)
+        self.notes += upgrade.notes(len(findings) - len(new), has_new=bool(new))
+        return new
+
+    def _match_at(self, commit: str, findings: list[Finding], change: Scope) -> Matched:
+        """Matches the findings with those that today's rules find in a commit."""
+        if not findings:
+            return Matched()
+        paths = {place.path for finding in findings for place in finding.places}
+        checks = {finding.check for finding in findings}
+        with self._checker.at(commit, checks, paths | change.changed) as earlier:
+            old = earlier.run()[1].findings
+            entries = Matcher(earlier.target.repository).entries_for(old)
+        # Hidden findings take part too, so that no old finding covers both itself and a new twin.
+        today = [f for f in self._all if f.check in checks and f.path in paths]
+        matcher = Matcher(self._checker.target.repository, change.renamed)
+        # An old warning does not cover an error.
+        old_errors = [e for f, e in zip(old, entries, strict=True) if f.severity is Severity.ERROR]
+        errors = matcher.match([f for f in today if f.severity is Severity.ERROR], old_errors)
+        left = (Counter(entries) - Counter(old_errors)) + Counter(errors.unpaired)
+        others = matcher.match(
+            [f for f in today if f.severity is not Severity.ERROR], left.elements()
+        )
+        return Matched(errors.known | others.known, errors.grown | others.grown)
+
+    def _hide(self, cause: str, findings: list[Finding], known: Iterable[Finding]) -> list[Finding]:
+        hidden = set(known)
+        self.hidden.setdefault(cause, []).extend(filter(hidden.__contains__, findings))
+        return [finding for finding in findings if finding not in hidden]
+
+    def _graded(self, finding: Finding) -> Finding:
+        if finding not in self._grown:
+            return finding
+        growth = self._checker.selection.settings_for(finding.path).limits.growth
+        return graded_by_growth(finding, self._grown[finding], growth)
+
+    def _advice(self, new: list[Finding]) -> list[str]:
+        settings = self._checker.project.settings
+        errors = sum(finding.severity is Severity.ERROR for finding in new)
+        if not self.baseline.entries and errors >= _ERRORS_WORTH_A_BASELINE:
+            return ["Run `qualint baseline` to record these findings, so that only new ones fail."]
+        is_partial = settings.select or settings.ignore or self.notes
+        if self._stale_entries and not is_partial:
+            entries = counted(self._stale_entries, "baseline entry", "baseline entries")
+            return [f"{entries} no longer found. `qualint baseline --prune` removes fixed ones."]
+        return []

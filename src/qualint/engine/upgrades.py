@@ -1,0 +1,115 @@
+"""Finds the state of the repository when qualint was upgraded.
+
+A baseline lists what the release that wrote it could find. A later release finds more, and what
+it finds in code from before the upgrade must not fail the run.
+"""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from qualint.engine.baseline import RULES_DATE, Baseline
+from qualint.engine.project import Project
+from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.errors import UnreadableFileError
+from qualint.model import Finding
+from qualint.wording import counted
+from qualint.workspace.files import name_in
+from qualint.workspace.git import commit_id, git_line, stored_file
+from qualint.workspace.repository import Repository
+from qualint.workspace.text import decode, split_lines
+
+_PIN_FILES = re.compile(
+    r"\.pre-commit-config\.ya?ml|\.gitlab-ci\.yml|\.github/workflows/[^/]+|[^/]+\.(?:toml|lock|cfg)"
+    r"|(?:requirements/)?[^/]+\.(?:txt|in)"
+)
+# `qualint==1`, `qualint@v1`, a lock file's entry, and a hook's repository with its revision.
+_PIN = re.compile(
+    r"""qualint(?:\[[\w, -]*\]|\.git)?["']?"""
+    r"""(?:@| *[=~>]= *|\s+(?:rev|version) *[:=] *["']?)[\w.-]*\d[\w.-]*"""
+)
+_COPY_SECONDS = 2  # files that were copied together are this close in age
+
+
+class Upgrade(Struct, frozen=True):
+    commit: str | None  # the last commit that the earlier release checked, or HEAD if unknown
+    # Without history, old code cannot be told from new. Then only findings of rules that the
+    # earlier release lacked are held back, and only in files that are no newer than `cutoff`.
+    rules_before: frozenset[str] | None = None
+    root: Path = Path()
+    cutoff: float | None = None
+
+    def may_predate(self, finding: Finding) -> bool:
+        if self.rules_before is not None and finding.rule in self.rules_before:
+            return False
+        file = self.root / finding.path
+        return self.cutoff is None or not file.exists() or file.stat().st_mtime <= self.cutoff
+
+    def notes(self, held_back: int, has_new: bool) -> Iterator[str]:
+        if held_back:
+            yield (
+                f"This release of qualint finds {counted(held_back, 'older problem')} that the"
+                " baseline does not list. Old problems do not fail the run. `qualint baseline`"
+                " records them, and `--no-baseline` shows them."
+            )
+        if has_new and self.rules_before is not None:
+            yield (
+                "The baseline is from an earlier release, and without the git history qualint"
+                " cannot tell which findings are older than the upgrade. Run `qualint baseline`"
+                " once, or check a full clone."
+            )
+
+
+def find_upgrade(project: Project, repository: Repository, baseline: Baseline) -> Upgrade:
+    """The latest of: the baseline's last change, a change of the pinned version, the release."""
+    root, file = project.root, project.root / baseline.name
+    head = commit_id(root, "HEAD") if project.in_git else None
+    if head is None:
+        cutoff = file.stat().st_mtime + _COPY_SECONDS if file.exists() else None
+        return Upgrade(None, _rules_before(), root, cutoff)
+    released = _last_commit_before_release(root)
+    changes = [_last_change(root, name_in(root, file), baseline.text), *_pin_changes(repository)]
+    commits = [commit or head for commit in changes] + ([released] if released else [])
+    latest = git_line(root, "rev-list", "-1", "--topo-order", *commits) or head
+    # In a shallow clone, the first commit seems to have added every file.
+    is_shallow = git_line(root, "rev-parse", "--is-shallow-repository") == "true"
+    if is_shallow and latest != released and not commit_id(root, f"{latest}^"):
+        return Upgrade(latest, _rules_before())
+    return Upgrade(latest)
+
+
+def _last_commit_before_release(root: Path) -> str | None:
+    """A project that pins no version gets each release when it comes out."""
+    released = datetime.strptime(str(RULES_DATE), "%Y%m%d").replace(tzinfo=UTC)
+    if time.time() < released.timestamp():
+        return None  # a development build, or a wrong clock
+    before = f"--before={released.isoformat()}"
+    return git_line(root, "rev-list", "-1", "--first-parent", before, "HEAD")
+
+
+def _pin_changes(repository: Repository) -> Iterator[str | None]:
+    for path in filter(_PIN_FILES.fullmatch, repository.paths):
+        try:
+            pins = set(_PIN.findall(decode(repository.read_bytes(path)).text))
+        except UnreadableFileError:
+            continue  # it pins nothing that we could have been installed from
+        for pin in pins:
+            yield _last_change(repository.root, path, pin, f"-S{pin}")
+
+
+def _last_change(root: Path, path: str, text: str, *options: str) -> str | None:
+    """The last commit that changed the file. None if HEAD's version lacks the text."""
+    if text not in decode(stored_file(root, "HEAD", path)).text:
+        return None
+    log = ("log", "-1", "--first-parent", "--no-patch", "--no-show-signature", "--format=%H")
+    return git_line(root, *log, *options, "--", f":(literal){path}")
+
+
+def _rules_before() -> frozenset[str]:
+    """The rules of the first release. `unused-suppression` grows whenever a rule finds less."""
+    names = split_lines(Path(__file__).with_name("rules-0.1.0.txt").read_text(encoding="utf-8"))
+    return frozenset(names) - {UNUSED_SUPPRESSION.name}
