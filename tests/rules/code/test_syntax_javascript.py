@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qualint.model import Crash
-from qualint.parsing.script import Comment, comments
+from qualint.parsing.script import Comment, comments, parse
+from qualint.parsing.script.errors import syntax_errors
 from qualint.rules.code.analyzer import analyze
 from qualint.rules.code.options import CodeOptions
 from tests.support import places
@@ -47,6 +48,72 @@ def test_a_marker_in_a_string_is_no_conflict(repo):
 def test_valid_markup_that_the_grammar_trips_on_is_not_reported(repo):
     repo.write({"a.tsx": 'const a = <a href="/?b=1&c=2">Lend & return {d}</a>;'})
     assert places(repo.check("code.syntax")) == []
+
+
+VALID = (
+    'vi.mock("./a", async (original) => ({ ...(await original<typeof import("./a")>()) }));',
+    'const request = http.getRequest<import("fastify").FastifyRequest>();',
+    'let a: import("x").Y<string>[], b: keyof import("x").Y;',
+    "interface A<in out T, out U = T> {}",
+    "class A { private static accessor #x = 1; static declare y: 1; static [k: string]: unknown }",
+    "abstract class A { abstract override a: string; abstract accessor b: number }",
+    'import defer * as a from "a"; import source b from "b"; import.defer("c");',
+    'export { default } from "./a.json" with { type: "json" };',
+    'export type * as a from "a";',
+    "for (await using a of b) {}",
+    "const using = 1; for (let i = 0; i < unique.length; i++) {}",
+    "type F = (unique: string, row: [symbol: string]) => void;",
+    "interface A {\n  <T>(a: T): T\n  // Or two.\n  <T, U>(a: T): U\n  in_reply_to: string\n}",
+    "type Id<T extends string> = `\\0${T}`;",
+)
+
+
+@pytest.mark.parametrize("path", ["a.ts", "a.tsx"])
+@pytest.mark.parametrize("code", VALID)
+def test_valid_typescript_is_read_whole(path, code):
+    script = parse(path, f"{code}\nawait import('last').then(run);")
+    assert list(syntax_errors(script.source)) == []
+    assert script.root.text.startswith(code)
+    assert "import('last')" in [call.text for call in script.of("call_expression")]
+
+
+def test_newer_javascript_is_read(repo):
+    code = 'import defer * as a from "a";\nclass A { static accessor b = 1 }\n'
+    code += 'export * from "./c.json" with { type: "json" };\n'
+    assert places(repo.write({"a.js": code + CATCH}).check("code.error-handling")) == [
+        "empty-catch a.js:4"
+    ]
+
+
+ASTRO = """\
+---
+const tag: string = "<script>";
+try { a(); } catch {}
+if (!tag) return Astro.redirect("/");
+---
+<script type="application/ld+json" set:html={JSON.stringify({ a: list.map((b) => b) })} />
+<p>try { a(); } catch {}</p>
+<script>
+  try { a(b as C); } catch {}
+</script>
+"""
+
+
+def test_astro_frontmatter_and_scripts(repo):
+    report = repo.write({"a.astro": ASTRO}).check("code.error-handling")
+    assert places(report) == ["empty-catch a.astro:3", "empty-catch a.astro:9"]
+
+
+def test_a_script_with_no_suffix_goes_by_its_shebang(repo):
+    files = {
+        "py": "#!/usr/bin/env python3\nx = 1 if a else 2 if b else 3 if c else 4\n",
+        "js": "#!/usr/bin/env node\nx = a ? 1 : b ? 2 : c ? 3 : 4\n",
+        "ts": "#!/usr/bin/env -S npx tsx\nlet x: number = a ? 1 : b ? 2 : c ? 3 : 4\n",
+    }
+    repo.write({**files, "sh": "#!/bin/sh\nif then (\n"})
+    assert places(repo.check("code.complexity")) == [
+        f"ternary-too-deep {path}:2" for path in sorted(files)
+    ]
 
 
 def test_a_function_that_was_misread_does_not_block(repo):

@@ -1,4 +1,4 @@
-"""Python source: one quick `ast` parse for each file, and libcst trees for chosen parts of it.
+"""Python source: one `ast` parse for each file.
 
 `lowering` and `tree` import libcst, which is slow to load. The other modules do not.
 """

@@ -1,19 +1,33 @@
-"""Syntax up to Python 3.14, rewritten so that `ast` on 3.11 parses it. No line moves."""
+"""Reads syntax that is newer than the running interpreter, up to Python 3.15.
+
+libcst finds the new syntax. Each piece is overwritten with older syntax of the same width, so that
+`ast` gives every node its true position. Where no older form fits, the piece is parsed as an empty
+list, which is then replaced with a node that is built here.
+"""
 
 import ast
+import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import TypeVar, cast
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import libcst as cst
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from qualint.parsing.python.limits import MAX_MARKS_FOR_LIBCST, check_marks
 
+Span = tuple[int, int]  # offsets in the UTF-8 text
+Placed = TypeVar("Placed", bound=ast.expr)
+
 _EMPTY = cst.Module(body=())
-_Definition = TypeVar("_Definition", cst.FunctionDef, cst.ClassDef)
-_Handler = TypeVar("_Handler", cst.ExceptHandler, cst.ExceptStarHandler)
-_Interpolated = cst.FormattedString | cst.TemplatedString
-_String = _Interpolated | cst.ConcatenatedString
+_STRINGS = (cst.FormattedString, cst.ConcatenatedString)
+_COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.GeneratorExp)
+# libcst fails on adjacent t-strings and on `\N{..}` in an f-string, so it is not shown either.
+_TEMPLATE_PREFIX = re.compile(r"""(?<![\w\\])([rR]?)[tT](?=[rR]?["'])""")
+_NAMED_CHARACTER = re.compile(r"\\N\{([\w -]+)\}")
+_IS_TEMPLATE = re.compile(rb"[rR]?[tT]")
 
 
 class RejectedError(Exception):
@@ -35,87 +49,185 @@ def parse_module(text: str) -> cst.Module:
         raise RejectedError(0) from error
 
 
-def lower(text: str) -> str:
-    return parse_module(text).visit(_Lowering()).code
-
-
 def code_of(node: cst.CSTNode) -> str:
     return _EMPTY.code_for_node(node)
 
 
-def _gap(lines: int) -> cst.SimpleWhitespace:
-    """Blank space that runs over this many line ends."""
-    return cst.SimpleWhitespace(" " + "\\\n" * lines)
+def parse_newer_syntax(text: str) -> ast.Module:
+    """Raises `RejectedError`, `LimitError` or `SyntaxError`."""
+    with warnings.catch_warnings(action="ignore"):
+        return _TreeBuilder(_Rewriter(text)).module()
 
 
-def _without_type_parameters(node: _Definition) -> _Definition:
-    if node.type_parameters is None:
-        return node
-    lines = code_of(node.type_parameters).count("\n")
-    return node.with_changes(type_parameters=None, whitespace_after_name=_gap(lines))
+def _blank(code: bytes, line_end: bytes = b"\n") -> bytes:
+    """The same number of spaces on each line. `line_end` takes the place of a line's last one."""
+    *lines, last = (b" " * len(line) for line in code.split(b"\n"))
+    return b"".join(line[len(line_end) - 1 :] + line_end for line in lines) + last
 
 
-def _with_brackets(handler: _Handler) -> _Handler:
-    caught = handler.type
-    if not isinstance(caught, cst.Tuple) or caught.lpar or handler.name:
-        return handler
-    bracketed = caught.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-    return handler.with_changes(type=bracketed)
+class _Rewriter:
+    """`code` has the pieces overwritten that have an older form. `holes` are the others."""
+
+    def __init__(self, text: str) -> None:
+        shown = _NAMED_CHARACTER.sub(r"__(\1)", _TEMPLATE_PREFIX.sub(r"\1f", text))
+        wrapper = MetadataWrapper(parse_module(shown), unsafe_skip_copy=True)
+        self._ranges = wrapper.resolve(PositionProvider)
+        self._lines = text.split("\n")
+        self.line_starts = [0, *accumulate(len(line.encode()) + 1 for line in self._lines)]
+        self.code = bytearray(text.encode())
+        self.holes: dict[Span, cst.CSTNode] = {}
+        for node in self._ranges:
+            self._rewrite_statement(node)
+            self._rewrite_expression(node)
+
+    def span(self, node: cst.CSTNode) -> Span:
+        start, end = (
+            self.line_starts[at.line - 1] + len(self._lines[at.line - 1][: at.column].encode())
+            for at in (self._ranges[node].start, self._ranges[node].end)
+        )
+        return start, end
+
+    def text(self, node: cst.CSTNode) -> bytes:
+        return bytes(self.code[slice(*self.span(node))])
+
+    def _overwrite(self, start: int, end: int, older: bytes = b"") -> None:
+        blank = _blank(bytes(self.code[start + len(older) : end]), b"\\\n")
+        self.code[start:end] = older + blank
+
+    def _rewrite_statement(self, node: cst.CSTNode) -> None:
+        if isinstance(node, cst.FunctionDef | cst.ClassDef) and node.type_parameters:
+            self._overwrite(self.span(node.name)[1], self.span(node.type_parameters)[1])
+        elif isinstance(node, cst.TypeAlias):
+            end = self.span(node.type_parameters or node.name)[1]
+            self._overwrite(self.span(node)[0], end, self.text(node.name))
+        elif isinstance(node, cst.LazyImport | cst.LazyImportFrom):
+            start, keyword = self.span(node)[0], b"from" if hasattr(node, "module") else b"import"
+            self._overwrite(start, self.code.index(keyword, start) + len(keyword), keyword)
+        elif isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
+            self._rewrite_handler(node)
+
+    def _rewrite_handler(self, handler: cst.ExceptHandler | cst.ExceptStarHandler) -> None:
+        caught = handler.type
+        if isinstance(caught, cst.Tuple) and not caught.lpar and not handler.name:
+            self.holes[self.span(caught)] = caught
+
+    def _rewrite_expression(self, node: cst.CSTNode) -> None:
+        if isinstance(node, _COMPREHENSIONS) and isinstance(node.elt, cst.StarredElement):
+            start = self.span(node.elt)[0]
+            self._overwrite(start, start + 1)
+        elif isinstance(node, cst.StarredDictComp):
+            start = self.code.index(b"**", self.span(node.lbrace)[0])
+            self._overwrite(start, start + 2, b"0:")
+        elif isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Plus):
+            self._rewrite_plus(node)
+        elif isinstance(node, _STRINGS) and not _is_plain_or_older(self.text(node)):
+            self.holes[self.span(node)] = node
+
+    def _rewrite_plus(self, node: cst.UnaryOperation) -> None:
+        """For `case +1`. Elsewhere, dropping the sign of a number changes nothing."""
+        if isinstance(node.expression, cst.BaseNumber):
+            start = self.span(node)[0]
+            self._overwrite(start, start + 1)
 
 
-def _parts(nodes: Sequence[cst.CSTNode]) -> Iterator[cst.BaseExpression]:
-    """The texts and the values in a string, in order."""
-    for node in nodes:
-        if isinstance(node, cst.ConcatenatedString):
-            yield from _parts([node.left, node.right])
-        elif isinstance(node, _Interpolated):
-            yield from _parts(node.parts)
-        elif isinstance(node, cst.FormattedStringExpression | cst.TemplatedStringExpression):
-            yield node.expression.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-            yield from _parts(node.format_spec or ())
-        elif isinstance(node, cst.SimpleString):
-            yield cst.SimpleString(repr(node.raw_value))
-        elif isinstance(node, cst.FormattedStringText | cst.TemplatedStringText):
-            yield cst.SimpleString(repr(node.value.replace("\\n", "\n")))
-
-
-def _is_understood(code: str) -> bool:
+def _is_plain_or_older(string: bytes) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(f"({code})")
+        return not _IS_TEMPLATE.match(string) and bool(ast.parse(b"(%b)" % string))
     except SyntaxError:
         return False
-    return True
 
 
-class _Lowering(cst.CSTTransformer):
-    def on_visit(self, node: cst.CSTNode) -> bool:
-        return not isinstance(node, _String | cst.BaseParenthesizableWhitespace)
+class _TreeBuilder:
+    def __init__(self, rewritten: _Rewriter) -> None:
+        self._rewritten = rewritten
+        self._spans = sorted(rewritten.holes, key=lambda span: (span[0], -span[1]))
 
-    def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> cst.CSTNodeT:
-        return self._older(updated_node)  # type: ignore[return-value]
+    def module(self) -> ast.Module:
+        code, holes = self._with_placeholders(0, len(self._rewritten.code))
+        module: ast.Module = _Filler(holes).visit(ast.parse(code.decode()))
+        return module
 
-    def _older(self, node: cst.CSTNode) -> cst.CSTNode:
-        if isinstance(node, cst.FunctionDef | cst.ClassDef):
-            return _without_type_parameters(node)  # type: ignore[type-var]
-        if isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
-            return _with_brackets(node)  # type: ignore[type-var]
-        if isinstance(node, cst.TypeAlias):
-            lines = code_of(node).count("\n") - code_of(node.value).count("\n")
-            target = cst.AssignTarget(node.name, _gap(lines))
-            return cst.Assign([target], node.value, node.semicolon)
-        if isinstance(node, cst.LazyImport):
-            return cst.Import(node.names, node.semicolon, node.whitespace_after_import)
-        if isinstance(node, cst.LazyImportFrom):
-            kept = cst.ImportFrom.__dataclass_fields__
-            return cst.ImportFrom(**{name: getattr(node, name) for name in kept})
-        if isinstance(node, _String) and not _is_understood(code_of(node)):
-            return self._as_tuple(node)
+    def _expression(self, node: cst.CSTNode) -> ast.expr:
+        start, end = self._rewritten.span(node)
+        code, holes = self._with_placeholders(start, end)
+        line, column = self._position(start)
+        padding = "\n" * (line - 1) + " " * (column - (line == 1))
+        parsed = ast.parse(f"({padding}{code.decode()})", mode="eval").body
+        filled: ast.expr = _Filler(holes).visit(parsed)
+        return self._placed(filled, (start, end))
+
+    def _with_placeholders(self, start: int, end: int) -> tuple[bytes, dict[Span, ast.expr]]:
+        """Part of the code with `[]` for each outermost hole, and their nodes by position."""
+        code, holes, done = self._rewritten.code[start:end], {}, start
+        inside = slice(bisect_left(self._spans, (start,)), bisect_left(self._spans, (end,)))
+        for first, last in self._spans[inside]:
+            if first >= done and last <= end:
+                place, done = slice(first - start, last - start), last
+                code[place] = b"[%b]" % _blank(bytes(code[place]))[1:-1]
+                holes[self._position(first)] = self._build(self._rewritten.holes[first, last])
+        return bytes(code), holes
+
+    def _build(self, node: cst.CSTNode) -> ast.expr:
+        span = self._rewritten.span(node)
+        if isinstance(node, cst.Tuple):
+            items = [self._expression(element.value) for element in node.elements]
+            return self._placed(ast.Tuple(items, ast.Load()), span)
+        string = self._joined(list(self._strings(node)), span)
+        vars(string)["is_template"] = bool(_IS_TEMPLATE.match(self._rewritten.text(node)))
+        return string
+
+    def _strings(self, node: cst.CSTNode) -> Iterator[str | ast.expr]:
+        if isinstance(node, cst.ConcatenatedString):
+            yield from self._strings(node.left)
+            yield from self._strings(node.right)
+        elif isinstance(node, cst.FormattedString):
+            yield from self._parts(node.parts, node)
+        else:
+            yield str(ast.literal_eval(self._rewritten.text(node).decode()))
+
+    def _parts(
+        self, parts: Sequence[cst.CSTNode], string: cst.FormattedString
+    ) -> Iterator[str | ast.expr]:
+        for part in parts:
+            span = self._rewritten.span(part)
+            if isinstance(part, cst.FormattedStringExpression):
+                details = list(self._parts(part.format_spec or (), string))
+                spec = self._joined(details, span) if details else None
+                conversion = ord(part.conversion) if part.conversion else -1
+                value = self._expression(part.expression)
+                yield self._placed(ast.FormattedValue(value, conversion, spec), span)
+            else:
+                text = self._rewritten.text(part).decode().replace("{{", "{").replace("}}", "}")
+                # The added `_` keeps a final quote or backslash away from the closing quote.
+                opening = "r" * ("r" in string.prefix) + string.quote
+                yield ast.literal_eval(f"{opening}{text}_{string.quote}")[:-1]
+
+    def _joined(self, parts: list[str | ast.expr], span: Span) -> ast.JoinedStr:
+        values: list[Any] = []
+        for part in filter(None, parts):
+            if not isinstance(part, str):
+                values.append(part)
+            elif values and isinstance(values[-1], ast.Constant):
+                values[-1].value = f"{values[-1].value!s}{part}"
+            else:
+                values.append(self._placed(ast.Constant(part), span))
+        return self._placed(ast.JoinedStr(values), span)
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        line = bisect_left(self._rewritten.line_starts, offset + 1)
+        return line, offset - self._rewritten.line_starts[line - 1]
+
+    def _placed(self, node: Placed, span: Span) -> Placed:
+        node.lineno, node.col_offset = self._position(span[0])
+        node.end_lineno, node.end_col_offset = self._position(span[1])
         return node
 
-    def _as_tuple(self, string: _String) -> cst.Tuple:
-        """A tuple keeps what the string holds, and its branches, for the measures."""
-        parts = [cast(cst.BaseExpression, part.visit(self)) for part in _parts([string])]
-        lines = code_of(string).count("\n") - sum(code_of(part).count("\n") for part in parts)
-        elements = [cst.Element(part) for part in parts]
-        return cst.Tuple(elements, rpar=[cst.RightParen(_gap(lines))])
+
+class _Filler(ast.NodeTransformer):
+    def __init__(self, holes: dict[tuple[int, int], ast.expr]) -> None:
+        self._holes = holes
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.List) and not node.elts:
+            return self._holes.get((node.lineno, node.col_offset), node)
+        return self.generic_visit(node) if self._holes else node

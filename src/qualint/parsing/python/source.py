@@ -4,19 +4,23 @@ import ast
 import codecs
 import io
 import re
+import sys
 import tokenize
 import warnings
 from bisect import bisect_right
 
 from msgspec import Struct, field
 
-from qualint.parsing.python.limits import TooDeepError, check_size, check_text_nesting
-from qualint.parsing.python.preload import preload_libcst
+from qualint.parsing.python.limits import LimitError, TooDeepError, check_size, check_text_nesting
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NEWER_SYNTAX = re.compile(
-    r"""\b(?:type\s+\w|(?:def|class)\s+\w+\s*\[|except\b|lazy\s|(?i:r?[ft]r?)["'])"""
+    r"""\b(?:type\s+\w|(?:def|class)\s+\w+\s*\[|except\b|lazy\s|case\b|(?i:r?[ft]r?)["'])"""
+    r"""|(?:[\[({]|^)\s*+\*""",
+    re.MULTILINE,
 )
+_TEMPLATE_OR_UNPACKING = re.compile(r"""\b(?i:r?tr?)["']|\{(?:\s|#.*)*+\*\*""")
+_TREE_BYTES_PER_CHARACTER = 300
 
 
 class SourceError(Exception):
@@ -30,7 +34,7 @@ class SourceError(Exception):
 
 class Source(Struct):
     lines: list[str]  # as written, without line ends
-    tree: ast.Module  # syntax too new for this interpreter is in an older form, on the same lines
+    tree: ast.Module  # syntax too new for this interpreter is in an older form, in the same place
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
     is_lowered: bool = False  # whether there was such syntax
     cell_errors: list[tuple[int, SourceError]] = field(default_factory=list)  # by cell number
@@ -73,7 +77,12 @@ def parse_source(text: str) -> Source:
     except SourceError as error:
         if "too many" in str(error) or not _NEWER_SYNTAX.search(text):
             raise
-        return Source(lines, _parse(_lowered(text, lines, error)), is_lowered=True)
+        return Source(lines, _parse_newer(text, lines, error), is_lowered=True)
+
+
+def is_template(string: ast.JoinedStr) -> bool:
+    """Whether it is a t-string, which keeps its values apart from its text."""
+    return getattr(string, "is_template", False)
 
 
 def _declared_encoding(data: bytes) -> str:
@@ -85,30 +94,50 @@ def _declared_encoding(data: bytes) -> str:
 def _parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+            tree = ast.parse(text)
     except SyntaxError as error:
-        raise SourceError(error.msg, error.lineno or 1, max(error.offset or 1, 1)) from error
+        raise _source_error(error) from error
     except ValueError as error:
         raise SourceError(str(error)) from error
-    except (RecursionError, MemoryError) as error:
-        raise TooDeepError from error
-
-
-def _lowered(text: str, lines: list[str], first: SourceError) -> str:
-    """The text in older syntax. If libcst rejects it too, raises the more telling error."""
-    check_text_nesting(text)
-    preload_libcst()
-    from qualint.parsing.python.lowering import RejectedError, lower
-
-    try:
-        return lower(text)
     except RecursionError as error:
         raise TooDeepError from error
+    except MemoryError as error:
+        # The parser also raises this for deep nesting. If memory is short, this line raises again.
+        bytearray(_TREE_BYTES_PER_CHARACTER * len(text))
+        raise TooDeepError from error
+    if sys.version_info >= (3, 14) and _TEMPLATE_OR_UNPACKING.search(text):
+        from qualint.parsing.python.uniform import Uniform
+
+        Uniform().visit(tree)
+    return tree
+
+
+def _source_error(error: SyntaxError) -> SourceError:
+    return SourceError(error.msg, error.lineno or 1, max(error.offset or 1, 1))
+
+
+def _parse_newer(text: str, lines: list[str], first: SourceError) -> ast.Module:
+    """If libcst rejects the text too, this raises the more accurate of the two errors."""
+    check_text_nesting(text)
+    from qualint.parsing.python.lowering import RejectedError, parse_newer_syntax
+
+    is_at_newer_syntax = _is_only_newer("".join(lines[first.line - 1 : first.line]))
+    try:
+        return parse_newer_syntax(text)
+    except RecursionError as error:
+        raise TooDeepError from error
+    except SyntaxError as error:
+        if error.msg == "invalid syntax":  # yet libcst accepts it
+            raise _unsupported(error.lineno or first.line) from error
+        raise _source_error(error) from error
     except RejectedError as second:
-        stopped_at = "".join(lines[first.line - 1 : first.line])
-        if second.line > first.line + 1 and _is_only_newer(stopped_at):
+        if second.line > first.line + 1 and is_at_newer_syntax:
             raise SourceError("invalid syntax", min(second.line, len(lines))) from second
         raise first from second
+
+
+def _unsupported(line: int) -> LimitError:
+    return LimitError(f"line {line} has syntax that qualint cannot read yet")
 
 
 def _is_only_newer(line: str) -> bool:

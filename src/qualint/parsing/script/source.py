@@ -37,7 +37,13 @@ class Source:
         code = self.component.code if self.component else text
         grammar = self.component.grammar if self.component else _grammar_for(path, text)
         self.data = code.encode("utf-8", "replace")
-        self.tree = Parser(_language(grammar)).parse(self.data)
+        parser = Parser(_language(grammar))
+        self.tree = parser.parse(self.data)
+        if self.tree.root_node.has_error:
+            from qualint.parsing.script.workarounds import rewrite
+
+            if (rewritten := rewrite(self.data)) != self.data:
+                self.tree = parser.parse(rewritten)
 
     @cached_property
     def line_starts(self) -> list[int]:
