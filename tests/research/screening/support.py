@@ -65,6 +65,7 @@ class Fails:
     status: int
     message: str = "Something went wrong"
     headers: dict = field(default_factory=dict)
+    details: dict = field(default_factory=dict)  # more keys of the error object
 
 
 @dataclass
@@ -113,7 +114,8 @@ class ProviderHandler(Handler):
         if isinstance(step, Says):
             self._send(200, json.dumps(_envelope(self.path, step)).encode(), {})
         elif isinstance(step, Fails):
-            error = step.message if self.path == "/api/chat" else {"message": step.message}
+            is_ollama = self.path == "/api/chat"
+            error = step.message if is_ollama else {"message": step.message, **step.details}
             self._send(step.status, json.dumps({"error": error}).encode(), step.headers)
         elif step.body is not None:
             self._send(200, step.body, {})

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from qualint.research.screening.providers.endpoint import Environment, find_endpoint
 from tests.research.screening.support import KEY, QUESTION, Fails, Raw, Says, reply
 
 PROVIDERS = {
@@ -215,3 +216,102 @@ def test_a_paper_too_large_for_the_accounts_plan_is_sent_again_in_the_next_run(r
     assert review.given("keep 1").approved().screen("run").exit_code == 1
     review.screen("run")
     assert review.outcomes() == {"keep 1": "auto-include"}
+
+
+@pytest.mark.parametrize(
+    ("papers", "workers", "most_requests"), [(3, 8, 6), (60, 1, 10), (60, 8, 26)]
+)
+def test_a_server_that_only_gives_invalid_replies_stops_the_run(
+    review, provider, papers, workers, most_requests
+):
+    provider.always = Says('{"answer": "include"}')
+    review.given(*(f"keep {n}" for n in range(papers))).approved()
+    done = review.screen("run", "--max-workers", str(workers))
+    assert (done.exit_code, "got no valid reply" in done.stderr) == (1, True)
+    assert len(provider.seen) <= most_requests
+    assert review.json("report")["results"]["errors"] == papers
+    provider.always = None
+    assert (review.screen("run").exit_code, len(review.rows("auto_included"))) == (0, papers)
+
+
+def test_a_server_that_breaks_in_mid_run_stops_it_too(review, provider):
+    provider.always = Says("Service notice")
+    provider.script["keep 0"] = [Says(reply())]
+    review.given(*(f"keep {n}" for n in range(30))).approved()
+    assert review.json("run", "--max-workers", "1")["results"]["errors"] == 29
+    assert len(provider.seen) == 1 + 16 * 2
+
+
+@pytest.mark.parametrize(
+    "blocked",
+    [
+        Fails(403, "Flagged", details={"metadata": {"flagged_input": "an invalid api key"}}),
+        Fails(403, 'This model requires moderation. Your input was flagged for "self-harm".'),
+        Fails(400, "The response was filtered", details={"code": "content_filter"}),
+    ],
+)
+def test_a_text_that_moderation_blocks_goes_to_a_person(review, provider, blocked):
+    provider.script["keep 1"] = [blocked]
+    review.given("keep 1", "keep 2").approved("--provider", "openai", "--model", "small")
+    assert [review.screen("run").exit_code for _ in range(2)] == [0, 0]
+    assert review.outcomes() == {"keep 1": "human-review moderation", "keep 2": "auto-include"}
+    assert len(provider.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "rejected", "requests"),
+    [
+        ("openai/o4-mini", ("max_tokens", "temperature"), 2),
+        ("our-alias", ("max_tokens", "temperature"), 4),
+        ("gpt-5-local", ("max_completion_tokens",), 3),
+    ],
+)
+def test_the_token_limit_is_sent_under_the_name_that_the_server_takes(
+    review, provider, model, rejected, requests
+):
+    def check():
+        bad = [name for name in rejected if name in provider.seen[-1].body]
+        hint = " Use 'max_completion_tokens' instead." * (bad[:1] == ["max_tokens"])
+        return bad and Fails(400, f"Unsupported parameter: '{bad[0]}'.{hint}")
+
+    provider.always = check
+    review.given("keep 1", "keep 2").approved("--provider", "openai", "--model", model)
+    assert (review.screen("run", "--max-workers", "1").exit_code, len(provider.seen)) == (
+        0,
+        requests,
+    )
+    assert 4096 in provider.seen[-1].body.values()
+
+
+def test_a_spend_limit_is_not_retried(review, provider):
+    provider.always = Fails(
+        429, details={"details": {"error_code": "enforced_spend_limit_reached"}}
+    )
+    review.given("keep 1", "keep 2").approved("--provider", "claude")
+    assert "spend limit" in review.refusal("run", "--max-workers", "1")
+    assert len(provider.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("value", "url"),
+    [
+        (":11434", "http://127.0.0.1:11434"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        (' "gpu.example:99" ', "http://gpu.example:99"),
+        ("gpu.example/llm/", "http://gpu.example:11434/llm"),
+        ("http://gpu.example", "http://gpu.example"),
+        ("https://:8443", "https://127.0.0.1:8443"),
+        ("ollama.com", "https://ollama.com"),
+        ("::1", "http://[::1]:11434"),
+        ("[::]:99", "http://[::1]:99"),
+    ],
+)
+def test_ollama_host_is_parsed_as_ollama_does(tmp_path, monkeypatch, value, url):
+    monkeypatch.setenv("OLLAMA_HOST", value)
+    assert find_endpoint("ollama", Environment(tmp_path / ".env"), None, None).url == url
+
+
+def test_the_estimate_mentions_groqs_daily_limit(review):
+    review.given("keep 1").approved()
+    assert "daily token limit" in review.screen("criteria").stdout
+    assert "daily token limit" not in review.screen("criteria", "--provider", "claude").stdout

@@ -18,7 +18,7 @@ from qualint.research.screening.protocol.approval import DecisionLog
 from qualint.research.screening.protocol.choices import Choices
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.protocol.plan import Plan, make_plan
-from qualint.research.screening.providers.catalogue import PRICES_AS_OF
+from qualint.research.screening.providers.catalogue import GROQ_FREE_PLAN, PRICES_AS_OF
 from qualint.research.screening.providers.endpoint import without_secrets
 from qualint.research.screening.run import estimate, prepare
 from qualint.research.screening.state import Screening
@@ -153,4 +153,6 @@ def _cost(plan: Plan, screening: Screening) -> list[str]:
     ]
     if model.input_price and model.name not in plan.settings.models:
         lines.append(f"  Prices are as of {PRICES_AS_OF}.")
+    if model.provider == "groq":
+        lines.append(f"  {GROQ_FREE_PLAN}")
     return lines

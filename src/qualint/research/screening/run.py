@@ -121,13 +121,14 @@ def _scorer(plan: Plan, screening: Screening, gate: Gate) -> Scorer:
             f'`[tool.qualint.screen.models."{plan.model.name}"]`.'
         )
     client = connect(plan.model, plan.endpoint, plan.settings.timeout)
-    return Scorer(client, screening.journal, gate, plan.settings.retries)
+    has_valid_reply = any(screening.verdict(p).reply for p in screening.run.collection.papers)
+    return Scorer(client, screening.journal, gate, plan.settings.retries, has_valid_reply)
 
 
 def _jobs(screening: Screening, papers: Sequence[Paper]) -> list[Job]:
     prompt = Prompt(screening.run.criteria)
     return [
-        Job(screening.keys[paper.id], prompt.request(paper), partial(screening.is_settled, paper))
+        Job(screening.keys[paper.id], prompt.request(paper), partial(screening.verdict, paper))
         for paper in papers
     ]
 

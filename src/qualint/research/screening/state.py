@@ -79,7 +79,7 @@ class Screening:
             return self._settled[paper.id]
         entries = self.journal.entries(self.keys[paper.id])
         verdict = decide(paper, entries, self.run.criteria, self.run.model)
-        if verdict.decision is not Decision.ERROR:
+        if verdict.reply:  # no later entry can change it
             self._settled[paper.id] = verdict
         return verdict
 

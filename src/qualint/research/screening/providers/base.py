@@ -35,6 +35,7 @@ class Failure(Enum):
     REFUSED = auto()  # this request would fail again, but others may not
     TOO_LONG = auto()
     INVALID_REPLY = auto()  # the provider itself threw the model's reply away
+    FLAGGED = auto()  # a moderation filter blocked this one text
     KEY = auto()
     MODEL = auto()
     CREDIT = auto()
@@ -42,8 +43,11 @@ class Failure(Enum):
 
 
 class ProviderError(Exception):
-    def __init__(self, failure: Failure, message: str, wait: float | None = None) -> None:
+    def __init__(
+        self, failure: Failure, message: str, wait: float | None = None, body: str = ""
+    ) -> None:
         super().__init__(message)
+        self.body = body  # never shown: it may hold the key
         self.failure = failure
         self.wait = wait  # the seconds that Retry-After asks for
 
@@ -63,7 +67,7 @@ _BY_STATUS = {
 # is for an error that quotes the model's reply, which may hold any of the others.
 _SIGNS = (
     (Failure.INVALID_REPLY, r"json_validate_failed|failed_generation|output_parse_failed"),
-    (Failure.CREDIT, r"credit balance"),
+    (Failure.CREDIT, r"credit balance|specified (?:workspace )?API usage limits"),
     (Failure.KEY, r"invalid.api.key|api key not valid|incorrect api key"),
     (
         Failure.TOO_LONG,
@@ -76,10 +80,19 @@ _SIGNS = (
         r"model.{0,80}(?:not found|not exist|retired|deprecated|no longer)",
     ),
 )
+# From OpenRouter, then Azure OpenAI, then OpenAI.
+_MODERATION = re.compile(
+    r"flagged_input|input was flagged|requires moderation|content_policy_violation|"
+    r"request blocked: |\"content_filter\"|prompt was flagged",
+    re.IGNORECASE,
+)
+_NO_BUDGET = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
 
 
 def classify(status: int, body: str) -> Failure:
-    if "insufficient_quota" in body and status == 429:
+    if status in (400, 403) and _MODERATION.search(body):
+        return Failure.FLAGGED
+    if status == 429 and _NO_BUDGET.search(body):
         return Failure.CREDIT
     if "rate_limit_exceeded" in body and status == 413:
         return Failure.REFUSED  # too large for the account's plan, not for the model
@@ -116,6 +129,7 @@ class Client(ABC):
             classify(response.status_code, response.text),
             f"HTTP {response.status_code}: {said}".rstrip(": "),
             retry_after(response.headers.get("retry-after")),
+            response.text,
         )
 
     def _connection_error(self, error: Exception) -> ProviderError:

@@ -11,6 +11,11 @@ from qualint.settings.screen import ModelSettings, Provider
 
 PRICES_AS_OF = "2026-12"
 
+GROQ_FREE_PLAN = (
+    "Groq's free plan has a daily token limit. A run stops when it reaches that limit, and the "
+    "next `qualint screen run` resumes where it stopped."
+)
+
 DEFAULT_MODELS = {"groq": "openai/gpt-oss-120b", "claude": "claude-haiku-5-5", "none": ""}
 
 _KNOWN: dict[tuple[Provider, str], ModelSettings] = {

@@ -1,10 +1,11 @@
 """One client a provider. Each imports its maker's package only when it is made."""
 
+import re
 from importlib import import_module
 from typing import Any
 
 from qualint.research.extra import require
-from qualint.research.screening.providers.base import Answer, Client, Request
+from qualint.research.screening.providers.base import Answer, Client, ProviderError, Request
 from qualint.research.screening.providers.catalogue import Model
 from qualint.research.screening.providers.endpoint import Endpoint
 
@@ -20,6 +21,12 @@ _FAULTS = {
     "content_filter": _DECLINED,
     "schema_enforcement_failed": "it does not follow the schema",
 }
+_REASONING_MODEL = re.compile(r"(?:^|/)(?:o[0-9]|gpt-[5-9])")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|unrecognized|unknown (?:field|param)|not permitted|extra_forbidden",
+    re.IGNORECASE,
+)
+_MOST_ADJUSTMENTS = 2  # the name of the token limit, and the temperature
 
 
 def connect(model: Model, endpoint: Endpoint, timeout: float | None) -> Client:
@@ -70,15 +77,31 @@ class _Official(Client):
 class _OpenAiCompatible(_Official):
     package, class_name = "openai", "OpenAI"
 
-    def _limits(self) -> dict[str, Any]:
-        # OpenAI's own models refuse the older name and a temperature. Other servers may know
-        # only the older name.
-        if self.endpoint.host.endswith((".openai.com", ".azure.com")):
+    def __init__(self, model: Model, endpoint: Endpoint, timeout: float) -> None:
+        super().__init__(model, endpoint, timeout)
+        self._limits = self._first_limits()
+
+    def _first_limits(self) -> dict[str, Any]:
+        # OpenAI's reasoning models reject `max_tokens` and a temperature. Some other servers know
+        # only `max_tokens`.
+        if _REASONING_MODEL.search(self.model.name):
             return {"max_completion_tokens": self.model.max_output_tokens}
         return {"max_tokens": self.model.max_output_tokens, "temperature": 0}
 
     def _send(self, request: Request) -> Answer:
-        options = self._limits()
+        """A gateway may give a model any name, so the server's errors correct the first guess."""
+        for _ in range(_MOST_ADJUSTMENTS):
+            limits = self._limits
+            try:
+                return self._send_with(limits, request)
+            except ProviderError as error:
+                if (adjusted := _adjusted(limits, error.body)) == limits:
+                    raise
+                self._limits = adjusted
+        return self._send_with(self._limits, request)
+
+    def _send_with(self, limits: dict[str, Any], request: Request) -> Answer:
+        options = dict(limits)
         if self.model.json_schema:
             schema = {"name": "screening", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -97,10 +120,22 @@ class _OpenAiCompatible(_Official):
         )
 
 
+def _adjusted(limits: dict[str, Any], error_body: str) -> dict[str, Any]:
+    """The limits without the parameter that the server has rejected, if any."""
+    if not _UNSUPPORTED.search(error_body):
+        return limits
+    other_name = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+    return {
+        other_name[name] if name in error_body else name: value
+        for name, value in limits.items()
+        if name in other_name or name not in error_body
+    }
+
+
 class _Groq(_OpenAiCompatible):
     package, class_name = "groq", "Groq"
 
-    def _limits(self) -> dict[str, Any]:
+    def _first_limits(self) -> dict[str, Any]:
         return {"max_completion_tokens": self.model.max_output_tokens, "temperature": 0}
 
 

@@ -31,6 +31,8 @@ _SERVICES = {
     "openai": _Service("OPENAI_API_KEY", "OPENAI_BASE_URL", "", False),
 }
 _OLLAMA_PORT = 11434
+# The server listens on these, and a client on the same machine connects through loopback.
+_ALL_INTERFACES = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
 _SHORTEST_SECRET = 8  # a local server's key may be a word such as `x`, and that is not hidden
 
 
@@ -107,15 +109,29 @@ def without_secrets(url: str) -> str:
 
 
 def _complete(provider: Provider, url: str) -> str:
-    is_bare = provider == "ollama" and "://" not in url  # OLLAMA_HOST may be `host` or `host:port`
     problem = f"The address of the provider `{provider}` is not an http:// or https:// URL."
     try:
-        parts = urlsplit(f"http://{url}" if is_bare else url)
-        if is_bare and parts.port is None:
-            parts = parts._replace(netloc=f"{parts.netloc}:{_OLLAMA_PORT}")
+        parts = urlsplit(_ollama_url(url) if provider == "ollama" else url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError as error:
         raise QualintError(problem) from error
     if not valid:
         raise QualintError(problem)
     return parts.geturl().rstrip("/")
+
+
+def _ollama_url(value: str) -> str:
+    """As Ollama reads OLLAMA_HOST, in which the scheme, host, port and path are all optional."""
+    value = value.strip().strip("\"'").strip()
+    scheme, has_scheme, rest = value.partition("://")
+    if not has_scheme:
+        scheme, rest = "https" if value.rstrip("/").lower() == "ollama.com" else "http", value
+    address, slash, path = rest.partition("/")
+    if address.count(":") > 1 and "[" not in address and "@" not in address:
+        address = f"[{address}]"  # IPv6, with no port
+    parts = urlsplit(f"//{address}")
+    if not parts.hostname or parts.hostname in _ALL_INTERFACES:
+        address = _ALL_INTERFACES[parts.hostname or ""] + (f":{parts.port}" if parts.port else "")
+    if not has_scheme and scheme == "http" and parts.port is None:
+        address = f"{address.removesuffix(':')}:{_OLLAMA_PORT}"
+    return f"{scheme}://{address}{slash}{path}"

@@ -25,6 +25,7 @@ log = logging.getLogger("qualint")
 class Kind(StrEnum):
     REPLY = "reply"
     TOO_LONG = "too-long"
+    FLAGGED = "flagged"
     ERROR = "error"
 
 
@@ -38,6 +39,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     output_tokens: int = 0
     estimated: bool = False  # the provider gave no token counts
     context_tokens: int = 0  # the context that the paper did not fit
+    discards_replies: bool = False  # the server was at fault for the invalid replies before this
 
 
 class Journal:

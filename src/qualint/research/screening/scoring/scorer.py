@@ -18,10 +18,13 @@ from qualint.research.screening.providers.base import (
 from qualint.research.screening.scoring.gate import Gate, StoppedError
 from qualint.research.screening.scoring.journal import Entry, Journal, Kind
 from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, estimate_tokens
+from qualint.research.screening.scoring.verdict import Decision, Verdict
 from qualint.research.screening.stamps import now
+from qualint.wording import counted
 
 LONGEST_RETRY_AFTER = 120  # seconds
 MOST_FAILURES_IN_A_ROW = 16  # papers; by then the provider is down, and the rest would fail too
+MOST_INVALID_AT_THE_START = 5  # papers, while the model has never given a valid reply
 
 # Failures that every other paper would meet as well.
 _FATAL = {
@@ -30,7 +33,7 @@ _FATAL = {
         "{provider} at {host} does not serve the model `{model}` ({said}). It may be retired: "
         "name another with --model."
     ),
-    Failure.CREDIT: "The {provider} account has no credit left ({said}).",
+    Failure.CREDIT: "The {provider} account has no credit left, or is at its spend limit ({said}).",
     Failure.SCHEMA: (
         "The model `{model}` refused the request for structured output ({said}). Name another "
         'with --model, or set `json_schema = false` under `[tool.qualint.screen.models."{model}"]`.'
@@ -43,17 +46,23 @@ log = logging.getLogger("qualint")
 class Job(NamedTuple):
     key: str
     request: Request
-    is_settled: Callable[[], bool]  # whether the journal now holds enough for a verdict
+    verdict: Callable[[], Verdict]  # from what the journal now holds
 
 
 class Scorer:
-    def __init__(self, client: Client, journal: Journal, gate: Gate, retries: int) -> None:
+    def __init__(
+        self, client: Client, journal: Journal, gate: Gate, retries: int, has_valid_reply: bool
+    ) -> None:
         self._client = client
         self._model = client.model
         self._journal = journal
         self._gate = gate
         self._retries = retries
         self._failures: list[str] = []  # since the last reply
+        self._has_valid_reply = has_valid_reply  # in this run or an earlier one
+        self._invalid: list[Job] = []  # since the last valid reply
+        self._gave_up = False
+        self._watching = threading.Lock()
 
     def run(self, jobs: Sequence[Job], workers: int) -> Iterator[Job]:
         """Yields each job that has ended, well or not. Its entries are in the journal by then."""
@@ -73,8 +82,40 @@ class Scorer:
             else:
                 running -= 1
                 errors += [result] if result else []
+        self._discard_invalid_replies()
         if errors:
             raise errors[0]
+
+    def _watch_replies(self, job: Job) -> None:
+        """One invalid reply is about its paper. Many in a row are about the server or model."""
+        verdict = job.verdict()
+        if verdict.reply:
+            self._has_valid_reply = True
+            self._invalid = self._invalid if self._gave_up else []
+        elif verdict.reason == "invalid-reply":
+            self._invalid.append(job)
+            most = MOST_FAILURES_IN_A_ROW if self._has_valid_reply else MOST_INVALID_AT_THE_START
+            if len(self._invalid) >= most:
+                self._give_up()
+
+    def _give_up(self) -> None:
+        self._gave_up = True
+        self._gate.stop(
+            f"{counted(len(self._invalid), 'paper')} in a row got no valid reply from "
+            f"`{self._model.name}` at {self._client.endpoint.host}. "
+            f"{self._invalid[-1].verdict().note} Check the address, the model and its "
+            "`max_output_tokens` setting."
+        )
+
+    def _discard_invalid_replies(self) -> None:
+        """So that the next run sends those papers again."""
+        if len(self._invalid) > 1 and not self._has_valid_reply:  # a run too short to stop early
+            self._give_up()
+        for job in self._invalid if self._gave_up else ():
+            note = job.verdict().note
+            self._journal.append(
+                Entry(key=job.key, kind=Kind.ERROR, time=now(), fault=note, discards_replies=True)
+            )
 
     def _work(
         self,
@@ -84,6 +125,8 @@ class Scorer:
         try:
             while job := waiting.get():
                 self._score(job)
+                with self._watching:
+                    self._watch_replies(job)
                 ended.put(job)
         except StoppedError:
             ended.put(None)
@@ -98,7 +141,7 @@ class Scorer:
         if size + TYPICAL_REPLY_TOKENS > self._model.context_tokens:
             self._too_long(job, f"it needs about {size + TYPICAL_REPLY_TOKENS:,} tokens")
         try:
-            while not job.is_settled():
+            while job.verdict().decision is Decision.ERROR:
                 self._ask_patiently(job, size)
         except ProviderError as error:
             self._journal.append(Entry(key=job.key, kind=Kind.ERROR, time=now(), fault=str(error)))
@@ -134,6 +177,9 @@ class Scorer:
             raise QualintError(message)
         if error.failure is Failure.TOO_LONG:
             self._too_long(job, str(error))
+        elif error.failure is Failure.FLAGGED:
+            note = f"The provider's moderation filter blocked this text ({error})."
+            self._journal.append(Entry(key=job.key, kind=Kind.FLAGGED, time=now(), fault=note))
         elif error.failure is Failure.INVALID_REPLY:
             self._keep(job, Answer("", f"the provider rejected it ({error})"), size)
         else:

@@ -52,14 +52,18 @@ def decide(paper: Paper, entries: Sequence[Entry], criteria: Criteria, model: Mo
     for entry in entries:
         if entry.kind == Kind.TOO_LONG and entry.context_tokens >= model.context_tokens:
             return Verdict(Decision.REVIEW, "too-long", entry.fault)
+        if entry.kind == Kind.FLAGGED:
+            return Verdict(Decision.REVIEW, "moderation", entry.fault)
     if entries and entries[-1].kind == Kind.ERROR:
         return Verdict(Decision.ERROR, "provider", entries[-1].fault)
     return Verdict(Decision.ERROR, "not-screened", "The run ended before this paper was scored.")
 
 
 def _from_replies(entries: Sequence[Entry], abstract: str, criteria: Criteria) -> Verdict | None:
-    faults = []
+    faults: list[str] = []
     for entry in entries:
+        if entry.discards_replies:
+            faults.clear()
         if entry.kind != Kind.REPLY:
             continue
         try:
