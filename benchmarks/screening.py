@@ -1,4 +1,4 @@
-"""WSS@95 of the simulated review on labelled sets, and the time that each next paper takes.
+"""WSS@95 and the stopping point of simulated reviews, and the time that each next paper takes.
 
     python benchmarks/screening.py FOLDER [--seeds 1 2 3]
 
@@ -17,24 +17,29 @@ from pathlib import Path
 from statistics import mean
 
 from qualint.research.screening import evaluation
+from qualint.research.screening.review.stopping import StoppingRule
 
 
-def measure(labelled: evaluation.Labelled, question: str, seed: int) -> tuple[float, list[float]]:
-    """WSS@95, and the CPU seconds before each paper. The first is the start-up."""
+def measure(labelled: evaluation.Labelled, question: str, seed: int) -> tuple[dict, list[float]]:
+    """The report, and the CPU seconds before each paper. The first is the start-up."""
     moments = [time.process_time()]
     report = evaluation.simulate(
-        labelled, question, seed, lambda _: moments.append(time.process_time())
+        labelled, question, seed, StoppingRule(), lambda _: moments.append(time.process_time())
     )
-    return report["wss_95"], [later - earlier for earlier, later in pairwise(moments)]
+    return report, [later - earlier for earlier, later in pairwise(moments)]
 
 
 def report_set(path: Path, question: str, seeds: list[int]) -> float:
     labelled = evaluation.with_labels(evaluation.read_papers(path), "label", str(path))
-    scores, waits = zip(*(measure(labelled, question, seed) for seed in seeds), strict=True)
+    reports, waits = zip(*(measure(labelled, question, seed) for seed in seeds), strict=True)
+    scores = [report["wss_95"] for report in reports]
+    stops = [report["stop"] for report in reports]
     steps = [step for run in waits for step in run[1:]]
     print(
         f"{path.name}: {len(labelled.labels)} records, {sum(labelled.labels)} includes; "
         f"WSS@95 {mean(scores):.3f} ({', '.join(f'{score:.3f}' for score in scores)}); "
+        f"stopping saves {mean(stop['work_saved'] for stop in stops):.1%} of the work, "
+        f"at a recall of {min(stop['recall'] for stop in stops):.1%} or more; "
         f"start {max(run[0] for run in waits):.1f} s; "
         f"next paper {mean(steps) * 1000:.0f} ms, at most {max(steps) * 1000:.0f} ms",
         flush=True,

@@ -11,6 +11,7 @@ ProjectType = Literal["knowledge_repository", "systematic_review"]
 
 _Price = Annotated[float, Meta(ge=0)]
 _Count = Annotated[int, Meta(ge=1)]
+_Share = Annotated[float, Meta(gt=0, lt=1)]
 
 
 class ModelSettings(Section, frozen=True):
@@ -72,6 +73,21 @@ class ScreenSettings(Section, frozen=True):
     models: Annotated[
         dict[str, ModelSettings], Meta(description="Prices and limits, by the model's name.")
     ] = field(default_factory=dict)
+    databases: Annotated[
+        dict[str, str], Meta(description="The database behind each export, by file name.")
+    ] = field(default_factory=dict)
+    registers: Annotated[
+        dict[str, str], Meta(description="The trial register behind each export, by file name.")
+    ] = field(default_factory=dict)
+    recall_target: Annotated[
+        _Share, Meta(description="The share of relevant papers to find before stopping.")
+    ] = 0.95
+    confidence: Annotated[
+        _Share, Meta(description="The confidence level of the stopping test.")
+    ] = 0.95
+    exclusion_reasons: Annotated[
+        tuple[str, ...], Meta(description="The reasons for which a full text may be excluded.")
+    ] = ()
 
     def __post_init__(self) -> None:
         if self.base_url and not self.provider:

@@ -163,10 +163,10 @@ class Review:
     def screen(self, *arguments, stdin=""):
         return CliRunner().invoke(command, arguments, input=stdin, catch_exceptions=False)
 
-    def refusal(self, *arguments):
+    def refusal(self, *arguments, stdin=""):
         """The message of a command that cannot run."""
         try:
-            done = self.screen(*arguments)
+            done = self.screen(*arguments, stdin=stdin)
         except QualintError as error:
             return str(error)
         raise AssertionError(f"It ran: {done.output}")

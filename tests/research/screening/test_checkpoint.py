@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tests.research.screening.support import QUESTION
+from tests.research.screening.support import QUESTION, table
 
 LOG = ".research/decision-log.yaml"
 SOURCES, CRITERIA = "SCH_DATABASE_SELECTION", "SCH_SCREENING_CRITERIA"
@@ -203,3 +203,43 @@ def test_a_threshold_with_no_space_after_its_colon_is_not_passed_over(review, ga
     config = f"project: ours\nai_prisma_rubric:\n  score_threshold:\n    auto_include:{gap}30\n"
     review.repo.write({"config.yaml": config})
     assert "`auto_include:` needs a plain space" in review.refusal("criteria", *ASK)
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_an_export_added_after_approval_needs_a_new_one(review, provider, has_run):
+    folder = "data/01_identification"
+    (review.repo.root / folder / "deduplicated.csv").rename(review.repo.root / folder / "a.csv")
+    review.approved()
+    assert not has_run or review.screen("run").exit_code == 0
+    provider.seen.clear()
+    review.repo.write({f"{folder}/late.csv": table("keep late")})
+    done = review.screen("run")
+    assert (done.exit_code, "late.csv was added" in done.stderr, provider.seen) == (1, True, [])
+    assert review.screen("criteria", stdin="y\n").exit_code == review.screen("run").exit_code == 0
+    log = yaml.safe_load(review.repo.read(LOG))["decisions"]
+    assert [entry["checkpoint_id"] for entry in log] == [SOURCES, CRITERIA] * 2
+
+
+def test_new_papers_in_an_approved_export_need_a_new_approval(review):
+    review.approved().screen("run")
+    assert "has changed since" in review.given("keep other").screen("run").stderr
+    review.repo.write({"data/01_identification/deduplicated.csv": table("keep 1").encode("utf-16")})
+    assert review.screen("run").exit_code == 0
+
+
+@pytest.mark.parametrize("is_older_approval", [False, True])
+def test_the_environment_cannot_redirect_an_approved_run(review, provider, is_older_approval):
+    review.approved("--provider", "openai", "--model", "m", "--base-url", f"{provider.url}/a")
+    if is_older_approval:
+        review.repo.write({LOG: review.repo.read(LOG).partition("  scope:")[0]})
+    done = review.screen("run")  # OPENAI_BASE_URL is another address
+    assert (done.exit_code, "The approval is for" in done.stderr, provider.seen) == (1, True, [])
+    assert review.screen("run", "--provider", "openai").exit_code == 1
+    assert review.screen("run", "--base-url", f"{provider.url}/a").exit_code == 0
+
+
+def test_the_environment_cannot_bring_in_a_provider(review, provider, monkeypatch):
+    review.approved("--provider", "none")
+    monkeypatch.setenv("LLM_PROVIDER", "groq")
+    assert (review.screen("run").exit_code, provider.seen) == (1, [])
+    assert review.json("criteria")["approved"] is False

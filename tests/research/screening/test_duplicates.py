@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.research.screening.intake.duplicates import deduplicate
+from qualint.research.screening.duplicates.grouping import deduplicate
 from qualint.research.screening.intake.papers import papers_from
 from tests.research.screening.support import record
 
@@ -65,10 +65,76 @@ def test_a_record_with_a_blank_bridges_nothing(records):
     assert len(deduplicated(*records)[0]) == 2
 
 
+CITED = {"year": 2014, "venue": "Annals of Throat Care", "volume": "61", "pages": "402-410"}
+TEAM = ["Vance, T.", "Imre, K."]
+
+
+def cited(title=LONG, authors=TEAM, **changes):
+    return record(title, authors, **CITED | changes)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        cited(f"{LONG}. [Review] [41 refs]"),
+        cited(f"[{LONG}]. [German]"),
+        cited(f"{LONG}.[Erratum appears in Ann Throat Care. 2014;61:9 Note: Imre K [added]]"),
+        cited(f"{LONG}: a randomised trial"),
+        cited(LONG.replace("speaking", "speeking")),
+        cited(venue="Ann. Throat Care", pages="402-10"),
+        cited(venue="ATC", volume=None, pages=None),
+        cited(authors=["VANCE T", "IMRE K", "HOLT P"]),
+        cited(authors=["Tom Vance"], volume="61 Pt 2"),
+        cited(authors=["The Throat Study Group"]),
+        cited(year=2013, volume=None, pages="1-9"),
+        cited(pages="Apr-10"),
+    ],
+)
+def test_one_publication_as_other_databases_cite_it(copy):
+    assert len(deduplicated(cited(), copy)[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_doubtful"),
+    [
+        (cited(), cited(venue="Throat Meeting Abstracts", volume="12", pages="S88"), False),
+        (cited(volume=None, pages=None), cited(pages="S88"), False),
+        (cited(), cited(pages="88"), True),
+        (cited(), cited(f"Erratum: {LONG}", pages="999"), False),
+        (cited(pages="402"), cited(pages="402", authors=["Other, A."]), True),
+        (cited(f"{LONG}, part I", pages="S8"), cited(f"{LONG}, part II", pages="S8"), True),
+        (cited(f"{LONG} in Peru", pages="S8"), cited(f"{LONG} in Laos", pages="S8"), True),
+        (cited("Editorial", issue="1", pages="1"), cited("Editorial", issue="2", pages="1"), True),
+        (record(LONG, id="NCT00000001"), record(LONG, id="NCT00000002"), False),
+        (record(LONG, id="NCT00000001"), cited(abstract="Registered as NCT00000001."), False),
+        (record(LONG, abstract="See ISRCTN00000001"), record(LONG, abstract="NCT00000002"), False),
+        (record(f"{LONG} with hypertension"), record(f"{LONG} with hypotension"), True),
+        (
+            cited(f"{LONG} in Peru", doi="10.1000/supplement", pages="S8"),
+            cited(f"{LONG} in Laos", doi="10.1000/supplement", pages="S8"),
+            True,
+        ),
+    ],
+)
+def test_two_publications_with_like_titles_are_only_listed(first, second, is_doubtful):
+    papers, [match] = deduplicated(first, second)
+    assert (len(papers), match.doubtful) == (2, is_doubtful)
+
+
+def test_identical_records_with_a_short_title_are_merged():
+    assert len(deduplicated(cited("Scurvy"), cited("Scurvy"), cited("Scurvy", pages="9"))[0]) == 2
+
+
+def test_one_trial_in_two_registers_exports_is_merged():
+    central = record("Another title", venue="https://clinicaltrials.gov/show/NCT00000001")
+    [match] = deduplicated(record(LONG, id="NCT00000001"), central)[1]
+    assert (match.merged, match.reason) == (True, "same trial number")
+
+
 def test_the_first_record_gets_the_longest_abstract_and_its_blanks_filled():
     [merged], _ = deduplicated(
         record(LONG, abstract="[No abstract available]", venue="First"),
-        record(LONG.lower(), ["Author One"], abstract="A longer one.", year=2020, venue="Second"),
+        record(LONG.lower(), ["Author One"], abstract="A longer one.", year=2020, venue="FIRST"),
         record(LONG, abstract="Short.", doi="10.1000/a"),
     )
     assert (merged.title, merged.abstract, merged.record.venue) == (LONG, "A longer one.", "First")

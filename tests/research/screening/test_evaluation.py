@@ -45,6 +45,12 @@ def test_a_simulated_review_saves_work_only_where_the_text_tells(review):
     assert report == review.json("evaluate", "telling.csv", *simulate)
     assert report["wss_95"] == round((160 - report["read_to_95"]) / 160 - 0.05, 4) > 0.6
     assert report["recall"] == 0.95
+    assert (report["stop"]["recall"], report["read_to_95"] < report["stop"]["read"] < 160) == (
+        1,
+        True,
+    )
+    relaxed = review.json("evaluate", "telling.csv", *simulate, "--recall-target", "0.8")
+    assert relaxed["stop"]["read"] < report["stop"]["read"]
     assert review.json("evaluate", "noise.csv", *simulate)["wss_95"] < 0.25
 
 

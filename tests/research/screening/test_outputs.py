@@ -95,7 +95,7 @@ def test_an_included_paper_keeps_its_name_for_appraisal(review):
     ris = review.output / "relevant_papers.ris"
     review.given("keep 2", "keep 3").approved().screen("run")
     name = read_records("a.ris", ris.read_bytes()).records[0].id
-    review.given("keep 1", "keep 2", "keep 3").screen("run")
+    review.given("keep 1", "keep 2", "keep 3").approved().screen("run")
     assert read_records("a.ris", ris.read_bytes()).records[1].id == name
     assessed = review.repo.run("sources", "assess", ris)
     assert (assessed.returncode, name in assessed.stdout) == (0, True)

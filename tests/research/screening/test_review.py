@@ -2,8 +2,10 @@ import pytest
 
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.review import make_ranker
+from qualint.research.screening.review.consensus import kappa
+from qualint.research.screening.review.decisions import Outcome, Vote
+from qualint.research.screening.review.queues import Assignment
 from qualint.research.screening.review.session import Session
-from qualint.research.screening.review.validation import kappa
 from qualint.research.screening.state import load_screening
 from tests.research.screening.support import QUOTE, Says, paper, reply, table
 
@@ -49,18 +51,18 @@ def test_undo_takes_back_skips_and_decisions(scored):
 
 def test_undo_reopens_an_earlier_sessions_decision_without_erasing_it(scored):
     scored.screen("review", "--queue", "excluded", stdin="\ufeffi\trescued\n")
-    assert "stands until" in scored.screen("review", stdin="u\nq\n").stdout
+    assert "kept until" in scored.screen("review", stdin="u\nq\n").stdout
     assert decided(scored) == {"drop 2": "include"}
     scored.screen("review", stdin="u\ne\nq\n")
     assert decided(scored) == {"drop 2": "exclude"}
 
 
 def test_a_decision_saved_from_a_spreadsheet_during_a_session_is_kept(scored):
-    session = Session(load_screening(Layout(scored.repo.root)))
-    session.decide(True)
+    session = Session(load_screening(Layout(scored.repo.root)), Assignment())
+    session.decide(Vote(Outcome.INCLUDE))
     with (scored.repo.root / DECISIONS).open("a", encoding="utf-8") as sheet:
         sheet.write(",drop 2,,,,,,include\n")
-    session.decide(False)
+    session.decide(Vote(Outcome.EXCLUDE))
     assert decided(scored) == {"maybe high": "include", "drop 2": "include", "maybe low": "exclude"}
 
 
@@ -92,7 +94,7 @@ def test_an_inclusion_survives_a_merge_with_an_excluded_twin(review):
     review.approved("a.csv").screen("run")
     review.screen("review", stdin="i\ne\n")
     review.repo.write({"b.csv": table(*titles, doi=["10.1000/a"] * 2)})
-    assert review.json("run", "b.csv", "a.csv")["prisma"]["screened"] == 1
+    assert review.approved("b.csv", "a.csv").json("run")["prisma"]["screened"] == 1
     assert len(review.rows("relevant_papers")) == 1
 
 

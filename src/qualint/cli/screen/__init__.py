@@ -1,15 +1,16 @@
-"""`qualint screen`: PRISMA screening by title and abstract."""
+"""`qualint screen`: screening for a PRISMA 2020 review."""
 
 import click
 
-from qualint.cli.screen import criteria, evaluate, report, review, run
+from qualint.cli.screen import criteria, duplicates, evaluate, report, review, run, stop
+
+_COMMANDS = (criteria, run, duplicates, review, stop, report, evaluate)
 
 
-@click.group(
-    "screen", commands=[module.command for module in (criteria, run, review, report, evaluate)]
-)
+@click.group("screen", commands=[module.command for module in _COMMANDS])
 def command() -> None:
-    """Screen papers by title and abstract (PRISMA).
+    """Screen papers for a systematic review (PRISMA 2020).
 
-    Approve the `criteria`, `run` the scoring, `review` what is in doubt, and `report`.
+    Approve the `criteria`, `run` the scoring, check the `duplicates`, `review` titles and
+    abstracts and then full texts, and `report`.
     """

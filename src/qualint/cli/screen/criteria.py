@@ -11,16 +11,15 @@ from qualint.cli.screen.dialogue import read_line, say, warn
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
 from qualint.cli.screen.summary import tokens_and_cost
 from qualint.report.terminal import print_json
+from qualint.research.screening.intake.collection import Collection
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.summary import cost_object
 from qualint.research.screening.protocol import rubric
-from qualint.research.screening.protocol.approval import DecisionLog
-from qualint.research.screening.protocol.choices import Choices
+from qualint.research.screening.protocol.checkpoint import Proposal
 from qualint.research.screening.protocol.criteria import Criteria
-from qualint.research.screening.protocol.plan import Plan, make_plan
+from qualint.research.screening.protocol.plan import Plan
 from qualint.research.screening.providers.catalogue import GROQ_FREE_PLAN, PRICES_AS_OF
-from qualint.research.screening.providers.endpoint import without_secrets
-from qualint.research.screening.run import estimate, prepare
+from qualint.research.screening.run import estimate
 from qualint.research.screening.state import Screening
 from qualint.wording import counted
 
@@ -35,39 +34,20 @@ def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> 
 
     FILES are database exports. Default: the project's data/01_identification.
     """
-    flags, log = choices_from(layout, given), DecisionLog(layout.decision_log)
-    earlier = Choices() if flags.question else log.approved_flags  # a new question starts afresh
-    plan = make_plan(layout, flags, earlier, settings_from(layout, given))
-    screening = prepare(plan)
-    warn(screening.run.collection.warnings)
-    flags = _to_remember(flags, earlier, plan)
-    is_new = bool(log.obstacles(plan.criteria)) or flags != log.approved_flags
+    proposal = Proposal(layout, choices_from(layout, given), settings_from(layout, given))
+    warn(proposal.screening.collection.warnings)
+    is_new = proposal.is_new
     if output_format == "text":
-        _show(plan, screening)
+        _show(proposal.plan, proposal.screening)
         approve = approve or (is_new and _ask())
     if approve:
-        _record(screening, flags, given["rationale"])
+        proposal.approve(given["rationale"])
     if output_format == "json":
-        print_json(_as_json(plan, screening))
+        print_json(_as_json(proposal))
     elif approve or not is_new:
-        say(f"Approved, in {log.path}. Next: `qualint screen run`.")
+        say(f"Approved, in {layout.decision_log}. Next: `qualint screen run`.")
     else:
         say("Nothing was recorded. To approve without being asked, add --approve.")
-
-
-def _to_remember(flags: Choices, earlier: Choices, plan: Plan) -> Choices:
-    """An address is kept with its provider, so that no other provider's key is sent there."""
-    if flags.base_url or earlier.base_url:
-        base_url = flags.base_url and without_secrets(flags.base_url)
-        flags = msgspec.structs.replace(flags, provider=plan.model.provider, base_url=base_url)
-    return flags.over(earlier)
-
-
-def _record(screening: Screening, flags: Choices, rationale: str) -> None:
-    layout, run = screening.layout, screening.run
-    sources = ", ".join(run.collection.identified or [layout.deduplicated.name])
-    with layout.locked():  # the log is read again: it may have grown while the person thought
-        DecisionLog(layout.decision_log).approve(run.criteria, flags, sources, rationale)
 
 
 def _ask() -> bool:
@@ -82,11 +62,12 @@ def _ask() -> bool:
     return bool(answer)
 
 
-def _as_json(plan: Plan, screening: Screening) -> dict[str, Any]:
-    collection = screening.run.collection
+def _as_json(proposal: Proposal) -> dict[str, Any]:
+    plan, screening = proposal.plan, proposal.screening
+    collection = screening.collection
     return {
         "version": 1,
-        "approved": not DecisionLog(plan.layout.decision_log).obstacles(plan.criteria),
+        "approved": proposal.is_approved,
         "criteria": msgspec.to_builtins(plan.criteria),
         "criteria_hash": plan.criteria.fingerprint,
         "rubric": [
@@ -104,8 +85,7 @@ def _as_json(plan: Plan, screening: Screening) -> dict[str, Any]:
     }
 
 
-def _show(plan: Plan, screening: Screening) -> None:
-    collection, criteria = screening.run.collection, plan.criteria
+def _show_sources(collection: Collection) -> None:
     say("Sources")
     for source in collection.sources:
         records = counted(source.records, "record")
@@ -113,7 +93,15 @@ def _show(plan: Plan, screening: Screening) -> None:
     if collection.identified:
         say("  Found in " + ", ".join(f"{k} ({n:,})" for k, n in collection.identified.items()))
         say(f"  {counted(collection.duplicates or 0, 'duplicate')} removed")
+        for source in collection.sources:
+            if source.file.endswith(source.database) and source.database in collection.identified:
+                say(f"  To name the database in the diagram, add --database {source.file}=NAME")
     say(f"  {counted(len(collection.papers), 'paper')} to screen", "")
+
+
+def _show(plan: Plan, screening: Screening) -> None:
+    criteria = plan.criteria
+    _show_sources(screening.collection)
     say("Question", f"  {criteria.question}")
     say(*(f"  {name}: {line}" for name, lines in criteria.custom.items() for line in lines), "")
     say(f"Rubric (the total runs from {rubric.LOWEST_TOTAL} to {rubric.HIGHEST_TOTAL})")

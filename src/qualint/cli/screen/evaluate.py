@@ -7,7 +7,13 @@ import click
 
 from qualint.cli.options import FILE, text_or_json
 from qualint.cli.screen.dialogue import say
-from qualint.cli.screen.options import project_option, question_option
+from qualint.cli.screen.options import (
+    project_option,
+    question_option,
+    settings_from,
+    stopping_options,
+    stopping_rule,
+)
 from qualint.report.terminal import print_json, progress
 from qualint.research.screening import evaluation
 from qualint.research.screening.layout import Layout
@@ -35,18 +41,20 @@ _MEANINGS = {
 @click.option("--simulate", is_flag=True, help="Simulate a review in which the labels decide.")
 @question_option
 @click.option("--seed", type=int, default=1, help="Picks the two papers known at the start.")
+@stopping_options
 @text_or_json
 def command(file: Path | None, layout: Layout, output_format: str, **given: Any) -> None:
     """Give recall, precision and WSS@95 against a labelled column.
 
     FILE holds the labels. Default: the input of the project's run.
     """
-    papers = evaluation.read_papers(file) if file else load_screening(layout).run.collection.papers
+    papers = evaluation.read_papers(file) if file else load_screening(layout).collection.papers
     labelled = evaluation.with_labels(papers, given["label"], str(file or "The run's input"))
     if given["simulate"]:
         question = given["question"] or _question_of_run(layout)
-        with progress("Includes found", evaluation.needed_for_95(labelled.labels)) as advance:
-            report = evaluation.simulate(labelled, question, given["seed"], advance)
+        rule = stopping_rule(settings_from(layout, given))
+        with progress("Records read", len(labelled.labels)) as advance:
+            report = evaluation.simulate(labelled, question, given["seed"], rule, advance)
     elif file and evaluation.holds_decisions(papers):
         report = evaluation.evaluate_run(labelled, evaluation.judged_in_file(labelled.papers))
     else:
@@ -71,5 +79,9 @@ def _show(report: dict[str, Any]) -> None:
         say(f"  {key.replace('_', ' '):<23}{share:>7}  {meaning}")
     found = f"95% of the includes are found after reading {counted(report['read_to_95'], 'record')}"
     say(f"  {'WSS@95':<23}{report['wss_95']:>7.3f}  {found}")
+    if stop := report.get("stop"):
+        when = f"the stopping test passes after {counted(stop['read'], 'record')}"
+        say(f"  {'work saved':<23}{stop['work_saved']:>7.1%}  {when}")
+        say(f"  {'recall at the stop':<23}{stop['recall']:>7.1%}")
     if report.get("errors"):
         say(f"The run is not finished: {report['errors']:,} of these records have no score yet.")

@@ -9,7 +9,6 @@ from qualint.cli.screen.summary import show_summary
 from qualint.report.terminal import print_json
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.files import write_outputs
-from qualint.research.screening.output.summary import summarise
 from qualint.research.screening.state import open_screening
 
 
@@ -19,6 +18,6 @@ from qualint.research.screening.state import open_screening
 def command(layout: Layout, output_format: str) -> None:
     """Show the PRISMA counts, and bring the diagram and the other outputs up to date."""
     with open_screening(layout) as screening:
-        warn(screening.decisions.warnings)
-        write_outputs(screening)
-    (print_json if output_format == "json" else show_summary)(summarise(screening))
+        warn(screening.warnings)
+        summary = write_outputs(screening)
+    (print_json if output_format == "json" else show_summary)(summary)

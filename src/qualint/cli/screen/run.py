@@ -12,6 +12,7 @@ from qualint.report.terminal import plain, print_json, progress
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.summary import cost_object, summarise
 from qualint.research.screening.protocol.approval import DecisionLog
+from qualint.research.screening.protocol.checkpoint import obstacles
 from qualint.research.screening.protocol.plan import make_plan
 from qualint.research.screening.run import Outcome, carry_out, prepare, warnings_before
 from qualint.research.screening.scoring.verdict import Decision
@@ -34,9 +35,9 @@ def command(layout: Layout, output_format: str, **given: Any) -> None:
     _refuse_if(log.missing())
     flags, settings = choices_from(layout, given), settings_from(layout, given)
     plan = make_plan(layout, flags, log.approved_flags, settings)
-    _refuse_if(log.obstacles(plan.criteria))
     with layout.locked():
         screening = prepare(plan)
+        _refuse_if(obstacles(plan, screening, flags))
         warn(warnings_before(screening))
         with progress("Screening", len(screening.unsettled())) as advance:
             outcome = carry_out(plan, screening, advance)
@@ -64,9 +65,9 @@ def _report(screening: Screening, outcome: Outcome, output_format: str) -> None:
     show_summary(summary)
 
 
-def _refuse_if(obstacles: list[str]) -> None:
-    if obstacles:
-        _fail(*obstacles, "Nothing was sent. Run `qualint screen criteria` with the same options.")
+def _refuse_if(reasons: list[str]) -> None:
+    if reasons:
+        _fail(*reasons, "Nothing was sent. Run `qualint screen criteria` with the same options.")
 
 
 def _fail(*lines: str) -> None:

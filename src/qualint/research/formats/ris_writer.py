@@ -43,9 +43,7 @@ def _tags(record: Record) -> Iterator[tuple[str, object]]:
     yield "PY", record.year and f"{record.year:04}"
     yield "T2", record.venue
     yield "J2", record.venue_abbreviation
-    yield "VL", record.volume
-    yield "IS", record.issue
-    yield from _page_tags(record.pages or "")
+    yield from _place_tags(record)
     yield "M3", "; ".join(record.publication_types)
     yield "AB", record.abstract
     yield from (("KW", keyword) for keyword in record.keywords)
@@ -58,9 +56,10 @@ def _tags(record: Record) -> Iterator[tuple[str, object]]:
     yield "Y2", record.provenance.get("Y2")
 
 
-def _page_tags(pages: str) -> list[tuple[str, str]]:
-    found = _PAGE_RANGE.fullmatch(pages)
-    return [("SP", found[1]), ("EP", found[2])] if found else [("SP", pages)]
+def _place_tags(record: Record) -> list[tuple[str, str | None]]:
+    found = _PAGE_RANGE.fullmatch(record.pages or "")
+    first, last = found.groups() if found else (record.pages, None)
+    return [("VL", record.volume), ("IS", record.issue), ("SP", first), ("EP", last)]
 
 
 def _accessions(record: Record) -> list[tuple[str, str]]:

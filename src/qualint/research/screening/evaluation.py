@@ -11,6 +11,7 @@ from qualint.research.screening.intake.collection import read_export
 from qualint.research.screening.intake.finder import Finder, Mention
 from qualint.research.screening.intake.papers import Paper, papers_from
 from qualint.research.screening.review import make_ranker
+from qualint.research.screening.review.stopping import StoppingRule, run_test
 from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.sheets import column_key
 from qualint.research.screening.stamps import digest
@@ -94,18 +95,36 @@ def simulated_order(labelled: Labelled, question: str, seed: int) -> Iterator[in
 
 
 def simulate(
-    labelled: Labelled, question: str, seed: int, advance: Callable[[int], None]
+    labelled: Labelled, question: str, seed: int, rule: StoppingRule, advance: Callable[[int], None]
 ) -> dict[str, Any]:
     """Recall and precision are those of the papers read when 95% of the includes are found."""
-    labels, read, found = labelled.labels, 0, 0
-    needed = needed_for_95(labels)
-    for read, index in enumerate(simulated_order(labelled, question, seed), 1):
-        found += labels[index]
-        advance(labels[index])
-        if found >= needed and read >= 2:  # both known papers count as read
+    labels, needed = labelled.labels, needed_for_95(labelled.labels)
+    seen: list[bool] = []
+    read_to_95 = read_to_stop = 0
+    for index in simulated_order(labelled, question, seed):
+        seen.append(labels[index])
+        advance(1)
+        if len(seen) < 2:  # both known papers count as read
+            continue
+        read_to_95 = read_to_95 or len(seen) * (sum(seen) >= needed)
+        read_to_stop = read_to_stop or len(seen) * run_test(seen, len(labels), rule).passed
+        if read_to_95 and read_to_stop:
             break
-    measures = {"recall": found / sum(labels), "precision": found / read}
-    return _report("simulation", labelled, read, {"seed": seed, **measures})
+    found = sum(seen[:read_to_95])
+    measures = {"seed": seed, "recall": found / sum(labels), "precision": found / read_to_95}
+    report = _report("simulation", labelled, read_to_95, measures)
+    return report | {"stop": _stop_report(labels, seen[:read_to_stop], rule)}
+
+
+def _stop_report(labels: list[bool], read: list[bool], rule: StoppingRule) -> dict[str, Any]:
+    """For a reviewer who stops as soon as the stopping test passes."""
+    return {
+        "read": len(read),
+        "recall": round(sum(read) / sum(labels), 4),
+        "work_saved": round(1 - len(read) / len(labels), 4),
+        "recall_target": rule.recall_target,
+        "confidence": rule.confidence,
+    }
 
 
 def evaluate_run(labelled: Labelled, judged: Sequence[Judged]) -> dict[str, Any]:
@@ -182,7 +201,7 @@ def _number(paper: Paper, column: str) -> float | None:
 
 
 def judged_in_run(papers: Sequence[Paper], screening: Screening) -> list[Judged]:
-    finder = Finder(screening.run.collection.papers)
+    finder = Finder(screening.collection.papers)
     judged = []
     for paper in papers:
         mention = Mention(paper.id, paper.title, paper.record.year, paper.record.doi, paper.authors)

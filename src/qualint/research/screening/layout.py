@@ -1,5 +1,7 @@
 """Where a review keeps its files. The layout is ScholaRAG's, so its other stages can read them."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -9,6 +11,24 @@ from qualint.errors import QualintError, UnwritableFileError
 from qualint.workspace.files import MEBIBYTE
 
 MAX_STORED_BYTES = 1024 * MEBIBYTE  # for the files that a screening itself has written
+
+# What people decide. Each file is in the shared folder, and in each reviewer's own.
+HUMAN_DECISIONS = "human_review_decisions.csv"
+FULL_TEXT_DECISIONS = "full_text_decisions.csv"
+DUPLICATE_DECISIONS = "duplicate_decisions.csv"
+STOP_LOG = "stop_log.csv"
+
+_REVIEWER_NAME = re.compile(r"\w(?:[\w.'-]{0,62}\w)?")
+
+
+def reviewer_name(given: str) -> str:
+    """The name of the reviewer's folder. It is the same in any letter case, on any system."""
+    name = "-".join(unicodedata.normalize("NFC", given).lower().split())
+    if not _REVIEWER_NAME.fullmatch(name):
+        raise QualintError(
+            f"Invalid reviewer name `{given}`. Use up to 64 letters, digits, spaces and hyphens."
+        )
+    return name
 
 
 @dataclass(frozen=True)
@@ -35,9 +55,11 @@ class Layout:
     def manifest(self) -> Path:
         return self.screening / "run.json"
 
-    @property
-    def human_decisions(self) -> Path:
-        return self.screening / "human_review_decisions.csv"
+    def folder_of(self, reviewer: str | None) -> Path:
+        return self.screening / "reviewers" / reviewer if reviewer else self.screening
+
+    def reviewers(self) -> list[str]:
+        return sorted(path.name for path in self.screening.glob("reviewers/*") if path.is_dir())
 
     @property
     def decision_log(self) -> Path:

@@ -11,6 +11,7 @@ from msgspec import structs
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.screening.intake.collection import collect
 from qualint.research.screening.intake.papers import Paper
+from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.files import write_outputs
 from qualint.research.screening.protocol.plan import Plan
 from qualint.research.screening.providers.clients import connect
@@ -41,9 +42,32 @@ def prepare(plan: Plan) -> Screening:
         model=plan.model,
         prompt_hash=Prompt(plan.criteria).fingerprint,
         validation=plan.validation,
-        collection=collect(plan.layout, plan.files),
+        collection=collect(plan.layout, plan.files, plan.names),
     )
+    earlier = last_run(plan.layout)
+    if earlier:
+        collection = structs.replace(run.collection, split_off=_split_off(earlier, run))
+        run = structs.replace(run, collection=collection)
+        # An unchanged run.json cannot conflict in git.
+        if structs.replace(run, started=earlier.started, ranks=earlier.ranks) == earlier:
+            run = earlier
     return Screening(plan.layout, run)
+
+
+def last_run(layout: Layout) -> Run | None:
+    try:
+        return load_run(layout)
+    except UnreadableFileError:
+        return None
+
+
+def _split_off(earlier: Run, run: Run) -> list[str]:
+    """The papers that the earlier run had merged into another paper of this run."""
+    present = {name for paper in run.collection.papers for name in paper.ids}
+    papers = earlier.collection.papers
+    hidden = {name for paper in papers if paper.id in present for name in paper.ids[1:]}
+    hidden.update(earlier.collection.split_off)
+    return [paper.id for paper in run.collection.papers if hidden.issuperset(paper.ids)]
 
 
 def estimate(screening: Screening) -> Usage:
@@ -61,14 +85,12 @@ def warnings_before(screening: Screening) -> list[str]:
             f"The last run had {counted(dropped, 'paper')} that this input lacks. Their replies "
             "and decisions are kept: name all the exports together to screen them as one."
         )
-    return found + screening.decisions.warnings
+    return found + screening.warnings
 
 
 def _dropped_papers(screening: Screening) -> int:
-    try:
-        earlier = load_run(screening.layout).collection.papers
-    except UnreadableFileError:
-        return 0
+    last = last_run(screening.layout)
+    earlier = last.collection.papers if last else []
     present = {name for paper in screening.run.collection.papers for name in paper.ids}
     return sum(present.isdisjoint(paper.ids) for paper in earlier)
 
@@ -121,14 +143,14 @@ def _scorer(plan: Plan, screening: Screening, gate: Gate) -> Scorer:
             f'`[tool.qualint.screen.models."{plan.model.name}"]`.'
         )
     client = connect(plan.model, plan.endpoint, plan.settings.timeout)
-    has_valid_reply = any(screening.verdict(p).reply for p in screening.run.collection.papers)
+    has_valid_reply = any(screening.verdict(p).reply for p in screening.collection.papers)
     return Scorer(client, screening.journal, gate, plan.settings.retries, has_valid_reply)
 
 
 def _jobs(screening: Screening, papers: Sequence[Paper]) -> list[Job]:
     prompt = Prompt(screening.run.criteria)
     return [
-        Job(screening.keys[paper.id], prompt.request(paper), partial(screening.verdict, paper))
+        Job(screening.key(paper), prompt.request(paper), partial(screening.verdict, paper))
         for paper in papers
     ]
 

@@ -5,15 +5,19 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from qualint.errors import UnreadableFileError
 from qualint.research.formats import delimited
 from qualint.research.formats.columns import HEADER_WITHIN
+from qualint.wording import listed
+from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.text import decode
 
 Row = dict[str, str]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_CONFLICT_MARKER = re.compile(r"""["']*(?:(?:<{7}|>{7}|\|{7})(?: |$)|={7}\W*$)""")
 _NUMBER = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?")
 
 
@@ -50,6 +54,7 @@ def read_sheet(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
     text = decode(data).text
     if not text.strip():
         return []
+    _refuse_git_conflict(text, name)
     header, rows = _table_in(text, needed, name)
     found = []
     for line, cells, fault in rows:
@@ -62,6 +67,17 @@ def read_sheet(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
     return found
 
 
+def _refuse_git_conflict(text: str, name: str) -> None:
+    lines = [n for n, line in enumerate(text.split("\n"), 1) if _CONFLICT_MARKER.match(line)]
+    if lines:
+        where = f"lines {listed(list(map(str, lines)), 12)}" if lines[1:] else f"line {lines[0]}"
+        cause = (
+            f"has an unresolved git conflict, with markers on {where}. Keep the right rows and "
+            "delete the markers. Reviewers who use --reviewer NAME write to separate files"
+        )
+        raise UnreadableFileError(name, cause, lines[0])
+
+
 def _table_in(text: str, needed: str, name: str) -> tuple[list[str], Iterator[delimited.Row]]:
     start = 0
     for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]:
@@ -72,3 +88,26 @@ def _table_in(text: str, needed: str, name: str) -> tuple[list[str], Iterator[de
             if needed in header:
                 return header, delimited.Rows(text, delimiter).after(start, len(header))
     raise UnreadableFileError(name, f"has no column `{needed}`")
+
+
+class LogFile:
+    """A CSV file that grows by one row at a time. Columns that a person has added are kept."""
+
+    def __init__(self, path: Path, columns: Sequence[str]) -> None:
+        self.path = path
+        self._columns = columns
+
+    def read(self) -> list[tuple[int, Row]]:
+        data = read_file(self.path) if self.path.exists() else b""
+        return read_sheet(data, self._columns[0], str(self.path))
+
+    def append(self, row: Row) -> None:
+        self._write([*(earlier for _, earlier in self.read()), row])
+
+    def remove_last(self) -> None:
+        self._write([row for _, row in self.read()[:-1]])
+
+    def _write(self, rows: list[Row]) -> None:
+        columns = dict.fromkeys([*self._columns, *(column for row in rows for column in row)])
+        text = sheet_text(list(columns), rows)
+        write_atomically(self.path, text.encode("utf-8", "backslashreplace"))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,10 +11,11 @@ from msgspec import Struct
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.formats import read_records
 from qualint.research.record import Format, Reading, Record
-from qualint.research.screening.intake.duplicates import Match, deduplicate
-from qualint.research.screening.intake.papers import Paper, papers_from
+from qualint.research.screening.duplicates.grouping import Match, deduplicate
+from qualint.research.screening.intake.papers import Paper, content_digest, papers_from
 from qualint.research.screening.layout import Layout
-from qualint.wording import listed
+from qualint.research.screening.stamps import digest
+from qualint.wording import did_you_mean, listed
 from qualint.workspace.files import name_in, read_file, read_text
 
 # In a project's folder, a file with such a name must be readable.
@@ -25,6 +27,7 @@ _EXPORT_FORMATS = frozenset(
 )
 _HIDDEN = (".", "~")  # the second begins the lock file of a workbook that is open
 _SEARCH_RESULTS = "_results.csv"
+_KNOWN_REGISTERS = ("ClinicalTrials.gov",)
 
 
 class Source(Struct, frozen=True):
@@ -32,6 +35,18 @@ class Source(Struct, frozen=True):
     records: int
     with_abstract: int
     database: str
+    digest: str = ""  # of its records, however the file was saved
+
+
+class SourceNames(Struct, frozen=True):
+    """What the user calls the database or register behind each export, by file name."""
+
+    databases: dict[str, str] = {}
+    registers: dict[str, str] = {}
+
+    def of(self, file: str) -> str | None:
+        names = self.databases | self.registers
+        return names.get(file) or names.get(Path(file).name)
 
 
 class Collection(Struct, frozen=True):
@@ -40,27 +55,44 @@ class Collection(Struct, frozen=True):
     identified: dict[str, int] | None  # records by database, before duplicates went; if known
     matches: list[Match] = []
     warnings: list[str] = []
+    registers: list[str] = []  # the keys of `identified` that are trial registers
+    merged_records: list[Paper] = []  # as they were before merging, so that a person can split them
+    split_off: list[str] = []  # the ids of papers that were once merged into another
+    merged_by_people: dict[str, list[Paper]] = {}  # by paper id, the papers that it was made of
+
+    def records_by_id(self) -> dict[str, Paper]:
+        return {paper.id: paper for paper in (*self.papers, *self.merged_records)}
+
+    def in_input_order(self, papers: Sequence[Paper]) -> list[Paper]:
+        files = {source.file: index for index, source in enumerate(self.sources)}
+        return sorted(papers, key=lambda p: (files.get(p.record.path, 0), p.record.line))
 
     @property
     def duplicates(self) -> int | None:
         return sum(self.identified.values()) - len(self.papers) if self.identified else None
 
 
-def collect(layout: Layout, named: Sequence[Path]) -> Collection:
+def collect(layout: Layout, named: Sequence[Path], names: SourceNames) -> Collection:
     files = list({path.resolve(): path for path in named}.values()) or _project_files(layout)
     readings = _read_all(files, layout.root)
-    sources = [_source(name, reading.records) for name, reading in readings.items()]
+    sources = [_source(name, reading.records, names) for name, reading in readings.items()]
     records = [record for reading in readings.values() for record in reading.records]
-    warnings = [
-        text for pair in zip(sources, readings.values(), strict=True) for text in _warnings(*pair)
-    ]
-    warnings += _left_out(layout, files)
+    warnings = list(chain.from_iterable(map(_warnings, sources, readings.values())))
+    warnings += _left_out(layout, files) + _unused_names(layout, sources, names)
+    registers = sorted({*_KNOWN_REGISTERS, *names.registers.values()})
     if [path.resolve() for path in files] == [layout.deduplicated.resolve()]:
         papers = papers_from(records, as_written=bool(records[0].columns))
-        identified = _identified_earlier(layout, len(papers), warnings)
-        return Collection(papers, sources, identified, warnings=warnings)
-    papers, matches = deduplicate(papers_from(records))
-    return Collection(papers, sources, _by_database(sources), matches, warnings)
+        identified = _identified_earlier(layout, len(papers), names, warnings)
+        return Collection(papers, sources, identified, [], warnings, registers)
+    separate = papers_from(records)
+    papers, matches = deduplicate(separate)
+    merged = _merged_records(separate, matches)
+    return Collection(papers, sources, _by_database(sources), matches, warnings, registers, merged)
+
+
+def _merged_records(records: Sequence[Paper], matches: Sequence[Match]) -> list[Paper]:
+    ids = {name for match in matches if match.merged for name in match.ids}
+    return [record for record in records if record.id in ids]
 
 
 def read_export(path: Path, name: str) -> Reading:
@@ -122,11 +154,24 @@ def _read_all(files: Sequence[Path], root: Path) -> dict[str, Reading]:
     return readings
 
 
-def _source(name: str, records: Sequence[Record]) -> Source:
+def _unused_names(layout: Layout, sources: Sequence[Source], names: SourceNames) -> list[str]:
+    results = layout.identification.glob(f"*{_SEARCH_RESULTS}")
+    files = [*(source.file for source in sources), *(path.name for path in results)]
+    known = {*files, *(Path(file).name for file in files)}
+    return [
+        f"No export is called `{file}`, so its name is not used.{did_you_mean(file, known)}"
+        for file in names.databases | names.registers
+        if file not in known
+    ]
+
+
+def _source(name: str, records: Sequence[Record], names: SourceNames) -> Source:
     databases = {record.database for record in records}
     database = databases.pop() if len(databases) == 1 else None
     with_abstract = sum(Paper((), record, {}).has_abstract for record in records)
-    return Source(name, len(records), with_abstract, database or Path(name).name)
+    content = digest(sorted(map(content_digest, records)))[:16]
+    label = names.of(name) or database or Path(name).name
+    return Source(name, len(records), with_abstract, label, content)
 
 
 def _warnings(source: Source, reading: Reading) -> list[str]:
@@ -150,12 +195,15 @@ def _by_database(sources: Sequence[Source]) -> dict[str, int]:
     return dict(counts)
 
 
-def _identified_earlier(layout: Layout, papers: int, warnings: list[str]) -> dict[str, int] | None:
+def _identified_earlier(
+    layout: Layout, papers: int, names: SourceNames, warnings: list[str]
+) -> dict[str, int] | None:
     """From the search results that deduplicated.csv was made of."""
-    counts = {}
+    counts: Counter[str] = Counter()
     for path in sorted(layout.identification.glob(f"*{_SEARCH_RESULTS}")):
         try:
-            counts[path.name.removesuffix(_SEARCH_RESULTS)] = _count_results(path)
+            name = names.of(name_in(layout.root, path)) or path.name.removesuffix(_SEARCH_RESULTS)
+            counts[name] += _count_results(path)
         except UnreadableFileError as error:
             warnings.append(f"{error}. The number of records identified is unknown.")
             return None
@@ -165,7 +213,7 @@ def _identified_earlier(layout: Layout, papers: int, warnings: list[str]) -> dic
             "so the number of records identified is unknown."
         )
         return None
-    return counts or None
+    return dict(counts) or None
 
 
 def _count_results(path: Path) -> int:

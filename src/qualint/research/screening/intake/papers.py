@@ -50,7 +50,7 @@ def papers_from(records: Iterable[Record], *, as_written: bool = False) -> list[
     papers = []
     seen: Counter[str] = Counter()
     for record in records:
-        name = digest(record.title, record.abstract, record.year, record.doi, record.author_names)
+        name = content_digest(record)
         seen[name] += 1
         unique = name[:12] if seen[name] == 1 else f"{name[:12]}-{seen[name]}"
         cells = {} if as_written else _standard_cells(record)
@@ -58,6 +58,10 @@ def papers_from(records: Iterable[Record], *, as_written: bool = False) -> list[
         light = structs.replace(record, columns=(), lines={}, raw={})
         papers.append(Paper((f"p{unique}",), light, cells))  # `p`, or Excel may see a number
     return papers
+
+
+def content_digest(record: Record) -> str:
+    return digest(record.title, record.abstract, record.year, record.doi, record.author_names)
 
 
 def _standard_cells(record: Record) -> dict[str, str]:
@@ -93,7 +97,7 @@ def merge(papers: Sequence[Paper]) -> Paper:
         cells |= {column: cell for column, cell in paper.cells.items() if not cells.get(column)}
     values["abstract"] = fullest.record.abstract
     return Paper(
-        tuple(paper.id for paper in papers),
+        tuple(name for paper in papers for name in paper.ids),
         Record(**values),
         cells | {"abstract": fullest.cells.get("abstract", fullest.abstract)},
     )

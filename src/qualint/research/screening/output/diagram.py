@@ -14,7 +14,9 @@ _LEFT, _RIGHT, _BOX_WIDTH = 70, 450, 330
 _LINE, _PADDING, _GAP = 19, 12, 34
 _BOX_CHARACTERS, _NOTE_CHARACTERS = 40, 110
 _INK, _FAINT = "#1a1a1a", "#666666"
-_LEGEND = "Dashed boxes hold numbers that title and abstract screening does not know."
+_LEGEND = "A dashed box holds a number that has not been recorded."
+_WAITING = "Still waiting for a decision"
+_INDENT = "\u00a0" * 2  # before a line that is part of the count above it
 
 
 class _Stage(NamedTuple):
@@ -23,52 +25,90 @@ class _Stage(NamedTuple):
     aside: list[str]
 
 
-def draw(flow: Flow) -> str:
+def draw(flow: Flow, notes: Sequence[str], validation_failed: bool) -> str:
+    """`notes` go below the diagram."""
     parts, top = [], _TOP
     phases: dict[str, tuple[int, int]] = {}
     for stage in _stages(flow):
-        height = 2 * _PADDING + _LINE * max(
-            len(_wrapped(stage.main)), len(_wrapped(stage.aside)), 3
-        )
+        lines = max(len(_wrapped(stage.main)), len(_wrapped(stage.aside)), 3)
+        height = 2 * _PADDING + _LINE * lines
         if top > _TOP:
             parts.append(_arrow(_LEFT + _BOX_WIDTH // 2, top - _GAP, _LEFT + _BOX_WIDTH // 2, top))
         parts += _row(stage, top, height)
         phases[stage.phase] = (phases.get(stage.phase, (top,))[0], top + height)
         top += height + _GAP
     parts += [_band(phase, *extent) for phase, extent in phases.items()]
-    notes = [
-        line
-        for note in (method_note(flow), _LEGEND)
-        for line in textwrap.wrap(note, _NOTE_CHARACTERS)
-    ]
-    parts += [_text(20, top + i * _LINE, line, 'font-size="12"') for i, line in enumerate(notes)]
-    return _page(flow, parts, top + len(notes) * _LINE)
+    legend = [_LEGEND] if None in (flow.identified, flow.studies_included) else []
+    footer = _footer([method_note(flow), *notes, *legend], top)
+    return _page(_problems(flow, validation_failed), parts + footer, top + len(footer) * _LINE)
+
+
+def _footer(notes: Sequence[str], top: int) -> list[str]:
+    lines = [line for note in notes for line in textwrap.wrap(note, _NOTE_CHARACTERS)]
+    return [_text(20, top + i * _LINE, line, 'font-size="12"') for i, line in enumerate(lines)]
+
+
+def _problems(flow: Flow, validation_failed: bool) -> list[str]:
+    waiting = [f"incomplete, {counted(flow.waiting, 'record')} waiting"] if flow.waiting else []
+    return waiting + ["validation failed"] * validation_failed
 
 
 def _stages(flow: Flow) -> list[_Stage]:
-    sources = [_n(name, count) for name, count in flow.identified_by_source.items()]
     removed = [
         "Records removed before screening",
         _n("Duplicates", flow.duplicates_removed),
         _n("Ineligible by automation tools", flow.removed_by_automation),
         _n("Other reasons", flow.removed_for_other_reasons),
+        *_if_any(f"{_INDENT}Unread when screening stopped", flow.unread),
     ]
-    screened = [_n("Records screened", flow.screened)]
-    screened += [_n("Still waiting for a decision", flow.pending)] if flow.pending else []
+    screened = [_n("Records screened", flow.screened), *_if_any(_WAITING, flow.pending)]
     excluded = [
         _n("Records excluded", flow.excluded),
         _n("By a human", flow.excluded_by_human),
         _n("By automation", flow.excluded_by_automation),
     ]
-    sought = [_n("Reports sought for retrieval", flow.sought_for_retrieval)]
-    assessed = [_n("Reports assessed for eligibility", flow.assessed_for_eligibility)]
     return [
-        _Stage("Identification", [_n("Records identified", flow.identified), *sources], removed),
+        _Stage("Identification", _identified(flow), removed),
         _Stage("Screening", screened, excluded),
-        _Stage("Screening", sought, [_n("Reports not retrieved", flow.not_retrieved)]),
-        _Stage("Screening", assessed, [_n("Reports excluded", flow.reports_excluded)]),
-        _Stage("Included", [_n("Studies included in review", flow.studies_included)], []),
+        *_full_text_stages(flow),
     ]
+
+
+def _identified(flow: Flow) -> list[str]:
+    box = [_n("Records identified", flow.identified)]
+    groups = {
+        "Databases": flow.identified_from_databases,
+        "Registers": flow.identified_from_registers,
+    }
+    for heading, total in groups.items():
+        box.append(_n(heading, total))
+        box += [
+            _n(_INDENT + name, count)
+            for name, count in flow.identified_by_source.items()
+            if (name in flow.registers) == (heading == "Registers")
+        ]
+    return box
+
+
+def _full_text_stages(flow: Flow) -> list[_Stage]:
+    sought = [_n("Reports sought for retrieval", flow.sought_for_retrieval)]
+    sought += _if_any(_WAITING, flow.full_text_pending)
+    assessed = [_n("Reports assessed for eligibility", flow.assessed_for_eligibility)]
+    excluded = [_n("Reports excluded", flow.reports_excluded)]
+    excluded += [_n(reason, count) for reason, count in flow.reports_excluded_by_reason.items()]
+    included = [
+        _n("Studies included in review", flow.studies_included),
+        _n("Reports of included studies", flow.reports_included),
+    ]
+    return [
+        _Stage("Screening", sought, [_n("Reports not retrieved", flow.not_retrieved)]),
+        _Stage("Screening", assessed, excluded),
+        _Stage("Included", included, []),
+    ]
+
+
+def _if_any(label: str, count: int | None) -> list[str]:
+    return [_n(label, count)] if count else []
 
 
 def _n(label: str, count: int | None) -> str:
@@ -124,15 +164,14 @@ def _arrow(x1: int, y1: int, x2: int, y2: int) -> str:
 
 def _text(x: int, y: int, text: str, style: str) -> str:
     # XML cannot hold control characters at all, even escaped.
-    printable = "".join(c if c.isprintable() else " " for c in text)
+    printable = "".join(c if c.isprintable() else " " for c in text.removeprefix(_INDENT))
+    x += _PADDING * text.startswith(_INDENT)
     return f'<text x="{x}" y="{y}" {style}>{escape(printable)}</text>'
 
 
-def _page(flow: Flow, parts: Sequence[str], height: int) -> str:
-    title = "PRISMA 2020 flow diagram"
-    if flow.pending:
-        title += f": incomplete, {counted(flow.pending, 'record')} waiting"
-    colour = "#a31515" if flow.pending else _INK
+def _page(problems: Sequence[str], parts: Sequence[str], height: int) -> str:
+    title = "PRISMA 2020 flow diagram" + (f": {'; '.join(problems)}" if problems else "")
+    colour = "#a31515" if problems else _INK
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" '

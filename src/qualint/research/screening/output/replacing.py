@@ -11,6 +11,7 @@ from qualint.workspace.files import read_file, write_atomically
 
 _LEDGER = ".written.json"
 _SET_ASIDE = "replaced"
+_GIT_CONFLICT = b"<<<<<<< "  # git has both sides of it
 
 log = logging.getLogger("qualint")
 
@@ -25,7 +26,7 @@ def replace_outputs(folder: Path, texts: Mapping[str, str]) -> None:
         if (folder / name).exists():
             found = read_file(folder / name, MAX_STORED_BYTES)
             old[name] = _hash(found)
-            if old[name] != new[name] and old[name] not in known:
+            if old[name] != new[name] and old[name] not in known and _GIT_CONFLICT not in found:
                 _set_aside(folder / name, found)
     # Both are listed, so that a kill between two files leaves none that looks edited.
     ledger = {"version": 1, "sha256": sorted({*old.values(), *new.values()})}

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from qualint.research.screening.output.methods import methods_paragraph
 from qualint.research.screening.output.prisma import count_flow
 from qualint.research.screening.providers.catalogue import Model, dollars
 from qualint.research.screening.review.validation import validation_summary
@@ -26,12 +27,16 @@ FILES = {
     "duplicates": "duplicates.csv",
     "prisma_flow": "prisma_flow.svg",
     "summary": "summary.json",
+    "unread_papers": "unread_papers.csv",
+    "full_text_reports": "full_text_reports.csv",
+    "included_ris": "included_reports.ris",
+    "methods": "methods.txt",
 }
 
 
 def summarise(screening: Screening) -> dict[str, Any]:
     run, folder = screening.run, screening.layout.screening
-    merged = sum(match.merged for match in run.collection.matches)
+    flow, validation = count_flow(screening), validation_summary(screening)
     return {
         "version": VERSION,
         "stage": "prisma_screening",
@@ -43,11 +48,21 @@ def summarise(screening: Screening) -> dict[str, Any]:
         "results": _results(screening),
         "cost": _total_cost(screening),
         "sources": msgspec.to_builtins(run.collection.sources),
-        "duplicates": {"merged": merged, "near": len(run.collection.matches) - merged},
-        "prisma": msgspec.to_builtins(count_flow(screening)),
-        "validation": validation_summary(screening),
+        "duplicates": _duplicates(screening),
+        "prisma": msgspec.to_builtins(flow),
+        "validation": validation,
+        "agreement": [*screening.decisions.agreement(), *screening.full_texts.agreement()],
+        "stops": msgspec.to_builtins(list(screening.stops.values())),
+        "methods": methods_paragraph(screening, flow, validation),
         "output_files": {key: (folder / name).as_posix() for key, name in FILES.items()},
     }
+
+
+def _duplicates(screening: Screening) -> dict[str, int]:
+    matches = screening.collection.matches
+    near = [match for match in matches if not match.merged]
+    doubtful = sum(match.doubtful for match in near)
+    return {"merged": len(matches) - len(near), "near": len(near), "doubtful": doubtful}
 
 
 def _results(screening: Screening) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from qualint.research.screening.protocol.rubric import DIMENSIONS
+from qualint.research.screening.review.full_text import Report
 from qualint.research.screening.scoring.grounding import ungrounded
 from qualint.research.screening.sheets import Row
 from qualint.research.screening.state import Screened
@@ -12,7 +13,11 @@ ADDED_COLUMNS = (
     *("total_score", "decision", "reasoning"),
     *(dimension.column for dimension in DIMENSIONS),
     *("screening_id", "reason", "quotes", "ungrounded_quotes", "question_rank"),
-    *("final_decision", "decided_by"),
+    *("final_decision", "decided_by", "human_reasoning"),
+)
+REPORT_COLUMNS = (
+    *("screening_id", "title", "authors", "year", "journal", "doi"),
+    *("full_text_decision", "exclusion_reason", "study", "human_reasoning"),
 )
 FINAL_DECISIONS = {True: "include", False: "exclude", None: "pending"}
 
@@ -39,9 +44,21 @@ class Table:
             "quotes": _json_list(verdict.quotes),
             "ungrounded_quotes": _json_list(invented),
             "question_rank": str(self._ranks.get(paper.id, "")),
-            "final_decision": FINAL_DECISIONS[item.included],
+            "final_decision": "unread" if item.is_unread else FINAL_DECISIONS[item.included],
             "decided_by": _decider(item),
+            "human_reasoning": item.vote.note if item.vote else "",
         }
+
+
+def report_row(report: Report) -> Row:
+    paper, vote = report.paper, report.vote
+    record = paper.record
+    cells = (
+        *(paper.id, paper.title, paper.authors, record.year, record.venue, record.doi),
+        *(report.outcome or "pending", vote and vote.exclusion_reason, report.study),
+        vote and vote.note,
+    )
+    return {column: str(cell or "") for column, cell in zip(REPORT_COLUMNS, cells, strict=True)}
 
 
 def _free_name(column: str, given: dict[str, None]) -> str:

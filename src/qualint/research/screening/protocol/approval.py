@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
@@ -12,6 +12,7 @@ from qualint.parsing.document import Document, ParseError
 from qualint.parsing.yaml import parse_yaml
 from qualint.research.screening.protocol.choices import Choices, load_yaml
 from qualint.research.screening.protocol.criteria import Criteria
+from qualint.research.screening.protocol.scope import Scope
 from qualint.research.screening.stamps import now
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.text import Decoded, decode
@@ -20,6 +21,7 @@ SOURCES = "SCH_DATABASE_SELECTION"
 CRITERIA = "SCH_SCREENING_CRITERIA"
 
 Entry = dict[str, Any]
+_Detail = TypeVar("_Detail", Choices, Scope)
 
 
 class DecisionLog:
@@ -59,21 +61,35 @@ class DecisionLog:
     @property
     def approved_flags(self) -> Choices:
         """The flags of the latest approval, so that a run need not repeat them."""
+        return self._detail("options", Choices)
+
+    @property
+    def approved_scope(self) -> Scope | None:
+        """None if an earlier version wrote the approval. Another tool's has no limits."""
+        latest = self._latest(CRITERIA)
+        is_older = "criteria_hash" in latest and "scope" not in latest
+        return None if is_older else self._detail("scope", Scope)
+
+    def _detail(self, key: str, kind: type[_Detail]) -> _Detail:
         try:
-            return msgspec.convert(self._latest(CRITERIA).get("options", {}), Choices)
+            return msgspec.convert(self._latest(CRITERIA).get(key, {}), kind)
         except msgspec.ValidationError as error:
-            cause = f"the `options` of the latest {CRITERIA} entry are wrong: {error}"
+            cause = f"`{key}` in the latest {CRITERIA} entry is invalid: {error}"
             raise UnreadableFileError(str(self.path), cause) from error
 
-    def approve(self, criteria: Criteria, flags: Choices, sources: str, rationale: str) -> None:
+    def approve(
+        self, criteria: Criteria, flags: Choices, scope: Scope, sources: str | None, rationale: str
+    ) -> None:
+        """`sources` names the databases, if they need a new approval too."""
         entries = []
-        if not self.passed(SOURCES):
+        if sources:
             entries.append(self._entry(1, SOURCES, sources, rationale))
         selected = (
             f"{criteria.project_type}: include at {criteria.auto_include} or more, "
             f"exclude below {criteria.auto_exclude}"
         )
         details = {"criteria_hash": criteria.fingerprint, "criteria": criteria, "options": flags}
+        details["scope"] = scope
         entry = self._entry(len(entries) + 1, CRITERIA, selected, rationale)
         self._append([*entries, entry | msgspec.json.decode(msgspec.json.encode(details))])
 

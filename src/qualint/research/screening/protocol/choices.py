@@ -29,6 +29,8 @@ class Choices(Struct, frozen=True, omit_defaults=True, kw_only=True):
     provider: Provider | None = None
     model: str | None = None
     base_url: str | None = None
+    databases: dict[str, str] | None = None
+    registers: dict[str, str] | None = None
 
     def over(self, lower: "Choices") -> "Choices":
         """These choices, with the gaps filled from `lower`."""

@@ -8,6 +8,7 @@ from typing import cast, get_args
 from msgspec import structs
 
 from qualint.errors import QualintError
+from qualint.research.screening.intake.collection import SourceNames
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.protocol.choices import Choices, Validation, read_project_file
 from qualint.research.screening.protocol.criteria import Criteria, custom_criteria
@@ -22,6 +23,7 @@ from qualint.wording import squeezed
 class Plan:
     layout: Layout
     files: tuple[Path, ...]  # empty for the project's own
+    names: SourceNames
     criteria: Criteria
     model: Model
     endpoint: Endpoint
@@ -41,6 +43,7 @@ def make_plan(layout: Layout, flags: Choices, approved: Choices, settings: Scree
     return Plan(
         layout,
         tuple(Path(os.path.normpath(layout.root / name)) for name in chosen.files or ()),
+        SourceNames(chosen.databases or {}, chosen.registers or {}),
         _criteria(chosen),
         choose_model(provider, chosen.model, settings.models),
         find_endpoint(provider, environment, flags.base_url, chosen.base_url),
@@ -69,6 +72,8 @@ def _choices_of(settings: ScreenSettings) -> Choices:
         provider=settings.provider,
         model=settings.model,
         base_url=settings.base_url,
+        databases=settings.databases or None,
+        registers=settings.registers or None,
     )
 
 

@@ -80,22 +80,23 @@ _SIGNS = (
         r"model.{0,80}(?:not found|not exist|retired|deprecated|no longer)",
     ),
 )
-# From OpenRouter, then Azure OpenAI, then OpenAI.
-_MODERATION = re.compile(
-    r"flagged_input|input was flagged|requires moderation|content_policy_violation|"
-    r"request blocked: |\"content_filter\"|prompt was flagged",
-    re.IGNORECASE,
+# Errors that do not mean what their status usually does.
+_EXCEPTIONS = (
+    (
+        (400, 403),  # from OpenRouter, Azure OpenAI and OpenAI
+        r"flagged_input|(?:input|prompt) was flagged|requires moderation|"
+        r'content_policy_violation|request blocked: |"content_filter"',
+        Failure.FLAGGED,
+    ),
+    ((429,), r"insufficient_quota|enforced_spend_limit_reached", Failure.CREDIT),
+    ((413,), r"rate_limit_exceeded", Failure.REFUSED),  # too large for the plan, not the model
 )
-_NO_BUDGET = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
 
 
 def classify(status: int, body: str) -> Failure:
-    if status in (400, 403) and _MODERATION.search(body):
-        return Failure.FLAGGED
-    if status == 429 and _NO_BUDGET.search(body):
-        return Failure.CREDIT
-    if "rate_limit_exceeded" in body and status == 413:
-        return Failure.REFUSED  # too large for the account's plan, not for the model
+    for statuses, sign, failure in _EXCEPTIONS:
+        if status in statuses and re.search(sign, body, re.IGNORECASE):
+            return failure
     if status >= 500:
         return Failure.PASSING
     signs = (failure for failure, sign in _SIGNS if re.search(sign, body[:4000], re.I))

@@ -32,7 +32,7 @@ _SERVICES = {
 }
 _OLLAMA_PORT = 11434
 # The server listens on these, and a client on the same machine connects through loopback.
-_ALL_INTERFACES = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
+_ALL_INTERFACES = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 _SHORTEST_SECRET = 8  # a local server's key may be a word such as `x`, and that is not hidden
 
 
@@ -103,6 +103,10 @@ def find_endpoint(
     return Endpoint(provider, url, environment.value(service.key_variable))
 
 
+def endpoint_at(provider: Provider, url: str) -> Endpoint:
+    return Endpoint(provider, _complete(provider, url))
+
+
 def without_secrets(url: str) -> str:
     """The address less its user, password and query, which may hold a key."""
     return re.sub(r"^(\w+://)?[^/]*@", r"\1", re.split("[?#]", url)[0])
@@ -127,11 +131,14 @@ def _ollama_url(value: str) -> str:
     if not has_scheme:
         scheme, rest = "https" if value.rstrip("/").lower() == "ollama.com" else "http", value
     address, slash, path = rest.partition("/")
-    if address.count(":") > 1 and "[" not in address and "@" not in address:
-        address = f"[{address}]"  # IPv6, with no port
-    parts = urlsplit(f"//{address}")
-    if not parts.hostname or parts.hostname in _ALL_INTERFACES:
-        address = _ALL_INTERFACES[parts.hostname or ""] + (f":{parts.port}" if parts.port else "")
-    if not has_scheme and scheme == "http" and parts.port is None:
-        address = f"{address.removesuffix(':')}:{_OLLAMA_PORT}"
-    return f"{scheme}://{address}{slash}{path}"
+    host, port = _host_and_port(address)
+    if not has_scheme and scheme == "http":
+        port = port or str(_OLLAMA_PORT)
+    return f"{scheme}://{_ALL_INTERFACES.get(host, host)}{':' * bool(port)}{port}{slash}{path}"
+
+
+def _host_and_port(address: str) -> tuple[str, str]:
+    if re.fullmatch(r"[0-9A-Fa-f]*(?::[0-9A-Fa-f.]*){2,}", address):  # IPv6 with no port
+        return f"[{address}]", ""
+    host, colon, port = address.rpartition(":")
+    return (host, port) if colon and not re.search(r"[]@]", port) else (address, "")

@@ -1,9 +1,11 @@
-"""A person's decisions. The CSV file is the only copy, so it may be edited in a spreadsheet."""
+"""One file of people's decisions. It is the only copy, so it may be edited in a spreadsheet."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from qualint.errors import UnreadableFileError
 from qualint.research.identifiers import read_doi
@@ -12,46 +14,85 @@ from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.scoring.verdict import Verdict
 from qualint.research.screening.sheets import Row, read_sheet, sheet_text
 from qualint.research.screening.stamps import now
-from qualint.wording import counted
+from qualint.wording import counted, squeezed
 from qualint.workspace.files import read_file, write_atomically
 
 COLUMNS = (
     *("paper_id", "title", "authors", "year", "doi", "ai_decision", "ai_total_score"),
     *("human_decision", "human_reasoning", "reviewed_at", "screening_id"),
 )
-_WORDS = {"include": True, "included": True, "exclude": False, "excluded": False}
 _YEAR = re.compile(r"[12][0-9]{3}")
 
 
-class HumanDecisions:
+class Stage(StrEnum):
+    TITLE_ABSTRACT = "title-abstract"
+    FULL_TEXT = "full-text"
+
+
+class Outcome(StrEnum):
+    """The first wins when records with different outcomes are merged."""
+
+    INCLUDE = "include"
+    EXCLUDE = "exclude"
+    NOT_RETRIEVED = "not-retrieved"  # at the full-text stage only
+
+
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome} | {
+    "included": Outcome.INCLUDE,
+    "excluded": Outcome.EXCLUDE,
+}
+
+
+class Vote(NamedTuple):
+    """One person's decision on one paper."""
+
+    outcome: Outcome
+    note: str = ""
+    exclusion_reason: str = ""  # at the full-text stage, from the review's list
+    study: str = ""  # included reports with the same name here are one study
+    first_read: str = ""
+
+    @property
+    def includes(self) -> bool:
+        return self.outcome is Outcome.INCLUDE
+
+    def agrees_with(self, other: "Vote") -> bool:
+        same_reason = self.exclusion_reason.casefold() == other.exclusion_reason.casefold()
+        return self.outcome is other.outcome and same_reason
+
+
+class DecisionFile:
     """Rows for papers that are not in this run are kept, and count again when those return."""
 
-    def __init__(self, path: Path, papers: Sequence[Paper]) -> None:
+    def __init__(self, path: Path, finder: Finder, stage: Stage) -> None:
         self._path = path
-        self._finder = Finder(papers)
+        self._finder = finder
+        self._stage = stage
         self._saved = b""  # the file, as it was last read or written
         self._rows: list[tuple[Row, set[str]]] = []  # each with the ids of its papers
-        self.included: dict[str, bool] = {}
+        self.votes: dict[str, Vote] = {}  # by paper id, oldest first
         self.refresh()
 
     def refresh(self) -> None:
-        """Takes in what a spreadsheet has saved meanwhile, which the next save would undo."""
+        """Reads what a spreadsheet has saved meanwhile, which the next save would overwrite."""
         saved = read_file(self._path) if self._path.exists() else self._saved
         if saved != self._saved:
             rows = read_sheet(saved, "human_decision", str(self._path))
             self._rows = [(row, self._papers_of(line, row)) for line, row in rows]
-            self._saved, self.included = saved, self._settle()
+            self._saved, self.votes = saved, self._latest_votes()
 
     def _papers_of(self, line: int, row: Row) -> set[str]:
         word = row.get("human_decision", "").strip()
-        if word and _includes(row) is None:
-            cause = f"line {line}: `human_decision` is `{word}`, not `include` or `exclude`"
-            raise UnreadableFileError(str(self._path), cause)
+        allowed = list(Outcome)[: None if self._stage is Stage.FULL_TEXT else 2]
+        if word and _outcome(row) not in allowed:
+            choices = " or ".join(f"`{outcome}`" for outcome in allowed)
+            cause = f"line {line}: `human_decision` is `{word}`, not {choices}"
+            raise UnreadableFileError(str(self._path), cause, line)
         return _subjects(row, self._finder) if word else set()
 
     @property
     def warnings(self) -> list[str]:
-        unmatched = sum(not ids and _includes(row) is not None for row, ids in self._rows)
+        unmatched = sum(not ids and _outcome(row) is not None for row, ids in self._rows)
         message = (
             f"{self._path}: no single paper of this run fits {counted(unmatched, 'decision')}. "
             "They are kept, but not applied."
@@ -61,8 +102,8 @@ class HumanDecisions:
     def rows_of(self, paper: Paper) -> list[Row]:
         return [row for row, ids in self._rows if paper.id in ids]
 
-    def decide(self, paper: Paper, verdict: Verdict, include: bool, reasoning: str = "") -> None:
-        year = str(paper.record.year or "")
+    def decide(self, paper: Paper, verdict: Verdict, vote: Vote, resolved_by: str = "") -> None:
+        year, earlier = str(paper.record.year or ""), self.votes.get(paper.id)
         row = {
             "paper_id": f"{paper.cells.get('title', paper.title)}_{paper.cells.get('year', year)}",
             "title": paper.title,
@@ -71,15 +112,19 @@ class HumanDecisions:
             "doi": paper.record.doi or "",
             "ai_decision": verdict.decision,
             "ai_total_score": "" if verdict.total is None else str(verdict.total),
-            "human_decision": "include" if include else "exclude",
-            "human_reasoning": reasoning,
+            "human_decision": vote.outcome,
+            "human_reasoning": vote.note,
             "reviewed_at": now(),
             "screening_id": paper.id,
         }
-        self.replace(paper, [row])
+        if self._stage is Stage.FULL_TEXT:
+            row |= {"exclusion_reason": vote.exclusion_reason, "study": vote.study}
+        # The stopping test needs the order in which papers were first read.
+        optional = {"first_read_at": earlier and earlier.first_read, "resolved_by": resolved_by}
+        self.replace(paper, [row | {column: cell for column, cell in optional.items() if cell}])
 
     def replace(self, paper: Paper, rows: Sequence[Row]) -> None:
-        """Saves at once. A row that also stands for other papers stays, for them."""
+        """Saves at once. A row that also applies to other papers is kept for them."""
         self.refresh()
         kept = [(row, ids - {paper.id}) for row, ids in self._rows if ids != {paper.id}]
         updated = [*kept, *((row, {paper.id}) for row in rows)]
@@ -88,32 +133,44 @@ class HumanDecisions:
         saved = text.encode("utf-8", "backslashreplace")
         write_atomically(self._path, saved)
         self._saved, self._rows = saved, updated
-        self.included = self._settle()
+        self.votes = self._latest_votes()
 
-    def _settle(self) -> dict[str, bool]:
-        """By paper id, oldest first. A later row for the same record corrects an earlier one.
-
-        Where two records were decided differently and have since been merged, inclusion wins.
-        """
-        by_record: dict[str, dict[str, bool]] = defaultdict(dict)
+    def _latest_votes(self) -> dict[str, Vote]:
+        """A later row for the same record corrects an earlier one."""
+        by_record: dict[str, dict[str, Vote]] = defaultdict(dict)
         for row, ids in self._rows:
             for paper_id in sorted(ids):
                 record, earlier = row.get("screening_id", ""), by_record[paper_id]
-                if not record or "" in earlier:  # a row with no id speaks for the whole paper
+                if not record or "" in earlier:  # a row with no id applies to the whole paper
                     earlier.clear()
-                earlier[record] = bool(_includes(row))
-        return {paper_id: any(said.values()) for paper_id, said in by_record.items()}
+                earlier[record] = self._vote(row)
+        order = list(Outcome)
+        return {
+            paper_id: min(votes.values(), key=lambda vote: order.index(vote.outcome))
+            for paper_id, votes in by_record.items()
+        }
+
+    def _vote(self, row: Row) -> Vote:
+        outcome = _outcome(row) or Outcome.INCLUDE
+        has_reason = self._stage is Stage.FULL_TEXT and outcome is Outcome.EXCLUDE
+        return Vote(
+            outcome,
+            row.get("human_reasoning", ""),
+            squeezed(row.get("exclusion_reason", "")) if has_reason else "",
+            squeezed(row.get("study", "")),
+            row.get("first_read_at") or row.get("reviewed_at", ""),
+        )
 
 
-def _includes(row: Row) -> bool | None:
-    return _WORDS.get(row.get("human_decision", "").strip().casefold())
+def _outcome(row: Row) -> Outcome | None:
+    return _OUTCOMES.get(re.sub("[ _]", "-", row.get("human_decision", "").strip().casefold()))
 
 
 def _subjects(row: Row, finder: Finder) -> set[str]:
     """A row that fits several different papers may include them all, but excludes none."""
     papers = finder.find(_mention(row))
     is_clear = len({(paper.abstract, paper.authors) for paper in papers}) == 1
-    return {paper.id for paper in papers} if is_clear or _includes(row) else set()
+    return {paper.id for paper in papers} if is_clear or _outcome(row) is Outcome.INCLUDE else set()
 
 
 def _mention(row: Row) -> Mention:

@@ -1,9 +1,9 @@
 """A person's check of the automatic decisions, on a fixed sample."""
 
-from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
+from qualint.research.screening.review.consensus import kappa
 from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screened, Screening
@@ -46,14 +46,3 @@ def validation_summary(screening: Screening) -> dict[str, Any]:
         "kappa": None if agreement is None else round(agreement, 4),
         "kappa_threshold": rules.kappa_threshold,
     }
-
-
-def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
-    """Cohen's kappa. It is undefined while both sides have only ever given the same one answer."""
-    count = len(pairs)
-    first, second = (sum(pair[side] for pair in pairs) for side in (0, 1))
-    by_chance = first * second + (count - first) * (count - second)
-    if by_chance == count * count:
-        return None
-    agreed = sum(ours == theirs for ours, theirs in pairs)
-    return (agreed * count - by_chance) / (count * count - by_chance)

@@ -29,6 +29,11 @@ class Verdict(NamedTuple):
     reply: Reply | None = None
 
     @property
+    def included(self) -> bool | None:
+        """None if a person must decide."""
+        return {Decision.INCLUDE: True, Decision.EXCLUDE: False}.get(self.decision)
+
+    @property
     def total(self) -> int | None:
         return self.reply.total if self.reply else None
 
@@ -39,6 +44,11 @@ class Verdict(NamedTuple):
     @property
     def quotes(self) -> tuple[str, ...]:
         return self.reply.quotes if self.reply else ()
+
+
+SPLIT = Verdict(
+    Decision.REVIEW, "split", "This record was merged with another, and is now separate."
+)
 
 
 def decide(paper: Paper, entries: Sequence[Entry], criteria: Criteria, model: Model) -> Verdict:

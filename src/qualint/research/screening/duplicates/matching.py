@@ -1,0 +1,239 @@
+"""The rules that decide whether two records are one publication."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from qualint.research.screening.duplicates.citation import Citation
+from qualint.research.screening.duplicates.fields import (
+    Comparison,
+    Likeness,
+    compare,
+    title_likeness,
+    title_numbers,
+)
+from qualint.research.titles import SHORTEST_DISTINCTIVE_KEY
+
+# Letters and meeting abstracts share their pages with others. An article of this length does not.
+_ARTICLE_PAGES = range(3, 60)
+_LABELS = {"doi": "DOI", "pmid": "PMID", "arxiv": "arXiv id", "trials": "trial number"}
+_IDENTIFIERS = ("doi", "pmid", "arxiv")
+
+
+class Relation(IntEnum):
+    UNRELATED = 0
+    SIMILAR = 1  # they look alike, but are clearly two publications
+    DOUBTFUL = 2
+    DUPLICATE = 3
+
+
+class PairResult(NamedTuple):
+    relation: Relation
+    strength: int  # how much agrees; stronger pairs are merged first
+    reason: str
+    contradicts: bool  # so the two must not be merged through a third record
+
+
+def match(first: Citation, second: Citation) -> PairResult:
+    return _Pair(first, second).result()
+
+
+def may_be_related(first: Citation, second: Citation) -> bool:
+    """A quick test that spares most pairs the full comparison."""
+    if title_likeness(first, second) >= Likeness.CLOSE:
+        return True
+    if first.pages and second.pages and first.pages.first == second.pages.first:
+        return True
+    names = (*_IDENTIFIERS, "registration")
+    return any(getattr(first, n) and getattr(first, n) == getattr(second, n) for n in names)
+
+
+class _Pair:
+    def __init__(self, first: Citation, second: Citation) -> None:
+        self.first, self.second = first, second
+        self.same: Comparison = compare(first, second)
+        self.differences = self.same.differences
+        self.identifier = next((name for name in _IDENTIFIERS if getattr(self.same, name)), None)
+
+    def result(self) -> PairResult:
+        agreed = sum(value is True for value in self.same) - len(self.differences)
+        strength = 10 * bool(self.identifier) + 2 * self.same.title + agreed
+        if self._is_duplicate():
+            return PairResult(Relation.DUPLICATE, strength, self._in_common(), False)
+        differing = [_LABELS.get(name, name) for name in sorted(self.differences)]
+        differing += ["kind of record"] * self.kinds_differ
+        reason = self._in_common() + (f"; different {', '.join(differing)}" if differing else "")
+        contradicts = bool(differing) or self.same.title is Likeness.DIFFERENT
+        return PairResult(self._unmerged_relation(), strength, reason, contradicts)
+
+    def _in_common(self) -> str:
+        if self.identifier:
+            return f"same {_LABELS[self.identifier]}"
+        if self.first.registration and self.first.registration == self.second.registration:
+            return "same trial number"
+        if self.same.title >= Likeness.CLOSE:
+            return "same title" if self.same.title is Likeness.SAME else "similar title"
+        return "same volume and pages"
+
+    def _unmerged_relation(self) -> Relation:
+        same = self.same
+        has_like_title = same.title >= Likeness.CLOSE
+        if not (self.identifier or (has_like_title and same.authors is not False)):
+            is_alike = self.same_place and (has_like_title or same.authors)
+            if not is_alike:
+                return Relation.UNRELATED
+        telling = self.differences & {"authors", "journal", "volume", "pages", "doi", "pmid"}
+        clues = len(telling) + (same.title in (Likeness.DIFFERENT, Likeness.RELATED))
+        is_distinct = clues > 1 or self.kinds_differ or same.trials is False
+        return Relation.SIMILAR if is_distinct else Relation.DOUBTFUL
+
+    def _is_duplicate(self) -> bool:
+        if self.first.registration and self.second.registration:
+            return bool(self.same.trials)
+        if self.identifier:
+            return self._identifier_is_enough()
+        if self.same.trials is False or self._only_one("registration"):
+            return False
+        if self.differences.intersection(_IDENTIFIERS):
+            # An archive such as JSTOR gives an article a second DOI.
+            return self.same_article_pages and self.same_title and self.same.authors is True
+        return self._place_is_enough() if self.same_place else self._title_is_enough()
+
+    def _identifier_is_enough(self) -> bool:
+        """Chapters share a book's DOI, letters a column's, and abstracts a supplement's."""
+        same = self.same
+        if same.title is Likeness.DIFFERENT:  # perhaps a translation
+            return bool(same.authors and (self.same_article_pages or same.pmid or same.abstract))
+        if same.pmid or same.arxiv:
+            return True
+        return not (
+            self._is_another_letter() if self.same_title else self._shared_doi_is_doubtful()
+        )
+
+    def _is_another_letter(self) -> bool:
+        """Or an erratum, or another trial, with the same DOI and title."""
+        same = self.same
+        if same.trials is False or (self._only_one("is_notice") and same.pages is False):
+            return True
+        is_short = self._has_pages() and not (self.same_article_pages or same.abstract)
+        return same.authors is False and is_short
+
+    def _shared_doi_is_doubtful(self) -> bool:
+        if self.same_article_pages and self.same.authors is not False:
+            return False
+        in_supplement = self.first.is_supplement or self.second.is_supplement
+        return bool(
+            self.differences & {"authors", "pages", "pmid", "trials", "abstract"}
+            or (self._only_one("is_notice") and not self.same.pages)
+            or (in_supplement and not self._title_is_extended())
+        )
+
+    def _place_is_enough(self) -> bool:
+        same = self.same
+        if self.same_title:
+            return self._title_and_place_are_enough()
+        if not same.authors or same.title <= Likeness.UNKNOWN:
+            return False
+        if self.same_article_pages:
+            return True
+        if self.first.is_notice and self.second.is_notice:  # each database words these its own way
+            return same.title is Likeness.CLOSE
+        return same.title is Likeness.CLOSE and bool(same.abstract or self._title_is_extended())
+
+    def _title_and_place_are_enough(self) -> bool:
+        same = self.same
+        if same.authors is False:  # one may name a study group, and the other its members
+            return self.has_long_title and bool(self.same_article_pages or same.abstract)
+        # Each issue may have an "Editorial" on its page 1.
+        return bool(self.has_long_title and same.authors) or not self.differences
+
+    def _title_is_enough(self) -> bool:
+        """For records whose volume or pages are unknown, or differ."""
+        same = self.same
+        if self.kinds_differ or self.differences - self._excused_differences():
+            return False
+        if not self.has_long_title:
+            return self.same_title and bool(same.abstract or (same.authors and self._is_copy()))
+        return self.first.title_key == self.second.title_key or self._inexact_title_is_confirmed()
+
+    def _inexact_title_is_confirmed(self) -> bool:
+        same = self.same
+        if self.same_title:
+            return bool(same.authors and any((same.journal, same.volume, same.abstract)))
+        is_extended = same.title is Likeness.CLOSE and self._title_is_extended()
+        return all((is_extended, same.authors, same.journal, same.abstract))
+
+    def _excused_differences(self) -> set[str]:
+        """What databases often get wrong or state differently, if enough else agrees."""
+        same = self.same
+        if not (same.authors and self.has_long_title):
+            return set()
+        same_volume = all((same.journal, same.volume, not self._only_one("is_supplement")))
+        excused = {
+            "year": same.journal and self._years_apart() <= 1,  # published online first
+            "journal": same.volume and same.year,
+            "pages" if self._pages_are_wrong() else "abstract": same_volume,
+        }
+        return {name for name, is_excused in excused.items() if is_excused}
+
+    def _pages_are_wrong(self) -> bool:
+        has_abstracts = self.first.abstract and self.second.abstract
+        return bool(self.same.abstract if has_abstracts else self.same.issue)
+
+    @property
+    def same_title(self) -> bool:
+        return self.same.title is Likeness.SAME
+
+    @property
+    def has_long_title(self) -> bool:
+        lengths = (len(self.first.title_key), len(self.second.title_key))
+        return min(lengths) >= SHORTEST_DISTINCTIVE_KEY
+
+    @property
+    def same_place(self) -> bool:
+        """The same first page, and two of journal, volume and year."""
+        same = self.same
+        agreed = [same.journal, same.volume, same.year].count(True)
+        return bool(same.pages) and agreed >= 2 and (same.volume is not False or self._is_article())
+
+    @property
+    def same_article_pages(self) -> bool:
+        return self.same_place and self._is_article()
+
+    @property
+    def kinds_differ(self) -> bool:
+        """Such as a paper and its erratum, its registry entry, or its meeting abstract."""
+        first, second, same = self.first, self.second, self.same
+        if self._only_one("registration") or self._only_one("is_notice"):
+            return True
+        is_abstract = [c.is_from_meeting or c.is_supplement for c in (first, second)]
+        has_evidence = same.journal is None or same.volume or same.pages
+        return is_abstract[0] != is_abstract[1] and not has_evidence
+
+    def _is_article(self) -> bool:
+        ours, theirs = self.first.pages, self.second.pages
+        if not (ours and theirs) or (ours.first == "1" and self.first.is_supplement):
+            return False
+        counts = {pages.length for pages in (ours, theirs) if pages.length}
+        return bool(counts) and all(count in _ARTICLE_PAGES for count in counts)
+
+    def _has_pages(self) -> bool:
+        return bool(self.first.pages and self.second.pages)
+
+    def _title_is_extended(self) -> bool:
+        """One title is the other with words added, such as a subtitle, but not `part 2`."""
+        shorter, longer = sorted((self.first, self.second), key=lambda c: len(c.title_key))
+        return (
+            (shorter.title_key in longer.title_key or shorter.words <= longer.words)
+            and title_numbers(shorter.title) == title_numbers(longer.title)
+            and shorter.is_notice == longer.is_notice
+        )
+
+    def _is_copy(self) -> bool:
+        fields = ("year", "volume", "issue", "pages")
+        return all(getattr(self.first, name) == getattr(self.second, name) for name in fields)
+
+    def _years_apart(self) -> int:
+        return abs((self.first.year or 0) - (self.second.year or 0))
+
+    def _only_one(self, field: str) -> bool:
+        return bool(getattr(self.first, field)) != bool(getattr(self.second, field))
