@@ -8,6 +8,9 @@ inputs:
   args:
     description: More arguments for `qualint check`, quoted as in a shell. Nothing in them is expanded.
     default: ""
+  changed-only:
+    description: With `true`, report only what the pull request or push adds. The action finds and fetches the base.
+    default: "false"
   working-directory:
     description: The folder in which the repository is checked out.
     default: "."
@@ -20,6 +23,12 @@ inputs:
   upload-sarif:
     description: With `true`, send the findings to code scanning. Needs write access to security-events.
     default: "false"
+  category:
+    description: The code scanning category. A run that is not a full audit gets the suffix `-changed` or `-partial`.
+    default: qualint
+  github-token:
+    description: Reads the pull request's reviews for the R-factor. With an empty value they are not fetched.
+    default: ${{ github.token }}
 
 outputs:
   verdict:
@@ -28,6 +37,24 @@ outputs:
   sarif-file:
     description: The path of the SARIF report. Empty if qualint could not run.
     value: ${{ steps.check.outputs.sarif-file }}
+  json-file:
+    description: The path of the JSON report. Empty if qualint could not run.
+    value: ${{ steps.check.outputs.json-file }}
+  markdown-file:
+    description: The path of the Markdown report, for a pull request comment. Empty if qualint could not run.
+    value: ${{ steps.check.outputs.markdown-file }}
+  reviews-file:
+    description: The path of the pull request's reviews, for `qualint score --reviews`. Empty if they were not fetched.
+    value: ${{ steps.check.outputs.reviews-file }}
+  category:
+    description: The category to upload `sarif-file` under, with its suffix.
+    value: ${{ steps.check.outputs.category }}
+  r-factor:
+    description: The R-factor, from 0 to 1. Empty if the evidence is too thin for a band.
+    value: ${{ steps.check.outputs.r-factor }}
+  band:
+    description: production-ready, good, acceptable or not-ready. Empty if the evidence is too thin.
+    value: ${{ steps.check.outputs.band }}
 
 runs:
   using: composite
@@ -44,6 +71,11 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Outside GitHub's own tool cache, this Python cannot find libpython without help.
+        # setup-python would set the variable for the whole job; here only these steps get it.
+        libraries="$(dirname "$(dirname "$PYTHON")")/lib"
+        export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        echo "library-path=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         venv="$RUNNER_TEMP/qualint-venv"
         "$PYTHON" -m venv --clear "$venv"
         python="$venv/bin/python"
@@ -58,41 +90,23 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.library-path }}
         ARGS: ${{ inputs.args }}
+        CHANGED_ONLY: ${{ inputs.changed-only }}
+        CATEGORY: ${{ inputs.category }}
+        TOKEN: ${{ inputs.github-token }}
+      # -I keeps Python from importing modules of the repository that is being checked.
       run: |
-        folder="$(mktemp -d "$RUNNER_TEMP/qualint.XXXXXX")"
-        # -I keeps Python from importing modules of the repository that is being checked.
-        "$PYTHON" -I -X utf8 -c '
-        import os, shlex, sys
-        try:
-            sys.stdout.write("".join(word + "\0" for word in shlex.split(os.environ["ARGS"])))
-        except ValueError as error:
-            sys.exit(f"::error title=qualint::The input args cannot be read: {error}")
-        ' > "$folder/args"
-        set -- --format github --format "sarif:$folder/qualint.sarif"
-        while IFS= read -r -d '' word; do set -- "$@" "$word"; done < "$folder/args"
-
-        status=0
-        "$PYTHON" -I -X utf8 -m qualint check "$@" || status=$?
-        case "$status" in
-          0) verdict=PASS ;;
-          1) verdict=FAIL ;;
-          *) verdict=ERROR ;;
-        esac
-        # A run that left no report judged nothing, whatever its status.
-        [ -f "$folder/qualint.sarif" ] || verdict=ERROR
-        echo "verdict=$verdict" >> "$GITHUB_OUTPUT"
-        # Uploading a partial report would close the alerts that it lacks.
-        [ "$verdict" = ERROR ] || echo "sarif-file=$folder/qualint.sarif" >> "$GITHUB_OUTPUT"
+        "$PYTHON" -I -X utf8 -m qualint.cli.action
 
     - if: inputs.upload-sarif == 'true' && steps.check.outputs.sarif-file != ''
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.check.outputs.sarif-file }}
         checkout_path: ${{ github.workspace }}/${{ inputs.working-directory }}
-        category: qualint
+        category: ${{ steps.check.outputs.category }}
 
-    - id: judge
+    - id: verdict
       name: Apply the verdict
       shell: bash
       env:

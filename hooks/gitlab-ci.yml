@@ -4,7 +4,7 @@ qualint:
   variables:
     QUALINT_GIT_URL: ""  # the git URL of qualint's repository
     QUALINT_REF: main  # better: a tag or commit, so that the rules change only when you choose
-    GIT_DEPTH: "0"  # the whole history, which --diff needs
+    GIT_DEPTH: "0"  # the whole history, for --diff and the R-factor's base
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     # A merge request shows new and fixed findings by comparing with this branch's report.

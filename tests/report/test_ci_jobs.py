@@ -3,7 +3,9 @@
 import json
 import os
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 from xml.etree import ElementTree
 
 import pytest
@@ -11,11 +13,13 @@ import yaml
 
 from tests.report import sample
 from tests.report.tools import program
-from tests.support import PROJECT_ROOT
+from tests.score.samples import pull_request_checkout
+from tests.support import PROJECT_ROOT, Repo, posix_only
 
 ACTION_TEXT = (PROJECT_ROOT / "action.yml").read_text(encoding="utf-8")
 ACTION = yaml.safe_load(ACTION_TEXT)
 STEPS = {step.get("id"): step for step in ACTION["runs"]["steps"]}
+BUG = sample.FILES["app/reminders.py"].replace("import requests\n", "").replace("requests.", "")
 WORKFLOW = """\
 on: push
 jobs:
@@ -28,6 +32,8 @@ jobs:
         with:
           args: --strict
           upload-sarif: true
+          changed-only: true
+          category: backend
       - run: echo "$VERDICT"
         env:
           VERDICT: ${{ steps.qualint.outputs.verdict }}
@@ -39,7 +45,7 @@ def actionlint(repo, workflow):
     return repo.call(program("actionlint"))
 
 
-def run_step(repo, name, **env):
+def run_step(repo, name, job=None, **env):
     """Run a step as the runner would. Returns the process and the step's outputs."""
     temporary = repo.root.parent / "runner temp"
     temporary.mkdir(exist_ok=True)
@@ -47,6 +53,7 @@ def run_step(repo, name, **env):
     outputs.write_bytes(b"")
     assert env.keys() == STEPS[name]["env"].keys()
     env |= {
+        **(job or {}),
         "RUNNER_TEMP": str(temporary),
         "GITHUB_OUTPUT": str(outputs),
         "GITHUB_STEP_SUMMARY": str(temporary / "summary.md"),
@@ -55,8 +62,48 @@ def run_step(repo, name, **env):
     return done, dict(line.split("=", 1) for line in outputs.read_text("utf-8").splitlines())
 
 
-def run_check(repo, args=""):
-    return run_step(repo, "check", PYTHON=sys.executable, ARGS=args)
+def run_check(repo, args="", job=None, **inputs):
+    python = {"PYTHON": sys.executable, "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    defaults = {"CHANGED_ONLY": "false", "CATEGORY": "qualint", "TOKEN": ""}
+    return run_step(repo, "check", job, ARGS=args, **python, **defaults | inputs)
+
+
+def shallow_clone(repo, branch):
+    """As actions/checkout makes it by default."""
+    repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    repo.git("clone", "-q", "--depth=1", f"--branch={branch}", repo.root.as_uri(), "../clone")
+    return Repo(repo.root.parent / "clone", init=False)
+
+
+def event_of(repo, **event):
+    file = repo.root.parent / "event.json"
+    file.write_text(json.dumps(event), encoding="utf-8")
+    return {"GITHUB_EVENT_PATH": str(file)}
+
+
+def reported_paths(outputs):
+    return {f["path"] for f in json.loads(Path(outputs["json-file"]).read_bytes())["findings"]}
+
+
+@pytest.fixture
+def github_api():
+    """Serves 101 reviews in two pages to the token `secret`."""
+    reviews = [{"state": "COMMENTED"}] * 100 + [{"state": "CHANGES_REQUESTED", "commit_id": "a"}]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_allowed = self.headers["Authorization"] == "Bearer secret"
+            is_found = self.path.startswith("/repos/o/r/pulls/7/reviews?")
+            self.send_response(200 if is_allowed and is_found else 403)
+            self.end_headers()
+            page = reviews[:100] if self.path.endswith("&page=1") else reviews[100:]
+            self.wfile.write(json.dumps(page).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        yield {"GITHUB_API_URL": url, "GITHUB_REPOSITORY": "o/r", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+        server.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -99,10 +146,72 @@ def test_arguments_are_split_but_not_expanded_and_no_checked_module_is_run(repo)
     assert outputs["verdict"] == "PASS", done.stderr
 
 
+@pytest.mark.parametrize("branch", ["merge", "work"])
+def test_changed_only_does_not_blame_a_pull_request_for_other_commits(repo, branch):
+    job = pull_request_checkout(repo, {"theirs.py": BUG}, {"ours.py": BUG})
+    repo.git("switch", "work")
+    repo.git("merge", "main", "-m", "Update the branch")
+    done, outputs = run_check(shallow_clone(repo, branch), job=job, CHANGED_ONLY="true")
+    assert reported_paths(outputs) == {"ours.py"}, done.stdout
+    assert outputs["category"] == "qualint-changed"
+
+
+@pytest.mark.parametrize(
+    ("branch", "before", "paths"),
+    [
+        ("main", "old", {"a.py", "b.py"}),
+        ("main", "0" * 40, {"old.py", "a.py", "b.py"}),
+        ("main", "f" * 40, {"old.py", "a.py", "b.py"}),
+        ("work", "0" * 40, {"c.py"}),
+    ],
+)
+def test_changed_only_on_a_push(repo, branch, before, paths):
+    commits = {name: repo.write({f"{name}.py": BUG}).commit() for name in ("old", "a", "b")}
+    repo.git("switch", "-c", "work")
+    repo.write({"c.py": BUG}).commit()
+    repo.commit()
+    push = {"ref": f"refs/heads/{branch}", "before": commits.get(before, before)}
+    job = event_of(repo, repository={"default_branch": "main"}, **push)
+    done, outputs = run_check(shallow_clone(repo, branch), "--select=empty-catch", job, CHANGED_ONLY="true")
+    assert reported_paths(outputs) == paths, done.stdout
+    assert ("Checking the whole repository" in done.stdout) == ("old.py" in paths)
+
+
+@pytest.mark.parametrize(("args", "category"), [("", "mine"), ("app", "mine-partial"), ("--select code", "mine-partial")])
+def test_a_partial_report_has_its_own_category(repo, args, category):
+    assert run_check(repo.write(sample.FILES), args, CATEGORY="mine")[1]["category"] == category
+
+
+def test_a_pull_request_gets_a_band_with_no_configuration(repo, github_api):
+    job = pull_request_checkout(repo, {}, {"a.py": "x = 1\n"}, "Scope: a.py\n- [x] Done") | github_api
+    clone = shallow_clone(repo, "merge")
+    done, outputs = run_check(clone, job=job, TOKEN="secret")
+    assert (outputs["band"], outputs["r-factor"][:5]) == ("production-ready", "0.884"), done.stdout
+    assert len(json.loads(Path(outputs["reviews-file"]).read_bytes())) == 101
+    assert "1 revision round" in Path(outputs["markdown-file"]).read_text("utf-8")
+    done, outputs = run_check(clone, job=job, TOKEN="other")
+    assert outputs["verdict"] == "PASS" and "pull-requests: read" in done.stdout
+
+
+@posix_only
+def test_python_is_given_its_own_libraries(repo):
+    """A stand-in for a Python that starts only if its `lib` folder is on the library path."""
+    script = f"""#!/bin/sh
+case "$LD_LIBRARY_PATH" in "{repo.root}/tool/lib"*) ;; *) exit 127 ;; esac
+[ "$2" != venv ] || {{ mkdir -p "$4/bin" && cp "$0" "$4/bin/python"; }}
+"""
+    python = repo.write({"tool/bin/python": script}).root / "tool/bin/python"
+    python.chmod(0o755)
+    done, outputs = run_step(repo, "install", PYTHON=str(python))
+    assert done.returncode == 0 and repo.call(python).returncode == 127
+    assert STEPS["check"]["env"]["LD_LIBRARY_PATH"] == "${{ steps.install.outputs.library-path }}"
+    assert repo.call(outputs["python"], env={"LD_LIBRARY_PATH": outputs["library-path"]}).returncode == 0
+
+
 def test_bad_arguments_are_not_a_verdict(repo):
     assert run_check(repo, "--no-such-flag")[1] == {"verdict": "ERROR"}
     done, _outputs = run_check(repo, "'unclosed")
-    assert done.returncode and "args cannot be read" in done.stderr
+    assert done.returncode and "cannot be read" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -110,7 +219,7 @@ def test_bad_arguments_are_not_a_verdict(repo):
     [("PASS", "true", 0), ("FAIL", "true", 1), ("FAIL", "false", 0), ("ERROR", "false", 2)],
 )
 def test_the_last_step_applies_the_verdict(repo, verdict, fail, status):
-    assert run_step(repo, "judge", VERDICT=verdict, FAIL_ON_FINDINGS=fail)[0].returncode == status
+    assert run_step(repo, "verdict", VERDICT=verdict, FAIL_ON_FINDINGS=fail)[0].returncode == status
 
 
 def test_the_gitlab_job_writes_the_artifacts_that_it_declares(repo):

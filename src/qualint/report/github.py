@@ -21,7 +21,7 @@ def render(report: Report) -> str:
     # GitHub keeps the first ten annotations of each level, so the worst come first.
     annotations = (_annotation(report, finding) for finding in worst_first(report.findings))
     covered = describe(report.coverage)
-    notice = [_command("notice", [covered], title="qualint")] if report.coverage.is_partial else []
+    notice = [command("notice", [covered], title="qualint")] if report.coverage.is_partial else []
     # The runner obeys `##[command]` anywhere in a line.
     last = plain(f"{verdict_line(report)}. {covered}").replace("##[", "## [")
     return "\n".join([*_other_failures(report), *annotations, *notice, last]) + "\n"
@@ -31,11 +31,11 @@ def _other_failures(report: Report) -> Iterator[str]:
     """What fails the run and is no finding."""
     for crash in report.crashes:
         title = f"qualint failed in {crash.check}"
-        yield _command("error", [f"{crash.path or '.'}: {crash.message}"], title=title)
+        yield command("error", [f"{crash.path or '.'}: {crash.message}"], title=title)
     explained = {(finding.check, finding.scope) for finding in report.findings}
     for row in report.rows:
         if row.outcome is Outcome.FAIL and (row.id, row.scope) not in explained:
-            yield _command("error", [f"{row.scope}: {row.evidence}"], title=f"qualint {row.id}")
+            yield command("error", [f"{row.scope}: {row.evidence}"], title=f"qualint {row.id}")
 
 
 def _annotation(report: Report, finding: Finding) -> str:
@@ -44,10 +44,11 @@ def _annotation(report: Report, finding: Finding) -> str:
     # The job's log shows the message alone, so it repeats the place.
     lines = [f"{place_of(finding)}: {finding.message}", *finding.help.split("\n")]
     title = f"qualint {finding.rule}"
-    return _command(finding.severity, lines, file=(pin or finding).path, **position, title=title)
+    return command(finding.severity, lines, file=(pin or finding).path, **position, title=title)
 
 
-def _command(level: str, lines: list[str], **properties: object) -> str:
+def command(level: str, lines: list[str], **properties: object) -> str:
+    """A workflow command, such as an annotation."""
     settings = (f"{k}={plain(str(v).translate(_IN_PROPERTY))}" for k, v in properties.items())
     message = "\n".join(map(plain, lines)).translate(_IN_MESSAGE)
     return f"::{level} {','.join(settings)}::{message}"

@@ -1,0 +1,1 @@
+"""The program behind action.yml: `python -m qualint.cli.action`."""
