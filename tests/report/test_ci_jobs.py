@@ -102,7 +102,12 @@ def github_api():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        yield {"GITHUB_API_URL": url, "GITHUB_REPOSITORY": "o/r", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+        yield {
+            "GITHUB_API_URL": url,
+            "GITHUB_REPOSITORY": "o/r",
+            "NO_PROXY": "127.0.0.1",
+            "no_proxy": "127.0.0.1",
+        }
         server.shutdown()
 
 
@@ -172,18 +177,24 @@ def test_changed_only_on_a_push(repo, branch, before, paths):
     repo.commit()
     push = {"ref": f"refs/heads/{branch}", "before": commits.get(before, before)}
     job = event_of(repo, repository={"default_branch": "main"}, **push)
-    done, outputs = run_check(shallow_clone(repo, branch), "--select=empty-catch", job, CHANGED_ONLY="true")
+    done, outputs = run_check(
+        shallow_clone(repo, branch), "--select=empty-catch", job, CHANGED_ONLY="true"
+    )
     assert reported_paths(outputs) == paths, done.stdout
     assert ("Checking the whole repository" in done.stdout) == ("old.py" in paths)
 
 
-@pytest.mark.parametrize(("args", "category"), [("", "mine"), ("app", "mine-partial"), ("--select code", "mine-partial")])
+@pytest.mark.parametrize(
+    ("args", "category"), [("", "mine"), ("app", "mine-partial"), ("--select code", "mine-partial")]
+)
 def test_a_partial_report_has_its_own_category(repo, args, category):
     assert run_check(repo.write(sample.FILES), args, CATEGORY="mine")[1]["category"] == category
 
 
 def test_a_pull_request_gets_a_band_with_no_configuration(repo, github_api):
-    job = pull_request_checkout(repo, {}, {"a.py": "x = 1\n"}, "Scope: a.py\n- [x] Done") | github_api
+    job = (
+        pull_request_checkout(repo, {}, {"a.py": "x = 1\n"}, "Scope: a.py\n- [x] Done") | github_api
+    )
     clone = shallow_clone(repo, "merge")
     done, outputs = run_check(clone, job=job, TOKEN="secret")
     assert (outputs["band"], outputs["r-factor"][:5]) == ("production-ready", "0.884"), done.stdout
@@ -205,7 +216,10 @@ case "$LD_LIBRARY_PATH" in "{repo.root}/tool/lib"*) ;; *) exit 127 ;; esac
     done, outputs = run_step(repo, "install", PYTHON=str(python))
     assert done.returncode == 0 and repo.call(python).returncode == 127
     assert STEPS["check"]["env"]["LD_LIBRARY_PATH"] == "${{ steps.install.outputs.library-path }}"
-    assert repo.call(outputs["python"], env={"LD_LIBRARY_PATH": outputs["library-path"]}).returncode == 0
+    assert (
+        repo.call(outputs["python"], env={"LD_LIBRARY_PATH": outputs["library-path"]}).returncode
+        == 0
+    )
 
 
 def test_bad_arguments_are_not_a_verdict(repo):

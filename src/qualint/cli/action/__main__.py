@@ -29,7 +29,11 @@ def main() -> None:
     try:
         arguments, event = shlex.split(os.environ["ARGS"]), github_event()
     except (ValueError, QualintError) as error:
-        sys.exit(command("error", [f"The input args or the event cannot be read: {error}"], title="qualint"))
+        sys.exit(
+            command(
+                "error", [f"The input args or the event cannot be read: {error}"], title="qualint"
+            )
+        )
     fetch_merge_parent(Path.cwd(), event)
     diff = _diff_arguments(event) if os.environ["CHANGED_ONLY"].lower() == "true" else []
     outputs = _reviews(event, token, folder)

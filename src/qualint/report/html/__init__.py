@@ -13,21 +13,23 @@ from markupsafe import Markup
 
 from qualint import __version__
 from qualint.model import Report
-from qualint.report import score, summary
-from qualint.report.html.chart import chart_of
+from qualint.report import coverage, score, summary
 from qualint.report.html.overview import Overview, row_key
-from qualint.report.html.payload import payload_of
+from qualint.report.html.payload import payload_of, source_line
+from qualint.report.html.trend import Trend
 from qualint.report.terminal import plain
-from qualint.wording import counted
+from qualint.wording import counted, listed
+
+_SCRIPTS = ("cards.js", "filters.js", "page.js")
 
 
 def render(report: Report) -> str:
-    style, script = _static("page.css"), _static("page.js")
+    style, script = _static("page.css", "phone-and-print.css"), _static(*_SCRIPTS)
     template = _environment().get_template("page.html")
     page = template.render(
         report=report,
         overview=Overview(report),
-        chart=chart_of(report.trend),
+        trend=Trend(report),
         payload=payload_of(report),
         style=style,
         script=script,
@@ -48,8 +50,21 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(summary=summary, score_words=score, row_key=row_key)
-    environment.filters.update(counted=counted, ratio=score.ratio_text, number="{:,}".format)
+    environment.globals.update(
+        summary=summary,
+        score_words=score,
+        coverage_words=coverage,
+        row_key=row_key,
+        source_line=source_line,
+    )
+    environment.filters.update(
+        counted=counted,
+        ratio=score.ratio_text,
+        number="{:,}".format,
+        percent="{:.0%}".format,
+        listed=listed,
+        plain=plain,
+    )
     return environment
 
 
@@ -57,9 +72,10 @@ def _visible(value: object) -> object:
     return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _static(name: str) -> Markup:
+def _static(*names: str) -> Markup:
     # They must be ASCII: a style or script element does not decode character references.
-    return Markup((files(__name__) / "static" / name).read_text(encoding="ascii"))
+    folder = files(__name__) / "static"
+    return Markup("\n".join((folder / name).read_text(encoding="ascii") for name in names))
 
 
 def _policy(style: str, script: str) -> Markup:

@@ -4,12 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 from qualint.model import Finding, Outcome, Report, Row, Severity, SourceScore
 from qualint.report.summary import by_team
-
-_MOST_FOLDERS = 300
 
 
 @dataclass
@@ -51,20 +48,19 @@ class Overview:
         self._report = report
         teams, self.rows = by_team(report.rows)  # a team's items have a table of their own
         self.teams = [Team(scope, rows) for scope, rows in teams.items()]
-        self.errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
-        self.warnings = len(report.findings) - self.errors
-        self.outcomes = Counter(row.outcome.value for row in report.rows)
-        self.files = self._tallies(attrgetter("path"))
-        self.rules = self._tallies(attrgetter("rule"))
+        # As in the table of checks, where a team is one line.
+        self.outcomes = Counter(row.outcome.value for row in self.rows)
+        self.outcomes.update(team.outcome.value for team in self.teams)
+        self.files = self._tallies(lambda finding: {place.path for place in finding.places})
+        self.rules = self._tallies(lambda finding: [finding.rule])
         self.checks = Counter(row_key(finding.check, finding.scope) for finding in report.findings)
 
     @cached_property
-    def folders(self) -> list[tuple[str, int]]:
-        """Those with the most findings, counting all that lies below them, in the tree's order."""
-        counts: Counter[str] = Counter()
-        for file in self.files:
-            counts.update(dict.fromkeys(_folders_of(file.name), file.total))
-        return sorted(counts.most_common(_MOST_FOLDERS), key=lambda pair: pair[0].split("/"))
+    def folders(self) -> list[Tally]:
+        """A folder whose findings are all in one subfolder is left out in favour of that one."""
+        tallies = self._tallies(_folders_of)
+        repeats = {(tally.name.rpartition("/")[0], tally.total) for tally in tallies}
+        return [tally for tally in tallies if (tally.name, tally.total) not in repeats]
 
     @cached_property
     def sources(self) -> list[SourceScore]:
@@ -78,17 +74,21 @@ class Overview:
     def source_verdicts(self) -> list[tuple[str, int]]:
         return Counter(source.verdict for source in self._report.sources).most_common()
 
-    def _tallies(self, name_of: Callable[[Finding], str]) -> list[Tally]:
+    def _tallies(self, names_of: Callable[[Finding], Iterable[str]]) -> list[Tally]:
         """The worst first."""
         tallies: dict[str, Tally] = {}
         for finding in self._report.findings:
-            tally = tallies.setdefault(name_of(finding), Tally(name_of(finding)))
-            if finding.severity is Severity.ERROR:
-                tally.errors += 1
-            else:
-                tally.warnings += 1
+            for name in names_of(finding):
+                tally = tallies.setdefault(name, Tally(name))
+                if finding.severity is Severity.ERROR:
+                    tally.errors += 1
+                else:
+                    tally.warnings += 1
         return sorted(tallies.values(), key=lambda t: (-t.errors, -t.warnings, t.name))
 
 
-def _folders_of(path: str) -> Iterable[str]:
-    return (path[:end] for end, letter in enumerate(path) if letter == "/")
+def _folders_of(finding: Finding) -> set[str]:
+    paths = {place.path for place in finding.places}
+    return {
+        path[:end] for path in paths for end, letter in enumerate(path) if end and letter == "/"
+    }
