@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +13,13 @@ from qualint.score.baselines import DURATION, FILES, TOKENS
 from qualint.score.changes import changed_files, outside_contract, staged_files
 from qualint.score.evidence_files import existing
 from qualint.score.records import Measurement
-from qualint.settings.score import ScoreSettings
+from qualint.score.routine_files import routine_files
+from qualint.settings import Settings
+from qualint.settings.code import CodeSettings
+from qualint.wording import counted
+from qualint.workspace import snapshots
 from qualint.workspace.git import commit_id
+from qualint.workspace.repository import Repository
 
 if TYPE_CHECKING:
     from qualint.score.readers.agentdb import AgentDatabase, Contract
@@ -42,8 +48,8 @@ class Work:
     notes: list[str] = field(default_factory=list)
 
 
-def measure_work(root: Path, in_git: bool, settings: ScoreSettings, given: Given) -> Work:
-    work = Work(_given_measurements(given), in_git)
+def measure_work(root: Path, in_git: bool, all_settings: Settings, given: Given) -> Work:
+    work, settings = Work(_given_measurements(given), in_git), all_settings.score
     if settings.transcript:
         _add_transcript(work, root, settings.transcript, given)
     if in_git:
@@ -51,8 +57,7 @@ def measure_work(root: Path, in_git: bool, settings: ScoreSettings, given: Given
             staged_files(root) if given.staged else changed_files(root, given.base or "HEAD")
         )
         if given.files is None:
-            subject = _commit_attempt(root, work.paths) if given.staged else None
-            work.measurements.append(Measurement(FILES, len(work.paths), "git", subject=subject))
+            _add_file_count(work, root, all_settings.code, given.staged)
     listed = _add_agentdb(work, root, settings.agentdb, given) if settings.agentdb else ()
     if contract := settings.contract or listed:
         work.outside_contract = outside_contract(root, work.paths, contract)
@@ -66,6 +71,16 @@ def _given_measurements(given: Given) -> list[Measurement]:
         (DURATION, given.duration, None),
     )
     return [Measurement(name, n, tier=tier) for name, n, tier in numbers if n is not None]
+
+
+def _add_file_count(work: Work, root: Path, settings: CodeSettings, staged: bool) -> None:
+    with closing(snapshots.index(root) if staged else snapshots.work_tree(root)) as snapshot:
+        routine = len(routine_files(work.paths, Repository(snapshot), settings))
+    subject = _commit_attempt(root, work.paths) if staged else None
+    work.measurements.append(Measurement(FILES, len(work.paths) - routine, "git", subject=subject))
+    if routine:
+        files = counted(routine, "generated, vendored, lock or translation file")
+        work.notes.append(f"Not counted: {files}.")
 
 
 def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: Given) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from qualint.cli.checkpoint.view import outcome_json, print_outcome, print_release
 from qualint.cli.options import LARGEST_AMOUNT, Amount, config_options, text_or_json
@@ -69,7 +70,9 @@ def _take(project: Project, **said: Any) -> Outcome:
     said["staged"] |= "GIT_INDEX_FILE" in os.environ and not said["base"]
     said["tier"] = (said["tier"] or "").strip().casefold() or None
     given = Given(**said, required=flagged)
-    work = measure_work(project.root, project.in_git, settings, given)
+    work = measure_work(
+        project.root, project.in_git, replace(project.settings, score=settings), given
+    )
     if not work.measurements:
         raise click.UsageError("This is no git repository: give --tokens, --files or --duration.")
     return take_checkpoint(project.root, work)
