@@ -140,9 +140,9 @@ class Evidence:
         try:
             return _scope_reading(self._root, entries, title, base)
         except GitError as error:
-            if self._settings.base or not self._base or "base" in self._required:
+            if self._settings.base or self._required & {"contract", "base"}:
                 raise
-            # The job's checkout lacks the pull request's base, which is no mistake in the command.
+            # Nobody asked for this comparison, so a shallow checkout is not an error.
             return Reading(None, str(error), "--base")
 
     def _contract_entries(self) -> tuple[Sequence[str], str]:
