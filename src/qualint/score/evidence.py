@@ -23,8 +23,7 @@ from qualint.score.evidence_files import (
     matching_names,
 )
 from qualint.score.formula import Reading, as_written, compose
-from qualint.score.security import Base, Rescan
-from qualint.score.security import Scan as Scan
+from qualint.score.security import Base, Rescan, Scan
 from qualint.settings.score import ScoreSettings
 from qualint.wording import counted, listed
 from qualint.workspace.git import GitError
