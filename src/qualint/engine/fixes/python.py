@@ -1,4 +1,4 @@
-"""Fixes for Python, placed by libcst."""
+"""Fixes for Python. libcst finds the places to edit."""
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -11,6 +11,9 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from qualint.engine.fixes.edits import TIMEOUT_SECONDS, Edit, Editable, Fix
 from qualint.model import Finding
+from qualint.parsing.python.limits import LimitError
+from qualint.parsing.python.lowering import RejectedError, parse_module
+from qualint.parsing.python.source import SourceError, parse_source
 
 Node = TypeVar("Node", bound=cst.CSTNode)
 
@@ -25,16 +28,16 @@ _LOG_CALLS = frozenset({"debug", "info", "warning", "error", "critical"})
 class _Module:
     def __init__(self, file: Editable) -> None:
         self.file = file
-        self._ranges = MetadataWrapper(cst.parse_module(file.text), True).resolve(PositionProvider)
+        self.tree = parse_module(file.text)
+        self._ranges = MetadataWrapper(self.tree, unsafe_skip_copy=True).resolve(PositionProvider)
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """With the node's own brackets."""
         opening, closing = getattr(node, "lpar", ()), getattr(node, "rpar", ())
         start = self._ranges[opening[0] if opening else node].start
         end = self._ranges[closing[-1] if closing else node].end
-        return self.file.offset(start.line, start.column + 1), self.file.offset(
-            end.line, end.column + 1
-        )
+        offset = self.file.offset
+        return offset(start.line, start.column + 1), offset(end.line, end.column + 1)
 
     def code(self, node: cst.CSTNode) -> str:
         return self.file.text[slice(*self.span(node))]
@@ -122,8 +125,43 @@ def _log_the_error(module: _Module, finding: Finding) -> Fix | None:
     return None
 
 
+def _log_in_empty_handler(module: _Module, finding: Finding) -> Fix | None:
+    """A comment would also clear the finding, but only a person knows the reason to give."""
+    handler = module.around(finding, cst.ExceptHandler)
+    logger, import_edits = _logger(module)
+    if not handler or not logger or len(handler.body.body) != 1:
+        return None
+    function = module.around(finding, cst.FunctionDef)
+    where = f" in {function.name.value}" if function else ""
+    line = f'{logger}.exception("Ignored an error{where}")'
+    start, end = module.span(handler.body.body[0])
+    code, margin = module.file.text[start:end], module.file.before(start)
+    if code == "continue":
+        line += f"{module.file.saved.newline}{margin}{code}" if margin.isspace() else f"; {code}"
+    elif code not in ("pass", "..."):
+        return None
+    return Fix(finding, (*import_edits, Edit(start, end, line)), is_safe=False)
+
+
+def _logger(module: _Module) -> tuple[str, list[Edit]]:
+    """Code for a logger, and the import that it needs. No code if the name `logging` is taken."""
+    for name in sorted(module.standard_loggers):
+        if re.search(rf"^{re.escape(name)} *= *logging\.getLogger", module.file.saved.text, re.M):
+            return name, []
+    anonymous = "logging.getLogger(__name__)"
+    if "logging" in module.standard_loggers:
+        return anonymous, []
+    if any(name.value == "logging" for name in module.all(cst.Name)):
+        return "", []
+    # Before the first statement that is neither the docstring nor a `__future__` import.
+    statements = module.tree.body[module.tree.get_docstring() is not None :]
+    first = next(s for s in statements if not module.code(s).startswith("from __future__"))
+    at = module.span((getattr(first, "decorators", None) or [first])[0])[0]
+    return anonymous, [Edit(at, at, f"import logging{module.file.saved.newline}")]
+
+
 def _unfold_ternary(module: _Module, finding: Finding) -> Fix | None:
-    """An else-chain that is returned, or given to a name, becomes the same tests as statements."""
+    """An else-chain that is returned, or assigned to a name, becomes the same tests as statements."""
     line = module.around(finding, cst.SimpleStatementLine, lambda line: len(line.body) == 1)
     match line and line.body[0]:
         case cst.Return(cst.IfExp() as chain) as statement:
@@ -151,6 +189,7 @@ def _branches(module: _Module, chain: cst.BaseExpression, lead: str, indent: str
 
 
 FIXERS = {
+    "empty-catch": _log_in_empty_handler,
     "no-timeout": _add_timeout,
     "maybe-no-timeout": _add_timeout,
     "locale-encoding": _add_encoding,
@@ -161,15 +200,18 @@ FIXERS = {
 
 def fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:
     fixable = [finding for finding in findings if finding.rule in FIXERS]
-    if not fixable or not parses(file.text):
+    if not fixable:
         return []
-    module = _Module(file)
+    try:
+        module = _Module(file)
+    except (RejectedError, LimitError):
+        return []
     return list(filter(None, (FIXERS[finding.rule](module, finding) for finding in fixable)))
 
 
 def parses(text: str) -> bool:
     try:
-        cst.parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError):
+        parse_source(re.sub(r"\r\n?", "\n", text))
+    except (SourceError, LimitError):
         return False
     return True
