@@ -5,12 +5,12 @@ Config decides first, then .gitattributes, then the path, and last the file's co
 """
 
 import re
-from collections import defaultdict
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache
 
 from qualint.settings.code import CodeSettings
 from qualint.workspace.attributes import LinguistAttributes
+from qualint.workspace.copies import STATIC_FOLDER, copied_folders
 from qualint.workspace.folder_names import TEST_FOLDERS, VENDORED_FOLDERS
 from qualint.workspace.patterns import matcher
 from qualint.workspace.repository import Repository
@@ -30,14 +30,13 @@ class FileKind(StrEnum):
 
 
 # Patterns are searched for in "/" + path.
-STATIC_FOLDER = r"/(?:static|staticfiles|public|assets|www|wwwroot)/"
-_COPIED_FOLDERS = VENDORED_FOLDERS | {
+_VENDOR_FOLDERS = VENDORED_FOLDERS | {
     *("bower_components", "jspm_packages", "third-party", "thirdparty", "3rdparty"),
     *("venv", ".venv", "dist", ".next", ".nuxt", ".output", ".svelte-kit", ".yarn"),
 }
 _VENDORED = re.compile(
-    rf"/(?:{'|'.join(map(re.escape, sorted(_COPIED_FOLDERS)))})/"
-    rf"|{STATIC_FOLDER}(?:[^/]+/)*(?:libs?|vendors|[^/]+[-@]v?\d+\.\d+\.\d+[^/]*)/"
+    rf"/(?:{'|'.join(map(re.escape, sorted(_VENDOR_FOLDERS)))})/"
+    rf"|{STATIC_FOLDER}(?:[^/]+/)*(?:vendors|[^/]+[-@]v?\d+\.\d+\.\d+[^/]*)/"
 )
 _TEST = re.compile(rf"/(?:{'|'.join(sorted(TEST_FOLDERS))}|e2e)/")
 _MIGRATION = re.compile(r"/(?:migrations|alembic/versions)/")
@@ -62,12 +61,6 @@ _APPLICATION_FILE = re.compile(
     r"|vendors?[._-]?(?!min\.|bundle\.)[a-z]{3,}.*\.(?:py|[jt]sx?|vue|svelte)$",
     re.IGNORECASE,
 )
-# Dependencies of many others, so a folder with several of them is a target of `pip install`.
-_COMMON_PACKAGES = frozenset(
-    {"certifi", "chardet", "charset_normalizer", "dateutil", "idna", "markupsafe", "pytz"}
-    | {"six.py", "typing_extensions.py", "urllib3"}
-)
-_MIN_COMMON_PACKAGES = 3
 
 
 def role_of(path: str) -> FileKind:
@@ -89,6 +82,7 @@ class FileKinds:
         self._is_handwritten = matcher(settings.handwritten)
         self._is_generated = matcher(settings.generated)
         self._is_vendored = matcher(settings.vendored)
+        self._copied_folders = copied_folders(repository.paths)
         self._holds_copies = cache(self._folder_holds_copies)
 
     def of(self, path: str) -> FileKind:
@@ -112,29 +106,13 @@ class FileKinds:
         return set(self._attributes.of(path).values()) == {False}
 
     def _folder_holds_copies(self, folder: str) -> bool:
-        if folder.startswith(self._installed_folders):
+        if folder.startswith(self._copied_folders):
             return True
         above, vendor, _ = folder.partition("/vendor/")
         names = self._repository.list_dir(f"{above}/vendor"[1:]) if vendor else []
         if any(map(_APPLICATION_FILE.match, names)):
             folder = folder.replace("/vendor/", "/", 1)
         return _is_vendor_folder(folder)
-
-    @cached_property
-    def _installed_folders(self) -> tuple[str, ...]:
-        """Folders that packages were installed or unpacked into."""
-        found: set[str] = set()
-        packages = defaultdict(set)
-        for path in self._repository.paths:
-            if path.endswith(".dist-info/METADATA"):
-                found.add(f"/{path}".rsplit("/", 2)[0])
-            elif path.endswith(".py"):
-                folder, _, name = f"/{path}".removesuffix("/__init__.py").rpartition("/")
-                if name in _COMMON_PACKAGES:
-                    packages[folder].add(name)
-        found.update(key for key, names in packages.items() if len(names) >= _MIN_COMMON_PACKAGES)
-        # Only under these names: a serverless function keeps its own code beside its packages.
-        return tuple(f"{each}/" for each in found if re.search(r"/_?(?:libs?|deps|ext\w*)$", each))
 
 
 def _split(path: str) -> tuple[str, str]:

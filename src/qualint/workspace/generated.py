@@ -2,26 +2,33 @@
 
 import re
 
-from qualint.workspace.file_kinds import STATIC_FOLDER, FileKind
+from qualint.workspace.copies import STATIC_FOLDER
+from qualint.workspace.file_kinds import FileKind
 from qualint.workspace.text import decode
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx")
 _HEADER_BYTES = 16 * 1024
 _LONG_LINE = 500
+_BYTES_PER_PUNCTUATION = 100  # minified code has one in about ten
 
 _COMMENTS = re.compile(r"(?:\s+|(?:#|//)[^\n]*|/\*.*?\*/|<!--.*?-->)*+", re.DOTALL)
 _DOCSTRING = re.compile(r"""r?("{3}|'{3})(.*?)\1""", re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^[^\w@\n]+|[^\w.!)\n]+$", re.MULTILINE)
 _WRAPPED_LINE = re.compile(r"(?<=[\w,])\n(?=[a-z])")
-_SENTENCE_END = re.compile(r"\n|[.!:;,]+(?:\s+|$)|\s+[-–—|]+\s+|\s*[()\[\]]\s*")
+_SENTENCE_END = re.compile(
+    r"\n|[.!;]+(?:\s+|$)|[-–—|,:(]+\s*(?=(?:please )?do not )"
+    r"|\b(?:warning|note|notice|attention|important|caution)\b\W+",
+    re.IGNORECASE,
+)
+_FUNCTION_DOC = re.compile(r"/\*\*(?:(?!\*/).)*?@(?:param|returns?)\b.*", re.DOTALL)
 
 _HOW = r"(?:(?:auto|automatically|machine|programmatically|code)[- ]?)?"
 _THIS_FILE = r"(?:file|code|source|module|class|script|client|types?|contents?)"
 # Each is matched against a whole sentence, so that it is about this file, not about other things.
 _IS_GENERATED = re.compile(
     rf"(?:(?:the |this |these )(?:\w+ ){{0,2}}{_THIS_FILE} (?:is|was|are|were|has been) "
-    rf"|this is an? |{_THIS_FILE} )?{_HOW}generated"
-    rf"(?: {_THIS_FILE}| automatically)*(?: (?:by|from|with|using|via|on|at|and|do not) .*)?",
+    rf"|this is an? |{_THIS_FILE} )?{_HOW}generated(?: {_THIS_FILE}| automatically)*"
+    r"(?:(?: (?:by|from|with|using|via|on|at|and|do not)|,|:| -+) .*)?",
     re.IGNORECASE,
 )
 _DO_NOT_EDIT = re.compile(
@@ -47,7 +54,6 @@ _LIBRARY_FOLDER = re.compile(rf"{STATIC_FOLDER}|/(?:js|javascripts?|plugins|exte
 _VERSION = re.compile(r"(?<![\w.])(?:v?\d+\.\d+\.\d+|v\d+\.\d+)(?!\.?\d)")
 _LICENCE_VERSION = re.compile(r"(?:licen[sc]e|gpl|mpl|apache)\W{0,3}v[\d.]+", re.IGNORECASE)
 _LICENCE = re.compile(r"licen[sc]e|copyright|\(c\)|©|\bMIT\b", re.IGNORECASE)
-_STRING = re.compile(rb""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|`[^`]*+`?""")
 
 
 def kind_of_content(path: str, data: bytes) -> FileKind | None:
@@ -71,7 +77,7 @@ def _says_generated(comments: str, docstring: str) -> bool:
         return False
     if re.search(r"(?<![\w`'\"])@generated\b", comments):
         return True
-    in_comments = _sentences(comments)
+    in_comments = _sentences(_FUNCTION_DOC.sub("", comments))
     forbids_edits = any(map(_DO_NOT_EDIT.fullmatch, [*in_comments, *_sentences(docstring)]))
     if "DO NOT EDIT" in in_comments or (forbids_edits and _WILL_BE_REWRITTEN.search(text)):
         return True
@@ -80,7 +86,7 @@ def _says_generated(comments: str, docstring: str) -> bool:
 
 def _sentences(comments: str) -> list[str]:
     text = _WRAPPED_LINE.sub(" ", _COMMENT_MARKS.sub("", comments))
-    return [" ".join(sentence.split()) for sentence in _SENTENCE_END.split(text)]
+    return [" ".join(sentence.split()).rstrip(")") for sentence in _SENTENCE_END.split(text)]
 
 
 def _is_library_copy(path: str, header: str) -> bool:
@@ -90,7 +96,11 @@ def _is_library_copy(path: str, header: str) -> bool:
 
 
 def _looks_minified(data: bytes) -> bool:
-    """Whether most of the file is in very long lines of code. A long string is not code."""
+    """Whether most of the file is in very long lines of code. Prose and base64 are not code."""
     long_lines = (line for line in data.splitlines() if len(line) > _LONG_LINE)
-    packed = (len(line) for line in long_lines if len(_STRING.sub(b"", line)) > _LONG_LINE)
+    packed = (len(line) for line in long_lines if _is_dense(line))
     return sum(packed) * 2 > len(data)
+
+
+def _is_dense(line: bytes) -> bool:
+    return sum(map(line.count, b";{}()=")) * _BYTES_PER_PUNCTUATION > len(line)

@@ -161,7 +161,7 @@ def _logger(module: _Module) -> tuple[str, list[Edit]]:
 
 
 def _unfold_ternary(module: _Module, finding: Finding) -> Fix | None:
-    """An else-chain that is returned, or assigned to a name, becomes the same tests as statements."""
+    """Turns an else-chain that is returned, or assigned to a name, into `if` statements."""
     line = module.around(finding, cst.SimpleStatementLine, lambda line: len(line.body) == 1)
     match line and line.body[0]:
         case cst.Return(cst.IfExp() as chain) as statement:

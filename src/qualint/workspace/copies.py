@@ -1,0 +1,46 @@
+"""Finds folders of copied libraries by the files in them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+# Patterns are matched against "/" + path.
+STATIC_FOLDER = r"/(?:static|staticfiles|public|assets|www|wwwroot)/"
+_LIBRARIES = r".*/_?(?:libs?|deps|ext|extern|externals?)/"
+
+# Left by `pip install --target`. Only under the names above, since a serverless function keeps its
+# own code beside its packages.
+_INSTALLED = re.compile(rf"({_LIBRARIES})[^/]+\.dist-info/METADATA")
+# Packages that many others depend on.
+_COMMON_PACKAGE = re.compile(
+    rf"({_LIBRARIES})(?:six\.py|typing_extensions\.py"
+    r"|(?:certifi|chardet|charset_normalizer|dateutil|idna|markupsafe|pytz|urllib3)/__init__\.py)"
+)
+_MIN_COMMON_PACKAGES = 3
+_STATIC_LIBRARIES = re.compile(rf"(.*{STATIC_FOLDER}(?:[^/]+/)*?libs?/).*\.min\.js")
+_LICENSED = re.compile(rf"({_LIBRARIES}[^/]+/)(?:LICEN[SC]E|COPYING)(?:\.md|\.txt)?")
+_MANIFESTS = ("package.json", "project.json", "pyproject.toml", "setup.py")
+
+_CLUES = (
+    *("METADATA", "six.py", "typing_extensions.py", "__init__.py", ".min.js"),
+    *(
+        name + suffix
+        for name in ("LICENSE", "LICENCE", "COPYING")
+        for suffix in ("", ".md", ".txt")
+    ),
+)
+
+
+def copied_folders(paths: Sequence[str]) -> tuple[str, ...]:
+    """Each starts and ends with a slash."""
+    clues = [f"/{path}" for path in paths if path.endswith(_CLUES)]
+    found = {*_folders(_INSTALLED, clues), *_folders(_STATIC_LIBRARIES, clues)}
+    packages = Counter(_folders(_COMMON_PACKAGE, clues))
+    found.update(folder for folder, count in packages.items() if count >= _MIN_COMMON_PACKAGES)
+    # With a manifest beside its licence, the folder may be a package of a monorepo.
+    manifests = {f"/{path}".rpartition("/")[0] + "/" for path in paths if path.endswith(_MANIFESTS)}
+    return tuple(found | set(_folders(_LICENSED, clues)) - manifests)
+
+
+def _folders(pattern: re.Pattern[str], paths: list[str]) -> Iterator[str]:
+    return (found[1] for found in map(pattern.fullmatch, paths) if found)
