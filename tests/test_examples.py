@@ -18,6 +18,9 @@ def examples(kind):
 
 def findings_of(rule, example, folder):
     repo = Repo(folder).write({"qualint.toml": example.config, **example.files})
+    if rule.check == "gate":  # its examples are changes
+        repo.git("commit", "-q", "--allow-empty", "-m", "Start")
+        return places(repo.json("check", "--diff", "HEAD"), rule.name)
     report = repo.check()
     assert not report.crashes
     if rule.check != "code.syntax":

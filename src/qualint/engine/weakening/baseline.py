@@ -3,12 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from qualint.engine.baseline import parse_baseline
+from qualint.engine.baseline import read_baseline
 from qualint.engine.matching import BaselineEntry
-from qualint.engine.source_text import SourceText
 from qualint.engine.weakening.change import Change, Loosening
 from qualint.errors import QualintError
 from qualint.wording import counted
@@ -19,12 +17,9 @@ _SAME_ENTRY: tuple[Callable[[BaselineEntry], Hashable], ...] = (
     lambda entry: (entry.path, entry.owner, entry.code),
     lambda entry: (entry.path, entry.owner),
     lambda entry: (entry.owner, entry.code),
+    lambda entry: entry.owner if entry.copies else entry,  # a duplicate, recorded at another copy
     lambda entry: (entry.path, entry.context or entry.measure),
 )
-
-
-class _Header(msgspec.Struct):
-    rules_date: int = 0
 
 
 def baseline_growth(change: Change) -> Iterator[Loosening]:
@@ -35,21 +30,17 @@ def baseline_growth(change: Change) -> Iterator[Loosening]:
     if not (old.data.strip() and new.data.strip()):
         return  # the first baseline, or none is left
     try:
-        before, after = parse_baseline(old.data, old_path), parse_baseline(new.data, path)
+        earlier, later = read_baseline(old.data, old_path), read_baseline(new.data, path)
     except QualintError:
         return  # the check itself reports a broken baseline
-    if _rules_date(new) < _rules_date(old):
+    if later.rules_date < earlier.rules_date:
         message = "The baseline's `rules_date` is lowered, so newer rules skip existing code."
         yield Loosening(path, 1, message, explains=lambda _finding: True)
     names = {old: new for new, old in change.scope.renamed.items()}
-    before = [replace(entry, path=names.get(entry.path, entry.path)) for entry in before]
+    before = [replace(entry, path=names.get(entry.path, entry.path)) for entry in earlier.entries]
+    after = later.entries
     if changed := set(Counter(after) - Counter(before)):
         yield _loosening(path, changed, *_added_and_raised(before, after))
-
-
-def _rules_date(baseline: SourceText) -> int:
-    header = baseline.text.lstrip().partition("\n")[0]
-    return msgspec.json.decode(header, type=_Header).rules_date
 
 
 def _added_and_raised(

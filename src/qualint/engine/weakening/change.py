@@ -30,6 +30,7 @@ class Change(Struct, frozen=True):
     before: Side
     after: Side
     scope: Scope
+    config: str | None  # the config file, if the change touches it
 
     def old_name(self, path: str) -> str:
         return self.scope.renamed.get(path, path)
@@ -43,5 +44,6 @@ class Loosening(Struct, frozen=True):
     explains: Callable[[Finding], bool] | None = None
     affected: tuple[str, ...] = ()  # the files whose findings it can hide; empty for any file
     needs_proof: bool = False  # report it only if it hides a finding
+    skips_files: bool = False  # the affected files now count as generated or vendored
     column: int = 1
     cell: int | None = None

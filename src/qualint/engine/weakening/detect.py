@@ -5,7 +5,7 @@ Every commit runs this, so the readers are imported only when one of their files
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,14 +16,18 @@ from qualint.engine.request import Request
 from qualint.engine.selection import Selection
 from qualint.engine.targets import Target
 from qualint.engine.weakening.change import Change, Loosening, Side
+from qualint.engine.weakening.generated import newly_skipped
 from qualint.engine.weakening.rule import GATE_WEAKENED
 from qualint.engine.weakening.suppressions import new_suppressions
 from qualint.errors import QualintError
 from qualint.model import Finding, Severity
 from qualint.settings import Settings
 from qualint.workspace import snapshots
+from qualint.workspace.changes import merge_heads
+from qualint.workspace.files import name_in
 from qualint.workspace.git import commit_id
 from qualint.workspace.repository import Repository
+from qualint.workspace.scope import Scope
 
 _INDEX = ""  # as a revision: `:path`
 _HOOK_FILE = re.compile(
@@ -35,53 +39,74 @@ _HOOK_FILE = re.compile(
 
 def weakenings(project: Project, request: Request, target: Target) -> list[Finding]:
     """The `gate-weakened` findings, already selected and graded."""
-    base = target.scope.base
-    with ExitStack() as cleanup:
-        change = _change(project, request, target, base, cleanup)
+    with open_change(project, target, request) as change:
         found = _loosenings(change)
-        if not found or commit_id(project.root, base) is None or not _is_on(project, change):
+        if not (found and commit_id(project.root, change.scope.base) and _is_on(project, change)):
             return []
-        if base == "HEAD" and (merged := commit_id(project.root, "MERGE_HEAD")):
-            # What the merged branch already had was reported there.
-            ours = _loosenings(_change(project, request, target, merged, cleanup))
-            places = {(loosening.path, loosening.line) for loosening in ours}
+        for head in merge_heads(project.root) if change.scope.base == "HEAD" else ():
+            # What a merged branch already had was reported there.
+            merged = replace(target, scope=replace(target.scope, base=head))
+            with open_change(project, merged, request) as ours:
+                places = {(each.path, each.line) for each in _loosenings(ours)}
             found = [each for each in found if (each.path, each.line) in places]
-
-        from qualint.engine.weakening.evidence import with_hidden_findings
-
-        findings = with_hidden_findings(found, change, project, request)
-        return [_graded(finding, change) for finding in findings]
+        return _findings(found, change, project, request)
 
 
-def _change(
-    project: Project, request: Request, target: Target, base: str, cleanup: ExitStack
-) -> Change:
-    old = new = project.settings
-    if _has_standard_config(project) and target.scope.changed & {CONFIG_FILE, PYPROJECT}:
-        staged = request.staged
-        new = (
-            stored_settings(project.root, _INDEX) if staged else load_settings(project.config_file)
+def _findings(
+    found: list[Loosening], change: Change, project: Project, request: Request
+) -> list[Finding]:
+    from qualint.engine.weakening.evidence import with_hidden_findings
+
+    return [_graded(f, change) for f in with_hidden_findings(found, change, project, request)]
+
+
+@contextmanager
+def open_change(project: Project, target: Target, request: Request | None) -> Iterator[Change]:
+    """Without a request, both sides get the project's settings and no config is read."""
+    scope = target.scope
+    if target.change and scope.named:  # pre-commit also names files that have not changed
+        scope = replace(scope, named=scope.named & target.change.files.changed)
+    old, new = _configs(project, request, scope) if request else (project.settings,) * 2
+    with ExitStack() as cleanup:
+
+        def load_base() -> Repository:
+            if commit_id(project.root, scope.base) is None:
+                return Repository(snapshots.Snapshot(project.root, {}))
+            files = cleanup.enter_context(closing(snapshots.commit(project.root, scope.base)))
+            return Repository(files, old.exclude)
+
+        yield Change(
+            Side(load_base, old),
+            Side(lambda: target.repository, new),
+            scope,
+            _config_name(project, scope),
         )
-        old = _valid_settings(project.root, base) or new
-
-    def load_base() -> Repository:
-        exists = commit_id(project.root, base) is not None
-        files = (
-            snapshots.commit(project.root, base) if exists else snapshots.Snapshot(project.root, {})
-        )
-        return Repository(cleanup.enter_context(closing(files)), old.exclude)
-
-    return Change(Side(load_base, old), Side(lambda: target.repository, new), target.scope)
 
 
-def _has_standard_config(project: Project) -> bool:
-    return project.config_file in (None, project.root / CONFIG_FILE, project.root / PYPROJECT)
+def _config_name(project: Project, scope: Scope) -> str | None:
+    """The config file that the change edits, adds or deletes."""
+    in_use = project.config_file and name_in(project.root, project.config_file)
+    names = (CONFIG_FILE, PYPROJECT) if in_use in (None, CONFIG_FILE, PYPROJECT) else (in_use,)
+    return next((name for name in names if name in scope.changed), None)
 
 
-def _valid_settings(root: Path, revision: str) -> Settings | None:
+def _configs(project: Project, request: Request, scope: Scope) -> tuple[Settings, Settings]:
+    """Before and after. A changed config is read again, without the command-line flags."""
+    name = _config_name(project, scope)
+    if name is None:
+        return project.settings, project.settings
+    custom = None if name in (CONFIG_FILE, PYPROJECT) else name
+    if request.staged:
+        new = stored_settings(project.root, _INDEX, custom)
+    else:
+        new = load_settings(project.config_file)
+    return _valid_settings(project.root, scope.base, custom) or new, new
+
+
+def _valid_settings(root: Path, revision: str, name: str | None) -> Settings | None:
     """Repairing a broken config is not a loosening."""
     try:
-        settings = stored_settings(root, revision)
+        settings = stored_settings(root, revision, name)
         Selection(settings)
     except QualintError:
         return None
@@ -89,7 +114,7 @@ def _valid_settings(root: Path, revision: str) -> Settings | None:
 
 
 def _loosenings(change: Change) -> list[Loosening]:
-    found = list(new_suppressions(change))
+    found = [*new_suppressions(change), *newly_skipped(change)]
     old, new = change.before.settings, change.after.settings
     if new.baseline in change.scope.changed or old.baseline != new.baseline:
         from qualint.engine.weakening.baseline import baseline_growth
@@ -110,8 +135,7 @@ def _in_setup(change: Change) -> Iterator[Loosening]:
     if change.before.settings == change.after.settings:
         return
     if change.before.settings != Settings() or not adopts_qualint(change, hook_files):
-        names = [name for name in (CONFIG_FILE, PYPROJECT) if name in change.scope.changed]
-        yield from looser_settings(change, change.after.source(names[0]))
+        yield from looser_settings(change, change.after.source(change.config or CONFIG_FILE))
 
 
 def _is_on(project: Project, change: Change) -> bool:

@@ -8,6 +8,7 @@ from qualint.engine.check import check
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.weakening.change import Change, Loosening
+from qualint.engine.weakening.generated import checking_anyway
 from qualint.engine.weakening.rule import GATE_WEAKENED
 from qualint.model import Finding, Location, Severity
 from qualint.wording import counted, listed
@@ -19,7 +20,7 @@ def with_hidden_findings(
     loosenings: Sequence[Loosening], change: Change, project: Project, request: Request
 ) -> Iterator[Finding]:
     hiding = [loosening for loosening in loosenings if loosening.explains]
-    hidden = _hidden(change, project, _request(hiding, change, request)) if hiding else []
+    hidden = _hidden(hiding, change, project, request) if hiding else []
     for loosening in loosenings:
         explained = list(filter(loosening.explains, hidden)) if loosening.explains else []
         if explained or not loosening.needs_proof:
@@ -41,9 +42,13 @@ def _request(loosenings: Sequence[Loosening], change: Change, request: Request) 
     )
 
 
-def _hidden(change: Change, project: Project, request: Request) -> list[Finding]:
+def _hidden(
+    loosenings: Sequence[Loosening], change: Change, project: Project, original: Request
+) -> list[Finding]:
     """The findings that disappear or become warnings, errors first."""
-    old, new = (replace(project, settings=side.settings) for side in (change.before, change.after))
+    request = _request(loosenings, change, original)
+    old = replace(project, settings=checking_anyway(change.before.settings, loosenings))
+    new = replace(project, settings=change.after.settings)
     before = check(old, replace(request, trusted=change.scope.base)).findings
     after = {_key(f): f.severity for f in check(new, request).findings}
     hidden = [f for f in before if after.get(_key(f)) not in (f.severity, Severity.ERROR)]

@@ -17,7 +17,7 @@ from qualint.engine.weakening.change import Change, Loosening, Side
 from qualint.errors import QualintError
 from qualint.wording import listed
 
-COMMIT_HOOK, _CI_JOB = "commit hook", "CI job"
+_COMMIT_HOOK, _CI_JOB = "commit hook", "CI job"
 _AGENT_OF = {agent.config: agent for agent in AGENTS.values()}
 _FLAG = re.compile(
     r"--(?:ignore|select|baseline|config)[= ]+[^\s-]\S*|--isolated|\|\| *(?:true|:|exit 0)"
@@ -42,16 +42,18 @@ class _Hook(NamedTuple):
 def weakened_hooks(change: Change, paths: Iterable[str]) -> Iterator[Loosening]:
     """`paths` are all the files of both sides that can hold hooks."""
     before, after = (_hooks(side, paths) for side in (change.before, change.after))
-    for old in {hook.role: hook for hook in before if hook.path in change.scope.changed}.values():
-        successors = [hook for hook in after if hook.role == old.role]
-        losses = [(_losses(old, hook), hook.path) for hook in successors]
-        if not successors:
-            yield Loosening(
-                old.path, 1, f"The {old.role} that runs qualint is removed or disabled."
-            )
-        elif all(lost for lost, _path in losses):
-            lost, path = losses[0]
-            yield Loosening(path, 1, f"The {old.role} that runs qualint {listed(lost)}.")
+    edited = {hook.role: hook for hook in before if hook.path in change.scope.changed}
+    for old in edited.values():
+        yield from _weakened(old, [hook for hook in after if hook.role == old.role])
+
+
+def _weakened(old: _Hook, successors: list[_Hook]) -> Iterator[Loosening]:
+    subject = f"The {old.role} that runs qualint"
+    if not successors:
+        yield Loosening(old.path, 1, f"{subject} is removed or disabled.")
+    elif all(_losses(old, hook) for hook in successors):
+        new = successors[0]
+        yield Loosening(new.path, 1, f"{subject} {listed(_losses(old, new))}.")
 
 
 def adopts_qualint(change: Change, paths: Iterable[str]) -> bool:
@@ -71,7 +73,7 @@ def _hooks(side: Side, paths: Iterable[str]) -> list[_Hook]:
 def _hooks_in(path: str, text: str) -> Iterator[_Hook]:
     if path.endswith("/pre-commit"):
         lines = (line.partition("#")[0] for line in re.split(r"(?m)^exit\b", text)[0].split("\n"))
-        yield from (_hook(COMMIT_HOOK, path, {"run": x}) for x in lines if RUNS_CHECK.search(x))
+        yield from (_hook(_COMMIT_HOOK, path, {"run": x}) for x in lines if RUNS_CHECK.search(x))
         return
     try:
         config = parse_config(path, text)
@@ -82,7 +84,7 @@ def _hooks_in(path: str, text: str) -> Iterator[_Hook]:
     elif path.endswith(".json") and path not in LEFTHOOK_CONFIGS:
         yield from _agent_hooks(path, config)
     elif path in LEFTHOOK_CONFIGS:
-        yield from _jobs(COMMIT_HOOK, path, lookup(config, "pre-commit"), {})
+        yield from _jobs(_COMMIT_HOOK, path, lookup(config, "pre-commit"), {})
     else:
         yield from _jobs(_CI_JOB, path, config, {})
 
@@ -92,7 +94,7 @@ def _pre_commit_hooks(path: str, config: Any) -> Iterator[_Hook]:
     for hook in pre_commit_hooks(path, config):
         stages = hook.get("stages") or ["pre-commit"]
         if isinstance(stages, list) and ("pre-commit" in stages or "commit" in stages):
-            found = _hook(COMMIT_HOOK, path, hook)
+            found = _hook(_COMMIT_HOOK, path, hook)
             shared = {f"{key}: {table[key]}" for key in ("files", "exclude") if table.get(key)}
             yield found._replace(restrictions=found.restrictions | shared)
 

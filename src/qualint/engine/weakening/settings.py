@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from qualint.engine.catalog import all_rules, check_ids
+from qualint.engine.catalog import all_rules
 from qualint.engine.overrides import PathSettings
 from qualint.engine.selection import Selection
 from qualint.engine.source_text import SourceText
 from qualint.engine.weakening.change import Change, Loosening
-from qualint.model import Finding, Rule, Severity, is_under
+from qualint.engine.weakening.selection import lowered, turned_off
+from qualint.model import Finding, is_under
 from qualint.settings import Settings
 from qualint.wording import listed
 from qualint.workspace.patterns import matcher
@@ -108,50 +109,24 @@ def _was_ignored(settings: Settings, pattern: str, name: str) -> bool:
 
 def _excludes(change: Change) -> Iterator[_Looser]:
     old, new = change.before.settings.exclude, change.after.settings.exclude
+    edited = sorted(pattern.lstrip("!") for pattern in set(old) ^ set(new))
     was_excluded, is_excluded = matcher(old), matcher(new)
-    patterns = [p for p in new if p not in old] + [p for p in old if p not in new]
-    paths = [*map(_example_path, patterns), *change.after.repository.paths] if old != new else []
-    dropped = {path for path in paths if is_excluded(path) and not was_excluded(path)}
-    if dropped:
-        causes = [p.lstrip("!") for p in patterns if any(map(matcher([p.lstrip("!")]), dropped))]
+    paths = [*map(_example_path, edited), *change.after.repository.paths]
+    if dropped := {path for path in filter(is_excluded, paths) if not was_excluded(path)}:
+        causes = [pattern for pattern in edited if any(map(matcher([pattern]), dropped))]
         text = f"excludes {_quoted(causes or sorted(dropped))}"
         yield _Looser(("exclude",), text, lambda f: any(at.path in dropped for at in f.places))
 
 
 def _compare(old: Settings, new: Settings) -> Iterator[_Looser]:
     """What can differ from path to path."""
-    before, after = (Selection(replace(s, per_path_ignores={})) for s in (old, new))
-    rules = [rule for rule in all_rules().values() if before.includes(rule.name, rule.check)]
-    if off := [rule for rule in rules if not after.includes(rule.name, rule.check)]:
-        text = f"turns off {_quoted(_shortest_names(off, rules))}"
+    if names := turned_off(old, new):
         keys = ("ignore", "select") if old.ignore != new.ignore else ("select",)
-        yield _Looser(keys, text, _named([rule.name for rule in off]))
-    if lowered := [rule for rule in rules if rule not in off and _is_lowered(rule, before, after)]:
-        errors = [rule for rule in rules if Severity.ERROR in _severities(rule, before)]
-        text = f"lowers {_quoted(_shortest_names(lowered, errors))} to a warning"
-        yield _Looser(("severities",), text, _named([rule.name for rule in lowered]))
+        yield _Looser(keys, f"turns off {_quoted(names)}", _named(names))
+    if names := lowered(old, new):
+        yield _Looser(("severities",), f"lowers {_quoted(names)} to a warning", _named(names))
     yield from _limits(old, new)
     yield from _family_settings(old, new)
-
-
-def _severities(rule: Rule, selection: Selection) -> list[Severity]:
-    """An error rule also gives warnings, in test files for example, and config can raise those."""
-    probes = (rule.finding("", 1, "", severity=s) for s in (rule.severity, Severity.WARNING))
-    return [selection.graded(probe).severity for probe in probes]
-
-
-def _is_lowered(rule: Rule, before: Selection, after: Selection) -> bool:
-    pairs = zip(_severities(rule, before), _severities(rule, after), strict=True)
-    return (Severity.ERROR, Severity.WARNING) in pairs
-
-
-def _shortest_names(rules: Sequence[Rule], among: Sequence[Rule]) -> list[str]:
-    """A check id or prefix in place of all its rules."""
-    names = {rule.name for rule in rules}
-    kept = {rule.check for rule in among if rule.name not in names}
-    whole = sorted((i for i in check_ids() if not any(is_under(c, i) for c in kept)), key=len)
-    shortest = (next((i for i in whole if is_under(r.check, i)), r.name) for r in rules)
-    return list(dict.fromkeys(shortest)) if len(rules) > 1 else list(names)
 
 
 def _limits(old: Settings, new: Settings) -> Iterator[_Looser]:
@@ -168,9 +143,17 @@ def _limits(old: Settings, new: Settings) -> Iterator[_Looser]:
 def _family_settings(old: Settings, new: Settings) -> Iterator[_Looser]:
     """Validators, known names, policies and thresholds: what they hide shows their direction."""
     for section in _FAMILY_SECTIONS:
-        for key, _before, _after in _changed_values(getattr(old, section), getattr(new, section)):
+        for key, before, after in _changed_values(getattr(old, section), getattr(new, section)):
             text = f"changes `{section}.{key}`"
-            yield _Looser((key, section), text, _named([section]), needs_proof=True)
+            yield _Looser(
+                (key, section), text, _named([section]), not _skips_more(key, before, after)
+            )
+
+
+def _skips_more(key: str, before: Any, after: Any) -> bool:
+    if key in ("generated", "vendored"):
+        return not set(after) <= set(before)
+    return key == "handwritten" and not set(before) <= set(after)
 
 
 def _changed_values(old: msgspec.Struct, new: msgspec.Struct) -> Iterator[tuple[str, Any, Any]]:

@@ -16,21 +16,21 @@ _SURELY_CHECKED = (".py", ".ipynb", ".md", *SUFFIXES)
 
 
 def new_suppressions(change: Change) -> Iterator[Loosening]:
-    added = [
-        (source, suppression)
-        for source in map(change.after.source, sorted(change.scope.named or ()))
-        if _may_have_suppressions(source) and not change.before.repository.is_excluded(source.path)
-        for suppression in added_suppressions(
-            change.before.source(change.old_name(source.path)), source
-        )
-        if suppression.name
-    ]
+    added = list(_added(change))
     moved = Counter(_removed(change) if added else ())
     for source, suppression in added:
-        if suppression.span and moved[key := _key(source, suppression)]:
+        if moved[key := _key(source, suppression)]:
             moved[key] -= 1
         else:
             yield _loosening(source.path, suppression)
+
+
+def _added(change: Change) -> Iterator[tuple[SourceText, Suppression]]:
+    changed = map(change.after.source, sorted(change.scope.named or ()))
+    for new in filter(_may_have_suppressions, changed):
+        if not change.before.repository.is_excluded(new.path):
+            old = change.before.source(change.old_name(new.path))
+            yield from ((new, added) for added in added_suppressions(old, new) if added.name)
 
 
 def _may_have_suppressions(source: SourceText) -> bool:
@@ -41,7 +41,8 @@ def _removed(change: Change) -> Iterator[tuple[str, str]]:
     new_names = {old: new for new, old in change.scope.renamed.items()}
     for old in filter(_may_have_suppressions, map(change.before.source, change.scope.changed)):
         new = change.after.source(new_names.get(old.path, old.path))
-        yield from (_key(old, removed) for removed in added_suppressions(new, old) if removed.span)
+        # A comment for a whole file only moves with that file.
+        yield from (_key(old, s) for s in added_suppressions(new, old) if s.span or not new.data)
 
 
 def _key(source: SourceText, suppression: Suppression) -> tuple[str, str]:

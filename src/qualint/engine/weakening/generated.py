@@ -1,0 +1,101 @@
+"""Files that a change marks as generated, vendored or minified, which turns off their checks."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from msgspec.structs import replace
+
+from qualint.engine.weakening.change import Change, Loosening, Side
+from qualint.model import Finding, Severity
+from qualint.parsing.languages import LANGUAGES
+from qualint.settings import Settings
+from qualint.wording import counted, listed
+from qualint.workspace.file_kinds import FileKind, FileKinds
+from qualint.workspace.generated import kind_of_content
+
+_CODE = tuple(suffix for suffixes in LANGUAGES.values() for suffix in suffixes)
+_ATTRIBUTES = ".gitattributes"
+_SIZE_CHECKS = ("code.complexity", "code.duplication", "code.syntax")
+
+
+class _Classifier:
+    def __init__(self, side: Side, settings: Settings) -> None:
+        self._side, self._settings = side, settings
+
+    @cached_property
+    def _kinds(self) -> FileKinds:
+        return FileKinds(self._side.repository, self._settings.code)
+
+    def by_path(self, path: str) -> FileKind | None:
+        """Why the file is skipped, going by its path, .gitattributes and the config."""
+        kind = self._kinds.of(path)
+        return kind if kind.is_skipped else None
+
+    def by_content(self, path: str) -> FileKind | None:
+        if self._kinds.is_handwritten(path):
+            return None
+        return kind_of_content(path, self._side.source(path).data)
+
+    def skips(self, path: str) -> FileKind | None:
+        return self.by_path(path) or self.by_content(path)
+
+
+def newly_skipped(change: Change) -> Iterator[Loosening]:
+    """Both sides get the old config, since changes to that are reported separately."""
+    settings = change.before.settings
+    before, after = _Classifier(change.before, settings), _Classifier(change.after, settings)
+    by_attributes: set[str] = set()
+    for file in sorted(p for p in change.scope.changed if posixpath.basename(p) == _ATTRIBUTES):
+        below = _code_below(change, posixpath.dirname(file))
+        if paths := [p for p in below if after.by_path(p) and not before.skips(p)]:
+            by_attributes.update(paths)
+            names = f"{counted(len(paths), 'file')} as generated or vendored: {listed(paths)}"
+            yield _loosening(file, f"This change marks {names}.", paths)
+    for path in sorted((change.scope.named or frozenset()) - by_attributes):
+        if path.endswith(_CODE) and (kind := after.skips(path)):
+            yield from _if_newly_skipped(change, path, kind, before, after)
+
+
+def _code_below(change: Change, folder: str) -> list[str]:
+    prefix, files = posixpath.join(folder, ""), change.after.repository.files
+    code = (path for path in files if path.startswith(prefix) and path.endswith(_CODE))
+    return list(filter(change.before.repository.is_file, code))
+
+
+def _if_newly_skipped(
+    change: Change, path: str, kind: FileKind, before: _Classifier, after: _Classifier
+) -> Iterator[Loosening]:
+    old_path, repository = change.old_name(path), change.before.repository
+    if repository.is_excluded(old_path):
+        return
+    if repository.is_file(old_path):
+        if not before.skips(old_path):
+            yield _loosening(path, f"This file now counts as {kind}, so it is not checked.", [path])
+    elif kind is FileKind.GENERATED and not after.by_path(path):
+        # Real generators write long and repetitive code, so only a bug is worth a warning.
+        new = _loosening(
+            path, "This new file is marked as generated, so it is not checked.", [path]
+        )
+        yield replace(new, explains=partial(_is_bug_in, path), needs_proof=True)
+
+
+def _loosening(path: str, message: str, skipped: list[str]) -> Loosening:
+    paths = frozenset(skipped)
+    return Loosening(
+        path, 1, message, lambda f: f.path in paths, affected=tuple(skipped), skips_files=True
+    )
+
+
+def _is_bug_in(path: str, finding: Finding) -> bool:
+    is_error = finding.severity is Severity.ERROR
+    return finding.path == path and is_error and finding.check not in _SIZE_CHECKS
+
+
+def checking_anyway(settings: Settings, loosenings: Iterable[Loosening]) -> Settings:
+    """The settings under which the newly skipped files are checked."""
+    paths = (path for each in loosenings if each.skips_files for path in each.affected)
+    patterns = ("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path) for path in paths)
+    code = replace(settings.code, handwritten=(*settings.code.handwritten, *patterns))
+    return replace(settings, code=code)
