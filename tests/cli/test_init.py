@@ -137,7 +137,7 @@ def test_the_husky_script_reaches_our_command(repo, before, after):
     assert add_hook(repo.root, husky, None)
     assert not add_hook(repo.root, husky, None)
     written = (repo.root / husky.config).read_bytes().decode()
-    assert written == after.format("qualint check --staged")
+    assert written == after.format("qualint check --staged --quiet")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_lefthook_gets_a_command_and_keeps_the_rest(repo, name, text):
     assert not add_hook(repo.root, lefthook, None)
     after = repo.read(name)
     commands = parse_config(name, after)["pre-commit"]["commands"]
-    assert commands["qualint"] == {"run": "qualint check --staged"}
+    assert commands["qualint"] == {"run": "qualint check --staged --quiet"}
     assert is_subsequence(text, after)
 
 

@@ -28,7 +28,7 @@ LEFTHOOK_CONFIGS = tuple(
 RUNS_CHECK = re.compile(r"qualint\b[^\n#]*?\b(?:check|hook\W+pre-commit)\b", re.I)
 
 _HUSKY_SCRIPT = ".husky/pre-commit"
-_STAGED_CHECK = "qualint check --staged"
+_STAGED_CHECK = "qualint check --staged --quiet"
 _LOCAL_HOOK = {
     "id": "qualint",
     "name": "qualint",
