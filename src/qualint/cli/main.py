@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -19,11 +20,12 @@ PIPE_CLOSED = 141
 # Each is `command` in the module of that name. The summaries keep `--help` from importing them.
 COMMANDS = {
     "check": "Check code, agent trees and research sources.",
-    "init": "Set up config, the commit hook and a baseline.",
+    "init": "Set up the config, hooks and a baseline.",
     "baseline": "Record today's findings, so that only new ones fail.",
     "rules": "List the rules.",
-    "explain": "Show what a rule finds, why, and how to mend it.",
-    "hook": "Run as a pre-commit or Claude Code hook.",
+    "explain": "Show what a rule reports, why, and how to fix it.",
+    "hook": "Run as a hook of pre-commit or a coding agent.",
+    "lsp": "Run the language server for editors.",
     "team": "Record decisions on the team checklist, or copy its profile.",
     "score": "Compute the R-factor from real evidence.",
     "trend": "Show the recorded R-factors over time.",
@@ -82,6 +84,7 @@ def main() -> None:
     # Syntax trees make millions of short-lived objects and next to no cycles.
     gc.set_threshold(200_000, 20, 20)
     set_up_streams()
+    signal.signal(signal.SIGTERM, _exit_on_signal)
     _accept_verbose(qualint)
     try:
         _invoke(sys.argv[1:])
@@ -89,6 +92,11 @@ def main() -> None:
         sys.exit(_status_for(error))
     finally:
         gc.freeze()  # spares the exit a last search of everything for cycles
+
+
+def _exit_on_signal(number: int, _frame: object) -> None:
+    """Unwinds as Ctrl-C does, so that the cache is saved and temporary files are removed."""
+    raise SystemExit(128 + number)
 
 
 def _invoke(arguments: list[str]) -> None:
