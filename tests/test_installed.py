@@ -77,6 +77,8 @@ def test_the_wheel_holds_all_that_it_needs(repo, published, tmp_path):
     repo.write({"a.py": swallowing(), ".claude/settings.json": '{"permissions": []}'})
     report = repo.json("check", env=env)
     assert [place.split()[1] for place in places(report)] == [".claude/settings.json:1", "a.py:4"]
+    assert repo.run("init", "--agent", "cursor", env=env).returncode == 0
+    assert "qualint hook cursor" in repo.read(".cursor/hooks.json")
 
 
 def test_the_plain_git_hook_judges_what_is_staged(repo):

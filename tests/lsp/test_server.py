@@ -13,19 +13,6 @@ from tests.support import QUALINT, Repo
 
 pytestmark = pytest.mark.asyncio
 
-VIEW = """\
-from flask import request
-from store import find
-
-def search():
-    return find(request.args["name"])
-"""
-STORE = """\
-import sqlite3
-
-def find(name):
-    sqlite3.connect("db").execute(f"select * from users where name = '{name}'")
-"""
 GUIDE = ".claude/skills/notes/guide.md"
 
 
@@ -124,15 +111,12 @@ async def test_every_family_and_notebooks_are_checked(repo, editor):
 
 
 async def test_an_edit_updates_the_open_files_that_depend_on_it(repo, editor):
-    repo.write({"view.py": VIEW, "store.py": STORE, "requirements.txt": "flask\n"})
-    await editor.type("view.py", VIEW)
-    await editor.type("store.py", STORE)
-    assert len([*editor.diagnostics("view.py"), *editor.diagnostics("store.py")]) == 1
-    for path, safe in (("store.py", "def find(name):\n    return name\n"), ("view.py", CLEAN)):
-        await editor.type("view.py", VIEW)
-        await editor.type("store.py", STORE)
-        await editor.type(path, safe)
-        assert await editor.rules("view.py") + await editor.rules("store.py") == []
+    skill = ".claude/skills/notes/SKILL.md"
+    assert await editor.type(skill, SKILL) != []
+    await editor.type(GUIDE, "# Guide\n")
+    assert await editor.rules(skill) == []
+    editor.client.text_document_did_close(types.DidCloseTextDocumentParams(editor.document(GUIDE)))
+    assert await editor.rules(skill) != []
 
 
 async def test_a_duplicate_shows_at_every_open_copy(repo, editor):
