@@ -5,7 +5,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from qualint.parsing.document import Document, LimitError, Lines, ParseError
@@ -20,7 +21,8 @@ _SPECIAL = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _MORE_FIELDS = re.compile(r"\s*+(?:[ \t]*+#.*\n\s*+)*+(?:[\w-]++:|---|- )|[ \t]*+\n[ \t]*+\S")
 _PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->|#[^\n]*+)*+(?:---[ \t]*+\n\s*+)?", re.DOTALL)
 _LATE_BLOCK = re.compile(r"[\w-]++:.*+\n(?:(?!```|~~~|[ \t]*---|\n\n).*+\n)*+[ \t]*+---")
-_IDENTITY = re.compile(r"^[ \t]*+(?:name|description):", re.MULTILINE)
+_KEY = re.compile(r"^[ \t]*+([\w-]++):", re.MULTILINE)
+_LINE_FIELD = re.compile(r"^[ \t]*+(name|description):(.*(?:\n[ \t]++\S.*)*+)|^.++", re.MULTILINE)
 _CURSOR_LITERAL = re.compile(r"(?:true|false|\"true\"|\"false\")\s*+(?:#.*)?", re.IGNORECASE)
 
 
@@ -91,22 +93,62 @@ def read_lenient_frontmatter(text: str) -> Frontmatter:
 
     Values are taken as text where YAML rejects them, as Cursor does with `globs: *.ts`.
     """
-    block = find_frontmatter(text)
+    block = _closed_block(text)
     if block is None:
-        if opens_frontmatter(text):
-            raise ParseError("it has no closing `---` line")
+        return Frontmatter()
+    for needs_quotes in (_has_bare_colon, lambda value: not _CURSOR_LITERAL.fullmatch(value)):
+        with suppress(ParseError):
+            return _parse(text, block.start, block.end, needs_quotes)
+    return Frontmatter(body_line=block.body_line)
+
+
+def read_strict_frontmatter(text: str, *, repair_colons: bool = False) -> Frontmatter:
+    """As a YAML library does, which also rejects a repeated key.
+
+    With `repair_colons`, a one-line value that contains `: ` is quoted first, as in Codex.
+    """
+    block = _closed_block(text)
+    if block is None:
+        return Frontmatter()
+    found = _parse(text, block.start, block.end, _has_bare_colon if repair_colons else None)
+    for repeat in found.document.repeated_keys[:1] if found.document else ():
+        raise ParseError(f"the key `{repeat.path[-1]}` is repeated", repeat.line)
+    return found
+
+
+def read_frontmatter_by_line(text: str) -> Frontmatter:
+    """As Gemini CLI reads a skill: if YAML fails, it finds `name` and `description` by line."""
+
+    def as_yaml(line: re.Match[str]) -> str:
+        field = f"{line[1]}: {json.dumps(' '.join(line[2].split()))}" if line[1] else ""
+        return field + "\n" * line[0].count("\n")
+
+    block = _closed_block(text)
+    if block is None:
         return Frontmatter()
     try:
-        return _parse(text, block.start, block.end, lambda v: not _CURSOR_LITERAL.fullmatch(v))
+        return _parse(text, block.start, block.end, None)
     except ParseError:
-        return Frontmatter(body_line=block.body_line)
+        fields = _LINE_FIELD.sub(as_yaml, text[block.start : block.end])
+        return Frontmatter(parse_fields(text[: block.start] + fields, block.start), block.body_line)
 
 
-def has_misplaced_block(text: str) -> bool:
+def has_misplaced_block(text: str, keys: Iterable[str] = ("name", "description")) -> bool:
     """Whether fields stand at the top of a file whose line 1 opens no block."""
     preamble = _PREAMBLE.match(text)
     block = preamble and _LATE_BLOCK.match(text, preamble.end())
-    return bool(block and _IDENTITY.search(block[0]))
+    return bool(block and set(_KEY.findall(block[0])).intersection(keys))
+
+
+def _closed_block(text: str) -> Block | None:
+    block = find_frontmatter(text)
+    if block is None and opens_frontmatter(text):
+        raise ParseError("it has no closing `---` line")
+    return block
+
+
+def _has_bare_colon(value: str) -> bool:
+    return (": " in value or value.endswith(":")) and value[:1] not in "\"'"
 
 
 def _block_end(text: str, start: int) -> int:
@@ -124,13 +166,17 @@ def _block_end(text: str, start: int) -> int:
     raise ParseError(cause, *Lines(text).position(end))
 
 
-def _parse(text: str, start: int, end: int, needs_quotes: Callable[[str], bool]) -> Frontmatter:
+def _parse(
+    text: str, start: int, end: int, needs_quotes: Callable[[str], bool] | None
+) -> Frontmatter:
     body_line = text.count("\n", 0, end) + 2
     try:
         return Frontmatter(parse_fields(text[:end], start), body_line)
     except LimitError:
         raise
     except ParseError as error:
+        if needs_quotes is None:
+            raise
         strict_error = error
     head, block = text[:start], text[start:end]
     try:

@@ -1,4 +1,4 @@
-"""Strict JSON. Positions cost a second pass, which is made only when one is asked for."""
+"""JSON. Positions cost a second pass, which is made only when one is asked for."""
 
 import json
 import re
@@ -21,6 +21,8 @@ from qualint.parsing.document import (
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s\[\]{{}},:"]++')
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 _CAUSES_BY_TEXT = (
     (("//", "/*", "#"), "JSON allows no comments"),
     (("'", "“", "”"), "JSON text needs straight double quotes"),
@@ -61,6 +63,15 @@ def parse_json(text: str) -> Document:
     except ValueError as error:
         raise LimitError("a number has too many digits") from error
     return Document(text, data, lambda: _layout(source), has_repeats=has_repeats)
+
+
+def parse_jsonc(text: str) -> Document:
+    """JSON with comments and trailing commas. They become spaces, so that positions are kept."""
+
+    def blank(found: re.Match[str]) -> str:
+        return found[0] if found[0][0] == '"' else re.sub(r"[^\r\n]", " ", found[0])
+
+    return parse_json(_TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text)))
 
 
 def _check_nesting(text: str) -> None:

@@ -150,6 +150,9 @@ def _explain(error: Any) -> Iterator[Problem]:
         yield from _explain_alternatives(error)
     elif keyword == "required" and isinstance(error.validator_value, list):
         yield from _missing_keys(path, schema, error.instance)
+    elif "propertyNames" in error.absolute_schema_path:
+        message = f"`{path_label((*path, error.instance))}` is not an allowed key."
+        yield Problem((*path, error.instance), message, "propertyNames", None, schema)
     elif keyword == "additionalProperties":
         for key in _unknown_keys(schema, error.instance):
             hint = did_you_mean(key[:_LONGEST_WORD], schema.get("properties", ()))
