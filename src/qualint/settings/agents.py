@@ -22,6 +22,10 @@ PolicyKind = Literal[
     "marketplace",
     "cursor-rule",
     "copilot-instructions",
+    "other-agent",
+    "other-command",
+    "other-rule",
+    "other-config",
 ]
 Names = tuple[str, ...]
 
@@ -85,6 +89,10 @@ class Policy(Section, frozen=True):
 class AgentSettings(Section, frozen=True):
     """`[tool.qualint.agents]`: names that qualint does not know yet, and the team's policies."""
 
+    clients: Annotated[
+        Names,
+        Meta(description="The clients that read shared files. By default they are detected."),
+    ] = ()
     tools: Annotated[Names, Meta(description="More tool names.")] = ()
     models: Annotated[Names, Meta(description="More model names, such as a gateway's.")] = ()
     fields: Annotated[Names, Meta(description="More frontmatter and JSON keys.")] = ()

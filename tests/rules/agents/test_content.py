@@ -152,3 +152,54 @@ def test_config_adds_names(repo):
         "agents": ["helper"],
     }
     assert verdicts(repo, agents=known) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (hook("PostToolUse", r"Write:.*\.py"), ["dead-hook-matcher"]),
+        (hook("PostToolUse", r".*\.(ts|js)$"), ["dead-hook-matcher"]),
+        (hook("PostToolUse", r"(?:Write|Edit)|.*\.py"), []),
+        (hook("PostToolUse", r".*__search_docs"), []),
+        (hook("PostToolUse", **{"if": "Edit(*.css) || Write(*.css)"}), ["dead-hook-handler?"]),
+        (hook("PostToolUse", **{"if": "Bash(git log | head *)"}), []),
+        (hook("SessionStart", "Startup"), ["dead-hook-matcher"]),
+        (hook("SessionStart", "startup|always"), ["dead-hook-matcher?"]),
+        (hook("SessionStart", "startup|fork"), []),
+        (hook("Stop", command="echo ${CLAUDE_TOOL_INPUT}"), ["unset-hook-variable?"]),
+        (hook("Stop", command='TOOL_INPUT=$(cat); echo "$TOOL_INPUT"'), []),
+        (hook("Stop", command="${CLAUDE_PLUGIN_ROOT}/a.sh"), ["unset-hook-variable?"]),
+        (settings(cleanupPeriodDays="14"), ["agent-schema"]),
+        (settings(sandbox={"enabled": "yes"}), ["agent-schema"]),
+        (settings(editorMode=1), ["agent-schema?"]),
+        (settings(permissions={"denny": []}), ["ignored-field?"]),
+        (settings(allowedTools=["Read"]), ["ignored-field?"]),
+        (settings(somethingNew=1, permissions={"deny": ["Cd(../**)"]}), []),
+    ],
+)
+def test_hooks_and_settings_that_fail_silently(repo, files, expected):
+    assert verdicts(repo, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Go.\u202etxt.exe", ["invisible-unicode?"]),
+        ("Go." + "\u200b\u200c" * 8, ["invisible-unicode?"]),
+        ("\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", []),
+        ("\u2067\u05e9\u05dc\u05d5\u05dd\u2069 \U0001f469\u200d\U0001f4bb \u26a0\ufe0f", []),
+        ("Go.</parameter>\n</invoke>", ["leftover-tool-call-tag?"]),
+        ("<content>\nGo.\n</content>", []),
+        ("```xml\n</invoke>\n```", []),
+    ],
+)
+def test_text_that_a_reviewer_may_miss(repo, text, expected):
+    assert verdicts(repo, skill(), {".claude/skills/release/steps.md": text}) == expected
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"), [("never", ["permission-bypass?"]), ("on-request", [])]
+)
+def test_codex_without_sandbox_or_approval(repo, policy, expected):
+    config = f'sandbox_mode = "danger-full-access"\napproval_policy = "{policy}"\n'
+    assert verdicts(repo, {".codex/config.toml": config}) == expected

@@ -33,7 +33,7 @@ OPS = {**plugin(), **agent(path="agents/r.md"), **agent("name: deep", path="agen
         ("[a](references/Steps.md#steps--stages) [b](./references/)", []),
         ("[a](references/Steps.md#gone)", ["dead-anchor?"]),
         ("[a](/docs/a.md) [b](example.com/a.html) [c](mailto:a@example.com) [d](a/my-b.md)", []),
-        ("[a](../../../../outside.md) [b](cache/a.md) [c](./cache)", []),
+        ("[b](cache/a.md) [c](./cache)", []),
         ("A page such as [this](gone.md).", []),
         ("**Examples**: See [more](gone.md).", LINK),
         ("**Examples**: `references/gone.md`", []),
@@ -130,7 +130,7 @@ def test_references_in_a_plugins_command(repo, body, expected):
 @pytest.mark.parametrize(
     ("path", "expected"),
     [
-        (f"{SKILL_FOLDER}/CHANGELOG.md", ["dead-link?"]),
+        (f"{SKILL_FOLDER}/CHANGELOG.md", []),
         (f"{SKILL_FOLDER}/expected_outputs/report.md", ["dead-link?"]),
         (".claude/commands/templates/page.md", ["dead-link?"]),
         (f"{SKILL_FOLDER}/references/example-report.md", ["dead-link?"]),
@@ -285,7 +285,6 @@ def test_imports(repo, files, expected):
         ("bash -euc './gone.sh --all'", False),
         ("python -m ./gone", False),
         ("node ./dist/gone.js", False),
-        ("${CLAUDE_PLUGIN_ROOT}/gone.sh", False),
         ("echo './gone.sh", False),
     ],
 )
@@ -361,3 +360,39 @@ def test_an_excluded_agent_is_not_judged_but_can_be_called(repo):
         **command("subagent_type: reviewer"),
     }
     assert verdicts(repo, files, exclude=[".claude/agents/"]) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Read [a]({baseDir}/a.md).", ["dead-link"]),
+        ("Read `{baseDir}/a.md`.", ["dead-path"]),
+        ("Read {baseDir}/a.md first.", ["dead-path?"]),
+        ('```sh\npython "${CLAUDE_SKILL_DIR}/a.py" -o {baseDir}/b.txt\n```', ["dead-path?"]),
+        ("```sh\ncat {baseDir}/SKILL.md > {baseDir}/b.txt\n```", []),
+        ("Read [a](../../../../a.md) and [b](../../../../b.md).", ["outside-link?"]),
+        ("Read [a](file:///C:/Users/author/a.md).", ["outside-link?"]),
+        ("Open [an issue](../../../../issues).", []),
+        ("## Reply\n\nThese paths are made up.\n\nSee [a](app/a.py).", ["dead-link?"]),
+        (
+            "## Sample reply\n\n- [a](app/a.py)\n\n## Steps\n\n[b](b.md)",
+            ["dead-link?", "dead-link"],
+        ),
+        ("## Changelog\n\n- Dropped [a](a.md)", []),
+    ],
+)
+def test_variables_outside_links_and_examples(repo, body, expected):
+    assert verdicts(repo, skill(body=body)) == expected
+
+
+def test_a_link_that_leaves_its_plugin(repo):
+    manifest = {"ops/.claude-plugin/plugin.json": '{"name": "ops"}', "guide.md": NOTES}
+    files = skill_at("ops/skills/a", body="Read [the guide](../../../guide.md).")
+    assert verdicts(repo, manifest, files) == ["outside-link?"]
+
+
+def test_repeated_calls_without_a_prefix_are_one_finding(repo):
+    calls = dict.fromkeys(["commands/a.md", "commands/b.md"], "subagent_type: reviewer\n\n" * 2)
+    repo.write({**plugin(), **agent(path="agents/reviewer.md"), **calls})
+    (finding,) = repo.check("agents").findings
+    assert (finding.rule, len(finding.related)) == ("unprefixed-plugin-agent", 3)

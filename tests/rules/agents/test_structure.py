@@ -21,7 +21,7 @@ from qualint.rules.agents.examples import (
     skill,
 )
 from qualint.rules.agents.file_checks import analyze_file
-from qualint.rules.agents.file_types import JSON_FILES, FileType
+from qualint.rules.agents.file_types import CONFIG_FILES, FileType, ReadAs
 from qualint.settings.agents import AgentSettings
 from tests.rules.agents.trees import link, located, marketplace, skill_at, verdicts
 
@@ -278,10 +278,10 @@ def test_no_shape_of_input_crashes_a_rule(data, body):
     for kind in FileType:
         text = (
             json.dumps(data)
-            if kind in JSON_FILES
+            if kind in CONFIG_FILES
             else markdown(json.dumps(data), body="".join(body))
         )
-        results = analyze_file("a/b.md", text.encode(), kind, AgentSettings()).results
+        results = analyze_file("a/b.md", text.encode(), ReadAs(kind), AgentSettings()).results
         assert [result for result in results if isinstance(result, Crash)] == []
 
 

@@ -34,7 +34,7 @@ def claim(
     file = layout.files[real]
     if tree and tree.is_plugin:
         file.plugin = file.plugin or tree
-    if real != path:
+    if real != path and path not in file.seen_as:
         file.seen_as.append(path)
     return file
 

@@ -6,13 +6,14 @@ reading take turns.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from qualint.rules.agents import components
+from qualint.rules.agents.client_files import ClientFiles, clients_in_use
 from qualint.rules.agents.components import claim
 from qualint.rules.agents.facts import Facts, ListedPath, MentionForm
-from qualint.rules.agents.file_types import IMPORTERS, SKILLS, FileType
+from qualint.rules.agents.file_types import IMPORTERS, OTHER_CLIENTS, SKILLS, FileType, ReadAs
 from qualint.rules.agents.layout import (
     SKILL_FILE,
     AgentFile,
@@ -23,24 +24,30 @@ from qualint.rules.agents.layout import (
     join,
 )
 from qualint.rules.agents.locations import MEMORY_FILES, folder_above, is_sample, is_skill_material
+from qualint.rules.agents.markers import Markers
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
-Reader = Callable[[FileType, Sequence[str]], Mapping[str, Facts]]
+Reader = Callable[[ReadAs, Sequence[str]], Mapping[str, Facts]]
 
-_NEEDS_KEYS = (StrayReason.LOOSE_SKILL, StrayReason.CURSOR_MARKDOWN, StrayReason.COPILOT_SUFFIX)
+_RULE_FOLDERS = {
+    ".cursor/rules": StrayReason.CURSOR_MARKDOWN,
+    ".github/instructions": StrayReason.COPILOT_SUFFIX,
+    ".github/prompts": StrayReason.PROMPT_SUFFIX,
+    ".gemini/commands": StrayReason.GEMINI_MARKDOWN,
+}
 _SUPPORT_FOLDERS = ("", "references", "reference", "resources", "scripts", "agents")
 
 
-def discover(repository: Repository, marked: Sequence[str], read: Reader) -> AgentLayout:
-    """`marked` are the paths whose names tell of a tree."""
-    return _Discovery(AgentLayout(repository), marked, read).run()
+def discover(repository: Repository, markers: Markers, read: Reader) -> AgentLayout:
+    return _Discovery(AgentLayout(repository, clients_in_use(markers)), markers, read).run()
 
 
 class _Discovery:
-    def __init__(self, layout: AgentLayout, marked: Sequence[str], read: Reader) -> None:
+    def __init__(self, layout: AgentLayout, markers: Markers, read: Reader) -> None:
         self.layout, self.repository = layout, layout.repository
-        self._marked = [path for path in marked if not is_skill_material(self.repository, path)]
+        self._markers = markers
+        self._marked = [p for p in markers.paths if not is_skill_material(self.repository, p)]
         self._read = read
         self._done: set[str] = set()
 
@@ -52,6 +59,16 @@ class _Discovery:
             components.add_project(layout, project)
         for plugin in layout.plugins.values():
             components.add_plugin(layout, plugin)
+        self._find_shared_files()
+        self._read_new_files()
+        self._follow_imports()
+        self._find_supporting_files()
+        self._read_new_files()
+        self._read_strays()
+        return layout
+
+    def _find_shared_files(self) -> None:
+        layout = self.layout
         for root in dict.fromkeys(["", *layout.projects]):
             if servers := claim(layout, join(root, ".mcp.json"), FileType.MCP):
                 servers.project = root
@@ -60,25 +77,26 @@ class _Discovery:
         self._find_other_skills()
         for path in self._marked:
             self._find_memory(path)
-            self._find_other_tools(path)
-        self._read_new_files()
-        self._follow_imports()
-        self._find_supporting_files()
-        self._read_new_files()
-        self._read_strays()
-        return layout
+        ClientFiles(layout, self._markers).add_all(self._read_new_files)
+        for path in self._marked:
+            self._find_wrong_suffixes(path)
 
     def _roots(self, marker: str) -> list[str]:
         roots = {folder_above(path, marker) for path in self._marked if marker in path}
         return sorted(root for root in roots if root is not None and not is_sample(root))
 
-    def _read_new_files(self) -> None:
-        by_kind = defaultdict(list)
-        for path in sorted(self.layout.files.keys() - self._done):
-            by_kind[self.layout.files[path].kind].append(path)
-            self._done.add(path)
-        for kind, paths in by_kind.items():
-            self.layout.facts.update(self._read(kind, paths))
+    def _read_new_files(self, only: Iterable[str] | None = None) -> None:
+        layout, groups = self.layout, defaultdict(list)
+        paths = sorted(set(layout.files if only is None else only) - self._done)
+        members = layout.claude_members() if paths else set()
+        for path in paths:
+            file = layout.files[path]
+            is_shared = file.kind is FileType.PORTABLE_SKILL and path not in members
+            for_claude = not (file.kind in OTHER_CLIENTS or (is_shared and file.formats))
+            groups[ReadAs(file.kind, tuple(file.formats), for_claude)].append(path)
+        self._done.update(paths)
+        for read_as, group in groups.items():
+            layout.facts.update(self._read(read_as, group))
 
     def _find_plugins(self) -> None:
         layout, roots = self.layout, self._roots(".claude-plugin")
@@ -135,23 +153,11 @@ class _Discovery:
             if root == "" or root in self.layout.projects:
                 self.layout.strays.append(StrayFile(StrayReason.NEVER_READ, path))
 
-    def _find_other_tools(self, path: str) -> None:
-        for marker, suffix, kind, reason in (
-            (".cursor/rules", ".mdc", FileType.CURSOR_RULE, StrayReason.CURSOR_MARKDOWN),
-            (
-                ".github/instructions",
-                ".instructions.md",
-                FileType.COPILOT,
-                StrayReason.COPILOT_SUFFIX,
-            ),
-            (".github/copilot-instructions.md", ".md", FileType.COPILOT, None),
-        ):
+    def _find_wrong_suffixes(self, path: str) -> None:
+        for marker, reason in _RULE_FOLDERS.items():
             root = folder_above(path, marker)
-            if root is None or is_sample(root):
-                continue
-            if path.endswith(suffix):
-                claim(self.layout, path, kind)
-            elif reason and self.repository.is_file(path):
+            is_unread = path not in self.layout.files and self.repository.resolve(path) == path
+            if root is not None and is_unread and not is_sample(root):
                 self.layout.strays.append(StrayFile(reason, path))
 
     def _follow_imports(self) -> None:
@@ -185,7 +191,7 @@ class _Discovery:
         file = self.layout.files.get(path)
         if file is None and self._supports(path, skill):
             self.layout.files[path] = replace(
-                skill, path=path, kind=FileType.SUPPORTING, seen_as=[]
+                skill, path=path, kind=FileType.SUPPORTING, seen_as=[], formats=[]
             )
         elif file and file.kind is FileType.MEMORY and skill.skill:
             file.skill = skill.skill  # it is imported, or the skill's own AGENTS.md
@@ -204,7 +210,8 @@ class _Discovery:
         return skill.skill != "" or top in _SUPPORT_FOLDERS or top in named
 
     def _read_strays(self) -> None:
-        strays = {stray.path for stray in self.layout.strays if stray.reason in _NEEDS_KEYS}
+        needs_keys = {StrayReason.LOOSE_SKILL, *_RULE_FOLDERS.values()}
+        strays = {stray.path for stray in self.layout.strays if stray.reason in needs_keys}
         self.layout.facts.update(
-            self._read(FileType.STRAY, sorted(strays - self.layout.files.keys()))
+            self._read(ReadAs(FileType.STRAY), sorted(strays - self.layout.files.keys()))
         )

@@ -11,6 +11,9 @@ class MentionForm(Enum):
     IMPORT = auto()
     BARE = auto()  # a file name in running text
     TEXT = auto()  # a path in running text
+    FENCED = auto()  # a script that a fenced command runs
+    INCLUDE = auto()  # a file that another client inserts, such as Kiro's `#[[file:x]]`
+    HOME_LINK = auto()  # a link into someone's home folder
 
 
 class Intent(Enum):
@@ -56,6 +59,17 @@ class Script(Struct, frozen=True, array_like=True):
     column: int
 
 
+class TaskUse(Struct, frozen=True, array_like=True):
+    """A command such as `npm run lint` or `make test`."""
+
+    runner: str  # a key of `tasks.RUNNERS`
+    name: str
+    command: str  # the words before the name
+    line: int
+    column: int
+    may_be_program: bool = False  # the runner also starts installed programs, as `uv run` does
+
+
 class ListedPath(Struct, frozen=True, array_like=True):
     field: str
     path: str
@@ -83,4 +97,10 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     uses: tuple[NameUse, ...] = ()
     scripts: tuple[Script, ...] = ()
     manifests: tuple[Manifest, ...] = ()
+    paths: tuple[ListedPath, ...] = ()  # in another client's config or manifest
+    repository_paths: tuple[Mention, ...] = ()  # the paths of the project that it describes
+    tasks: tuple[TaskUse, ...] = ()
+    options: dict[str, tuple[str, ...]] = {}  # settings that change what a client loads
+    description_length: int = 0
+    is_always_loaded: bool = False
     anchors: tuple[str, ...] | None = None  # given only if the file links to its own

@@ -10,11 +10,10 @@ from qualint.rules.api import Family, Result, Run
 
 CHECKS = {STRUCTURE: "Agent structure", CONTENT: "Agent content", REFERENCES: "Agent references"}
 
-_MARKED_FILES = ("/SKILL.md", "/CLAUDE.local.md", "/AGENTS.md", "/.mcp.json")
-_MARKED_FOLDER = re.compile(
-    r"/\.(?:claude(?:-plugin)?|agents/skills|cursor/rules|github/(?:copilot-)?instructions)(?:[/.]|$)"
+# Agent files, and the files that define what they name: scripts, make targets and tasks.
+_MAY_MATTER = re.compile(
+    r"\.(?:md|mdc|jsonc?|toml|sh|mk|just)$|(?:^|/)(?:hooks/|\.|\w*(?:make|just|task)file)", re.I
 )
-_MAY_BE_AGENT_FILE = re.compile(r"\.(?:md|mdc|json|sh)$|(?:^|/)(?:hooks/|\.gitignore$)", re.I)
 
 
 def _rules() -> Sequence[Rule]:
@@ -24,19 +23,16 @@ def _rules() -> Sequence[Rule]:
 
 
 def _run(run: Run) -> Iterable[Result]:
-    has_policies = bool(run.settings.agents.policies)
-    marked = [path for path in run.repository.paths if _is_marked(f"/{path}")]
-    if not (marked or has_policies) or not _is_affected(run):
+    if not _is_affected(run):
+        return ()
+    from qualint.rules.agents.markers import find_markers
+
+    markers = find_markers(run.repository.paths, run.settings.agents.clients)
+    if not (markers.paths or run.settings.agents.policies):
         return ()
     from qualint.rules.agents.runner import check_agent_files
 
-    return check_agent_files(run, marked)
-
-
-def _is_marked(path: str) -> bool:
-    if path.endswith(_MARKED_FILES) or path.lower().endswith("/claude.md"):
-        return True
-    return "/." in path and _MARKED_FOLDER.search(path) is not None
+    return check_agent_files(run, markers)
 
 
 def _is_affected(run: Run) -> bool:
@@ -48,7 +44,7 @@ def _is_affected(run: Run) -> bool:
 
 
 def _may_matter(run: Run, path: str) -> bool:
-    if _MAY_BE_AGENT_FILE.search(path) or _is_marked(f"/{path}") or run.repository.is_symlink(path):
+    if _MAY_MATTER.search(path) or run.repository.is_symlink(path):
         return True
     try:
         return run.repository.read_bytes(path).startswith(b"#!")

@@ -4,32 +4,61 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from qualint.model import Finding, Severity, Skipped
-from qualint.rules.agents.content import body, hooks, names, portability, tools, values
+from qualint.model import Crash, Finding, Severity, Skipped
+from qualint.rules.agents import client_rules
+from qualint.rules.agents.clients import format_by_id
+from qualint.rules.agents.content import (
+    body,
+    budget,
+    hooks,
+    names,
+    portability,
+    safety,
+    tools,
+    values,
+)
 from qualint.rules.agents.extract.collect import collect_facts
 from qualint.rules.agents.facts import Facts
 from qualint.rules.agents.file_types import (
     AGENTS,
+    CONFIG_FILES,
     CONTENT,
-    JSON_FILES,
     REFERENCES,
     STRUCTURE,
     FileType,
+    ReadAs,
 )
 from qualint.rules.agents.locations import is_readme
 from qualint.rules.agents.source import AgentSource, mapping
 from qualint.rules.agents.structure import placement, schema, syntax
 from qualint.rules.api import Analysis, guarded
 from qualint.settings.agents import AgentSettings
-from qualint.workspace.text import decode
+from qualint.workspace.text import Decoded, decode
 
 MAX_BODY_CHARACTERS = 1_000_000
 MAX_FRONTMATTER_CHARACTERS = 100_000
 
 _NAME_LINE = re.compile(r"^name:(.{1,200})", re.MULTILINE)
-_FILE_RULES: dict[str, tuple[Callable[[AgentSource], Iterable[Finding]], ...]] = {
+_Result = Finding | Skipped | Crash
+_Rules = dict[str, tuple[Callable[[AgentSource], Iterable[Finding]], ...]]
+_SAFETY_RULES: _Rules = {CONTENT: (safety.invisible_characters, safety.tool_call_tags)}
+_COMMON_RULES: _Rules = {
+    STRUCTURE: (syntax.repeated_keys,),
+    CONTENT: (
+        names.skill_name,
+        names.description_length,
+        names.cut_description,
+        portability.literal_tokens,
+        portability.home_paths,
+        safety.permission_bypass,
+        budget.file_limits,
+        body.body_size,
+        body.unclosed_fence,
+        body.merge_markers,
+    ),
+}
+_CLAUDE_CODE_RULES: _Rules = {
     STRUCTURE: (
-        syntax.repeated_keys,
         schema.schema_errors,
         schema.missing_identity,
         placement.servers_in_settings,
@@ -37,39 +66,52 @@ _FILE_RULES: dict[str, tuple[Callable[[AgentSource], Iterable[Finding]], ...]] =
     ),
     CONTENT: (
         names.unusable_names,
-        names.skill_name,
-        names.description_length,
-        names.cut_description,
         values.unknown_model,
         values.ignored_frontmatter,
         values.misspelt_json_keys,
         tools.agent_tools,
         tools.permission_rules,
         hooks.hook_problems,
-        portability.literal_tokens,
-        portability.home_paths,
-        body.body_size,
-        body.unclosed_fence,
-        body.merge_markers,
     ),
 }
 
 
-def analyze_file(path: str, data: bytes, kind: FileType, known: AgentSettings) -> Analysis[Facts]:
-    decoded = decode(data)
-    source = AgentSource(path, kind, decoded.text, known)
-    problems = [None if kind is FileType.SUPPORTING else syntax.wrong_encoding(path, decoded)]
-    problems.append(syntax.read_fields(source, crlf=decoded.newline == "\r\n"))
+def analyze_file(path: str, data: bytes, read_as: ReadAs, known: AgentSettings) -> Analysis[Facts]:
+    decoded, kind = decode(data), read_as.kind
+    formats = list(map(format_by_id, read_as.formats))
+    source = AgentSource(
+        path, kind, decoded.text, known, formats=formats, for_claude=read_as.for_claude
+    )
+    found = _parse(source, decoded)
     if kind is FileType.STRAY:
         return Analysis(facts=Facts(keys=tuple(mapping(source.document and source.document.data))))
-    found = list(filter(None, problems))
     if fatal := [finding for finding in found if finding.severity is Severity.ERROR]:
         return Analysis([fatal[0]], _guessed_facts(source))
     if kind in AGENTS and is_readme(path) and "name" not in source.fields:
         return Analysis()
+    found_by_clients = client_rules.check_formats(source, decoded)
+    if source.is_broken:
+        return Analysis(list(found_by_clients), _guessed_facts(source))
     analysis = _check(source)
-    analysis.results += found
+    analysis.results = _merged([*analysis.results, *found], found_by_clients)
     return analysis
+
+
+def _parse(source: AgentSource, decoded: Decoded) -> list[Finding]:
+    is_supporting = source.kind is FileType.SUPPORTING
+    problems = [None if is_supporting else syntax.wrong_encoding(source.path, decoded)]
+    if source.for_claude:
+        problems.append(syntax.read_fields(source, crlf=decoded.newline == "\r\n"))
+    return list(filter(None, problems))
+
+
+def _merged(results: list[_Result], by_clients: list[Finding]) -> list[_Result]:
+    """One finding per problem. A client's own is the more exact, unless the other is an error."""
+    taken = {f.line for f in results if isinstance(f, Finding) and f.severity is Severity.ERROR}
+    kept = [finding for finding in by_clients if finding.line not in taken]
+    places = {(finding.line, finding.subject) for finding in kept}
+    others = (r for r in results if not isinstance(r, Finding) or (r.line, r.subject) not in places)
+    return [*others, *kept]
 
 
 def _guessed_facts(source: AgentSource) -> Facts:
@@ -83,7 +125,7 @@ def _excess(source: AgentSource) -> str | None:
         ("body", len(source.body), MAX_BODY_CHARACTERS),
         ("frontmatter", len(source.text) - len(source.body), MAX_FRONTMATTER_CHARACTERS),
     ):
-        if length > limit and source.kind not in JSON_FILES:
+        if length > limit and source.kind not in CONFIG_FILES:
             return f"its {part} is longer than the limit of {limit:,} characters"
     return None
 
@@ -92,7 +134,10 @@ def _check(source: AgentSource) -> Analysis[Facts]:
     analysis: Analysis[Facts] = Analysis()
     if cause := _excess(source):
         return Analysis([Skipped(source.path, cause)], _guessed_facts(source))
-    for check, rules in _FILE_RULES.items() if source.kind is not FileType.SUPPORTING else ():
+    groups = [_SAFETY_RULES]
+    if source.kind is not FileType.SUPPORTING:
+        groups += [_COMMON_RULES, _CLAUDE_CODE_RULES] if source.for_claude else [_COMMON_RULES]
+    for check, rules in (entry for group in groups for entry in group.items()):
         for rule in rules:
             analysis.results += guarded(check, source.path, partial(rule, source))
     for outcome in guarded(REFERENCES, source.path, lambda: [collect_facts(source)]):

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from msgspec import Struct
+
 STRUCTURE = "agents.structure"
 CONTENT = "agents.content"
 REFERENCES = "agents.references"
@@ -26,6 +28,11 @@ class FileType(StrEnum):
     PLUGIN_MCP = "plugin-mcp"
     PLUGIN = "plugin"
     MARKETPLACE = "marketplace"
+    # Files of clients other than Claude Code. Their profiles say how each one is read.
+    OTHER_AGENT = "other-agent"
+    OTHER_COMMAND = "other-command"
+    OTHER_RULE = "other-rule"
+    OTHER_CONFIG = "other-config"  # JSON or TOML
     STRAY = "stray"  # no client reads it; its keys tell whether it was meant to be read
 
     @property
@@ -34,12 +41,23 @@ class FileType(StrEnum):
         return self.removeprefix("plugin-").removeprefix("portable-")
 
 
+class ReadAs(Struct, frozen=True):
+    """Whose rules apply to a file."""
+
+    kind: FileType
+    formats: tuple[str, ...] = ()  # ids of client formats
+    for_claude: bool = True  # also true of a portable skill that no known client loads
+
+
 SKILLS = frozenset({FileType.SKILL, FileType.PORTABLE_SKILL})
 AGENTS = frozenset({FileType.AGENT, FileType.PLUGIN_AGENT})
 PROMPTS = SKILLS | AGENTS | {FileType.COMMAND}
-OTHER_TOOLS = frozenset({FileType.CURSOR_RULE, FileType.COPILOT})
+OTHER_RULES = frozenset({FileType.CURSOR_RULE, FileType.COPILOT, FileType.OTHER_RULE})
+OTHER_CLIENTS = OTHER_RULES | {FileType.OTHER_AGENT, FileType.OTHER_COMMAND, FileType.OTHER_CONFIG}
+# These describe the repository that they are in.
+INSTRUCTIONS = OTHER_RULES | {FileType.MEMORY, FileType.RULE}
 IMPORTERS = frozenset({FileType.MEMORY, FileType.RULE})
-JSON_FILES = frozenset(
+CONFIG_FILES = frozenset(
     {
         FileType.SETTINGS,
         FileType.HOOKS,
@@ -47,5 +65,6 @@ JSON_FILES = frozenset(
         FileType.PLUGIN_MCP,
         FileType.PLUGIN,
         FileType.MARKETPLACE,
+        FileType.OTHER_CONFIG,
     }
 )

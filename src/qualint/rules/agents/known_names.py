@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from qualint.wording import did_you_mean
-
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 _CURRENT_TOOLS = words("""
-    Agent Artifact AskUserQuestion Bash CronCreate CronDelete CronList Edit EndConversation
+    Agent Artifact AskUserQuestion Bash Cd CronCreate CronDelete CronList Edit EndConversation
     EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree Glob Grep ListAgents ListMcpResourcesTool
     LSP Monitor NotebookEdit PowerShell PushNotification Read ReadMcpResourceTool RemoteTrigger
     ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide Skill Task
@@ -32,7 +30,8 @@ BUILT_IN_AGENTS = words(
     "general-purpose Explore Plan claude statusline-setup claude-code-guide fork"
 )
 BUNDLED_SKILLS = words("""
-    batch claude-api code-review dataviz debug doctor init loop run security-review simplify verify
+    batch claude-api code-review dataviz debug design-sync doctor fewer-permission-prompts init loop
+    run run-skill-generator security-review simplify verify
 """)
 RESERVED_SERVERS = words("workspace claude-in-chrome computer-use") | {
     "Claude Preview",
@@ -62,8 +61,14 @@ EVENTS_WITHOUT_MATCHER = words("""
     WorktreeRemove CwdChanged MessageDisplay
 """)
 
+MATCHER_VALUES = {
+    "SessionStart": words("startup resume clear compact fork"),
+    "Setup": words("init maintenance"),
+    **dict.fromkeys(("PreCompact", "PostCompact"), words("manual auto")),
+}
+
 _SEPARATORS = re.compile(r"[-_\s]")
-_SHORTEST_FOR_AN_EDIT = 5
+_MIN_SIMILARITY = 0.8
 _LONGEST_NAME = 200
 
 
@@ -72,19 +77,27 @@ def folded(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
-def near_miss(name: str, known: Iterable[str]) -> str | None:
+def near_miss(name: str, known: Iterable[str], shortest: int = 5) -> str | None:
     """The known name that this one is, or is surely a slip for."""
     names, wanted = sorted(known), folded(name)
     same = (other for other in names if folded(other) == wanted)
-    close = (n for n in names if len(n) >= _SHORTEST_FOR_AN_EDIT and _is_one_edit(name, n))
+    close = (n for n in names if len(n) >= shortest and _is_one_edit(name, n))
     return next(same, None) or next(close, None)
+
+
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """A known name that is similar enough to suggest."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    similar = get_close_matches(name[:_LONGEST_NAME], names, 1, _MIN_SIMILARITY)
+    return near_miss(name, names) or next(iter(similar), None)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A did-you-mean sentence with its leading space, or nothing."""
-    names = list(known)
-    typo = near_miss(name, names)
-    return f" Did you mean `{typo}`?" if typo else did_you_mean(name[:_LONGEST_NAME], names)
+    meant = closest(name, known)
+    return f" Did you mean `{meant}`?" if meant else ""
 
 
 def _is_one_edit(left: str, right: str) -> bool:

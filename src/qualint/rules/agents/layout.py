@@ -8,6 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from qualint.rules.agents.clients import Client
 from qualint.rules.agents.facts import Facts, Manifest, Mention, MentionForm
 from qualint.rules.agents.file_types import FileType
 from qualint.workspace.repository import Repository
@@ -48,6 +49,7 @@ class AgentFile:
     plugin: Tree | None = None
     skill: str | None = None  # the folder of the skill that it belongs to
     seen_as: list[str] = field(default_factory=list)  # the paths that lead here through symlinks
+    formats: list[str] = field(default_factory=list)  # ids, for the clients other than Claude Code
 
     @property
     def folder(self) -> str:
@@ -68,6 +70,8 @@ class StrayReason(Enum):
     DEEP_SKILL = auto()
     CURSOR_MARKDOWN = auto()
     COPILOT_SUFFIX = auto()
+    PROMPT_SUFFIX = auto()
+    GEMINI_MARKDOWN = auto()
     NEVER_READ = auto()
     DANGLING = auto()
 
@@ -76,17 +80,24 @@ class StrayFile(NamedTuple):
     reason: StrayReason
     path: str
     tree: Tree | None = None
+    client: Client | None = None  # if it is in the folder of a client other than Claude Code
 
 
 @dataclass
 class AgentLayout:
     repository: Repository
+    clients: list[Client] = field(default_factory=list)  # those that the repository uses
     files: dict[str, AgentFile] = field(default_factory=dict)  # by real path
     facts: dict[str, Facts] = field(default_factory=dict)
     projects: dict[str, Tree] = field(default_factory=dict)
     plugins: dict[str, Tree] = field(default_factory=dict)
     portable: Tree = field(default_factory=lambda: Tree(""))  # the skills of no project or plugin
     strays: list[StrayFile] = field(default_factory=list)
+
+    def claude_members(self) -> set[str]:
+        """The skills, agents, commands and rules of Claude Code's projects and plugins."""
+        trees = (*self.projects.values(), *self.plugins.values())
+        return {member.path for tree in trees for member in tree.members}
 
     def facts_of(self, path: str) -> Facts:
         return self.facts.get(path, NO_FACTS)

@@ -12,15 +12,20 @@ from qualint.workspace.folder_names import TEST_OR_DATA_FOLDERS, VENDORED_FOLDER
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
-MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 SKILL_MATERIAL = words("assets templates examples")
 _SAMPLE_FOLDERS = TEST_OR_DATA_FOLDERS | VENDORED_FOLDERS
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
 _SAMPLE_TEXT_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
-_SAMPLE_TEXT_NAME = re.compile(r"CHANGELOG\.|(?:sample|example)[-_]|.*[-_]template\.md")
+_SAMPLE_TEXT_NAME = re.compile(r"(?:sample|example)[-_]|.*[-_]template\.md")
 # `email-template.md` may be a working command, so the word must be set apart.
 _TEMPLATE_NAME = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
-_PORTABLE_HOME = re.compile(r"(?:^|/)\.(?:agents|codex|github|cursor)/skills/")
+_CHANGELOG = re.compile(
+    r"(?:^|/)(?:CHANGELOG|CHANGES|HISTORY|RELEASE[-_]NOTES|references?/changelog)[\w.-]*\.md$"
+)
+_PORTABLE_HOME = re.compile(
+    r"(?:^|/)\.(?:agents|codex|github|cursor|gemini|opencode|kiro|windsurf)/skills?/"
+)
 
 
 def is_sample(root: str) -> bool:
@@ -41,12 +46,17 @@ def is_skill_material(repository: Repository, path: str) -> bool:
 def is_sample_text(file: AgentFile) -> bool:
     """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
     inner = file.path.removeprefix(f"{file.skill}/")
-    if is_template(file.path):
+    if is_template(file.path) or is_changelog(file.path):
         return True
     if file.kind is FileType.SUPPORTING:
         *folders, name = inner.split("/")
         return bool(_SAMPLE_TEXT_NAME.match(name) or _SAMPLE_TEXT_FOLDERS.intersection(folders))
     return file.kind is FileType.COMMAND and is_in_sample_folder(inner)
+
+
+def is_changelog(path: str) -> bool:
+    """`commands/changelog.md` is a working command, so only these spellings count."""
+    return _CHANGELOG.search(path) is not None
 
 
 def is_template(path: str) -> bool:

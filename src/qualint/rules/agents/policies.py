@@ -14,7 +14,13 @@ from qualint.parsing.frontmatter import read_frontmatter
 from qualint.parsing.schemas import SchemaChecker
 from qualint.rules import policy as pieces
 from qualint.rules.agents.examples import NOTES, Files, agent, skill, tree
-from qualint.rules.agents.file_types import CONTENT, JSON_FILES, STRUCTURE, FileType
+from qualint.rules.agents.file_types import (
+    CONFIG_FILES,
+    CONTENT,
+    OTHER_CLIENTS,
+    STRUCTURE,
+    FileType,
+)
 from qualint.rules.agents.layout import AgentFile, AgentLayout
 from qualint.rules.agents.locations import is_readme
 from qualint.rules.agents.policy_schemas import SchemaSet, load_schemas
@@ -84,6 +90,8 @@ TEXT = _rule(
 
 RULES = (FILES, SECTIONS, FIELDS, LINES, TEXT)
 
+# Read like any Markdown or JSON file that `files` selects.
+_GENERIC = OTHER_CLIENTS - {FileType.CURSOR_RULE, FileType.COPILOT}
 _UNPARSED = (FileType.MEMORY, FileType.SUPPORTING)  # no other rule reads their frontmatter
 
 
@@ -114,7 +122,7 @@ def _chosen_files(policy: Policy, layout: AgentLayout) -> dict[str, FileType | N
     for path in layout.repository.files if policy.checks_files else ():
         file = layout.files.get(path)
         if _is_of_kind(file, policy) and any(map(matches, [path, *(file.seen_as if file else ())])):
-            chosen[path] = file.kind if file else None
+            chosen[path] = file.kind if file and file.kind not in _GENERIC else None
     return chosen
 
 
@@ -180,7 +188,7 @@ def _in_text(source: AgentSource, policy: Policy) -> Iterator[tuple[Rule, pieces
     lines = split_lines(source.text)
     if policy.max_lines:
         yield from ((LINES, each) for each in pieces.excess_lines(lines, policy.max_lines))
-    if policy.sections and source.kind not in JSON_FILES:
+    if policy.sections and source.kind not in CONFIG_FILES:
         order = policy.sections if policy.ordered else ()
         for each in pieces.missing_sections(source.markdown, policy.sections):
             yield SECTIONS, each
@@ -191,7 +199,7 @@ def _in_text(source: AgentSource, policy: Policy) -> Iterator[tuple[Rule, pieces
 def _forbidden(source: AgentSource, policy: Policy, lines: list[str]) -> Iterator[pieces.Violation]:
     patterns = [re.compile(pattern, re.MULTILINE) for pattern in policy.forbidden_patterns]
     patterns += [pieces.phrase_pattern(policy.forbidden_text)] if policy.forbidden_text else []
-    is_json = source.kind in JSON_FILES
+    is_json = source.kind in CONFIG_FILES
     for pattern in patterns:
         yield from pieces.forbidden_in_lines(
             lines if is_json else lines[: source.body_line - 1], pattern

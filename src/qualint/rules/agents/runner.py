@@ -7,11 +7,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.model import Finding
+from qualint.rules.agents.client_files import unread_files
+from qualint.rules.agents.content import budget
+from qualint.rules.agents.content.portability import is_known_secret_finding
 from qualint.rules.agents.discovery import discover
 from qualint.rules.agents.facts import Facts
-from qualint.rules.agents.file_types import CONTENT, REFERENCES, STRUCTURE, FileType
+from qualint.rules.agents.file_types import CONTENT, REFERENCES, STRUCTURE, FileType, ReadAs
 from qualint.rules.agents.layout import AgentLayout
-from qualint.rules.agents.references import calls, imports, links, manifests, paths, scripts
+from qualint.rules.agents.markers import Markers
+from qualint.rules.agents.references import (
+    calls,
+    imports,
+    links,
+    manifests,
+    paths,
+    scripts,
+    stale_commands,
+    stale_paths,
+)
 from qualint.rules.agents.references.targets import MissingTarget, reportable
 from qualint.rules.agents.structure import placement
 from qualint.rules.agents.structure.syntax import UNREADABLE
@@ -24,13 +37,15 @@ _WORKER_BYTES = 8 * MEBIBYTE  # agent files are far quicker to check than code
 
 
 class _Options(Struct, frozen=True):
-    kind: FileType
+    read_as: ReadAs
     known: AgentSettings
+    leaves_secrets: bool  # `code.secrets` reports the tokens that have a known format
     is_excluded: bool  # an excluded file is not judged, but others may still call it by name
 
 
-def check_agent_files(run: Run, marked: Sequence[str]) -> Iterator[Result]:
-    layout = discover(run.repository, marked, partial(_read, run))
+def check_agent_files(run: Run, markers: Markers) -> Iterator[Result]:
+    layout = discover(run.repository, markers, partial(_read, run))
+    yield from unread_files(layout, markers)
     for result in _across_files(run, layout):
         if not (isinstance(result, Finding) and run.repository.is_excluded(result.path)):
             yield result
@@ -48,6 +63,10 @@ def _across_files(run: Run, layout: AgentLayout) -> Iterator[Result]:
         placement.folders_beside_manifests,
     ):
         yield from guarded(STRUCTURE, ".", partial(rule, layout))
+    if run.wants(CONTENT):
+        yield from guarded(
+            CONTENT, ".", partial(budget.shared_limits, layout, run.settings.agents.clients)
+        )
     if run.wants(REFERENCES):
         found = _references(run, layout)
         yield from guarded(REFERENCES, ".", partial(reportable, found, run.repository, run.scope))
@@ -59,10 +78,15 @@ def _references(run: Run, layout: AgentLayout) -> Iterator[Finding | MissingTarg
     yield from links.names_in_other_case(layout)
     yield from paths.deleted_siblings(layout, run.scope)
     yield from paths.dead_paths(layout)
+    yield from links.outside_links(layout)
+    yield from stale_paths.stale_paths(layout, run.scope)
+    yield from stale_commands.stale_commands(layout, run.scope)
     yield from imports.dead_imports(layout)
+    yield from imports.dead_includes(layout)
     yield from imports.import_chains(layout)
     yield from scripts.script_problems(layout)
     yield from manifests.missing_components(layout)
+    yield from manifests.missing_configured_paths(layout)
     yield from manifests.dangling_symlinks(layout)
     yield from calls.unresolved_names(layout, run.settings.agents, run.scope)
 
@@ -77,23 +101,28 @@ def _examined(layout: AgentLayout) -> Iterator[Examined]:
     yield Examined(REFERENCES, files)
 
 
-def _read(run: Run, kind: FileType, files: Sequence[str]) -> Mapping[str, Facts]:
+def _read(run: Run, read_as: ReadAs, files: Sequence[str]) -> Mapping[str, Facts]:
     known = replace(run.settings.agents, policies=())
+    name = "+".join([f"agents.{read_as.kind}", *read_as.formats])
     facts: dict[str, Facts] = {}
     for is_excluded in (False, True):
         group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
-        unreadable = None if is_excluded or kind is FileType.STRAY else UNREADABLE
-        analyzer = Analyzer(
-            f"agents.{kind}", "agents", _analyze, Facts, unreadable, worker_bytes=_WORKER_BYTES
+        unreadable = None if is_excluded or read_as.kind is FileType.STRAY else UNREADABLE
+        analyzer = Analyzer(name, "agents", _analyze, Facts, unreadable, worker_bytes=_WORKER_BYTES)
+        facts.update(
+            run.analyze(
+                analyzer, group, _Options(read_as, known, run.wants("code.secrets"), is_excluded)
+            )
         )
-        facts.update(run.analyze(analyzer, group, _Options(kind, known, is_excluded)))
     return facts
 
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
     from qualint.rules.agents.file_checks import analyze_file
 
-    analysis = analyze_file(path, data, options.kind, options.known)
+    analysis = analyze_file(path, data, options.read_as, options.known)
+    if options.leaves_secrets:
+        analysis.results = [each for each in analysis.results if not is_known_secret_finding(each)]
     return Analysis(facts=analysis.facts) if options.is_excluded else analysis
 
 

@@ -1,13 +1,15 @@
 """One agent file, as the rules that need no other file see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from qualint.model import Finding, Rule
-from qualint.parsing.document import Document, KeyPath, path_label
+from qualint.parsing.document import Document, KeyPath, Lines, path_label
 from qualint.parsing.markdown import Block, Markdown, nested_fence_lines, parse_markdown
 from qualint.rules.agents import known_names
+from qualint.rules.agents.clients import CLAUDE_CODE, Format, clients
 from qualint.rules.agents.file_types import FileType
 from qualint.settings.agents import AgentSettings
 
@@ -20,6 +22,15 @@ class AgentSource:
     known: AgentSettings
     document: Document | None = None  # the JSON, or the frontmatter
     body_line: int = 1
+    formats: Sequence[Format] = ()  # how clients other than Claude Code read it
+    for_claude: bool = True
+    is_broken: bool = False  # none of its clients can parse it
+
+    @property
+    def all_formats(self) -> list[Format]:
+        """`formats`, and the part of Claude Code's profile that applies."""
+        own = clients()[CLAUDE_CODE].files.get(self.kind)
+        return [*filter(None, [own]), *self.formats]
 
     @cached_property
     def fields(self) -> dict[str, Any]:
@@ -44,6 +55,16 @@ class AgentSource:
     def prose(self) -> list[Block]:
         """The text outside code, and outside samples whose fence ends too early."""
         return [block for block in self.markdown.blocks if block.line not in self.sample_lines]
+
+    @cached_property
+    def code_lines(self) -> set[int]:
+        """The lines inside closed fences."""
+        closed = (fence for fence in self.markdown.fences if fence.closed)
+        return self.sample_lines.union(*(range(fence.line, fence.end_line) for fence in closed))
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.text)
 
     @cached_property
     def tools(self) -> frozenset[str]:

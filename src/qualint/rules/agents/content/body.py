@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.markdown import has_balanced_fences
 from qualint.rules.agents.examples import skill, tree
-from qualint.rules.agents.file_types import CONTENT, JSON_FILES, PROMPTS, SKILLS
+from qualint.rules.agents.file_types import CONFIG_FILES, CONTENT, PROMPTS, SKILLS
 from qualint.rules.agents.source import AgentSource
 
 MAX_SKILL_LINES = 500
@@ -70,7 +70,7 @@ def body_size(source: AgentSource) -> Iterator[Finding]:
 
 
 def unclosed_fence(source: AgentSource) -> Iterator[Finding]:
-    if source.kind in JSON_FILES or has_balanced_fences(source.body):
+    if source.kind in CONFIG_FILES or has_balanced_fences(source.body):
         return
     markdown = source.markdown
     for fence in markdown.fences[-1:]:
@@ -79,7 +79,7 @@ def unclosed_fence(source: AgentSource) -> Iterator[Finding]:
 
 
 def merge_markers(source: AgentSource) -> Iterator[Finding]:
-    if source.kind in JSON_FILES or _CONFLICT_START not in source.body:
+    if source.kind in CONFIG_FILES or _CONFLICT_START not in source.body:
         return
     markdown = source.markdown
     fenced = {line for fence in markdown.fences for line in range(fence.line, fence.end_line + 1)}

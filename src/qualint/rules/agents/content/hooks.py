@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import bundled_schema, shown
 from qualint.rules.agents import known_names
+from qualint.rules.agents.clients import Format
 from qualint.rules.agents.content.tools import is_known_tool, why_skipped
 from qualint.rules.agents.content.values import misspelt_keys
 from qualint.rules.agents.examples import hook, tree
 from qualint.rules.agents.extract import fields
 from qualint.rules.agents.extract.fields import Table
-from qualint.rules.agents.file_types import CONTENT
+from qualint.rules.agents.extract.variables import PLUGIN_ROOT
+from qualint.rules.agents.file_types import CONTENT, FileType
 from qualint.rules.agents.known_names import (
     HANDLERS_BY_EVENT,
     MCP_PREFIX,
@@ -68,12 +70,35 @@ TIMEOUT = Rule(
     good=tree(hook("Stop", timeout=5)),
 )
 
-RULES = (UNKNOWN_EVENT, MATCHER, HANDLER, TIMEOUT)
+UNSET_VARIABLE = Rule(
+    name="unset-hook-variable",
+    check=CONTENT,
+    severity=Severity.WARNING,
+    summary="A hook command that reads an environment variable which Claude Code never sets.",
+    reason="The variable is empty, so the hook checks or formats nothing.",
+    help="Read the JSON on standard input instead, for example with `jq -r .tool_input.file_path`.",
+    bad=tree(hook("PostToolUse", "Edit", command='black "$CLAUDE_FILE_PATHS"')),
+    good=tree(hook("PostToolUse", "Edit", command="jq -r .tool_input.file_path | xargs black")),
+    exemptions=("A variable that the command or the settings' `env` sets.",),
+)
+
+RULES = (UNKNOWN_EVENT, MATCHER, HANDLER, TIMEOUT, UNSET_VARIABLE)
 
 _SUSPECT_TIMEOUT = 1000
 _EXACT_NAMES = re.compile(r"[A-Za-z0-9_,| -]*")
 _CALL = re.compile(r"\^?(\w++)\(")
 _LONGEST_REGEX = 2000
+_SHORTEST_MILLISECONDS = 121  # less than this is too short to start a program
+# Tool names have no colons, spaces, slashes or dots, so such a regex is aimed at the arguments.
+_ARGUMENT_PATTERN = re.compile(r"(?<![?[]):|[ /]|\\\.|\\s")
+_JOINED_RULES = re.compile(
+    r"(?:\)|^\w++)\s*+(?:\|\|?|&&|,|\sor\s|\sand\s)\s*+(?:[A-Z]|mcp__)\w*+(?:\(|$|\|)"
+)
+_NEVER_SET = re.compile(
+    r"""\$\{?((?:CLAUDE_)?TOOL_(?:INPUT|OUTPUT|NAME|RESULT|RESPONSE)\w*+
+    | CLAUDE_(?:FILE_PATHS?|USER_PROMPT|COMMAND|NOTIFICATION|WORKING_DIR))\b""",
+    re.VERBOSE,
+)
 
 Problem = tuple[Severity, str]
 
@@ -84,6 +109,29 @@ def hook_problems(source: AgentSource) -> Iterator[Finding]:
             yield from _event(source, table, event)
             for group in table.children(event):
                 yield from _group(source, event, group)
+
+
+def client_hook_problems(source: AgentSource, form: Format) -> Iterator[tuple[Finding, str]]:
+    """For a client other than Claude Code: each finding, and what the client will do."""
+    if not form.has_hooks:
+        return
+    profile, table = form.client.hooks, fields.top(source).child("hooks")
+    known = [*profile.events, *source.known.hook_events]
+    for event in table.fields:
+        if event not in known and event[:1].isalpha() and any(table.children(event)):
+            meant = profile.counterparts.get(event) or near_miss(event, known)
+            hint = f" Did you mean `{meant}`?" if meant else suggestion(event, known)
+            message = f"Unknown hook event {shown(event)}.{hint}"
+            severity = profile.misspelling if meant else Severity.WARNING
+            found = source.finding(UNKNOWN_EVENT, ("hooks", event), message, severity=severity)
+            yield found, "never run its hooks"
+    for handler in fields.handlers(table):
+        for found in _timeout(source, handler, profile.timeout_unit):
+            yield found, "use it as written"
+        if (kind := handler.text("type")) in profile.skipped_types:
+            message = f"`{kind}` handlers are not supported."
+            details = {"severity": Severity.WARNING, "help": "Use a `command` handler."}
+            yield source.finding(HANDLER, (*handler.at, "type"), message, **details), "skip it"
 
 
 def _event(source: AgentSource, table: Table, event: str) -> Iterator[Finding]:
@@ -107,10 +155,34 @@ def _group(source: AgentSource, event: str, group: Table) -> Iterator[Finding]:
         yield from misspelt_keys(source, handler, handler_keys)
         for key, (severity, message) in _handler_problems(event, handler):
             yield source.finding(HANDLER, (*handler.at, key), message, severity=severity)
-        timeout = handler.fields.get("timeout")
-        if isinstance(timeout, int | float) and timeout >= _SUSPECT_TIMEOUT:
-            message = f"The `timeout` of {shown(timeout)} counts seconds, not milliseconds."
-            yield source.finding(TIMEOUT, (*handler.at, "timeout"), message)
+        yield from _timeout(source, handler, "seconds")
+        yield from _unset_variables(source, handler)
+
+
+def _timeout(source: AgentSource, handler: Table, unit: str) -> Iterator[Finding]:
+    for key in ("timeout", "timeoutSec"):
+        value = handler.fields.get(key)
+        if isinstance(value, int | float):
+            is_seconds = unit == "seconds"
+            if value >= _SUSPECT_TIMEOUT if is_seconds else value < _SHORTEST_MILLISECONDS:
+                other = "milliseconds" if is_seconds else "seconds"
+                message = f"`{key}` is {shown(value)}, and is measured in {unit}, not {other}."
+                yield source.finding(TIMEOUT, (*handler.at, key), message)
+
+
+def _unset_variables(source: AgentSource, handler: Table) -> Iterator[Finding]:
+    command = " ".join(text for key in ("command", "args") for _, text in handler.texts(key))
+    names = _NEVER_SET.findall(command)
+    for name in dict.fromkeys(names):
+        is_set = re.search(rf"\b{name}:?=|\b(?:read|for)\s[\w\s-]*\b{name}\b", command)
+        if not is_set and name not in fields.top(source).child("env").fields:
+            message = f"Claude Code never sets `${name}`. A hook gets its input as JSON on stdin."
+            yield source.finding(UNSET_VARIABLE, (*handler.at, "command"), message, subject=name)
+            return
+    if source.kind is FileType.SETTINGS and re.search(rf"\$\{{?{PLUGIN_ROOT}(?!:?-)", command):
+        message = f"Claude Code sets `${PLUGIN_ROOT}` only for a plugin's hooks."
+        details = {"subject": PLUGIN_ROOT, "help": "Use `$CLAUDE_PROJECT_DIR` in settings."}
+        yield source.finding(UNSET_VARIABLE, (*handler.at, "command"), message, **details)
 
 
 def _handler_problems(event: str, handler: Table) -> Iterator[tuple[str, Problem]]:
@@ -126,6 +198,9 @@ def _handler_problems(event: str, handler: Table) -> Iterator[tuple[str, Problem
     if event not in TOOL_EVENTS:
         message = f"`{event}` is no tool event, so a handler with `if` never runs."
         yield "if", (Severity.ERROR, message)
+    elif _JOINED_RULES.search(condition):
+        message = "`if` takes exactly one permission rule, so this handler never runs."
+        yield "if", (Severity.WARNING, f"{message} Write one handler for each rule.")
     elif reason := why_skipped(condition, grants=False):
         yield "if", (Severity.WARNING, f"`if` is not a permission rule: {reason}.")
 
@@ -134,10 +209,21 @@ def _matcher_problem(source: AgentSource, event: str, matcher: str) -> Problem |
     if event in known_names.EVENTS_WITHOUT_MATCHER and matcher != ".*":
         return Severity.WARNING, f"has no effect: `{event}` always fires."
     if event not in TOOL_EVENTS:
-        return None
+        return _value_problem(event, matcher)
     if _EXACT_NAMES.fullmatch(matcher):
         return _list_problem(source, [name.strip() for name in re.split("[|,]", matcher)])
     return _regex_problem(source, matcher) if len(matcher) <= _LONGEST_REGEX else None
+
+
+def _value_problem(event: str, matcher: str) -> Problem | None:
+    known = known_names.MATCHER_VALUES.get(event)
+    names = [name.strip() for name in re.split("[|,]", matcher)]
+    unknown = [name for name in names if name and name not in (known or ())]
+    if not (known and unknown and _EXACT_NAMES.fullmatch(matcher)):
+        return None
+    is_dead = unknown == names and all(near_miss(name, known, shortest=4) for name in names)
+    message = f"has the unknown value {shown(unknown[0])}: `{event}` is matched against"
+    return Severity.ERROR if is_dead else Severity.WARNING, f"{message} {', '.join(sorted(known))}."
 
 
 def _list_problem(source: AgentSource, written: list[str]) -> Problem | None:
@@ -167,7 +253,11 @@ def _regex_problem(source: AgentSource, matcher: str) -> Problem | None:
     except (regress.RegressError, UnicodeError) as error:
         return Severity.ERROR, f"is not a valid JavaScript regex ({str(error).lower()})."
     call = _CALL.match(matcher)
-    if not call or MCP_PREFIX in matcher or any(map(pattern.find, source.tools)):
+    targets_arguments = _ARGUMENT_PATTERN.search(matcher)
+    if MCP_PREFIX in matcher or any(map(pattern.find, source.tools)):
         return None
-    severity = Severity.ERROR if near_miss(call[1], source.tools) else Severity.WARNING
+    if not (call or targets_arguments):
+        return None
+    is_sure = targets_arguments or (call and near_miss(call[1], source.tools))
+    severity = Severity.ERROR if is_sure else Severity.WARNING
     return severity, "matches no known tool: it sees the tool's name, never its arguments."

@@ -43,12 +43,9 @@ SKILL_NAME = Rule(
 LONG_DESCRIPTION = Rule(
     name="long-description",
     check=CONTENT,
-    severity=Severity.ERROR,
+    severity=Severity.WARNING,
     summary="A skill whose description has more than 1,024 characters.",
-    reason=(
-        "Codex is reported to skip such a skill, so it is an error under `.agents/skills/` and"
-        " `.codex/skills/`. Claude Code loads it, so elsewhere it is a warning."
-    ),
+    reason="Codex cuts the description off there, and Copilot CLI skips the skill.",
     help="Say what the skill does and when to use it, and move the rest into the body.",
     bad=tree({".agents/skills/a/SKILL.md": markdown("name: a", "description:" + " Tags." * 180)}),
     good=tree({".agents/skills/a/SKILL.md": markdown("name: a", "description: Tags.")}),
@@ -67,7 +64,6 @@ CUT_DESCRIPTION = Rule(
 
 RULES = (UNUSABLE_NAME, SKILL_NAME, LONG_DESCRIPTION, CUT_DESCRIPTION)
 
-_STRICT_FOLDERS = ("/.agents/skills/", "/.codex/skills/")
 _COMMENT = re.compile(r"[ \t]++(#.*)")
 
 
@@ -100,18 +96,22 @@ def skill_name(source: AgentSource) -> Iterator[Finding]:
 def description_length(source: AgentSource) -> Iterator[Finding]:
     length = len(source.text_field("description"))
     listing = length + len(source.text_field("when_to_use"))
+    is_listed = source.for_claude and source.kind in SKILLS | {FileType.COMMAND}
+    effects = [
+        f" {form.client.title} will {form.long_description}."
+        for form in source.formats
+        if length > (form.max_description or length)
+    ]
+    if is_listed and listing > MAX_LISTING_LENGTH:
+        effects.append(f" Claude Code will cut it off at {MAX_LISTING_LENGTH:,}.")
     if source.kind in SKILLS and length > MAX_DESCRIPTION_LENGTH:
-        is_strict = any(folder in f"/{source.path}" for folder in _STRICT_FOLDERS)
-        severity = Severity.ERROR if is_strict else Severity.WARNING
         message = f"The description has {length:,} characters"
-        limit = MAX_DESCRIPTION_LENGTH
-    elif source.kind in SKILLS | {FileType.COMMAND} and listing > MAX_LISTING_LENGTH:
-        message = f"The description and `when_to_use` have {listing:,} characters"
-        severity, limit = Severity.WARNING, MAX_LISTING_LENGTH
+        message += f"; the Agent Skills limit is {MAX_DESCRIPTION_LENGTH:,}."
+    elif effects:
+        message = f"The description and `when_to_use` have {listing:,} characters."
     else:
         return
-    message += f"; the limit is {limit:,}."
-    yield source.finding(LONG_DESCRIPTION, ("description",), message, severity=severity)
+    yield source.finding(LONG_DESCRIPTION, ("description",), message + "".join(effects))
 
 
 def cut_description(source: AgentSource) -> Iterator[Finding]:

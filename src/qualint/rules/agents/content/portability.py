@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
+from qualint.parsing.secrets import is_credential, is_known_secret
 from qualint.rules.agents.examples import hook, server, tree
 from qualint.rules.agents.extract import fields
-from qualint.rules.agents.file_types import CONTENT
+from qualint.rules.agents.file_types import CONTENT, FileType
 from qualint.rules.agents.source import AgentSource
 
 LITERAL_TOKEN = Rule(
     name="literal-mcp-token",
     check=CONTENT,
     severity=Severity.WARNING,
-    summary="What looks like a token in an MCP server's `env` or `headers`.",
+    summary="What looks like a token in settings, or in an MCP server's `env` or `headers`.",
     reason="Everyone who can read the repository can use it.",
     help="Write `${VARIABLE}` instead, and revoke the token if it was ever pushed.",
     bad=tree(server(env={"WIKI_TOKEN": "0a1b2c3d4e5f6a7b8c9d"})),
@@ -33,37 +34,34 @@ HOME_PATH = Rule(
 
 RULES = (LITERAL_TOKEN, HOME_PATH)
 
-_SECRET_KEY = re.compile(r"token|secret|passw|api[-_]?key|access[-_]?key|authorization|_pat$", re.I)
-_TOKEN = re.compile(r"(?:(?:Bearer|Basic|Token) )?(?=[^\d]*+\d)[\w+=-][\w+=./-]{15,}")
-_ISSUED_TOKEN = re.compile(
-    r"(?:Bearer )?(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[bp]-|AKIA)[\w-]{12,}"
-)
-_PLACEHOLDER_WORDS = re.compile(r"your|xxxx|changeme|placeholder|replace|_here|-here|\.json$", re.I)
+_KNOWN_SECRET_HELP = "Revoke the token, and write `${VARIABLE}` instead."
+
+_SERVER_VALUES = ("env", "environment", "headers", "http_headers")
 _HOME = re.compile(r"(?<![\w./}~-])(?:/Users/|/home/|[A-Za-z]:[\\/]+Users[\\/]+)[\w.-]++[\\/]")
 
 
 def literal_tokens(source: AgentSource) -> Iterator[Finding]:
-    for table in fields.server_tables(source):
-        for part in (
-            each.child(key) for each in fields.servers(table) for key in ("env", "headers")
-        ):
-            for key in part.fields:
-                if _is_token(key, part.text(key)):
-                    message = f"`{key}` seems to hold a token."
-                    yield source.finding(LITERAL_TOKEN, (*part.at, key), message)
+    servers = (each for table in fields.all_server_tables(source) for each in fields.servers(table))
+    tables = [server.child(key) for server in servers for key in _SERVER_VALUES]
+    if source.kind is FileType.SETTINGS:
+        tables.append(fields.top(source).child("env"))
+    for table, key in (entry for each in tables for entry in each.find("*")):
+        value = table.text(key)
+        if is_credential(key, value):
+            details = {"help": _KNOWN_SECRET_HELP} if is_known_secret(value) else {}
+            message = f"`{key}` appears to contain a real token."
+            yield source.finding(LITERAL_TOKEN, (*table.at, key), message, **details)
+
+
+def is_known_secret_finding(result: object) -> bool:
+    """Whether `code.secrets` reports the same token."""
+    return isinstance(result, Finding) and result.help == _KNOWN_SECRET_HELP
 
 
 def home_paths(source: AgentSource) -> Iterator[Finding]:
     if source.path.endswith("settings.local.json"):  # it is meant for one machine
         return
     for part in fields.commands(source):
-        for at, text in (*part.texts("command"), *part.texts("args")):
+        for at, text in (*part.texts("command"), *part.texts("bash"), *part.texts("args")):
             if home := _HOME.search(text):
                 yield source.finding(HOME_PATH, at, f"`{home[0]}` exists on one machine only.")
-
-
-def _is_token(key: str, value: str) -> bool:
-    looks_real = _ISSUED_TOKEN.fullmatch(value) or (
-        _SECRET_KEY.search(key) and _TOKEN.fullmatch(value)
-    )
-    return bool(looks_real) and not _PLACEHOLDER_WORDS.search(value)

@@ -112,7 +112,8 @@ def permission_rules(source: AgentSource) -> Iterator[Finding]:
 
 def _is_another_clients(tool: str, source: AgentSource) -> bool:
     """A portable skill may name any client's tools, and config may name one in lower case."""
-    if source.kind is FileType.PORTABLE_SKILL and not near_miss(tool, source.tools):
+    is_foreign = tool.islower() or not near_miss(tool, source.tools)
+    if source.kind is FileType.PORTABLE_SKILL and is_foreign:
         return True
     return tool in source.known.tools and tool[:1].islower()
 

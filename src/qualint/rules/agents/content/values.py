@@ -10,9 +10,10 @@ from qualint.rules.agents import known_names
 from qualint.rules.agents.examples import agent, markdown, plugin, skill, tree
 from qualint.rules.agents.extract import fields
 from qualint.rules.agents.extract.fields import Table
-from qualint.rules.agents.file_types import AGENTS, CONTENT, PROMPTS, FileType
+from qualint.rules.agents.file_types import AGENTS, CONTENT, OTHER_CLIENTS, PROMPTS, FileType
 from qualint.rules.agents.known_names import near_miss, suggestion, words
 from qualint.rules.agents.source import AgentSource
+from qualint.wording import listed
 
 UNKNOWN_VALUE = Rule(
     name="unknown-field-value",
@@ -66,8 +67,14 @@ IGNORED_FIELD = Rule(
 
 RULES = (UNKNOWN_VALUE, INVALID_VALUE, LOST_LIMIT, IGNORED_FIELD)
 
+_MAX_CHOICES_SHOWN = 8
 _LIMITS = {"allowed-tools": "tools", "allowedTools": "tools", "disallowed-tools": "disallowedTools"}
 NOT_IN_PLUGIN_AGENTS = ("hooks", "mcpServers", "permissionMode")
+_PERMISSION_KEYS = {
+    **{key: f"permissions.{key}" for key in ("allow", "ask", "deny", "defaultMode")},
+    "allowedTools": "permissions.allow",
+    "disallowedTools": "permissions.deny",
+}
 # They describe a file and ask nothing of the client, so any kind may carry them.
 _DESCRIPTIVE = words("name description license compatibility metadata color")
 _OWNERS = {
@@ -99,8 +106,8 @@ def unknown_value(
         return
     word = value if isinstance(value, str) else ""
     severity = worst if word and near_miss(word, choices) else Severity.WARNING
-    hint = suggestion(word, choices) or f" Known: {', '.join(choices)}."
-    message = f"`{key}` is {shown(value)}, which is not a known value.{hint}"
+    hint = suggestion(word, choices) or f" Known values: {listed(choices, _MAX_CHOICES_SHOWN)}."
+    message = f"Unknown value {shown(value)} for `{key}`.{hint}"
     yield source.finding(rule, at, message, severity=severity)
 
 
@@ -114,7 +121,7 @@ def unknown_model(source: AgentSource) -> Iterator[Finding]:
 
 def ignored_frontmatter(source: AgentSource) -> Iterator[Finding]:
     owner = "skill" if source.kind is FileType.COMMAND else source.kind.general
-    if owner not in _OWNERS:
+    if owner not in _OWNERS or source.kind in OTHER_CLIENTS:
         return
     for key in [key for key in source.fields if key not in source.known.fields]:
         if source.kind in AGENTS and key in _LIMITS and _LIMITS[key] not in source.fields:
@@ -130,6 +137,11 @@ def misspelt_json_keys(source: AgentSource) -> Iterator[Finding]:
         yield from misspelt_keys(source, fields.top(source), known)
         permissions = fields.top(source).child("permissions")
         yield from misspelt_keys(source, permissions, known["permissions"]["properties"])
+        sandbox = fields.top(source).child("sandbox")
+        yield from misspelt_keys(source, sandbox, known["sandbox"]["properties"])
+        for key in sorted(source.fields.keys() & _PERMISSION_KEYS.keys() - {*source.known.fields}):
+            message = f"Claude Code ignores `{key}` here. Did you mean `{_PERMISSION_KEYS[key]}`?"
+            yield source.finding(IGNORED_FIELD, (key,), message)
     for manifest in fields.manifests(source):
         known = bundled_schema("plugin.schema.json")["$defs"]["fields"]["properties"]
         yield from misspelt_keys(source, manifest, known)
@@ -138,7 +150,7 @@ def misspelt_json_keys(source: AgentSource) -> Iterator[Finding]:
 def misspelt_keys(source: AgentSource, part: Table, known: Iterable[str]) -> Iterator[Finding]:
     names = {*known, *source.known.fields}
     for key in [key for key in part.fields if key not in names]:
-        if (meant := near_miss(key, names - part.fields.keys())) and key[0].isalpha():
+        if (meant := near_miss(key, names - part.fields.keys(), shortest=3)) and key[0].isalpha():
             message = f"The client ignores `{key}`. Did you mean `{meant}`?"
             yield source.finding(IGNORED_FIELD, (*part.at, key), message)
 

@@ -1,15 +1,34 @@
 """All the facts of one file."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from qualint.parsing.shell import Command, parse_commands
+from qualint.rules.agents.clients import Format
 from qualint.rules.agents.extract import fields
+from qualint.rules.agents.extract.commands import task_uses
 from qualint.rules.agents.extract.fields import Table
 from qualint.rules.agents.extract.name_uses import find_name_uses
-from qualint.rules.agents.extract.path_mentions import find_anchors, find_mentions
+from qualint.rules.agents.extract.path_mentions import (
+    find_anchors,
+    find_includes,
+    find_mentions,
+    find_repository_paths,
+    history_lines,
+    lines_called_examples,
+)
+from qualint.rules.agents.extract.sentences import is_placeholder
 from qualint.rules.agents.facts import Facts, ListedPath, Manifest, MentionForm, Script
-from qualint.rules.agents.file_types import JSON_FILES, PROMPTS, FileType
+from qualint.rules.agents.file_types import (
+    CONFIG_FILES,
+    INSTRUCTIONS,
+    OTHER_CLIENTS,
+    PROMPTS,
+    FileType,
+)
 from qualint.rules.agents.known_names import words
 from qualint.rules.agents.source import AgentSource, sequence
 
@@ -19,39 +38,85 @@ _PATH_FIELDS = (
 )
 # With one of these, a script may be optional, be in another folder, or be made executable first.
 _GUARDS = words("test [ [[ cd pushd || if << <<- chmod")
+_GIT_ROOT = re.compile(r"\$\(git rev-parse --show-toplevel\)")
 _TRUE = words("true yes on 1")
 
 
 def collect_facts(source: AgentSource) -> Facts:
     if source.kind in (FileType.PLUGIN, FileType.MARKETPLACE):
         return Facts(manifests=tuple(_manifest(source, part) for part in fields.manifests(source)))
-    mentions = () if source.kind in JSON_FILES else tuple(find_mentions(source))
+    mentions = tuple((find_includes if source.kind in CONFIG_FILES else find_mentions)(source))
     links_to_itself = any(m.form is MentionForm.LINK and not m.target for m in mentions)
-    return Facts(
-        name=source.text_field("name") if source.kind in PROMPTS else "",
+    facts = Facts(
+        name=source.text_field("name") if source.kind in PROMPTS | OTHER_CLIENTS else "",
         name_line=source.position(("name",))[0],
         user_only=str(source.fields.get("disable-model-invocation")).lower() in _TRUE,
         mentions=mentions,
         uses=tuple(find_name_uses(source)),
         scripts=tuple(s for part in fields.commands(source) for s in _scripts(source, part)),
         anchors=find_anchors(source.markdown) if links_to_itself else None,
+        paths=tuple(_configured_paths(source)),
+        options=dict(_options(source)),
+        description_length=len(source.text_field("description")),
+        is_always_loaded=any(_is_always_loaded(source, form) for form in source.all_formats),
     )
+    return _with_project_facts(source, facts) if _describes_project(source) else facts
+
+
+def _describes_project(source: AgentSource) -> bool:
+    """Instructions do, and so may the prompts in a client's folder. A plugin's prompts do not."""
+    is_prompt = source.kind in PROMPTS | {FileType.OTHER_AGENT, FileType.OTHER_COMMAND}
+    return source.kind in INSTRUCTIONS or (is_prompt and "/." in f"/{source.path}")
+
+
+def _with_project_facts(source: AgentSource, facts: Facts) -> Facts:
+    exempt = history_lines(source) | lines_called_examples(source)
+    paths = (each for each in find_repository_paths(source) if each.line not in exempt)
+    tasks = (each for each in task_uses(source) if each.line not in exempt)
+    return replace(facts, repository_paths=tuple(paths), tasks=tuple(tasks))
+
+
+def _is_always_loaded(source: AgentSource, form: Format) -> bool:
+    return form.always_loaded is not None and form.always_loaded.holds(source.fields)
+
+
+def _configured_paths(source: AgentSource) -> Iterator[ListedPath]:
+    for dotted_key in (key for form in source.formats for key in form.paths):
+        for table, key in fields.top(source).find(dotted_key):
+            for at, path in table.texts(key):
+                if not (is_placeholder(path) or path.startswith(("/", "~")) or ":" in path):
+                    yield ListedPath(dotted_key, path, *source.position(at))
+
+
+def _options(source: AgentSource) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for form in source.all_formats:
+        for name, dotted_key in form.options.items():
+            for table, key in fields.top(source).find(dotted_key):
+                value = table.fields[key]
+                yield name, tuple(map(str, value if isinstance(value, list) else [value]))
 
 
 def _scripts(source: AgentSource, part: Table) -> Iterator[Script]:
-    command, arguments = part.text("command"), part.fields.get("args")
     is_hook = part.at[-1] == "statusLine" or isinstance(part.at[-1], int)
-    if not command or part.text("type") not in ("", "command", "stdio"):
+    is_off = part.fields.get("enabled") is False or part.fields.get("disabled") is True
+    is_elsewhere = any(part.text(key).strip("./") for key in ("cwd", "working_directory"))
+    if is_off or is_elsewhere or part.text("type") not in ("", "command", "stdio", "local"):
         return
-    if is_hook and not isinstance(arguments, list):
-        commands = parse_commands(command)
-    else:
-        commands = parse_commands(command, sequence(arguments))
+    key = "bash" if part.text("bash") else "command"
+    commands = _commands(part, key, is_hook)
     found = [] if any(map(_is_guard, commands)) else filter(None, (c.script for c in commands))
     places = {text: at for at, text in part.texts("args")}
     for word, interpreter in found:
-        at = places.get(word, (*part.at, "command"))
-        yield Script(word, interpreter, is_hook, *source.position(at))
+        yield Script(
+            word, interpreter, is_hook, *source.position(places.get(word, (*part.at, key)))
+        )
+
+
+def _commands(part: Table, key: str, is_hook: bool) -> list[Command]:
+    program, *arguments = [text for _, text in part.texts(key)] or [""]
+    if is_hook and not isinstance(part.fields.get("args"), list):
+        return parse_commands(_GIT_ROOT.sub(".", program))
+    return parse_commands(program, [*arguments, *sequence(part.fields.get("args"))])
 
 
 def _is_guard(command: Command) -> bool:

@@ -42,6 +42,12 @@ class Table(NamedTuple):
             if isinstance(item, str):
                 yield (*self.at, key, index), item
 
+    def find(self, dotted_key: str) -> Iterator[tuple["Table", str]]:
+        """Each table and key that a path such as `agents.*.config_file` matches."""
+        first, _, rest = dotted_key.partition(".")
+        for key in [key for key in self.fields if first in (key, "*")]:
+            yield from self.child(key).find(rest) if rest else [(self, key)]
+
 
 def top(source: AgentSource) -> Table:
     return Table((), source.fields)
@@ -103,7 +109,8 @@ def manifests(source: AgentSource) -> list[Table]:
 
 def hook_tables(source: AgentSource) -> Iterator[Table]:
     """Each mapping from events to groups. A plugin's agent has none that the client reads."""
-    if source.kind in (PROMPTS - {FileType.PLUGIN_AGENT}) | {FileType.SETTINGS, FileType.HOOKS}:
+    kinds = (PROMPTS - {FileType.PLUGIN_AGENT}) | {FileType.SETTINGS, FileType.HOOKS}
+    if source.for_claude and source.kind in kinds:
         yield top(source).child("hooks")
     for manifest in manifests(source):
         yield from inline(manifest, "hooks")
@@ -130,6 +137,13 @@ def server_tables(source: AgentSource) -> Iterator[Table]:
         yield from inline(manifest, "mcpServers")
 
 
+def all_server_tables(source: AgentSource) -> Iterator[Table]:
+    """`server_tables`, which are Claude Code's, and those of other clients."""
+    yield from server_tables(source)
+    for form in () if source.for_claude else source.formats:
+        yield top(source).child(form.servers)
+
+
 def servers(table: Table) -> Iterator[Table]:
     return map(table.child, table.fields)
 
@@ -144,7 +158,9 @@ def commands(source: AgentSource) -> Iterator[Table]:
     """Whatever has a `command` to run: hook handlers, the status line and MCP servers."""
     for table in hook_tables(source):
         yield from handlers(table)
-    for table in server_tables(source):
+    if not source.for_claude and any(form.has_hooks for form in source.formats):
+        yield from handlers(top(source).child("hooks"))
+    for table in all_server_tables(source):
         yield from servers(table)
     if source.kind is FileType.SETTINGS:
         yield top(source).child("statusLine")

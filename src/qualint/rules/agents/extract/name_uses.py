@@ -7,7 +7,7 @@ from qualint.parsing.document import KeyPath
 from qualint.rules.agents.extract.fields import entries, permission_rules
 from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
 from qualint.rules.agents.facts import NameKind, NameUse
-from qualint.rules.agents.file_types import AGENTS, JSON_FILES, OTHER_TOOLS, PROMPTS, FileType
+from qualint.rules.agents.file_types import AGENTS, CONFIG_FILES, PROMPTS, FileType
 from qualint.rules.agents.known_names import words
 from qualint.rules.agents.source import AgentSource
 
@@ -46,8 +46,10 @@ _NOT_NAMES = words("string str name type agent none null the a an one any option
 
 
 def find_name_uses(source: AgentSource) -> list[NameUse]:
+    if not source.for_claude:
+        return []
     found = [*_in_fields(source)]
-    if source.kind not in JSON_FILES | OTHER_TOOLS:
+    if source.kind not in CONFIG_FILES:
         found += _in_body(source)
     return [use for use in found if _is_definite(use.name)]
 

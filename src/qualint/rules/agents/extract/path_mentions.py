@@ -6,23 +6,24 @@ Each finder starts with a search of the raw text, so that most files need no Mar
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from qualint.parsing.markdown import CODE_MASK
+from qualint.rules.agents.extract.commands import fenced_scripts
 from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
 from qualint.rules.agents.extract.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.rules.agents.facts import Intent, Mention, MentionForm
-from qualint.rules.agents.file_types import IMPORTERS, OTHER_TOOLS, SKILLS
+from qualint.rules.agents.file_types import CONFIG_FILES, IMPORTERS, OTHER_CLIENTS, SKILLS
 from qualint.rules.agents.known_names import words
 from qualint.rules.agents.locations import is_explicitly_relative
 from qualint.rules.agents.source import AgentSource
 
 if TYPE_CHECKING:
-    from qualint.parsing.markdown import Block, Link, Markdown
+    from qualint.parsing.markdown import Block, Heading, Link, Markdown
 
 # A backticked path with any other start may describe the user's project.
 SKILL_PREFIXES = ("references/", "reference/", "assets/", "../")
@@ -37,7 +38,7 @@ _IMPORTED_TYPES = words("mdc mdx txt rst json jsonc yaml yml toml py ts tsx js j
 _LOCAL_LINK = re.compile(r"\]\((?!https?:)|^[ \t>]*+\[[^\]\n]++\]:(?! https?:)", re.MULTILINE)
 _CODE_PATH = re.compile(
     rf"""(?<!``)`\s*+(?:(?:{"|".join(_INTERPRETERS)})\s++)?["']?(?:\./)?
-    (?:\$\{{?CLAUDE_|{"|".join(map(re.escape, _PREFIXES))})""",
+    (?:\$\{{?CLAUDE_|\$?\{{baseDir|{"|".join(map(re.escape, _PREFIXES))})""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$?\{?CLAUDE_\w++\}?")
@@ -53,16 +54,88 @@ _OUTPUT = re.compile(r"\b(?:outputs?|generated|deliverables?)\b", re.IGNORECASE)
 _BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
 _WORD = re.compile(r"""[^\s`'"(),;|#?!=→，。、；：（）「」—]++""")
 _END_IN_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]")  # Chinese may follow without a space
+_SKILL_VARIABLE = re.compile(r"\{baseDir\}/|CLAUDE_SKILL_DIR\}?\"?/")
+_SCRIPT_PATH = re.compile(r"\w/\w")
+_FILE_NAME = re.compile(r"[\w-][\w.-]{0,100}\.[A-Za-z]{1,5}")
+_HOME_LINK = re.compile(r"(?:file:/+|/)(?:[A-Za-z](?::|%3A)/+)?(?:Users|home)/[\w.%-]++/", re.I)
+_HISTORY_WORDS = re.compile(r"[Cc]hange ?[Ll]og|CHANGELOG|(?:ersion|evision|hange) [Hh]istory")
+_HISTORY_HEADING = re.compile(r"(?i)[\W\d]*+(?:change ?log|(?:version|revision|change) history)")
+_LOADED_FORMS = (MentionForm.IMPORT, MentionForm.INCLUDE)
+_EXAMPLE_HEADING = re.compile(r"(?i)\b(?:examples?|samples?)\b")
+_CALLED_EXAMPLES = re.compile(
+    r"(?i)\b(?:illustrative|for illustration|fictional|fictitious|hypothetical|made[- ]up|invented"
+    r"|(?:only|just|are) (?:examples|placeholders)|examples? only|not real)\b"
+)
 _LONGEST_PATH = 1000
 
 
 def find_mentions(source: AgentSource) -> list[Mention]:
-    found = [*_links(source), *_imports(source)]
-    if source.kind not in OTHER_TOOLS:
+    found = [*_links(source), *_imports(source), *find_includes(source)]
+    if source.kind not in OTHER_CLIENTS:
         found += _code_paths(source)
+    if _SKILL_VARIABLE.search(source.body):
+        found += _skill_folder_paths(source, {(each.line, each.target) for each in found})
     if source.kind in SKILLS:
         found += _bare_names(source, {mention.target for mention in found})
-    return [mention for mention in found if _is_definite(mention.target)]
+    found = [mention for mention in found if _is_definite(mention.target)]
+    history = history_lines(source) if found else set()
+    return [each for each in found if each.line not in history or each.form in _LOADED_FORMS]
+
+
+def history_lines(source: AgentSource) -> set[int]:
+    """Those of a changelog section, which names files as they once were."""
+    if not _HISTORY_WORDS.search(source.body):
+        return set()
+    sections = (each for each in source.markdown.headings if each.level > 1)
+    return _lines_of(each for each in sections if _HISTORY_HEADING.fullmatch(each.title))
+
+
+def _lines_of(sections: "Iterable[Heading]") -> set[int]:
+    return {line for heading in sections for line in range(heading.line, heading.end_line + 1)}
+
+
+def find_includes(source: AgentSource) -> Iterator[Mention]:
+    """The files that another client inserts, such as Kiro's `#[[file:PATH]]`."""
+    is_config = source.kind in CONFIG_FILES and source.document
+    text = source.document.text if is_config and source.document else source.text
+    for form in source.formats:
+        for found in re.finditer(form.include, text) if form.include else ():
+            line, column = source.lines.position(found.start(1))
+            is_shown = not is_config and (
+                text[found.start() - 1] == "`" or line in source.code_lines
+            )
+            if not is_shown and not _ELSEWHERE.match(found[1]) and _is_definite(found[1]):
+                yield Mention(MentionForm.INCLUDE, found[1].strip(), line, column)
+
+
+def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
+    """The paths of the project that a file describes, and file names in backticks."""
+    for block in source.prose:
+        if "/" not in block.source and "`" not in block.source:
+            continue
+        sentences = Sentences(block)
+        for at, mention in (*_word_paths(block, sentences), *_file_names(block)):
+            if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
+                yield mention
+    for mention in fenced_scripts(source, _SCRIPT_PATH):
+        if _is_definite(mention.target) and not _ELSEWHERE.match(mention.target):
+            yield mention
+
+
+def _file_names(block: "Block") -> Iterator[tuple[int, Mention]]:
+    for span in block.code_spans:
+        if _FILE_NAME.fullmatch(span.text) and not _is_in_link(block, span.start):
+            yield span.start, Mention(MentionForm.BARE, span.text, span.line, span.column)
+
+
+def _skill_folder_paths(source: AgentSource, seen: set[tuple[int, str]]) -> Iterator[Mention]:
+    """Paths from the skill's folder that are not at the start of a code span."""
+    in_prose = (each for block in source.prose for _, each in _word_paths(block, Sentences(block)))
+    for mention in (*in_prose, *fenced_scripts(source, _SKILL_VARIABLE)):
+        is_new = (mention.line, mention.target) not in seen and _EXTENSION.search(mention.target)
+        is_used = mention.intent is Intent.READ
+        if is_new and is_used and split_variable(mention.target)[0] == SKILL_DIR:
+            yield replace(mention, form=MentionForm.FENCED)
 
 
 def paths_in(block: "Block") -> Iterator[Mention]:
@@ -72,14 +145,24 @@ def paths_in(block: "Block") -> Iterator[Mention]:
     """
     sentences = Sentences(block)
     for link in block.links:
-        if (mention := _link(link)) and mention.target and _is_definite(mention.target):
+        mention = _link(link)
+        if (
+            mention
+            and mention.form is MentionForm.LINK
+            and mention.target
+            and _is_definite(mention.target)
+        ):
             yield replace(mention, intent=sentences.intent(link.start))
+    yield from (mention for _, mention in _word_paths(block, sentences))
+
+
+def _word_paths(block: "Block", sentences: Sentences) -> Iterator[tuple[int, Mention]]:
     for word in _WORD.finditer(block.text) if "/" in block.text else ():
         at, in_code = word.start(), block.prose[word.start()] == CODE_MASK
         path = _path_in_word(word[0], in_code)
         if path and not _is_in_link(block, at):
             form = MentionForm.CODE if in_code else MentionForm.TEXT
-            yield Mention(form, path, *block.position(at), sentences.intent(at))
+            yield at, Mention(form, path, *block.position(at), sentences.intent(at))
 
 
 def _path_in_word(word: str, in_code: bool) -> str | None:
@@ -119,20 +202,28 @@ def _links(source: AgentSource) -> Iterator[Mention]:
 
 
 def _inline_links(source: AgentSource) -> Iterator[Mention]:
-    on_output = _lines_on_output(source)
+    on_output, examples = _lines_on_output(source), lines_called_examples(source)
     for block in source.prose:
         sentences = Sentences(block)
         for link in block.links:
             if (mention := _link(link)) and not sentences.is_example(link.start):
-                yield replace(mention, intent=_link_intent(link, sentences, link.line in on_output))
+                yield replace(
+                    mention,
+                    intent=_link_intent(
+                        link, sentences, link.line in on_output, link.line in examples
+                    ),
+                )
 
 
-def _link_intent(link: "Link", sentences: Sentences, is_on_output: bool) -> Intent:
+def _link_intent(
+    link: "Link", sentences: Sentences, is_on_output: bool, is_made_up: bool
+) -> Intent:
     """`WRITE` for a page that the model is to write, and `EXAMPLE` for a link within one."""
     if sentences.is_saved_to(link.start):
         return Intent.WRITE
-    is_ours = link.target.removeprefix("./").startswith((*_PREFIXES, "$"))
-    is_shown = is_on_output and not is_ours and sentences.intent(link.start) is not Intent.READ
+    is_ours = link.target.removeprefix("./").startswith((*_PREFIXES, "$", "{"))
+    is_read = sentences.intent(link.start) is Intent.READ
+    is_shown = not is_ours and (is_made_up or (is_on_output and not is_read))
     return Intent.EXAMPLE if is_shown or sentences.is_quoted(link.start) else Intent.NONE
 
 
@@ -143,13 +234,27 @@ def _lines_on_output(source: AgentSource) -> set[int]:
         for heading in source.markdown.headings
         if _BLANK.search(heading.block.prose)
         or (heading.level > 1 and _OUTPUT.search(heading.block.source))
+        or (heading.level > 1 and _EXAMPLE_HEADING.search(heading.block.source))
     )
-    return {line for heading in sections for line in range(heading.line, heading.end_line + 1)}
+    return _lines_of(sections)
+
+
+def lines_called_examples(source: AgentSource) -> set[int]:
+    """From a paragraph that says that the paths are made up, to the end of its section."""
+    lines: set[int] = set()
+    for block in source.prose if _CALLED_EXAMPLES.search(source.body) else ():
+        if _CALLED_EXAMPLES.search(block.prose):
+            around = (h for h in source.markdown.headings if h.line <= block.line <= h.end_line)
+            end = min((heading.end_line for heading in around), default=source.markdown.last_line)
+            lines.update(range(block.line, end + 1))
+    return lines
 
 
 def _link(link: "Link") -> Mention | None:
     address, _, anchor = link.target.partition("#")
     target = unquote(address.partition("?")[0])
+    if home := _HOME_LINK.match(address):
+        return Mention(MentionForm.HOME_LINK, home[0], link.line, link.column)
     is_file = _EXTENSION.search(target) or is_explicitly_relative(target)
     if _ELSEWHERE.match(address) or not (is_file or (anchor and not address)):
         return None

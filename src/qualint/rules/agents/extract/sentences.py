@@ -33,6 +33,20 @@ _PAST = re.compile(
 # These excuse only a path without a verb: "A `scripts/x.py` would be helpful" or "Moved from
 # `references/x.md`", but not "Examples: see `references/x.md`".
 _IMAGINED = re.compile(rf"\bwould\s+be\b|\bExamples[*_]*+:|(?ix:{_PAST.pattern})")
+_ABSENT = re.compile(
+    rf"""{_PAST.pattern} | \b(?: removed | deleted | renamed | replaced | obsolete | legacy | gone
+    | no\s+longer | used\s+to | not\s+(?:yet|exist|present|committed|tracked|checked\s+in)
+    | n['’]t\s+exist | planned | future | to\s+be\s+\w+ed | will\s+be | (?:git-?)?ignored
+    | untracked | generated | generates | creates | created | writes | written | saved | outputs?
+    | if\s+(?:any|missing|absent|needed) | when\s+present | upstream
+    | (?:an)?other\s+repo\w* )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NEGATED = re.compile(
+    r"""(?: \b(?: no | not | never | nor | avoid | without | instead\s+of | rather\s+than
+    | like | new | old | former | was ) | n['’]t )\b [^;:—–]{0,60}\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _QUOTED = re.compile(r'(?<!\w)"(?=\S)[^"]++"|“[^“”]++”')
 # "The first run" and "was read" give no order; in "see the ops plugin's `x`" the file is another's.
 _NO_ORDER = re.compile(r"(?i)\b(?:(?:a|the|no|each)(?:\sfirst|\slast)?|was|were|been)\s++\Z")
@@ -50,7 +64,8 @@ _LONGEST_REACH = 400
 _LINK_TARGET = re.compile(r"\]\([^\s()]*+")
 _PLACEHOLDER = re.compile(
     r"""[<>{}\[\]*?$|…] | \.\.\. | path/to | YYYY | NNN | XXX | xxx | (?:^|[/:])(?:my|your)[-_]
-    | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/""",
+    | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/
+    | (?:feature|component|module|service|package|project)[-_]?[Nn]ame""",
     re.VERBOSE,
 )
 _INTENTS = {"write": Intent.WRITE, "read": Intent.READ}
@@ -125,6 +140,15 @@ class Sentences:
     def is_example(self, offset: int) -> bool:
         """Whether what stands here is an example, or optional."""
         return self._at(offset).is_example(offset)
+
+    def may_not_exist(self, offset: int) -> bool:
+        """Whether the sentence calls it an example, removed, forbidden or planned."""
+        sentence = self._block.sentence_at(offset)
+        start = max(sentence.start, offset - _LONGEST_REACH)
+        end = min(sentence.end, offset + _LONGEST_REACH)
+        is_absent = _ABSENT.search(self._prose, start, end)
+        is_negated = _NEGATED.search(self._prose, start, offset)
+        return bool(is_absent or is_negated) or self.is_example(offset)
 
     def is_optional(self, offset: int) -> bool:
         return self._at(offset).is_optional

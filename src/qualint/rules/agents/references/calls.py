@@ -10,14 +10,13 @@ from qualint.rules.agents import known_names
 from qualint.rules.agents.examples import agent, plugin, skill, tree
 from qualint.rules.agents.facts import NameKind, NameUse
 from qualint.rules.agents.file_types import REFERENCES, FileType
-from qualint.rules.agents.known_names import folded, near_miss, suggestion
+from qualint.rules.agents.known_names import closest, folded, near_miss, suggestion
 from qualint.rules.agents.layout import AgentFile, AgentLayout, Tree
 from qualint.rules.agents.locations import is_sample_text
 from qualint.rules.agents.references.git_history import History
 from qualint.rules.agents.references.name_index import NameIndex
-from qualint.rules.agents.references.targets import report
+from qualint.rules.agents.references.targets import grouped, report
 from qualint.settings.agents import AgentSettings
-from qualint.wording import nearest
 from qualint.workspace.scope import Scope
 
 _PLUGIN = {**plugin(), **agent(path="agents/reviewer.md")}
@@ -73,6 +72,13 @@ class _Problem(NamedTuple):
 
 
 def unresolved_names(layout: AgentLayout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
+    findings = list(_name_findings(layout, known, scope))
+    unprefixed = [finding for finding in findings if finding.rule == MISSING_PREFIX.name]
+    yield from (finding for finding in findings if finding.rule != MISSING_PREFIX.name)
+    yield from grouped(unprefixed, lambda finding: finding.message)
+
+
+def _name_findings(layout: AgentLayout, known: AgentSettings, scope: Scope) -> Iterator[Finding]:
     resolver, history = _Resolver(layout, known), History(layout.repository, scope)
     for file, facts in layout.with_facts():
         if not facts.uses or is_sample_text(file):
@@ -222,7 +228,7 @@ class _Resolver:
     def _meant(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
         listing = self._listing(trees, is_agent)
         longer = (other for other in listing if other.endswith((f":{name}", f"-{name}")))
-        return self._typo_for(trees, name, is_agent) or next(longer, None) or nearest(name, listing)
+        return self._typo_for(trees, name, is_agent) or next(longer, None) or closest(name, listing)
 
     def _listing(self, trees: list[Tree], is_agent: bool) -> list[str]:
         return [n for each in trees for n in self._index.names(each).listing(is_agent=is_agent)]

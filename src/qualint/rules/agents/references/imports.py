@@ -5,6 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.client_files import listed_path
+from qualint.rules.agents.clients import CLAUDE_CODE, Client, clients
 from qualint.rules.agents.examples import NOTES, tree
 from qualint.rules.agents.facts import Intent, Mention, MentionForm
 from qualint.rules.agents.file_types import IMPORTERS, REFERENCES, FileType
@@ -21,8 +23,6 @@ from qualint.rules.agents.references.targets import (
     report,
     target_of,
 )
-
-MAX_HOPS = 4
 
 DEAD_IMPORT = Rule(
     name="dead-import",
@@ -71,6 +71,16 @@ def dead_imports(layout: AgentLayout) -> Iterator[MissingTarget]:
         )
 
 
+def dead_includes(layout: AgentLayout) -> Iterator[MissingTarget]:
+    for file, mention in layout.mentions(MentionForm.INCLUDE):
+        places = [listed_path(file, mention.target), join(file.folder, mention.target)]
+        target = Target(mention.target, list(dict.fromkeys(places)))
+        if target.is_dead(layout.repository):
+            advice = "Correct the path, or add the file."
+            what = "The included file"
+            yield missing_target(DEAD_IMPORT, file.path, mention, target, what, help=advice)
+
+
 def import_chains(layout: AgentLayout) -> Iterator[Finding]:
     graph: Graph = defaultdict(list)
     for file, mention in layout.mentions(MentionForm.IMPORT):
@@ -102,18 +112,27 @@ def _loads_by_itself(layout: AgentLayout, file: AgentFile) -> bool:
     return file.kind is FileType.RULE or not names.isdisjoint(MEMORY_FILES)
 
 
+def _client_of(path: str) -> Client:
+    name = posixpath.basename(path)
+    owners = (client for client in clients().values() if name in client.signs)
+    return next((each for each in owners if each.context.import_depth), clients()[CLAUDE_CODE])
+
+
 def _too_deep(graph: Graph, roots: list[str]) -> Iterator[Finding]:
-    hops, pending = dict.fromkeys(roots, 0), deque(roots)
+    pending = deque(roots)
+    hops_left = {root: _client_of(root).context.import_depth for root in roots}
     while pending:
         path = pending.popleft()
         for mention, imported in graph.get(path, ()):
-            if imported in hops:
+            if imported in hops_left:
                 continue
-            if hops[path] < MAX_HOPS:
-                hops[imported] = hops[path] + 1
+            if hops_left[path]:
+                hops_left[imported] = hops_left[path] - 1
                 pending.append(imported)
             else:
-                message = f"`{mention.target}` is a fifth hop of imports, so it is not loaded."
+                message = (
+                    f"`{mention.target}` is nested too many imports deep, so it is not loaded."
+                )
                 yield report(IMPORT_CHAIN, path, mention, message, subject=mention.target)
 
 

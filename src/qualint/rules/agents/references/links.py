@@ -1,26 +1,31 @@
 """Markdown links, and file names in running text."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import NOTES, SKILL_FOLDER, skill, tree
 from qualint.rules.agents.extract.path_mentions import anchor_key
+from qualint.rules.agents.extract.variables import split_variable
 from qualint.rules.agents.facts import Intent, Mention, MentionForm
 from qualint.rules.agents.file_types import REFERENCES, FileType
 from qualint.rules.agents.layout import AgentFile, AgentLayout, join
 from qualint.rules.agents.locations import (
+    is_changelog,
     is_explicitly_relative,
     is_sample_text,
     may_mean_user_project,
 )
 from qualint.rules.agents.references.targets import (
     MissingTarget,
+    grouped,
     missing_target,
     moved_file_hint,
     report,
     target_of,
 )
+from qualint.workspace.scope import parents
 
 DEAD_LINK = Rule(
     name="dead-link",
@@ -59,7 +64,29 @@ NAME_CASE = Rule(
     good=tree(skill(body="See steps.md."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
 )
 
-RULES = (DEAD_LINK, DEAD_ANCHOR, NAME_CASE)
+OUTSIDE_LINK = Rule(
+    name="outside-link",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="A link that leaves the repository or plugin, or points into someone's home folder.",
+    reason="It works on one machine at most. An installed plugin has only its own folder.",
+    help="Link to a file inside the repository or plugin, or use a URL.",
+    bad=(
+        *tree({"CLAUDE.md": "Follow [the steps](../steps.md).\n"}),
+        *tree({"CLAUDE.md": "Follow [the steps](file:///Users/author/app/steps.md).\n"}),
+    ),
+    good=tree({"CLAUDE.md": "Follow [the steps](steps.md).\n", "steps.md": NOTES}),
+    exemptions=(
+        "Links such as `../../issues`, which GitHub resolves to the repository's own pages.",
+        "Links in examples, templates and changelogs.",
+    ),
+)
+
+RULES = (OUTSIDE_LINK, DEAD_LINK, DEAD_ANCHOR, NAME_CASE)
+
+_FORGE_PAGE = re.compile(
+    r"(?:\.\./)+(?:issues|pulls?|wiki|releases|discussions|actions|security)\b"
+)
 
 AnchorReader = Callable[[Sequence[str]], Mapping[str, tuple[str, ...]]]
 
@@ -69,7 +96,12 @@ def dead_links(layout: AgentLayout) -> Iterator[MissingTarget]:
     output_folders = {_folder(file, link) for file, link in links if link.intent is Intent.WRITE}
     for file, link in links:
         target = target_of(link.target, file)
-        if link.target and link.intent is not Intent.WRITE and target.is_dead(layout.repository):
+        if (
+            link.target
+            and link.intent is not Intent.WRITE
+            and not is_changelog(file.path)
+            and target.is_dead(layout.repository)
+        ):
             may_be_output = _folder(file, link) in output_folders
             details = {"severity": Severity.WARNING if may_be_output else _severity(file, link)}
             advice = moved_file_hint(layout, file, target)
@@ -78,13 +110,39 @@ def dead_links(layout: AgentLayout) -> Iterator[MissingTarget]:
             )
 
 
+def outside_links(layout: AgentLayout) -> Iterator[Finding]:
+    found = []
+    for form in (MentionForm.LINK, MentionForm.HOME_LINK):
+        for file, link in layout.mentions(form):
+            is_shown = link.intent in (Intent.EXAMPLE, Intent.WRITE) or is_sample_text(file)
+            if not is_shown and (where := _where_outside(layout, file, link)):
+                message = f"The link to `{link.target}` {where}."
+                finding = report(OUTSIDE_LINK, file.path, link, message, subject=link.target)
+                found.append(finding)
+    return grouped(found, lambda finding: (finding.path, finding.message.rpartition("`")[2]))
+
+
+def _where_outside(layout: AgentLayout, file: AgentFile, link: Mention) -> str | None:
+    if link.form is MentionForm.HOME_LINK:
+        return "points into one person's home folder"
+    if "../" not in link.target or _FORGE_PAGE.match(link.target):
+        return None
+    target = target_of(link.target, file)
+    found = target.find(layout.repository)
+    if found is None:
+        return "leaves the repository" if "".join(target.places[:1]).startswith("../") else None
+    root = file.plugin.root if file.plugin and file.is_distributed else ""
+    is_inside = not root or root in (found, *parents(found))
+    return None if is_inside else "leaves the plugin, so an installed copy cannot follow it"
+
+
 def _folder(file: AgentFile, link: Mention) -> tuple[str, str]:
     return file.path, posixpath.dirname(join("", link.target))
 
 
 def _severity(file: AgentFile, link: Mention) -> Severity:
     target = link.target
-    is_plain = not (is_explicitly_relative(target) or target.startswith("$"))
+    is_plain = not (is_explicitly_relative(target) or split_variable(target)[0])
     is_plugin_prompt = file.plugin and file.kind in (FileType.PLUGIN_AGENT, FileType.COMMAND)
     is_users = (is_plain and is_plugin_prompt) or may_mean_user_project(target, file)
     is_shown = link.intent is Intent.EXAMPLE or is_sample_text(file)

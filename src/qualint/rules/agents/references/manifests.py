@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from qualint.model import Rule, Severity
+from qualint.rules.agents.client_files import listed_path
 from qualint.rules.agents.examples import plugin, tree
 from qualint.rules.agents.facts import ListedPath
 from qualint.rules.agents.file_types import REFERENCES, FileType
@@ -32,6 +33,21 @@ def missing_components(layout: AgentLayout) -> Iterator[MissingTarget]:
             yield missing_target(
                 MISSING_COMPONENT, path, listed, target, f"The `{listed.field}` path"
             )
+
+
+def missing_configured_paths(layout: AgentLayout) -> Iterator[MissingTarget]:
+    """The same for the manifests and config files of other clients."""
+    for file, facts in layout.with_facts():
+        for listed in facts.paths:
+            target = Target(listed.path, [listed_path(file, listed.path)])
+            if target.is_dead(layout.repository):
+                what = f"The `{listed.field.rpartition('.')[2]}` path"
+                # Generators list a default folder such as `./skills/` whether or not it is used.
+                is_folder = not posixpath.splitext(listed.path)[1]
+                severity = Severity.WARNING if is_folder else Severity.ERROR
+                yield missing_target(
+                    MISSING_COMPONENT, file.path, listed, target, what, severity=severity
+                )
 
 
 def dangling_symlinks(layout: AgentLayout) -> Iterator[MissingTarget]:

@@ -42,11 +42,11 @@ RULES = (DEAD_PATH,)
 
 
 def dead_paths(layout: AgentLayout) -> Iterator[MissingTarget]:
-    found = list(layout.mentions(MentionForm.CODE))
+    found = [*layout.mentions(MentionForm.CODE), *layout.mentions(MentionForm.FENCED)]
     outputs = {_in_its_tree(file, path) for file, path in found if path.intent is Intent.WRITE}
     for file, path in found:
         is_exempt = path.intent is Intent.EXAMPLE or _in_its_tree(file, path) in outputs
-        if is_exempt or is_sample_text(file) or not _is_ours(path.target, file):
+        if is_exempt or is_sample_text(file) or not is_tree_path(path.target, file):
             continue
         target = target_of(path.target, file)
         if target.is_dead(layout.repository):
@@ -66,9 +66,9 @@ def _in_its_tree(file: AgentFile, path: Mention) -> tuple[object, str]:
     return file.plugin or file.project, split_variable(path.target)[1]
 
 
-def _is_ours(path: str, file: AgentFile) -> bool:
+def is_tree_path(path: str, file: AgentFile) -> bool:
     """Any other path may describe the project in which the file is used."""
-    if path.startswith("$"):
+    if split_variable(path)[0]:
         return True
     if path.startswith(path_mentions.PROJECT_PREFIXES):
         return file.plugin is None
@@ -81,13 +81,15 @@ def _missing_path(
     layout: AgentLayout, file: AgentFile, path: Mention, target: Target
 ) -> MissingTarget:
     """One doubt makes it a warning. With both, it is hardly ever a reference to this tree."""
-    is_sure = path.target.startswith("$") or target.in_other_case(layout.repository)
+    is_sure = split_variable(path.target)[0] or target.in_other_case(layout.repository)
     uncertainty = (
         0
         if is_sure
         else (path.intent is Intent.NONE) + _may_mean_another(layout, file, path.target)
     )
-    severity = Severity.WARNING if uncertainty else Severity.ERROR
+    severity = (
+        Severity.WARNING if uncertainty or path.form is MentionForm.FENCED else Severity.ERROR
+    )
     advice = moved_file_hint(layout, file, target)
     found = missing_target(
         DEAD_PATH, file.path, path, target, "The file", severity=severity, **advice

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from qualint.errors import UnreadableFileError
 from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.client_files import listed_path
 from qualint.rules.agents.examples import hook, tree
 from qualint.rules.agents.extract.sentences import is_placeholder
 from qualint.rules.agents.extract.variables import PLUGIN_ROOT, PROJECT_DIR, split_variable
@@ -88,8 +89,12 @@ def _bases(file: AgentFile, script: Script) -> list[str | None]:
     if variable:
         return [folder_of(variable, file)]
     project = folder_of(PROJECT_DIR, file)
-    is_in_project = script.is_hook and project is not None and path.startswith(("./", ".claude/"))
-    return [project, file.skill] if is_in_project else []
+    if not script.is_hook or project is None:
+        return []
+    if file.kind is FileType.OTHER_CONFIG:
+        is_relative = path.startswith(".") and "/" in path
+        return [project, listed_path(file, ""), ""] if is_relative else []
+    return [project, file.skill] if path.startswith(("./", ".claude/")) else []
 
 
 def _leaves_plugin(script: Script) -> bool:

@@ -1,21 +1,24 @@
 """Where a path may lead, and what becomes of a finding about one that leads nowhere."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from qualint.model import Finding, Rule, Severity
+from qualint.model import Finding, Location, Rule, Severity
 from qualint.rules.agents.extract.path_mentions import COMPONENT_PREFIXES
 from qualint.rules.agents.extract.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.rules.agents.layout import SKILL_FILE, AgentFile, AgentLayout, join
 from qualint.rules.agents.locations import MEMORY_FILES
+from qualint.rules.agents.references.renames import new_path
+from qualint.wording import counted
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
 # Such a file is told from its namesakes by its folder.
-_IN_MANY_FOLDERS = (SKILL_FILE, "README.md", *MEMORY_FILES)
+IN_MANY_FOLDERS = (SKILL_FILE, "README.md", *MEMORY_FILES)
 
 
 class Positioned(Protocol):
@@ -52,6 +55,7 @@ class MissingTarget(NamedTuple):
     finding: Finding
     target: Target
     is_unlikely: bool = False  # too doubtful to report, unless the change removes the target
+    blocks_removal: bool = True  # it is an error in the change that removes the target
 
 
 def report(rule: Rule, path: str, at: Positioned, message: str, **details: Any) -> Finding:
@@ -66,12 +70,23 @@ def missing_target(
     return MissingTarget(report(rule, path, at, message, subject=target.written, **details), target)
 
 
+def grouped(findings: Iterable[Finding], key: Callable[[Finding], object]) -> Iterator[Finding]:
+    """The first finding with each key, which lists the others as related places."""
+    groups = defaultdict(list)
+    for finding in sorted(findings, key=lambda each: (each.path, each.line, each.column)):
+        groups[key(finding)].append(finding)
+    for first, *others in groups.values():
+        related = tuple(Location(other.path, other.line) for other in others)
+        count = f" The same is true in {counted(len(others), 'other place')}." if others else ""
+        yield replace(first, message=first.message + count, related=related)
+
+
 def moved_file_hint(layout: AgentLayout, file: AgentFile, target: Target) -> dict[str, str]:
     """A finding's `help`, if one file of that name lies elsewhere in the same skill or plugin."""
     home = file.plugin.root if file.plugin else file.skill
     near = [path for path in layout.same_name(target.written) if home in list(parents(path))]
     folder, name = posixpath.split(target.written)
-    if name in _IN_MANY_FOLDERS:
+    if name in IN_MANY_FOLDERS:
         ending = "/" + join(posixpath.basename(folder), name).removeprefix("../")
         near = [path for path in near if f"/{path}".endswith(ending)]
     if len(near) != 1 or near[0] == file.path:
@@ -139,15 +154,18 @@ def _ignorable(target: Target) -> Iterator[str]:
 def _linked_to_change(
     result: MissingTarget, repository: Repository, deletions: Scope
 ) -> MissingTarget:
-    finding, target, is_unlikely = result
+    finding, target, is_unlikely, _ = result
     real = filter(None, map(repository.resolve, target.places))
     places = tuple(dict.fromkeys((*real, *_deleted_links(target, deletions))))
     finding = replace(finding, involves=places)
     gone = list(filter(deletions.touches, places))
     if gone:  # it was here until now, so the reference is surely to it
-        moved = next((new for new, old in deletions.renamed.items() if old in gone), None)
+        moved = next(
+            filter(None, (new_path(old, deletions.renamed, repository) for old in gone)), None
+        )
         cause = f"This change moves it to `{moved}`." if moved else "This change removes it."
-        finding = replace(finding, message=f"{finding.message} {cause}", severity=Severity.ERROR)
+        severity = Severity.ERROR if result.blocks_removal else finding.severity
+        finding = replace(finding, message=f"{finding.message} {cause}", severity=severity)
     elif other := target.in_other_case(repository):
         finding = replace(finding, message=f"{finding.message} `{other}` differs in letter case.")
     return MissingTarget(finding, target, is_unlikely and not gone)

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from qualint.model import Finding, Location, Rule, Severity
+from qualint.rules.agents.clients import format_by_id
 from qualint.rules.agents.examples import (
     SKILL_FILE,
     agent,
@@ -15,7 +16,7 @@ from qualint.rules.agents.examples import (
     tree,
 )
 from qualint.rules.agents.extract import fields
-from qualint.rules.agents.file_types import STRUCTURE, FileType
+from qualint.rules.agents.file_types import OTHER_CLIENTS, STRUCTURE, FileType
 from qualint.rules.agents.layout import AgentLayout, StrayFile, StrayReason, Tree, join
 from qualint.rules.agents.locations import walk
 from qualint.rules.agents.source import AgentSource
@@ -102,22 +103,37 @@ def repeated_entries(source: AgentSource) -> Iterator[Finding]:
 
 
 def repeated_agents(layout: AgentLayout) -> Iterator[Finding]:
+    first: dict[tuple[object, ...], Location] = {}
+    for title, root, path in dict.fromkeys(_named_agents(layout)):
+        facts = layout.facts_of(path)
+        if facts.is_unread or not facts.name:
+            continue
+        other = first.setdefault((title, root, facts.name), Location(path, facts.name_line))
+        if other.path != path:
+            message = f"`{other.path}` is also named `{facts.name}`, so {title} loads only one."
+            details = {"related": (other,), "subject": facts.name}
+            yield REPEATED_NAME.finding(path, facts.name_line, message, **details)
+
+
+def _named_agents(layout: AgentLayout) -> Iterator[tuple[str, str | None, str]]:
+    """The client, project and path of each agent that needs a unique name."""
     for project in layout.projects.values():
-        first: dict[str, Location] = {}
-        for path in dict.fromkeys(m.path for m in project.members if m.kind is FileType.AGENT):
-            facts = layout.facts_of(path)
-            if facts.is_unread or not facts.name:
-                continue
-            other = first.setdefault(facts.name, Location(path, facts.name_line))
-            if other.path != path:
-                message = f"`{other.path}` is also named `{facts.name}`, so only one loads."
-                details = {"related": (other,), "subject": facts.name}
-                yield REPEATED_NAME.finding(path, facts.name_line, message, **details)
+        agents = (member for member in project.members if member.kind is FileType.AGENT)
+        yield from (("Claude Code", project.root, member.path) for member in agents)
+    for file in layout.files.values():
+        for form in map(format_by_id, file.formats if file.kind in OTHER_CLIENTS else ()):
+            if form.unique_names:
+                yield form.client.title, file.project, file.path
 
 
 def stray_files(layout: AgentLayout) -> Iterator[Finding]:
     for stray in {stray.path: stray for stray in layout.strays}.values():
-        if stray.reason is StrayReason.DEEP_SKILL and stray.tree:
+        if stray.client:
+            message = (
+                f"{stray.client.title} only loads skills directly inside its `skills/` folder."
+            )
+            yield MISPLACED_SKILL.finding(stray.path, 1, message)
+        elif stray.reason is StrayReason.DEEP_SKILL and stray.tree:
             if stray.tree is not layout.portable:  # other clients search deeper
                 yield from _deep_skill(stray.path, stray.tree)
         elif stray.path not in layout.files or layout.files[stray.path].kind is FileType.SUPPORTING:
@@ -171,6 +187,16 @@ def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
         case StrayReason.COPILOT_SUFFIX if "applyTo" in keys:
             message = f"Copilot ignores `{name}`: it must end in `.instructions.md`."
             yield WRONG_SUFFIX.finding(path, 1, message)
+        case StrayReason.PROMPT_SUFFIX if name.endswith(".md") and keys & {
+            "agent",
+            "mode",
+            "tools",
+        }:
+            message = f"Copilot ignores `{name}`: it must end in `.prompt.md`."
+            yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
+        case StrayReason.GEMINI_MARKDOWN if name.endswith(".md") and "description" in keys:
+            message = f"Gemini CLI ignores `{name}`: a command must be a `.toml` file."
+            yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
         case StrayReason.NEVER_READ:
             place = _RIGHT_PLACES[name.casefold().removeprefix(".")]
             yield NEVER_READ.finding(path, 1, f"The client does not read this file: {place}.")

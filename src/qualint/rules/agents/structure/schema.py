@@ -1,16 +1,20 @@
 """Each file against its JSON Schema.
 
 A part of a schema can say how its failure is reported: `x-severity`, `x-rule` (another rule than
-`agent-schema`) and `x-expected` (what the value must be, in words).
+`agent-schema`), `x-expected` (what the value must be, in words), `x-effect` (what the client will
+do) and `x-closed` (any value outside the `enum` is an error, not only a misspelled one).
 """
 
 from collections.abc import Iterator
 from functools import cache
 
+from msgspec.structs import replace
+
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.document import path_label
 from qualint.parsing.schemas import Problem, Schema, SchemaChecker, bundled_schema, shown
 from qualint.rules.agents.content.names import UNUSABLE_NAME
+from qualint.rules.agents.content.tools import UNKNOWN_TOOL
 from qualint.rules.agents.content.values import (
     INVALID_VALUE,
     NOT_IN_PLUGIN_AGENTS,
@@ -18,7 +22,7 @@ from qualint.rules.agents.content.values import (
     unknown_value,
 )
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, plugin, settings, tree
-from qualint.rules.agents.file_types import AGENTS, JSON_FILES, SKILLS, STRUCTURE, FileType
+from qualint.rules.agents.file_types import AGENTS, CONFIG_FILES, SKILLS, STRUCTURE, FileType
 from qualint.rules.agents.locations import is_in_sample_folder, is_offered_as_skill, is_template
 from qualint.rules.agents.source import AgentSource
 
@@ -63,7 +67,9 @@ PATH_FORM = Rule(
 
 RULES = (SCHEMA, MISSING_FIELD, PATH_FORM)
 
-_RULES_BY_NAME = {rule.name: rule for rule in (PATH_FORM, INVALID_VALUE, UNUSABLE_NAME)}
+_RULES_BY_NAME = {
+    rule.name: rule for rule in (PATH_FORM, INVALID_VALUE, UNUSABLE_NAME, UNKNOWN_TOOL)
+}
 _IDENTITY = ("name", "description")
 _NEEDED = {FileType.AGENT: _IDENTITY, FileType.PORTABLE_SKILL: ("description",)}
 _FALLBACKS = {
@@ -89,12 +95,12 @@ def schema_errors(source: AgentSource) -> Iterator[Finding]:
     is_sample = source.kind is FileType.COMMAND and is_in_sample_folder(source.path)
     if is_sample or is_template(source.path):
         return  # a blank such as `{{TOOLS}}` reads as a mapping
-    data = source.document.data if source.kind in JSON_FILES else _checked_fields(source)
+    data = source.document.data if source.kind in CONFIG_FILES else _checked_fields(source)
     reported = set()
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
         if problem.path not in reported:
             reported.add(problem.path)
-            yield from _findings(source, problem)
+            yield from findings_for(source, problem)
 
 
 def missing_identity(source: AgentSource) -> Iterator[Finding]:
@@ -120,14 +126,15 @@ def _checked_fields(source: AgentSource) -> dict[str, object]:
     return checked
 
 
-def _findings(source: AgentSource, problem: Problem) -> Iterator[Finding]:
+def findings_for(source: AgentSource, problem: Problem) -> Iterator[Finding]:
     notes = problem.schema
     severity = Severity(notes.get("x-severity", Severity.ERROR))
     rule = _RULES_BY_NAME.get(notes.get("x-rule", ""))
     if problem.keyword == "enum" and rule is not INVALID_VALUE:
-        yield from unknown_value(
-            source, problem.path, problem.value, notes["enum"], severity, rule or UNKNOWN_VALUE
-        )
+        known = [*notes["enum"], *(source.known.tools if rule is UNKNOWN_TOOL else ())]
+        at, rule = problem.path, rule or UNKNOWN_VALUE
+        for finding in unknown_value(source, at, problem.value, known, severity, rule):
+            yield replace(finding, severity=severity) if notes.get("x-closed") else finding
         return
     message = problem.message
     if "x-expected" in notes:

@@ -13,8 +13,8 @@ from qualint.parsing.json import parse_json
 from qualint.rules.agents.examples import AGENT_FILE, agent, markdown, settings, skill, tree
 from qualint.rules.agents.file_types import (
     AGENTS,
-    JSON_FILES,
-    OTHER_TOOLS,
+    CONFIG_FILES,
+    OTHER_CLIENTS,
     PROMPTS,
     SKILLS,
     STRUCTURE,
@@ -118,12 +118,28 @@ def wrong_encoding(path: str, decoded: Decoded) -> Finding | None:
 def read_fields(source: AgentSource, *, crlf: bool) -> Finding | None:
     """Give `source` its document and body. An error means that the client gets no fields."""
     try:
-        if source.kind in JSON_FILES:
+        if source.kind in CONFIG_FILES:
             source.document = parse_json(source.text)
             return None
         return _read_markdown(source, crlf)
     except ParseError as error:
         return _parse_failure(source, error)
+
+
+def late_frontmatter(source: AgentSource, severity: Severity = Severity.ERROR) -> Finding:
+    message = "The frontmatter does not start on line 1, so its fields are not read."
+    return LATE_FRONTMATTER.finding(source.path, 1, message, severity=severity)
+
+
+def client_parse_failure(source: AgentSource, error: ParseError, syntax: str) -> Finding:
+    """A warning if the file is not `is_broken`: only some of the client's programs reject it."""
+    if source.is_broken:
+        return _parse_failure(source, error, "TOML" if syntax == "toml" else "JSON")
+    is_data = source.kind in CONFIG_FILES
+    message = f"The {'file' if is_data else 'frontmatter'} is not valid {syntax.upper()}"
+    details = {"column": error.column, "severity": Severity.WARNING}
+    rule = BROKEN_JSON if is_data else LOOSE_YAML
+    return rule.finding(source.path, error.line, f"{message}: {error.cause}.", **details)
 
 
 def repeated_keys(source: AgentSource) -> Iterator[Finding]:
@@ -137,7 +153,7 @@ def repeated_keys(source: AgentSource) -> Iterator[Finding]:
 def _read_markdown(source: AgentSource, crlf: bool) -> Finding | None:
     if source.kind in PROMPTS | {FileType.RULE}:
         found = read_frontmatter(source.text, crlf=crlf)
-    elif source.kind in OTHER_TOOLS | {FileType.STRAY}:
+    elif source.kind in OTHER_CLIENTS | {FileType.STRAY}:
         found = read_lenient_frontmatter(source.text)
     else:
         return None
@@ -146,19 +162,17 @@ def _read_markdown(source: AgentSource, crlf: bool) -> Finding | None:
         message = f"Strict YAML rejects this frontmatter: {error.cause}."
         return LOOSE_YAML.finding(source.path, error.line, message, column=error.column)
     if source.kind in SKILLS | AGENTS and not found.document and has_misplaced_block(source.text):
-        return LATE_FRONTMATTER.finding(
-            source.path, 1, "Line 1 is not `---`, so the fields below it are not read."
-        )
+        return late_frontmatter(source)
     return None
 
 
-def _parse_failure(source: AgentSource, error: ParseError) -> Finding:
+def _parse_failure(source: AgentSource, error: ParseError, language: str = "JSON") -> Finding:
     place = {"line": error.line, "column": error.column}
-    rule = BROKEN_JSON if source.kind in JSON_FILES else BROKEN_FRONTMATTER
+    rule = BROKEN_JSON if source.kind in CONFIG_FILES else BROKEN_FRONTMATTER
     if isinstance(error, LimitError):
         message = f"The file is past a limit of qualint: {error.cause}."
         return rule.finding(source.path, message=message, help="Write it more plainly.", **place)
-    what = "JSON" if source.kind in JSON_FILES else "frontmatter"
+    what = language if source.kind in CONFIG_FILES else "frontmatter"
     message = f"The {what} is broken: {error.cause}."
     if "\xa0" in "".join(source.text.split("\n", error.line)[error.line - 1 : error.line]):
         message += " This line holds a no-break space, which does not count as a space."

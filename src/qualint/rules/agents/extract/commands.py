@@ -1,0 +1,119 @@
+"""The commands that a Markdown body tells the agent to run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from qualint.parsing.markdown import Block, Fence
+from qualint.parsing.shell import Command, parse_commands
+from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
+from qualint.rules.agents.facts import Intent, Mention, MentionForm, TaskUse
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.source import AgentSource
+
+_SHELL_LANGUAGES = words("sh bash zsh shell console terminal fish powershell pwsh ps1 cmd") | {""}
+_RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|make|just|task|uv|poetry|pdm|poe)\s")
+_PROMPT = re.compile(r"^\s*+[$>] ")
+_TASK_NAME = re.compile(r"[A-Za-z_][\w:.-]{0,100}(?<![:.-])")
+_PLACEHOLDER_NAMES = words("script script-name target task command cmd name recipe x X")
+_PACKAGE_MANAGERS = words("npm pnpm yarn bun")
+# `pnpm NAME` may also be a built-in command or a program, so only usual script names count.
+_USUAL_SCRIPT = re.compile(
+    r"[\w-]++:.*|(?:dev|start|build|test|lint|format|type-?check|preview|coverage|e2e)(?:-.*)?"
+)
+_OPTIONS_WITH_A_VALUE = words("-w --workspace -F --filter --prefix --cwd -C --dir --directory")
+_OTHER_DEFINITIONS = words("-f --file --justfile -t --taskfile -g --global --with --if-present")
+_FILE_READERS = words("cat source .")
+
+
+class WrittenCommand(NamedTuple):
+    command: Command
+    line: int
+
+
+def task_uses(source: AgentSource) -> Iterator[TaskUse]:
+    """Package scripts, and the targets of make, just and task."""
+    if not _RUNNER.search(source.body):
+        return
+    inline = (each for block in source.prose for each in _inline_commands(block))
+    for command, line in (*inline, *_fenced_commands(source, _RUNNER)):
+        found = _task(command.argv)
+        if found and _is_name(found[1]):
+            runner, name, may_be_program = found
+            prefix = " ".join(command.argv[: command.argv.index(name, 1)])
+            column = _column(source, line, name, after=command.argv[0])
+            yield TaskUse(runner, name, prefix, line, column, may_be_program)
+
+
+def fenced_scripts(source: AgentSource, hint: re.Pattern[str]) -> Iterator[Mention]:
+    """The files that fenced commands run or print. Only lines that match `hint` are parsed."""
+    for command, line in _fenced_commands(source, hint):
+        is_reader = "".join(command.argv[:1]) in _FILE_READERS
+        for path in command.argv[1:2] if is_reader else (command.script or ())[:1]:
+            if "/" in path:
+                yield Mention(
+                    MentionForm.FENCED, path, line, _column(source, line, path), Intent.READ
+                )
+
+
+def _column(source: AgentSource, line: int, word: str, after: str = "") -> int:
+    text = source.markdown.lines[line - 1]
+    return max(text.find(word, text.find(after) + len(after)), 0) + 1
+
+
+def _is_name(name: str) -> bool:
+    is_filler = name in _PLACEHOLDER_NAMES or is_placeholder(name)
+    return _TASK_NAME.fullmatch(name) is not None and not is_filler
+
+
+def _inline_commands(block: Block) -> Iterator[WrittenCommand]:
+    sentences = Sentences(block)
+    for span in block.code_spans if _RUNNER.search(block.source) else ():
+        if _RUNNER.search(span.text) and not sentences.may_not_exist(span.start):
+            yield from (WrittenCommand(each, span.line) for each in parse_commands(span.text))
+
+
+def _fenced_commands(source: AgentSource, hint: re.Pattern[str]) -> Iterator[WrittenCommand]:
+    fences = source.markdown.fences if hint.search(source.body) else ()
+    for fence in fences:
+        if fence.language in _SHELL_LANGUAGES and fence.line not in source.sample_lines:
+            yield from _commands_in_fence(fence, hint)
+
+
+def _commands_in_fence(fence: Fence, hint: re.Pattern[str]) -> Iterator[WrittenCommand]:
+    for number, line in enumerate(fence.text.split("\n"), fence.line + 1):
+        if "<<" in line or "git clone" in line:
+            return  # what follows is a here-document, or runs in another repository
+        if hint.search(line):
+            for command in parse_commands(_PROMPT.sub("", line)):
+                yield WrittenCommand(command, number)
+
+
+def _task(argv: Sequence[str]) -> tuple[str, str, bool] | None:
+    """The runner, the task's name, and whether the name may be an installed program instead."""
+    if not argv or not _OTHER_DEFINITIONS.isdisjoint(argv):
+        return None
+    program, (first, second, *_) = argv[0], [*_operands(argv[1:]), "", ""]
+    if program in _PACKAGE_MANAGERS:
+        return _package_script(program, first, second)
+    if program in ("uv", "poetry", "pdm") and argv[1:3] == ["run", second]:
+        return _task(argv[2:]) or ("pyproject", second, True)
+    return (program, first, False) if program in ("make", "just", "task", "poe") else None
+
+
+def _package_script(program: str, first: str, second: str) -> tuple[str, str, bool] | None:
+    if first in ("run", "run-script"):
+        return "package", second, program in ("yarn", "bun") and not _USUAL_SCRIPT.fullmatch(second)
+    if program == "npm":
+        return ("package", first, False) if first in ("test", "start") else None
+    is_built_in = program == "bun" and first in ("test", "build")
+    return None if is_built_in else ("package", first, not _USUAL_SCRIPT.fullmatch(first))
+
+
+def _operands(arguments: Sequence[str]) -> Iterator[str]:
+    rest = iter(arguments)
+    for word in rest:
+        if word in _OPTIONS_WITH_A_VALUE:
+            next(rest, None)
+        elif not word.startswith("-") and "=" not in word and not word.isdigit():
+            yield word

@@ -1,0 +1,149 @@
+"""Instructions that name a package script or a task which the repository does not have."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from qualint.model import Finding, Rule, Severity
+from qualint.rules.agents.examples import json_file, tree
+from qualint.rules.agents.facts import TaskUse
+from qualint.rules.agents.file_types import INSTRUCTIONS, REFERENCES
+from qualint.rules.agents.known_names import near_miss, suggestion
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import is_sample
+from qualint.rules.agents.references.renames import new_task_name, stored_tasks
+from qualint.rules.agents.references.stale_paths import SHARED_EXEMPTIONS, project_files
+from qualint.rules.agents.references.targets import (
+    report,
+)
+from qualint.rules.agents.references.tasks import RUNNERS, Tasks, defines, read_tasks
+from qualint.workspace.scope import Scope, parents
+
+_PACKAGE = json_file("package.json", {"scripts": {"lint": "eslint ."}})
+
+STALE_COMMAND = Rule(
+    name="stale-command",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="An instruction file that names a package script or a task which does not exist.",
+    reason=(
+        "The command fails, so the agent skips the step or invents another. It is an error in the"
+        " change that removes or renames the script."
+    ),
+    help="Update or remove the command. If git recorded a rename, `--fix` applies it.",
+    bad=tree({"AGENTS.md": "Run `npm run check` before you commit.\n"}, _PACKAGE),
+    good=tree({"AGENTS.md": "Run `npm run lint` before you commit.\n"}, _PACKAGE),
+    exemptions=(
+        "A name that any package of a monorepo defines.",
+        "A name after `uv run`, `yarn` and the like that may be an installed program.",
+        "Makefiles whose targets depend on variables or on files outside the repository.",
+        *SHARED_EXEMPTIONS,
+    ),
+)
+
+RULES = (STALE_COMMAND,)
+
+_REQUIREMENT = re.compile(r"""(?:["']|^)([\w-]++)""", re.MULTILINE)
+_COMMON_PROGRAMS = re.compile(
+    r"i?python.*|py.*|pip.*|coverage|ruff|d?mypy|ty|black|isort|flake8|tox|nox|pre-commit|prek"
+    r"|jupyter.*|[gu]v?u?n?icorn|alembic|celery|mkdocs|twine|bash|sh|env|git|np[mx]|lint-imports"
+)
+
+
+def stale_commands(layout: AgentLayout, scope: Scope) -> Iterator[Finding]:
+    index = _TaskIndex(layout, scope)
+    for file in project_files(layout):
+        if file.kind in INSTRUCTIONS or not scope.is_whole:
+            uses = {(use.runner, use.name): use for use in layout.facts_of(file.path).tasks[::-1]}
+            for use in uses.values():
+                if not index.is_defined(use):
+                    yield from _stale_command(index, file, use)
+
+
+def _stale_command(index: "_TaskIndex", file: AgentFile, use: TaskUse) -> Iterator[Finding]:
+    noun, is_instructions = RUNNERS[use.runner].noun, file.kind in INSTRUCTIONS
+    files = index.files(use.runner)
+    start = f"`{use.command} {use.name}` will fail"
+    if removal := index.removal(use):
+        path, new_name = removal
+        change = (
+            f"renames the {noun} to `{new_name}` in" if new_name else f"removes the {noun} from"
+        )
+        message = f"{start}: this change {change} `{path}`."
+        severity = Severity.ERROR if is_instructions else Severity.WARNING
+        details = {"subject": use.name, "involves": (path,), "severity": severity}
+        yield report(STALE_COMMAND, file.path, use, message, **details)
+    elif is_instructions and files and not index.may_be_program(use):
+        nearest = min(files, key=lambda path: _distance(path, file.path))
+        hint = suggestion(use.name, files[nearest])
+        message = f"{start}: `{nearest}` has no {noun} `{use.name}`.{hint}"
+        # In a partial run, a change to the manifest alone did not cause this.
+        is_asked = file.path in index.scope
+        details = {"subject": use.name, "involves": (nearest,) if is_asked else ()}
+        yield report(STALE_COMMAND, file.path, use, message, **details)
+
+
+def _distance(manifest: str, instructions: str) -> tuple[int, int]:
+    above, folder = list(parents(instructions)), posixpath.dirname(manifest)
+    return (above.index(folder) if folder in above else len(above)), len(manifest)
+
+
+class _TaskIndex:
+    def __init__(self, layout: AgentLayout, scope: Scope) -> None:
+        self._repository, self.scope = layout.repository, scope
+        self._files: dict[str, dict[str, Tasks]] = {}
+
+    def files(self, runner_name: str) -> dict[str, Tasks]:
+        """The tasks of each file in the repository that this runner reads."""
+        if runner_name not in self._files:
+            runner, repository = RUNNERS[runner_name], self._repository
+            self._files[runner_name] = {
+                path: read_tasks(runner, repository, path)
+                for path in repository.paths
+                if runner.file_name.fullmatch(path.rpartition("/")[2])
+                and not is_sample(posixpath.dirname(posixpath.dirname(path)))
+            }
+        return self._files[runner_name]
+
+    def is_defined(self, use: TaskUse) -> bool:
+        # `npm start` falls back on server.js, and make needs no rule for a file that exists.
+        is_file = self._repository.exists("server.js" if use.name == "start" else use.name)
+        is_implicit = is_file and (use.runner == "make" or use.name == "start" or "." in use.name)
+        return is_implicit or any(
+            defines(each, use.name) for each in self.files(use.runner).values()
+        )
+
+    def removal(self, use: TaskUse) -> tuple[str, str | None] | None:
+        """The changed file that used to define it, and its new name if it was renamed."""
+        runner = RUNNERS[use.runner]
+        for path in sorted(self.scope.changed):
+            if runner.file_name.fullmatch(posixpath.basename(path)):
+                before = stored_tasks(runner, self._repository, self.scope.base, path)
+                if use.name in before:
+                    after = self.files(use.runner).get(path, {})
+                    return path, new_task_name(use.name, before, after)
+        return None
+
+    def may_be_program(self, use: TaskUse) -> bool:
+        """Whether the name is likely to come from a dependency, and not from the project."""
+        if not use.may_be_program:
+            return False
+        scripts = [name for tasks in self.files(use.runner).values() for name in tasks]
+        if use.runner != "pyproject" or not scripts or "." in use.name:
+            return True
+        if _COMMON_PROGRAMS.fullmatch(use.name) or use.name.casefold() in self._dependency_words:
+            return True
+        first_word = re.split("[-_]", use.name)[0]
+        is_like_ours = any(name.startswith(first_word) for name in scripts)
+        is_typo = near_miss(use.name, scripts)
+        return not (is_like_ours or is_typo) and first_word.casefold() in self._dependency_words
+
+    @cached_property
+    def _dependency_words(self) -> set[str]:
+        """The names in requirement strings and lock files, whole and split at hyphens."""
+        files = ("pyproject.toml", "uv.lock", "poetry.lock", "pdm.lock")
+        paths = (join(each, "..", name) for each in self.files("pyproject") for name in files)
+        texts = map(self._repository.read_text, filter(self._repository.is_file, paths))
+        names = {name for text in texts for name in _REQUIREMENT.findall(text.casefold())}
+        return names | {word for name in names for word in re.split("[-_]", name)}

@@ -1,0 +1,146 @@
+"""Instructions that name a path which the repository does not have."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from qualint.model import Rule, Severity
+from qualint.rules.agents.examples import NOTES, tree
+from qualint.rules.agents.extract.variables import split_variable
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.file_types import INSTRUCTIONS, REFERENCES
+from qualint.rules.agents.known_names import words
+from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import is_sample_text
+from qualint.rules.agents.references.paths import is_tree_path
+from qualint.rules.agents.references.targets import (
+    IN_MANY_FOLDERS,
+    MissingTarget,
+    Target,
+    missing_target,
+    target_of,
+)
+from qualint.workspace.scope import Scope, parents
+
+SHARED_EXEMPTIONS = (
+    "Anything that its sentence calls an example, optional, removed, forbidden or planned.",
+    "Changelog sections, and the files of a plugin or of a skill that other projects install.",
+    "A project's own skills, agents and commands, except in the change that removes the target.",
+)
+
+STALE_PATH = Rule(
+    name="stale-path",
+    check=REFERENCES,
+    severity=Severity.WARNING,
+    summary="An instruction file that names a repository path which does not exist.",
+    reason=(
+        "The agent looks for the file, and then guesses. It is an error in the change that deletes"
+        " or renames the path."
+    ),
+    help="Update or remove the path. If git recorded a rename, `--fix` applies it.",
+    bad=tree({"AGENTS.md": "Read `docs/style.md` first.\n", "docs/tone.md": NOTES}),
+    good=tree({"AGENTS.md": "Read `docs/tone.md` first.\n", "docs/tone.md": NOTES}),
+    exemptions=(
+        "A path whose first folder does not exist either, unless the change removes it.",
+        "A path that is the end of an existing one, as in a monorepo.",
+        "Build output, files that git ignores, and files that the agent is told to create.",
+        *SHARED_EXEMPTIONS,
+    ),
+)
+
+RULES = (STALE_PATH,)
+
+_RUNTIME_FILES = (".log", ".db", ".sqlite", ".pid", ".local", ".local.json", ".env", "/logs")
+_BUILD_FOLDERS = words(
+    "node_modules dist build target out bin obj coverage generated tmp .venv venv .git .next"
+)
+
+
+def project_files(layout: AgentLayout) -> Iterator[AgentFile]:
+    for file in layout.files.values():
+        is_own = not file.is_distributed and (file.skill is None or file.kind not in INSTRUCTIONS)
+        if is_own and not is_sample_text(file):
+            yield file
+
+
+def stale_paths(layout: AgentLayout, scope: Scope) -> Iterator[MissingTarget]:
+    index = _PathIndex(layout)
+    for file in project_files(layout):
+        is_instructions = file.kind in INSTRUCTIONS
+        if not (is_instructions or scope.deleted):
+            continue
+        for mention in _unreported_paths(layout, file):
+            target = _target(file, mention)
+            if target.is_dead(layout.repository) and not index.has_ending(mention.target):
+                hint = index.hint(mention.target)
+                found = missing_target(STALE_PATH, file.path, mention, target, "The path", **hint)
+                is_likely = is_instructions and _is_likely_stale(layout, mention, target)
+                blocks = is_instructions and mention.form is not MentionForm.BARE
+                yield found._replace(is_unlikely=not is_likely, blocks_removal=blocks)
+
+
+def _unreported_paths(layout: AgentLayout, file: AgentFile) -> Iterator[Mention]:
+    """Leaves out those that `dead-path` or another rule covers, and repeats within the file."""
+    facts = layout.facts_of(file.path)
+    seen = {
+        join("", mention.target)
+        for mention in facts.mentions
+        if mention.form is not MentionForm.CODE or is_tree_path(mention.target, file)
+    }
+    for mention in facts.repository_paths:
+        path = join("", split_variable(mention.target)[1])
+        if path not in seen and _BUILD_FOLDERS.isdisjoint(path.split("/")[:-1]):
+            seen.add(path)
+            yield mention
+
+
+def _target(file: AgentFile, mention: Mention) -> Target:
+    """Instructions count from their project's folder, or from one above it."""
+    project = next(up for up in parents(file.path) if "/." not in f"/{up}")
+    if split_variable(mention.target)[0] or mention.target.startswith("../"):
+        return target_of(mention.target, file)
+    places = (join(base, mention.target) for base in (project, *parents(file.path)))
+    return Target(mention.target, list(dict.fromkeys(places)))
+
+
+def _is_likely_stale(layout: AgentLayout, mention: Mention, target: Target) -> bool:
+    """Whether the path starts with a folder of this repository, and is not one to be created."""
+    path = join("", mention.target)
+    is_output = mention.intent is Intent.WRITE or path.endswith(_RUNTIME_FILES)
+    if mention.form is MentionForm.BARE or is_output or "/" not in path:
+        return False
+    rest = path[path.index("/") :]
+    return any(layout.repository.is_dir(place.removesuffix(rest)) for place in target.places)
+
+
+class _PathIndex:
+    def __init__(self, layout: AgentLayout) -> None:
+        self._layout = layout
+
+    def has_ending(self, written: str) -> bool:
+        """Whether a file, a folder or a file without its extension ends with this path."""
+        path = join("", written).replace("../", "")
+        # `app/models.User` names something inside `app/models.py`.
+        head, dot, symbol = path.rpartition(".")
+        endings = [path, head] if dot and not (symbol.islower() and len(symbol) < 6) else [path]
+        return any(
+            f"/{other}".endswith(f"/{ending}")
+            for ending in endings
+            for other in self._by_name.get(posixpath.basename(ending), ())
+        )
+
+    def hint(self, written: str) -> dict[str, str]:
+        others = [] if written.endswith(IN_MANY_FOLDERS) else self._layout.same_name(written)
+        return {"help": f"Did you mean `{others[0]}`?"} if len(others) == 1 else {}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        files = self._layout.repository.paths
+        folders = {
+            up for folder in {p.rpartition("/")[0] for p in files} for up in parents(f"{folder}/")
+        }
+        by_name = defaultdict(list)
+        for path in (*files, *folders, *(posixpath.splitext(file)[0] for file in files)):
+            by_name[path.rpartition("/")[2]].append(path)
+        return by_name

@@ -1,0 +1,119 @@
+"""The tasks that a repository defines: package scripts, and make, just and task targets."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from qualint.errors import UnreadableFileError
+from qualint.parsing.document import ParseError
+from qualint.rules.agents.source import mapping
+from qualint.workspace.repository import Repository
+
+Tasks = Mapping[str, object]  # name -> definition; a name may contain the wildcard `*`
+
+_MAKE_RULE = re.compile(r"^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n\t.*)*+)", re.MULTILINE)
+_MAKE_WILDCARD = re.compile(r"%|\$[({].*[)}]|\$\S*+")
+_MAKE_INCLUDE = re.compile(r"^[-s]?include\s++(?!\S*\.env|\$\(\w*ENV)(.+)", re.MULTILINE)
+_JUST_RECIPE = re.compile(
+    r"^(?:(?:alias|mod\??)\s++([\w-]++)|@?([\w-]++)(?![^:\n]*+:=)[^\n]*?:(.*(?:\n[ \t].*)*+))",
+    re.MULTILINE,
+)
+
+
+class Runner(NamedTuple):
+    noun: str
+    file_name: re.Pattern[str]
+    parse: Callable[[str], Tasks]
+
+
+def _package_scripts(text: str) -> Tasks:
+    from qualint.parsing.json import parse_json
+
+    return mapping(mapping(parse_json(text).data).get("scripts"))
+
+
+def _make_targets(text: str) -> Tasks:
+    text = text.replace("\\\n", " ")
+    rules = _MAKE_RULE.findall(text)
+    # A variable in a target's name may expand to anything.
+    tasks = {_MAKE_WILDCARD.sub("*", name): body for names, body in rules for name in names.split()}
+    if ".DEFAULT" in tasks or any(not name.endswith(".mk") for name in _MAKE_INCLUDE.findall(text)):
+        tasks["*"] = ""
+    return tasks
+
+
+def _just_recipes(text: str) -> Tasks:
+    found = _JUST_RECIPE.findall(text)
+    modules = {f"{alias}::*": "" for alias, _, _ in found if alias}
+    return {**modules, **{alias or name: body for alias, name, body in found}}
+
+
+def _taskfile_tasks(text: str) -> Tasks:
+    from qualint.parsing.yaml import parse_yaml
+
+    data = mapping(parse_yaml(text).data)
+    tasks = dict(mapping(data.get("tasks")))
+    for name, include in mapping(data.get("includes")).items():
+        prefixes = [name, *_aliases(include)]
+        tasks.update({f"{prefix}{rest}": "" for prefix in prefixes for rest in ("", ":*")})
+        if mapping(include).get("flatten"):
+            tasks["*"] = ""
+    return {**{alias: "" for task in tasks.values() for alias in _aliases(task)}, **tasks}
+
+
+def _aliases(task: object) -> list[str]:
+    aliases = mapping(task).get("aliases")
+    return list(map(str, aliases)) if isinstance(aliases, list) else []
+
+
+def _pyproject_tables(text: str, *dotted_keys: str) -> Tasks:
+    from qualint.parsing.toml import parse_toml
+
+    data, tasks = parse_toml(text).data, {}
+    for dotted_key in dotted_keys:
+        table: Any = data
+        for key in dotted_key.split("."):
+            table = mapping(table).get(key)
+        tasks.update(mapping(table))
+    return tasks
+
+
+def _pyproject_scripts(text: str) -> Tasks:
+    keys = ("project.scripts", "project.gui-scripts", "tool.poetry.scripts", "tool.pdm.scripts")
+    return _pyproject_tables(text, *keys)
+
+
+def _poe_tasks(text: str) -> Tasks:
+    is_open = _pyproject_tables(text, "tool.poe").keys() & {"include", "include_script", "groups"}
+    return {**_pyproject_tables(text, "tool.poe.tasks", "tasks"), **({"*": ""} if is_open else {})}
+
+
+RUNNERS = {
+    "package": Runner("script", re.compile(r"package\.json"), _package_scripts),
+    "make": Runner("target", re.compile(r"(?:GNU)?[Mm]akefile(?:\..+)?|.+\.mk"), _make_targets),
+    "just": Runner("recipe", re.compile(r"\.?[Jj]ustfile|.+\.just"), _just_recipes),
+    "task": Runner("task", re.compile(r"[Tt]askfile(?:\.dist)?\.ya?ml"), _taskfile_tasks),
+    "pyproject": Runner("script", re.compile(r"pyproject\.toml"), _pyproject_scripts),
+    "poe": Runner("task", re.compile(r"pyproject\.toml|poe_tasks\.toml"), _poe_tasks),
+}
+
+
+def parse_tasks(runner: Runner, text: str) -> Tasks:
+    """A file that does not parse may define anything."""
+    try:
+        return runner.parse(text)
+    except ParseError:
+        return {"*": ""}
+
+
+def read_tasks(runner: Runner, repository: Repository, path: str) -> Tasks:
+    try:
+        return parse_tasks(runner, repository.read_text(path))
+    except UnreadableFileError:
+        return {"*": ""}
+
+
+def defines(tasks: Tasks, name: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return name in tasks or any(fnmatchcase(name, other) for other in tasks if "*" in other)
