@@ -105,6 +105,11 @@ def test_one_publication_as_other_databases_cite_it(copy):
         (cited(f"{LONG}, part I", pages="S8"), cited(f"{LONG}, part II", pages="S8"), True),
         (cited(f"{LONG} in Peru", pages="S8"), cited(f"{LONG} in Laos", pages="S8"), True),
         (cited("Editorial", issue="1", pages="1"), cited("Editorial", issue="2", pages="1"), True),
+        (cited(issue="1", pages="iii"), cited(issue="2", pages="iii"), True),
+        (cited(f"{LONG} in Peru", pages="1-10"), cited(f"{LONG} in Laos", pages="1-10"), True),
+        (cited(volume=None, pages=None), cited(volume=None, pages=None, year=2015), True),
+        (cited(authors=[], issue="1", pages=None), cited(authors=[], pages=None), True),
+        (record(LONG, type="thesis"), cited(type="conference"), False),
         (record(LONG, id="NCT00000001"), record(LONG, id="NCT00000002"), False),
         (record(LONG, id="NCT00000001"), cited(abstract="Registered as NCT00000001."), False),
         (record(LONG, abstract="See ISRCTN00000001"), record(LONG, abstract="NCT00000002"), False),
@@ -119,6 +124,18 @@ def test_one_publication_as_other_databases_cite_it(copy):
 def test_two_publications_with_like_titles_are_only_listed(first, second, is_doubtful):
     papers, [match] = deduplicated(first, second)
     assert (len(papers), match.doubtful) == (2, is_doubtful)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"venue": "2014 9TH CONFERENCE ON THROAT CARE (CTC)", "pages": None},
+        {"venue": "Conference Proceeding Series", "year": 2015},
+    ],
+)
+def test_a_conference_paper_as_other_databases_cite_it(changes):
+    fields = {"venue": "Proceedings - 9th Conference on Throat Care, CTC 2014", "volume": None}
+    assert len(deduplicated(cited(**fields), cited(**fields | changes))[0]) == 1
 
 
 def test_identical_records_with_a_short_title_are_merged():

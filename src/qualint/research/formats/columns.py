@@ -22,10 +22,10 @@ _NAMES = {
     "year": "year publicationyear pubyear publishedyear yearpublished",
     "date": "publicationdate date firstposted",
     "type": "sourcetype itemtype documenttype publicationtype referencetype contenttype type "
-    "doctype doctypes",
+    "doctype doctypes entrytype",
     "publication_types": "documenttype publicationtype doctype doctypes",
     "venue": "venue journal sourcetitle publicationtitle journalbook journalname secondarytitle "
-    "periodicalfull primarylocationsourcedisplayname",
+    "periodicalfull primarylocationsourcedisplayname booktitle proceedingstitle conferencename",
     "venue_abbreviation": "journalabbreviation abbreviatedsourcetitle",
     "volume": "volume vol bibliovolume",
     "issue": "issue number biblioissue",

@@ -101,6 +101,7 @@ class Citation(NamedTuple):
     is_notice: bool
     is_supplement: bool
     is_from_meeting: bool
+    type: WorkType | None
     authors: tuple[frozenset[str], ...]  # the words of each name, without initials
     year: int | None
     journals: tuple[tuple[str, ...], ...]  # the words of each name that the journal is given
@@ -128,6 +129,7 @@ def citation_of(paper: Paper) -> Citation:
         words=frozenset(words),
         is_supplement=_is_supplement(record),
         is_notice=_is_notice(record, title),
+        type=record.type,
         is_from_meeting=_is_from_meeting(record),
         authors=tuple(filter(None, map(_name_words, record.author_names))),
         year=record.year,

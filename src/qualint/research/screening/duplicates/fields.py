@@ -16,6 +16,9 @@ _SHORTEST_ABSTRACT = 150  # characters; a shorter text may be a summary that the
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLED = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 1)}
+_MEETING_WORDS = frozenset(
+    {"proceedings", "conference", "congress", "symposium", "meeting", "annual", "ieee", "acm"}
+)
 _FILLERS = frozenset({"the", "a", "an", "and", "s"})
 _DIGITS = re.compile(r"[0-9]+")
 
@@ -127,7 +130,18 @@ def _same_journal(first: Citation, second: Citation) -> bool | None:
         return True
     if not (first.journals and second.journals):
         return None
+    if first.is_from_meeting and second.is_from_meeting and _same_meeting(first, second):
+        return True
     return any(_same_name(ours, theirs) for ours in first.journals for theirs in second.journals)
+
+
+def _same_meeting(first: Citation, second: Citation) -> bool:
+    """One name has all of the other's subject words, with any number, date or organiser."""
+    ours, theirs = (
+        {word for word in each.journals[0] if word.isalpha()} - _MEETING_WORDS
+        for each in (first, second)
+    )
+    return min(len(ours), len(theirs)) > 1 and (ours <= theirs or theirs <= ours)
 
 
 def _same_name(first: tuple[str, ...], second: tuple[str, ...]) -> bool:

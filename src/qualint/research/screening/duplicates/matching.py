@@ -15,6 +15,7 @@ from qualint.research.titles import SHORTEST_DISTINCTIVE_KEY
 
 # Letters and meeting abstracts share their pages with others. An article of this length does not.
 _ARTICLE_PAGES = range(3, 60)
+_FRONT_PAGES = 3
 _LABELS = {"doi": "DOI", "pmid": "PMID", "arxiv": "arXiv id", "trials": "trial number"}
 _IDENTIFIERS = ("doi", "pmid", "arxiv")
 
@@ -133,8 +134,10 @@ class _Pair:
             return self._title_and_place_are_enough()
         if not same.authors or same.title <= Likeness.UNKNOWN:
             return False
+        if self._starts_an_issue():
+            return self._title_is_enough()
         if self.same_article_pages:
-            return True
+            return not self.differences & {"volume", "abstract"}
         if self.first.is_notice and self.second.is_notice:  # each database words these its own way
             return same.title is Likeness.CLOSE
         return same.title is Likeness.CLOSE and bool(same.abstract or self._title_is_extended())
@@ -143,7 +146,8 @@ class _Pair:
         same = self.same
         if same.authors is False:  # one may name a study group, and the other its members
             return self.has_long_title and bool(self.same_article_pages or same.abstract)
-        # Each issue may have an "Editorial" on its page 1.
+        if self._starts_an_issue():  # every issue may have its "From the editor in chief" there
+            return self.differences <= {"journal", "year"} and not self.kinds_differ
         return bool(self.has_long_title and same.authors) or not self.differences
 
     def _title_is_enough(self) -> bool:
@@ -153,7 +157,15 @@ class _Pair:
             return False
         if not self.has_long_title:
             return self.same_title and bool(same.abstract or (same.authors and self._is_copy()))
+        if self._may_be_a_column():
+            return False
         return self.first.title_key == self.second.title_key or self._inexact_title_is_confirmed()
+
+    def _may_be_a_column(self) -> bool:
+        """Unsigned front matter, such as "Information for authors", returns in each issue."""
+        same = self.same
+        is_unsigned = not (self.first.authors or self.second.authors)
+        return bool(is_unsigned and same.journal and not (self._is_copy() or same.abstract))
 
     def _inexact_title_is_confirmed(self) -> bool:
         same = self.same
@@ -169,11 +181,20 @@ class _Pair:
             return set()
         same_volume = all((same.journal, same.volume, not self._only_one("is_supplement")))
         excused = {
-            "year": same.journal and self._years_apart() <= 1,  # published online first
+            "year": self._may_be_online_first(),
             "journal": same.volume and same.year,
             "pages" if self._pages_are_wrong() else "abstract": same_volume,
         }
         return {name for name, is_excused in excused.items() if is_excused}
+
+    def _may_be_online_first(self) -> bool:
+        """Not for a yearly conference, to which people bring a study again when it is finished."""
+        is_from_meeting = self.first.is_from_meeting or self.second.is_from_meeting
+        got_a_volume = self._only_one("volume") and not is_from_meeting
+        return (
+            bool(self.same.journal and (self.same.volume or got_a_volume))
+            and self._years_apart() <= 1
+        )
 
     def _pages_are_wrong(self) -> bool:
         has_abstracts = self.first.abstract and self.second.abstract
@@ -193,7 +214,17 @@ class _Pair:
         """The same first page, and two of journal, volume and year."""
         same = self.same
         agreed = [same.journal, same.volume, same.year].count(True)
-        return bool(same.pages) and agreed >= 2 and (same.volume is not False or self._is_article())
+        is_enough = agreed >= 2 or self._same_title_and_page_range()
+        return bool(same.pages) and is_enough and (same.volume is not False or self._is_article())
+
+    def _same_title_and_page_range(self) -> bool:
+        """Databases name and date proceedings differently, but give the same pages."""
+        pages = self.first.pages
+        is_same_range = pages == self.second.pages and pages is not None and (pages.length or 0) > 1
+        return (
+            all((self.same_title, is_same_range, self._years_apart() <= 1))
+            and not self._starts_an_issue()
+        )
 
     @property
     def same_article_pages(self) -> bool:
@@ -205,16 +236,25 @@ class _Pair:
         first, second, same = self.first, self.second, self.same
         if self._only_one("registration") or self._only_one("is_notice"):
             return True
-        is_abstract = [c.is_from_meeting or c.is_supplement for c in (first, second)]
-        has_evidence = same.journal is None or same.volume or same.pages
-        return is_abstract[0] != is_abstract[1] and not has_evidence
+        if same.volume or same.pages:
+            return False
+        is_abstract = {each.is_from_meeting or each.is_supplement for each in (first, second)}
+        return self._types_differ() if same.journal is None else len(is_abstract) > 1
+
+    def _types_differ(self) -> bool:
+        return bool(self.first.type and self.second.type and self.first.type != self.second.type)
 
     def _is_article(self) -> bool:
         ours, theirs = self.first.pages, self.second.pages
-        if not (ours and theirs) or (ours.first == "1" and self.first.is_supplement):
+        if not (ours and theirs) or self._starts_an_issue():
             return False
         counts = {pages.length for pages in (ours, theirs) if pages.length}
         return bool(counts) and all(count in _ARTICLE_PAGES for count in counts)
+
+    def _starts_an_issue(self) -> bool:
+        """Front matter does, and so does every article of many online journals and proceedings."""
+        first = self.first.pages.first if self.first.pages else "0"
+        return not first.isdecimal() or 0 < int(first) <= _FRONT_PAGES
 
     def _has_pages(self) -> bool:
         return bool(self.first.pages and self.second.pages)
