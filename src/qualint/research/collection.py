@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from qualint.research.appraisal_file import Appraisals, read_appraisals
 from qualint.research.formats import read_records
 from qualint.research.formats.native import REF_ID, id_in_name
 from qualint.research.record import (
@@ -22,6 +23,7 @@ from qualint.research.record import (
     ProblemKind,
     Record,
 )
+from qualint.research.roles import APPRAISALS_SUFFIX
 from qualint.research.validation import SchemaFault, schema_faults, with_whole_grade
 
 # Exporters number the items of each file from 1, so such an id means nothing outside its file.
@@ -47,8 +49,9 @@ class SourceFile(Struct, frozen=True, omit_defaults=True):
 
 
 def read_source_file(path: str, data: bytes) -> SourceFile:
-    reading = read_records(path, data)
-    if len(reading.records) == 1 and _only_has_a_title(reading.records[0]):
+    is_appraisals = path.endswith(APPRAISALS_SUFFIX)
+    reading = (read_appraisals if is_appraisals else read_records)(path, data)
+    if len(reading.records) == 1 and not is_appraisals and _only_has_a_title(reading.records[0]):
         return SourceFile(reading.format, skipped="it describes the folder, and not a work")
     records = [with_whole_grade(record) for record in reading.records]
     faults = tuple(_new_faults(records, reading.problems))
@@ -79,7 +82,7 @@ def _only_has_a_title(record: Record) -> bool:
 @dataclass(frozen=True)
 class Source:
     id: str  # unique in its collection, whatever the letter case
-    parts: tuple[Record, ...]  # frontmatter, then data files, then prose
+    parts: tuple[Record, ...]  # frontmatter, data files, prose, then saved appraisals
     spoiled: frozenset[str] = frozenset()  # fields that were stated, but wrongly
     has_unread_part: bool = False  # a file of this id does not parse, so nothing is truly absent
 
@@ -100,7 +103,7 @@ class Source:
 
     @property
     def is_prose(self) -> bool:
-        return all(part.format is Format.PROSE for part in self.parts)
+        return self.parts[0].format is Format.PROSE
 
     def place_of(self, field: str) -> tuple[str, int]:
         """Where a field's value stands, else where the record starts."""
@@ -124,16 +127,14 @@ class _Member(NamedTuple):
     name: str
     record: Record
     spoiled: set[str]
+    answers: Record | None
 
 
 def collect(files: Mapping[str, SourceFile]) -> list[Source]:
     """The sources of these files, in the natural order of their ids."""
     groups: dict[str | int, list[_Member]] = {}
-    for path, file in files.items():
-        spoiled = _spoiled_fields(file)
-        for name, may_merge, record in _named_records(path, file):
-            member = _Member(name, record, spoiled[record.id] | spoiled[None])
-            groups.setdefault(_merge_key(name) if may_merge else len(groups), []).append(member)
+    for may_merge, member in _members(files):
+        groups.setdefault(_merge_key(member.name) if may_merge else len(groups), []).append(member)
     broken = {id_in_name(path) for path, file in files.items() if file.unread and not file.records}
     names = _unique(members[0].name for members in groups.values())
     sources = [
@@ -143,8 +144,21 @@ def collect(files: Mapping[str, SourceFile]) -> list[Source]:
     return sorted(sources, key=lambda source: _natural(source.id))
 
 
+def _members(files: Mapping[str, SourceFile]) -> Iterator[tuple[bool, _Member]]:
+    for path, file in files.items():
+        if path.endswith(APPRAISALS_SUFFIX):
+            continue
+        spoiled = _spoiled_fields(file)
+        saved = files.get(path + APPRAISALS_SUFFIX)
+        appraisals = Appraisals(saved.records) if saved else None
+        for name, may_merge, record in _named_records(path, file):
+            answers = appraisals.answers_for(record) if appraisals else None
+            yield may_merge, _Member(name, record, spoiled[record.id] | spoiled[None], answers)
+
+
 def _source(name: str, members: list[_Member], has_unread_part: bool) -> Source:
     parts = sorted((member.record for member in members), key=lambda p: _RANKS.get(p.format, 1))
+    parts += filter(None, (member.answers for member in members))
     spoiled = frozenset(field for member in members for field in member.spoiled)
     return Source(name, tuple(parts), spoiled, has_unread_part)
 

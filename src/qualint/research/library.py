@@ -2,19 +2,21 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from qualint.errors import UnreadableFileError
 from qualint.research.cache import TypedCache
+from qualint.research.citations.discovery import CitedFiles
 from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats import read_records
 from qualint.research.formats.native import id_in_name
 from qualint.research.identifiers import read_doi
+from qualint.research.lookups.options import Progress
 from qualint.research.record import Problem, Reading
-from qualint.research.roles import REPORTS_FOLDER, Role, Roles, may_hold_sources
+from qualint.research.roles import APPRAISALS_SUFFIX, REPORTS_FOLDER, Role, Roles, may_hold_sources
 from qualint.workspace.cache import Cache, content_id
 from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
@@ -32,7 +34,22 @@ class Reader:
         self.repository = repository
         self._cache = TypedCache(cache, "source files", SourceFile)
 
-    def read(self, path: str, *, is_named: bool = False) -> SourceFile:
+    def read_all(self, paths: Sequence[str], progress: Progress) -> dict[str, SourceFile]:
+        files = {}
+        with progress("Reading sources", len(paths)) as advance:
+            for path in paths:
+                files[path] = self._read(path)
+                advance(1)
+        return files
+
+    def read_named(self, paths: Iterable[str], known: Container[str]) -> dict[str, SourceFile]:
+        """Files anywhere on disk, each with its saved appraisals."""
+        wanted = list(paths)
+        saved = (path + APPRAISALS_SUFFIX for path in list(wanted))
+        wanted += (path for path in saved if os.path.isfile(self.repository.root / path))  # noqa: PTH113 (never raises)
+        return {path: self._read(path, is_named=True) for path in wanted if path not in known}
+
+    def _read(self, path: str, *, is_named: bool = False) -> SourceFile:
         try:
             if is_named:  # the user may name a file anywhere
                 data = read_file(self.repository.root / path, shown_as=path)
@@ -76,22 +93,44 @@ def source_paths(repository: Repository, roles: Roles) -> list[str]:
 
 
 def select(
-    arguments: Sequence[str], paths: Sequence[str], reader: Reader, advance: Callable[[int], None]
+    arguments: Sequence[str], roles: Roles, reader: Reader, progress: Progress, with_cited: bool
 ) -> Selection:
-    """Each argument is an id, a DOI, a file or a folder. None at all means every source."""
-    files = {}
-    for path in paths:
-        files[path] = reader.read(path)
-        advance(1)
-    named = {argument: _files_at(argument, reader.repository.root) for argument in arguments}
-    for path in (path for found in named.values() for path in found):
-        if path not in files:
-            files[path] = reader.read(path, is_named=True)
+    """Each argument is an id, a DOI, a file or a folder.
+
+    With no argument it is every source. The manuscripts' bibliographies count as sources if the
+    project has no others, or `with_cited` is set.
+    """
+    repository, cited = reader.repository, CitedFiles(reader.repository)
+    files = reader.read_all(source_paths(repository, roles), progress)
+    named = {argument: _named_files(argument, roles, cited) for argument in arguments}
+    files |= reader.read_named([path for paths in named.values() for path in paths], files)
+    if not arguments and (with_cited or not _holds_sources(files)):
+        files |= reader.read_named(cited.of_all_manuscripts(), files)
+    selection = _selection(named, files)
+    if any(not paths for paths in selection.not_found.values()):
+        # A citation key can be named without its file.
+        others = cited.of_all_manuscripts() or roles.sort(repository.files)[Role.BIBLIOGRAPHY]
+        selection = _selection(named, files | reader.read_named(others, files))
     reader.save()
+    return selection
+
+
+def _holds_sources(files: dict[str, SourceFile]) -> bool:
+    return any(file.records or file.unread for file in files.values())
+
+
+def _named_files(argument: str, roles: Roles, cited: CitedFiles) -> list[str]:
+    """A manuscript stands for its bibliographies."""
+    paths = _files_at(argument, cited.repository.root)
+    is_one_file = len(paths) == 1 and roles.of(paths[0]) is None
+    return (cited.of_manuscript(paths[0]) if is_one_file else []) or paths
+
+
+def _selection(named: dict[str, list[str]], files: dict[str, SourceFile]) -> Selection:
     sources = collect(files)
-    if not arguments:
-        return Selection(sources, files, {}, sources, files)
-    return _chosen(named, sources, files)
+    return (
+        _chosen(named, sources, files) if named else Selection(sources, files, {}, sources, files)
+    )
 
 
 def _chosen(
@@ -109,6 +148,7 @@ def _chosen(
         paths += [*its_files, *faulty, *(path for source in found for path in source.paths)]
         if not found and not faulty:
             not_found[argument] = its_files
+    paths += [path + APPRAISALS_SUFFIX for path in paths if path + APPRAISALS_SUFFIX in files]
     return Selection(list(chosen.values()), {p: files[p] for p in paths}, not_found, sources, files)
 
 

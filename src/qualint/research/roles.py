@@ -10,6 +10,7 @@ from qualint.workspace.patterns import matcher
 
 SOURCES_FOLDER = ".aiwg/research/sources"
 REPORTS_FOLDER = ".aiwg/research/quality"
+APPRAISALS_SUFFIX = ".appraisals.json"  # added to the name of the file whose records it appraises
 
 _OWN_NAMES = (
     *("citation.cff", "codemeta.json"),
@@ -46,7 +47,10 @@ class Roles:
 
     def of(self, path: str) -> Role | None:
         lowered = path.lower()
-        if self._is_among_sources(path) and lowered not in _OWN_NAMES:
+        if (
+            self._is_among_sources(path.removesuffix(APPRAISALS_SUFFIX))
+            and lowered not in _OWN_NAMES
+        ):
             return Role.SOURCE if may_hold_sources(path) or path in self.folders else None
         if not lowered.endswith(_ENDINGS):
             return None

@@ -1,26 +1,31 @@
 """The sources that one command works on: read, optionally looked up, and ready to assess."""
 
+import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from qualint.research.collection import Source
-from qualint.research.library import Reader, select, source_paths
+from qualint.errors import QualintError
+from qualint.research.collection import Source, collect
+from qualint.research.library import Reader, select
 from qualint.research.lookups.answers import Lookup
-from qualint.research.lookups.options import Progress
+from qualint.research.lookups.options import LookupOptions, Progress
 from qualint.research.quality import notices
 from qualint.research.quality.assessment import Assessment
 from qualint.research.quality.assessor import Assessor
-from qualint.research.quality.corroboration import query_for
 from qualint.research.quality.policy import Policy, load_policy
 from qualint.research.quality.reports import SUMMARY_PATH, save_report, summary_report
 from qualint.research.quality.venues import load_rankings
-from qualint.research.roles import Roles
+from qualint.research.record import Format, Record
+from qualint.research.roles import Role, Roles, is_sample
+from qualint.research.verification import Verification, query_for, verify
 from qualint.settings.sources import SourceSettings
+from qualint.wording import listed
 from qualint.workspace.cache import Cache, cache_folder
 from qualint.workspace.repository import Repository
 
@@ -32,6 +37,13 @@ class SourceRequest:
     as_of: date | None = None
     use_cache: bool = True
     isolated: bool = False
+    with_cited: bool = False  # with no `refs`, always include the manuscripts' bibliographies
+
+
+class VerifiedReference(NamedTuple):
+    id: str
+    record: Record
+    verification: Verification
 
 
 class SourcesNotFoundError(Exception):
@@ -64,21 +76,33 @@ class SourceSet:
         self.policy = replace(policy, as_of=request.as_of or policy.as_of)
         self._rankings = load_rankings(settings, repository)
         self._cache, self._progress = cache, progress
-        paths = source_paths(repository, self.roles)
-        with progress("Reading sources", len(paths)) as advance:
-            self.selection = select(request.refs, paths, Reader(repository, cache), advance)
+        reader = self._reader = Reader(repository, cache)
+        self.selection = select(request.refs, self.roles, reader, progress, request.with_cited)
         if missing := list(notices.not_found(self.selection)):
             raise SourcesNotFoundError(missing)
+        if not (request.refs or self.selection.sources or notices.unread(self.selection.files)):
+            _ask_which_file(self.roles.sort(repository.files)[Role.BIBLIOGRAPHY])
         self.sources = self.selection.sources
         self.notices = list(notices.of_files(self.selection.files))
         self.unread = notices.unread(self.selection.files)
-        self.lookups = self._look_up() if request.online else {}
+        self.lookups = self._lookups_by_id() if request.online else {}
 
     def assessor(self, policy: Policy | None = None) -> Assessor:
         return Assessor(policy or self.policy, self._rankings, self._cache)
 
     def assess(self, sources: Iterable[Source], assessor: Assessor) -> list[Assessment]:
         return [assessor.assess(source, self.lookups.get(source.id)) for source in sources]
+
+    def reassess(self, source: Source) -> tuple[Source, Assessment]:
+        """The source as its files are now, and its assessment."""
+        files = self._reader.read_named(source.paths, ())
+        first = source.parts[0]
+        place = (first.path, first.line, first.id)
+        same = (
+            one for one in collect(files) if (one.path, one.record.line, one.record.id) == place
+        )
+        fresh = dataclasses.replace(next(same, source), id=source.id)
+        return fresh, self.assessor().assess(fresh, self.lookups.get(source.id))
 
     def summarize(self) -> list[Assessment]:
         """Writes the summary. Offline, an unchanged source keeps its last look-up."""
@@ -98,12 +122,37 @@ class SourceSet:
         text = summary_report(everything, self.policy, notices.unread(self.selection.all_files))
         save_report(self.root, SUMMARY_PATH, text)
 
-    def _look_up(self) -> dict[str, Lookup]:
+    def verify(self) -> list[VerifiedReference]:
+        """Looks up every reference, also if several files give it the same key."""
+        entries = [(source, record) for source in self.sources for record in _references(source)]
+        options = replace(self.policy.apis, needs_counts=False)
+        lookups = self._look_up([record for _, record in entries], options)
+        return [
+            VerifiedReference(source.id, record, verify(record, lookup))
+            for (source, record), lookup in zip(entries, lookups, strict=True)
+        ]
+
+    def _lookups_by_id(self) -> dict[str, Lookup]:
+        lookups = self._look_up([source.record for source in self.sources], self.policy.apis)
+        return {source.id: one for source, one in zip(self.sources, lookups, strict=True)}
+
+    def _look_up(self, records: Sequence[Record], options: LookupOptions) -> list[Lookup]:
         from qualint.research.lookups.resolve import look_up
 
-        queries = {source.id: query_for(source.record) for source in self.sources}
-        found, outages = look_up(
-            queries.values(), self.policy.apis, os.environ, self._cache, self._progress
-        )
+        queries = list(map(query_for, records))
+        found, outages = look_up(queries, options, os.environ, self._cache, self._progress)
         self.notices += notices.of_outages(outages)
-        return {name: found[query] for name, query in queries.items()}
+        return [found[query] for query in queries]
+
+
+def _references(source: Source) -> Sequence[Record]:
+    entries = [part for part in source.parts if part.format in (Format.BIBTEX, Format.CSL)]
+    return entries if len(entries) > 1 else [source.record]
+
+
+def _ask_which_file(bibliographies: Sequence[str]) -> None:
+    """Doing nothing would look like a pass."""
+    if candidates := [path for path in bibliographies if not is_sample(path)]:
+        raise QualintError(
+            f"No manuscript names a bibliography. Name the file to use: {listed(candidates)}."
+        )

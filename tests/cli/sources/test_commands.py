@@ -95,12 +95,12 @@ def test_what_cannot_run_exits_2(repo, files, arguments, said):
 def test_the_gate_blocks_explains_and_suggests(repo):
     done = repo.write(COLLECTION).run("sources", "gate", "--format", "json")
     result = json.loads(done.stdout)
-    assert (done.returncode, ids(result["passed"])) == (1, ["REF-1", "REF-2", "REF-4", "REF-6"])
-    below, held = result["blocked"]
-    assert (below["status"], held["status"]) == ("blocked", "held")
-    assert held["reason"].startswith("held until appraised")
-    assert set(ids(below["alternatives"])) == {"REF-1", "REF-6"}
-    assert ids(repo.json("sources", "gate", "--strict")["passed"]) == ["REF-1", "REF-2"]
+    (below,) = result["blocked"]
+    assert (done.returncode, below["ref_id"], below["status"]) == (1, "REF-3", "blocked")
+    assert ids(below["alternatives"]) == ["REF-1"]
+    strict = repo.json("sources", "gate", "--strict")
+    assert ids(strict["passed"]) == ["REF-1", "REF-2"]
+    assert [one["status"] for one in strict["blocked"]] == ["blocked", "blocked", "held", "held"]
     lowered = repo.run("sources", "gate", env={"AIWG_QUALITY_THRESHOLD": "60"})
     assert (lowered.returncode, "minimum score: 60" in lowered.stdout) == (0, True)
 
@@ -204,3 +204,52 @@ def test_frontmatter_may_end_in_dots_as_in_pandoc(repo):
     assert repo.json("sources", "assess", "--all", "--write")["written"] == [path]
     assert repo.read(path).endswith(f"\n{body}")
     assert "fair_compliant: true\n" in repo.read(path)
+
+
+PAPER = {
+    "paper/paper.md": "---\nbibliography: paper.bib\n---\n[@old; @blog]\n",
+    "paper/paper.bib": "@article{old, title = {Tides}, journal = {Sea}, year = 1953}\n"
+    "@online{blog, title = {My thoughts on tides}, year = 2030}\n",
+}
+
+
+@pytest.mark.parametrize("arguments", [[], ["paper/paper.md"], ["old", "blog"]])
+def test_a_manuscripts_unappraised_references_pass_with_one_warning(repo, arguments):
+    done = repo.write(PAPER).run("sources", "gate", *arguments, "--as-of", "2030-01-01")
+    assert (done.returncode, done.stdout.count("WARNING")) == (0, 1)
+    assert "2 sources not appraised yet" in done.stdout
+
+
+def test_too_little_evidence_gives_a_range_and_no_recommendation(repo):
+    result = repo.write(PAPER).json("sources", "gate", "--strict", "--as-of", "2030-01-01")
+    figures = [
+        (s["quality_score"], s["possible_range"], s["alternatives"]) for s in result["blocked"]
+    ]
+    assert figures == [(None, [22, 80], []), (None, [18, 94], [])]
+    assert "possible range 18-94" in repo.run("sources", "assess", "old").stdout
+
+
+def test_the_gate_says_what_to_name_instead_of_passing_nothing(repo):
+    done = repo.write({"paper.bib": PAPER["paper/paper.bib"]}).run("sources", "gate")
+    assert (done.returncode, "Name the file to use: paper.bib" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "grade", "verdict"),
+    [
+        (
+            "a.nbib",
+            "PT  - Clinical Trial\nPT  - Randomized Controlled Trial",
+            "High",
+            "needs-appraisal",
+        ),
+        ("a.nbib", "PT  - Clinical Trial Protocol", None, "needs-appraisal"),
+        ("a.nbib", "PT  - Case Reports\nPT  - Retracted Publication", "Very Low", "retracted"),
+        ("a.ris", "M3  - Editorial\nER  - ", "Very Low", "needs-appraisal"),
+    ],
+)
+def test_publication_types_count_offline(repo, name, text, grade, verdict):
+    start = "PMID- 1" if name.endswith("nbib") else "TY  - JOUR"
+    repo.write({name: f"{start}\nTI  - Tides\n{text}\n"})
+    (found,) = repo.json("sources", "assess", name)["sources"]
+    assert (found["grade_rating"], found["verdict"]) == (grade, verdict)

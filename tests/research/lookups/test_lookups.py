@@ -14,12 +14,12 @@ from qualint.research.lookups.endpoints import connect
 from qualint.research.lookups.options import LookupOptions
 from qualint.research.lookups.pacing import Limits, Pacer
 from qualint.research.lookups.resolve import look_up
-from qualint.research.quality.corroboration import same_title
 from qualint.workspace.cache import Cache
 from tests.research.services import Reply, running, work
 from tests.research.sources import assessed, whole
 
 DOI = "10.5555/tides.12"
+TITLE = "Drift in coastal tide gauges"
 AT_ONCE = {"retry-after": "0"}
 
 
@@ -130,10 +130,11 @@ def test_only_doi_org_can_say_that_a_doi_does_not_exist(services):
     assert outcome(online(services), "F4") == "MANUAL"
 
 
-def test_a_count_replaces_the_declared_one_and_gaps_are_filled(services):
+def test_gaps_are_filled_and_a_declared_value_wins(services):
     services.register(work(DOI, citations=120))
-    found = online(services, citations=1, year=None, source_type=None)
-    assert [one.score for one in found.quality.dimensions[:3]] == [100, 70, 100]
+    assert online(services, citations=1).quality.dimensions[0].criteria[2].reason == "1 citation"
+    found = online(services, year=None, source_type=None)
+    assert [one.score for one in found.quality.dimensions[:3]] == [71, 70, 100]
     assert "from Crossref on 20" in found.quality.dimensions[0].criteria[2].reason
     assert (outcome(found, "F4"), outcome(found, "A1")) == ("PASS", "PASS")
 
@@ -142,23 +143,74 @@ def test_a_doi_of_another_title_is_flagged_and_lends_nothing(services):
     services.register(work(DOI, title="Sleep in <i>fruit</i> flies", citations=900))
     found = online(services)
     assert found.conflicts == (
-        'The identifier belongs to another title: Crossref has "Sleep in fruit flies".',
+        'The record gives the title "Drift in coastal tide gauges", but Crossref has "Sleep in'
+        ' fruit flies".',
     )
     assert found.quality == assessed().quality
 
 
-@pytest.mark.parametrize(
-    ("other", "is_same"),
-    [
-        ("DRIFT IN COASTAL TIDE-GAUGES.", True),
-        ("Drift in coastal tide gauges: a survey of forty harbours over a century", True),
-        ("RETRACTED: Drift in cóastal tide guages", True),
-        ("Drift", False),
-        ("Wind over coastal dunes", False),
-    ],
-)
-def test_titles(other, is_same):
-    assert same_title("Drift in coastal tide gauges", other) is is_same
+def test_an_alias_is_followed_although_a_batch_leaves_it_out(services):
+    services.register(work("10.5555/a"), work("10.5555/primary", notices=[("retraction", 2015)]))
+    services.aliases[DOI] = "10.5555/primary"
+    (_, found), _ = ask(services, "10.5555/a", DOI)
+    assert assessed(lookup=found).verdict == "retracted"
+
+
+def test_an_alias_that_cannot_be_asked_for_costs_only_itself(services):
+    services.scripted["crossref"] = [Reply(200, {"message": {"items": [work("10.5555/a")]}})]
+    services.broken["crossref"] = Reply(403)
+    found, outages = ask(services, "10.5555/a", DOI)
+    assert ([one.registration for one in found], list(outages)) == (
+        ["found", "unavailable"],
+        ["Crossref"],
+    )
+
+
+def criteria(assessment):
+    return {c.field: c for dimension in assessment.quality.dimensions for c in dimension.criteria}
+
+
+def test_each_value_that_is_looked_up_names_its_origin(services):
+    licences = [
+        {"URL": "https://doi.org/10.15223/policy-029", "content-version": "stm-asf"},
+        {"URL": "https://creativecommons.org/licenses/by/4.0/", "content-version": "vor"},
+    ]
+    relation = {"is-supplemented-by": [{"id": "10.5061/dryad.1", "id-type": "doi"}]}
+    services.register(work(DOI, license=licences, relation=relation))
+    services.known["semantic_scholar"][f"DOI:{DOI}"] = {
+        "citationCount": 60,
+        "publicationTypes": ["JournalArticle", "CaseReport"],
+        "authors": [{"name": "A", "hIndex": 3}, {"name": "B", "hIndex": 22}, {"hIndex": None}],
+    }
+    found = online(services, license=None)
+    reputation, data = (
+        criteria(found)[f"appraisal.{k}"] for k in ("author_reputation", "data_availability")
+    )
+    assert reputation.reason.startswith("established, from an author's h-index of 22 at Semantic")
+    assert data.reason.startswith("open, from the link to 10.5061/dryad.1 at Crossref")
+    assert (found.grade.starting_level, outcome(found, "I3")) == ("Very Low", "PASS")
+    assert found.fair.tests[12].evidence.startswith("Licence: CC-BY-4.0 (from Crossref on")
+    declared = online(services, appraisal={"author_reputation": "none"}, study_design="rct")
+    assert (criteria(declared)[reputation.field].points, declared.grade.rating) == (5, "High")
+    services.register(work(DOI, license=licences[:1]))
+    assert "policy-029" not in repr(online(services, license=None).fair)
+
+
+@pytest.mark.parametrize("h_index", [None, 2, 90])
+def test_an_old_well_cited_paper_is_approved_with_no_hand_entry(services, h_index):
+    services.register(work(DOI, year=1953, citations=9000))
+    if h_index:
+        services.known["semantic_scholar"][f"DOI:{DOI}"] = {"authors": [{"hIndex": h_index}]}
+    found = online(services, year=1953)
+    assert (found.verdict, criteria(found)["venue_tier"].is_estimate) == ("approved", True)
+    assert "venue_tier" in found.quality.missing_fields
+
+
+def test_an_estimated_tier_neither_approves_an_uncited_paper_nor_lowers_an_appraised_one(services):
+    services.register(work(DOI, year=2030, citations=0))
+    assert online(services, year=2030).verdict == "needs-appraisal"
+    appraised = online(services, year=2030, appraisal={"coverage": 90})
+    assert criteria(appraised)["venue_tier"].points is None
 
 
 @pytest.mark.parametrize(
@@ -169,6 +221,9 @@ def test_titles(other, is_same):
         ({"notices": [("reinstatement", 2014), ("removal", 2015)]}, "retracted"),
         ({"notices": [("expression-of-concern", 2015)]}, "review"),
         ({"notices": [("erratum", 2015)]}, "approved"),
+        ({"notices": [("erratum", 2015)], "title": f"RETRACTED: {TITLE}"}, "retracted"),
+        ({"notices": [("reinstatement", 2015)], "title": f"RETRACTED: {TITLE}"}, "approved"),
+        ({"title": f"WITHDRAWN: {TITLE}"}, "retracted"),
         ({"year": 2013}, "approved"),
         ({"year": 2014}, "review"),
         ({"year": None}, "approved"),

@@ -2,13 +2,13 @@
 
 import click
 
-from qualint.cli.sources import assess, fair, gate, listing, report
+from qualint.cli.sources import appraise, assess, fair, gate, listing, report, verify
 
 
 @click.group("sources")
 def command() -> None:
-    """List, assess and gate research sources."""
+    """List, verify, assess and gate research sources."""
 
 
-for _module in (listing, assess, fair, report, gate):
+for _module in (listing, verify, assess, appraise, fair, report, gate):
     command.add_command(_module.command)

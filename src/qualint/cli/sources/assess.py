@@ -16,7 +16,7 @@ from qualint.wording import counted, listed
 _MARKS = {
     Verdict.APPROVED: "OK",
     Verdict.REVIEW: "REVIEW: conflicting signals",
-    Verdict.NEEDS_APPRAISAL: "PARTIAL",
+    Verdict.NEEDS_APPRAISAL: "NEEDS APPRAISAL",
     Verdict.BELOW_THRESHOLD: "WARNING: Below the threshold",
     Verdict.LOW: "WARNING: Low quality source",
     Verdict.RETRACTED: "RETRACTED",

@@ -17,6 +17,7 @@ from qualint.research.quality.gate import (
     run_gate,
 )
 from qualint.research.source_set import SourceSet
+from qualint.research.verification import Status
 from qualint.wording import counted, listed
 
 _PROCEED, _LOWER, _STOP = 1, 2, 3
@@ -29,10 +30,11 @@ _SCORE = click.IntRange(0, 100)
 @click.option("--strict", is_flag=True, help="Let only approved sources pass.")
 @click.option("--no-input", is_flag=True, help="Never ask, even on a terminal.")
 def command(request: Request, threshold: int | None, strict: bool, no_input: bool) -> None:
-    """Exit 1 if a source is retracted, scores too low, or has too little evidence to tell.
+    """Exit 1 if a source is retracted, scores too low, or (with --online) is a false reference.
 
-    It lists what is blocked and why, and suggests better sources from the collection. On a
-    terminal it then asks what to do. Default: every source.
+    Sources that need appraisal pass with a warning, unless --strict is given. On a terminal, a
+    gate that blocks asks what to do. Default: the project's sources, or else the bibliographies
+    of its manuscripts.
     """
     with opened(request) as found:
         result = run_gate(found, threshold, strict)
@@ -52,8 +54,7 @@ def _print(result: GateResult) -> None:
     say(f"Quality gate enabled (minimum score: {result.threshold:g})", "")
     say(f"Checking quality scores for {counted(total, 'source')}...")
     say(f"- Passed: {counted(len(result.passed), 'source')}")
-    for decision in (decision for decision in result.passed if decision.reason):
-        _print_decision(decision, "WARNING")
+    _print_warnings(result)
     if result.blocked:
         say(f"- Blocked: {counted(len(result.blocked), 'source')}")
     for decision, suggestions in result.blocked:
@@ -63,7 +64,24 @@ def _print(result: GateResult) -> None:
     if result.unread:
         say("- Not read, and so blocked:", *(f"  - {place}" for place in result.unread))
     _print_best(result)
-    say("", "The gate is passed." if result.is_open else "The gate is not passed.")
+    unchecked = result.passed_with(Status.COULD_NOT_CHECK)
+    but = f", but {counted(len(unchecked), 'source')} could not be checked" if unchecked else ""
+    say("", f"The gate is passed{but}." if result.is_open else "The gate is not passed.")
+
+
+def _print_warnings(result: GateResult) -> None:
+    unappraised = []
+    for decision in result.passed:
+        if decision.is_only_unappraised:
+            unappraised.append(decision.assessment.id)
+        elif decision.reason:
+            _print_decision(decision, "WARNING")
+    if unappraised:
+        amount = counted(len(unappraised), "source")
+        say(f"  WARNING: {amount} not appraised yet: {listed(unappraised)}.")
+        say("      Add evidence with --online or `qualint sources appraise REF`.")
+    if unknown := result.passed_with(Status.NOT_FOUND):
+        say(f"  WARNING: not found by title and author: {listed(unknown, 10)}.")
 
 
 def _print_decision(decision: Decision, mark: str) -> None:

@@ -14,6 +14,7 @@ from qualint.research.quality.notices import Notice
 from qualint.research.quality.policy import Bands
 from qualint.research.quality.reports import headline_fields
 from qualint.research.source_set import SourceSet
+from qualint.research.verification import Verification
 
 FORMAT_VERSION = 1
 _MOST_STEPS_SHOWN = 25
@@ -68,7 +69,9 @@ def brief_json(assessment: Assessment) -> dict[str, Any]:
         "path": assessment.path,
         "quality_score": assessment.quality.score,
         "evidence_coverage": assessment.quality.evidence_coverage,
+        "possible_range": assessment.quality.possible_range,
         "verdict": assessment.verdict,
+        "verification": assessment.verification and verification_json(assessment.verification),
     }
 
 
@@ -90,6 +93,10 @@ def assessment_json(assessment: Assessment) -> dict[str, Any]:
         "waiver": assessment.waiver,
         "lookup": _lookup_json(assessment),
     }
+
+
+def verification_json(verification: Verification) -> dict[str, Any]:
+    return {**msgspec.to_builtins(verification), "severity": verification.severity}
 
 
 def fair_json(fair: Fair) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Groups the files of a repository into manuscripts."""
 
+import os
 import posixpath
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from qualint.errors import UnreadableFileError
 from qualint.research.citations.facts import FileFacts
@@ -12,9 +14,11 @@ from qualint.research.citations.filenames import (
     PLAIN_MARKDOWN,
     is_plain_markdown,
     is_project_file,
+    starting_files,
 )
 from qualint.research.citations.locations import Locator
 from qualint.research.citations.manuscript import Manuscript
+from qualint.research.roles import is_sample
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 from qualint.workspace.text import decode
@@ -40,23 +44,47 @@ def read_facts(path: str, data: bytes) -> FileFacts:
 
 
 def find_manuscripts(
-    repository: Repository, starts: Sequence[str], load: Loader | None = None
+    repository: Repository, starts: Sequence[str], load: Loader
 ) -> list[Manuscript]:
-    """`starts` comes from `starting_files`. Without `load`, files are read with no cache."""
-    return _Finder(repository, load or _direct_loader(repository)).find(starts)
+    """`starts` comes from `starting_files`."""
+    return _Finder(repository, load).find(starts)
 
 
-def _direct_loader(repository: Repository) -> Loader:
-    def load(paths: Sequence[str]) -> dict[str, FileFacts]:
+class CitedFiles:
+    """The bibliographies that a repository's manuscripts load, git-ignored ones included."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    def of_all_manuscripts(self) -> list[str]:
+        return self._of(one for one in self._manuscripts if not is_sample(one.main))
+
+    def of_manuscript(self, path: str) -> list[str]:
+        """Empty if the file is not part of a manuscript."""
+        if not starting_files(self.repository, [path]):
+            return []
+        return self._of(one for one in self._manuscripts if path in one.files)
+
+    def _of(self, manuscripts: Iterable[Manuscript]) -> list[str]:
+        paths = (named.path for one in manuscripts for named in one.bibliographies)
+        # A manuscript comes with the repository, so it may not point outside it.
+        inside = (path for path in paths if self.repository.resolve(path))
+        return sorted({path for path in inside if os.path.isfile(self.repository.root / path)})  # noqa: PTH113 (never raises)
+
+    @cached_property
+    def _manuscripts(self) -> list[Manuscript]:
+        starts = starting_files(self.repository, self.repository.files)
+        return find_manuscripts(self.repository, starts, self._load)
+
+    def _load(self, paths: Sequence[str]) -> dict[str, FileFacts]:
         found = {}
         for path in paths:
             try:
-                found[path] = read_facts(path, repository.read_bytes(path, MAX_MANUSCRIPT_BYTES))
+                data = self.repository.read_bytes(path, MAX_MANUSCRIPT_BYTES)
+                found[path] = read_facts(path, data)
             except UnreadableFileError as error:
                 found[path] = FileFacts(error=error.cause)
         return found
-
-    return load
 
 
 class _Finder:

@@ -4,9 +4,20 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from qualint.research.record import Link
+
 ARXIV_DOI_PREFIX = "10.48550/arxiv."
 _RETRACTING = frozenset({"retraction", "withdrawal", "removal"})
 _CONCERNING = frozenset({"expression_of_concern", "partial_retraction"})
+
+
+class Reference(Struct, frozen=True, array_like=True):
+    """A work as a bibliography describes it."""
+
+    title: str | None = None
+    authors: tuple[str, ...] = ()
+    year: int | None = None
+    venue: str | None = None
 
 
 class Query(Struct, frozen=True):
@@ -15,6 +26,7 @@ class Query(Struct, frozen=True):
     doi: str | None = None
     arxiv: str | None = None
     pmid: str | None = None
+    reference: Reference = Reference()  # searched for if the identifiers do not lead to it
 
     @property
     def registered_doi(self) -> str | None:
@@ -39,16 +51,34 @@ class Work(Struct, frozen=True, omit_defaults=True):
 
     service: str
     asked_on: str = ""  # ISO 8601
+    doi: str | None = None
     titles: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
     year: int | None = None
+    other_years: tuple[int, ...] = ()  # online and in print
     type: str | None = None
+    publication_types: tuple[str, ...] = ()  # such as `CaseReport`
     venue: str | None = None
+    other_venues: tuple[str, ...] = ()  # abbreviations, the series, the conference
     issns: tuple[str, ...] = ()
     citations: int | None = None
+    h_index: int | None = None  # the highest among its authors
     url: str | None = None
     licence: str | None = None
+    links: tuple[Link, ...] = ()
+    data: str | None = None  # the identifier of a data set that it is linked to
     updates: tuple[Update, ...] = ()
+    is_notice: bool = False  # it is itself an erratum or a retraction notice
     agency: str | None = None  # only from doi.org
+
+    @property
+    def is_preprint(self) -> bool:
+        is_arxiv = (self.doi or "").startswith(ARXIV_DOI_PREFIX)
+        return is_arxiv or (self.type or "").lower() in ("posted-content", "preprint")
+
+    @property
+    def origin(self) -> str:
+        return f"{self.service} on {self.asked_on}"
 
     @property
     def retraction(self) -> Update | None:
@@ -89,3 +119,13 @@ class Lookup(Struct, frozen=True):
     counted: Work | None = None  # the first that had a citation count
     agency: str | None = None
     unavailable: tuple[str, ...] = ()  # the services that gave no answer for it
+    match: Work | None = None  # found by title and author, or by its PMID
+
+    @property
+    def is_identified_by_search(self) -> bool:
+        return self.registration is Registration.NOT_ASKED and self.match is not None
+
+    @property
+    def work(self) -> Work | None:
+        """The record of the work that the reference stands for."""
+        return self.match if self.is_identified_by_search else self.registered

@@ -3,7 +3,8 @@
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -77,6 +78,15 @@ class Client:
                 break
             url = target
         return reply
+
+    @contextmanager
+    def keeping_limits(self) -> Iterator[None]:
+        """For requests whose replies state higher limits than those of the next request."""
+        limits = self.pacer.limits
+        try:
+            yield
+        finally:
+            self.pacer.limits = limits
 
     def note_good_reply(self) -> None:
         self._bad_replies = 0

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from qualint.research.licences import read_licence
 from qualint.research.lookups.answers import Work
 from qualint.research.lookups.client import Client
 from qualint.research.lookups.pacing import Limits
 from qualint.research.lookups.service import Answers, Service
+from qualint.research.record import Link
 
-# DOIs that are worth asking for even when Crossref could not say that they are not its own.
-KNOWN_PREFIXES = ("10.48550/", "10.5281/", "10.5061/", "10.6084/")
+# arXiv, Zenodo, Dryad and figshare.
+DATACITE_PREFIXES = ("10.48550/", "10.5281/", "10.5061/", "10.6084/")
 
 
 class _Title(Struct):
@@ -26,7 +28,19 @@ class _Rights(Struct, rename="camel"):
     rights_uri: str | None = None
 
 
+class _Creator(Struct):
+    name: str | None = None
+
+
+class _Related(Struct, rename="camel"):
+    relation_type: str | None = None
+    related_identifier: str | None = None
+    resource_type_general: str | None = None
+
+
 class _Attributes(Struct, rename="camel"):
+    creators: list[_Creator] | None = None
+    related_identifiers: list[_Related] | None = None
     titles: list[_Title] | None = None
     publication_year: int | None = None
     types: _Types | None = None
@@ -46,25 +60,45 @@ class _Document(Struct):
 def _ask(client: Client, dois: Sequence[str]) -> Answers:
     (doi,) = dois
     reply = client.request(f"/dois/{doi}")
-    return {doi: None if reply.status == 404 else _work(reply.decoded(_Document).data.attributes)}
+    if reply.status == 404:
+        return {doi: None}
+    return {doi: _work(doi, reply.decoded(_Document).data.attributes)}
 
 
-def _work(found: _Attributes) -> Work:
+def _work(doi: str, found: _Attributes) -> Work:
+    related = [one for one in found.related_identifiers or () if one.related_identifier]
     return Work(
         SERVICE.title,
-        titles=tuple(filter(None, (item.title for item in found.titles or ()))),
+        doi=doi,
+        titles=_stated(found.titles, "title"),
+        authors=_stated(found.creators, "name"),
         year=found.publication_year,
         type=found.types.resource_type_general if found.types else None,
         # It counts only the links that it knows, so 0 says nothing.
         citations=found.citation_count or None,
         url=found.url,
         licence=_licence(found.rights_list or ()),
+        links=tuple(map(_link, related)),
+        data=next((one.related_identifier for one in filter(_is_its_data, related)), None),
     )
+
+
+def _stated(items: Sequence[Struct] | None, name: str) -> tuple[str, ...]:
+    return tuple(filter(None, (getattr(item, name) for item in items or ())))
+
+
+def _link(related: _Related) -> Link:
+    return Link(related.relation_type or "related", related.related_identifier or "")
+
+
+def _is_its_data(related: _Related) -> bool:
+    is_supplement = related.relation_type in ("IsSupplementedBy", "IsDerivedFrom")
+    return is_supplement and related.resource_type_general == "Dataset"
 
 
 def _licence(rights: Sequence[_Rights]) -> str | None:
     stated = [item.rights_identifier for item in rights] + [item.rights_uri for item in rights]
-    return next(filter(None, stated), None)
+    return next((one for one in stated if one and read_licence(one).is_standard), None)
 
 
 SERVICE = Service(

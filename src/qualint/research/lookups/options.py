@@ -20,9 +20,12 @@ class LookupOptions(Struct, frozen=True):
     datacite_url: str | None = None
     opencitations_url: str | None = None
     doi_url: str | None = None
+    needs_counts: bool = True  # False to ask only what verification needs
 
     @property
     def count_order(self) -> list[str]:
         """Whose citation count is taken, first to last. Crossref stands for DataCite too."""
+        if not self.needs_counts:
+            return ["crossref", "semantic-scholar"]
         chosen = (self.citation_source, self.fallback_source)
         return list(dict.fromkeys((*chosen, "semantic-scholar", "crossref", "opencitations")))

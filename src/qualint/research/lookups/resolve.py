@@ -1,16 +1,19 @@
 """Which service is asked what, in which order, and how the answers add up."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import httpx
+from msgspec.structs import replace
 
 from qualint.research.lookups import agency, crossref, datacite, opencitations, semantic_scholar
 from qualint.research.lookups.answers import Lookup, Query, Registration, Work
 from qualint.research.lookups.cache import AnswerCache
 from qualint.research.lookups.options import LookupOptions, Progress
-from qualint.research.lookups.service import Service
+from qualint.research.lookups.service import Service, search_id
 from qualint.research.lookups.session import Session
+from qualint.research.matching.references import differences
+from qualint.research.matching.words import words_of
 from qualint.workspace.cache import Cache
 
 _LONGEST_DOI = 1000
@@ -24,6 +27,7 @@ class _Case:
     answers: dict[str, Work | None] = field(default_factory=dict)  # by the service's name
     unavailable: list[str] = field(default_factory=list)
     counted: Work | None = None
+    match: Work | None = None
 
     def is_unknown_to(self, *services: Service) -> bool:
         """Whether each of them answered, and with "not found"."""
@@ -47,8 +51,9 @@ def look_up(
     with httpx.Client(timeout=options.timeout_seconds) as http:
         session = Session(http, options, environment, cache, progress)
         try:
-            for name in options.count_order:
-                _STEPS[name](session, list(cases.values()))
+            _ask_by_identifier(session, options, list(cases.values()))
+            _search(session, list(filter(_needs_search, cases.values())))
+            _complete_matches(session, options, cases.values())
         finally:
             cache.save()
     return {query: _conclude(case) for query, case in cases.items()}, session.outages
@@ -60,7 +65,50 @@ def _sendable(query: Query) -> Query:
     is_safe = doi.isprintable() and not {".", ".."} & set(doi.split("/"))
     if is_safe and doi.startswith("10.") and len(doi) <= _LONGEST_DOI:
         return query
-    return Query(None, query.arxiv, query.pmid)
+    return replace(query, doi=None)
+
+
+def _ask_by_identifier(session: Session, options: LookupOptions, cases: list[_Case]) -> None:
+    for name in options.count_order:
+        _STEPS[name](session, cases)
+    for case in cases:
+        if case.query.pmid and not case.query.registered_doi:
+            case.match = case.answers.get(semantic_scholar.SERVICE.name)
+
+
+def _needs_search(case: _Case) -> bool:
+    """Whether it has no identifier, or a wrong one, for which the right DOI can be suggested."""
+    reference = case.query.reference
+    if case.match or not words_of(reference.title or ""):
+        return False
+    if case.registered:
+        return any(
+            d.is_error and d.field == "title" for d in differences(reference, case.registered)
+        )
+    return _registration(case) in (Registration.NOT_ASKED, Registration.NONEXISTENT)
+
+
+def _search(session: Session, cases: list[_Case]) -> None:
+    for service in (crossref.SEARCH, semantic_scholar.SEARCH):
+        asked = [(case, search_id(case.query.reference)) for case in cases if not case.match]
+        answers = session.ask(service, (search for _, search in asked))
+        for case, search in asked:
+            case.match = answers.get(search)
+            if search not in answers:
+                case.unavailable.append(service.title)
+
+
+def _complete_matches(session: Session, options: LookupOptions, cases: Iterable[_Case]) -> None:
+    """A work that was found without its DOI still needs its count, and a check for retraction."""
+    found = [(case, case.match) for case in cases if case.match and not case.query.registered_doi]
+    by_doi = [_Case(_sendable(Query(match.doi))) for _, match in found]
+    _ask_by_identifier(session, options, by_doi)
+    for (case, match), again in zip(found, by_doi, strict=True):
+        case.match = again.registered or match
+        case.counted = case.counted or again.counted or (match if match.citations else None)
+        case.unavailable += again.unavailable
+        if indexed := again.answers.get(semantic_scholar.SERVICE.name):
+            case.answers[semantic_scholar.SERVICE.name] = indexed
 
 
 def _ask(session: Session, service: Service, wanted: list[tuple[_Case, str | None]]) -> None:
@@ -98,7 +146,7 @@ def _ask_registries(session: Session, cases: list[_Case]) -> None:
 
 
 def _may_be_in_datacite(case: _Case) -> bool:
-    has_its_prefix = (case.query.registered_doi or "").startswith(datacite.KNOWN_PREFIXES)
+    has_its_prefix = (case.query.registered_doi or "").startswith(datacite.DATACITE_PREFIXES)
     return case.is_unknown_to(crossref.SERVICE) or (has_its_prefix and not case.registered)
 
 
@@ -117,7 +165,8 @@ def _conclude(case: _Case) -> Lookup:
         indexed=case.answers.get(semantic_scholar.SERVICE.name),
         counted=case.counted,
         agency=holder.agency if holder else None,
-        unavailable=tuple(case.unavailable),
+        unavailable=tuple(dict.fromkeys(case.unavailable)),
+        match=case.match,
     )
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from qualint.research.lookups.answers import Work
+import msgspec
+
+from qualint.research.lookups.answers import Reference, Work
 from qualint.research.lookups.client import Client
 from qualint.research.lookups.pacing import Limits
 
@@ -17,6 +19,15 @@ def one_by_one(ids: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def in_batches(ids: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def search_id(reference: Reference) -> str:
+    """A search is asked for and cached like an id."""
+    return msgspec.json.encode(reference).decode()
+
+
+def searched_reference(search: str) -> Reference:
+    return msgspec.json.decode(search, type=Reference)
 
 
 @dataclass(frozen=True)

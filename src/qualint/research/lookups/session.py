@@ -35,6 +35,7 @@ class Session:
     ) -> None:
         self.outages: dict[str, str] = {}  # by the service's title, why answers are missing
         self._connect = partial(connect, http=http, options=options, environment=environment)
+        self._clients: dict[str, Client] = {}  # a service's pace and outage last for the run
         self._cache = cache
         self._progress = progress
 
@@ -42,7 +43,9 @@ class Session:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        client = self._connect(service)
+        if service.name not in self._clients:
+            self._clients[service.name] = self._connect(service)
+        client = self._clients[service.name]
         kept = {asked: self._cache.get(client.endpoint.url, asked) for asked in wanted}
         answers = {asked: entry.work for asked, entry in kept.items() if entry}
         if missing := [asked for asked in wanted if asked not in answers]:
@@ -66,9 +69,11 @@ class Session:
                         answers[asked] = replace(work, asked_on=today) if work else None
                         self._cache.put(client.endpoint.url, asked, answers[asked])
                     advance(sizes[done])
-        finally:
+        except BaseException:
             # After Ctrl-C, threads that wait for their turn must not hold the program up.
             client.pacer.stop()
+            raise
+        finally:
             pool.shutdown(wait=False, cancel_futures=True)
         return answers
 

@@ -83,10 +83,10 @@ def lookup_notes(assessment: Assessment) -> Iterator[str]:
     if lookup and lookup.unavailable:
         unchecked = ", so retractions were not checked" if "Crossref" in lookup.unavailable else ""
         yield f"No answer from {listed(lookup.unavailable, 5)}{unchecked}."
-    if lookup and lookup.registered:
-        yield from (
-            f"{lookup.registered.service} has a notice: {n}." for n in lookup.registered.notes
-        )
+    if work := lookup and lookup.work:
+        yield from (f"{work.service} has a notice: {notice}." for notice in work.notes)
+    if doi := assessment.verification and assessment.verification.suggested_doi:
+        yield f"A search by title and author found the DOI {doi}."
 
 
 def recommendations(assessment: Assessment) -> Iterator[str]:
@@ -95,7 +95,10 @@ def recommendations(assessment: Assessment) -> Iterator[str]:
     if assessment.waiver:
         yield f"Waived: {assessment.waiver}"
     if assessment.verdict is Verdict.NEEDS_APPRAISAL and quality.missing_fields:
-        yield f"Fill in {listed(quality.missing_fields)}. The score could reach {quality.best}."
+        yield (
+            f"Fill in {listed(quality.missing_fields)} with `qualint sources appraise`."
+            f" The score could reach {quality.best}."
+        )
     yield from (f"FAIR {test.id}: {_short_remedy(test)}" for test in assessment.fair.failures)
 
 

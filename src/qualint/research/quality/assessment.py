@@ -7,15 +7,23 @@ from enum import StrEnum
 from msgspec import Struct
 
 from qualint.research.collection import Source
+from qualint.research.formats.values import work_type
 from qualint.research.lookups.answers import Lookup
 from qualint.research.quality import rubric
-from qualint.research.quality.corroboration import RETRACTED_TITLE, disagreements, with_gaps_filled
+from qualint.research.quality.enrichment import enriched, published_record
 from qualint.research.quality.fair import Fair, fair
 from qualint.research.quality.grade import Grade, grade
 from qualint.research.quality.policy import Bands, Policy
 from qualint.research.quality.score import Evidence, QualityScore, quality_score
 from qualint.research.quality.venues import Rankings
 from qualint.research.record import Record, WorkType
+from qualint.research.verification import (
+    Status,
+    Verification,
+    declared_retraction,
+    registered_retraction,
+    verify,
+)
 
 
 class Verdict(StrEnum):
@@ -42,11 +50,14 @@ class Assessment(Struct, frozen=True, kw_only=True):
     conflicts: tuple[str, ...]
     waiver: str | None
     lookup: Lookup | None
+    verification: Verification | None
 
     @property
     def score_text(self) -> str:
-        """The score, never without how much of the evidence it rests on."""
-        score = "no score" if self.quality.score is None else f"{self.quality.score}/100"
+        """The score or its possible range, always with the evidence coverage."""
+        score = f"{self.quality.score}/100"
+        if self.quality.score is None:
+            score = "no score yet, possible range {}-{}".format(*self.quality.possible_range)
         label = f"{self.band} Quality" if self.band else self.verdict.replace("-", " ")
         return f"{score} ({label}; evidence coverage {self.quality.evidence_coverage:.4g}%)"
 
@@ -54,13 +65,15 @@ class Assessment(Struct, frozen=True, kw_only=True):
 def assess(
     source: Source, policy: Policy, rankings: Rankings, lookup: Lookup | None = None
 ) -> Assessment:
-    record, origins = with_gaps_filled(source.record, lookup) if lookup else (source.record, {})
-    evidence = Evidence(record, policy.assessment_date.year, rankings.tier_of(record), origins)
-    quality = quality_score(evidence, policy.weights)
-    rating = grade(record.grade, policy.grade)
+    verification = verify(source.record, lookup) if lookup else None
+    # What the services say about another work must not count for this one.
+    usable = None if verification and verification.is_false else lookup
+    evidence = _evidence(source.record, usable, policy, rankings)
+    record, quality = evidence.record, quality_score(evidence, policy.weights)
+    rating = grade(record.grade, policy.grade, evidence.origins.get("grade.study_design"))
     conflicts = list(_conflicts(evidence, quality, rating, policy.thresholds))
-    conflicts += disagreements(source.record, lookup) if lookup else ()
-    retraction = _registered_retraction(lookup) or _declared_retraction(record)
+    conflicts += _disagreements(verification, lookup) if verification and lookup else ()
+    retraction = _retraction(record, verification, lookup)
     verdict = Verdict.RETRACTED if retraction else _verdict(record, quality, policy, conflicts)
     return Assessment(
         id=source.id,
@@ -69,7 +82,7 @@ def assess(
         assessed_on=policy.assessment_date,
         quality=quality,
         grade=rating,
-        fair=fair(source, policy, lookup),
+        fair=fair(source, policy, lookup, evidence),
         verdict=verdict,
         band=_band(quality.score, verdict, policy.thresholds),
         threshold=policy.threshold,
@@ -77,22 +90,38 @@ def assess(
         conflicts=tuple(conflicts),
         waiver=record.waiver,
         lookup=lookup,
+        verification=verification,
+    )
+
+
+def _evidence(
+    stated: Record, lookup: Lookup | None, policy: Policy, rankings: Rankings
+) -> Evidence:
+    record, origins = enriched(stated, lookup)
+    work = published_record(stated, lookup) if lookup else None
+    is_reviewed_venue = work and work_type(work.type or "") in rubric.RANKED_TYPES
+    return Evidence(
+        record,
+        policy.assessment_date.year,
+        rankings.tier_of(record),
+        origins,
+        work.origin if work and is_reviewed_venue else None,
     )
 
 
 def _verdict(
     record: Record, quality: QualityScore, policy: Policy, conflicts: list[str]
 ) -> Verdict:
-    score, coverage, bands = quality.score, quality.evidence_coverage, policy.thresholds
+    score, bands = quality.score, policy.thresholds
     if score is None:
         return Verdict.NEEDS_APPRAISAL
-    # Metadata alone never condemns a scholarly work.
-    if record.type is WorkType.WEB or coverage >= rubric.COVERAGE_TO_JUDGE:
+    # Metadata alone is never enough to reject a scholarly work.
+    if record.type is WorkType.WEB or quality.evidence_coverage >= rubric.COVERAGE_TO_REJECT:
         if score < bands.moderate_quality and quality.best < bands.high_quality:
             return Verdict.LOW
         if quality.best < policy.threshold:
             return Verdict.BELOW_THRESHOLD
-    if score >= policy.threshold and coverage >= rubric.COVERAGE_TO_APPROVE:
+    if score >= policy.threshold:
         return Verdict.REVIEW if conflicts else Verdict.APPROVED
     return Verdict.NEEDS_APPRAISAL
 
@@ -102,22 +131,23 @@ def _band(score: int | None, verdict: Verdict, bands: Bands) -> str | None:
     return None if score is None or is_withheld else bands.band(score)
 
 
-def _registered_retraction(lookup: Lookup | None) -> str | None:
-    work = lookup.registered if lookup else None
-    if work and work.retraction:
-        return f"{work.service} has a notice of {work.retraction}"
-    # Some publishers change only the title. Where there are notices, they know better.
-    if work and not work.updates and any(map(RETRACTED_TITLE.match, work.titles)):
-        return f"its title at {work.service} says so"
-    return None
+def _retraction(
+    record: Record, verification: Verification | None, lookup: Lookup | None
+) -> str | None:
+    is_retracted = verification and verification.status is Status.RETRACTED
+    work = (lookup.work or lookup.indexed) if lookup and is_retracted else None
+    return registered_retraction(work) or declared_retraction(record)
 
 
-def _declared_retraction(record: Record) -> str | None:
-    if record.retracted:
-        return "it has `retracted: true`"
-    if rubric.fold(record.status or "") == "retracted":
-        return "it has `status: retracted`"
-    return "its title says so" if RETRACTED_TITLE.match(record.title or "") else None
+def _disagreements(verification: Verification, lookup: Lookup) -> Iterator[str]:
+    if verification.status is Status.DOI_DOES_NOT_EXIST:
+        yield verification.message
+    for one in verification.differences:
+        if one.is_error or one.field == "year":
+            registered = f'{verification.service} has "{one.registered}"'
+            yield f'The record gives the {one.field} "{one.cited}", but {registered}.'
+    if work := lookup.work:
+        yield from (f"{work.service} has a notice: {notice}." for notice in work.concerns)
 
 
 def _conflicts(

@@ -47,7 +47,9 @@ class Batch:
 
     def _write_back(self, source: Source, assessment: Assessment) -> None:
         try:
-            if path := writeback.write_back(self.found.root, source, assessment):
+            if path := writeback.write_back(
+                self.found.root, source, writeback.results_of(assessment)
+            ):
                 self.written.append(path)
         except writeback.NoFrontmatterError:
             self.without_frontmatter.append(source.id)

@@ -1,11 +1,12 @@
 """The fifteen FAIR tests. Each gives its evidence, and a remedy unless it passes."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from qualint.model import Outcome
 from qualint.research.collection import Source
@@ -14,6 +15,7 @@ from qualint.research.licences import Licence, read_licence
 from qualint.research.lookups.answers import Lookup, Registration
 from qualint.research.quality.policy import Policy
 from qualint.research.quality.rubric import fold
+from qualint.research.quality.score import Evidence
 from qualint.research.record import NATIVE_FORMATS, Format, Record
 from qualint.wording import listed
 
@@ -70,6 +72,10 @@ class _Subject:
     policy: Policy
     lookup: Lookup | None
     licences: list[Licence]
+    origins: Mapping[str, str]
+
+    def origin(self, field: str) -> str:
+        return f" (from {self.origins[field]})" if field in self.origins else ""
 
     @property
     def identifier(self) -> str | None:
@@ -95,9 +101,15 @@ class _Result(NamedTuple):
     remedy: str | None = None
 
 
-def fair(source: Source, policy: Policy, lookup: Lookup | None = None) -> Fair:
-    record = source.record
-    subject = _Subject(source, record, policy, lookup, list(map(read_licence, record.licences)))
+def fair(
+    source: Source, policy: Policy, lookup: Lookup | None = None, evidence: Evidence | None = None
+) -> Fair:
+    """A licence and links that were looked up count too, if `evidence` has them."""
+    record, origins = source.record, evidence.origins if evidence else {}
+    if evidence:
+        record = replace(record, licences=evidence.record.licences, links=evidence.record.links)
+    licences = list(map(read_licence, record.licences))
+    subject = _Subject(source, record, policy, lookup, licences, origins)
     return Fair(tuple(FairTest(name, *test(subject)) for name, test in _TESTS.items()))
 
 
@@ -227,7 +239,7 @@ def _vocabularies(subject: _Subject) -> _Result:
 
 def _typed_links(subject: _Subject) -> _Result:
     if relations := list(dict.fromkeys(link.relation for link in subject.record.links)):
-        return _Result(Outcome.PASS, f"Typed links: {listed(relations)}.")
+        return _Result(Outcome.PASS, f"Typed links: {listed(relations)}{subject.origin('links')}.")
     remedy = "Link related works by identifier, in `references` or `related`."
     return _Result(Outcome.MANUAL, "There is no typed link to another work.", remedy)
 
@@ -241,7 +253,9 @@ def _described(subject: _Subject) -> _Result:
 
 def _licensed(subject: _Subject) -> _Result:
     if subject.standard_licence:
-        return _Result(Outcome.PASS, f"Licence: {subject.standard_licence}")
+        return _Result(
+            Outcome.PASS, f"Licence: {subject.standard_licence}{subject.origin('licences')}"
+        )
     remedy = "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the true terms."
     if subject.licences:
         evidence = f"The licence `{subject.licences[0].stated[:80]}` is no SPDX id."
@@ -250,9 +264,7 @@ def _licensed(subject: _Subject) -> _Result:
             evidence,
             "Use the SPDX id if there is one; else check the terms before reuse.",
         )
-    work = subject.lookup.registered if subject.lookup else None
-    hint = f" {work.service} gives {work.licence}" if work and work.licence else ""
-    return _Result(Outcome.FAIL, "No licence is stated.", remedy + hint)
+    return _Result(Outcome.FAIL, "No licence is stated.", remedy)
 
 
 def _provenance(subject: _Subject) -> _Result:

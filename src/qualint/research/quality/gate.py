@@ -12,6 +12,7 @@ from qualint.research.quality.assessor import Assessor
 from qualint.research.quality.notices import Notice, earlier_retraction
 from qualint.research.record import Record
 from qualint.research.source_set import SourceSet
+from qualint.research.verification import Status
 from qualint.wording import listed
 
 _SUGGESTIONS = 3
@@ -32,10 +33,15 @@ class Decision:
     reason: str | None  # why it is blocked, or what to know although it passes
 
     @property
+    def is_only_unappraised(self) -> bool:
+        one = self.assessment
+        return one.verdict is Verdict.NEEDS_APPRAISAL and not (one.conflicts or _objection(one))
+
+    @property
     def status(self) -> str:
         if self.passes:
             return "passed"
-        return "held" if self.assessment.verdict is Verdict.NEEDS_APPRAISAL else "blocked"
+        return "held" if self.is_only_unappraised else "blocked"
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,11 @@ class GateResult:
     @property
     def is_open(self) -> bool:
         return not (self.blocked or self.unread)
+
+    def passed_with(self, status: Status) -> list[str]:
+        """The ids of the sources that passed, although their look-up had this result."""
+        verified = (decision.assessment for decision in self.passed)
+        return [a.id for a in verified if a.verification and a.verification.status is status]
 
     @property
     def decisions(self) -> list[Decision]:
@@ -86,10 +97,10 @@ def _earlier_retractions(assessor: Assessor, passed: Iterable[Decision]) -> Iter
 
 
 def decide(assessment: Assessment, strict: bool = False) -> Decision:
-    if assessment.verdict is Verdict.APPROVED:
-        return Decision(assessment, True, None)
     objection = _objection(assessment)
-    reason = "; ".join(filter(None, (objection, _conflicts(assessment)))) or _partial(assessment)
+    if assessment.verdict is Verdict.APPROVED and not objection:
+        return Decision(assessment, True, None)
+    reason = "; ".join(filter(None, (objection, _conflicts(assessment)))) or _unknown(assessment)
     if strict:
         return Decision(assessment, False, f"{reason}; with --strict only approved sources pass")
     if objection and assessment.waiver:
@@ -98,31 +109,36 @@ def decide(assessment: Assessment, strict: bool = False) -> Decision:
 
 
 def _objection(assessment: Assessment) -> str | None:
-    score, needed = assessment.quality.score, f"{assessment.threshold:g}"
+    """The evidence against a source. What is unknown is never held against it."""
     if assessment.verdict is Verdict.RETRACTED:
         return f"retracted: {assessment.retraction}"
-    if assessment.verdict in (Verdict.LOW, Verdict.BELOW_THRESHOLD):
-        kind = "low quality" if assessment.verdict is Verdict.LOW else f"cannot reach {needed}"
-        return f"{kind}; weakest: {weakest(assessment)}"
-    if score is None or score < assessment.threshold:
-        return f"held until appraised: fill in {listed(assessment.quality.missing_fields)}"
+    if _is_false(assessment):
+        return f"false reference: {' '.join(assessment.conflicts).rstrip('.')}"
+    if assessment.verdict is Verdict.LOW:
+        return f"low quality; weakest: {weakest(assessment)}"
+    if assessment.verdict is Verdict.BELOW_THRESHOLD:
+        return f"cannot reach {assessment.threshold:g}; weakest: {weakest(assessment)}"
     return None
+
+
+def _is_false(assessment: Assessment) -> bool:
+    return assessment.verification is not None and assessment.verification.is_false
 
 
 def _conflicts(assessment: Assessment) -> str | None:
     signals = " ".join(assessment.conflicts).rstrip(".")
-    return f"flagged for review: {signals}" if signals else None
+    return f"flagged for review: {signals}" if signals and not _is_false(assessment) else None
 
 
-def _partial(assessment: Assessment) -> str:
-    return f"the score is partial; unknown: {listed(assessment.quality.missing_fields)}"
+def _unknown(assessment: Assessment) -> str:
+    return f"needs appraisal; unknown: {listed(assessment.quality.missing_fields)}"
 
 
 class Alternatives:
-    """The sources that pass on their merits, found by the words of their titles and keywords."""
+    """The approved sources, found by the words of their titles and keywords."""
 
     def __init__(self, sources: Iterable[tuple[Assessment, Record]]) -> None:
-        sound = [(one, record) for one, record in sources if not (_objection(one) or one.conflicts)]
+        sound = [(one, record) for one, record in sources if one.verdict is Verdict.APPROVED]
         sound.sort(key=lambda pair: _merit(pair[0]), reverse=True)
         self._best = [assessment for assessment, _ in sound]
         self._uses: Counter[str] = Counter()
@@ -154,9 +170,9 @@ class Alternatives:
         return sum(math.log(1 + len(self._best) / self._uses[term]) for term in terms)
 
 
-def _merit(assessment: Assessment) -> tuple[bool, bool, int]:
-    is_approved = assessment.verdict is Verdict.APPROVED
-    return is_approved, assessment.retraction is None, assessment.quality.score or 0
+def _merit(assessment: Assessment) -> int:
+    """Only an approved source's score is good enough to rank by."""
+    return (assessment.quality.score or 0) if assessment.verdict is Verdict.APPROVED else -1
 
 
 def _terms(record: Record) -> list[str]:

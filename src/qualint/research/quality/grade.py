@@ -29,7 +29,8 @@ class Grade(Struct, frozen=True):
     warning: str | None = None
 
 
-def grade(block: Mapping[str, str], options: GradeOptions) -> Grade:
+def grade(block: Mapping[str, str], options: GradeOptions, origin: str | None = None) -> Grade:
+    """`origin` says where the study design comes from, if it was not declared."""
     design = block.get("study_design")
     declared = [
         f"Declared `{key}`: {block[key]} (not used)."
@@ -37,6 +38,7 @@ def grade(block: Mapping[str, str], options: GradeOptions) -> Grade:
         if key in block
     ]
     start, why, warning = _start(block, options)
+    why += f" The design comes from {origin}." if origin else ""
     if start is None:
         return Grade(None, design, reasoning=(why, *declared), warning=warning)
     down = list(_steps(block, dict.fromkeys(options.downgrade_factors, rubric.DOWNGRADE_STEPS)))

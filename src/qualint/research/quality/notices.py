@@ -124,7 +124,7 @@ def _incomplete(assessment: Assessment) -> Notice:
         f"The metadata gives only {quality.evidence_coverage:.4g}% of the evidence for a score.",
         "Fill in the missing fields, the first ones first.",
         quality.missing_fields,
-        quality.score is not None,
+        quality.evidence_coverage > 0,
     )
 
 

@@ -11,6 +11,7 @@ from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.quality import advice, summary
 from qualint.research.quality.assessment import Assessment
 from qualint.research.quality.policy import Policy, ReportOptions
+from qualint.research.quality.score import QualityScore
 from qualint.research.roles import REPORTS_FOLDER
 from qualint.wording import counted
 from qualint.workspace.files import read_file, write_atomically
@@ -183,7 +184,7 @@ def _summary_row(assessment: Assessment) -> tuple[str, ...]:
     return (
         _text(assessment.id),
         _text(assessment.title or "-"),
-        _or_unknown(assessment.quality.score),
+        _score_or_range(assessment.quality),
         f"{assessment.quality.evidence_coverage:.4g}%",
         assessment.verdict.value + (" (waived)" if assessment.waiver else ""),
         assessment.grade.rating or "not rated",
@@ -231,3 +232,9 @@ def _points(value: float) -> str:
 
 def _or_unknown(score: int | None) -> str:
     return "unknown" if score is None else str(score)
+
+
+def _score_or_range(quality: QualityScore) -> str:
+    return (
+        "{} to {}".format(*quality.possible_range) if quality.score is None else str(quality.score)
+    )

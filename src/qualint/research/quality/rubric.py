@@ -24,6 +24,7 @@ TIER_POINTS = {
     "q3": 10,
     "q4": 10,
 }
+RANKED_TYPES = frozenset({WorkType.JOURNAL, WorkType.CONFERENCE})
 UNRANKED_TYPES = frozenset({WorkType.PREPRINT, WorkType.WEB})
 
 # (fewest citations, points), from the top.
@@ -54,9 +55,12 @@ APPRAISAL_POINTS = {
     "objectivity": {"high": 95, "mostly": 80, "some_bias": 60, "biased": 25},
 }
 
-# Evidence coverage from which a scholarly work can be rejected, and from which it can be approved.
-COVERAGE_TO_JUDGE = 70
-COVERAGE_TO_APPROVE = 50
+# (the highest h-index among the authors, reputation), from the top.
+REPUTATIONS = ((40, "leading"), (15, "established"), (0, "emerging"))
+
+# The evidence coverage that a source needs to get a score, and a scholarly work to be rejected.
+COVERAGE_TO_SCORE = 50
+COVERAGE_TO_REJECT = 70
 AUTHORITY_GAP = 40  # above accuracy, from which the two conflict
 
 LEVELS = ("Very Low", "Low", "Moderate", "High")
@@ -73,6 +77,7 @@ DESIGN_KINDS = {
     "randomised_trial": "randomized_trial",
     "randomized_controlled_trial": "randomized_trial",
     "randomised_controlled_trial": "randomized_trial",
+    "clinical_trial": "observational_study",  # not known to be randomized
     "cohort": "observational_study",
     "cohort_study": "observational_study",
     "case_control": "observational_study",
@@ -81,6 +86,21 @@ DESIGN_KINDS = {
     "cross_sectional_study": "observational_study",
 }
 REVIEW_DESIGNS = frozenset({"systematic_review", "meta_analysis"})
+# Publication types of PubMed, Embase and Semantic Scholar, as lower-case letters. The first wins.
+DESIGN_OF_TYPE = (
+    ("metaanalysis", "meta_analysis"),
+    ("systematicreview", "systematic_review"),
+    ("randomizedcontrolledtrial", "randomized_trial"),
+    ("randomisedcontrolledtrial", "randomized_trial"),
+    ("controlledclinicaltrial", "clinical_trial"),
+    ("clinicaltrial", "clinical_trial"),
+    ("observationalstudy", "observational_study"),
+    ("casereport", "case_report"),
+    ("editorial", "expert_opinion"),
+)
+UNREVIEWED_TYPES = frozenset(
+    {"editorial", "editorialmaterial", "news", "newspaperarticle", "preprint", "interview"}
+)
 
 DOWNGRADES = ("risk_of_bias", "inconsistency", "indirectness", "imprecision", "publication_bias")
 DOWNGRADE_STEPS = {

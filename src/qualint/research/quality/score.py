@@ -22,6 +22,7 @@ class Criterion(Struct, frozen=True):
     points: int | float | None
     maximum: int
     reason: str = ""
+    is_estimate: bool = False  # the true points may be higher
 
 
 class Dimension(Struct, frozen=True):
@@ -33,12 +34,16 @@ class Dimension(Struct, frozen=True):
 
 
 class QualityScore(Struct, frozen=True):
-    score: int | None
+    score: int | None  # None if too little is known
     earned: float
     evidence_coverage: float
     best: int  # if all that is unknown had full points
     dimensions: tuple[Dimension, ...]
     missing_fields: tuple[str, ...]  # the largest share first
+
+    @property
+    def possible_range(self) -> tuple[int, int]:
+        return math.floor(self.earned), self.best
 
     def of(self, name: str) -> int | None:
         return next(dimension.score for dimension in self.dimensions if dimension.name == name)
@@ -50,13 +55,25 @@ class Evidence(Struct, frozen=True):
     record: Record  # with its gaps filled from look-ups
     assessment_year: int
     listed_tier: Tier | None = None
-    origins: Mapping[str, str] = {}  # of fields that were looked up
+    origins: Mapping[str, str] = {}  # of the values that were not declared
+    venue_registered_at: str | None = None  # the service that confirms its journal or proceedings
 
     def credit(self, name: str) -> str:
         return f", from {self.origins[name]}" if name in self.origins else ""
 
 
 def quality_score(evidence: Evidence, weights: Mapping[str, Fraction]) -> QualityScore:
+    """The venue's tier is estimated only where there would otherwise be no score."""
+    known = _score(replace(evidence, venue_registered_at=None), weights)
+    if known.score is not None or not evidence.venue_registered_at:
+        return known
+    estimated = _score(evidence, weights)
+    if estimated.score is None:
+        return known
+    return replace(estimated, best=known.best, missing_fields=known.missing_fields)
+
+
+def _score(evidence: Evidence, weights: Mapping[str, Fraction]) -> QualityScore:
     criteria = {name: _criteria(name, evidence) for name in weights}
     earned = {name: weights[name] * _points(criteria[name]) for name in weights}
     total = sum(earned.values())
@@ -66,7 +83,7 @@ def quality_score(evidence: Evidence, weights: Mapping[str, Fraction]) -> Qualit
         for name, own in criteria.items()
     )
     return QualityScore(
-        score=_FULL * total // coverage if coverage else None,
+        score=_FULL * total // coverage if coverage >= rubric.COVERAGE_TO_SCORE else None,
         earned=float(total),
         evidence_coverage=float(coverage),
         best=math.floor(total + _FULL - coverage + weights["currency"] * _currency_gain(evidence)),
@@ -108,20 +125,19 @@ def _currency_gain(evidence: Evidence) -> Fraction | int:
 
 
 def _criteria(dimension: str, evidence: Evidence) -> list[Criterion]:
-    record = evidence.record
-    whole = _declared(record, dimension, _FULL)
+    whole = _declared(evidence, dimension, _FULL)
     if whole.points is not None:
         return [whole]
     if dimension == "authority":
-        return [_tier(evidence), _declared(record, "author_reputation", 30), _citations(evidence)]
+        return [_tier(evidence), _declared(evidence, "author_reputation", 30), _citations(evidence)]
     if dimension == "accuracy":
-        appraised = (_declared(record, key, 30) for key in ("methodology", "data_availability"))
+        appraised = (_declared(evidence, key, 30) for key in ("methodology", "data_availability"))
         return [_review(evidence), *appraised]
     return [_currency(evidence)] if dimension == "currency" else [whole]
 
 
-def _declared(record: Record, key: str, maximum: int) -> Criterion:
-    name, stated = f"appraisal.{key}", record.appraisal.get(key)
+def _declared(evidence: Evidence, key: str, maximum: int) -> Criterion:
+    name, stated = f"appraisal.{key}", evidence.record.appraisal.get(key)
     if stated is None:
         return Criterion(name, None, maximum)
     if maximum == _FULL and (figure := rubric.figure(stated)) is not None:
@@ -129,7 +145,7 @@ def _declared(record: Record, key: str, maximum: int) -> Criterion:
     word = rubric.fold(stated)
     points = rubric.APPRAISAL_POINTS.get(key, {}).get(word)
     reason = word.replace("_", " ") if points is not None else f"`{stated}` is not understood"
-    return Criterion(name, points, maximum, reason)
+    return Criterion(name, points, maximum, reason + evidence.credit(name))
 
 
 def _tier(evidence: Evidence) -> Criterion:
@@ -147,7 +163,17 @@ def _tier(evidence: Evidence) -> Criterion:
     if listed:
         points = rubric.TIER_POINTS[listed.word.lower()]
         return Criterion("venue_tier", points, 40, f"venue tier {listed.word} in {listed.origin}")
-    return Criterion("venue_tier", None, 40)
+    return _estimated_tier(evidence)
+
+
+def _estimated_tier(evidence: Evidence) -> Criterion:
+    if not evidence.venue_registered_at:
+        return Criterion("venue_tier", None, 40)
+    is_well_cited = (evidence.record.citations or 0) >= rubric.WELL_CITED
+    tier, why = ("b", " and this paper is well cited") if is_well_cited else ("c", "")
+    confirmed = f"{evidence.venue_registered_at} confirms the venue"
+    reason = f"venue tier estimated as {tier.upper()}: {confirmed}{why}"
+    return Criterion("venue_tier", rubric.TIER_POINTS[tier], 40, reason, is_estimate=True)
 
 
 def _citations(evidence: Evidence) -> Criterion:
@@ -182,7 +208,9 @@ def _review(evidence: Evidence) -> Criterion:
     if record.peer_reviewed is False:
         is_web = record.type is WorkType.WEB
         points = rubric.REVIEW_POINTS[WorkType.WEB] if is_web else rubric.UNREVIEWED
-        return Criterion("peer_reviewed", points, most, "not peer reviewed")
+        return Criterion(
+            "peer_reviewed", points, most, "not peer reviewed" + evidence.credit("peer_reviewed")
+        )
     if record.type is None:
         return Criterion("source_type", None, most)
     if record.type not in rubric.REVIEW_POINTS:

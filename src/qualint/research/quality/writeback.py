@@ -1,6 +1,6 @@
 """Puts results into a source's frontmatter. No other byte of the file changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,9 @@ from qualint.research.record import Format
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.text import decode
 
-# By key, the value as YAML writes it; None is null.
+# The value as YAML writes it, by a key or a path such as `appraisal.coverage`. None is null.
 Results = Mapping[str, str | None]
+_Edit = tuple[int, int, str]  # the start and end of the old text, and the new text
 
 _MARKDOWN = (Format.FRONTMATTER, Format.PROSE)  # prose may have frontmatter of other keys
 
@@ -37,14 +38,14 @@ def results_of(assessment: Assessment) -> Results:
     }
 
 
-def write_back(root: Path, source: Source, assessment: Assessment) -> str | None:
+def write_back(root: Path, source: Source, results: Results) -> str | None:
     """The file's path if it changed. Raises `WriteBackError` or `NoFrontmatterError`."""
     path = next((part.path for part in source.parts if part.format in _MARKDOWN), None)
     if path is None:
         raise NoFrontmatterError
     try:
         before = read_file(root / path, shown_as=path)
-        after = with_results(before, results_of(assessment))
+        after = with_results(before, results)
         if after != before:
             write_atomically(root / path, after)
     except (UnreadableFileError, WriteBackError, ParseError) as error:
@@ -55,17 +56,29 @@ def write_back(root: Path, source: Source, assessment: Assessment) -> str | None
 
 def with_results(data: bytes, results: Results) -> bytes:
     decoded = decode(data)
-    document = _frontmatter(decoded.raw)
-    if decoded.encode(decoded.raw) != data:
+    text, document = decoded.raw, _frontmatter(decoded.raw)
+    if decoded.encode(text) != data:
         raise WriteBackError("the file holds bytes that are not valid in its encoding")
-    text = decoded.raw
-    edits = [*_replacements(document, results), _addition(document, results)]
-    for start, end, new in sorted(edits, reverse=True):
+    for name, value in results.items():
+        path = name.split(".")
+        expected = _with_value(document.data_as_written, path, value)
+        if expected == document.data_as_written:
+            continue
+        start, end, new = _edit(document, path, value or "null")
         text = text[:start] + new + text[end:]
-    # An anchor on one of the values, say, would carry the change to another key.
-    if _values(text) != {**document.data_as_written, **results}:
-        raise WriteBackError("other values of the frontmatter would change with them")
+        # An anchor on the value, for example, would carry the change to another key.
+        if _values(text) != expected:
+            raise WriteBackError("other values of the frontmatter would change with them")
+        document = _frontmatter(text)
     return decoded.encode(text)
+
+
+def _with_value(data: Any, path: Sequence[str], value: str | None) -> dict[str, Any]:
+    key, *rest = path
+    if not isinstance(data, dict | None):
+        raise WriteBackError(f"`{key}` belongs in a block that holds something else")
+    mapping = data or {}
+    return {**mapping, key: _with_value(mapping.get(key), rest, value) if rest else value}
 
 
 def _frontmatter(text: str) -> Document:
@@ -82,16 +95,22 @@ def _values(text: str) -> Any:
         return None
 
 
-def _replacements(document: Document, results: Results) -> list[tuple[int, int, str]]:
-    edits = []
-    for name, value in results.items():
-        key, old = document.key_span([name]), document.value_span([name])
-        if key and old and document.data_as_written[name] != value:
-            edits.append(_replacement(document.text, key, old, value or "null"))
-    return edits
+def _edit(document: Document, path: Sequence[str], value: str) -> _Edit:
+    """A path has one key, or a block's name and a key in it."""
+    key, old = document.key_span(path), document.value_span(path)
+    if key and old:
+        return _replacement(document.text, key, old, value)
+    pair = f"{path[-1]}: {value}"
+    if len(path) == 1:
+        return _addition(document, [], [pair])
+    if isinstance(document.data.get(path[0]), dict):
+        return _addition(document, path[:1], [pair])
+    if path[0] in document.data or _is_flow(document, []):
+        return _edit(document, path[:1], f"{{{pair}}}")
+    return _addition(document, [], [f"{path[0]}:", f"  {pair}"])
 
 
-def _replacement(text: str, key: Span, old: Span, new: str) -> tuple[int, int, str]:
+def _replacement(text: str, key: Span, old: Span, new: str) -> _Edit:
     written = text[old.start : old.end].rstrip()  # a block scalar's span takes in its line end
     if not written:
         return old.start, old.start, f" {new}"
@@ -101,24 +120,22 @@ def _replacement(text: str, key: Span, old: Span, new: str) -> tuple[int, int, s
     return old.start, old.start + len(written), f"  {new}"
 
 
-def _addition(document: Document, results: Results) -> tuple[int, int, str]:
-    text, top = document.text, document.value_span([])
+def _is_flow(document: Document, path: Sequence[str]) -> bool:
+    span = document.value_span(path)
+    return span is not None and document.text[span.start] == "{"
+
+
+def _addition(document: Document, path: Sequence[str], lines: Sequence[str]) -> _Edit:
+    """Adds to the mapping at `path`: at the end of the frontmatter, or at the start of a block."""
+    text, mapping = document.text, document.value_span(path)
     block = find_frontmatter(text, pandoc=True)
-    if top is None or block is None:
+    if mapping is None or block is None:
         raise NoFrontmatterError
-    pairs = _new_pairs(document, results)
-    if text[top.start] == "{":
-        return top.start + 1, top.start + 1, "".join(f"{pair}, " for pair in pairs)
-    at = block.end
+    if _is_flow(document, path):
+        return mapping.start + 1, mapping.start + 1, f"{lines[0]}, "
+    names = document.data[path[0]] if path else document.data
+    keys = filter(None, (document.key_span([*path, name]) for name in names))
+    first = min(keys, key=lambda key: (key.column, key.start), default=mapping)
+    at = first.start - first.column + 1 if path else block.end
     newline = "\r\n" if text.endswith("\r\n", 0, at) else text[at - 1]
-    return at, at, "".join(f"{_indent(document)}{pair}{newline}" for pair in pairs)
-
-
-def _new_pairs(document: Document, results: Results) -> list[str]:
-    absent = (name for name in results if document.key_span([name]) is None)
-    return [f"{name}: {results[name] or 'null'}" for name in absent]
-
-
-def _indent(document: Document) -> str:
-    keys = filter(None, (document.key_span([name]) for name in document.data))
-    return " " * min((key.column - 1 for key in keys), default=0)
+    return at, at, "".join(f"{' ' * (first.column - 1)}{line}{newline}" for line in lines)

@@ -6,13 +6,22 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from qualint.model import Finding, Severity, SourceScore
+from qualint.model import (
+    FairLetter,
+    Finding,
+    Severity,
+    SourceCriterion,
+    SourceDimension,
+    SourceScore,
+)
 from qualint.research.citations.bibliography import keys_of
 from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats.native import id_in_name
+from qualint.research.quality.advice import flags
 from qualint.research.quality.assessment import Assessment, assess
-from qualint.research.quality.fair import fair
+from qualint.research.quality.fair import PRINCIPLES, Fair, fair
 from qualint.research.quality.policy import Policy, load_policy
+from qualint.research.quality.score import Dimension
 from qualint.research.quality.venues import load_rankings
 from qualint.research.roles import Role, Roles, is_test_data
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
@@ -141,4 +150,24 @@ def _source_score(assessment: Assessment) -> SourceScore:
         verdict=assessment.verdict.value,
         grade=assessment.grade.rating,
         fair_letters=assessment.fair.met,
+        dimensions=tuple(map(_dimension, assessment.quality.dimensions)),
+        grade_reasoning=assessment.grade.reasoning,
+        fair=tuple(_fair_letter(assessment.fair, letter) for letter in PRINCIPLES),
+        waiver=assessment.waiver,
+        possible_range=assessment.quality.possible_range,
+        notes=tuple(flags(assessment)),
     )
+
+
+def _dimension(dimension: Dimension) -> SourceDimension:
+    criteria = (SourceCriterion(c.field, c.points, c.maximum, c.reason) for c in dimension.criteria)
+    return SourceDimension(
+        dimension.name, dimension.weight, dimension.score, dimension.earned, tuple(criteria)
+    )
+
+
+def _fair_letter(result: Fair, letter: str) -> FairLetter:
+    name = PRINCIPLES[letter]
+    is_met = result.principles[name]
+    tests = result.tests if is_met else result.failures
+    return FairLetter(name, is_met, tuple(t.evidence for t in tests if t.id.startswith(letter)))
