@@ -46,7 +46,7 @@ def test_real_commits_through_pre_commit(repo, published, tmp_path):
     # Only the staged text counts.
     repo.write({"new.py": CLEAN}).git("add", "new.py")
     assert (
-        repo.write({"new.py": swallowing()}).call("git", "commit", "-m", "Mend", env=env).returncode
+        repo.write({"new.py": swallowing()}).call("git", "commit", "-m", "Fix", env=env).returncode
         == 0
     )
     repo.git("restore", "new.py")
@@ -61,7 +61,7 @@ def test_real_commits_through_pre_commit(repo, published, tmp_path):
     assert audit.returncode == 1 and "old.py:4:5" in audit.stdout
 
 
-def test_the_wheel_holds_all_that_it_needs(repo, published, tmp_path):
+def test_the_wheel_contains_all_that_it_needs(repo, published, tmp_path):
     built = published.call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist")
     assert built.returncode == 0, built.stderr
     [wheel] = (tmp_path / "dist").glob("*.whl")
@@ -81,7 +81,7 @@ def test_the_wheel_holds_all_that_it_needs(repo, published, tmp_path):
     assert "qualint hook cursor" in repo.read(".cursor/hooks.json")
 
 
-def test_the_plain_git_hook_judges_what_is_staged(repo):
+def test_the_plain_git_hook_checks_what_is_staged(repo):
     (repo.root / ".git/hooks").mkdir(exist_ok=True)
     shutil.copy(PROJECT_ROOT / "hooks/pre-commit", repo.root / ".git/hooks")
     env = {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}  # noqa: PTH120

@@ -14,7 +14,7 @@ from qualint.report.terminal import print_json
 @click.argument("rule")
 @text_or_json
 def command(rule: str, output_format: str) -> None:
-    """Show what RULE finds, why, and how to mend it. A check id shows all its rules."""
+    """Show what RULE reports, why, and how to fix it. A check id shows all its rules."""
     check_of(rule, "explain")
     rules = [r for r in all_rules().values() if r.name == rule or is_under(r.check, rule)]
     if output_format == "json":

@@ -20,7 +20,7 @@ from qualint.report.terminal import is_interactive, plain, progress
     "--baseline/--no-baseline",
     "wants_baseline",
     default=None,
-    help="Record today's findings, or do not. By default it asks, on a terminal.",
+    help="Whether to record the current findings. By default, it asks when run in a terminal.",
 )
 @click.option(
     "--agent",
@@ -74,7 +74,7 @@ def _offer_baseline(project: Project, wanted: bool | None) -> None:
 
 def _accepts_baseline(project: Project) -> bool:
     report = check(project, Request(progress=progress))
-    click.echo(f"Today qualint reports {tally(report.findings)}.")
+    click.echo(f"The first check found {tally(report.findings)}.")
     if report.verdict is Outcome.PASS:
         return False
     if is_interactive():

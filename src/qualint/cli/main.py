@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns every failure into a message and a status."""
+"""The entry point: finds the command, and turns every failure into a message and an exit status."""
 
 import errno
 import gc
@@ -17,17 +17,17 @@ COULD_NOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-# Each is `command` in the module of that name. The summaries keep `--help` from importing them.
+# Each is `command` in the module of that name. With the summaries here, `--help` imports none.
 COMMANDS = {
     "check": "Check code, agent trees and research sources.",
     "init": "Set up the config, hooks and a baseline.",
-    "baseline": "Record today's findings, so that only new ones fail.",
+    "baseline": "Record the current findings, so that only new ones fail.",
     "rules": "List the rules.",
     "explain": "Show what a rule reports, why, and how to fix it.",
     "hook": "Run as a hook of pre-commit or a coding agent.",
     "lsp": "Run the language server for editors.",
     "team": "Record decisions on the team checklist, or copy its profile.",
-    "score": "Compute the R-factor from real evidence.",
+    "score": "Compute the R-factor from test results and other evidence.",
     "trend": "Show the recorded R-factors over time.",
     "checkpoint": "Compare a piece of work with its baselines, and pause on drift.",
     "sources": "List, assess and gate research sources.",
@@ -81,7 +81,7 @@ def qualint() -> None:
 
 def main() -> None:
     restart_unless_utf8()
-    # Syntax trees make millions of short-lived objects and next to no cycles.
+    # Syntax trees make millions of short-lived objects and almost no cycles.
     gc.set_threshold(200_000, 20, 20)
     set_up_streams()
     signal.signal(signal.SIGTERM, _exit_on_signal)
@@ -91,7 +91,7 @@ def main() -> None:
     except BaseException as error:
         sys.exit(_status_for(error))
     finally:
-        gc.freeze()  # spares the exit a last search of everything for cycles
+        gc.freeze()  # skips the final garbage collection
 
 
 def _exit_on_signal(number: int, _frame: object) -> None:
@@ -123,17 +123,17 @@ def _status_for(error: BaseException) -> int | str | None:
         case click.ClickException():
             error.show()
         case _:
-            _complain(error)
+            _print_error(error)
     return COULD_NOT_RUN
 
 
 def _is_closed_pipe(error: OSError) -> bool:
-    """Windows calls a write to one an invalid argument."""
+    """Windows reports a write to a closed pipe as an invalid argument."""
     is_refused_write = error.errno == errno.EINVAL and error.filename is None
     return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and is_refused_write)
 
 
-def _complain(error: BaseException) -> None:
+def _print_error(error: BaseException) -> None:
     from qualint.report.terminal import plain
 
     logs.traceback("The run stopped", error)

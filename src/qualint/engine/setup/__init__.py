@@ -1,1 +1,1 @@
-"""What `qualint init` writes. It adds to files, and changes nothing that is there."""
+"""What `qualint init` writes. It only adds to existing files."""

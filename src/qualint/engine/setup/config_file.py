@@ -1,4 +1,4 @@
-"""The first config of a project."""
+"""Writes the initial config of a project."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from qualint.workspace.text import decode
 
 
 def write_config(root: Path, found: Survey) -> str:
-    """Adds a table to pyproject.toml if it can, else writes qualint.toml. Names the file."""
+    """Adds a table to pyproject.toml if possible, else writes qualint.toml. Returns the name."""
     if (root / PYPROJECT).is_file() and (extended := _extended(read_file(root / PYPROJECT), found)):
         write_atomically(root / PYPROJECT, extended)
         return PYPROJECT
@@ -22,7 +22,7 @@ def write_config(root: Path, found: Survey) -> str:
 
 
 def _extended(pyproject: bytes, found: Survey) -> bytes | None:
-    """Ours goes at the end, so that every byte before it stays."""
+    """The table is appended, so the existing text is unchanged."""
     saved = decode(pyproject)
     tool = tomlkit.table(is_super_table=True).add("qualint", _table(found))
     addition = tomlkit.dumps(tomlkit.document().add("tool", tool))
@@ -38,8 +38,8 @@ def _extended(pyproject: bytes, found: Survey) -> bytes | None:
 def _table(found: Survey) -> Table:
     table = tomlkit.table()
     table.add("version", 1)
-    table.add(tomlkit.comment("Files never to check, as .gitignore patterns."))
+    table.add(tomlkit.comment("Files to skip, as .gitignore patterns."))
     table.add("exclude", found.samples)
-    table.add(tomlkit.comment("Rules or checks to leave out. `qualint rules` lists them."))
+    table.add(tomlkit.comment("Rules or checks to turn off. `qualint rules` lists them."))
     table.add("ignore", [])
     return table
