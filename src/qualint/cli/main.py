@@ -26,6 +26,7 @@ COMMANDS = {
     "explain": "Show what a rule reports, why, and how to fix it.",
     "hook": "Run as a hook of pre-commit or a coding agent.",
     "lsp": "Run the language server for editors.",
+    "agents": "Show what each coding agent loads into its context.",
     "team": "Record decisions on the team checklist, or copy its profile.",
     "score": "Compute the R-factor from test results and other evidence.",
     "trend": "Show the recorded R-factors over time.",
