@@ -5,11 +5,12 @@ import pytest
 
 from qualint.engine.agent_hooks.agents import AGENTS, CLAUDE
 from qualint.engine.agent_hooks.handling import handle
-from tests.samples import CLEAN, SKILL_TREE, swallowing
+from tests.samples import CLEAN, SKILL_TREE, long_function, swallowing
 from tests.support import Repo
 
 WARNING = 'open("notes.txt").read()\n'
 IGNORE_FILE = "# qualint: ignore-file[code]\n"
+SUPPRESSED = swallowing().replace("Exception:", "Exception:  # qualint: ignore[empty-catch] ok")
 
 
 @pytest.fixture(autouse=True)
@@ -163,6 +164,44 @@ def test_changing_into_a_nested_repository_hides_nothing(repo, monkeypatch, has_
     for cwd in (nested.root, repo.root, repo.root / "deleted"):
         told = send(repo, "Stop", cwd=str(cwd)).stderr
         assert "\na.py:4" in told and "\nlibs/inner/b.py:4" in told
+
+
+def test_a_project_can_be_a_plain_folder_of_repositories(tmp_path, monkeypatch):
+    folder = Repo(tmp_path / "work", init=False)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder.root))
+    api, web = Repo(folder.root / "api"), Repo(folder.root / "web")
+    api.commit()
+    api.write({"a.py": swallowing()})
+    assert "api/a.py:4" in send(web, "PostToolUse", "../api/a.py").stderr
+    assert "\napi/a.py:4" in send(folder, "Stop").stderr
+
+
+def test_an_agent_in_a_worktree_is_not_blamed_for_the_main_checkout(repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.root))
+    repo.commit()
+    repo.git("worktree", "add", "-q", ".claude/worktrees/one")
+    linked = Repo(repo.root / ".claude/worktrees/one", init=False)
+    send(linked, "SessionStart")
+    repo.write({"theirs.py": swallowing()})
+    linked.write({"ours.py": swallowing()}).commit()
+    told = send(linked, "Stop").stderr
+    assert "\nours.py:4" in told and "theirs.py" not in told
+
+
+@pytest.mark.parametrize(
+    "files", [{"b.py": IGNORE_FILE + swallowing()}, {"a.py": CLEAN, "b.py": SUPPRESSED}]
+)
+def test_suppressed_code_can_move_to_another_file(repo, files):
+    repo.write({"a.py": SUPPRESSED if "a.py" in files else files["b.py"]}).commit()
+    (repo.root / "a.py").unlink()
+    reply = send(repo.write(files), "Stop")
+    assert (reply.status, reply.stdout, reply.stderr) == (0, "", "")
+
+
+def test_a_new_generated_file_blocks_only_for_a_bug(repo):
+    repo.commit()
+    assert send(repo.write({"a.py": "# @generated\n" + long_function(80)}), "Stop").status == 0
+    assert send(repo.write({"a.py": "# @generated\n" + swallowing()}), "Stop").status == 2
 
 
 LOOSENINGS = {

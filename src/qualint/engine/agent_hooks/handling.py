@@ -10,7 +10,12 @@ from qualint.engine.agent_hooks.events import Event, read_event
 from qualint.engine.agent_hooks.replies import Feedback, Reply, reply_to
 from qualint.engine.agent_hooks.review import Review, review_work
 from qualint.engine.agent_hooks.roots import edited_paths, session_roots
-from qualint.engine.agent_hooks.sessions import Session, SessionFile, digest
+from qualint.engine.agent_hooks.sessions import (
+    Session,
+    SessionFile,
+    digest,
+    repositories_with_session,
+)
 from qualint.engine.agent_hooks.starting_point import (
     at_head,
     comparison_base,
@@ -44,6 +49,12 @@ class _Work:
 
     def __init__(self, event: Event) -> None:
         self._event, self._roots = event, session_roots(event)
+        self._project = next(iter(self._roots), event.cwd.resolve())
+        if event.moment is Moment.STOP:
+            for folder in event.project_folders or (event.cwd,):
+                self._roots += set(repositories_with_session(folder, event.session)) - {
+                    *self._roots
+                }
         self._files: dict[Path, SessionFile] = {}
         self._sessions: dict[Path, Session] = {}
 
@@ -110,7 +121,7 @@ class _Work:
 
     def _located(self, findings: list[Finding], root: Path) -> list[Finding]:
         """With paths from the project's root, also for a nested repository."""
-        project = self._roots[0] if self._roots else root
+        project = self._project
         prefix = root.relative_to(project) if root.is_relative_to(project) else root
         return [replace(f, path=(prefix / f.path).as_posix()) for f in findings]
 

@@ -12,6 +12,7 @@ from qualint.engine.selection import Selection
 from qualint.engine.targets import Target, target_of
 from qualint.engine.weakening.detect import open_change, weakenings
 from qualint.engine.weakening.generated import checking_anyway, newly_skipped
+from qualint.engine.weakening.suppressions import moved_suppressions
 from qualint.errors import QualintError
 from qualint.model import Finding, Report, Severity
 
@@ -56,14 +57,19 @@ def review_work(root: Path, base: str | None, paths: tuple[str, ...]) -> Review:
 
 
 def _check_as_before(trusted: Project, request: Request, target: Target) -> Report:
-    """Also checks the files that the agent has marked as generated."""
+    """Checks files that the agent marked as generated, and honours comments that it only moved."""
     with open_change(trusted, target, None) as change:
-        marked = list(newly_skipped(change))
+        marked, moved = list(newly_skipped(change)), moved_suppressions(change)
     project = replace(trusted, settings=checking_anyway(trusted.settings, marked))
     report = check(project, replace(request, trusted=request.base))
-    explained = {path: each.explains for each in marked for path in each.affected if each.explains}
-    findings = (f for f in report.findings if f.path not in explained or explained[f.path](f))
-    return replace(report, findings=tuple(findings))
+    markers = {path: marker for marker in marked for path in marker.affected}
+
+    def counts(finding: Finding) -> bool:
+        if finding.path in markers and not markers[finding.path].can_hide(finding):
+            return False
+        return not any(comment.can_hide(finding) for comment in moved)
+
+    return replace(report, findings=tuple(filter(counts, report.findings)))
 
 
 def _project_at(root: Path, base: str) -> Project:

@@ -12,10 +12,13 @@ from qualint.workspace.git import git_root
 
 def session_roots(event: Event) -> list[Path]:
     """The project's repositories first, then the one that the agent is in."""
-    if event.project_folders:
-        roots = [_repository_of(folder) for folder in (*event.project_folders, event.cwd)]
-        return list(dict.fromkeys(filter(None, roots)))
-    return list(_enclosing_repositories(event.cwd))[::-1]
+    if not event.project_folders:
+        return list(_enclosing_repositories(event.cwd))[::-1]
+    current = _repository_of(event.cwd)
+    if current and _is_linked_worktree(current):
+        return [current]
+    roots = [*map(_repository_of, event.project_folders), current]
+    return list(dict.fromkeys(filter(None, roots)))
 
 
 def _enclosing_repositories(folder: Path) -> Iterator[Path]:
@@ -24,17 +27,20 @@ def _enclosing_repositories(folder: Path) -> Iterator[Path]:
     while root:
         yield root
         outer = _repository_of(root.parent) if root != root.parent else None
-        is_worktree = b"/worktrees/" in _git_link(root)  # its main checkout is someone else's work
-        root = None if outer is None or is_worktree or Path.home().is_relative_to(outer) else outer
+        is_project = outer and not (_is_linked_worktree(root) or Path.home().is_relative_to(outer))
+        root = outer if is_project else None
 
 
-def _git_link(root: Path) -> bytes:
-    return (root / ".git").read_bytes() if (root / ".git").is_file() else b""
+def _is_linked_worktree(root: Path) -> bool:
+    """An agent gets one to work apart, so changes in the main checkout are not its own."""
+    link = root / ".git"
+    return link.is_file() and b"/worktrees/" in link.read_bytes()
 
 
 def edited_paths(event: Event, roots: list[Path]) -> dict[Path, list[str]]:
     """The edited files by their project's root. Those outside the session's folders are dropped."""
     folders = roots or [open_project(isolated=True, near=_existing(event.cwd)).root]
+    folders = [*folders, *(folder.resolve() for folder in event.project_folders)]
     by_root: dict[Path, list[str]] = defaultdict(list)
     for file in event.files:
         real = Path(os.path.realpath(file))

@@ -14,6 +14,7 @@ from qualint.workspace.files import MEBIBYTE, read_file, write_atomically
 from qualint.workspace.git import git_text
 
 _VERSION = 1
+_FOLDER = "qualint/sessions"
 _KEPT_SECONDS = 14 * 24 * 3600  # as long as git keeps the unreferenced snapshot
 
 
@@ -37,7 +38,7 @@ class SessionFile:
     def __init__(self, root: Path, session_id: str) -> None:
         self._file = None
         if session_id:
-            folder = root / git_text(root, "rev-parse", "--git-path", "qualint/sessions")
+            folder = root / git_text(root, "rev-parse", "--git-path", _FOLDER)
             self._file = folder / f"{digest(session_id)}.json"
 
     def load(self) -> Session | None:
@@ -62,6 +63,12 @@ class SessionFile:
             with suppress(OSError):  # another hook may have removed it first
                 if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     file.unlink()
+
+
+def repositories_with_session(folder: Path, session_id: str) -> list[Path]:
+    """Those directly below a folder, for a project that is a folder of several repositories."""
+    records = folder.glob(f"*/.git/{_FOLDER}/{digest(session_id)}.json")
+    return sorted(record.parents[3].resolve() for record in records)
 
 
 def digest(*parts: str) -> str:

@@ -47,3 +47,6 @@ class Loosening(Struct, frozen=True):
     skips_files: bool = False  # the affected files now count as generated or vendored
     column: int = 1
     cell: int | None = None
+
+    def can_hide(self, finding: Finding) -> bool:
+        return self.explains is not None and self.explains(finding)

@@ -22,7 +22,7 @@ def with_hidden_findings(
     hiding = [loosening for loosening in loosenings if loosening.explains]
     hidden = _hidden(hiding, change, project, request) if hiding else []
     for loosening in loosenings:
-        explained = list(filter(loosening.explains, hidden)) if loosening.explains else []
+        explained = list(filter(loosening.can_hide, hidden))
         if explained or not loosening.needs_proof:
             yield _finding(loosening, explained)
 

@@ -15,14 +15,22 @@ from qualint.wording import squeezed
 _SURELY_CHECKED = (".py", ".ipynb", ".md", *SUFFIXES)
 
 
-def new_suppressions(change: Change) -> Iterator[Loosening]:
+def new_suppressions(change: Change) -> list[Loosening]:
+    return [loosening for loosening, has_moved in _added_or_moved(change) if not has_moved]
+
+
+def moved_suppressions(change: Change) -> list[Loosening]:
+    """Those that came from another file with their code, and so loosen nothing."""
+    return [loosening for loosening, has_moved in _added_or_moved(change) if has_moved]
+
+
+def _added_or_moved(change: Change) -> Iterator[tuple[Loosening, bool]]:
     added = list(_added(change))
-    moved = Counter(_removed(change) if added else ())
+    removed = Counter(_removed(change) if added else ())
     for source, suppression in added:
-        if moved[key := _key(source, suppression)]:
-            moved[key] -= 1
-        else:
-            yield _loosening(source.path, suppression)
+        key = _key(source, suppression)
+        removed[key] -= 1
+        yield _loosening(source.path, suppression), removed[key] >= 0
 
 
 def _added(change: Change) -> Iterator[tuple[SourceText, Suppression]]:
