@@ -1,10 +1,10 @@
-"""The one walk over a file's `ast` tree. Measures, fingerprints and triggers share it."""
+"""The one walk over a file's `ast` tree. The size rules and the clone detector share it."""
 
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
@@ -14,6 +14,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Node = TypeVar("Node", bound=ast.AST)
 
+_NAME, _CONSTANT = ast.Name, ast.Constant
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 # Plain values, operators and annotations.
 _LEAF_TEXT = """ctx op ops id attr arg name asname names module level kind conversion is_async
@@ -21,7 +22,7 @@ _LEAF_TEXT = """ctx op ops id attr arg name asname names module level kind conve
 _LEAVES = frozenset(_LEAF_TEXT.split())
 
 
-class Step(NamedTuple):
+class Step(Struct):
     """A statement: its nodes, itself first, apart from the blocks of statements inside it."""
 
     nodes: list[Any]
@@ -83,7 +84,7 @@ def _step(statement: ast.stmt, region: Region, depth: int) -> Step:
     nodes = _flatten(statement, region.nodes)
     if depth + len(nodes) > MAX_DEPTH and depth + _depth(statement) > MAX_DEPTH:
         raise TooDeepError
-    if not hasattr(statement, "body") and not isinstance(statement, ast.Match):
+    if not _block_fields(statement.__class__):
         return Step(nodes, [])
     if isinstance(statement, Definition):
         name = f"{region.name}.{statement.name}".lstrip(".")
@@ -101,12 +102,14 @@ def _flatten(statement: ast.stmt, by_type: defaultdict[type, list[Any]]) -> list
     for node in nodes:
         kind = node.__class__
         by_type[kind].append(node)
+        if kind is _NAME or kind is _CONSTANT:
+            continue
         for name in _child_fields(kind):
-            value = getattr(node, name)
-            if value.__class__ is list:
-                nodes += filter(None, value)
-            elif value is not None:
-                nodes.append(value)
+            if value := getattr(node, name):
+                if value.__class__ is list:
+                    nodes += filter(None, value)
+                else:
+                    nodes.append(value)
     return nodes
 
 
@@ -127,7 +130,7 @@ def _block_fields(kind: Any) -> tuple[str, ...]:
 
 @cache
 def _child_fields(kind: Any) -> tuple[str, ...]:
-    if kind in (ast.Constant, ast.MatchSingleton):
+    if kind is ast.MatchSingleton:
         return ()
     skipped = _LEAVES | set(_block_fields(kind)) - {"handlers", "cases"}
     return tuple(name for name in kind._fields if name not in skipped)

@@ -37,7 +37,8 @@ class Source:
         code = self.component.code if self.component else text
         grammar = self.component.grammar if self.component else _grammar_for(path, text)
         self.data = code.encode("utf-8", "replace")
-        parser = Parser(_language(grammar))
+        self.language = _language(grammar)
+        parser = Parser(self.language)
         self.tree = parser.parse(self.data)
         if self.tree.root_node.has_error:
             from qualint.parsing.script.workarounds import rewrite

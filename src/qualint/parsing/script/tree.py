@@ -1,12 +1,14 @@
 """A light tree, made in one walk of tree-sitter's, that rules can climb as well as descend.
 
-It leaves out what changes nothing at run time. Comments are gone; brackets, casts and `!` give
-way to the expression in them; a type is a leaf. So JavaScript and TypeScript look alike.
+It leaves out what changes nothing at run time. Comments are dropped, brackets, casts and `!` are
+replaced by the expression in them, and a type is a leaf. So JavaScript and TypeScript look alike.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from qualint.errors import UnreadableFileError
 from qualint.parsing.script.source import Source
@@ -111,12 +113,10 @@ class Script:
         self.root = Node("program", None, 0, source.data)
         self.root.parent = self.root.scope = self.root.function = NOTHING
         self._index: dict[str, list[Node]] = defaultdict(list)
-        self._cursor = source.tree.walk()
-        self._end = 0
-        self._descend(self.root, self.root, self.root, 0)
+        _Builder(self, self._index).add_children(self.root, self.root, self.root, 0)
         self.root.end = len(source.data)
         for arguments in self.of("type_arguments"):
-            _mend_generic_call(arguments.parent)
+            _fix_generic_call(arguments.parent)
 
     @property
     def types(self) -> list[str]:
@@ -127,77 +127,111 @@ class Script:
         """The nodes of these types; those of one type are in source order."""
         return [node for kind in types for node in self._index.get(kind, ())]
 
-    def _descend(self, parent: Node, scope: Node, function: Node, depth: int) -> None:
-        cursor = self._cursor
+
+# What becomes of each kind of tree-sitter node.
+_SKIP, _PUNCTUATE, _MARK, _UNWRAP, _LEAF, _BRANCH, _SCOPE, _FUNCTION = range(8)
+_ACTIONS = {
+    **dict.fromkeys(_SCOPES, _SCOPE),
+    **dict.fromkeys(FUNCTIONS, _FUNCTION),
+    **dict.fromkeys(_TRANSPARENT, _UNWRAP),
+    **dict.fromkeys(_LEAVES, _LEAF),
+    "comment": _SKIP,
+}
+
+
+class _Kinds(dict[int, tuple[str, int]]):
+    """A grammar's type and action for each kind id. Asking a node for its type is slow."""
+
+    def __init__(self, language: "tree_sitter.Language") -> None:
+        self._language = language
+
+    def __missing__(self, kind_id: int) -> tuple[str, int]:
+        kind = sys.intern(self._language.node_kind_for_id(kind_id) or "ERROR")
+        if kind == "optional_chain":
+            entry = ("?.", _MARK)
+        elif kind == "ERROR" or self._language.node_kind_is_named(kind_id):
+            entry = (kind, _ACTIONS.get(kind, _BRANCH))
+        else:
+            entry = (kind, _PUNCTUATE if kind in _PUNCTUATION else _MARK)
+        return self.setdefault(kind_id, entry)
+
+
+_kinds_of = cache(_Kinds)
+
+
+class _Builder:
+    """This runs for every node of every file, so it makes as few calls as it can."""
+
+    def __init__(self, script: Script, index: dict[str, list[Node]]) -> None:
+        self._path, self._data, self._index = script.path, script.source.data, index
+        self._cursor: Any = script.source.tree.walk()
+        self._kinds = _kinds_of(script.source.language)
+
+    def add_children(self, parent: Node, scope: Node, function: Node, depth: int) -> int:
+        """Returns the parent's end. The parser's own can take in a comment that follows."""
+        cursor, kinds, end = self._cursor, self._kinds, parent.start
         if not cursor.goto_first_child():
-            return
-        parent.children = []
-        while raw := cursor.node:
-            if raw.is_named:
-                self._add(raw, cursor.field_name, parent, scope, function, depth + 1)
-            else:
-                self._end = raw.end_byte
-                if (token := raw.type) not in _PUNCTUATION and len(parent.marks) < _MAX_MARKS:
-                    parent.marks += (token,)
-            if not cursor.goto_next_sibling():
-                break
+            return int(cursor.node.end_byte)
+        parent.children, more = [], True
+        while more:
+            raw = cursor.node
+            kind, action = kinds[raw.kind_id]
+            if action > _MARK:
+                end = self._add(
+                    raw, kind, action, cursor.field_name, parent, scope, function, depth
+                )
+            elif action:
+                end = raw.end_byte
+                if action == _MARK and len(parent.marks) < _MAX_MARKS:
+                    parent.marks += (kind,)
+            more = cursor.goto_next_sibling()
         cursor.goto_parent()
+        return end
 
     def _add(
         self,
         raw: "tree_sitter.Node",
+        kind: str,
+        action: int,
         field: str | None,
         parent: Node,
         scope: Node,
         function: Node,
         depth: int,
-    ) -> None:
-        kind = raw.type
-        if depth > MAX_DEPTH:
-            raise UnreadableFileError(self.path, f"nested more than {MAX_DEPTH:,} levels deep")
-        if kind == "optional_chain":
-            parent.marks += ("?.",)
-        elif kind in _TRANSPARENT:
-            self._unwrap(raw, field, parent, scope, function, depth)
-        elif kind != "comment":
-            node = Node(kind, field, raw.start_byte, self.source.data)
-            node.parent, node.scope, node.function = parent, scope, function
-            parent.children.append(node)
-            self._index[kind].append(node)
-            self._fill(node, raw, depth)
-
-    def _fill(self, node: Node, raw: "tree_sitter.Node", depth: int) -> None:
-        kind = node.type
-        if kind in _LEAVES or not raw.child_count:
-            self._end = raw.end_byte
+    ) -> int:
+        if depth >= MAX_DEPTH:
+            raise UnreadableFileError(self._path, f"nested more than {MAX_DEPTH:,} levels deep")
+        if action == _UNWRAP:
+            self._unwrap(kind, field, parent, scope, function, depth + 1)
+            return raw.end_byte
+        node = Node(kind, field, raw.start_byte, self._data)
+        node.parent, node.scope, node.function = parent, scope, function
+        parent.children.append(node)
+        self._index[kind].append(node)
+        if action == _LEAF:
+            node.end = raw.end_byte
         else:
-            scope = node if kind in _SCOPES else node.scope
-            self._descend(node, scope, node if kind in FUNCTIONS else node.function, depth)
-        # Not the parser's own end, which can take in a comment that follows.
-        node.end = self._end
+            scope = node if action >= _SCOPE else scope
+            function = node if action == _FUNCTION else function
+            node.end = self.add_children(node, scope, function, depth + 1)
+        return node.end
 
     def _unwrap(
-        self,
-        raw: "tree_sitter.Node",
-        field: str | None,
-        parent: Node,
-        scope: Node,
-        function: Node,
-        depth: int,
+        self, wrapper: str, field: str | None, parent: Node, scope: Node, function: Node, depth: int
     ) -> None:
         cursor, before = self._cursor, len(parent.children)
         more = cursor.goto_first_child()
-        while more and (inner := cursor.node) and len(parent.children) == before:
-            if inner.is_named and inner.type not in ("type_arguments", "ERROR"):
-                self._add(inner, field, parent, scope, function, depth + 1)
+        while more and len(parent.children) == before:
+            kind, action = self._kinds[cursor.node.kind_id]
+            if action > _MARK and kind not in ("type_arguments", "ERROR"):
+                self._add(cursor.node, kind, action, field, parent, scope, function, depth)
             more = cursor.goto_next_sibling()
         cursor.goto_parent()
-        self._end = raw.end_byte
-        if raw.type == "non_null_expression" and len(parent.children) > before:
+        if wrapper == "non_null_expression" and len(parent.children) > before:
             parent.children[-1].is_asserted = True
 
 
-def _mend_generic_call(call: Node) -> None:
+def _fix_generic_call(call: Node) -> None:
     """The grammar reads `await f<T>(x)` as `(await f)<T>(x)`, and `!f<T>(x)` likewise."""
     prefix = call["function"]
     is_prefix = prefix.type in ("await_expression", "unary_expression")
@@ -219,7 +253,7 @@ def _mend_generic_call(call: Node) -> None:
 def parse(path: str, text: str) -> Script:
     """Raises `UnreadableFileError` for what is not code, or is past a limit of size or depth.
 
-    Deep code needs a high recursion limit: three frames for each level.
+    Deep code needs a high recursion limit: two frames for each level.
     """
     if text.count("\0", 0, 8192) > 3:
         raise UnreadableFileError(path, "binary")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from qualint.settings.limits import Limits
 
@@ -59,7 +60,7 @@ class Fingerprints(Struct, frozen=True, array_like=True):
     functions: tuple[tuple[str, int | None], ...] = ()  # name and cell
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     """A statement with everything nested in it."""
 
     shape: int
@@ -103,7 +104,7 @@ def _hash(words: list[str]) -> int:
 
 
 def _count(block: Sequence[Statement]) -> int:
-    return len(block) + sum(_count(inner) for statement in block for inner in statement.blocks)
+    return len(block) + sum([_count(inner) for statement in block for inner in statement.blocks])
 
 
 class _Packer:
@@ -121,22 +122,25 @@ class _Packer:
             self.functions.append((body.name, body.cell))
 
     def _block(self, statements: Sequence[Statement]) -> list[Row]:
-        rows = [self._row(statement) for statement in statements]
-        if shortest_run(rows, self._thresholds):
+        first, rows = self._order, list(map(self._row, statements))
+        has_enough = self._order - first >= self._thresholds.statements
+        if has_enough and shortest_run(rows, self._thresholds):
             block = len(self.seeds)
             shapes = array("I", [row.shape for row in rows])
             for start, row in enumerate(rows):
                 onward = map(rows.__getitem__, range(start, len(rows)))
                 length = shortest_run(onward, self._thresholds)
                 self.seeds.append(length and (crc32(shapes[start : start + length]) or 1))
-                self.rows.extend(row._replace(block=block))
+                row.block = block
+                self.rows.extend(astuple(row))
         return rows
 
     def _row(self, statement: Statement) -> Row:
         first_mention, order = len(self.mentions), self._order
         self._order += 1
         self._mention(statement.names)
-        shape, literals = _hash(statement.words), _hash(statement.literals)
+        shape = _hash(statement.words)
+        literals = _hash(statement.literals) if statement.literals else 0
         tokens, branches = statement.tokens, int(statement.branches)
         for block in statement.blocks:
             shape = crc32(b"{", shape)

@@ -14,7 +14,7 @@ from msgspec import Struct
 from qualint.rules.code.clones.fingerprints import Fingerprints, Row, Thresholds, shortest_run
 from qualint.workspace.scope import Scope
 
-_ROW = struct.Struct(f"{len(Row._fields)}I")
+_ROW = struct.Struct(f"{len(Row.__struct_fields__)}I")
 
 
 class File:
@@ -28,7 +28,7 @@ class File:
         self._size = len(facts.rows) // _ROW.size
 
     def row(self, index: int) -> Row:
-        return Row._make(_ROW.unpack_from(self._rows, index * _ROW.size))
+        return Row(*_ROW.unpack_from(self._rows, index * _ROW.size))
 
     def rows_from(self, start: int) -> Iterator[Row]:
         """To the end of the block."""

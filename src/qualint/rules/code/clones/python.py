@@ -4,13 +4,14 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from qualint.parsing.python.outline import Definition, Function, Region, Step
+from qualint.parsing.python.outline import Function, Region, Step
 from qualint.parsing.python.source import Source
 from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds
 
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.TryStar, ast.Match)
-_NOT_LOGIC = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal)
-_NAMING = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+_NOT_LOGIC = frozenset({ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal})
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_NAMING = _DEFINITIONS | {ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 
 
 def _bracketed(count: int) -> int:
@@ -28,7 +29,6 @@ def _sequence(node: Any) -> tuple[str, int]:
 
 # For a node: what must be equal in a copy, and its own tokens. By default its type, and `_TOKENS`.
 _WORDS: dict[type, Callable[[Any], tuple[str, int]]] = {
-    ast.Attribute: lambda node: (f".{node.attr}", 2),
     ast.Call: lambda node: (f"({len(node.args)}", _bracketed(len(node.args) + len(node.keywords))),
     ast.keyword: lambda node: (f"{node.arg}=", 2),
     ast.Compare: lambda node: (" ".join(type(op).__name__ for op in node.ops), len(node.ops)),
@@ -58,13 +58,15 @@ def bodies(source: Source, region: Region, thresholds: Thresholds) -> Iterator[B
 
 
 def _count(steps: list[Step]) -> int:
-    return len(steps) + sum(_count(block) for step in steps for block in step.blocks)
+    return len(steps) + sum([_count(block) for step in steps for block in step.blocks])
 
 
 def _locals(function: Function, region: Region) -> set[str]:
     """The names that a copy may change. A method's own name is not one that its body can use."""
     names = set() if region.in_class else {function.name}
-    names.update(node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg))
+    given = function.args
+    parameters = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
+    names.update(parameter.arg for parameter in parameters if parameter)
     shared: set[str] = set()
     for inner in region.walk():
         names.update(_bound_in(inner))
@@ -75,15 +77,15 @@ def _locals(function: Function, region: Region) -> set[str]:
 def _bound_in(region: Region) -> Iterator[str]:
     yield from [node.id for node in region.all_of(ast.Name) if type(node.ctx) is ast.Store]
     yield from [node.arg for node in region.all_of(ast.arg)]
-    for kind in (*_NAMING, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
-        yield from [node.name for node in region.nodes.get(kind, ()) if node.name]
+    for kind in region.nodes.keys() & _NAMING:
+        yield from [node.name for node in region.nodes[kind] if node.name]
 
 
-def _is_logic(node: ast.stmt) -> bool:
-    if isinstance(node, ast.Expr | ast.AnnAssign):
-        is_note = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        return node.value is not None and not is_note
-    return not isinstance(node, _NOT_LOGIC)
+def _is_logic(node: Any) -> bool:
+    kind = node.__class__
+    if kind is ast.Expr:
+        return node.value.__class__ is not ast.Constant
+    return node.value is not None if kind is ast.AnnAssign else kind not in _NOT_LOGIC
 
 
 class _Reader:
@@ -98,30 +100,33 @@ class _Reader:
         node, blocks = step.nodes[0], step.blocks
         line, end_line = node.lineno - self._lines_before, node.end_lineno - self._lines_before
         statement = Statement(line, node.col_offset + 1, end_line)
-        statement.branches = isinstance(node, _BRANCHES)
-        if isinstance(node, ast.ClassDef):
-            blocks = [[inner for inner in blocks[0] if isinstance(inner.nodes[0], Definition)]]
-        self._read([node] if isinstance(node, Definition) else step.nodes, statement)
-        statement.blocks = [self.block(block) for block in blocks]
+        self._read([node] if node.__class__ in _DEFINITIONS else step.nodes, statement)
+        if blocks:
+            if isinstance(node, ast.ClassDef):
+                blocks = [[inner for inner in blocks[0] if type(inner.nodes[0]) in _DEFINITIONS]]
+            statement.branches = isinstance(node, _BRANCHES)
+            statement.blocks = list(map(self.block, blocks))
         return statement
 
     def _read(self, nodes: list[Any], statement: Statement) -> None:
-        tokens = 0
+        """This runs for most nodes of every file, so the commonest kinds come first."""
+        tokens, local_names, words = 0, self._locals, statement.words
         for node in nodes:
-            kind = node.__class__
-            if kind is ast.Name and node.id in self._locals:
-                statement.names.append(node.id)
-                word, size = "$", 1
-            elif kind is ast.Name:
-                word, size = node.id, 1
+            kind, size = node.__class__, 1
+            if kind is ast.Name:
+                if (word := node.id) in local_names:
+                    statement.names.append(word)
+                    word = "$"
+            elif kind is ast.Attribute:
+                word, size = "." + node.attr, 2
             elif kind is ast.Constant:
                 # Python refuses to write a huge integer in decimal.
                 statement.literals.append((hex if type(node.value) is int else repr)(node.value))
-                word, size = "#", 1
+                word = "#"
             elif kind in _WORDS:
                 word, size = _WORDS[kind](node)
             else:
                 word, size = kind.__name__, _TOKENS.get(kind, 1)
-            statement.words.append(word)
+            words.append(word)
             tokens += size
         statement.tokens = tokens

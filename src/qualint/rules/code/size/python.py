@@ -9,7 +9,7 @@ from qualint.parsing.python.source import Source
 from qualint.rules.code.size.measures import FunctionSize, TernaryDepth
 from qualint.settings.limits import Limits
 
-_LOGIC = (ast.IfExp, ast.comprehension, ast.Lambda)
+_LOGIC = frozenset({ast.IfExp, ast.comprehension, ast.Lambda})
 # The most that one such node can add to radon's count.
 _MOST_PATHS = {
     **dict.fromkeys((ast.If, ast.IfExp, ast.Assert, ast.ExceptHandler, ast.match_case, ast.Try), 1),
@@ -37,12 +37,10 @@ def complexity(function: Function) -> int:
 
 def most_paths(region: Region) -> int:
     """A number that the function's complexity cannot exceed."""
-    return (
-        1
-        + sum(len(region.all_of(kind)) * paths for kind, paths in _MOST_PATHS.items())
-        + sum(len(node.values) - 1 for node in region.all_of(ast.BoolOp))
-        + sum(len(node.ifs) + 1 for node in region.all_of(ast.comprehension))
-    )
+    nodes = region.nodes
+    most = 1 + sum([len(nodes[kind]) * _MOST_PATHS[kind] for kind in nodes.keys() & _MOST_PATHS])
+    most += sum([len(node.values) - 1 for node in nodes.get(ast.BoolOp, ())])
+    return most + sum([len(node.ifs) + 1 for node in nodes.get(ast.comprehension, ())])
 
 
 def _code_lines(function: Function, region: Region, source: Source, limits: Limits) -> int:
@@ -60,11 +58,13 @@ def _unwrapped_lines(step: Step) -> int:
     statement = step.nodes[0]
     if isinstance(statement, Function):
         return 1
+    logic = len([node for node in step.nodes if node.__class__ in _LOGIC])
+    if not step.blocks:
+        return logic or 1
     blocks = list(filter(None, step.blocks))
     # The statement's own line opens its first block, and an `elif` is counted as a statement.
     clauses = len(blocks) if isinstance(statement, ast.Match) else len(blocks[1:])
     clauses -= isinstance(statement, ast.If) and _has_elif(statement)
-    logic = sum(isinstance(node, _LOGIC) for node in step.nodes)
     nested = sum(_unwrapped_lines(inner) for block in blocks for inner in block)
     return max(logic, 1) + clauses + nested
 
@@ -110,7 +110,8 @@ def _inner_functions(region: Region) -> Iterator[Function]:
 
 def ternaries(source: Source, module: Region, limits: Limits) -> Iterator[TernaryDepth]:
     for region in module.walk():
-        found = region.all_of(ast.IfExp)
+        if len(found := region.all_of(ast.IfExp)) <= limits.ternary_depth:
+            continue
         inner = {part for node in found for part in (node.test, node.body, node.orelse)}
         for node in found:
             if node not in inner and (depth := _depth(node)) > limits.ternary_depth:
