@@ -132,11 +132,12 @@ def test_attributes_match_as_git_matches_them(repo):
         "c/own.js -linguist-generated",
         "*.x.js text linguist-generated",
         "e/ linguist-generated",
+        "/f/**/[xy]?.js linguist-generated",
     )
     repo.write(
         {".gitattributes": "\r\n".join(lines), "c/d/.gitattributes": "/n.js !linguist-generated"}
     )
-    paths = "a/n.js a/d/n.js b/n.js c/n.js c/own.js c/d/n.js c/d/e/n.js d/n.x.js e/n.js"
+    paths = "a/n.js a/d/n.js b/n.js c/n.js c/own.js c/d/n.js c/d/e/n.js d/n.x.js e/n.js f/x1.js"
     answers = repo.git("check-attr", "linguist-generated", *paths.split()).splitlines()
     own = {line.split(":")[0] for line in answers if line.endswith(("unspecified", "unset"))}
     assert checked(repo, paths) == own == {"a/d/n.js", "b/n.js", "c/own.js", "c/d/n.js", "e/n.js"}

@@ -16,6 +16,7 @@ from qualint.workspace.repository import Repository
 _FILE_NAME = ".gitattributes"
 _LINE = re.compile(r'^[ \t]*(?:"([^"\n]+)"|([^#!\s]\S*))(.*linguist-.*)', re.MULTILINE)
 _ATTRIBUTE = re.compile(r"\s([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)")
+_WILDCARD = re.compile(r"/?\*\*/?|[*?\\]|\[.*\]")
 # Unlike in .gitignore, a pattern that matches a folder does not match the files in it. Adding this
 # to both the pattern and the path makes the pattern match up to the path's end.
 _END = "\0"
@@ -23,6 +24,7 @@ _END = "\0"
 
 class _Line(NamedTuple):
     folder: str
+    literal: str  # the longest plain part of the pattern, which is much quicker to look for
     matches: Callable[[str], bool]
     values: dict[str, bool | None]  # None takes back what an earlier line set
 
@@ -37,12 +39,20 @@ class LinguistAttributes:
             if path.rpartition("/")[2] == _FILE_NAME
             for line in _read(repository, path)
         ]
+        literals = (re.escape(line.literal) for line in self._lines)
+        self._literals = re.compile("|".join(literals) if self._lines else "(?!)")
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
 
     def of(self, path: str) -> dict[str, bool]:
         """Those of `generated` and `vendored` that are turned on or off for the file."""
         found: dict[str, bool | None] = {}
-        for folder, matches, values in self._lines:
-            if path.startswith(folder) and matches(path[len(folder) :] + _END):
+        if not self._literals.search(path):
+            return {}
+        for folder, literal, matches, values in self._lines:
+            is_candidate = literal in path and path.startswith(folder)
+            if is_candidate and matches(path[len(folder) :] + _END):
                 found |= values
         return {name: value for name, value in found.items() if value is not None}
 
@@ -58,6 +68,7 @@ def _read(repository: Repository, path: str) -> Iterator[_Line]:
             for sign, name, value in _ATTRIBUTE.findall(attributes)
         }
         pattern = re.sub(r"/\*\*$", "/**/*", quoted or plain) + _END
+        literal = max(_WILDCARD.split((quoted or plain).lstrip("/")), key=len)
         with suppress(QualintError):
             if values:
-                yield _Line(path.removesuffix(_FILE_NAME), matcher([pattern]), values)
+                yield _Line(path.removesuffix(_FILE_NAME), literal, matcher([pattern]), values)

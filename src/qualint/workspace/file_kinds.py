@@ -72,38 +72,50 @@ def role_of(path: str) -> FileKind:
 def kind_of(path: str) -> FileKind:
     """The kind that the path alone shows. `FileKinds` also knows the repository and its config."""
     folder, name = _split(path)
-    return FileKind.VENDORED if _is_vendor_folder(folder) else _kind_of_name(name) or role_of(path)
+    if _is_vendor_folder(folder):
+        return FileKind.VENDORED
+    return _kind_of_name(name) or _role_of_folder(folder)
 
 
 class FileKinds:
     def __init__(self, repository: Repository, settings: CodeSettings) -> None:
         self._repository = repository
         self._attributes = LinguistAttributes(repository)
-        self._is_handwritten = matcher(settings.handwritten)
-        self._is_generated = matcher(settings.generated)
-        self._is_vendored = matcher(settings.vendored)
+        self._configured = [
+            (kind, matcher(patterns))
+            for kind, patterns in (
+                (FileKind.SOURCE, settings.handwritten),
+                (FileKind.GENERATED, settings.generated),
+                (FileKind.VENDORED, settings.vendored),
+            )
+            if patterns
+        ]
         self._copied_folders = copied_folders(repository.paths)
         self._holds_copies = cache(self._folder_holds_copies)
+        self._declared = cache(self._declared_kind)
 
     def of(self, path: str) -> FileKind:
         """It does not read the file, whose content may still show that it is generated."""
-        if self.is_handwritten(path):
-            return role_of(path)
-        attributes = self._attributes.of(path)
-        if self._is_generated(path) or attributes.get("generated"):
-            return FileKind.GENERATED
+        if declared := self._declared(path):
+            return role_of(path) if declared is FileKind.SOURCE else declared
         folder, name = _split(path)
-        if self._is_vendored(path) or attributes.get("vendored") or self._holds_copies(folder):
+        if self._holds_copies(folder):
             return FileKind.VENDORED
-        return _kind_of_name(name) or role_of(path)
+        return _kind_of_name(name) or _role_of_folder(folder)
 
     def is_handwritten(self, path: str) -> bool:
         """Whether config or .gitattributes overrules the guesses from path and content."""
-        if self._is_handwritten(path):
-            return True
-        if self._is_generated(path) or self._is_vendored(path):
-            return False
-        return set(self._attributes.of(path).values()) == {False}
+        return self._declared(path) is FileKind.SOURCE
+
+    def _declared_kind(self, path: str) -> FileKind | None:
+        for kind, matches in self._configured:
+            if matches(path):
+                return kind
+        if not (self._attributes and (attributes := self._attributes.of(path))):
+            return None
+        return next(
+            (FileKind(name) for name, is_on in attributes.items() if is_on), FileKind.SOURCE
+        )
 
     def _folder_holds_copies(self, folder: str) -> bool:
         if folder.startswith(self._copied_folders):
@@ -139,7 +151,10 @@ def _role_of_folder(folder: str) -> FileKind:
     return FileKind.MIGRATION if _MIGRATION.search(folder) else FileKind.SOURCE
 
 
+@cache
 def _kind_of_name(name: str) -> FileKind | None:
     if _GENERATED_FILE.search(name):
         return FileKind.GENERATED
-    return FileKind.MINIFIED if name.endswith((".min.js", ".min.mjs", ".min.cjs")) else None
+    if name.endswith((".min.js", ".min.mjs", ".min.cjs")):
+        return FileKind.MINIFIED
+    return FileKind.TEST if _TEST_FILE.search(name) else None

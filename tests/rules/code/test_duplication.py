@@ -63,3 +63,16 @@ def test_a_folder_can_have_its_own_limits(repo):
     overrides = [{"paths": ["y/"], "limits": {"duplicate_copies": 2}}]
     report = repo.check("code.duplication", overrides=overrides)
     assert places(report) == ["repeated-logic y/a.py:4"]
+
+
+def test_the_cached_index_follows_edits(repo):
+    def found(*paths):
+        return places(repo.json("check", "--select", "code.duplication", *paths))
+
+    repo.write({f"other{number}.py": "x = 1\n" for number in range(30)})
+    repo.write({"a.py": _copy("a"), "b.py": _copy("b")})
+    assert found() == []
+    repo.write({"other1.py": _copy("c")})
+    assert found("a.py") == ["repeated-logic a.py:4"]
+    repo.write({"b.py": "x = (\n"})
+    assert found("a.py") == []

@@ -84,7 +84,7 @@ def _step(statement: ast.stmt, region: Region, depth: int) -> Step:
     nodes = _flatten(statement, region.nodes)
     if depth + len(nodes) > MAX_DEPTH and depth + _depth(statement) > MAX_DEPTH:
         raise TooDeepError
-    if not _block_fields(statement.__class__):
+    if not _block_fields(nodes[0].__class__):
         return Step(nodes, [])
     if isinstance(statement, Definition):
         name = f"{region.name}.{statement.name}".lstrip(".")

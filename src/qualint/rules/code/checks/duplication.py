@@ -86,11 +86,11 @@ def _collect(file: "CodeFile") -> Fingerprints:
 def _check(project: Project[Fingerprints]) -> Iterator[Finding]:
     """Files are compared with those that have the same duplication limits."""
     from qualint.rules.code.clones.findings import find_duplicates
+    from qualint.rules.code.clones.index import candidates
 
     groups: dict[Thresholds, dict[str, Fingerprints]] = defaultdict(dict)
-    for path, facts in project.facts.items():
-        if facts.seeds:
-            groups[Thresholds.of(project.run.settings_for(path).limits)][path] = facts
+    for path in candidates(project):
+        groups[Thresholds.of(project.run.settings_for(path).limits)][path] = project.facts[path]
     for thresholds, files in groups.items():
         scope = project.run.scope
         yield from find_duplicates(files, thresholds, scope, (REPEATED_LOGIC, SIMILAR_LOGIC))
