@@ -1,4 +1,4 @@
-"""What a run is made of. Paths are relative to the root, with `/`; positions count from 1."""
+"""The data types of a run. Paths are relative to the root, with `/`; positions start at 1."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -38,7 +38,7 @@ class Location(Struct, frozen=True):
 
 
 class Anchor(Struct, frozen=True, array_like=True):
-    """Where a finding stands, in terms that outlast moved lines and reformatting."""
+    """A finding's position, in a form that survives moved lines and reformatting."""
 
     owner: str = ""  # the definition or heading around it
     code: str = ""  # the first words of what is reported
@@ -61,7 +61,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     # Unlike `related`, it plays no part in scope, suppressions or the baseline.
     flow: tuple[Location, ...] = ()
     # Other files or folders whose change or deletion can cause this finding. With `related`,
-    # they decide whether it blocks a commit that leaves `path` alone.
+    # they decide whether it blocks a commit that does not change `path`.
     involves: tuple[str, ...] = ()
     scope: str = "."  # the row it counts for, where a check has several (one for each team)
     # For the baseline: what the finding is about, in words that survive edits around it (a
@@ -99,7 +99,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     severity: Severity
     summary: str  # one line: what it finds
     reason: str  # why that matters
-    help: str  # how to mend it
+    help: str  # how to fix it
     bad: tuple[Example, ...]
     good: tuple[Example, ...]
     cwe: tuple[int, ...] = ()  # Common Weakness Enumeration ids, such as 89
@@ -129,7 +129,7 @@ class Skipped(Struct, frozen=True, order=True):
 
 
 class Crash(Struct, frozen=True, order=True):
-    """A fault of ours. `check` is a check id or a prefix of one; its rows become ERROR."""
+    """A check that could not run. `check` is a check id or prefix; its rows become ERROR."""
 
     check: str
     path: str
@@ -237,7 +237,9 @@ class Report(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     skipped: tuple[Skipped, ...] = ()
     crashes: tuple[Crash, ...] = ()
-    hidden: Mapping[str, int] = {}  # findings held back, by cause: "suppressed", "in the baseline"
+    hidden: Mapping[
+        str, int
+    ] = {}  # findings that are not shown, by cause: "suppressed", "in the baseline"
     notes: tuple[str, ...] = ()  # advice for the reader, one sentence each
     score: Score | None = None
     sources: tuple[SourceScore, ...] = ()
@@ -247,6 +249,6 @@ class Report(Struct, frozen=True, kw_only=True):
     rules: tuple[Rule, ...] = ()  # those that have findings
     trend: tuple[TrendPoint, ...] = ()
     lines: Mapping[tuple[str, int | None], tuple[str, ...]] = {}  # source by (path, cell)
-    # By (path, cell, line): the line of a real file that stands for a notebook line, a symlink,
-    # a folder or a missing file, where CI systems need one.
+    # By (path, cell, line): the line of a real file where CI systems show a finding about
+    # a notebook cell, a symlink, a folder or a missing file.
     pins: Mapping[tuple[str, int | None, int], Location] = {}

@@ -1,4 +1,4 @@
-"""A small lending library with faults of several kinds. docs/audit.png shows its audit."""
+"""A small lending library with bugs of several kinds. docs/audit.png shows its audit."""
 
 from msgspec.structs import replace
 
@@ -67,7 +67,14 @@ def detailed_report(repo) -> Report:
 
 def finding(**fields) -> Finding:
     plain = Finding(
-        "empty-handler", "code.error-handling", Severity.ERROR, "app/a.py", 2, 5, "Wrong.", "Mend."
+        "empty-handler",
+        "code.error-handling",
+        Severity.ERROR,
+        "app/a.py",
+        2,
+        5,
+        "Wrong.",
+        "Fix it.",
     )
     return replace(plain, **{"fingerprint": "f0", **fields})
 
@@ -88,7 +95,7 @@ def many_findings(number: int, **fields) -> list[Finding]:
         finding(
             severity=Severity.ERROR if n % 2 else Severity.WARNING,
             path=f"part{n % 10}/file{n // 10}.py",
-            **{"message": f"Fault number {n}.", "fingerprint": f"f{n}", **fields},
+            **{"message": f"Problem number {n}.", "fingerprint": f"f{n}", **fields},
         )
         for n in range(number)
     ]

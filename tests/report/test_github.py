@@ -27,7 +27,7 @@ def commands(report):
 def test_an_annotation_has_the_place_the_rule_and_the_advice():
     properties = {"file": "app/a.py", "line": "2", "col": "5", "title": "qualint empty-handler"}
     assert commands(sample.report_of(sample.finding())) == [
-        ("error", properties, "app/a.py:2: Wrong.\nMend.")
+        ("error", properties, "app/a.py:2: Wrong.\nFix it.")
     ]
 
 

@@ -4,7 +4,7 @@ from qualint.score.baselines import DURATION, FILES, TOKENS, Baselines
 from qualint.score.checkpoint import take_checkpoint
 from qualint.score.pauses import release
 from qualint.score.records import Checkpoint, Measurement
-from qualint.score.work import Given, Work, measure_work
+from qualint.score.work import Work, WorkOptions, measure_work
 from qualint.settings import Settings
 from qualint.settings.score import ScoreSettings
 from tests.score.samples import AgentDb
@@ -13,7 +13,7 @@ from tests.support import Repo
 
 def take(repo, settings=None, **given):
     work = measure_work(
-        repo.root, True, Settings(score=settings or ScoreSettings()), Given(**given)
+        repo.root, True, Settings(score=settings or ScoreSettings()), WorkOptions(**given)
     )
     return take_checkpoint(repo.root, work)
 
@@ -23,17 +23,15 @@ def learn(repo, times=10, **given):
         take(repo, **given)
 
 
-def judged(outcome, name, source="given"):
-    judgements = outcome.checkpoint.judgements
-    return next(
-        j for j in judgements if (j.measurement.name, j.measurement.source) == (name, source)
-    )
+def rated(outcome, name, source="given"):
+    ratings = outcome.checkpoint.ratings
+    return next(r for r in ratings if (r.measurement.name, r.measurement.source) == (name, source))
 
 
 def baselines_of(*measurements):
     baselines = Baselines()
     for measured in measurements:
-        baselines.learn(Checkpoint(judgements=(baselines.judge(measured),)))
+        baselines.learn(Checkpoint(ratings=(baselines.rate(measured),)))
     return baselines
 
 
@@ -53,12 +51,12 @@ def baselines_of(*measurements):
 )
 def test_both_sides_of_each_threshold(tokens, tier, level):
     baselines = baselines_of(*[Measurement(TOKENS, 1000, tier="2")] * 10)
-    assert baselines.judge(Measurement(TOKENS, tokens, tier=tier)).level == level
+    assert baselines.rate(Measurement(TOKENS, tokens, tier=tier)).level == level
 
 
 def test_thresholds_are_exact_for_decimals():
     baselines = baselines_of(*[Measurement(DURATION, 0.1)] * 10)
-    levels = [baselines.judge(Measurement(DURATION, s)).level for s in (0.15, 0.2, 0.3)]
+    levels = [baselines.rate(Measurement(DURATION, s)).level for s in (0.15, 0.2, 0.3)]
     assert levels == ["ok", "warning", "anomaly"]
 
 
@@ -72,8 +70,8 @@ def test_thresholds_are_exact_for_decimals():
     ],
 )
 def test_what_makes_no_baseline(earlier, points):
-    judgement = baselines_of(*earlier).judge(Measurement(FILES, 50))
-    assert (judgement.level, judgement.points) == ("learning", points)
+    rating = baselines_of(*earlier).rate(Measurement(FILES, 50))
+    assert (rating.level, rating.points) == ("learning", points)
 
 
 @pytest.mark.parametrize(
@@ -82,18 +80,18 @@ def test_what_makes_no_baseline(earlier, points):
 def test_a_flagged_run_joins_the_baseline_only_if_accepted(repo, accept, level, baseline):
     learn(repo, 9, files=4)
     assert take(repo, files=15).checkpoint.level == "learning"
-    eleventh = judged(take(repo, files=11), FILES)
+    eleventh = rated(take(repo, files=11), FILES)
     assert (eleventh.level, eleventh.baseline, eleventh.points) == ("anomaly", 5.1, 10)
     release(repo.root, "A rename", accept)
-    twelfth = judged(take(repo, files=11), FILES)
+    twelfth = rated(take(repo, files=11), FILES)
     assert (twelfth.level, twelfth.baseline) == (level, baseline)
 
 
 def test_a_flagged_run_stays_out_of_every_baseline_and_a_warning_goes_in(repo):
     learn(repo, files=4, duration=10)
     take(repo, files=9, duration=12)
-    assert judged(take(repo, files=7, duration=10), DURATION).points == 10
-    assert judged(take(repo, files=4, duration=10), DURATION).points == 11
+    assert rated(take(repo, files=7, duration=10), DURATION).points == 10
+    assert rated(take(repo, files=4, duration=10), DURATION).points == 11
 
 
 def test_an_anomaly_ends_when_its_measure_is_normal_again(repo):
@@ -148,7 +146,7 @@ def test_a_snapshot_before_the_first_commit(repo):
     assert not (repo.root / ".git/index").exists()
 
 
-def test_the_pause_stands_if_no_snapshot_can_be_kept(repo):
+def test_the_pause_applies_if_no_snapshot_can_be_saved(repo):
     learn(repo, files=1)
     outcome = take(repo.write({".git/refs/qualint": "in the way"}), files=5)
     assert outcome.pauses and outcome.checkpoint.snapshot is None
@@ -176,13 +174,13 @@ def test_agentdb_baselines_outlive_its_deleted_contracts(repo, tmp_path):
         db.contract(f"C{number}", tokens=(400, 600), tier=2, files=["a", "b/**"])
         db.event("session:end", 60_000)
     for _ in range(2):
-        assert judged(take(repo, settings), TOKENS, "agentdb").points == 9
+        assert rated(take(repo, settings), TOKENS, "agentdb").points == 9
     db.execute("DELETE FROM context")
     db.contract("large", tokens=(3001,), tier=2, files=["a", "b"])
     db.event("session:end", 91_000)
     outcome = take(repo, settings)
-    found = [judged(outcome, name, "agentdb") for name in (TOKENS, FILES, DURATION)]
-    assert [(j.level, j.baseline) for j in found] == [
+    found = [rated(outcome, name, "agentdb") for name in (TOKENS, FILES, DURATION)]
+    assert [(r.level, r.baseline) for r in found] == [
         ("critical", 1000),
         ("ok", 2),
         ("warning", 60),
@@ -196,7 +194,7 @@ def test_an_old_outlier_in_agentdb_pauses_nothing_and_is_left_out(repo, tmp_path
     for seconds in [10] * 10 + [900, 10]:
         db.event("session:end", seconds * 1000)
     outcome = take(repo, ScoreSettings(agentdb=str(db.path)))
-    assert (judged(outcome, DURATION, "agentdb").baseline, outcome.pauses) == (10, [])
+    assert (rated(outcome, DURATION, "agentdb").baseline, outcome.pauses) == (10, [])
 
 
 ROUTINE = (
@@ -214,5 +212,5 @@ def test_generated_vendored_lock_and_translation_files_are_not_counted(repo, sta
     repo.write(dict.fromkeys([*ROUTINE.split(), *ORDINARY.split()], "x\n"))
     repo.write({"schema.go": "// Code generated by sqlc. DO NOT EDIT.\n"}).git("add", "-A")
     outcome = take(repo, staged=staged)
-    assert judged(outcome, FILES, "git").measurement.value == len(ORDINARY.split()) + 1
+    assert rated(outcome, FILES, "git").measurement.value == len(ORDINARY.split()) + 1
     assert outcome.notes == ["Not counted: 15 generated, vendored, lock or translation files."]

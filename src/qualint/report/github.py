@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from qualint.model import Finding, Outcome, Report
+from qualint.report.ci_locations import ci_location
 from qualint.report.coverage import describe
-from qualint.report.pinning import pin_of
 from qualint.report.summary import place_of, verdict_line, worst_first
 from qualint.report.terminal import plain
 from qualint.wording import counted
@@ -28,7 +28,7 @@ def render(report: Report) -> str:
 
 
 def _other_failures(report: Report) -> Iterator[str]:
-    """What fails the run and is no finding."""
+    """Failures that are not findings."""
     for crash in report.crashes:
         title = f"qualint failed in {crash.check}"
         yield command("error", [f"{crash.path or '.'}: {crash.message}"], title=title)
@@ -39,12 +39,12 @@ def _other_failures(report: Report) -> Iterator[str]:
 
 
 def _annotation(report: Report, finding: Finding) -> str:
-    pin = pin_of(report, finding)
-    position = {"line": pin.line} if pin else {"line": finding.line, "col": finding.column}
-    # The job's log shows the message alone, so it repeats the place.
+    moved = ci_location(report, finding)
+    position = {"line": moved.line} if moved else {"line": finding.line, "col": finding.column}
+    # The job's log shows the message alone, so it repeats the location.
     lines = [f"{place_of(finding)}: {finding.message}", *finding.help.split("\n")]
     title = f"qualint {finding.rule}"
-    return command(finding.severity, lines, file=(pin or finding).path, **position, title=title)
+    return command(finding.severity, lines, file=(moved or finding).path, **position, title=title)
 
 
 def command(level: str, lines: list[str], **properties: object) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from qualint.model import Finding, Report, Severity
-from qualint.report.pinning import pin_of, pinned_message
+from qualint.report.ci_locations import ci_location, ci_message
 from qualint.report.summary import worst_first
 from qualint.report.terminal import json_text
 
@@ -15,11 +15,11 @@ def render(report: Report) -> str:
 
 
 def _issue(report: Report, finding: Finding) -> dict[str, Any]:
-    place = pin_of(report, finding) or finding
+    place = ci_location(report, finding) or finding
     # A name that is not UTF-8 holds lone surrogates, which strict JSON readers refuse.
     path = place.path.encode("utf-8", "backslashreplace").decode("utf-8")
     return {
-        "description": pinned_message(report, finding),
+        "description": ci_message(report, finding),
         "check_name": finding.rule,
         "fingerprint": finding.fingerprint,
         "severity": _SEVERITIES[finding.severity],

@@ -21,7 +21,7 @@ from qualint.wording import counted, listed, squeezed
 
 _TEAM = "team"
 _MOST_SKIPPED_NAMED = 50
-# Code that no renderer can end early stays code. All other marks are escaped, and so is what
+# Code spans that no renderer can close early are kept. Other markup is escaped, as is what
 # GitHub would turn into a link, a mention, an emoji or a formula.
 _MARK = re.compile(
     r"(?P<code>(?<!`)`[^`|\\\s](?:[^`|\\]{0,300}[^`|\\\s])?`(?!`))"
@@ -102,7 +102,7 @@ def _overall(rows: Sequence[Row]) -> Iterator[str]:
     worst = next((one for one in (Outcome.ERROR, Outcome.FAIL) if one in outcomes), Outcome.PASS)
     yield f"Overall: {worst} ({counted(outcomes.count(Outcome.FAIL), 'failure')} listed above)"
     if manual := [r.id.removeprefix(f"{_TEAM}.") for r in rows if r.outcome is Outcome.MANUAL]:
-        yield f"{counted(len(manual), 'MANUAL item')} for a person to judge: {', '.join(manual)}"
+        yield f"{counted(len(manual), 'MANUAL item')} to review: {', '.join(manual)}"
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[str]:
@@ -137,9 +137,9 @@ def _with_related(finding: Finding) -> str:
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    """What was not checked, or was held back."""
+    """What was not checked, or is not shown."""
     if report.crashes:
-        yield "## Failures of qualint itself"
+        yield "## Checks that could not run"
         yield _table(
             ("Check", "File", "Cause"), ((c.check, c.path, c.message) for c in report.crashes)
         )

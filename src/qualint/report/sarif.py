@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from qualint import __version__
 from qualint.model import SECURITY_CHECKS, Finding, Location, Report, Rule
+from qualint.report.ci_locations import ci_location, ci_message
 from qualint.report.coverage import coverage_json, describe
-from qualint.report.pinning import pin_of, pinned_message
 from qualint.report.summary import place_of, worst_first
 from qualint.report.terminal import json_text, plain
 
@@ -44,7 +44,7 @@ def render(report: Report) -> str:
 
 
 def _rules_of(report: Report, findings: Sequence[Finding]) -> list[Rule]:
-    """The rules that have findings. One that a plugin did not declare is told from its finding."""
+    """The rules that have findings. An undeclared plugin rule is built from its finding."""
     declared = {rule.name: rule for rule in report.rules}
     examples = {finding.rule: finding for finding in findings}
     return [declared.get(name) or _undeclared(examples[name]) for name in sorted(examples)]
@@ -87,7 +87,7 @@ def _tags(rule: Rule) -> list[str]:
 def _result(report: Report, finding: Finding, rule_index: int) -> _Json:
     related = dict(enumerate(finding.related[:_MOST_RELATED], 1))
     links = [f"[{_text(place_of(place), is_link=True)}]({n})" for n, place in related.items()]
-    message = _text(pinned_message(report, finding) or finding.rule)
+    message = _text(ci_message(report, finding) or finding.rule)
     result = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
@@ -118,8 +118,8 @@ def _noted_location(report: Report, place: Location) -> _Json:
 
 def _location(report: Report, place: Finding | Location, column: int = 1) -> _Json:
     """One line only: a pull request shows an alert only if all its lines are in the diff."""
-    pin = pin_of(report, place)
-    shown, column = (pin, 1) if pin else (place, column)
+    moved = ci_location(report, place)
+    shown, column = (moved, 1) if moved else (place, column)
     lines = report.lines.get((shown.path, None), ())
     length = len(lines[shown.line - 1].rstrip()) if 0 < shown.line <= len(lines) else 0
     region = {

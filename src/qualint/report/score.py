@@ -37,7 +37,7 @@ def score_summary(score: Score) -> list[str]:
 
 
 def score_headline(score: Score) -> str:
-    """Where the evidence is too thin for a band, the inputs stand in place of the R-factor."""
+    """With too little evidence for a band, the inputs are shown instead of the R-factor."""
     coverage = f"{score.coverage:.0%} coverage"
     if score.r_factor is None:
         return "R-factor: no evidence."

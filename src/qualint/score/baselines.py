@@ -1,4 +1,4 @@
-"""What is usual for this project, and how far a measurement lies above it."""
+"""The project's usual token counts, file counts and durations, and ratings against them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from qualint.score.formula import as_written
-from qualint.score.records import AnyRecord, Checkpoint, Judgement, Level, Measurement, Release
+from qualint.score.records import AnyRecord, Checkpoint, Level, Measurement, Rating, Release
 
 TOKENS, FILES, DURATION = "tokens_per_tier", "files_per_contract", "duration_per_task"
 POINTS_TO_LEARN = 10
@@ -26,7 +26,7 @@ class _Series:
     by_subject: dict[str | None, Fraction] = field(default_factory=dict)
 
     def without(self, subject: str | None) -> tuple[Fraction, int]:
-        """The total and the points. A thing that is measured again is not its own baseline."""
+        """The total and the points. Earlier measurements of the same subject are left out."""
         own = self.by_subject.get(subject)
         return (self.total, self.points) if own is None else (self.total - own, self.points - 1)
 
@@ -38,7 +38,7 @@ class _Series:
 
 
 class Baselines:
-    """The means of the earlier checkpoints, but for those flagged and not accepted."""
+    """The means of the earlier checkpoints, except those flagged and not accepted."""
 
     def __init__(self, history: Sequence[AnyRecord] = ()) -> None:
         self._series: dict[tuple[str, bool, str | None], _Series] = defaultdict(_Series)
@@ -54,19 +54,19 @@ class Baselines:
             return
         self._areas.update(checkpoint.areas)
         self._checkpoints_with_files += bool(checkpoint.areas)
-        for measured in (judgement.measurement for judgement in checkpoint.judgements):
-            # A clean tree is no piece of work, and would pull the mean down.
+        for measured in (rating.measurement for rating in checkpoint.ratings):
+            # A count of 0 from git means that nothing changed, and would lower the mean.
             if measured.value or measured.source != "git":
                 self._series_of(measured).add(as_written(measured.value), measured.subject)
 
-    def judge(self, measured: Measurement) -> Judgement:
+    def rate(self, measured: Measurement) -> Rating:
         total, points = self._series_of(measured).without(measured.subject)
         if points < POINTS_TO_LEARN or not total:
-            return Judgement(measured, Level.LEARNING, points)
+            return Rating(measured, Level.LEARNING, points)
         mean = total / points
         value = as_written(measured.value)
         passed = (level for level, multiple in THRESHOLDS.items() if value > multiple * mean)
-        return Judgement(measured, next(passed, Level.OK), points, float(mean))
+        return Rating(measured, next(passed, Level.OK), points, float(mean))
 
     def unusual(self, paths: Iterable[str]) -> list[str]:
         """The paths in areas that no earlier checkpoint touched."""
@@ -75,7 +75,7 @@ class Baselines:
         return [path for path in paths if area_of(path) not in self._areas]
 
     def _series_of(self, measured: Measurement) -> _Series:
-        # agentdb measures other things (files listed, not changed), so its points stay apart.
+        # agentdb measures other things (files listed, not changed), so it has its own series.
         return self._series[measured.name, measured.source == "agentdb", measured.tier]
 
 

@@ -1,4 +1,4 @@
-"""Which files the work changed, and which of them lie outside its contract."""
+"""Which files the work changed, and which of them are outside its contract."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ def default_base(root: Path) -> str:
 
 
 def changed_files(root: Path, base: str) -> list[str]:
-    """All that differs from where HEAD left `base`, committed or not, and untracked files."""
+    """The files that differ from the merge base, committed or not, and untracked files."""
     if base == "HEAD" and commit_id(root, "HEAD") is None:
         start = git_text(root, "hash-object", "-t", "tree", "--stdin")
     else:
@@ -39,7 +39,7 @@ def changed_files(root: Path, base: str) -> list[str]:
 
 def _differing(root: Path, start: str) -> list[str]:
     # Where files were only touched, `git diff` refreshes and rewrites the index, whatever
-    # GIT_OPTIONAL_LOCKS says. It may do that to a copy.
+    # GIT_OPTIONAL_LOCKS says. So it gets a copy.
     with scratch_index(root) as environment:
         return git_fields(root, *_DIFF, start, "--", env=environment)
 

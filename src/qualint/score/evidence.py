@@ -29,7 +29,7 @@ from qualint.wording import counted, listed
 from qualint.workspace.git import GitError
 
 if TYPE_CHECKING:
-    from qualint.score.forge import PullRequest
+    from qualint.score.forge.pull_request import PullRequest
     from qualint.score.readers.agentdb import AgentDatabase, Contract
 
 MET_OF_ALL = re.compile(r"\s*(\d{1,15})\s*/\s*(\d{1,15})\s*")
@@ -214,7 +214,7 @@ class Evidence:
             name.startswith(("GITHUB_EVENT_PATH", "CI_MERGE_REQUEST_")) for name in os.environ
         ):
             return None
-        from qualint.score.forge import current_pull_request
+        from qualint.score.forge.pull_request import current_pull_request
 
         return current_pull_request(self._root)
 

@@ -1,4 +1,4 @@
-"""The R-factor. It is all exact fractions: with floats, 0.85 can land in the band below."""
+"""The R-factor. It uses exact fractions: with floats, 0.85 can land in the band below."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -20,7 +20,7 @@ INPUTS = {
     "budget_compliance": Input(Fraction("0.15"), "--budget and --spent"),
     "first_try_rate": Input(Fraction("0.15"), "--revisions"),
 }
-# Each band with the least R that reaches it.
+# Each band with the lowest R that reaches it.
 BANDS = {
     "production-ready": Fraction("0.85"),
     "good": Fraction("0.70"),
@@ -33,7 +33,7 @@ LEAST_COVERAGE_FOR_A_BAND = Fraction(1, 2)
 class Reading(NamedTuple):
     value: Fraction | None  # None if the input is missing
     origin: str  # where the value came from, or why there is none
-    flag: str | None = None  # the option that would mend it, if not the input's usual one
+    flag: str | None = None  # the option that would supply it, if not the input's usual one
 
 
 def as_written(number: float) -> Fraction:

@@ -23,7 +23,7 @@ class _Export(msgspec.Struct):
 
 
 def record_score(root: Path, score: Score, verdict: Outcome | None = None) -> ScoreRecord | None:
-    """Store a score. Without any evidence there is none to store."""
+    """Store a score. Without any evidence there is no score to store."""
     if score.r_factor is None:
         return None
     record = ScoreRecord(

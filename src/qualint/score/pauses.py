@@ -1,10 +1,10 @@
-"""Which pauses hold, and what ends them. It is all worked out from the history."""
+"""Which pauses are active and what ends them, computed from the history."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from qualint.score.baselines import accepted_ids
-from qualint.score.records import AnyRecord, Checkpoint, Judgement, Level, Measurement, Release
+from qualint.score.records import AnyRecord, Checkpoint, Level, Measurement, Rating, Release
 from qualint.score.store import read_records, transaction
 from qualint.workspace.git import git_line
 
@@ -16,31 +16,33 @@ def worktree_name(root: Path) -> str:
 
 
 def open_pauses(history: Sequence[AnyRecord], worktree: str) -> list[Checkpoint]:
-    """Oldest first. An anomaly holds its own worktree; a critical one holds them all."""
+    """Oldest first. An anomaly pauses its own worktree; a critical level pauses them all."""
     ended = _released_ids(history).union(*(c.resumes for c in _checkpoints(history)))
-    held = (c for c in _checkpoints(history) if c.pauses and c.id not in ended)
-    return [pause for pause in held if pause.worktree == worktree or pause.level is Level.CRITICAL]
+    active = (c for c in _checkpoints(history) if c.pauses and c.id not in ended)
+    return [
+        pause for pause in active if pause.worktree == worktree or pause.level is Level.CRITICAL
+    ]
 
 
-def is_ended_by(pause: Checkpoint, later: Sequence[Judgement]) -> bool:
+def is_ended_by(pause: Checkpoint, later: Sequence[Rating]) -> bool:
     """An anomaly ends once everything that was too high is measured again and is not."""
-    normal = {_measure(j) for j in later if j.level in (Level.OK, Level.WARNING)}
-    return pause.level is Level.ANOMALY and all(_measure(j) in normal for j in pause.flagged)
+    normal = {_measure(r) for r in later if r.level in (Level.OK, Level.WARNING)}
+    return pause.level is Level.ANOMALY and all(_measure(r) in normal for r in pause.flagged)
 
 
 def was_released(measured: Measurement, history: Sequence[AnyRecord]) -> bool:
-    """Whether a person has released this very thing. Else a large commit could never be made."""
+    """Whether this same work was released. Otherwise a large commit could never be made."""
     released = _released_ids(history)
     return measured.subject is not None and any(
-        judgement.measurement == measured
+        rating.measurement == measured
         for checkpoint in _checkpoints(history)
         if checkpoint.id in released
-        for judgement in checkpoint.flagged
+        for rating in checkpoint.flagged
     )
 
 
 def release(root: Path, reason: str, accept: bool) -> tuple[list[Checkpoint], Checkpoint | None]:
-    """End the pauses that hold here. Returns them, and the checkpoint that was accepted.
+    """End the active pauses. Returns them, and the checkpoint that was accepted.
 
     Only the newest is accepted: the earlier ones are mostly attempts at the same work.
     """
@@ -53,8 +55,8 @@ def release(root: Path, reason: str, accept: bool) -> tuple[list[Checkpoint], Ch
         candidates = (pauses or _last_pause_unless_accepted(history, worktree)) if accept else []
         accepted = candidates[-1:]
         if pauses or accepted:
-            ended, let_in = ids_of(pauses), ids_of(accepted)
-            store.add([Release(reason=reason, by=person, releases=ended, accepts=let_in)])
+            ended, accepted_now = ids_of(pauses), ids_of(accepted)
+            store.add([Release(reason=reason, by=person, releases=ended, accepts=accepted_now)])
     return pauses, next(iter(accepted), None)
 
 
@@ -67,8 +69,8 @@ def ids_of(checkpoints: Sequence[Checkpoint]) -> tuple[str, ...]:
     return tuple(checkpoint.id for checkpoint in checkpoints)
 
 
-def _measure(judgement: Judgement) -> tuple[str, bool]:
-    return judgement.measurement.name, judgement.measurement.source == "agentdb"
+def _measure(rating: Rating) -> tuple[str, bool]:
+    return rating.measurement.name, rating.measurement.source == "agentdb"
 
 
 def _checkpoints(history: Sequence[AnyRecord]) -> list[Checkpoint]:

@@ -1,4 +1,4 @@
-"""What the history holds. Records are only ever added, so two histories merge by their ids.
+"""The records in the history. They are only ever added, so two histories merge by their ids.
 
 A new field needs a default; any other change needs a new `FORMAT_VERSION` and a migration.
 """
@@ -40,7 +40,9 @@ class Measurement(Struct, frozen=True):
     transcript: str | None = None  # the file that a `given` value was read from
 
 
-class Judgement(Struct, frozen=True):
+class Rating(Struct, frozen=True):
+    """A measurement compared with its baseline."""
+
     measurement: Measurement
     level: Level
     points: int
@@ -70,29 +72,29 @@ class ScoreRecord(Record, frozen=True, kw_only=True, tag="score"):
 
 
 class Checkpoint(Record, frozen=True, kw_only=True, tag="checkpoint"):
-    judgements: tuple[Judgement, ...]
+    ratings: tuple[Rating, ...] = field(name="judgements")  # its name in stored histories
     commit: str | None = None
     worktree: str = ""  # git's name for a linked worktree; empty for the main one
-    areas: tuple[str, ...] = ()  # where its changed files lie
+    areas: tuple[str, ...] = ()  # the folders of its changed files
     pauses: bool = False
     snapshot: str | None = None  # a git ref
     resumes: tuple[str, ...] = ()  # the ids of the pauses that it ended
 
     @property
     def level(self) -> Level:
-        levels = (judgement.level for judgement in self.judgements)
+        levels = (rating.level for rating in self.ratings)
         return max(levels, key=list(Level).index, default=Level.LEARNING)
 
     @property
-    def flagged(self) -> list[Judgement]:
-        return [judgement for judgement in self.judgements if judgement.level.is_flagged]
+    def flagged(self) -> list[Rating]:
+        return [rating for rating in self.ratings if rating.level.is_flagged]
 
 
 class Release(Record, frozen=True, kw_only=True, tag="release"):
     reason: str
     by: str | None = None
     releases: tuple[str, ...] = ()  # the ids of the pauses that it ended
-    accepts: tuple[str, ...] = ()  # the ids of the checkpoints that it let into the baselines
+    accepts: tuple[str, ...] = ()  # the ids of the checkpoints that it added to the baselines
 
 
 AnyRecord = ScoreRecord | Checkpoint | Release

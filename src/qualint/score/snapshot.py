@@ -1,4 +1,4 @@
-"""Keeping the work under a git ref, with the tree, the index and the branch left as they are."""
+"""Saves the work under a git ref, without changing the tree, the index or the branch."""
 
 import shutil
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from qualint.workspace.git import GitError, commit_id, git_text, run_git
 
 REF_PREFIX = "refs/qualint/snapshots/"
-# The commits are ours, and must not depend on a configured identity.
+# Snapshots must not depend on a configured identity.
 _IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -52,7 +52,7 @@ def keep_snapshot(root: Path, name: str) -> str:
 
 
 def _staged_tree(root: Path, environment: dict[str, str]) -> str | None:
-    """None during a conflict, when the index is no tree."""
+    """None during a conflict, when the index cannot be written as a tree."""
     conflicts = run_git(root, "ls-files", "--unmerged", env=environment)
     return None if conflicts else git_text(root, "write-tree", env=environment)
 

@@ -1,7 +1,7 @@
 """The history on disk: a SQLite file in git's common folder.
 
-There every worktree shares it and the tree stays clean. SQLite's journal and locks make a write
-whole or absent, whoever is killed and however many write at once.
+Every worktree shares it there, and the tree stays clean. SQLite's journal and locks keep writes
+atomic when a process is killed or several write at once.
 """
 
 import json
@@ -38,7 +38,7 @@ class Transaction:
         return [decoder.decode(text) for (text,) in rows]
 
     def add(self, records: Iterable[AnyRecord]) -> int:
-        """How many were new."""
+        """Returns how many were new."""
         statement = "INSERT OR IGNORE INTO records VALUES (?, ?, ?)"
         return self._connection.executemany(statement, map(_row, records)).rowcount
 
@@ -63,7 +63,7 @@ def read_records(root: Path) -> list[AnyRecord]:
 
 @contextmanager
 def transaction(root: Path) -> Iterator[Transaction]:
-    """Other writers wait until it ends, so what is read in it stays true."""
+    """Other writers wait until it ends, so what it reads stays current."""
     path = store_path(root)
     _make_folder(path.parent)
     with _connected(path) as connection:
@@ -93,7 +93,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     except sqlite3.OperationalError as error:
         raise QualintError(f"{path}: the history cannot be used ({error})") from error
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-        advice = "Move it aside to start afresh, and import an export if you have one."
+        advice = "Move it away to start a new one, and import an export if you have one."
         raise QualintError(f"{path}: the history is damaged ({error}). {advice}") from error
 
 

@@ -1,4 +1,4 @@
-"""How recorded scores moved. Two are compared only if they were made from the same inputs."""
+"""How recorded scores moved. Two scores are compared only if they have the same inputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from qualint.score.formula import INPUTS
 from qualint.score.records import ScoreRecord
 
-# Below this, a difference is the noise of floats.
+# Below this, a difference is floating-point noise.
 _DIGITS = 12
 
 

@@ -1,4 +1,4 @@
-"""Measuring the work in hand, from the user's numbers, git and agentdb."""
+"""Measures the current work, from flags, transcripts, git and agentdb."""
 
 import hashlib
 import os
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Given:
-    """What the user says of the work."""
+class WorkOptions:
+    """The command-line options that describe the work."""
 
     tokens: int | None = None
     tier: str | None = None
@@ -48,7 +48,7 @@ class Work:
     notes: list[str] = field(default_factory=list)
 
 
-def measure_work(root: Path, in_git: bool, all_settings: Settings, given: Given) -> Work:
+def measure_work(root: Path, in_git: bool, all_settings: Settings, given: WorkOptions) -> Work:
     work, settings = Work(_given_measurements(given), in_git), all_settings.score
     if settings.transcript:
         _add_transcript(work, root, settings.transcript, given)
@@ -64,7 +64,7 @@ def measure_work(root: Path, in_git: bool, all_settings: Settings, given: Given)
     return work
 
 
-def _given_measurements(given: Given) -> list[Measurement]:
+def _given_measurements(given: WorkOptions) -> list[Measurement]:
     numbers = (
         (TOKENS, given.tokens, given.tier),
         (FILES, given.files, None),
@@ -83,7 +83,7 @@ def _add_file_count(work: Work, root: Path, settings: CodeSettings, staged: bool
         work.notes.append(f"Not counted: {files}.")
 
 
-def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: Given) -> None:
+def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: WorkOptions) -> None:
     """`--tokens` and `--duration` take precedence."""
     from qualint.score.readers.transcript import read_usage
 
@@ -102,13 +102,13 @@ def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: Give
 
 
 def _commit_attempt(root: Path, paths: list[str]) -> str:
-    """The same for every try at one commit, which hooks often refuse a few times."""
+    """The same for every attempt at one commit, which hooks often reject a few times."""
     parts = [commit_id(root, "HEAD") or "", *paths]
     return hashlib.sha256(b"\0".join(map(os.fsencode, parts))).hexdigest()[:32]
 
 
-def _add_agentdb(work: Work, root: Path, name: str, given: Given) -> tuple[str, ...]:
-    """Its newest contract and run are the work in hand. Returns that contract's files."""
+def _add_agentdb(work: Work, root: Path, name: str, given: WorkOptions) -> tuple[str, ...]:
+    """Its newest contract and run are the current work. Returns that contract's files."""
     from qualint.score.readers.agentdb import read_agentdb
 
     try:

@@ -48,7 +48,7 @@ class ScoreSettings(Section, frozen=True):
         Meta(description="Claude Code or Codex transcripts, or globs for them: the tokens spent."),
     ] = ()
     agentdb: Annotated[
-        str | None, Meta(description="An agentdb SQLite database or its JSON export; only read.")
+        str | None, Meta(description="An agentdb SQLite database or its JSON export; read-only.")
     ] = None
 
     def __post_init__(self) -> None:

@@ -13,8 +13,8 @@ from qualint.cli.score import transcript_option, with_flags
 from qualint.engine.project import Project, open_project
 from qualint.report.terminal import print_json
 from qualint.score import pauses
-from qualint.score.checkpoint import Outcome, take_checkpoint
-from qualint.score.work import Given, measure_work
+from qualint.score.checkpoint import CheckpointResult, take_checkpoint
+from qualint.score.work import WorkOptions, measure_work
 
 _COUNT = click.IntRange(0, LARGEST_AMOUNT)
 
@@ -28,10 +28,10 @@ _COUNT = click.IntRange(0, LARGEST_AMOUNT)
 @click.option("--base", metavar="REF", help="Count the files changed since this. Default: HEAD.")
 @click.option("--staged", is_flag=True, help="Count only staged files, as in a commit hook.")
 @click.option("--contract", metavar="GLOB", multiple=True, help="Files that the work may change.")
-@click.option("--agentdb", metavar="FILE", help="Also judge agentdb's newest contract and run.")
+@click.option("--agentdb", metavar="FILE", help="Also rate agentdb's newest contract and run.")
 @click.option("--release", is_flag=True, help="End a pause. This is for a person to decide.")
 @click.option("--reason", metavar="TEXT", help="Why it is released; kept in the history.")
-@click.option("--accept", is_flag=True, help="With --release: let the run into the baselines.")
+@click.option("--accept", is_flag=True, help="With --release: add the run to the baselines.")
 @text_or_json
 @config_options
 def command(
@@ -50,7 +50,7 @@ def command(
         print_release(ended, accepted, output_format)
         return
     if accept or reason is not None:
-        raise click.UsageError("--reason and --accept go with --release.")
+        raise click.UsageError("--reason and --accept need --release.")
     outcome = _take(project, **work)
     if output_format == "json":
         print_json(outcome_json(outcome))
@@ -60,21 +60,23 @@ def command(
         raise SystemExit(1)
 
 
-def _take(project: Project, **said: Any) -> Outcome:
-    if said["staged"] and said["base"]:
-        raise click.UsageError("--staged and --base exclude each other.")
+def _take(project: Project, **options: Any) -> CheckpointResult:
+    if options["staged"] and options["base"]:
+        raise click.UsageError("--staged and --base cannot be used together.")
     settings, flagged = with_flags(
-        project, {name: said.pop(name) for name in ("contract", "agentdb", "transcript")}
+        project, {name: options.pop(name) for name in ("contract", "agentdb", "transcript")}
     )
     # git sets this variable for the hooks of a commit.
-    said["staged"] |= "GIT_INDEX_FILE" in os.environ and not said["base"]
-    said["tier"] = (said["tier"] or "").strip().casefold() or None
-    given = Given(**said, required=flagged)
+    options["staged"] |= "GIT_INDEX_FILE" in os.environ and not options["base"]
+    options["tier"] = (options["tier"] or "").strip().casefold() or None
+    given = WorkOptions(**options, required=flagged)
     work = measure_work(
         project.root, project.in_git, replace(project.settings, score=settings), given
     )
     if not work.measurements:
-        raise click.UsageError("This is no git repository: give --tokens, --files or --duration.")
+        raise click.UsageError(
+            "This is not a git repository: give --tokens, --files or --duration."
+        )
     return take_checkpoint(project.root, work)
 
 
@@ -83,5 +85,5 @@ def _checked_reason(reason: str | None, work: dict[str, Any]) -> str:
     if given:
         raise click.UsageError(f"--release measures nothing, so it does not take --{given[0]}.")
     if not reason or not reason.strip():
-        raise click.UsageError("--release needs --reason, saying why the work may go on.")
+        raise click.UsageError("--release needs --reason, saying why the work may continue.")
     return reason.strip()

@@ -7,9 +7,9 @@ import click
 
 from qualint.report.terminal import console, plain, print_json, table
 from qualint.score.baselines import DURATION, FILES, POINTS_TO_LEARN, THRESHOLDS, TOKENS
-from qualint.score.checkpoint import Outcome
+from qualint.score.checkpoint import CheckpointResult
 from qualint.score.history import time_of
-from qualint.score.records import Checkpoint, Judgement, Level, Measurement
+from qualint.score.records import Checkpoint, Level, Measurement, Rating
 from qualint.wording import counted, listed
 
 _LABELS = {TOKENS: "tokens", FILES: "files", DURATION: "duration"}
@@ -20,23 +20,23 @@ _PATHS_SHOWN = 8
 
 def print_release(ended: list[Checkpoint], accepted: Checkpoint | None, output_format: str) -> None:
     if output_format == "json":
-        released, let_in = list(map(_pause_json, ended)), accepted and _pause_json(accepted)
-        print_json({"version": 1, "paused": False, "released": released, "accepted": let_in})
+        released, added = list(map(_pause_json, ended)), accepted and _pause_json(accepted)
+        print_json({"version": 1, "paused": False, "released": released, "accepted": added})
         return
     lines = [f"Released the pause of {_described(pause)}." for pause in ended]
     lines = lines or ["Nothing is paused."]
     if accepted:
         lines.append(f"The run of {_described(accepted)} now counts in the baselines.")
-    lines += [f"Its snapshot stays at {pause.snapshot}" for pause in ended[-1:] if pause.snapshot]
+    lines += [f"Its snapshot is at {pause.snapshot}" for pause in ended[-1:] if pause.snapshot]
     click.echo("\n".join(map(plain, lines)))
 
 
-def outcome_json(outcome: Outcome) -> dict[str, Any]:
+def outcome_json(outcome: CheckpointResult) -> dict[str, Any]:
     return {
         "version": 1,
         "level": outcome.checkpoint.level,
         "paused": bool(outcome.pauses),
-        "measures": list(map(_measure_json, outcome.checkpoint.judgements)),
+        "measures": list(map(_measure_json, outcome.checkpoint.ratings)),
         "unusual_paths": outcome.unusual_paths,
         "outside_contract": outcome.outside_contract,
         "snapshot": outcome.pauses[-1].snapshot if outcome.pauses else None,
@@ -45,19 +45,17 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _measure_json(judgement: Judgement) -> dict[str, Any]:
+def _measure_json(rating: Rating) -> dict[str, Any]:
     return {
-        "name": judgement.measurement.name,
-        "tier": judgement.measurement.tier,
-        "source": "transcript"
-        if judgement.measurement.transcript
-        else judgement.measurement.source,
-        "transcript": judgement.measurement.transcript,
-        "value": judgement.measurement.value,
-        "baseline": judgement.baseline,
-        "ratio": judgement.ratio,
-        "points": judgement.points,
-        "level": judgement.level,
+        "name": rating.measurement.name,
+        "tier": rating.measurement.tier,
+        "source": "transcript" if rating.measurement.transcript else rating.measurement.source,
+        "transcript": rating.measurement.transcript,
+        "value": rating.measurement.value,
+        "baseline": rating.baseline,
+        "ratio": rating.ratio,
+        "points": rating.points,
+        "level": rating.level,
     }
 
 
@@ -70,12 +68,12 @@ def _pause_json(pause: Checkpoint) -> dict[str, Any]:
     }
 
 
-def print_outcome(outcome: Outcome) -> None:
+def print_outcome(outcome: CheckpointResult) -> None:
     measures = table("Measure", "Value", "Baseline", "Ratio", "Points", "Level")
     for column in measures.columns[1:]:
         column.no_wrap = True
-    for judgement in outcome.checkpoint.judgements:
-        measures.add_row(*map(plain, _cells(judgement)), style=_STYLES.get(judgement.level))
+    for rating in outcome.checkpoint.ratings:
+        measures.add_row(*map(plain, _cells(rating)), style=_STYLES.get(rating.level))
     out = console()
     out.print(measures)
     out.print()
@@ -88,56 +86,58 @@ def print_outcome(outcome: Outcome) -> None:
     ]
     for line in (*warnings, *outcome.notes):
         out.print(plain(line), style="yellow")
-    for line in _pause_lines(outcome.pauses) if outcome.pauses else _going_on(outcome.checkpoint):
+    for line in (
+        _pause_lines(outcome.pauses) if outcome.pauses else _status_lines(outcome.checkpoint)
+    ):
         # Unwrapped, so that a command can be copied whole.
         out.print(plain(line), soft_wrap=line.startswith(" "))
 
 
-def _cells(judgement: Judgement) -> tuple[str, ...]:
-    measured, points = judgement.measurement, judgement.points
+def _cells(rating: Rating) -> tuple[str, ...]:
+    measured, points = rating.measurement, rating.points
     value = _amount(measured.value, measured)
-    if judgement.baseline is None:
+    if rating.baseline is None:
         progress = (
             f"{points} of {POINTS_TO_LEARN}" if points < POINTS_TO_LEARN else f"{points:,}, all 0"
         )
         return _label(measured), value, "-", "-", progress, "SKIP"
-    baseline = _amount(judgement.baseline, measured)
-    return _label(measured), value, baseline, _times(judgement), f"{points:,}", judgement.level
+    baseline = _amount(rating.baseline, measured)
+    return _label(measured), value, baseline, _times(rating), f"{points:,}", rating.level
 
 
-def _going_on(checkpoint: Checkpoint) -> Iterator[str]:
+def _status_lines(checkpoint: Checkpoint) -> Iterator[str]:
     if checkpoint.resumes:
-        yield "The pause is over: what was too high is back within bounds."
+        yield "The pause has ended: the measures that were too high are normal again."
     if checkpoint.flagged:
         yield f"Checkpoint: {checkpoint.level}, but a person has released this work."
     elif checkpoint.level is Level.LEARNING:
-        yield f"Checkpoint: learning. A measure is judged once it has {POINTS_TO_LEARN} points."
+        yield f"Checkpoint: learning. A measure is rated once it has {POINTS_TO_LEARN} points."
     elif checkpoint.level is Level.WARNING:
         yield f"Checkpoint: warning. Work pauses above {THRESHOLDS[Level.ANOMALY]}x a baseline."
     else:
         yield "Checkpoint: ok."
 
 
-def _pause_lines(held: list[Checkpoint]) -> Iterator[str]:
-    critical = [pause for pause in held if pause.level is Level.CRITICAL]
-    yield f"PAUSED since {_described((critical or held)[0])}."
+def _pause_lines(active: list[Checkpoint]) -> Iterator[str]:
+    critical = [pause for pause in active if pause.level is Level.CRITICAL]
+    yield f"PAUSED since {_described((critical or active)[0])}."
     if critical:
         yield "It stays paused until a person has looked at the work and runs:"
     else:
-        labels = {_label(j.measurement): None for pause in held for j in pause.flagged}
+        labels = {_label(r.measurement): None for pause in active for r in pause.flagged}
         yield f"It ends at a checkpoint with normal {' and '.join(labels)}, or when a person runs:"
     yield f"  {_RELEASE}"
-    yield "Add --accept if work of this size should count as usual."
-    if snapshot := held[-1].snapshot:
+    yield "Add --accept if work of this size should count as normal."
+    if snapshot := active[-1].snapshot:
         yield "Nothing was changed or discarded. To get the work back as it was at the pause:"
         yield f"  git worktree add --detach ../paused-work {snapshot}"
 
 
 def _described(pause: Checkpoint) -> str:
     causes = "; ".join(
-        f"{_label(j.measurement)} {_amount(j.measurement.value, j.measurement)} is {_times(j)} the"
-        f" baseline of {_amount(j.baseline or 0, j.measurement)} from {counted(j.points, 'point')}"
-        for j in pause.flagged
+        f"{_label(r.measurement)} {_amount(r.measurement.value, r.measurement)} is {_times(r)} the"
+        f" baseline of {_amount(r.baseline or 0, r.measurement)} from {counted(r.points, 'point')}"
+        for r in pause.flagged
     )
     return f"{time_of(pause)} ({pause.level}: {causes})"
 
@@ -154,8 +154,8 @@ def _amount(number: float, measured: Measurement) -> str:
     return f"{number:,.2f}".rstrip("0").rstrip(".") + (" s" if measured.name == DURATION else "")
 
 
-def _times(judgement: Judgement) -> str:
-    """`2.001x` must not read as `2.00x`, which is no anomaly."""
-    ratio = judgement.ratio or 0
-    threshold = THRESHOLDS.get(judgement.level)
+def _times(rating: Rating) -> str:
+    """`2.001x` must not read as `2.00x`, which is not an anomaly."""
+    ratio = rating.ratio or 0
+    threshold = THRESHOLDS.get(rating.level)
     return f">{ratio:.2f}x" if round(ratio, 2) == threshold else f"{ratio:.2f}x"

@@ -1,4 +1,4 @@
-"""`qualint trend`: the recorded scores, and moving the history in and out."""
+"""`qualint trend`: the recorded scores, and import and export of the history."""
 
 from pathlib import Path
 from typing import Any

@@ -1,6 +1,6 @@
 """The audit page: one HTML file that needs nothing else.
 
-The tables are rendered here and read without JavaScript. Findings and duplicates travel as JSON,
+The tables are rendered here and need no JavaScript. Findings and duplicates are embedded as JSON,
 and the script draws one page of them at a time.
 """
 
@@ -79,7 +79,7 @@ def _static(*names: str) -> Markup:
 
 
 def _policy(style: str, script: str) -> Markup:
-    """Only this very style and script may run, and the page can load and send nothing."""
+    """Allows only this style and script, and no requests."""
     style_hash, script_hash = (
         b64encode(sha256(text.encode("utf-8")).digest()).decode("ascii") for text in (style, script)
     )

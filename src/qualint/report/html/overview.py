@@ -39,7 +39,7 @@ class Team:
 
 
 def row_key(check: str, scope: str) -> str:
-    """What the filter calls a row of the verdict table."""
+    """A row's value in the check filter."""
     return check if scope == "." else f"{check} in {scope}"
 
 

@@ -1,6 +1,6 @@
-"""Contracts, verdicts and run times from an agentdb database or its JSON export. Never written.
+"""Contracts, verdicts and run times from an agentdb database or its JSON export. Read-only.
 
-Its rows are unchecked, so one that makes no sense is passed over and counted.
+agentdb does not validate its rows, so a malformed one is skipped and counted.
 """
 
 import sqlite3
@@ -40,7 +40,7 @@ class Contract:
 
     @property
     def revisions(self) -> int | None:
-        """The failures before the first pass. None if nobody has judged it."""
+        """The failures before the first pass. None if it has no verdict."""
         return [*self.verdicts, "pass"].index("pass") if self.verdicts else None
 
 
@@ -60,7 +60,7 @@ class AgentDatabase:
         notes = [] if self.contracts else ["agentdb holds no contract."]
         if self.unusable_rows:
             rows = counted(self.unusable_rows, "row")
-            notes.append(f"Skipped {rows} of agentdb: malformed, empty, or for an absent contract.")
+            notes.append(f"Skipped {rows} of agentdb: malformed, empty, or for a deleted contract.")
         return notes
 
 

@@ -33,7 +33,7 @@ def count_tests(text: str, name: str) -> Counter[Result]:
     except ParseError as error:
         raise UnreadableFileError(name, f"not well-formed XML ({error})") from error
     except DefusedXmlException as error:
-        raise UnreadableFileError(name, "declares XML entities, which are not read") from error
+        raise UnreadableFileError(name, "declares XML entities, which are not allowed") from error
     if not tally.results and not tally.has_suite:
         raise UnreadableFileError(name, "not JUnit XML: it has no <testsuite> or <testcase>")
     return tally.results

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from qualint.errors import UnreadableFileError
 
-# A misspelt word is refused: passed over, it would make a log with errors look clean.
+# A misspelt value is rejected: ignoring it would make a log with errors look clean.
 _Level = Literal["none", "note", "warning", "error"]
 _Kind = Literal["fail", "pass", "open", "review", "informational", "notApplicable"]
 # Injection, unsafe deserialization and hard-coded credentials. Tools such as Bandit and Semgrep

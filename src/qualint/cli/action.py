@@ -11,13 +11,13 @@ import sys
 from pathlib import Path
 from tempfile import mkdtemp
 
-from qualint.cli.action.base import changes_base, fetch_merge_parent
-from qualint.cli.action.reviews import fetch_reviews
 from qualint.errors import QualintError
 from qualint.report.github import command
 from qualint.report.terminal import plain
 from qualint.score.evidence import REVIEWS_VARIABLE
-from qualint.score.forge import GitHubEvent, github_event
+from qualint.score.forge.base import changes_base, fetch_merge_parent
+from qualint.score.forge.pull_request import GitHubEvent, github_event
+from qualint.score.forge.reviews import fetch_reviews
 
 _REPORTS = {"sarif": "qualint.sarif", "json": "qualint.json", "markdown": "qualint.md"}
 _VERDICTS = {0: "PASS", 1: "FAIL"}

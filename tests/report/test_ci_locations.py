@@ -4,7 +4,7 @@ import pytest
 
 from qualint.engine.ci_locations import pins_for
 from qualint.engine.project import open_project
-from qualint.report.pinning import pin_of, pinned_message
+from qualint.report.ci_locations import ci_location, ci_message
 from tests.report import sample
 
 CODE = ["import requests\n", "\n", "requests.get(url)"]
@@ -22,7 +22,7 @@ def notebook(source, **layout):
 def pinned(repo, **fields):
     finding = sample.finding(**fields)
     pins = pins_for([finding], open_project(near=repo.root).repository())
-    pin = pin_of(sample.report_of(finding, pins=pins), finding)
+    pin = ci_location(sample.report_of(finding, pins=pins), finding)
     return pin and (pin.path, pin.line)
 
 
@@ -39,8 +39,8 @@ def pinned(repo, **fields):
 def test_a_notebook_line_is_shown_where_the_file_holds_it(repo, text):
     report = sample.detailed_report(repo.write({"loans.ipynb": text}))
     finding = next(finding for finding in report.findings if finding.rule == "no-timeout")
-    assert "requests.get(url)" in text.splitlines()[pin_of(report, finding).line - 1]
-    assert pinned_message(report, finding).startswith("loans.ipynb:cell 3:3: ")
+    assert "requests.get(url)" in text.splitlines()[ci_location(report, finding).line - 1]
+    assert ci_message(report, finding).startswith("loans.ipynb:cell 3:3: ")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from qualint.score.forge import GitHubEvent, merged_into, pull_request_base
+from qualint.score.forge.pull_request import GitHubEvent, merged_into, pull_request_base
 from qualint.workspace.git import GitError, commit_id, git_line, merge_base, run_git
 
 

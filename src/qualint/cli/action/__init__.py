@@ -1,1 +1,0 @@
-"""The program behind action.yml: `python -m qualint.cli.action`."""
