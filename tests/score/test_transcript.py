@@ -59,6 +59,7 @@ RESULT = {
 def test_tokens_and_duration(repo, text, tokens, seconds):
     usage = read_usage(repo.write({"s.jsonl": text}).root, ["s.jsonl"])
     assert (usage.tokens, usage.seconds) == (tokens, seconds)
+    assert usage.unreadable_lines == text.count("cut")
 
 
 @pytest.mark.parametrize("patterns", [["s.jsonl"], ["**/*.jsonl"]])

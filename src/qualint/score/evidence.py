@@ -187,6 +187,8 @@ class Evidence:
         usage, budget = read_usage(self._root, self._settings.transcript), self._settings.budget
         duration = f" in {usage.seconds:,.0f} s" if usage.seconds else ""
         source = f"tokens{duration}, from {listed(usage.files, 1)}"
+        if usage.unreadable_lines:
+            source += f" ({counted(usage.unreadable_lines, 'unreadable line')} skipped)"
         if budget is None:
             return Reading(
                 None, f"spent {usage.tokens:,} {source}, but no token budget given", "--budget"

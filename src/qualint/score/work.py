@@ -94,6 +94,10 @@ def _add_transcript(work: Work, root: Path, patterns: Sequence[str], given: Work
             raise
         work.notes.append(f"Skipped {error}.")
         return
+    if usage.unreadable_lines:
+        work.notes.append(
+            f"Skipped {counted(usage.unreadable_lines, 'unreadable transcript line')}."
+        )
     origin = {"subject": usage.session, "transcript": usage.files[0]}
     if given.tokens is None:
         work.measurements.append(Measurement(TOKENS, usage.tokens, "given", given.tier, **origin))

@@ -162,7 +162,7 @@ class _Log(_Part):
 
 def read_problems(text: str, name: str) -> SarifLog:
     try:
-        runs = msgspec.json.decode(text, type=_Log).runs or []
+        runs = msgspec.json.decode(text, type=_Log, strict=False).runs or []
     except (msgspec.DecodeError, RecursionError) as error:
         raise UnreadableFileError(name, f"not a SARIF log ({error})") from error
     problems = [problem for run in runs for problem in _problems_in(run)]

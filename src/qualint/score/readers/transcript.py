@@ -24,6 +24,7 @@ class Usage(NamedTuple):
     seconds: float | None
     files: list[str]
     session: str | None  # stays the same while a session's transcript grows
+    unreadable_lines: int  # their tokens, if any, are missing from the total
 
 
 class _ClaudeUsage(Struct):
@@ -87,6 +88,9 @@ class _Line(Struct):
     payload: _Payload | None = None
 
 
+_UNREADABLE = _Line(type="unreadable")
+
+
 def read_usage(root: Path, patterns: Sequence[str]) -> Usage:
     """The total of all the transcripts, with Claude Code's subagents."""
     names = matching_names(root, patterns)
@@ -97,7 +101,11 @@ def read_usage(root: Path, patterns: Sequence[str]) -> Usage:
     own = (lines for name, lines in files.items() if Path(name).parent.name != "subagents")
     seconds = sum(map(_seconds, own))
     return Usage(
-        _tokens(everything) or 0, seconds or None, [*names, *subagents], _session(everything[0])
+        tokens=_tokens(everything) or 0,
+        seconds=seconds or None,
+        files=[*names, *subagents],
+        session=_session(everything[0]),
+        unreadable_lines=sum(lines.count(_UNREADABLE) for lines in everything),
     )
 
 
@@ -117,14 +125,16 @@ def _subagent_files(root: Path, names: Sequence[str]) -> Iterator[str]:
 
 
 def _lines(text: str) -> list[_Line]:
-    """Lines that do not parse are skipped: the last one may still be being written."""
+    """A line that does not parse is not an error: the agent may still be writing it."""
     with suppress(msgspec.DecodeError, RecursionError):
         whole = msgspec.json.decode(text, type=_Line | list[_Line])  # `--output-format json`
         return whole if isinstance(whole, list) else [whole]
     decoder, lines = msgspec.json.Decoder(_Line), []
     for line in text.split("\n"):
-        with suppress(msgspec.DecodeError, RecursionError):
+        try:
             lines.append(decoder.decode(line))
+        except (msgspec.DecodeError, RecursionError):
+            lines += [_UNREADABLE] if line.strip() else []
     return lines
 
 
