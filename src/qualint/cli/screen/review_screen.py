@@ -35,7 +35,10 @@ Note = tuple[str, str]  # a line under the abstract, and its style
 
 
 class ReviewScreen:
-    """Each action is the method `_on_<action>`, which gets the text typed after the key."""
+    """Each action is the method `_on_<action>`, which gets the text typed after the key.
+
+    It may return a message for the reviewer.
+    """
 
     actions: ClassVar[dict[str, str]]
     keys: ClassVar[str]
@@ -48,14 +51,19 @@ class ReviewScreen:
 
     def run(self) -> None:
         say(f"Question: {self._screening.run.criteria.question}")
-        while (command := self._next_command())[0] != "quit":
+        self._show()
+        while (command := self._ask())[0] != "quit":
             action, text = command
             try:
-                getattr(self, f"_on_{action.replace('-', '_')}")(text)
+                message = getattr(self, f"_on_{action.replace('-', '_')}")(text)
             except InvalidAnswerError as error:
                 if not is_interactive():  # the next lines would be applied to the wrong papers
                     raise
                 say(str(error))
+                continue
+            if action != "note":
+                self._note = ""
+                self._show(message)
         say("")
 
     def as_json(self) -> dict[str, Any]:
@@ -74,16 +82,19 @@ class ReviewScreen:
             "human_decisions": {name: vote.outcome for name, vote in votes.items()},
         }
 
-    def _next_command(self) -> tuple[str, str]:
-        self._note = ""
-        if not (item := self._session.next):
-            action, _ = ask_key(self.actions, "No paper is left in this queue. [u]ndo  [q]uit")
-            return action if action == "undo" else "quit", ""
-        is_blind = self._session.assignment.queue == "sample"
-        show_card(item, self._session.left, is_blind, list(self._notes(item)))
-        while (command := ask_key(self.actions, self.keys))[0] == "note":
-            self._note = command[1] or ask_text("Reason")
-        return command
+    def _show(self, message: str | None = None) -> None:
+        """The message comes last, since a long abstract pushes earlier lines off the screen."""
+        if item := self._session.next:
+            is_blind = self._session.assignment.queue == "sample"
+            show_card(item, self._session.left, is_blind, list(self._notes(item)))
+        if message:
+            say(message)
+
+    def _ask(self) -> tuple[str, str]:
+        if self._session.next:
+            return ask_key(self.actions, self.keys)
+        action, _ = ask_key(self.actions, "No paper is left in this queue. [u]ndo  [q]uit")
+        return action if action == "undo" else "quit", ""
 
     def _notes(self, item: Screened) -> Iterator[Note]:
         for name, vote in self._session.visible_votes(item.paper.id).items():
@@ -103,23 +114,30 @@ class ReviewScreen:
     def _on_skip(self, _text: str) -> None:
         self._session.skip()
 
-    def _on_undo(self, _text: str) -> None:
-        if not self._session.undo():
-            say("There is nothing to undo.")
-        elif self._session.next_is_decided:
-            say("Back one paper. Its decision is kept until you give another.")
-        else:
-            say("Undone.")
+    def _on_note(self, text: str) -> None:
+        self._note = text or ask_text("Reason")
 
-    def _on_duplicates(self, text: str) -> None:
+    def _on_undo(self, _text: str) -> str:
+        if not self._session.undo():
+            return "There is nothing to undo."
+        if self._session.next_is_decided:
+            return "Back one paper. Its decision is kept until you give another."
+        return "Undone."
+
+    def _on_duplicates(self, text: str) -> str:
         paper, reviewer = self._session.queue[0].paper, self._session.assignment.reviewer
         matches = matches_of(self._screening, paper)
-        listed = f"Enter for its {counted(len(matches), 'known pair')}" if matches else "or Enter"
+        listed = (
+            f"Enter for its {counted(len(matches), 'known pair')}"
+            if matches
+            else "Enter to go back"
+        )
         if other := text or ask_text(f"Compare with (id or part of a title; {listed})"):
             walk_pairs(PairSession.of_pair(self._screening, (paper.id, other), reviewer))
         else:
             walk_pairs(PairSession(self._screening, matches, reviewer))
         self._session.reload()
+        return "" if other or matches else "This paper has no merged or similar records."
 
 
 class TitleAbstractScreen(ReviewScreen):
@@ -144,16 +162,16 @@ class TitleAbstractScreen(ReviewScreen):
     def _on_exclude(self, text: str) -> None:
         self._session.decide(Vote(Outcome.EXCLUDE, text or self._note))
 
-    def _on_stop(self, text: str) -> None:
+    def _on_stop(self, text: str) -> str:
         test = self._test()
         question = f"Stop, and leave {counted(test.unread, 'paper')} unread?"
         if is_interactive() and not click.confirm(question):
-            return
+            return "Not stopped."
         reason = text or self._note or ("" if test.passed else ask_text("Reason to stop early"))
         rule = stopping_rule(self._settings)
         progress.stop(self._screening, self._session.assignment.reviewer, rule, reason)
-        say("Stopped. `qualint screen stop --undo` takes this back.")
         self._session.reload()
+        return "Stopped. `qualint screen stop --undo` takes this back."
 
 
 class FullTextScreen(ReviewScreen):

@@ -132,7 +132,7 @@ def shown(count: int | None) -> str:
 
 def method_note(flow: Flow) -> str:
     if not flow.model:
-        return f"No model was used: people made every decision. Date: {flow.date}."
+        return f"No model was used. Date: {flow.date}."
     return (
         f"Model: {flow.model} ({flow.provider}). Date: {flow.date}. Included at a score of "
         f"{flow.auto_include} or more, excluded below {flow.auto_exclude}. "

@@ -49,8 +49,8 @@ def exclusion_reasons(screening: Screening, configured: Sequence[str]) -> list[s
         return _distinct(configured)
     decisions = screening.full_texts
     files = map(decisions.file_of, (None, *decisions.reviewers))
-    # Sorted, so that the order tells a reviewer nothing about another's decisions.
-    used = sorted(vote.exclusion_reason for file in files for vote in file.votes.values())
+    votes = sorted((v for file in files for v in file.votes.values()), key=lambda v: v.first_read)
+    used = (vote.exclusion_reason for vote in votes)  # oldest first, so that numbers do not shift
     return _distinct((*screening.run.criteria.custom.get("exclude", ()), *used))
 
 

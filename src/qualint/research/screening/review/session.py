@@ -113,9 +113,10 @@ class Session:
         votes = self.decisions.shared | self._file.votes
         included = [name for name in votes if votes[name].includes and name not in self._left[:1]]
         links = [(self._items[n].paper, list(filter(None, [votes[n].study]))) for n in included]
-        return {
-            study: self._items[n].paper.title for n, study in reversed(study_names(links).items())
-        }
+        titles: dict[str, str] = {}
+        for paper_id, study in study_names(links).items():
+            titles.setdefault(study, self._items[paper_id].paper.title)
+        return titles
 
     def _can_reopen(self, paper_id: str) -> bool:
         return self.assignment.queue != "conflicts" or self.decisions.disagree(paper_id)
