@@ -105,6 +105,7 @@ def test_one_publication_as_other_databases_cite_it(copy):
         (cited(f"{LONG}, part I", pages="S8"), cited(f"{LONG}, part II", pages="S8"), True),
         (cited(f"{LONG} in Peru", pages="S8"), cited(f"{LONG} in Laos", pages="S8"), True),
         (cited("Editorial", issue="1", pages="1"), cited("Editorial", issue="2", pages="1"), True),
+        (cited(issue="1", pages="7-12"), cited(issue="3", pages="7-9"), True),
         (cited(issue="1", pages="iii"), cited(issue="2", pages="iii"), True),
         (cited(f"{LONG} in Peru", pages="1-10"), cited(f"{LONG} in Laos", pages="1-10"), True),
         (cited(volume=None, pages=None), cited(volume=None, pages=None, year=2015), True),

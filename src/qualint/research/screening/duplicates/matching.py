@@ -148,7 +148,14 @@ class _Pair:
             return self.has_long_title and bool(self.same_article_pages or same.abstract)
         if self._starts_an_issue():  # every issue may have its "From the editor in chief" there
             return self.differences <= {"journal", "year"} and not self.kinds_differ
+        if self._is_in_another_issue():
+            return False
         return bool(self.has_long_title and same.authors) or not self.differences
+
+    def _is_in_another_issue(self) -> bool:
+        """A wrong issue number is common, but not together with a different last page."""
+        ends = {each.pages.last for each in (self.first, self.second) if each.pages}
+        return self.same.issue is False and len(ends - {None}) > 1
 
     def _title_is_enough(self) -> bool:
         """For records whose volume or pages are unknown, or differ."""
