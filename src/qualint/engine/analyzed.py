@@ -1,7 +1,7 @@
 """Runs one analyzer over a list of files: from the cache where possible, else in workers."""
 
 import time
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, KeysView, Sequence
 from typing import Any
 
 import msgspec
@@ -53,14 +53,18 @@ class AnalyzedFiles(FactsByPath[Facts]):
         logs.info("%s: %d files, %d analyzed anew", self._analyzer.name, *counts)
 
     @property
-    def paths(self) -> Iterable[str]:
+    def paths(self) -> KeysView[str]:
         """The files that were read, with or without facts."""
-        return self._keys
+        return self._keys.keys()
 
-    def results(self, path: str) -> FileResults:
-        data = None if path in self._fresh else self._cache.results(self._cached[self._keys[path]])
-        data = self._payload(path).results if data is None else data
-        return _RESULTS.decode(data) if data else FileResults()
+    def results(self, paths: Iterable[str]) -> Iterator[tuple[str, FileResults]]:
+        """For those of the files that have any."""
+        for path in paths:
+            entry = None if path in self._fresh else self._cached[self._keys[path]]
+            if entry is None or entry[1]:
+                data = (entry and self._cache.results(entry)) or self._payload(path).results
+                if data:
+                    yield path, _RESULTS.decode(data)
 
     def digest(self, path: str) -> int:
         return self._digests[path]

@@ -36,7 +36,8 @@ class KnownFindings:
             new = self._without_inherited(new, change)
         if self.baseline.entries:
             new = self._without_baselined(new)
-        if new and self.baseline.is_outdated:
+        # With an exact base, all that is older is hidden already, and what came later is new.
+        if new and self.baseline.is_outdated and not self._checker.request.base:
             new = self._without_pre_upgrade(new, self.baseline)
         new = [self._graded(finding) for finding in new]
         if self._scope.is_whole and self._checker.request.use_baseline:

@@ -53,14 +53,14 @@ class EngineRun:
         )
 
     def analyzed_paths(self) -> set[str]:
-        return {path for files in self._analyzed for path in files.paths}
+        return set[str]().union(*(files.paths for files in self._analyzed))
 
     def per_file_findings(self) -> Iterator[Finding]:
         """The findings in scope, and the cached ones of all other files. It is slow."""
         yield from self.results_of(Finding)
         for files in self._analyzed:
-            for path in filterfalse(self.scope.__contains__, files.paths):
-                yield from files.results(path).findings
+            for _path, found in files.results(filterfalse(self.scope.__contains__, files.paths)):
+                yield from found.findings
 
     def run_families(self) -> None:
         for family in families():
@@ -83,10 +83,13 @@ class EngineRun:
         files.load(paths, self._request)
         self._analyzed.append(files)
         self.results += files.failures
-        for path in filter(self.scope.__contains__, files.paths):
-            found = files.results(path)
+        named = self.scope.named
+        for path, found in files.results(
+            files.paths if named is None else sorted(files.paths & named)
+        ):
             self.results += [*found.findings, *found.skipped]
-            self.suppressions[path] = found.suppressions or self.suppressions.get(path, ())
+            if found.suppressions:
+                self.suppressions[path] = found.suppressions
         return files
 
     def remember(self, name: str, data: bytes) -> None:

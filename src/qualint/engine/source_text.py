@@ -1,10 +1,11 @@
 """The lines of a checked file, and what they say about a finding."""
 
-import codecs
 import posixpath
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from io import BytesIO
+from tokenize import detect_encoding
 
 from msgspec.structs import replace
 
@@ -17,7 +18,6 @@ from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.text import Decoded, decode, split_lines
 
 _MAX_EXCERPT = 400
-_CODING_LINE = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 
 
 class SourceText:
@@ -35,12 +35,11 @@ class SourceText:
 
     @cached_property
     def decoded(self) -> Decoded:
-        coding = self.suffix == ".py" and _CODING_LINE.match(self.data)
-        try:
-            if coding and not self.data.startswith(codecs.BOM_UTF8):
-                return Decoded(self.data.decode(coding[1].decode()), coding[1].decode())
-        except (LookupError, UnicodeError):
-            pass  # the syntax check reports it
+        if self.suffix == ".py":
+            with suppress(SyntaxError, LookupError, UnicodeError):  # the syntax check reports it
+                encoding, _lines = detect_encoding(BytesIO(self.data).readline)
+                if encoding != "utf-8-sig":
+                    return Decoded(self.data.decode(encoding), encoding)
         return decode(self.data)
 
     @cached_property

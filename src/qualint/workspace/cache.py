@@ -23,6 +23,8 @@ _LOCK_WAIT_SECONDS = 2
 _BUILDS_KEPT = 3
 _BASE_BYTES = 64 * MEBIBYTE
 _BYTES_PER_FILE = 32 * 1024
+_ROWS_READ_AHEAD = 64
+_MOST_ROWS_SKIPPED_IN_A_SCAN = 8
 _SECONDS_PER_DAY = 86_400
 _NOT_PART_OF_ANALYSIS = frozenset(
     "__pycache__ cli report score screening fixes setup agent_hooks weakening lsp".split()  # noqa: SIM905
@@ -109,6 +111,8 @@ class Cache:
         self._entries: dict[str, dict[str, Entry]] = {}
         self._used: list[tuple[str, Iterable[str]]] = []
         self._has_grown = False
+        self._last_read = 0
+        self._read_ahead: dict[tuple[str, int], object] = {}
 
     def entries(self, setup: str) -> dict[str, Entry]:
         """By key. It is loaded once, and `save` adds to it."""
@@ -119,10 +123,10 @@ class Cache:
 
     def results(self, entry: Entry) -> bytes | None:
         """None if the payload is damaged, or another process has evicted it."""
-        return self._verified("select results from payloads where id = ?", entry[0], entry[1])
+        return self._verified("results", entry[0], entry[1])
 
     def facts(self, entry: Entry) -> bytes | None:
-        return self._verified("select facts from payloads where id = ?", entry[0], entry[2])
+        return self._verified("facts", entry[0], entry[2])
 
     def save(self, setup: str, payloads: Sequence[tuple[str, Payload]]) -> None:
         if not payloads:
@@ -177,11 +181,18 @@ class Cache:
         self._write("delete from payloads where id not in (select id from entries)", [()])
         logs.info("The cache is over its size limit, so its oldest entries were removed")
 
-    def _verified(self, query: str, row_id: int, crc: int) -> bytes | None:
+    def _verified(self, column: str, row_id: int, crc: int) -> bytes | None:
         if not crc:
             return b""
-        rows = self._read(query, row_id)
-        return next((d for (d,) in rows if isinstance(d, bytes) and checksum(d) == crc), None)
+        # Files are saved in path order, and a scan reads them in that order: it gets a batch.
+        if (column, row_id) not in self._read_ahead:
+            is_scan = 0 < row_id - self._last_read <= _MOST_ROWS_SKIPPED_IN_A_SCAN
+            query = f"select id, {column} from payloads where id between ? and ?"
+            rows = self._read(query, row_id, row_id + _ROWS_READ_AHEAD * is_scan)
+            self._read_ahead = {(column, number): data for number, data in rows}
+        self._last_read = row_id
+        data = self._read_ahead.get((column, row_id))
+        return data if isinstance(data, bytes) and checksum(data) == crc else None
 
     def _read(self, query: str, *values: object) -> list[Any]:
         if self._file and (self._database or os.path.isfile(self._file)):  # noqa: PTH113 (no raise)

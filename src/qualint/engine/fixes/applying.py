@@ -8,7 +8,7 @@ from itertools import groupby
 
 from qualint.engine.check import check
 from qualint.engine.deep_stack import on_deep_stack
-from qualint.engine.fixes import plain_text, script
+from qualint.engine.fixes import plain_text, renames, script
 from qualint.engine.fixes.edits import Editable, Fix
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -96,7 +96,11 @@ def fixes_for(
     fixable = list(filter(_is_fixable, findings))
     if file is None or not _are_current(fixable, file):
         return None
-    return file, [*plain_text.fixes(file, fixable, repository), *_code_fixes(file, fixable)]
+    in_text = (
+        *plain_text.fixes(file, fixable, repository),
+        *renames.fixes(file, fixable, repository),
+    )
+    return file, [*in_text, *_code_fixes(file, fixable)]
 
 
 def _is_fixable(finding: Finding) -> bool:
