@@ -175,6 +175,7 @@ def is_subsequence(part, whole):
     [
         "",
         "repos = []\n",
+        "[[repos]]\nrepo = 'builtin'",
         "repos = [{repo = 'builtin', hooks = [{id = 'check-json'}]}]  # inline\n",
         "# hooks\n[[repos]]\nrepo = 'builtin'\nhooks = [\n  { id = 'check-json' },\n]\n",
     ],

@@ -228,6 +228,15 @@ def test_upgrading_a_hook_or_moving_it_to_another_manager_is_not(repo):
     assert warnings(staged(repo, moved)) == []
 
 
+def test_a_passing_hook_shows_a_loosening_that_is_on_no_changed_line(repo):
+    repo.write({".pre-commit-config.yaml": HOOK, ".husky/pre-commit": "npm test\n"}).run("baseline")
+    repo.commit()
+    repo.write({"a.py": swallowing()}).run("baseline")
+    staged(repo, {".pre-commit-config.yaml": None})
+    done = repo.run("hook", "pre-commit", "a.py", BASELINE)
+    assert (done.returncode, done.stdout.count("[gate-weakened]")) == (0, 2)
+
+
 def test_setting_qualint_up_is_not_a_loosening(repo):
     repo.write({"a.py": swallowing(), "tests/fixtures/broken.py": "def ("}).commit()
     repo.run("init", "--baseline")

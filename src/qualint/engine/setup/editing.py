@@ -102,7 +102,7 @@ class ConfigFile:
 
 
 def _added_to_toml(text: str, keys: Sequence[str], addition: Any) -> str:
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
     container = lookup(document, *keys)
     container.update(addition) if isinstance(addition, dict) else container.extend(addition)
     return tomlkit.dumps(document)

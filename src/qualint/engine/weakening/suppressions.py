@@ -8,11 +8,11 @@ from qualint.engine.source_text import SourceText
 from qualint.engine.suppressions import Suppression, added_suppressions
 from qualint.engine.weakening.change import Change, Loosening
 from qualint.model import Finding
-from qualint.parsing.script import SUFFIXES
+from qualint.parsing.languages import LANGUAGES
 from qualint.wording import squeezed
 
 # In any other file, what looks like a comment may be documentation about qualint.
-_SURELY_CHECKED = (".py", ".ipynb", ".md", *SUFFIXES)
+_SURELY_CHECKED = (*LANGUAGES["python"], *LANGUAGES["javascript"], ".md")
 
 
 def new_suppressions(change: Change) -> list[Loosening]:
