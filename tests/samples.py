@@ -1,4 +1,4 @@
-"""Small pieces of code with one known fault each, for tests of the engine."""
+"""Small pieces of code with one known problem each, for tests of the engine."""
 
 CLEAN = "def add(left, right):\n    return left + right\n"
 
@@ -14,7 +14,7 @@ def long_function(lines, name="build"):
 
 
 def tally(name="tally"):
-    """`repeated-logic`, once it stands in three places."""
+    """`repeated-logic`, once there are three copies."""
     return f"""\
 def {name}(orders, rates):
     total = 0

@@ -1,4 +1,4 @@
-"""Failures that the user can mend. The command layer prints them and exits 2."""
+"""Failures that the user can fix. The command layer prints them and exits 2."""
 
 
 class QualintError(Exception):
@@ -28,7 +28,7 @@ class UnwritableFileError(QualintError):
 
 
 def require_known_format(path: str, version: int, newest: int) -> None:
-    """A stored file from a later release is refused, since a guess at it could lose data."""
+    """A stored file from a later release is rejected, since guessing its format could lose data."""
     if version > newest:
         cause = f"was written by a newer qualint (format {version}; this one reads {newest})"
         raise UnreadableFileError(path, f"{cause}. Upgrade qualint")

@@ -20,7 +20,7 @@ def warning(message: str, *values: object) -> None:
 
 
 def info(message: str, *values: object) -> None:
-    if logging := sys.modules.get("logging"):  # else nobody has asked to see it
+    if logging := sys.modules.get("logging"):  # otherwise logging was never enabled
         logging.getLogger(_NAME).info(message, *values)
 
 

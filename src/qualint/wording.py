@@ -15,7 +15,7 @@ def listed(items: Sequence[str], most: int = 3) -> str:
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known name that `word` most likely stands for, if any is close."""
+    """The known name that `word` is most likely a typo of, if any is close."""
     from difflib import get_close_matches
 
     by_folded = {name.casefold(): name for name in sorted(known)}

@@ -84,7 +84,7 @@ def test_a_twin_fails_at_the_new_place(repo):
     assert places(repo.check()) == ["empty-catch a.py:4"]
 
 
-def test_mending_one_does_not_excuse_another(repo):
+def test_fixing_one_does_not_hide_another(repo):
     record(repo, {"a.py": swallowing()})
     repo.write({"a.py": swallowing("save", "write()")})
     assert places(repo.check()) == ["empty-catch a.py:4"]
@@ -124,7 +124,7 @@ def test_it_survives_a_file_that_is_moved_and_edited_without_git(repo):
     assert places(repo.check()) == []
 
 
-def test_a_function_may_move_to_another_file_but_a_mended_one_excuses_no_twin(repo):
+def test_a_function_may_move_to_another_file_but_a_fixed_one_hides_no_twin(repo):
     record(repo, {"a.py": swallowing() + CLEAN})
     repo.write({"a.py": "from b import load\n" + CLEAN, "b.py": swallowing()})
     assert places(repo.check()) == []
@@ -266,12 +266,12 @@ def test_pruning_keeps_what_was_not_checked(repo):
     assert record(repo, edits, prune=True).entries == 2
 
 
-def test_branches_that_mend_different_files_merge_cleanly(repo):
+def test_branches_that_fix_different_files_merge_cleanly(repo):
     record(repo, {f"{name}.py": swallowing() for name in "abc"})
     repo.commit()
-    for branch, mended in (("one", "a.py"), ("two", "c.py")):
+    for branch, fixed in (("one", "a.py"), ("two", "c.py")):
         repo.git("switch", "-qc", branch, "main")
-        record(repo, {mended: CLEAN}, prune=True)
+        record(repo, {fixed: CLEAN}, prune=True)
         repo.commit()
     repo.git("merge", "-q", "one", "-m", "Merge")
     assert repo.check().hidden == {"in the baseline": 1}

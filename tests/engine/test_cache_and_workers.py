@@ -26,9 +26,9 @@ def many_files():
     return {f"pkg/m{number:03}.py": kinds[number % len(kinds)] for number in range(520)}
 
 
-def analyzed_anew(repo, *arguments):
+def files_analyzed(repo, *arguments):
     log = repo.run("check", "-v", *arguments).stderr
-    return max(int(line.split()[-3]) for line in log.splitlines() if line.endswith("anew"))
+    return max(int(line.split()[-3]) for line in log.splitlines() if line.endswith("not cached"))
 
 
 def test_output_is_the_same_with_any_jobs_cached_or_not(repo):
@@ -41,22 +41,22 @@ def test_output_is_the_same_with_any_jobs_cached_or_not(repo):
 
 def test_only_changed_files_are_analyzed_again(repo):
     repo.write({"a.py": CLEAN, "b.py": swallowing()})
-    assert analyzed_anew(repo) == 2
+    assert files_analyzed(repo) == 2
     repo.commit()
-    assert analyzed_anew(repo) == 0
-    assert analyzed_anew(repo.write({"a.py": CLEAN + "\n"})) == 1
-    assert analyzed_anew(repo.write({"qualint.toml": "limits.complexity = 5"})) == 2
+    assert files_analyzed(repo) == 0
+    assert files_analyzed(repo.write({"a.py": CLEAN + "\n"})) == 1
+    assert files_analyzed(repo.write({"qualint.toml": "limits.complexity = 5"})) == 2
 
 
 def test_switching_back_to_a_branch_analyzes_nothing(repo):
     repo.write({"a.py": CLEAN}).commit()
-    assert analyzed_anew(repo) == 1
+    assert files_analyzed(repo) == 1
     repo.git("switch", "-qc", "topic")
     for number in range(3):
         repo.write({"a.py": f"x = {number}\n"}).commit()
-        assert analyzed_anew(repo) == 1
+        assert files_analyzed(repo) == 1
     repo.git("switch", "-q", "main")
-    assert analyzed_anew(repo) == 0
+    assert files_analyzed(repo) == 0
 
 
 def test_past_its_size_limit_the_cache_drops_the_oldest_unused_entries(tmp_path, monkeypatch):
@@ -91,7 +91,7 @@ def test_unsaved_text_is_checked_and_not_cached(repo):
     overlay = {"a.py": swallowing(), "new.py": swallowing("save")}
     report = check(open_project(near=repo.root), Request(tuple(overlay), overlay=overlay))
     assert places(report) == ["empty-catch a.py:4", "empty-catch new.py:4"]
-    assert analyzed_anew(repo.write(overlay)) == 2
+    assert files_analyzed(repo.write(overlay)) == 2
 
 
 def test_an_edit_that_git_was_told_to_overlook_is_seen(repo):
@@ -136,7 +136,7 @@ def test_a_damaged_cache_only_costs_time(repo, damage):
 def test_a_committed_cache_is_not_trusted(repo):
     repo.write({"a.py": swallowing()}).run("check")
     repo.git("add", "--force", database_of(repo))
-    assert analyzed_anew(repo) == 1
+    assert files_analyzed(repo) == 1
 
 
 def test_two_runs_at_once_agree(repo):
@@ -146,7 +146,7 @@ def test_two_runs_at_once_agree(repo):
     first, second = (run.communicate()[0] for run in runs)
     assert first == second
     assert [run.returncode for run in runs] == [1, 1]
-    assert analyzed_anew(repo) == 0
+    assert files_analyzed(repo) == 0
 
 
 @posix_only

@@ -35,7 +35,7 @@ def test_a_named_file_is_compared_with_the_whole_repository(repo):
     assert places(repo.json("check", "d.py")) == []
 
 
-def test_staged_judges_the_index(repo):
+def test_staged_reads_the_index(repo):
     repo.write({"bad.py": swallowing(), "good.py": CLEAN}).git("add", "-A")
     repo.write({"bad.py": CLEAN, "good.py": swallowing(), "untracked.py": swallowing()})
     report = repo.json("check", "--staged")

@@ -23,7 +23,7 @@ from qualint.wording import counted
 
 
 @click.command("baseline")
-@click.option("--prune", is_flag=True, help="Only remove what is mended. Add nothing.")
+@click.option("--prune", is_flag=True, help="Only remove fixed findings. Add nothing.")
 @click.option(
     "--baseline",
     "--output",

@@ -54,13 +54,15 @@ shared_options = combined(
         help="List every finding, suppression and skip.",
     ),
     click.option("--baseline", type=_EXISTING_FILE, help="Use this baseline file."),
-    click.option("--no-baseline", is_flag=True, help="Report what the baseline holds too."),
+    click.option("--no-baseline", is_flag=True, help="Also report the findings in the baseline."),
     click.option("--strict", is_flag=True, help="Fail on warnings and MANUAL rows too."),
     click.option(
         "--junit", multiple=True, type=_EXISTING_FILE, help="Test results for the R-factor."
     ),
-    click.option("--fix", is_flag=True, help="Make the fixes that are surely right."),
-    click.option("--unsafe-fixes", is_flag=True, help="Also make those that may change behaviour."),
+    click.option("--fix", is_flag=True, help="Apply the safe fixes."),
+    click.option(
+        "--unsafe-fixes", is_flag=True, help="Also apply fixes that may change behaviour."
+    ),
     click.option("--preview", is_flag=True, help="Print the fixes as a diff, and change nothing."),
     config_options,
 )
@@ -93,8 +95,10 @@ class CheckOptions(Struct, frozen=True):
 
 @click.command("check")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
-@click.option("--staged", is_flag=True, help="Check what the next commit would hold.")
-@click.option("--diff", metavar="REF", help="Report only what has come since the branch left REF.")
+@click.option("--staged", is_flag=True, help="Check the changes staged for the next commit.")
+@click.option(
+    "--diff", metavar="REF", help="Report only findings that are new since the merge base with REF."
+)
 @click.option(
     "--quiet", is_flag=True, help="When the run passes, print only the warnings on changed lines."
 )
@@ -109,9 +113,9 @@ def run_check(options: CheckOptions) -> None:
     project = _project(options)
     request = _request(options, project, any(output.needs_details for output in outputs))
     if options.fix or options.unsafe_fixes or options.preview:
-        from qualint.cli.fixing import fix_and_tell
+        from qualint.cli.fixing import fix_and_report
 
-        report = fix_and_tell(project, request, options.unsafe_fixes, options.preview)
+        report = fix_and_report(project, request, options.unsafe_fixes, options.preview)
     else:
         report = check(project, request)
     if not options.preview:

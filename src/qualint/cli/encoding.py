@@ -7,7 +7,7 @@ import sys
 
 
 def restart_unless_utf8() -> None:
-    """git, links and config name files in UTF-8, and Python can only be told so as it starts.
+    """git, links and config use UTF-8 file names, which Python must be set to at startup.
 
     Windows and macOS always use UTF-8 for names, so they never restart.
     """

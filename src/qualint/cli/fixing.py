@@ -1,4 +1,4 @@
-"""`check --fix`: what is said of the fixes. It goes to standard error, except a preview."""
+"""`check --fix`: reports the fixes on standard error, and a preview on standard output."""
 
 import sys
 
@@ -15,7 +15,7 @@ from qualint.wording import counted
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def fix_and_tell(project: Project, request: Request, unsafe: bool, preview: bool) -> Report:
+def fix_and_report(project: Project, request: Request, unsafe: bool, preview: bool) -> Report:
     if request.staged:
         raise QualintError("--fix edits the files on disk, so it cannot go with --staged.")
     report, fixed = fix(project, request, unsafe, write=not preview)

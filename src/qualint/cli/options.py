@@ -53,18 +53,18 @@ def config_options(command: Command) -> Command:
 
 
 def run_options(command: Command) -> Command:
-    """Which rules run, and how. Lay the first three over the settings with `with_selection`."""
+    """Which rules run, and how. Apply the first three to the settings with `with_selection`."""
     ids: dict[str, Any] = {"multiple": True, "metavar": "ID,..."}
     options = combined(
         click.option("--select", **ids, help="Run only these rules, checks or id prefixes."),
-        click.option("--ignore", **ids, help="Leave these out."),
+        click.option("--ignore", **ids, help="Do not run these."),
         click.option(
             "--profile",
             metavar="NAME",
-            help="Judge by a team checklist: a-team, or a profile file.",
+            help="Run a team checklist: a-team, or a profile file.",
         ),
         click.option(
-            "--jobs", type=click.IntRange(min=1), metavar="N", help="The most worker processes."
+            "--jobs", type=click.IntRange(min=1), metavar="N", help="The maximum number of workers."
         ),
         click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
     )
@@ -96,5 +96,5 @@ def text_or_json(command: Command) -> Command:
         "output_format",
         type=click.Choice(["text", "json"]),
         default="text",
-        help="The form of the output.",
+        help="The output format.",
     )(command)

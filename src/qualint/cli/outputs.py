@@ -49,7 +49,7 @@ def _output(spec: str) -> Output:
     name, _colon, file = spec.partition(":")
     if name not in FORMATS:
         hint = did_you_mean(name, FORMATS) or f" The formats are {', '.join(FORMATS)}."
-        raise click.UsageError(f"`{name}` is no format.{hint}")
+        raise click.UsageError(f"Unknown format: `{name}`.{hint}")
     return Output(name, Path(file) if file else None)
 
 

@@ -50,7 +50,7 @@ class AnalyzedFiles(FactsByPath[Facts]):
         digests.update((path, checksum(payload.facts)) for path, payload in self._fresh.items())
         self._digests = {path: digests[path] for path in sorted(digests) if digests[path]}
         counts = len(self._keys), len(self._fresh)
-        logs.info("%s: %d files, %d analyzed anew", self._analyzer.name, *counts)
+        logs.info("%s: %d files, %d not cached", self._analyzer.name, *counts)
 
     @property
     def paths(self) -> KeysView[str]:

@@ -47,14 +47,14 @@ def all_rules() -> dict[str, Rule]:
 
 @cache
 def find_rule(name: str) -> Rule | None:
-    """Loads no more families than it must."""
+    """Loads only as many families as needed."""
     own = (rule for rule, _title in ENGINE_RULES)
     rules = chain(own, (rule for family in families() for rule in family.rules()))
     return next((rule for rule in rules if rule.name == name), None)
 
 
 def check_of(selector: str, origin: str) -> str:
-    """The check id or prefix that a rule name or id stands in. `origin` is where it was given."""
+    """The check of a rule name, or the id or prefix itself. `origin` is where it was given."""
     if selector in check_ids():
         return selector
     rule = find_rule(selector)
@@ -65,4 +65,4 @@ def check_of(selector: str, origin: str) -> str:
 
 def unknown_name(selector: str) -> str:
     hint = did_you_mean(selector, [*all_rules(), *check_ids()])
-    return f"`{selector}` is no rule or check.{hint}"
+    return f"Unknown rule or check: `{selector}`.{hint}"

@@ -1,4 +1,4 @@
-"""CI systems show a finding only on a line of a real file. This picks one where there is none."""
+"""CI systems show a finding only on a line of a real file. This picks one if a finding has none."""
 
 import posixpath
 import re
@@ -25,15 +25,15 @@ def pins_for(findings: Sequence[Finding], repository: Repository) -> dict[_Key, 
 def _pins(repository: Repository, path: str, keys: set[_Key]) -> Iterable[tuple[_Key, Location]]:
     real = repository.resolve(path)
     if real is None or not repository.is_file(real):
-        stand_in = _file_near(repository, path) or path
-        return ((key, Location(stand_in)) for key in keys)
+        nearby = _file_near(repository, path) or path
+        return ((key, Location(nearby)) for key in keys)
     if any(cell for _path, cell, _line in keys):
         return _in_notebook(source_of(repository, real), keys)
     return ((key, Location(real, key[2])) for key in keys if real != path)
 
 
 def _file_near(repository: Repository, path: str) -> str | None:
-    """A file of the nearest folder that has any, for choice the one that people open first."""
+    """A file of the nearest folder that has any, preferably the one that people open first."""
     folder = path.rstrip("/")
     while True:
         names = sorted(repository.list_dir(folder), key=lambda name: name not in _FRONT_PAGES)
@@ -46,7 +46,7 @@ def _file_near(repository: Repository, path: str) -> str | None:
 
 
 def _in_notebook(source: SourceText, keys: set[_Key]) -> Iterator[tuple[_Key, Location]]:
-    """Jupyter saves each line of a cell on a line of its own. Other layouts get what is near."""
+    """Jupyter saves each line of a cell on a line of its own. For other layouts it is a guess."""
     lines = source.lines()
     indent = next((found[1] for found in map(_CELL_TYPE.match, lines) if found), "")
     starts = [n for n, line in enumerate(lines, 1) if line.startswith(f'{indent}"source":')]

@@ -1,4 +1,4 @@
-"""The comments of a file, by its language. Text in strings and code samples is none."""
+"""The comments of a file, by its language. Text in strings and code samples is not a comment."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -28,7 +28,7 @@ def find_config(root: Path) -> Path | None:
     if (root / CONFIG_FILE).is_file():
         return root / CONFIG_FILE
     pyproject = root / PYPROJECT
-    # Most projects have no table of ours, and their file is then not ours to parse or to fault.
+    # A pyproject.toml that does not mention qualint is not parsed, so its errors stop nothing.
     mentions_us = pyproject.is_file() and "qualint" in _text(pyproject)
     return pyproject if mentions_us and _our_table(_parse(pyproject)) is not None else None
 
@@ -78,7 +78,7 @@ def _settings(document: dict[str, Any], file: Path) -> Settings:
 
 
 def _explain(table: Any, error: msgspec.ValidationError) -> str:
-    """The schema is generated from the settings, so it is only loaded to word a failure."""
+    """The schema gives better messages than msgspec. It is only loaded after a failure."""
     from qualint.parsing.schemas import bundled_schema, schema_problems
 
     problems = schema_problems(bundled_schema("config.schema.json"), table)
@@ -92,7 +92,7 @@ def _parse(file: Path, text: str | None = None) -> dict[str, Any]:
         raise QualintError(f"{_shown(file)}: not valid TOML: {error}") from error
 
 
-@lru_cache(maxsize=1)  # pyproject.toml is asked for twice
+@lru_cache(maxsize=1)  # pyproject.toml is parsed twice
 def _parsed(text: str) -> dict[str, Any]:
     """tomlkit is several times slower than tomllib, but it reads TOML 1.1 on every Python."""
     import tomllib

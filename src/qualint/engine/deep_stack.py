@@ -1,4 +1,4 @@
-"""Room for deeply nested input.
+"""A large stack, for deeply nested input.
 
 Native parsers recurse on the C stack, and overflowing it kills the process. A thread is the
 portable way to get a larger one. Its memory is only reserved until it is used.

@@ -1,4 +1,4 @@
-"""The work on one file, as it is done in a worker and kept in the cache."""
+"""The analysis of one file, in the form that workers return and the cache stores."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""From all that the families found to the findings that this run answers for."""
+"""Applies scope, selection, suppressions and severities to what the families found."""
 
 import hashlib
 from collections import Counter
@@ -87,15 +87,15 @@ def _unused_suppressions(
     rule = UNUSED_SUPPRESSION
     unfinished = _unfinished(run)
     for path, suppression in suppressions.unused():
-        judged = path in run.scope and unfinished.isdisjoint((path, ""))
-        wanted = judged and selection.applies(rule.name, rule.check, path)
+        is_complete = path in run.scope and unfinished.isdisjoint((path, ""))
+        wanted = is_complete and selection.applies(rule.name, rule.check, path)
         if message := wanted and _why_unused(suppression.name, selection):
             place = {"column": suppression.column, "cell": suppression.cell}
             yield rule.finding(path, suppression.line, message, subject=suppression.name, **place)
 
 
 def _unfinished(run: EngineRun) -> set[str]:
-    """The files on which some rules did not run. `""` stands for all."""
+    """The files on which some rules did not run. `""` means all files."""
     unparsed = {f.path for f in run.results_of(Finding) if f.check == "code.syntax"}
     return unparsed | {crash.path for crash in run.results_of(Crash)}
 
@@ -103,14 +103,14 @@ def _unfinished(run: EngineRun) -> set[str]:
 def _why_unused(name: str, selection: Selection) -> str | None:
     """None if the rule did not run, and so might have needed the comment."""
     if not name:
-        return "This comment names no rule, so it suppresses nothing. Write `ignore[rule-name]`."
+        return "Suppression comment names no rule. Write `ignore[rule-name]`."
     if name in catalog.check_ids():
         ran = selection.includes("", name)
     elif rule := catalog.find_rule(name):
         ran = selection.includes(rule.name, rule.check)
     else:
         return catalog.unknown_name(name)
-    return f"`{name}` finds nothing here, so the comment is not needed." if ran else None
+    return f"Unused suppression: `{name}` finds nothing here." if ran else None
 
 
 def _report_order(finding: Finding) -> tuple[object, ...]:
@@ -119,7 +119,7 @@ def _report_order(finding: Finding) -> tuple[object, ...]:
 
 
 def _fingerprinted(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """For CI systems: the same while lines move, and different for each of two twins."""
+    """For CI systems: stable when lines move, and different for identical findings."""
     seen: Counter[str] = Counter()
     for finding in findings:
         anchor = finding.anchor or Anchor()

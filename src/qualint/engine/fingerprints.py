@@ -1,4 +1,4 @@
-"""Naming a finding's place by the words around it, in any language.
+"""Identifies a finding's location by the words around it, in any language.
 
 Formatters change spaces, quotes, brackets and line breaks, and leave the words as they are.
 Baselines store these values: a change here needs a new baseline version.
@@ -20,16 +20,16 @@ _LINE_WIDTH = 2000
 _DEFINITION_WIDTH = 200
 _LONGEST_DEFINITION = 3000
 
-# A string's prefix is no word: formatters drop `u` and lower `F`.
+# String prefixes are ignored, since formatters drop `u` and lowercase `F`.
 _WORD = re.compile(r"""(?<![\w"'])(?i:[bfrtu]{1,2})(?=["'])|(\w+)""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)")
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'""")
 _TRIPLE_QUOTED = r"""(?:"{3}(?:\\.|[^\\])*?(?:"{3}|\Z)|'{3}(?:\\.|[^\\])*?(?:'{3}|\Z))"""
 _QUOTED = r""""(?:\\.|[^\\"\n])*+"?|'(?:\\.|[^\\'\n])*+'?"""
-# Strings are matched so that a comment's mark inside one is passed over. `prose` is left out.
+# Strings are matched so that a `#` or `//` inside one is skipped. `prose` is left out.
 _PYTHON_TEXT = rf"(?P<prose>#[^\n]*|(?<=:\n)[ \t]*+r?{_TRIPLE_QUOTED})|{_TRIPLE_QUOTED}|{_QUOTED}"
 _SCRIPT_TEXT = rf"(?P<prose>(?<!\S)//[^\n]*|/\*[\s*].*?(?:\*/|\Z))|`(?:\\.|[^\\`])*+`|{_QUOTED}"
-# Where an expression may end: a line break ends none that the next line goes on with.
+# Where an expression may end: a line break does not end one that the next line continues.
 _BOUNDARY = re.compile(
     r"[(\[{)\]},;]|\n(?![ \t]*(?:[.?:+%]|&&|\|\||(?:and|or|if|else)\b.*[^:{]$))", re.M
 )
@@ -97,7 +97,7 @@ def _ends_definition(line: str, margin: int) -> bool:
 
 
 def defines(lines: Iterable[str], name: str) -> bool:
-    """When in doubt it says yes, which keeps a mended finding from excusing a new one."""
+    """True when in doubt, so that the entry of a fixed finding does not hide a new one."""
     word = re.escape(name)
     definition = re.compile(
         rf"\b(?:def|class|function|async|static|private|public)[\s*]+{word}\b"

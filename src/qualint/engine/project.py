@@ -29,13 +29,13 @@ class Project(Struct, frozen=True):
         return self.view(snapshots.plain_folder(self.root, named))
 
     def repository_with(self, files: list[str], folders: Iterable[str]) -> Repository:
-        """A named folder that git ignores belongs to it too, with all that it holds."""
+        """Also includes the content of a named folder that git ignores."""
         listed = self.repository(files)
         more = [p for folder in listed.ignored(folders) for p in listed.unlisted_files(folder)]
         return self.repository([*files, *more]) if more else listed
 
     def with_config_from(self, revision: str) -> "Project":
-        """The project with the config that this commit or tree holds, or else the defaults."""
+        """The project with the config that this commit or tree has, or else the defaults."""
         return (
             self if self.isolated else replace(self, settings=stored_settings(self.root, revision))
         )
@@ -44,7 +44,7 @@ class Project(Struct, frozen=True):
         return Repository(snapshot, self.settings.exclude)
 
     def relative(self, argument: str | Path) -> str:
-        """A path from the command line as the repository names it. The root is `.`."""
+        """A path from the command line, made relative to the root. The root is `.`."""
         path = _located(Path(argument))
         if not path.is_relative_to(self.root):
             raise QualintError(f"{argument} is outside {self.root}. Check one project at a time.")
@@ -56,7 +56,7 @@ def open_project(
 ) -> Project:
     """The project around `near`, or else around the current folder."""
     if config and isolated:
-        raise QualintError("--config and --isolated exclude each other.")
+        raise QualintError("--config and --isolated cannot be used together.")
     start = Path.cwd().resolve()
     target = _located(near) if near else start
     folder = target if target.is_dir() else target.parent
@@ -69,7 +69,7 @@ def open_project(
 
 
 def _plain_root(folder: Path) -> Path:
-    """Without git's word on it, the nearest config or `.git` marks the root."""
+    """Without git, the nearest config or `.git` marks the root."""
     above = (folder, *folder.parents)
     return next((up for up in above if os.path.lexists(up / ".git") or find_config(up)), folder)
 

@@ -55,7 +55,7 @@ class Table:
         for rule, title in ENGINE_RULES:
             if found := self._findings[rule.check, "."]:
                 rows.append(Row(rule.check, Outcome.PASS, tally(found), title=title))
-        return [self._judged(row) for row in rows]
+        return [self._with_verdict(row) for row in rows]
 
     def _rows_of(self, family: Family, check: str) -> Iterator[Row]:
         title, findings = family.checks[check], self._findings[check, "."]
@@ -86,10 +86,10 @@ class Table:
             return replace(row, evidence=f"{tally(findings)}: {listed(places)}")
         return replace(row, evidence=f"{row.evidence}; {tally(findings)}") if findings else row
 
-    def _judged(self, row: Row) -> Row:
+    def _with_verdict(self, row: Row) -> Row:
         if crashes := self._crashes_of(row.id):
             causes = [f"{c.path}: {c.message}" if c.path else c.message for c in crashes]
-            evidence = f"qualint failed: {listed(causes, 1)}"
+            evidence = f"not checked: {listed(causes, 1)}"
             return replace(row, outcome=Outcome.ERROR, evidence=evidence)
         hidden = ((len(found[row.id, row.scope]), cause) for cause, found in self._hidden.items())
         if held_back := ", ".join(f"{number:,} {cause}" for number, cause in hidden if number):

@@ -1,4 +1,4 @@
-"""One pass of the families over a repository, with the per-file work cached and spread out."""
+"""One pass of the families over a repository, with cached and parallel per-file work."""
 
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse

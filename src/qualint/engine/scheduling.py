@@ -1,4 +1,4 @@
-"""Doing the per-file work: here when there is little, and in workers when there is much."""
+"""Runs the per-file work: in this process for a few files, and in workers for many."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ def perform(
     most: int,
     request: Request,
 ) -> Iterator[Finished]:
-    """`most` is the number of tasks that there can be. They are read only as they are needed."""
+    """`most` is an upper bound on the number of tasks. Files are read only as needed."""
     work, batches = partial(analyze_batch, analyzer, options), _batches(tasks)
     worth_workers = analyzer.worker_bytes // _BATCH_BYTES
     first = list(islice(batches, worth_workers))
@@ -45,7 +45,7 @@ def perform(
 
 
 def _died(analyzer: Analyzer[Any, Any], task: Task) -> Finished:
-    return failed(task, Crash(analyzer.check, task.path, "the process that checked it died"))
+    return failed(task, Crash(analyzer.check, task.path, "the worker process died"))
 
 
 def _batches(tasks: Iterator[Task]) -> Iterator[list[Task]]:

@@ -1,4 +1,4 @@
-"""Which findings count, and how much: select, ignore, per-path ignores and severities."""
+"""Which rules run, and at what severity: select, ignore, per-path ignores and severities."""
 
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -16,8 +16,8 @@ _SYNTAX = "code.syntax"
 _NO_MATCH, _IMPLIED, _BY_RULE_NAME = -2, -1, 1000
 
 
-def _closeness(selectors: Iterable[str], rule: str, check: str) -> int:
-    """How exactly the best of the selectors names this rule."""
+def _specificity(selectors: Iterable[str], rule: str, check: str) -> int:
+    """How specific the best selector that matches this rule is."""
     scores = (
         _BY_RULE_NAME if selector == rule else len(selector)
         for selector in selectors
@@ -69,7 +69,7 @@ class Selection:
 
 
 class _RuleSet:
-    """The more exact of `select` and `ignore` wins; on a tie, `ignore`."""
+    """The more specific of `select` and `ignore` wins; on a tie, `ignore`."""
 
     def __init__(self, settings: Settings) -> None:
         self._select, self._ignore = settings.select, settings.ignore
@@ -87,8 +87,8 @@ class _RuleSet:
 
     def includes(self, rule: str, check: str) -> bool:
         default = _IMPLIED if not self._select or check in self._implied else _NO_MATCH
-        selected = max(default, _closeness(self._select, rule, check))
-        return selected > _closeness(self._ignore, rule, check)
+        selected = max(default, _specificity(self._select, rule, check))
+        return selected > _specificity(self._ignore, rule, check)
 
     def wants(self, prefix: str) -> bool:
         """Whether any rule under this check id or prefix is selected."""
@@ -100,20 +100,20 @@ class _RuleSet:
 
     def applies(self, rule: str, check: str, path: str) -> bool:
         return self.includes(rule, check) and not any(
-            _closeness(names, rule, check) > _NO_MATCH and matches(path)
+            _specificity(names, rule, check) > _NO_MATCH and matches(path)
             for matches, names in self._path_ignores
         )
 
     def graded(self, finding: Finding) -> Finding:
         """The finding with its configured severity."""
-        ranked = ((_closeness([s], finding.rule, finding.check), s) for s in self._severities)
-        closeness, selector = max(ranked, default=(_NO_MATCH, ""))
-        if closeness == _NO_MATCH:
+        ranked = ((_specificity([s], finding.rule, finding.check), s) for s in self._severities)
+        specificity, selector = max(ranked, default=(_NO_MATCH, ""))
+        if specificity == _NO_MATCH:
             return finding
         severity, rule = self._severities[selector], find_rule(finding.rule)
-        # What an error rule holds down to a warning (in a test file, say) is raised only by name.
-        is_held_down = rule and rule.severity is Severity.ERROR and selector != finding.rule
-        if severity is Severity.ERROR and is_held_down:
+        # A finding that an error rule downgraded, as in a test file, is raised only by rule name.
+        is_downgraded = rule and rule.severity is Severity.ERROR and selector != finding.rule
+        if severity is Severity.ERROR and is_downgraded:
             return finding
         return replace(finding, severity=severity)
 

@@ -1,4 +1,4 @@
-"""The lines of a checked file, and what they say about a finding."""
+"""The lines of a checked file, and the excerpt and anchor that they give a finding."""
 
 import posixpath
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ UNUSED_SUPPRESSION = Rule(
     check="suppressions",
     severity=Severity.WARNING,
     summary="A suppression comment that suppresses nothing.",
-    reason="It misleads the reader, and it would hide a new fault on that line.",
+    reason="It misleads the reader, and it would hide a new problem on that line.",
     help="Remove the comment, or correct the name in it.",
     bad=(Example({"sums.py": "total = 1 + 1  # qualint: ignore[no-timeout] left behind\n"}),),
     good=(
@@ -34,8 +34,8 @@ UNUSED_SUPPRESSION = Rule(
 _MARKER = re.compile(
     r"(?:#|//|/\*+|<!--|%)\s*qualint:\s*ignore(?P<file>-file)?\b(?:\[(?P<names>[^\]\n]*)\])?"
 )
-# What may stand between a comment and the line that it speaks of.
-_PASSED_OVER = ("#", "//", "/*", "*", "<!--", "%", "@")
+# Lines that may come between a comment and the line that it covers.
+_SKIPPED_LINE_STARTS = ("#", "//", "/*", "*", "<!--", "%", "@")
 _MOST_LINES_BETWEEN = 30
 
 
@@ -103,14 +103,14 @@ def _identity(source: SourceText, suppression: Suppression) -> tuple[str | None,
 
 
 def _span(lines: Sequence[str], line: int, column: int) -> tuple[int, int]:
-    """A comment after code covers its own line. One that stands alone covers the next."""
+    """A comment after code covers its own line. One on a line by itself covers the next."""
     before = lines[line - 1][: column - 1]
     if before.lstrip().startswith((")", "]", "}")):
         return _opening_line(lines, line), line
     if before.strip(" \t{"):
         return line, line
     for number, text in enumerate(lines[line : line + _MOST_LINES_BETWEEN], line + 1):
-        if text.strip() and not text.lstrip().startswith(_PASSED_OVER):
+        if text.strip() and not text.lstrip().startswith(_SKIPPED_LINE_STARTS):
             return line, number
     return line, line + 1
 

@@ -28,20 +28,20 @@ def in_workers(
 ) -> Iterator[Done]:
     """The results of all tasks. `died` gives the result of one that kills its process."""
     try:
-        while suspects := (yield from _until_a_death(work, batches, jobs)):
+        while suspects := (yield from _until_a_crash(work, batches, jobs)):
             # Any unfinished task may be the cause, so each runs alone.
             singles = iter([task] for task in suspects)
-            while killers := (yield from _until_a_death(work, singles, 1, ahead=1)):
+            while killers := (yield from _until_a_crash(work, singles, 1, ahead=1)):
                 yield from map(died, killers)
     except _NoWorkersError as error:
-        logs.info("Workers cannot start, so one process works: %r", error)
+        logs.info("Workers cannot start; using one process: %r", error)
         yield from chain.from_iterable(map(work, batches))
 
 
-def _until_a_death(
+def _until_a_crash(
     work: Work[Task, Done], batches: Iterator[list[Task]], jobs: int, ahead: int = 3
 ) -> Generator[Done, None, list[Task]]:
-    """Yields results, and returns the tasks that were under way if a process died."""
+    """Yields results, and returns the tasks that were in progress if a process died."""
     pending: deque[tuple[list[Task], Future[list[Done]]]] = deque()
     with _pool(jobs) as pool:
         while True:
@@ -75,7 +75,7 @@ def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
     except (OSError, NotImplementedError) as error:
         raise _NoWorkersError(error) from error
     try:
-        _try_out(pool, jobs)
+        _check_startup(pool, jobs)
         yield pool
     except BaseException:
         for child in multiprocessing.active_children():
@@ -85,7 +85,7 @@ def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _try_out(pool: ProcessPoolExecutor, jobs: int) -> None:
+def _check_startup(pool: ProcessPoolExecutor, jobs: int) -> None:
     """A worker that dies before it has any task must not be blamed on a file."""
     try:
         for trial in [pool.submit(os.getpid) for _ in range(jobs)]:
@@ -95,7 +95,7 @@ def _try_out(pool: ProcessPoolExecutor, jobs: int) -> None:
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     gc.set_threshold(200_000, 20, 20)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

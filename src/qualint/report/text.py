@@ -127,7 +127,7 @@ def _ways_to_pass(report: Report, layout: Layout) -> Iterator[str]:
     if not (layout.is_commit and report.verdict is Outcome.FAIL and report.findings):
         return
     first = worst_first(report.findings)[0]
-    yield layout.paint("To go on, do one of these:", bold=True)
+    yield layout.paint("To commit, do one of these:", bold=True)
     yield from layout.wrap(f"Fix it: see `help` above, or `qualint explain {first.rule}`.", 2)
     if first.check != "gate":
         comment = f"qualint: ignore[{first.rule}] REASON"
@@ -178,8 +178,8 @@ def _excerpt(finding: Finding, layout: Layout) -> Iterator[str]:
 
 
 def _tables(rows: Sequence[Row], layout: Layout) -> Iterator[str]:
-    """One table, with a subheading for each team that lies in a folder of its own."""
-    shown = [(row, _label(row)) for row in _without_idle_families(rows)]
+    """One table, with a subheading for each team that is in a folder of its own."""
+    shown = [(row, _label(row)) for row in _with_skipped_families_merged(rows)]
     if not shown:
         return
     width = max(len("Check"), *(len(label) for _row, label in shown))
@@ -205,7 +205,7 @@ def _label(row: Row) -> str:
     return plain(f"{row.id} {row.title}" if row.id[-1].isdigit() else row.id).strip()
 
 
-def _without_idle_families(rows: Sequence[Row]) -> Iterator[Row]:
+def _with_skipped_families_merged(rows: Sequence[Row]) -> Iterator[Row]:
     """A family that had nothing to check takes one row."""
     for family, grouped in groupby(rows, key=lambda row: row.id.partition(".")[0]):
         members = list(grouped)

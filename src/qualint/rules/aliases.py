@@ -1,7 +1,7 @@
-"""Error rules whose doubtful cases are reported under a warning's name.
+"""Error rules whose uncertain cases are reported under the name of a warning rule.
 
-As a rule is narrowed, findings move to that name. A baseline entry or a suppression that was
-written for the error goes on covering them, so that an upgrade fails no strict run.
+When a rule is narrowed, findings move to that name. A baseline entry or a suppression that was
+written for the error still covers them, so that an upgrade does not fail a strict run.
 """
 
 WARNING_ALIAS = {

@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 
 class Examined(Struct, frozen=True):
-    """What a check looked at. The engine words its row: `1 error in 12 files`.
+    """What a check looked at. The engine writes its row: `1 error in 1 of 12 files`.
 
     Give everything in the repository or only what is in scope: the engine counts the latter.
     Several for one check add up. A check with none, and no `Row`, is SKIP.
@@ -35,13 +35,13 @@ class Examined(Struct, frozen=True):
     paths: Sequence[str]
 
 
-# A `Row` is the verdict if no error stands: PASS, SKIP or MANUAL. The engine makes it FAIL for the
+# A `Row` is the verdict without errors: PASS, SKIP or MANUAL. The engine makes it FAIL for the
 # errors of its check and scope. With an `Examined` too, the row's own evidence is shown.
 Result = Finding | Examined | Row | Skipped | Crash | SourceScore
 
 
 class Analysis(Struct, Generic[Facts]):
-    """All that one file gives. It is cached, so it may depend only on path, bytes and options."""
+    """The result for one file. It is cached, so it may depend only on path, bytes and options."""
 
     results: list[Finding | Skipped | Crash] = field(default_factory=list)
     facts: Facts | None = None
@@ -49,7 +49,7 @@ class Analysis(Struct, Generic[Facts]):
 
 
 class Analyzer(Struct, Generic[Options, Facts], frozen=True):
-    """Per-file work that the engine caches, and spreads over processes when there is much.
+    """Per-file work that the engine caches, and spreads over processes on large runs.
 
     `function(path, data, options)` is a top-level function that imports its parser late. It runs
     on a deep stack (see `engine.deep_stack`). Options and facts are types that msgspec can encode.
@@ -137,7 +137,7 @@ class Family(Struct, frozen=True):
 
 
 def guarded(check: str, path: str, work: Callable[[], Iterable[Item]]) -> Iterator[Item | Crash]:
-    """Run one rule on one file, so that a fault in it costs neither the other rules nor files."""
+    """Run one rule on one file, so that a bug in it stops neither other rules nor files."""
     try:
         yield from work()
     except Exception as error:

@@ -18,7 +18,7 @@ _RESERVED_PREFIXES = ("code", "agents", "team", "sources", "suppressions")
 
 @dataclass(frozen=True)
 class FileRule:
-    """A rule that judges one text file at a time.
+    """A rule that checks one text file at a time.
 
     `patterns` choose its files, in the syntax of .gitignore. `find(path, text)` yields findings
     made with `rule.finding(...)`. They are cached, so they may depend on nothing else.
@@ -60,7 +60,7 @@ def _checked(plugin: object) -> FileRule:
     if not isinstance(plugin, FileRule):
         raise TypeError("its entry point must be a FileRule, or a list of them")
     if (prefix := plugin.rule.check.partition(".")[0]) in _RESERVED_PREFIXES:
-        raise ValueError(f"check ids under `{prefix}` are qualint's own")
+        raise ValueError(f"check ids under `{prefix}` are reserved for qualint")
     return plugin
 
 

@@ -83,7 +83,7 @@ def missing_sections(
 
 
 def misordered_sections(markdown: "Markdown", names: Iterable[str]) -> Iterator[Violation]:
-    """Those of the sections that are there must stand in the order of `names`."""
+    """The sections that are present must be in the order of `names`."""
     found = [(name, heading) for name in names if (heading := find_section(markdown, name))]
     for (earlier, first), (later, second) in pairwise(found):
         if second.line < first.line:

@@ -19,7 +19,7 @@ class FileTooLargeError(UnreadableFileError):
 
 
 def read_file(path: Path, limit: int = MAX_FILE_BYTES, shown_as: str = "") -> bytes:
-    """The bytes of a regular file. A pipe or device is refused, since reading it may never end."""
+    """The bytes of a regular file. A pipe or device is rejected, since reading it may never end."""
     name = shown_as or str(path)
     try:
         status = path.stat()
@@ -50,7 +50,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def hide_from_git(folder: Path) -> None:
-    """Makes a folder of ours ignore itself, and creates it if need be."""
+    """Writes a .gitignore that ignores the whole folder, which is created if needed."""
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", "*\n")
 
@@ -99,7 +99,7 @@ def _may_be_writing(process_id: int) -> bool:
 
 
 def name_in(root: Path, path: Path) -> str:
-    """With `/`, and relative to the root if it lies below it. It may even be on another drive."""
+    """With `/`, and relative to the root if it is inside it. It may even be on another drive."""
     absolute, folder = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
     is_inside = absolute.is_relative_to(folder)
     return (absolute.relative_to(folder) if is_inside else absolute).as_posix()

@@ -12,7 +12,7 @@ from qualint.errors import QualintError
 
 
 class GitError(QualintError):
-    """git is missing, or it refused."""
+    """git is missing, or it failed."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -44,8 +44,8 @@ class GitCall:
 
     def output(self, stdin: bytes = b"") -> bytes:
         """Waits for git's standard output."""
-        output, complaints = self._process.communicate(stdin)
-        self.stderr = cause = complaints.decode("utf-8", "replace").strip()
+        output, errors = self._process.communicate(stdin)
+        self.stderr = cause = errors.decode("utf-8", "replace").strip()
         if self._process.returncode != 0:
             raise GitError(f"git {self._arguments[0]}: {cause}", self._process.returncode)
         if "--others" in self._arguments:  # it names the folders that it could not open
@@ -66,12 +66,12 @@ def run_git(
 
 
 def git_text(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str:
-    """What git prints, less the last line end."""
+    """What git prints, without the last line end."""
     return os.fsdecode(run_git(root, *arguments, env=env)).rstrip("\r\n")
 
 
 def git_line(root: Path, *arguments: str) -> str | None:
-    """The one line that git prints, or None if it refuses."""
+    """The one line that git prints, or None if it fails."""
     try:
         return git_text(root, *arguments)
     except GitError:
@@ -91,12 +91,12 @@ def untracked_files(root: Path) -> list[str]:
 
 
 def git_root(folder: Path) -> Path | None:
-    """The top of the work tree that holds this folder."""
+    """The top of the work tree that contains this folder."""
     try:
         top = git_text(folder, "rev-parse", "--show-toplevel")
     except GitError as error:
         if "safe.directory" in str(error):  # usual in containers, and easy to mistake
-            logs.warning("Going on without git. %s", error)
+            logs.warning("Continuing without git. %s", error)
         return None
     return Path(top).resolve() if top else None
 
@@ -107,7 +107,7 @@ def commit_id(root: Path, revision: str) -> str | None:
 
 
 def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
-    """Where `head` left `revision`. The error says what to do in a shallow clone."""
+    """The merge base of `head` and `revision`. The error says what to do in a shallow clone."""
     commit = commit_id(root, revision)
     base = commit and git_line(root, "merge-base", commit, head)
     if base:
@@ -123,7 +123,7 @@ def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
 
 
 def stored_file(root: Path, revision: str, path: str) -> bytes:
-    """A file as a commit holds it. Empty if it holds none."""
+    """A file's content at a commit. Empty if the commit has no such file."""
     try:
         return run_git(root, "cat-file", "blob", f"{revision}:./{path}")
     except GitError:

@@ -48,7 +48,7 @@ class Repository:
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
-        """Every file, symlink and submodule, sorted. An excluded file is still a live target."""
+        """Every file, symlink and submodule, sorted. Excluded files count, as link targets."""
         return tuple(sorted(self._entries))
 
     @cached_property
@@ -72,7 +72,7 @@ class Repository:
         return view
 
     def resolve(self, path: str) -> str | None:
-        """The path with `..` and symlinks worked out. None if it leaves the root, or loops."""
+        """The path with `..` and symlinks resolved. None if it leaves the root, or loops."""
         pending, done, hops = path.split("/")[::-1], "", 0
         while pending:
             done = posixpath.normpath(posixpath.join(done, pending.pop()))
@@ -115,7 +115,7 @@ class Repository:
         )
 
     def list_dir(self, folder: str) -> list[str]:
-        """The names in a folder, sorted. Empty if it is none."""
+        """The names in a folder, sorted. Empty if it is not a folder."""
         real = self.resolve(folder)
         return [] if real is None else sorted(self._children.get(real, ()))
 

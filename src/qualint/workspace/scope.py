@@ -1,4 +1,4 @@
-"""Which part of the repository a run answers for."""
+"""Which part of the repository a run reports on."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property

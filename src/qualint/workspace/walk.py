@@ -18,7 +18,7 @@ _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "__pycache__"})
 
 
 class IgnoreFiles:
-    """The .gitignore files of a folder tree. The nearest one that has an opinion decides."""
+    """The .gitignore files of a folder tree. The nearest one that matches decides."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -47,7 +47,7 @@ class IgnoreFiles:
 
 
 def _is_pattern(line: str) -> bool:
-    """git passes over a malformed line, where pathspec would refuse the whole file."""
+    """git skips a malformed line, but pathspec would reject the whole file."""
     from pathspec import GitIgnoreSpec
 
     try:

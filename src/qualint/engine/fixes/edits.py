@@ -1,4 +1,4 @@
-"""Edits as replacements of stretches of text, so that every other byte stays."""
+"""Edits as replacements of ranges of text, so that every other byte stays."""
 
 import re
 from bisect import bisect_right
@@ -21,7 +21,7 @@ class Edit(NamedTuple):
 class Fix(NamedTuple):
     finding: Finding
     edits: tuple[Edit, ...]
-    is_safe: bool  # surely right; any other may change what the program does
+    is_safe: bool  # certainly correct; an unsafe fix may change what the program does
 
 
 class Editable:
@@ -42,11 +42,11 @@ class Editable:
         return self._starts[line - 1] + column - 1
 
     def before(self, offset: int) -> str:
-        """What stands before this place on its line."""
+        """The text before this offset on its line."""
         return self.text[self._starts[bisect_right(self._starts, offset) - 1] : offset]
 
     def after(self, offset: int) -> str:
-        """What stands after it, with the line end."""
+        """The text after this offset on its line, with the line end."""
         return self.text[offset : self._starts[bisect_right(self._starts, offset - 1)]]
 
     def apply(self, fixes: Iterable[Fix]) -> tuple[str, list[Fix]]:

@@ -1,4 +1,4 @@
-"""Fixes that need no parser: idle suppression comments, and paths in the wrong letter case."""
+"""Fixes that need no parser: unused suppression comments, and paths in the wrong letter case."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.model import Finding
 from qualint.workspace.repository import Repository
 
-# The whole of a comment that is ours alone: no other comment, such as `# noqa`, follows it.
+# A whole suppression comment, with no other comment such as `# noqa` after it.
 _OUR_COMMENT = re.compile(
     r"(?:(?P<line>#|//|%)|/\*|<!--)\s*qualint:\s*ignore(?:-file)?\[(?P<names>[^\]]*)\]"
     r"(?(line)(?:(?!\s#\s|\s//).)*$|.*?(?:\*/|-->))"
@@ -18,13 +18,13 @@ _OUR_COMMENT = re.compile(
 
 
 def fixes(file: Editable, findings: Sequence[Finding], repository: Repository) -> Iterator[Fix]:
-    # A name that we do not know is a slip of the pen, and what it meant is still needed.
-    idle = [
+    # An unknown name is probably a typo, and the intended suppression may still be needed.
+    unused = [
         f
         for f in findings
         if f.rule == UNUSED_SUPPRESSION.name and (f.subject in check_ids() or find_rule(f.subject))
     ]
-    for _place, of_comment in groupby(idle, lambda finding: (finding.line, finding.column)):
+    for _place, of_comment in groupby(unused, lambda finding: (finding.line, finding.column)):
         yield from _without_suppression(file, list(of_comment))
     for finding in findings:
         if finding.check == "agents.references":
@@ -37,9 +37,11 @@ def _without_suppression(file: Editable, findings: list[Finding]) -> Iterator[Fi
     comment = _OUR_COMMENT.match(line, first.column - 1)
     if comment is None:
         return
-    idle = {finding.subject for finding in findings}
+    unused = {finding.subject for finding in findings}
     before, after = line[: comment.start()], line[comment.end() :]
-    if needed := [name.strip() for name in comment["names"].split(",") if name.strip() not in idle]:
+    if needed := [
+        name.strip() for name in comment["names"].split(",") if name.strip() not in unused
+    ]:
         edit = Edit(start + comment.start("names"), start + comment.end("names"), ", ".join(needed))
     elif (before + after).strip():
         edit = Edit(
@@ -51,7 +53,7 @@ def _without_suppression(file: Editable, findings: list[Finding]) -> Iterator[Fi
 
 
 def _in_exact_case(file: Editable, finding: Finding, repository: Repository) -> Iterator[Fix]:
-    """Of a reference, `subject` is the target as written, and `involves` where it was sought."""
+    """For a reference, `subject` is the target as written, and `involves` the paths tried."""
     actual = set(filter(None, map(repository.in_other_case, finding.involves)))
     column = file.lines[finding.line - 1].rfind(finding.subject) if finding.subject else -1
     if len(actual) != 1 or column < 0 or file.lines[finding.line - 1].count(finding.subject) > 1:
@@ -61,6 +63,6 @@ def _in_exact_case(file: Editable, finding: Finding, repository: Repository) -> 
         if parts[-depth].casefold() != real[-depth].casefold():
             break
         parts[-depth] = real[-depth]
-    if (mended := "/".join(parts)) != finding.subject:
+    if (corrected := "/".join(parts)) != finding.subject:
         start = file.offset(finding.line, column + 1)
-        yield Fix(finding, (Edit(start, start + len(finding.subject), mended),), is_safe=True)
+        yield Fix(finding, (Edit(start, start + len(finding.subject), corrected),), is_safe=True)
