@@ -8,7 +8,7 @@ from msgspec import Struct
 from qualint.engine.baseline import RULES_DATE, Baseline, read_baseline, write_baseline
 from qualint.engine.catalog import find_rule
 from qualint.engine.checker import Checker, open_checker
-from qualint.engine.matching import BaselineEntry, Matcher
+from qualint.engine.matching import BaselineEntry, Matched, Matcher
 from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.run import EngineRun
@@ -42,22 +42,45 @@ def record_baseline(
     old = read_baseline(read_file(file), file.name) if prune or file.exists() else Baseline()
     with open_checker(project, request) as checker:
         run, findings = _findings(checker)
-        matcher, is_rechecked = Matcher(run.repository), _recheck_test(checker, run, old)
-        matched = matcher.match(findings, old.entries)
-        # A duplicate seems to shrink when one of its copies cannot be read.
-        current = {f for f, e in matched.known.items() if not f.related or is_rechecked(e)}
-        pairs = matched.pairs
-        added = [] if prune else [f for f in findings if f not in pairs]
-        raised = {} if prune else matched.grown
-        updated = current.union(added, raised)
-        unchanged = [entry for f, entry in pairs.items() if f not in updated]
-        kept = [entry for entry in matched.unpaired if not is_rechecked(entry)]
-        entries = [*matcher.entries_for(f for f in findings if f in updated), *unchanged, *kept]
+        matcher = Matcher(run.repository)
+        update = _Update(matcher.match(findings, old.entries), _recheck_test(checker, run, old))
+        if not prune:
+            update.add(findings)
+        entries = update.entries(matcher)
+    # Only a complete run records all that this release finds.
     is_partial = prune or request.select or request.ignore or run.repository.snapshot.sparse
     write_baseline(file, entries, old.rules_date if is_partial else max(old.rules_date, RULES_DATE))
-    sizes = (RaisedSize(f.path, f.line, f.rule, e.measure, f.measure) for f, e in raised.items())
-    removed = len(matched.unpaired) - len(kept)
-    return Recorded(len(entries), len(added), removed, tuple(sizes), len(kept))
+    return update.summary(len(entries))
+
+
+class _Update:
+    """The changes to a baseline. On its own, it prunes."""
+
+    def __init__(self, matched: Matched, is_rechecked: Callable[[BaselineEntry], bool]) -> None:
+        self._matched, self._pairs = matched, matched.pairs
+        # A duplicate seems to shrink when one of its copies cannot be read.
+        self._current = {f for f, e in matched.known.items() if not f.related or is_rechecked(e)}
+        self._kept = [entry for entry in matched.unpaired if not is_rechecked(entry)]
+        self._added: list[Finding] = []
+        self._raised: dict[Finding, BaselineEntry] = {}
+
+    def add(self, findings: list[Finding]) -> None:
+        self._added = [finding for finding in findings if finding not in self._pairs]
+        self._raised = self._matched.grown
+
+    def entries(self, matcher: Matcher) -> list[BaselineEntry]:
+        updated = self._current.union(self._added, self._raised)
+        unchanged = [entry for finding, entry in self._pairs.items() if finding not in updated]
+        by_file = sorted(updated, key=lambda finding: finding.path)
+        return [*matcher.entries_for(by_file), *unchanged, *self._kept]
+
+    def summary(self, entries: int) -> Recorded:
+        raised = tuple(
+            RaisedSize(finding.path, finding.line, finding.rule, entry.measure, finding.measure)
+            for finding, entry in self._raised.items()
+        )
+        removed = len(self._matched.unpaired) - len(self._kept)
+        return Recorded(entries, len(self._added), removed, raised, len(self._kept))
 
 
 def _findings(checker: Checker) -> tuple[EngineRun, list[Finding]]:
