@@ -204,6 +204,14 @@ def test_a_new_generated_file_blocks_only_for_a_bug(repo):
     assert send(repo.write({"a.py": "# @generated\n" + swallowing()}), "Stop").status == 2
 
 
+def test_an_outdated_baseline_cannot_be_used_to_call_a_bug_old(repo):
+    repo.write({"qualint-baseline.jsonl": '{"qualint_baseline": 1}\n'}).commit()
+    send(repo, "SessionStart")
+    repo.write({"a.py": swallowing()}).run("baseline")
+    repo.commit()
+    assert send(repo, "Stop").status == 2
+
+
 LOOSENINGS = {
     "comment": lambda repo: repo.write({"a.py": IGNORE_FILE + swallowing()}),
     "generated": lambda repo: repo.write({"a.py": "# @generated\n" + swallowing()}),
