@@ -106,6 +106,8 @@ def test_one_publication_as_other_databases_cite_it(copy):
         (cited(f"{LONG} in Peru", pages="S8"), cited(f"{LONG} in Laos", pages="S8"), True),
         (cited("Editorial", issue="1", pages="1"), cited("Editorial", issue="2", pages="1"), True),
         (cited(issue="1", pages="7-12"), cited(issue="3", pages="7-9"), True),
+        (cited(issue="1", doi="10.1000/a"), cited(issue="3", doi="10.1000/b"), True),
+        (cited(doi="10.1000/a"), cited(pages="402-405", doi="10.1000/b"), True),
         (cited(issue="1", pages="iii"), cited(issue="2", pages="iii"), True),
         (cited(f"{LONG} in Peru", pages="1-10"), cited(f"{LONG} in Laos", pages="1-10"), True),
         (cited(volume=None, pages=None), cited(volume=None, pages=None, year=2015), True),
@@ -137,6 +139,10 @@ def test_two_publications_with_like_titles_are_only_listed(first, second, is_dou
 def test_a_conference_paper_as_other_databases_cite_it(changes):
     fields = {"venue": "Proceedings - 9th Conference on Throat Care, CTC 2014", "volume": None}
     assert len(deduplicated(cited(**fields), cited(**fields | changes))[0]) == 1
+
+
+def test_an_article_with_two_dois_is_merged_if_all_else_agrees():
+    assert len(deduplicated(cited(doi="10.1000/a"), cited(doi="10.2307/b"))[0]) == 1
 
 
 def test_identical_records_with_a_short_title_are_merged():

@@ -95,9 +95,14 @@ class _Pair:
         if self.same.trials is False or self._only_one("registration"):
             return False
         if self.differences.intersection(_IDENTIFIERS):
-            # An archive such as JSTOR gives an article a second DOI.
-            return self.same_article_pages and self.same_title and self.same.authors is True
+            return self._has_second_doi()
         return self._place_is_enough() if self.same_place else self._title_is_enough()
+
+    def _has_second_doi(self) -> bool:
+        """An archive such as JSTOR gives an article another DOI. All else must then agree."""
+        same_pages = self.same_article_pages and self.first.pages == self.second.pages
+        others = self.differences - {*_IDENTIFIERS, "journal"}
+        return all((same_pages, self.same_title, self.same.authors, not others))
 
     def _identifier_is_enough(self) -> bool:
         """Chapters share a book's DOI, letters a column's, and abstracts a supplement's."""
