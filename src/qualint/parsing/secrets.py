@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from qualint.workspace.text import decode
+
 _NEAR = 300  # characters on each side, for a format's `unless_near`
 _BLANK = "_"
 
@@ -79,9 +81,9 @@ def redact(text: str) -> str:
 
 def blank_secrets(data: bytes) -> bytes:
     """A file's content for analysis: each secret becomes underscores, which keeps it parsable."""
-    text = data.decode("latin-1")
-    secrets = find_secrets(text)
-    return _masked(text, secrets, _BLANK).encode("latin-1") if secrets else data
+    decoded = decode(data)
+    secrets = find_secrets(decoded.raw)
+    return decoded.encode(_masked(decoded.raw, secrets, _BLANK)) if secrets else data
 
 
 def is_known_secret(value: str) -> bool:

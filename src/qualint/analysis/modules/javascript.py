@@ -13,12 +13,13 @@ from qualint.analysis.modules.located import (
     UNKNOWN,
     Located,
     Status,
+    Undeclared,
     first_found,
     folder_of,
     join,
     name_of,
 )
-from qualint.analysis.modules.manifests import known_packages, table
+from qualint.analysis.modules.manifests import known_packages, strings, table
 from qualint.analysis.modules.node_files import NodeFiles
 from qualint.analysis.modules.node_packages import NodePackages, split_specifier
 from qualint.analysis.modules.tsconfig import Alias, TsConfigs, aliases_in
@@ -42,6 +43,7 @@ class JavaScriptModules:
         self._repository = repository
         self._entries = repository.snapshot.entries
         self.packages = NodePackages(repository)
+        self.reader = self.packages.reader
         self._home = cache(self._find_home)
         self._project = cache(self._read_project)
         self._relative = cache(self._find_relative)
@@ -54,9 +56,29 @@ class JavaScriptModules:
             return self._relative(folder, specifier)
         return self._bare(self._home(folder), specifier)
 
+    def undeclared(self, importer: str, specifier: str, _own: object) -> Undeclared | None:
+        name, declared = split_specifier(specifier)[0], self.packages.declared(importer)
+        if self.packages.provides(declared, name):
+            return None
+        project = self._project(self._home(folder_of(importer)))
+        targets = (target for alias in project.aliases for target in alias.expand(specifier))
+        tried = tuple(p for t in targets for p in self._files.at(posixpath.normpath(t)).tried)
+        is_readable = self.reader.errors.keys().isdisjoint(project.configs)
+        is_node = bool(declared.manifests) and all("deno." not in m for m in declared.manifests)
+        is_reportable = is_readable and is_node and not self.packages.is_aliased(importer, name)
+        return Undeclared(name, declared.manifests + declared.locks, tried, is_reportable)
+
+    def nicknames(self, path: str) -> set[str]:
+        """The specifiers that reach a file without spelling its name, or that a manifest sets."""
+        if name_of(path) == "package.json":
+            own = strings(self.reader.json(path).get("name"))
+            return {*own, *self.packages.dangling, folder_of(path)}
+        names = self._nicknames.get(path, set())
+        # A package's entry point is also reached by a relative path to its folder.
+        return {*names, *parents(path)} if names else names
+
     @cached_property
-    def nicknames(self) -> dict[str, set[str]]:
-        """For each file, the specifiers that reach it without spelling its name."""
+    def _nicknames(self) -> dict[str, set[str]]:
         found = defaultdict(set)
         for home, specifier in self._patterns():
             if "*" not in specifier:
@@ -74,6 +96,9 @@ class JavaScriptModules:
                 subpaths = (".", *(alias.pattern for alias in self.packages.exports(folder)))
                 yield from ((folder, name + subpath[1:]) for subpath in subpaths)
 
+    def _declared(self, home: str) -> frozenset[str]:
+        return self.packages.declared(join(home, "package.json")).packages
+
     def _find_home(self, folder: str) -> str:
         """The nearest folder with a config file. Bare specifiers resolve alike below it."""
         if not folder or any(f"{folder}/{name}" in self._entries for name in _CONFIG_FILES):
@@ -82,7 +107,7 @@ class JavaScriptModules:
 
     def _read_project(self, home: str) -> _Project:
         outer = self._project(self._home(folder_of(home))) if home else _Project()
-        tsconfigs = TsConfigs(home, self.packages.reader, self._find_config)
+        tsconfigs = TsConfigs(home, self.reader, self._find_config)
         inherited = outer.aliases
         if tsconfigs.files:
             inherited = tuple(alias._replace(is_guess=True) for alias in inherited)
@@ -98,7 +123,7 @@ class JavaScriptModules:
         path = join(home, "package.json")
         if path not in self._entries:
             return
-        manifest = self.packages.reader.json(path)
+        manifest = self.reader.json(path)
         for alias in aliases_in(home, manifest.get("imports")):
             # A target without `./` is another package.
             is_local = all(t.startswith(join(home, "./")) for t in alias.targets)
@@ -137,12 +162,14 @@ class JavaScriptModules:
 
     def _find_bare(self, home: str, specifier: str) -> Located:
         project, specifier = self._project(home), _without_query(specifier)
-        aliased = self._through_aliases(project.aliases, specifier)
+        package = split_specifier(specifier)[0]
+        is_installed = package in self._declared(home) or is_builtin(specifier)
+        # With `baseUrl`, a file called esbuild.js can still import the package esbuild.
+        aliases = [each for each in project.aliases if each.pattern != "*" or not is_installed]
+        aliased = self._through_aliases(aliases, specifier)
         located = aliased if aliased and aliased.path else self._find_package(home, specifier)
-        if aliased and not located.path:
-            package = split_specifier(specifier)[0]
-            is_declared = package in self.packages.declared(join(home, "_")).packages
-            located = located if is_declared or is_builtin(specifier) else aliased
+        if aliased and not (located.path or is_installed):
+            located = aliased
         return replace(located, depends_on=(*project.configs, *located.depends_on))
 
     def _through_aliases(self, aliases: Iterable[Alias], specifier: str) -> Located | None:
@@ -168,6 +195,8 @@ class JavaScriptModules:
         if not _PACKAGE_NAME.fullmatch(package) or "!" in specifier or is_builtin(specifier):
             return UNKNOWN
         folder = self.packages.workspace(home, package)
+        if package in self.packages.dangling and package in self._declared(home):
+            return Located(depends_on=(".",), status=Status.MISSING)  # it could have been anywhere
         if folder is None:
             return Located(status=Status.THIRD_PARTY)
         return self._files.in_package(folder, subpath)

@@ -19,11 +19,21 @@ class Located(Struct, frozen=True):
     status: Status = Status.UNKNOWN
     # Other files that the import may also mean: type stubs, or a namesake under another root.
     alternatives: tuple[str, ...] = ()
-    tried: tuple[str, ...] = ()  # for MISSING: the files that would have satisfied the import
+    tried: tuple[str, ...] = ()  # without `path`: the files that would have been it
 
     @property
     def files(self) -> tuple[str, ...]:
         return (self.path, *self.alternatives) if self.path else ()
+
+
+class Undeclared(Struct, frozen=True):
+    """A third-party import that no manifest or lock file accounts for."""
+
+    name: str
+    manifests: tuple[str, ...]  # where it could be declared, nearest first
+    tried: tuple[str, ...]  # first-party files that would satisfy the import instead
+    is_reportable: bool  # false without a readable manifest, or if a tool may provide the name
+    is_well_known: bool = False
 
 
 UNKNOWN = Located()

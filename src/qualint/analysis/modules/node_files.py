@@ -70,6 +70,7 @@ class NodeFiles:
         if self._repository.is_opaque(stems[-1]) or any(map(self._has_variant, stems)):
             return UNKNOWN
         tried = (*(stem + ending for stem in stems for ending in _ENDINGS), *others)
+        tried += (join(_as_folder(base), "package.json"),)
         return Located(status=Status.MISSING, tried=tried)
 
     def _has_variant(self, stem: str) -> bool:

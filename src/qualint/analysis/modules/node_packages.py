@@ -2,19 +2,31 @@
 
 import re
 from collections import defaultdict
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
-from qualint.analysis.modules.located import folder_of, join
+from qualint.analysis.modules.located import folder_of, join, name_of
 from qualint.analysis.modules.locator import NODE_LOCKS
-from qualint.analysis.modules.manifests import Declared, ManifestReader, strings, table
+from qualint.analysis.modules.manifests import (
+    Declared,
+    ManifestReader,
+    known_packages,
+    strings,
+    table,
+)
 from qualint.analysis.modules.tsconfig import Alias, aliases_in
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
+from qualint.workspace.snapshots import Kind
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("source", "main", "module", "types", "typings", "browser")
 _LOCAL_VERSIONS = ("workspace:", "file:", "link:", "portal:", "*")
+_WORKSPACE_VERSION = re.compile(r"workspace:[*^~\d]")
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json", "nx.json")
+_LOCK_ENTRY = re.compile(r"""(?:^|node_modules/|["'\s]/?)\Z""")
+_CONFIG_FOLDERS = ("build", "config", "webpack", ".storybook", ".vitepress", ".erb/configs")
+_TOOL_CONFIG = re.compile(r"(?:config|webpack|alias|^\.\w+/main)[\w.-]*\.[cm]?[jt]s$|^\.babelrc")
 _PACKAGE = re.compile(r"(@[^/]+/[^/]+|[^/]*)/?(.*)", re.DOTALL)
 
 
@@ -31,6 +43,8 @@ class NodePackages:
         self._entries = repository.snapshot.entries
         self.reader = ManifestReader(repository)
         self._declared = cache(self._declared_in)
+        self._is_locked = cache(self._search_lock)
+        self._tool_configs = cache(self._read_tool_configs)
 
     def declared(self, path: str) -> Declared:
         return self._declared(folder_of(path))
@@ -42,11 +56,51 @@ class NodePackages:
         listed = (table(document.get(field)).items() for field in fields)
         return {name.rstrip("/"): version for items in listed for name, version in items}
 
-    def is_locked(self, lock: str, package: str) -> bool:
+    def provides(self, declared: Declared, package: str) -> bool:
+        """Whether the package is declared, has declared types, comes with a tool, or is locked."""
+        types = "@types/" + package.lstrip("@").replace("/", "__")
+        virtual = known_packages()["node"]["virtual"]
+        patterns = (name for host in ("*", *declared.packages) for name in virtual.get(host, ()))
+        return (
+            not declared.packages.isdisjoint((package, types))
+            or any(fnmatchcase(package, pattern) for pattern in patterns)
+            or any(self._is_locked(lock, n) for lock in declared.locks for n in (package, types))
+        )
+
+    def is_aliased(self, importer: str, package: str) -> bool:
+        """Whether a tool's config or a `declare module` near the importer mentions the name."""
+        name = re.escape(package.partition("/")[0])
+        pattern = rf"""(?<!from )(?<!require\()(?<!import )["'`/^]{name}["'`/$(]|\s{name}:"""
+        texts = (self._tool_configs(folder) for folder in parents(importer))
+        declarations = re.findall(r"""declare module ["']([^"']+)""", self._declarations)
+        is_declared = any(fnmatchcase(package, split_specifier(d)[0]) for d in declarations)
+        return is_declared or any(re.search(pattern, text) for text in texts)
+
+    def _read_tool_configs(self, folder: str) -> str:
+        names = self._repository.list_dir(folder)
+        inner = [
+            f"{n}/{m}" for n in _CONFIG_FOLDERS for m in self._repository.list_dir(join(folder, n))
+        ]
+        paths = [join(folder, name) for name in (*names, *inner) if _TOOL_CONFIG.search(name)]
+        texts = [self._text(path) for path in paths if path in self._entries]
+        manifest = self.reader.json(join(folder, "package.json"))
+        return "\n".join(
+            (*texts, *(str(manifest.get(key)) for key in ("alias", "browser", "jest")))
+        )
+
+    @cached_property
+    def _declarations(self) -> str:
+        paths = [path for path in self._repository.paths if path.endswith(".d.ts")]
+        return "\n".join(self._text(path) for path in paths if "node_modules/" not in path)
+
+    def _text(self, path: str) -> str:
+        return self.reader.read(path, str) or ""
+
+    def _search_lock(self, lock: str, package: str) -> bool:
         """A search of the text: parsing a large lock file would take most of the hook's time."""
-        text = self.reader.read(lock, str) or ""
-        entry = re.compile(rf"""{re.escape(package)}(?:@|["']?: |/\d)""")
-        return any(text[found.start() - 1] in "\"'/ \n" for found in entry.finditer(text))
+        text, entry = self._text(lock), re.compile(rf"""{re.escape(package)}(?:@|["']?: |/\d)""")
+        starts = (found.start() for found in entry.finditer(text))
+        return any(_LOCK_ENTRY.search(text, max(start - 20, 0), start) for start in starts)
 
     def workspace(self, importer_folder: str, package: str) -> str | None:
         """The folder of the first-party package that this name refers to."""
@@ -54,6 +108,15 @@ class NodePackages:
         folders = self.by_name.get(package, ())
         linked = [f for f in folders if f in above or self._is_linked(importer_folder, f, package)]
         return max(linked, key=lambda f: len(above.intersection((f, *parents(f)))), default=None)
+
+    @cached_property
+    def dangling(self) -> set[str]:
+        """Packages that are required as `workspace:`, though no manifest has their name."""
+        if any(kind is Kind.OPAQUE for kind, _ in self._entries.values()):
+            return set()
+        listed = (item for path in self._manifests for item in self.dependencies(path).items())
+        local = {name for name, version in listed if _WORKSPACE_VERSION.match(str(version))}
+        return set() if self.reader.errors else local - self.by_name.keys()
 
     def entry_points(self, folder: str, subpath: str) -> list[str]:
         """The files that a package's manifest gives for a subpath. They may be build output."""
@@ -76,11 +139,15 @@ class NodePackages:
     def by_name(self) -> dict[str, list[str]]:
         """The folders of the repository's own packages."""
         found = defaultdict(list)
-        for path in self._repository.paths:
-            if f"/{path}".endswith("/package.json") and "node_modules/" not in path:
-                for name in strings(self.reader.json(path).get("name")):
-                    found[name].append(folder_of(path))
+        for path in self._manifests:
+            for name in strings(self.reader.json(path).get("name")):
+                found[name].append(folder_of(path))
         return found
+
+    @cached_property
+    def _manifests(self) -> list[str]:
+        paths = (path for path in self._repository.paths if path.endswith("package.json"))
+        return [p for p in paths if name_of(p) == "package.json" and "node_modules/" not in p]
 
     def _is_linked(self, importer_folder: str, folder: str, package: str) -> bool:
         """Whether the package manager links the folder, and does not download its namesake."""

@@ -11,14 +11,15 @@ from qualint.analysis.modules.located import (
     UNKNOWN,
     Located,
     Status,
+    Undeclared,
     first_found,
     folder_of,
     found_in,
     join,
     name_of,
 )
-from qualint.analysis.modules.manifests import known_packages
-from qualint.analysis.modules.python_projects import PythonProjects, provides
+from qualint.analysis.modules.manifests import Declared, known_packages
+from qualint.analysis.modules.python_projects import PythonProjects, normalized, provides
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
@@ -39,6 +40,7 @@ class PythonModules:
         self._repository = repository
         self._entries = repository.snapshot.entries
         self.projects = PythonProjects(repository)
+        self.reader = self.projects.reader
         self._folders = {""}  # those with Python files at any depth
         self._roots: dict[str, list[str]] = defaultdict(list)  # where each name could be top-level
         for path in repository.paths:
@@ -62,9 +64,38 @@ class PythonModules:
             return UNKNOWN
         return located
 
-    def has_module_named(self, name: str) -> bool:
-        """Whether any folder has this module, so that a setting outside the code may expose it."""
-        return name in self._roots
+    def undeclared(
+        self, importer: str, module: str, own: frozenset[str] | None
+    ) -> Undeclared | None:
+        """`own` are the packages in the importer's inline script metadata."""
+        top, declared = module.partition(".")[0], self.projects.declared(importer)
+        if self._is_installed(declared, declared.packages.union(own or ()), top):
+            return None
+        is_known, is_readable = (
+            _is_third_party(frozenset(), top),
+            self.reader.errors.keys().isdisjoint(declared.manifests),
+        )
+        # A module of this name in any folder may be on the path through a setting that we miss.
+        is_reportable = is_readable and (is_known or top not in self._roots)
+        is_reportable &= own is not None or bool(declared.manifests)
+        manifests = declared.manifests + declared.locks
+        return Undeclared(top, manifests, _visible_files(importer, module), is_reportable, is_known)
+
+    def _is_installed(self, declared: Declared, packages: frozenset[str], top: str) -> bool:
+        return (
+            provides(packages, top)
+            or any(name.endswith(f"-{normalized(top)}") for name in packages)
+            or top in known_packages()["python"]["ambient"]
+            or self._is_locked(declared, top)
+        )
+
+    def is_unique(self, path: str) -> bool:
+        """Whether no other folder has a module or package of this file's name."""
+        name = name_of(path.removesuffix("/__init__.py")).removesuffix(".py")
+        return len(set(self._roots.get(name, ()))) == 1
+
+    def _is_locked(self, declared: Declared, top: str) -> bool:
+        return any(provides(self.projects.locked(lock), top) for lock in declared.locks)
 
     def _find_from(self, folder: str, specifier: str) -> Located:
         module = specifier.lstrip(".")
@@ -79,7 +110,7 @@ class PythonModules:
         tried = tuple((base + ending).lstrip("/") for ending in endings)
         found = [path for path in tried if path in self._entries]
         if found or base in self._folders:
-            return found_in(found)
+            return replace(found_in(found), tried=() if found else tried)
         if self._may_exist(base):
             return UNKNOWN
         return Located(status=Status.MISSING, tried=tried)
@@ -138,13 +169,13 @@ class PythonModules:
 
     def _among(self, folder: str, roots: list[str], module: str) -> Located:
         results = [self._below(root, module) for root in roots]
-        statuses, top = {result.status for result in results}, module.partition(".")[0]
-        is_certain = any(self._is_certain(folder, root, top) for root in roots)
+        statuses = {result.status for result in results}
+        is_certain = any(self._is_certain(folder, root, module) for root in roots)
         if Status.FOUND not in statuses:
             return first_found(results) if is_certain else UNKNOWN
-        located = found_in([path for result in results for path in result.files])
-        is_certain &= Status.UNKNOWN not in statuses
-        return located if is_certain else replace(located, status=Status.GUESSED)
+        files = [path for result in results for path in result.files]
+        status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
+        return replace(found_in(files), status=status, tried=results[0].tried)
 
     def _is_package(self, folder: str) -> bool:
         has_init = f"{folder}/__init__.py" in self._entries
@@ -157,11 +188,25 @@ class PythonModules:
             *parents(folder),
         )
 
-    def _is_certain(self, folder: str, root: str, top: str) -> bool:
+    def _is_certain(self, folder: str, root: str, module: str) -> bool:
         """Whether this root is on `sys.path` in any ordinary way of running the importer."""
-        if self._is_package(root):
+        top = module.partition(".")[0]
+        if self._builds(root, top):
+            return True
+        declared = self.projects.declared(join(folder, "_"))
+        if (
+            self._is_package(root)
+            or not self._is_visible(folder, root)
+            or self._is_locked(declared, top)
+        ):
             return False
-        return self._is_visible(folder, root) or self._builds(root, top)
+        # A plain folder may only be named after a package that it uses: examples/langgraph/.
+        is_regular = bool(self._below(root, top).path or self._below(root, module).path)
+        is_usual = top in known_packages()["python"]["first_party"]
+        return is_regular or is_usual or (bool(declared.manifests) and self._is_main_root(root))
+
+    def _is_main_root(self, root: str) -> bool:
+        return not _project_of(root) or self.projects.is_project(_project_of(root))
 
     def _builds(self, root: str, top: str) -> bool:
         """Whether the project at this root is the distribution that provides the module."""
@@ -172,10 +217,17 @@ class PythonModules:
         """Whether a first-party module is meant, though a third-party one has the same name."""
         if self._builds(root, top):
             return True
-        project = _project_of(root)
-        is_main_root = not project or self.projects.is_project(project)
         is_regular = self._below(root, top).path is not None
-        return is_main_root and is_regular and self._is_visible(folder, root)
+        return self._is_main_root(root) and is_regular and self._is_visible(folder, root)
+
+
+def _visible_files(importer: str, module: str) -> tuple[str, ...]:
+    """Where a first-party module of this name would be."""
+    roots = [
+        join(up, name).rstrip("/") for up in parents(importer) for name in ("", *_SOURCE_FOLDERS)
+    ]
+    bases = dict.fromkeys((module.partition(".")[0], module.replace(".", "/")))
+    return tuple(join(r, base + end) for base in bases for end in _MODULE_FILES[:2] for r in roots)
 
 
 def _project_of(root: str) -> str:

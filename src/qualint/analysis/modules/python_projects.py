@@ -100,7 +100,7 @@ class PythonProjects:
         return found
 
     def _declared_in(self, folder: str) -> Declared:
-        paths = list(self._manifests.get(folder, ()))
+        paths = sorted(self._manifests.get(folder, ()), key=len)  # the main one first
         packages: set[str] = set()
         for path in paths:
             if manifest := self._manifest(path):

@@ -1,0 +1,36 @@
+"""What is cached about one file's imports and exports."""
+
+from msgspec import Struct
+
+
+class Import(Struct, array_like=True):
+    specifier: str
+    line: int
+    names: list[tuple[str, int]] = []  # with their lines
+    # Attributes that are read from an imported module: the imported name ("" for the module of
+    # `specifier` itself), the attribute, and the line.
+    members: list[tuple[str, str, int]] = []
+    is_conditional: bool = False
+    is_deferred: bool = False  # inside a function
+    cell: int | None = None
+
+
+class Module(Struct, array_like=True):
+    imports: list[Import]  # without the optional ones
+    exports: frozenset[str] | None  # None if they are computed at run time
+    stars: list[str]  # the modules that it re-exports whole
+    assigned: list[str] = []  # attributes that it sets on other modules
+    changes_path: bool = False  # it edits `sys.path`
+    adds_modules: bool = False  # it edits `sys.modules` or `__path__`
+    own_packages: frozenset[str] | None = None  # from inline script metadata
+
+
+def submodule(specifier: str, name: str) -> str:
+    return specifier + name if specifier.endswith(".") or not name else f"{specifier}.{name}"
+
+
+def key_of(path: str) -> str:
+    """The word that a file's path and the specifiers that reach it have in common."""
+    parts = [part for part in path.split("/") if part not in ("", ".")] or [""]
+    stems = [part.lstrip(".").partition(".")[0].partition("?")[0] for part in parts[-2:]]
+    return stems[-1] if stems[-1] not in ("index", "__init__") else "".join(stems[:-1])

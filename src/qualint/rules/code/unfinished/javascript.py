@@ -1,0 +1,188 @@
+"""Stubs, comments and tests in JS/TS."""
+
+import re
+from collections.abc import Iterator
+
+from qualint.parsing.script import FUNCTIONS, Node, Script
+from qualint.rules.code.file import CodeFile
+from qualint.rules.code.unfinished.facts import Comment, Function, Imported, Stub
+
+_MAY_ELIDE = re.compile(rb"(?m)/[/*][ \t(\[]*(?:\.\.\.|\xe2\x80\xa6|(?:[Tt]he )?[Rr]est of )")
+_FOCUS = re.compile(
+    r"(?:describe|it|test|context|suite|specify|Deno\.test)(?:\.\w+)*?\.only\b|f(?:it|describe)\b"
+)
+_TEST = re.compile(r"(?:it|test|specify)(?:\.(?:only|concurrent|serial|each|for))*")
+_FILLER = re.compile(
+    r"return\s*(?:null|undefined|true|false|0|\[\]|\{\}|\"\"|''|Promise\.resolve\(\))?\s*;?"
+    r"|throw new \w*Error\(.*(?i:implement|todo).*"
+)
+_VALUE = r"""\s*(true|false|null|\d[\d +*-]*|"[^"\\]*"|'[^'\\]*')\s*"""
+_MESSAGE = r"(?:,\s*[\"'`][^()]*)?"
+_ALWAYS_PASSES = re.compile(
+    rf"expect\({_VALUE}\)\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
+    rf"|assert\.(?:strictE|deepE|deepStrictE|e)qual\({_VALUE},{_VALUE}{_MESSAGE}\)"
+    r"|expect\((?:true|1)\)\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
+    rf"|expect\(false\)\.toBeFalsy\(\)|assert(?:\.ok|\.isTrue)?\(\s*(?:true|1)\s*{_MESSAGE}\)"
+)
+_NAMES = ("identifier", "property_identifier", "shorthand_property_identifier")
+_BROWSER_FIXTURES = {"page", "context", "browser", "request"}
+
+
+def _script(file: CodeFile) -> Script:
+    assert file.script
+    return file.script
+
+
+def lines(file: CodeFile) -> list[str]:
+    return _script(file).source.data.decode("utf-8", "replace").split("\n")
+
+
+def lone_comments(file: CodeFile) -> Iterator[Comment]:
+    """Comments that may mark left-out code: on their own line, with no comment next to them."""
+    source = _script(file).source
+    if _MAY_ELIDE.search(source.data):
+        comments = dict(_comments(_script(file), 0, len(source.data)))
+        text = lines(file)
+        for line, comment in comments.items():
+            is_lone = line - 1 not in comments and line + 1 not in comments
+            if is_lone and text[line - 1].lstrip(" \t{").startswith("/"):
+                yield line, comment
+
+
+def _comments(script: Script, start: int, end: int) -> Iterator[Comment]:
+    source = script.source
+    for first, last in source.comment_spans:
+        if start <= first < end:
+            text = source.data[first:last].decode("utf-8", "replace")
+            yield source.line(first), text.strip("/* \t\n")
+
+
+def stubs(file: CodeFile) -> Iterator[Stub]:
+    script = _script(file)
+    for node in script.of(*sorted(FUNCTIONS), "class_declaration"):
+        body = node["body"]
+        if len(body.children) < 2 and _is_placeholder(body, script.source.data):
+            comments = list(_comments(script, body.start, body.end))
+            comments += [(0, "TODO")] * ("TODO" in body.child(0).text)
+            name = _name_of(node)
+            is_hook = any(re.search(r"(?i)subclass|overrid", text) for _, text in comments)
+            is_abstract = is_hook or not name or body.type == "class_body"
+            yield Stub(name, script.source.line(node.start), comments, is_abstract)
+
+
+def _is_placeholder(body: Node, data: bytes) -> bool:
+    statement, is_block = body.child(0), body.type in ("statement_block", "class_body")
+    has_note = statement.type == "throw_statement" or data.find(b"/", body.start, body.end) >= 0
+    return is_block and has_note and bool(not statement or _FILLER.fullmatch(statement.text))
+
+
+def _name_of(function: Node) -> str:
+    """Empty for a callback, unless it is a test."""
+    holder = function.parent
+    if holder.type == "arguments":
+        return holder.child(0).text[1:-1] if _is_test(holder.parent) else ""
+    return (function["name"] or holder["name"] or holder["key"] or holder["left"]["property"]).text
+
+
+def _callee(call: Node) -> str:
+    """`it.each` for `it.each(rows)(...)`."""
+    callee = call["function"]
+    callee = callee["function"] if callee.type == "call_expression" else callee
+    return callee.text if callee.end - callee.start < 40 else ""
+
+
+def _has_title_and_body(call: Node) -> bool:
+    arguments = call["arguments"].children
+    return len(arguments) > 1 and arguments[0].type in ("string", "template_string")
+
+
+def _is_test(call: Node) -> bool:
+    return _has_title_and_body(call) and bool(_TEST.fullmatch(_callee(call)))
+
+
+def focused_tests(file: CodeFile) -> Iterator[Comment]:
+    script = _script(file)
+    if not any(word in script.source.data for word in (b".only", b"fit(", b"fdescribe(")):
+        return
+    for call in script.of("call_expression"):
+        if (focus := _FOCUS.match(_callee(call))) and _is_plain_test(call, focus[0]):
+            yield script.source.line(call.start), focus[0]
+
+
+def _is_plain_test(call: Node, focus: str) -> bool:
+    """Not a wrapper's call, which passes a title on or focuses on request."""
+    has_body = any(each.type in FUNCTIONS for each in call["arguments"].children)
+    is_chosen = any(node.type == "if_statement" for node in call.outward())
+    is_named = _has_title_and_body(call) or (call.function.type == "program" and "." in focus)
+    return has_body and is_named and not is_chosen
+
+
+def imported_names(file: CodeFile) -> dict[str, Imported]:
+    names = {}
+    for node in _script(file).of("import_statement", "variable_declarator"):
+        source, value = node["source"], node["value"]
+        if value["function"].type == "identifier" and value["function"].text == "require":
+            source, node = value["arguments"].child(0), node["name"]
+        for name in node.walk() if source else ():
+            if "identifier" in name.type:
+                names[name.text] = (source.text[1:-1], (name.parent["name"] or name).text)
+    return names
+
+
+def functions(file: CodeFile) -> Iterator[Function]:
+    script = _script(file)
+    for node in script.of(*sorted(FUNCTIONS)):
+        if name := _name_of(node):
+            first = node.parent.parent if node.parent.type == "arguments" else node
+            span = script.source.line(first.start), script.source.line(node.end)
+            function = Function(name, *span, set(), is_test=first is not node)
+            if not (function.is_test and _is_skipped(first)):
+                _scan(function, node, script)
+                yield function
+
+
+def _is_skipped(call: Node) -> bool:
+    while call := call.function.parent.parent:
+        if re.search(r"\.(?:skip|todo|fixme)\b|^x", _callee(call)):
+            return True
+    return False
+
+
+def _scan(function: Function, node: Node, script: Script) -> None:
+    function.may_assert, skipped_to = function.is_test and _uses_context(node), 0
+    for inner in node["body"].walk():
+        if function.may_assert:
+            return
+        if inner.type not in _NAMES or inner.start < skipped_to:
+            function.may_assert = _may_fail(inner)
+        elif (word := inner.text) not in ("expect", "assert"):
+            function.words.add(word)
+        elif skipped_to := _constant_until(inner, script):
+            function.constant_line = function.constant_line or script.source.line(inner.start)
+        else:
+            function.may_assert = True
+
+
+def _may_fail(node: Node) -> bool:
+    """A promise that never settles fails the test by its timeout."""
+    if node.type == "new_expression":
+        return node["constructor"].text == "Promise" and "setTimeout(res" not in node.text
+    return node.type == "throw_statement"
+
+
+def _uses_context(test: Node) -> bool:
+    """Whether it takes `done`, a runner's `t`, or a fixture that may be a page object."""
+    parameters = test["parameters"] or test["parameter"]
+    names = {node.text for node in parameters.walk() if "identifier" in node.type}
+    return bool(names - _BROWSER_FIXTURES) and not _callee(test.parent.parent).endswith("each")
+
+
+def _constant_until(name: Node, script: Script) -> int:
+    """The end of the assertion that starts at this name, if it cannot fail. Otherwise 0."""
+    text = script.source.data[name.start : name.start + 200].decode("utf-8", "replace")
+    found = _ALWAYS_PASSES.match(text)
+    if not found:
+        return 0
+    values = [value.strip("\"' ") for value in found.groups() if value]
+    is_arithmetic = any(re.fullmatch(r"\d+ ?[+*-][\d +*-]+", value) for value in values)
+    return name.start + len(found[0].encode()) if len(set(values)) < 2 or is_arithmetic else 0

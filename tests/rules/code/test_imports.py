@@ -1,0 +1,285 @@
+"""`code.imports`, through the real engine."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from qualint.engine.check import check
+from qualint.engine.project import open_project
+from qualint.engine.request import Request
+from tests.support import places
+
+PROJECT = {"pyproject.toml": '[project]\nname = "shop"\ndependencies = ["httpx"]\n'}
+PACKAGE = {"shop/__init__.py": "", "shop/cart.py": "def total():\n    return 1\n"}
+NODE = {"package.json": '{"dependencies": {"express": "4"}}'}
+
+
+def found(repo, files):
+    report = repo.write(files).check("code.imports")
+    assert not report.crashes
+    return places(report)
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        ("import shop.basket", "missing-module"),
+        ("from shop.cart.items import x", "missing-module"),
+        ("def f(): from shop.basket import x", "missing-module"),
+        ("from shop import basket", "missing-export"),
+        ("from shop.cart import subtotal", "missing-export"),
+        ("from shop import cart; cart.subtotal()", "missing-export"),
+        ("import shop.cart as c; c.subtotal", "missing-export"),
+        ("import tenacity.retry", "undeclared-package"),
+        ("from shop import cart; cart.total(); cart.__file__", None),
+        ("import shop; shop.cart.total()", None),
+        ("from shop.cart import total; total.cache_clear()", None),
+        ("from shop import cart\ndef f(cart): cart.items", None),
+        ("from shop import cart; cart.rate = 1; print(cart.rate)", None),
+        ("from shop import cart; hasattr(cart, 'rate') and cart.rate", None),
+        ("try: import shop.basket\nexcept (OSError, ImportError): import ujson", None),
+        ("import contextlib\nwith contextlib.suppress(ImportError): import ujson", None),
+        ("import sys\nif sys.version_info < (3, 11): import tomli", None),
+        ("import pytest; pytest.importorskip('numpy'); import numpy", None),
+        ("import sys; sys.path.insert(0, 'x'); import shop.basket, helpers", None),
+        ("import httpx, os.path, annotationlib, imp", None),
+        ('# /// script\n# dependencies = ["rich"]\n# ///\nimport rich', None),
+    ],
+)
+def test_python_importer(repo, code, rule):
+    files = {**PROJECT, **PACKAGE, "app.py": code, "requirements-dev.txt": "pytest"}
+    assert found(repo, files) == ([f"{rule} app.py:1"] if rule else [])
+
+
+@pytest.mark.parametrize(
+    ("module", "is_defined"),
+    [
+        ("if True:\n    a, (x, *b) = 1, (2, 3)", True),
+        ("for x in []: pass", True),
+        ("import os as x", True),
+        ("def f():\n    global x\n    x = 1", True),
+        ("def __getattr__(name): return 1", True),
+        ("globals().update(x=1)", True),
+        ("from os import *", True),
+        ("from other import *", True),
+        ("type x = int", True),
+        ("from cycle import *", False),
+        ("def f():\n    x = 1", False),
+        ("class A:\n    x = 1", False),
+        ("__all__ = ['x']", False),
+    ],
+)
+def test_python_names(repo, module, is_defined):
+    files = {"lib.py": module, "other.py": "x = 1", "cycle.py": "from lib import *"}
+    expected = [] if is_defined else ["missing-export app.py:1"]
+    assert found(repo, {**files, "app.py": "from lib import x"}) == expected
+
+
+def test_a_package_that_imports_its_own_missing_submodule(repo):
+    files = {**PACKAGE, "shop/__init__.py": "from . import cart, basket"}
+    assert found(repo, files) == ["missing-export shop/__init__.py:1"]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {".gitignore": "fast.py"},
+        {"shop/fast.pyi": ""},
+        {"shop/fast.cpython-311-x86_64-linux-gnu.so": ""},
+        {"src/lib.rs": "", "pyproject.toml": '[tool.maturin]\nmodule-name = "shop.fast"'},
+        {"shop/__init__.py": "import sys\nsys.modules['shop.fast'] = sys"},
+    ],
+)
+def test_python_modules_that_a_build_or_the_package_creates(repo, extra):
+    files = {**PACKAGE, "app.py": "from shop.fast import x\nfrom shop import fast"}
+    assert len(found(repo, files)) == 2
+    assert found(repo, extra) == []
+
+
+def test_undeclared_needs_a_manifest_and_reads_lock_files(repo):
+    assert found(repo, {"app.py": "import anyio", "pyproject.toml": "[tool.ruff]"}) == []
+    assert found(repo, PROJECT) == ["undeclared-package app.py:1"]
+    assert found(repo, {"uv.lock": '[[package]]\nname = "anyio"\n'}) == []
+
+
+def test_a_broken_manifest_is_a_visible_skip(repo):
+    report = repo.write({"app.js": 'require("dayjs");', "package.json": "{"}).check("code.imports")
+    assert not report.findings
+    assert [skipped.path for skipped in report.skipped] == ["package.json"]
+
+
+def test_notebook(repo):
+    cells = [{"cell_type": "code", "source": s} for s in ("import rich", "\nimport shop.basket")]
+    notebook = json.dumps({"nbformat": 4, "metadata": {}, "cells": cells})
+    report = repo.write({**PROJECT, **PACKAGE, "a.ipynb": notebook}).check("code.imports")
+    assert [(f.rule, f.cell, f.line) for f in report.findings] == [("missing-module", 2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        ('import "./gone.css";', "missing-module"),
+        ('import a from "./Lib";', "missing-module"),
+        ('export * from "./gone";', "missing-module"),
+        ('const a = require("./gone");', "missing-module"),
+        ('const a = () => import("./gone");', "missing-module"),
+        ('import a from "./lib";', "missing-export"),
+        ('import type { B } from "./lib";', "missing-export"),
+        ('export { b as a } from "./lib";', "missing-export"),
+        ('import * as lib from "./lib"; lib.b();', "missing-export"),
+        ('const { b } = await import("./lib");', "missing-export"),
+        ('import dayjs from "dayjs/esm";', "undeclared-package"),
+        ('import * as lib from "./lib"; lib.a(); lib.b?.(); if (lib.c) lib.c();', None),
+        ('import * as lib from "./lib"; const f = (lib) => lib.b();', None),
+        ('const { b = 1 } = require("./lib");', None),
+        ('try { require("./gone"); } catch { other(); }', None),
+        ('import("./gone").catch(other);', None),
+        ('// @ts-expect-error\nimport a from "./gone";', None),
+        ('import text from "./lib?raw";', None),
+        ('import a from "./dist/lib"; import b from "./api.gen";', None),
+        ('import a from "virtual:x"; import b from "~icons/a"; import c from "@/x";', None),
+        ('import e from "express"; import t from "node:test"; import fs from "fs";', None),
+    ],
+)
+def test_javascript_importer(repo, code, rule):
+    files = {**NODE, "lib.ts": "export const a = 1;", "app.ts": code}
+    assert found(repo, files) == ([f"{rule} app.ts:1"] if rule else [])
+
+
+@pytest.mark.parametrize(
+    ("module", "is_exported"),
+    [
+        ("export const { a: [x] } = f();", True),
+        ("export declare const x: number;", True),
+        ("export declare async function x(): void;", True),
+        ("export interface x {}", True),
+        ("export type x<T> = T;", True),
+        ("export const enum x {}", True),
+        ("export namespace x.y {}", True),
+        ("const a = 1; export { a as x };", True),
+        ('export * as x from "./other";', True),
+        ('export * from "./other";', True),
+        ('export * from "express";', True),
+        ("export = f();", True),
+        ("module.exports = { x() {} };", True),
+        ("module.exports = { ...f() };", True),
+        ("module.exports = new A();", True),
+        ("Object.assign(exports, f());", True),
+        ("exports.x = 1;", True),
+        ("exports.y = 1;", False),
+        ("module.exports = { y: x };", False),
+        ("export default function x() {}", False),
+        ('export * from "./lib"; const x = 1;', False),
+    ],
+)
+def test_javascript_exports(repo, module, is_exported):
+    files = {"lib.ts": module, "other.ts": "export const x = 1;"}
+    expected = [] if is_exported else ["missing-export app.ts:1"]
+    assert found(repo, {**files, "app.ts": 'import { x } from "./lib";'}) == expected
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"package-lock.json": '{"packages": {"node_modules/widgets": {}}}'},
+        {"pnpm-lock.yaml": "packages:\n  widgets@1.0.0:\n"},
+        {"yarn.lock": 'widgets@^1:\n  version "1"\n'},
+        {"vite.config.js": "export default { resolve: { alias: { widgets: '/w' } } };"},
+        {"types/env.d.ts": 'declare module "widgets/*";'},
+    ],
+)
+def test_javascript_packages_that_are_locked_or_aliased(repo, extra):
+    assert found(repo, {**NODE, "a.js": 'import "widgets/a";'}) == ["undeclared-package a.js:1"]
+    assert found(repo, extra) == []
+
+
+def test_default_exports_in_plain_javascript(repo):
+    files = {
+        "a.js": "export default 1;",
+        "b.js": 'export { default as A, default } from "./a"; const c = 1; export { c as d };',
+        "c.js": 'import { default as B, A, d } from "./b";\nimport { c } from "./b";',
+    }
+    assert found(repo, files) == ["missing-export c.js:2"]
+
+
+def test_a_mock_decides_what_a_module_exports(repo):
+    test = 'vi.mock("./a", () => ({ b: 1 }));\nimport { b } from "./a";\nimport { c } from "./c";'
+    files = {"a.js": "export {};", "c.js": "export {};", "a.test.js": test}
+    assert found(repo, files) == ["missing-export a.test.js:3"]
+
+
+def test_a_file_named_like_a_declared_package_under_base_url(repo):
+    files = {"tsconfig.json": '{"compilerOptions": {"baseUrl": "."}}', **NODE}
+    assert found(repo, {**files, "express.js": 'import { Router } from "express";'}) == []
+
+
+def test_fixtures_may_be_broken(repo):
+    paths = ("tests/fixtures/a.py", "tests/broken_app/a.py", "tests/data/test_a.py")
+    files = dict.fromkeys(paths, "from .gone import x")
+    assert found(repo, files) == ["missing-module tests/data/test_a.py:1"]
+
+
+def test_ignoring_compiled_files_does_not_hide_missing_typescript(repo):
+    files = {".gitignore": "*.js\nout/\n", "a.ts": 'import "./gone";\nimport "./out/a";'}
+    assert found(repo, files) == ["missing-module a.ts:1"]
+
+
+def test_the_help_suggests_a_similar_name(repo):
+    report = repo.write({**PACKAGE, "a.py": "from shop.cart import totals"}).check("code.imports")
+    assert report.findings[0].help.startswith("Did you mean `total`?")
+
+
+MONOREPO = {
+    **PROJECT,
+    "shop/__init__.py": "from .cart import *\n",
+    "shop/cart.py": "total = 1\n",
+    "shop/tax/__init__.py": "rate = 1\n",
+    "shop/tax/rules.py": "from . import rate\nfrom .. import cart\nprint(cart.total)\n",
+    "tests/test_shop.py": "from shop import total\nimport shop.tax.rules\nimport httpx\n",
+    "package.json": '{"workspaces": ["ui", "web"], "dependencies": {"react": "18"}}',
+    "web/package.json": '{"dependencies": {"@x/kit": "workspace:*"}}',
+    "ui/package.json": '{"name": "@x/kit", "main": "src/main.ts"}',
+    "ui/src/main.ts": 'export * from "./parts";\n',
+    "ui/src/parts/index.ts": 'export * from "./button.js";\nimport "./a.css";\n',
+    "ui/src/parts/a.css": "",
+    "ui/src/parts/button.ts": "export const Button = 1;\n",
+    "ui/src/parts/menu.ts": 'import { Button } from ".";\n',
+    "web/tsconfig.json": '{"compilerOptions": {"paths": {"@db": ["./store.ts"]}}}',
+    "web/store.ts": "export const db = 1;\n",
+    "web/page.ts": 'import { Button } from "@x/kit";\nimport { db } from "@db";\nimport "react";\n',
+    "web/near.ts": 'import { Button } from "../ui";\n',
+}
+EMPTY = {".json": "{}", ".toml": '[project]\nname = "shop"\n'}
+
+
+@pytest.mark.parametrize("path", MONOREPO)
+def test_the_hook_reports_what_a_full_run_does(repo, path):
+    fillers = {f"web/f{number}.ts": f"// {number}" for number in range(25)}
+    repo.write({**MONOREPO, **fillers}).commit()
+    assert run(repo) == []
+    repo.write({path: EMPTY.get(path[path.rfind(".") :], "")}).git("add", path)
+    assert run(repo, staged=True) == run(repo)
+    repo.git("rm", "-qf", path)
+    assert run(repo, staged=True) == run(repo)
+
+
+def run(repo, **request):
+    project = open_project(near=repo.root)
+    project = replace(project, settings=replace(project.settings, select=("code.imports",)))
+    return places(check(project, Request(jobs=1, **request)))
+
+
+def test_deleting_or_renaming_a_module_is_blocked_by_its_importers(repo):
+    files = {
+        "helpers.py": "x = 1\n",
+        "a.py": "import helpers",
+        "b.js": 'import "./c";',
+        "c.js": "1",
+    }
+    repo.write(files).commit()
+    repo.git("rm", "-q", "helpers.py")
+    repo.git("mv", "c.js", "d.js")
+    report = repo.json("check", "--staged", "--select", "code.imports")
+    assert places(report) == ["missing-module a.py:1", "missing-module b.js:1"]
+    assert "renamed to `d.js`" in report["findings"][1]["help"]

@@ -1,0 +1,140 @@
+"""`code.unfinished`, through the real engine."""
+
+import textwrap
+
+import pytest
+
+from tests.support import places
+
+
+def rules(repo, files):
+    report = repo.write(files).check("code.unfinished")
+    assert not report.crashes
+    return " ".join(place.split()[0] for place in places(report))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("# ... rest of the code unchanged ...\npass", "elided-code"),
+        ('"""Pay."""\n# existing implementation', "elided-code"),
+        ("...  # (same as before)", "elided-code"),
+        ("a = 1\n# ... existing validation logic ...\nreturn a", "elided-code"),
+        ("a = 1\n# Rest of the function remains the same\nreturn a", "elided-code"),
+        ("# Existing code\nreturn compute()", ""),
+        ("# The rest of the code relies on this\npass", ""),
+        ('return f("""\n# ... existing code ...\n""")', ""),
+        ("# Usage:\n# ... existing code ...\nreturn f()", ""),
+        ("# TODO: pay\nreturn []", "todo-function"),
+        ('raise NotImplementedError("TODO")', "todo-function"),
+        ("raise NotImplementedError", ""),
+        ("# TODO: subclasses should log this\npass", ""),
+        ("# TODO: round\nreturn gross * 0.8", ""),
+    ],
+)
+def test_python_function(repo, body, expected):
+    code = f"def pay(gross):\n{textwrap.indent(body, '    ')}\n# TODO: another thing\n"
+    assert rules(repo, {"app.py": code}) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("class A {\n  /* existing methods */\n}", "elided-code"),
+        ("const A = () => (\n<p>\n{/* ... rest of the JSX ... */}\n</p>);", "elided-code"),
+        ("// ... keep existing code (imports)\nf();", "elided-code"),
+        ("const prompt = `\n// ... existing code ...\n`;", ""),
+        ("const f = async () => {\n// TODO\nreturn [];\n};", "todo-function"),
+        ('class A { f() { // TODO\nthrow new Error("Not implemented"); } }', "todo-function"),
+        ("f(() => {\n// TODO: log\n});", ""),
+        ('describe.only("a", () => {});', "focused-test"),
+        ('test.describe.only("a", () => {});', "focused-test"),
+        ('it.only.each([1])("a", (n) => expect(n).toBe(1));', "focused-test"),
+        ('fdescribe("a", () => {});', "focused-test"),
+        ("function focus(name, f) { it.only(name, () => f()); }", ""),
+        ('model.fit("a", () => {}); fit(points, () => {}); range.only("a", () => {});', ""),
+    ],
+)
+def test_javascript_file(repo, code, expected):
+    assert rules(repo, {"app.jsx": code}) == expected
+
+
+NOTHING, CONSTANT = "test-without-assertion", "constant-assertion"
+PYTHON_TEST = """import pytest
+from shop import total
+from tests.helpers import build, is_sorted, outer
+def local(x):
+    is_sorted(x)
+@pytest.fixture
+def test_data():
+    return 1
+class TestTotal(Base):
+    def test_total(self, run, cart):
+{}
+"""
+PYTHON_HELPERS = {
+    "shop.py": "def total():\n    assert 1 < 2\n",
+    "tests/helpers.py": "from .deep import is_sorted\ndef build(): return [1]\n"
+    "def outer(x): is_sorted(x)\n",
+    "tests/deep.py": "def is_sorted(x):\n    assert x == sorted(x)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("total(build()); cart.add(1)", NOTHING),
+        ("pass", NOTHING),
+        ("total(build()); assert True, 'done'", CONSTANT),
+        ("self.assertTrue(True); self.assertEqual(1, 1)", CONSTANT),
+        ("assert 1 + 1 == 2", CONSTANT),
+        ("assert True; assert total()", ""),
+        ("outer([1]); assert True", ""),
+        ("local([1])", ""),
+        ("self.round_trip(1)", ""),
+        ("run(1)", ""),
+        ("if total(): raise ValueError", ""),
+        ("if total(): assert 1 == 2", ""),
+        ("if total(): pytest.fail('a')", ""),
+        ("total()  # should not raise", ""),
+    ],
+)
+def test_python_test(repo, body, expected):
+    test = PYTHON_TEST.format(textwrap.indent(body, " " * 8))
+    assert rules(repo, {**PYTHON_HELPERS, "tests/test_shop.py": test}) == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ('it("a", () => { total(build()); });', NOTHING),
+        ('test("a", async ({ page }) => { await page.goto("/"); });', NOTHING),
+        ('it("a", () => { total(); assert.ok(true, "done"); });', CONSTANT),
+        ('it("a", () => { expect(1).toEqual(1); });', CONSTANT),
+        ('it("a", () => { if (total()) expect(true).toBe(false); });', ""),
+        ('it("a", () => { expect(true).toBe(true); expect(total()).toBe(1); });', ""),
+        ('it("a", () => { [1].forEach(isSorted); });', ""),
+        ('const local = () => isSorted([]); it("a", () => { local(); });', ""),
+        ('it("a", (done) => { total(done); });', ""),
+        ('it("a", () => { cy.get("p"); }); it("b", () => { screen.getByText("a"); });', ""),
+        ('it.todo("a"); describe.skip("b", () => { it("c", () => {}); });', ""),
+        ('it("does not throw", () => { total(); });', ""),
+    ],
+)
+def test_javascript_test(repo, test, expected):
+    files = {
+        "shop.js": "export const total = () => 1;",
+        "test/helpers.js": "export const build = () => [];\n"
+        "export function isSorted(x) { expect(x).toEqual(x.sort()); }",
+        "test/a.js": 'import { total } from "../shop";\n'
+        f'import {{ build, isSorted }} from "./helpers";\n{test}',
+    }
+    assert rules(repo, files) == expected
+
+
+def test_a_helper_that_loses_its_assertion_is_seen_by_the_hook(repo):
+    repo.write({**PYTHON_HELPERS, "tests/test_shop.py": PYTHON_TEST.format(" " * 8 + "outer([1])")})
+    repo.commit()
+    repo.write({"tests/deep.py": "def is_sorted(x):\n    return x == sorted(x)\n"}).git("add", "-A")
+    report = repo.json("check", "--staged", "--select", "code.unfinished")
+    assert places(report) == [f"{NOTHING} tests/test_shop.py:10"]
