@@ -16,7 +16,7 @@ CHANGE = {"src/a.js": "f();\n", "notes.txt": ""}
 
 def test_github_supplies_acceptance_scope_and_the_base(repo):
     env = pull_request_checkout(repo, {"old.js": INJECTION}, CHANGE, DESCRIPTION)
-    result = repo.json("score", env=env)
+    result = repo.write({"untracked-report.xml": ""}).json("score", env=env)
     assert result["inputs"] == {
         "acceptance_rate": 2 / 3,
         "scope_accuracy": 0.5,
@@ -145,6 +145,12 @@ def test_only_new_errors_count_and_the_verdict_is_beside_the_band(repo):
         assert "1 of 1 boxes ticked in standard input" in text and "1 already in HEAD" in text
     repo.write({"new.js": INJECTION.replace("users", "books")})
     assert repo.json(*flags)["inputs"]["security_clean_rate"] == 0
+
+
+def test_check_with_a_diff_leaves_out_old_errors_too(repo):
+    repo.write({"old.js": INJECTION}).commit()
+    repo.write({"old.js": f"// A comment.\n{INJECTION}"})
+    assert repo.json("check", "--diff", "HEAD")["score"]["inputs"] == {"security_clean_rate": 1}
 
 
 def result_at(uri, line, **fields):

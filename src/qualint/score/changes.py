@@ -28,13 +28,13 @@ def default_base(root: Path) -> str:
     return next(related, "HEAD")
 
 
-def changed_files(root: Path, base: str) -> list[str]:
-    """The files that differ from the merge base, committed or not, and untracked files."""
+def changed_files(root: Path, base: str, untracked: bool = True) -> list[str]:
+    """The files that differ from the merge base, committed or not."""
     if base == "HEAD" and commit_id(root, "HEAD") is None:
         start = git_text(root, "hash-object", "-t", "tree", "--stdin")
     else:
         start = merge_base(root, base)
-    return sorted({*_differing(root, start), *untracked_files(root)})
+    return sorted({*_differing(root, start), *(untracked_files(root) if untracked else ())})
 
 
 def _differing(root: Path, start: str) -> list[str]:

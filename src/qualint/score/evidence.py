@@ -225,11 +225,10 @@ class Evidence:
         if self._settings.base:
             return Base(self._settings.base, self._settings.base)
         request = self._pull_request
-        return (
-            Base(request.base, f"{request.base[:7]} (the base of {request.name})")
-            if request and request.base
-            else None
-        )
+        if request is None or not request.base:
+            return None
+        name = f"{request.base[:7]} (the base of {request.name})"
+        return Base(request.base, name, is_pull_request=True)
 
     @cached_property
     def _agentdb(self) -> "AgentDatabase | None":
@@ -277,7 +276,8 @@ def _scope_line(root: Path, request: "PullRequest") -> tuple[Sequence[str], str]
 def _scope_reading(root: Path, entries: Sequence[str], title: str, base: Base) -> Reading:
     from qualint.score.changes import changed_files, outside_contract
 
-    changed = changed_files(root, base.ref)
+    # In a CI job, untracked files are build output such as test reports.
+    changed = changed_files(root, base.ref, untracked=not base.is_pull_request)
     if not changed:
         return Reading(None, f"no file has changed since {base.name}", "--base")
     outside = outside_contract(root, changed, entries)

@@ -24,6 +24,7 @@ class Base(NamedTuple):
 
     ref: str
     name: str  # for messages
+    is_pull_request: bool = False
 
 
 # Scans again, and returns the number of errors that are new since the given ref.
