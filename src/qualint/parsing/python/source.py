@@ -16,7 +16,7 @@ from qualint.parsing.python.limits import LimitError, TooDeepError, check_size, 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NEWER_SYNTAX = re.compile(
     r"""\b(?:type\s+\w|(?:def|class)\s+\w+\s*\[|except\b|lazy\s|case\b|(?i:r?[ft]r?)["'])"""
-    r"""|(?:[\[({]|^)\s*+\*""",
+    r"""|(?:[\[({]|^)[ \t]*+\*""",
     re.MULTILINE,
 )
 _TEMPLATE_OR_UNPACKING = re.compile(r"""\b(?i:r?tr?)["']|\{(?:\s|#.*)*+\*\*""")

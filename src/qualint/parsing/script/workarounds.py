@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 _STRING = rb"""(?:"[^"\n]*"|'[^'\n]*')"""
-_IMPORT = rb"import\s*\(\s*%b\s*(?:,\s*\{[^()]*\}\s*)?,?\s*\)" % _STRING
+_IMPORT = rb"import\s*\(\s*%b\s*+(?:,\s*\{[^()]*\}\s*+)?,?\s*\)" % _STRING
 _TYPE_KEYWORD = rb"any|string|number|boolean|symbol|object|unknown|never|unique"
 
 

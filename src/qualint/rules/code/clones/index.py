@@ -11,20 +11,24 @@ _MAX_STALE = 20  # reading this many files costs less than writing the index
 
 def candidates(project: Project[Fingerprints]) -> list[str]:
     """The files that can hold a copy of something in scope."""
-    seeds, scope = _seeds(project), project.run.scope
+    index, scope = _index(project), project.run.scope
+    seeds = {path: memoryview(data).cast("I") for path, (_, data) in index.items() if data}
     if scope.is_whole:
         return list(seeds)
     wanted = {seed for path in scope.changed & seeds.keys() for seed in seeds[path]} - {0}
     return [path for path, numbers in seeds.items() if not wanted.isdisjoint(numbers)]
 
 
-def _seeds(project: Project[Fingerprints]) -> dict[str, memoryview]:
+def _index(project: Project[Fingerprints]) -> _Index:
     name, facts = f"{project.language} clone seeds", project.facts
     saved = project.run.recall(name)
-    index = msgpack.decode(saved, type=_Index) if saved else {}
-    stale = [p for p in facts.paths if p not in index or index[p][0] != facts.file_digest(p)]
-    for path in stale:
-        index[path] = (facts.file_digest(path), facts[path].seeds if path in facts else b"")
-    if len(stale) > _MAX_STALE:
-        project.run.remember(name, msgpack.encode({path: index[path] for path in facts.paths}))
-    return {path: memoryview(seeds).cast("I") for path in facts.paths if (seeds := index[path][1])}
+    earlier = msgpack.decode(saved, type=_Index) if saved else {}
+    index, stale = {}, 0
+    for path in facts.paths:
+        entry, digest = earlier.get(path), facts.file_digest(path)
+        if entry is None or entry[0] != digest:
+            entry, stale = (digest, facts[path].seeds if path in facts else b""), stale + 1
+        index[path] = entry
+    if stale > _MAX_STALE:
+        project.run.remember(name, msgpack.encode(index))
+    return index

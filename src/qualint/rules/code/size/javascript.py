@@ -20,6 +20,8 @@ _SHORT_CIRCUITS = frozenset({"&&", "||", "??", "&&=", "||=", "??="})
 _STATIC_BLOCK = "class_static_block"
 _INITIALIZERS = ("field_definition", "public_field_definition", _STATIC_BLOCK)
 _UNITS = FUNCTIONS.union(_INITIALIZERS)
+_LOGIC = FUNCTIONS | {_TERNARY}
+_NOT_ENTERED = FUNCTIONS | {*JSX, "decorator"}
 _BLOCKS = ("statement_block", "switch_body", "class_body")
 _SUITES = ("describe", "suite", "context", "xdescribe", "fdescribe")
 _NOT_NEWLINE = re.compile(rb"[^\n]+")
@@ -126,18 +128,17 @@ def _unwrapped_lines(statement: Node) -> int:
     nested = logic = 0
     nodes = list(statement.children)
     for node in nodes:
-        logic += node.type in FUNCTIONS or node.type == _TERNARY
+        logic += node.type in _LOGIC
         if node.type in _BLOCKS:
-            lines = (
-                1 if child.type in _UNITS else _unwrapped_lines(child) for child in node.children
-            )
-            nested += sum(lines) + bool(node.children)
+            nested += sum(map(_member_lines, node.children)) + bool(node.children)
         elif node.field == "body" and statement.type.startswith("switch_"):
-            nested += _unwrapped_lines(node)
-        elif node.type == "else_clause":
+            nested += _member_lines(node)
+        elif node.type not in _NOT_ENTERED:
             # `} else {` is counted with the block before it, but a bare `else` starts a line.
-            nested += node.parent["consequence"].type not in _BLOCKS
-            nodes += node.children
-        elif node.type not in FUNCTIONS and node.type not in JSX and node.type != "decorator":
+            nested += node.type == "else_clause" and node.parent["consequence"].type not in _BLOCKS
             nodes += node.children
     return nested + max(logic, 1)
+
+
+def _member_lines(member: Node) -> int:
+    return 1 if member.type in _UNITS else _unwrapped_lines(member)
