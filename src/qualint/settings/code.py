@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from qualint.settings.base import Section
+from qualint.settings.models import Model
 
 
 class CodeSettings(Section, frozen=True):
@@ -13,6 +14,10 @@ class CodeSettings(Section, frozen=True):
     validators: Annotated[
         tuple[str, ...],
         Meta(description="The project's own functions, decorators or middleware that validate."),
+    ] = ()
+    models: Annotated[
+        tuple[Model, ...],
+        Meta(description="The project's own entry points, sources, sinks and sanitizers."),
     ] = ()
     generated: Annotated[
         tuple[str, ...], Meta(description="Generated files to skip, as .gitignore patterns.")

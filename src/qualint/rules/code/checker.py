@@ -12,6 +12,7 @@ from qualint.model import Finding, Rule
 from qualint.rules.api import FactsByPath, Result, Run
 
 if TYPE_CHECKING:
+    from qualint.analysis.unit import Conclusion, Unit
     from qualint.rules.code.file import CodeFile
 
 Facts = TypeVar("Facts")
@@ -60,6 +61,10 @@ class ProjectFacts(Mapping[str, Facts]):
             self._decoded[path] = self._decoder.decode(self.files[path][self._name])
         return self._decoded[path]
 
+    def load(self, path: str) -> Facts | None:
+        """Decodes the file's facts anew, for a caller that cannot keep them all in memory."""
+        return self._decoder.decode(self.files[path][self._name]) if path in self else None
+
     def __contains__(self, path: object) -> bool:
         return isinstance(path, str) and path in self.paths and self._name in self.files[path]
 
@@ -95,6 +100,8 @@ class Checker(Struct, Generic[Facts], frozen=True, kw_only=True):
     rules: tuple[Rule, ...]
     # Findings that depend on one file alone. They are cached by its content.
     check_file: Callable[[CodeFile], Iterable[Finding]] | None = None
+    # Findings that follow values, given one top-level function. See `data_flow.py`.
+    check_flow: Callable[[Unit], Iterable[Conclusion]] | None = None
     # What `check_project` needs to know of one file. Also cached; msgspec must encode it.
     collect: Callable[[CodeFile], Facts] | None = None
     facts_type: Any = None

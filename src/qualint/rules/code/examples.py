@@ -13,3 +13,21 @@ def script(*lines: str, config: str = "") -> Example:
 
 def text(*lines: str) -> str:
     return "".join(f"{line}\n" for line in lines)
+
+
+def flask(*body: str, route: str = '@app.get("/books")', imports: str = "") -> Example:
+    """A Flask handler with this body."""
+    head = [
+        *filter(None, [imports]),
+        "from flask import Flask, request",
+        "",
+        "app = Flask(__name__)",
+    ]
+    return python(*head, "", route, "def books():", *(f"    {line}" for line in body))
+
+
+def express(*body: str, method: str = "get", imports: str = "") -> Example:
+    """An Express handler with this body."""
+    head = [*filter(None, [imports]), 'const app = require("express")();', ""]
+    route = f'app.{method}("/books", async (req, res) => {{'
+    return script(*head, route, *(f"  {line}" for line in body), "});")

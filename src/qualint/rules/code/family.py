@@ -11,9 +11,7 @@ from qualint.rules.code.checker import AnalyzedFiles, FileFacts, Project, Projec
 from qualint.rules.code.checks import checkers
 from qualint.rules.code.checks.syntax import UNPARSABLE
 from qualint.rules.code.kinds import adjusted_for_kind, applies
-from qualint.rules.code.language import old_rules, run_old_rules
 from qualint.rules.code.options import CodeOptions, options_from
-from qualint.rules.code.script.language import is_config
 from qualint.workspace.file_kinds import FileKinds
 from qualint.workspace.files import MEBIBYTE
 
@@ -34,7 +32,7 @@ _MAX_BYTES = {"python": 32 * MEBIBYTE, "javascript": 4 * MEBIBYTE}
 
 
 def _rules() -> Sequence[Rule]:
-    return [*old_rules(), *(rule for checker in checkers().values() for rule in checker.rules)]
+    return [rule for checker in checkers().values() for rule in checker.rules]
 
 
 def _run(run: Run) -> Iterator[Result]:
@@ -50,7 +48,6 @@ def _run(run: Run) -> Iterator[Result]:
 
 def _is_concerned(run: Run, language: str) -> bool:
     watchers = [checker.watches for checker in checkers().values() if checker.watches]
-    watchers.append(lambda path: language == "javascript" and is_config(path))  # for the old rules
     return run.scope.is_whole or any(
         _is_in(language, path, run) or any(watches(path) for watches in watchers)
         for path in run.scope.changed
@@ -73,7 +70,6 @@ def _run_language(run: Run, language: str, file_kinds: FileKinds) -> Iterator[Re
     own_files = {checker.check for checker in checkers().values() if checker.check_repository}
     checked = {check: [path for path in files if applies(check, kinds[path])] for check in CHECKS}
     yield from (Examined(check, checked[check]) for check in CHECKS if check not in own_files)
-    yield from adjusted_for_kind(run_old_rules(run, language, list(files)))
     for name, checker in checkers().items():
         if checker.check_project and run.wants(checker.check):
             facts = ProjectFacts(files, checked[checker.check], name, checker.facts_type)

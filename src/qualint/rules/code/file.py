@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from qualint.analysis.ir import Module
 from qualint.model import Finding, Rule
 from qualint.parsing.python.outline import Region, outline
 from qualint.parsing.python.source import Source
@@ -24,6 +25,25 @@ class CodeFile:
         """A Python file's functions and classes, with their nodes by type."""
         assert self.python
         return outline(self.python.tree)
+
+    @cached_property
+    def module(self) -> Module:
+        """The file in the IR. Only its own language's front end is imported."""
+        if self.python:
+            from qualint.analysis.frontends.python import lower_python
+
+            return lower_python(self.python)
+        from qualint.analysis.frontends.javascript import lower_javascript
+
+        assert self.script
+        return lower_javascript(self.script)
+
+    @property
+    def has_handlers(self) -> bool:
+        """A quick test that spares most test files their lowering."""
+        if self.script:
+            return b"catch" in self.script.source.data
+        return self.python is not None and any("except" in line for line in self.python.lines)
 
     def finding(self, rule: Rule, line: int, message: str, **details: Any) -> Finding:
         """`line` counts through the whole file, or through all the cells of a notebook."""

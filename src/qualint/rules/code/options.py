@@ -8,10 +8,9 @@ from qualint.settings.limits import Limits
 
 class CodeOptions(Struct, frozen=True):
     limits: Limits = Limits()
-    validators: tuple[str, ...] = ()
     # Config or .gitattributes says that the file is the project's own, whatever its header says.
     is_handwritten: bool = False
 
 
 def options_from(settings: Settings, is_handwritten: bool) -> CodeOptions:
-    return CodeOptions(settings.limits, settings.code.validators, is_handwritten)
+    return CodeOptions(settings.limits, is_handwritten)

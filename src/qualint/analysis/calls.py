@@ -1,0 +1,125 @@
+"""A call with its callee resolved, as rules and the taint analysis read it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from qualint.analysis.heuristics import sounds_like_exit, sounds_like_logging
+from qualint.analysis.ir import Op, Trait
+from qualint.analysis.library import PROJECT
+from qualint.analysis.resolver import Resolver
+from qualint.analysis.values import Closure, External, Frame, Instance, Ref, Value, is_term
+
+_MAX_EXIT_DEPTH = 10
+
+
+class Call:
+    def __init__(self, resolver: Resolver, ref: Ref) -> None:
+        self.resolver, self.ref = resolver, ref
+        self.written = ref.arg().unguarded
+        self.callee: Value = resolver.callable(self.written)
+
+    @cached_property
+    def name(self) -> str:
+        """What models know it by. A project's class goes by its library base class, if any."""
+        callee = self.callee
+        if isinstance(callee, Ref) and callee.term.op == Op.CLASS:
+            bases = (each for each in self.resolver.ancestors(callee) if isinstance(each, External))
+            return next((base.name for base in bases), "")
+        return callee.name if isinstance(callee, External) else ""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *own_names(self.resolver, self.callee, self.method))
+
+    @property
+    def method(self) -> str:
+        """The last name of the callee as it is written."""
+        return self.written.term.text
+
+    @property
+    def receiver(self) -> Ref | None:
+        return self.written.arg() if self.written.term.op == Op.ATTRIBUTE else None
+
+    @cached_property
+    def arguments(self) -> list[Ref]:
+        """The values of all arguments: positional, named and spread."""
+        return [_value(each) for each in self.ref.args[1:]]
+
+    @cached_property
+    def has_spread(self) -> bool:
+        return any(each.term.op == Op.SPREAD for each in self.ref.args)
+
+    def select(self, wanted: Iterable[int | str]) -> list[Ref]:
+        """The arguments that a model names."""
+        found: list[Ref] = []
+        for key in wanted:
+            if key == "all":
+                found += self.arguments
+            elif argument := self.receiver if key == "receiver" else self.argument(key):
+                found.append(argument)
+        return found
+
+    def argument(self, key: int | str) -> Ref | None:
+        """By position, or by name: a keyword in Python, or a field of an options object."""
+        given = self.ref.args[1:]
+        if isinstance(key, int):
+            is_there = key < len(given) and given[key].term.op != Op.KEYWORD
+            return _value(given[key]) if is_there else None
+        for each in given:
+            if each.term.op == Op.KEYWORD and each.term.text == key:
+                return each.arg()
+            is_options = each.term.op == Op.SPREAD or not self.ref.frame.file.summary.is_python
+            if found := is_options and self.resolver.field(
+                self.resolver.resolve(_value(each)), key
+            ):
+                return found
+        return None
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        """The frame of the project's function or constructor that it runs."""
+        if isinstance(self.callee, Closure):
+            return self.resolver.frame_for(self.callee, self.ref)
+        if isinstance(self.callee, Ref) and is_term(self.callee, Op.CLASS):
+            return self.resolver.constructor_frame(Instance(self.callee, self.ref))
+        return None
+
+    def parameter_for(self, argument: Ref) -> int | None:
+        """The callee's parameter that gets this argument or receiver."""
+        wanted = argument.unguarded.key
+        for parameter, given in self.frame.bound.items() if self.frame else ():
+            if isinstance(given, Ref) and given.unguarded.key == wanted:
+                return parameter
+        return None
+
+    @property
+    def is_logging(self) -> bool:
+        return sounds_like_logging(str(self.written))
+
+    def never_returns(self, depth: int = _MAX_EXIT_DEPTH) -> bool:
+        if any(map(self.resolver.library.never_returns.get, self.names)):
+            return True
+        if not isinstance(self.callee, Closure):
+            return sounds_like_exit(self.method)
+        frame = self.frame
+        if frame is None or not depth or Trait.GENERATOR in frame.function.traits:
+            return False
+        ends = (frame.ref(index) for index in frame.function.returns)
+        return all(
+            len(end.term.args) > 1 and Call(self.resolver, end.arg(1)).never_returns(depth - 1)
+            for end in ends
+        )
+
+
+def own_names(resolver: Resolver, value: Value, written: str) -> tuple[str, ...]:
+    """What a user's model may call a function: its module and name, or the name in use here."""
+    if not resolver.library.has_user_models:
+        return ()
+    if not isinstance(value, Closure):
+        return (f"{PROJECT}.{written}",)
+    module = value.parent.file.path.rpartition(".")[0].replace("/", ".")
+    return f"{PROJECT}{module}.{value.function.name}", f"{PROJECT}.{written}"
+
+
+def _value(argument: Ref) -> Ref:
+    return argument.arg() if argument.term.op in (Op.KEYWORD, Op.SPREAD) else argument

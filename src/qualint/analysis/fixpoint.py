@@ -1,0 +1,41 @@
+"""Memoizes a recursive search whose questions may depend on each other in a cycle."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+Answer = TypeVar("Answer")
+
+_NO_CYCLE = 1 << 30
+
+
+class Fixpoint(Generic[Answer]):
+    """For answers that are unions, this gives the least fixed point.
+
+    A question that is already being asked answers `empty`. What was found while that was so is
+    kept only until the first question of the cycle has its answer, which is then complete.
+    """
+
+    def __init__(self, empty: Answer) -> None:
+        self._empty = empty
+        self._answers: dict[Hashable, tuple[Answer, int]] = {}  # with the depth that it waits for
+        self._provisional: list[Hashable] = []
+        self._depth = 0
+        self._lowest = _NO_CYCLE
+
+    def answer(self, question: Hashable, compute: Callable[[], Answer]) -> Answer:
+        if known := self._answers.get(question):
+            self._lowest = min(self._lowest, known[1])
+            return known[0]
+        depth, outer_lowest, first = self._depth, self._lowest, len(self._provisional)
+        self._answers[question] = (self._empty, depth)
+        self._depth, self._lowest = depth + 1, _NO_CYCLE
+        answer = compute()
+        if self._lowest < depth:
+            self._provisional.append(question)
+        else:
+            self._lowest = _NO_CYCLE
+            while len(self._provisional) > first:
+                del self._answers[self._provisional.pop()]
+        self._answers[question] = (answer, self._lowest)
+        self._depth, self._lowest = depth, min(outer_lowest, self._lowest)
+        return answer

@@ -1,0 +1,128 @@
+"""The flow pass over calls, with the built-in methods that change a list or run a callback."""
+
+from collections.abc import Sequence
+
+from qualint.analysis.flow.expressions import note_use, update
+from qualint.analysis.flow.narrowing import key_of
+from qualint.analysis.flow.state import LAST_CALL, Flow
+from qualint.analysis.ir import Node, Op
+from qualint.analysis.summary import Guard, Term
+
+_ADDS_ITEM = frozenset({"append", "push", "unshift", "add", "insert", "appendleft"})
+_ADDS_ITEMS = frozenset({"extend", "update", "setdefault", "set"})
+_ITERATES = frozenset({"map", "flatMap", "forEach", "filter", "find", "some", "every"})
+_BUILDS_TEXT = frozenset({"format", "join", "replace", "concat"})
+_ERROR_CALLBACKS = {"catch": 1, "then": 2}  # by method: the position of the callback
+_UNCHANGING = frozenset({Op.VARIABLE, Op.CONCAT, Op.KEYWORD, Op.SPREAD, Op.NULL, Op.UNKNOWN})
+
+
+def call(flow: Flow, node: Node) -> int:
+    terms = flow.terms
+    callee = flow.run(node.args[0])
+    method = terms.rows[callee] if terms.rows[callee].op == Op.ATTRIBUTE else terms.bare(callee)
+    arguments = _arguments(flow, node, method)
+    result = terms.add(Op.CALL, node.text, (callee, *arguments), node.position)
+    if terms.rows[callee].op != Op.ATTRIBUTE:
+        note_use(flow, node.args[0], callee, result, node.position)
+    flow.activation.summary.calls.append(result)
+    if method.op == Op.ATTRIBUTE and arguments:
+        return _after_method(flow, method, result, arguments)
+    flow.last_effect = result
+    return result
+
+
+def _arguments(flow: Flow, node: Node, method: Term) -> list[int]:
+    values = []
+    for place, argument in enumerate(node.args[1:], 1):
+        if argument.op == Op.FUNCTION:
+            flow.callback_arguments = _callback_arguments(
+                flow, method, node.args[1:place], argument
+            )
+        values.append(flow.run(argument))
+    return values
+
+
+def _callback_arguments(
+    flow: Flow, method: Term, earlier: Sequence[Node], callback: Node
+) -> Sequence[int]:
+    place = len(earlier) + 1
+    if method.op != Op.ATTRIBUTE:
+        return ()
+    if _ERROR_CALLBACKS.get(method.text) == place:
+        return [flow.terms.add(Op.CAUGHT, "", (), callback.position)]
+    if method.text == "then":
+        return [flow.terms.add(Op.AWAIT, "", method.args, method.position)]
+    if method.text in ("on", "once") and place == 2:  # an event's data, as the field `on:NAME`
+        name = f"on:{earlier[0].text}"
+        return [flow.terms.add(Op.ATTRIBUTE, name, method.args, callback.position)]
+    if method.text in _ITERATES and place == 1:
+        item = flow.terms.add(Op.ITEM, "", method.args, method.position)
+        return [item, flow.terms.literal(Op.CONSTANT, "index")]
+    return ()
+
+
+def _after_method(flow: Flow, method: Term, result: int, arguments: Sequence[int]) -> int:
+    terms, receiver = flow.terms, method.args[0]
+    if method.text == "get" and len(arguments) == 1 and flow.is_python:  # the same as `[key]`
+        return flow.state.get(
+            terms.number_as(result, receiver, key_of(terms, arguments[0])), result
+        )
+    flow.last_effect = result
+    if method.text in _BUILDS_TEXT:
+        flow.activation.summary.strings.append(result)
+    elif method.text == "assign" and terms.bare(receiver).text == "Object":
+        _extend(flow, arguments[0], arguments[1:], Op.RECORD)
+    elif method.text in _ADDS_ITEM or method.text in _ADDS_ITEMS:
+        _add(flow, method, arguments)
+    elif method.text in ("map", "flatMap") and terms.rows[arguments[0]].op == Op.FUNCTION:
+        callback = flow.functions[terms.rows[arguments[0]].text]
+        return terms.add(Op.LIST, "mapped", tuple(callback.returns), method.position)
+    return result
+
+
+def _add(flow: Flow, method: Term, arguments: Sequence[int]) -> None:
+    """Only what is plainly a collection changes: `session.add(x)` does not make `session` x."""
+    receiver = method.args[0]
+    if _is_collection(flow, receiver) or method.text in ("append", "push"):
+        op = Op.RECORD if method.text == "update" else Op.LIST
+        items = arguments if method.text in ("update", "extend") else None
+        if items is None:
+            items = [flow.terms.add(Op.LIST, "", tuple(arguments[-1:]))]
+        _extend(flow, receiver, items, op)
+
+
+def _is_collection(flow: Flow, value: int) -> bool:
+    term = flow.terms.bare(value)
+    if term.op == Op.CALL:
+        return flow.terms.bare(term.args[0]).text.lower() in ("set", "list", "dict", "map")
+    return term.op in (Op.LIST, Op.RECORD)
+
+
+def _extend(flow: Flow, collection: int, additions: Sequence[int], op: int) -> None:
+    terms = flow.terms
+    parts = [
+        each if terms.rows[each].op == Op.KEYWORD else terms.add(Op.SPREAD, "*", (each,))
+        for each in (terms.current(flow.state, collection), *additions)
+    ]
+    extended = terms.add(op, "extended", tuple(parts))
+    terms.numbers[extended] = terms.numbers[collection]
+    if collection:
+        update(flow, collection, extended)
+
+
+def discard(flow: Flow, node: Node) -> int:
+    """A call that is a statement is there to check or change its arguments, or to not return."""
+    terms, summary = flow.terms, flow.activation.summary
+    value = node.args[0]
+    flow.run(value)
+    awaited = value.args[0] if value.op == Op.AWAIT else value
+    if awaited.op != Op.CALL:
+        return 0
+    statement = flow.state[LAST_CALL] = summary.calls[-1]
+    if awaited is value:
+        summary.discarded.append(statement)
+    callee, *arguments = terms.rows[statement].args
+    for given in (*terms.bare(callee).args[:1], *arguments):
+        if terms.bare(given).op not in _UNCHANGING:
+            terms.guard(flow.state, given, Guard.AFTER, statement)
+    return 0

@@ -1,0 +1,203 @@
+"""The flow pass over functions, classes and the module. `summarize` is where it starts."""
+
+from collections.abc import Sequence
+
+from qualint.analysis.flow.calls import call, discard
+from qualint.analysis.flow.expressions import EXPRESSIONS, assign_name, compound, is_name
+from qualint.analysis.flow.narrowing import narrowed
+from qualint.analysis.flow.state import LAST_CALL, LAST_TEST, Activation, Flow, State, Step
+from qualint.analysis.flow.statements import STATEMENTS, block, leave_function
+from qualint.analysis.heuristics import sounds_like_test
+from qualint.analysis.ir import Function, Module, Node, Op
+from qualint.analysis.summary import MODULE, FunctionSummary, Guard, Region, Summary
+
+_TESTS = frozenset({Op.NOT, Op.AND, Op.OR, Op.COMPARE, Op.CONSTANT, Op.CALL})
+_MAX_PREDICATE_RETURNS = 8
+
+
+def summarize(module: Module) -> Summary:
+    top = Activation(module.body, FunctionSummary(key=MODULE, traits=module.body.traits), None)
+    flow = Flow(_STEPS, top, module.is_python)
+    block(flow, module.body)
+    for name in module.body.assignments:
+        if "#" not in name[:1]:
+            flow.symbols[name] = _final_value(flow, top, name)
+    for name, node in module.exports.items():
+        value = flow.symbols.get(node.text) if node.op == Op.NAME else None
+        flow.symbols[f"export {name}"] = value or flow.run(node)
+    top.summary.span = (0, len(flow.terms.rows))
+    return Summary(
+        is_python=module.is_python,
+        terms=flow.terms.rows,
+        functions=flow.functions,
+        symbols=flow.symbols,
+        star_imports=module.star_imports,
+        imports=list(dict.fromkeys(module.imports)),
+    )
+
+
+def _final_value(flow: Flow, activation: Activation, name: str) -> int:
+    """What other functions see of a variable. They may run at any time, so it is never null."""
+    if name in flow.state and name not in activation.shared and not activation.outer:
+        values = [flow.state[name]]
+    else:
+        values = activation.assigned.get(name, [])
+    values = [flow.terms.current(flow.state, value) for value in values]
+    return flow.terms.join(value for value in values if flow.terms.bare(value).op != Op.NULL)
+
+
+def _function(flow: Flow, node: Node) -> int:
+    assert isinstance(node, Function)
+    given, flow.callback_arguments = flow.callback_arguments, None
+    outer, state, was_reachable = flow.activation, flow.state, flow.is_reachable
+    summary = _declare(flow, node)
+    first = len(flow.terms.rows)
+    summary.decorators = list(flow.run_all(node.decorators))
+    summary.declared_result = flow.run(node.returns)
+    summary.parameters = list(flow.run_all(node.parameters))
+    flow.activation = inner = Activation(node, summary, outer)
+    flow.resume(_captured_state(outer, state, node, is_callback=given is not None))
+    _bind_parameters(flow, given or ())
+    block(flow, node)
+    leave_function(flow, flow.terms.add(Op.NULL, "implicit"), node.position)
+    _finish(flow, inner)
+    summary.span = (first, len(flow.terms.rows))
+    flow.activation, flow.state, flow.is_reachable = outer, state, was_reachable
+    if given is not None and outer.outer:
+        _keep_changes(flow, inner)
+    return flow.terms.add(Op.FUNCTION, summary.key, (), node.position)
+
+
+def _declare(flow: Flow, node: Function) -> FunctionSummary:
+    key, parent = node.text or "(anonymous)", flow.activation.summary
+    while key in flow.functions:
+        key = f"{node.text}#{len(flow.functions)}" if "#" not in key else f"{key}+"
+    parent.children.append(key)
+    summary = FunctionSummary(key=key, name=node.text, position=node.position, parent=parent.key)
+    summary.receiver, summary.traits = node.receiver if node.parameters else "", node.traits
+    flow.functions[key] = summary
+    return summary
+
+
+def _captured_state(outer: Activation, state: State, node: Function, is_callback: bool) -> State:
+    """A closure sees a variable's present value if it runs at once, or if that never changes."""
+    if outer.outer is None:
+        return {}
+    captured: State = {}
+    for key, value in state.items():
+        if isinstance(key, int):
+            captured[key] = value
+        elif is_name(key) and key not in node.assignments:
+            owner = outer.owner_of(key)
+            if is_callback or owner is None or owner.function.assignments[key] <= 1:
+                captured[key] = value
+    return captured
+
+
+def _bind_parameters(flow: Flow, given: Sequence[int]) -> None:
+    activation = flow.activation
+    # It is not known when a closure runs, so no use of an outer value is direct.
+    flow.state[LAST_TEST] = min([*given, *activation.summary.parameters, len(flow.terms.rows)])
+    for place, parameter in enumerate(activation.summary.parameters):
+        value = given[place] if place < len(given) else parameter
+        assign_name(flow, flow.terms.rows[parameter].text.lstrip("*"), value)
+        if flow.terms.rows[value].op == Op.CAUGHT:
+            activation.summary.caught[value] = Region(0, 0, ())
+
+
+def _finish(flow: Flow, activation: Activation) -> None:
+    summary, states = activation.summary, activation.returned
+    summary.on_exit = _parameter_values(flow, summary, states)
+    flow.state = states[-1] if states else flow.state
+    for name in sorted(activation.captured):
+        summary.variables[name] = _final_value(flow, activation, name)
+    flow.fields[summary.key] = activation.fields
+    results = [flow.terms.rows[each].args[0] for each in summary.returns]
+    is_predicate = all(flow.terms.bare(each).op in _TESTS for each in results)
+    if is_predicate and len(results) <= _MAX_PREDICATE_RETURNS and _returns_a_test(flow, results):
+        for truth, values in ((True, summary.if_true), (False, summary.if_false)):
+            ends = (
+                narrowed(flow.terms, *each, truth) for each in zip(states, results, strict=True)
+            )
+            values.update(
+                _parameter_values(flow, summary, [end for end in ends if end is not None])
+            )
+
+
+def _returns_a_test(flow: Flow, results: Sequence[int]) -> bool:
+    """Most functions that return a call's result are no predicates."""
+    terms = [flow.terms.bare(each) for each in results]
+    callees = (flow.terms.bare(term.args[0]).text for term in terms if term.op == Op.CALL)
+    return any(term.op != Op.CALL for term in terms) or any(map(sounds_like_test, callees))
+
+
+def _parameter_values(
+    flow: Flow, summary: FunctionSummary, ends: Sequence[State]
+) -> dict[int, int]:
+    changed = {}
+    for parameter in summary.parameters:
+        if any(parameter in end for end in ends):
+            changed[parameter] = flow.terms.join([_at_end(flow, parameter, end) for end in ends])
+    return changed
+
+
+def _at_end(flow: Flow, parameter: int, end: State) -> int:
+    value = end.get(parameter, parameter)
+    if LAST_CALL in end:
+        return flow.terms.wrap(Op.GUARD, Guard.REACHED, (value, end[LAST_CALL]))
+    return value
+
+
+def _keep_changes(flow: Flow, callback: Activation) -> None:
+    """A callback may have run, as in `items.forEach((item) => parts.push(item))`."""
+    terms, state, first = flow.terms, flow.state, callback.summary.span[0]
+    for end in callback.returned:
+        for key, value in end.items():
+            if value < first or state.get(key) == value:
+                continue
+            if is_name(key) and key in state and key not in callback.function.assignments:
+                state[key] = terms.join((state[key], value))
+            elif isinstance(key, int) and 0 < key < first and _is_changed(flow, value):
+                state[key] = terms.join((state.get(key, key), value))
+
+
+def _is_changed(flow: Flow, value: int) -> bool:
+    term = flow.terms.rows[value]
+    if term.op in (Op.GUARD, Op.JOIN):
+        return _is_changed(flow, term.args[0])
+    return term.op == Op.UPDATED or term.text == "extended"
+
+
+def _class(flow: Flow, node: Node) -> int:
+    terms = flow.terms
+    result = _record(flow, node)
+    name = terms.rows[result].text = node.text or "(anonymous)"
+    members = [terms.rows[each] for each in terms.rows[result].args[2:]]
+    stored: dict[str, list[int]] = {}
+    for member in filter(lambda each: each.text, members):
+        value = terms.rows[member.args[0]]
+        stored.setdefault(member.text, []).append(member.args[0])
+        for field, held in flow.fields.get(value.text, []) if value.op == Op.FUNCTION else []:
+            if terms.bare(held).op != Op.NULL:
+                stored.setdefault(field, []).append(terms.add(Op.FIELD, value.text, (held,)))
+    flow.symbols |= {f"{name}.{field}": terms.join(values) for field, values in stored.items()}
+    return result
+
+
+def _record(flow: Flow, node: Node) -> int:
+    siblings = flow.activation.summary.children
+    count, result = len(siblings), compound(flow, node)
+    for key in siblings[count:]:
+        flow.functions[key].owner = flow.functions[key].owner or result
+    return result
+
+
+_STEPS: dict[int, Step] = {
+    **EXPRESSIONS,
+    **STATEMENTS,
+    Op.CALL: call,
+    Op.DISCARD: discard,
+    Op.FUNCTION: _function,
+    Op.CLASS: _class,
+    Op.RECORD: _record,
+}

@@ -1,0 +1,227 @@
+"""The flow pass over expressions: reads, assignments, and the uses that need a value."""
+
+from qualint.analysis.flow.narrowing import call_shape, key_of, narrowed
+from qualint.analysis.flow.state import LAST_TEST, Flow, Step
+from qualint.analysis.heuristics import is_debug_setting
+from qualint.analysis.ir import Node, Op
+from qualint.analysis.summary import Guard, Region, Use
+
+# A use of any other value cannot fail for all that we know.
+_MAY_BE_MISSING = frozenset(
+    {Op.CALL, Op.AWAIT, Op.INDEX, Op.ATTRIBUTE, Op.JOIN, Op.GUARD, Op.PARAMETER, Op.OR, Op.NULL}
+    | {Op.LIST}
+)
+_DOUBTFUL = frozenset({Guard.NULL, Guard.FALSY, Guard.AFTER, Guard.REACHED})
+
+
+def read(flow: Flow, node: Node) -> int:
+    value = flow.state.get(node.text)
+    if value is None:
+        activation = flow.activation
+        value = activation.free.get(node.text) or _free_variable(flow, node.text)
+    return flow.state.get(flow.terms.numbers[value], value)
+
+
+def _free_variable(flow: Flow, name: str) -> int:
+    owner = flow.activation.owner_of(name)
+    if owner is flow.activation and owner.outer:  # read before it is assigned
+        return 0
+    if owner:
+        owner.captured.add(name)
+    value = flow.activation.free[name] = flow.terms.add(Op.VARIABLE, name)
+    return value
+
+
+def note_use(flow: Flow, node: Node, value: int, access: int, at: int) -> None:
+    """Records the first use of `value`, which `node` gave."""
+    terms, state = flow.terms, flow.state
+    term, used = terms.rows[value], ~terms.numbers[value]
+    if term.op not in _MAY_BE_MISSING or used in state or not flow.is_reachable:
+        return
+    state[used] = 1
+    if not _is_settled(flow, node, value):
+        is_direct = state.get(LAST_TEST, 0) <= value + 1 or term.op == Op.GUARD
+        variable = node.text.partition("#")[0] if node.op == Op.NAME else ""
+        flow.activation.summary.uses.append(Use(value, access, variable, is_direct, at))
+
+
+def _is_settled(flow: Flow, node: Node, value: int) -> bool:
+    term = flow.terms.rows[value]
+    if term.op == Op.GUARD and term.text not in _DOUBTFUL:
+        return True
+    if node.op == Op.NAME:
+        return node.text in flow.activation.shared
+    if term.op == Op.CALL:
+        return LAST_TEST in flow.state and call_shape(flow.terms, value) in flow.state
+    # What is known of a field is outdated by any call, which may have set it.
+    return term.op in (Op.GUARD, Op.JOIN, Op.NULL) and value < flow.last_effect
+
+
+def _attribute(flow: Flow, node: Node) -> int:
+    holder = node.args[0]
+    owner = flow.run(holder)
+    part = flow.terms.add(Op.ATTRIBUTE, node.text, (owner,), node.position)
+    note_use(flow, holder, owner, part, node.name_position or node.position)
+    return flow.state.get(flow.terms.number_as(part, owner, node.text), part)
+
+
+def _index(flow: Flow, node: Node) -> int:
+    owner, key = flow.run_all(node.args)
+    part = flow.terms.add(Op.INDEX, node.text, (owner, key), node.position)
+    if node.text.isdigit() and node.text != "0":  # an earlier use showed no more than one item
+        flow.state.pop(~flow.terms.numbers[owner], None)
+    note_use(flow, node.args[0], owner, part, node.name_position or node.position)
+    return flow.state.get(flow.terms.number_as(part, owner, key_of(flow.terms, key)), part)
+
+
+def _using_first(flow: Flow, node: Node) -> int:
+    result = compound(flow, node)
+    note_use(flow, node.args[0], flow.terms.rows[result].args[0], result, node.position)
+    return result
+
+
+def compound(flow: Flow, node: Node) -> int:
+    return flow.terms.add(node.op, node.text, flow.run_all(node.args), node.position)
+
+
+def _unknown(flow: Flow, node: Node) -> int:
+    flow.run_all(node.args)
+    return flow.terms.add(Op.UNKNOWN) if node.args else 0
+
+
+def _literal(flow: Flow, node: Node) -> int:
+    return flow.terms.literal(node.op, node.text)
+
+
+def _text(flow: Flow, node: Node) -> int:
+    result = compound(flow, node)
+    flow.activation.summary.strings.append(result)
+    return result
+
+
+def _arithmetic(flow: Flow, node: Node) -> int:
+    result = compound(flow, node)
+    if node.text in ("/", "//"):
+        divisor = flow.terms.rows[result].args[1]
+        flow.state.pop(~flow.terms.numbers[divisor], None)
+        note_use(flow, node.args[1], divisor, result, node.position)
+    return result
+
+
+def _comparison(flow: Flow, node: Node) -> int:
+    result = compound(flow, node)
+    if node.text == "in":
+        note_use(flow, node.args[1], flow.terms.rows[result].args[1], result, node.position)
+    return result
+
+
+def _await(flow: Flow, node: Node) -> int:
+    flow.last_effect = result = compound(flow, node)
+    flow.activation.summary.throws.append(result)
+    return result
+
+
+def _present(flow: Flow, node: Node) -> int:
+    state = flow.state if node.text == "!" else {}
+    return flow.terms.guard(state, flow.run(node.args[0]), Guard.TESTED)
+
+
+def _sequence(flow: Flow, node: Node) -> int:
+    return flow.run_all(node.args)[-1]
+
+
+def _boolean(flow: Flow, node: Node) -> int:
+    """Each operand is evaluated knowing the outcome of those before it."""
+    operands = [flow.run(node.args[0])]
+    before, first = flow.state, len(flow.terms.rows)
+    for operand in node.args[1:]:
+        enter_branch(flow, operands[-1], node.op == Op.AND)
+        operands.append(flow.run(operand))
+    # Keep what the later operands assigned, but not what was narrowed for them.
+    names = {key: value for key, value in flow.state.items() - before.items() if is_name(key)}
+    for name in sorted(names, key=str):
+        before[name] = flow.terms.join((before.get(name, names[name]), names[name]))
+    flow.state = before
+    if node.op == Op.AND and is_debug_setting(flow.terms.rows, operands[0]):
+        flow.activation.summary.regions.append(Region(first, len(flow.terms.rows), None))
+    return flow.terms.add(node.op, node.text, tuple(operands))
+
+
+def is_name(key: str | int) -> bool:
+    return isinstance(key, str) and not key.startswith("#")
+
+
+def enter_branch(flow: Flow, test: int, truth: bool) -> None:
+    flow.state = narrowed(flow.terms, flow.state, test, truth) or flow.state.copy()
+    flow.state[LAST_TEST] = len(flow.terms.rows)
+
+
+def _comprehension(flow: Flow, node: Node) -> int:
+    before, flow.state = flow.state, flow.state.copy()
+    for clause in node.args[:-1]:
+        value = flow.run(clause)
+        if clause.op not in (Op.ASSIGN, Op.SEQUENCE) or clause.position:
+            enter_branch(flow, value, True)
+    element = flow.run(node.args[-1])
+    flow.state = before
+    return flow.terms.add(Op.LIST, node.text, (element,), node.position)
+
+
+def _assignment(flow: Flow, node: Node) -> int:
+    target, value = node.args[0], flow.run(node.args[1])
+    if target.op == Op.NAME:
+        assign_name(flow, target.text, value, is_temporary=bool(node.text))
+    elif target.op in (Op.ATTRIBUTE, Op.INDEX):
+        owner = flow.run(target.args[0])
+        key = key_of(flow.terms, flow.run(target.args[1])) if target.op == Op.INDEX else target.text
+        part = flow.terms.add(Op.ATTRIBUTE, target.text, (owner,), target.position)
+        note_use(flow, target.args[0], owner, part, target.position)
+        flow.terms.number_as(part, owner, key)
+        update(flow, part, value)
+    return value
+
+
+def assign_name(flow: Flow, name: str, value: int, is_temporary: bool = False) -> None:
+    flow.state[name] = value
+    owner = None if is_temporary else flow.activation.owner_of(name)
+    if owner:
+        owner.assigned.setdefault(name, []).append(value)
+        if owner is not flow.activation:
+            owner.shared.add(name)
+
+
+def update(flow: Flow, old: int, new: int) -> None:
+    """Replaces a value wherever it is held, as `a.b = new` and `a.b.append(x)` do."""
+    terms, activation = flow.terms, flow.activation
+    flow.state[terms.numbers[old]] = new
+    flow.state.pop(~terms.numbers[old], None)
+    part = terms.rows[old] if terms.rows[old].op == Op.ATTRIBUTE else terms.bare(old)
+    if part.op not in (Op.ATTRIBUTE, Op.INDEX) or not part.args[0]:
+        return
+    owner = terms.current(flow.state, part.args[0])
+    updated = terms.wrap(Op.UPDATED, part.text, (owner, new), part.position)
+    activation.summary.stores.append(updated)
+    if activation.function.receiver and terms.numbers[owner] == activation.summary.parameters[0]:
+        activation.fields.append((part.text, new))
+    update(flow, terms.numbers[owner], updated)
+
+
+EXPRESSIONS: dict[int, Step] = {
+    **dict.fromkeys((Op.STRING, Op.CONSTANT, Op.REGEX), _literal),
+    **dict.fromkeys((Op.NULL, Op.KEYWORD, Op.SPREAD, Op.NOT, Op.LIST), compound),
+    **dict.fromkeys((Op.IMPORT, Op.TYPE, Op.PARAMETER), compound),
+    **dict.fromkeys((Op.SLICE, Op.ITEM), _using_first),
+    **dict.fromkeys((Op.CONCAT, Op.PERCENT), _text),
+    **dict.fromkeys((Op.AND, Op.OR), _boolean),
+    Op.UNKNOWN: _unknown,
+    Op.NAME: read,
+    Op.ATTRIBUTE: _attribute,
+    Op.INDEX: _index,
+    Op.ARITHMETIC: _arithmetic,
+    Op.COMPARE: _comparison,
+    Op.AWAIT: _await,
+    Op.PRESENT: _present,
+    Op.SEQUENCE: _sequence,
+    Op.COMPREHENSION: _comprehension,
+    Op.ASSIGN: _assignment,
+}

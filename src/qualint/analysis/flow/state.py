@@ -1,0 +1,170 @@
+"""The table of terms, and what is known at one point of a function."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Final
+
+from msgspec import Struct, field
+
+from qualint.analysis.ir import Function, Node, Op
+from qualint.analysis.summary import FunctionSummary, Guard, Term
+
+# A state maps a variable's name to its term, and a value's number to the term that narrows or
+# updates it. Since narrowing goes by value and not by name, it holds for every alias.
+State = dict[str | int, int]
+
+LAST_TEST: Final = "#test"  # how many terms there were at the last test that is still in force
+LAST_CALL: Final = "#call"  # the call statement that the branch ends with
+_BOOKKEEPING: Final = (LAST_TEST, LAST_CALL)
+
+
+class Terms:
+    """Terms that are the same value, such as two reads of `user.name`, share a number."""
+
+    def __init__(self) -> None:
+        self.rows: list[Term] = [Term(Op.UNKNOWN)]
+        self.numbers: list[int] = [0]
+        self._numbered: dict[tuple[object, ...], int] = {}
+        self._literals: dict[tuple[int, str], int] = {}
+
+    def add(self, op: int, text: str = "", args: tuple[int, ...] = (), at: int = 0) -> int:
+        index = len(self.rows)
+        self.rows.append(Term(op, text, args, at))
+        self.numbers.append(index)
+        return index
+
+    def literal(self, op: int, text: str) -> int:
+        if (op, text) not in self._literals:
+            self._literals[op, text] = self.add(op, text)
+        return self._literals[op, text]
+
+    def number_as(self, index: int, owner: int, key: str | int) -> int:
+        """Marks the term as the part `key` of `owner`, and returns that part's number."""
+        number = self.numbers[index] = self._numbered.setdefault((self.numbers[owner], key), index)
+        return number
+
+    def wrap(self, op: int, text: str, args: tuple[int, ...], at: int = 0) -> int:
+        """A new view of the value `args[0]`."""
+        index = self.add(op, text, args, at)
+        self.numbers[index] = self.numbers[args[0]]
+        return index
+
+    def join(self, arms: Iterable[int]) -> int:
+        distinct = tuple(dict.fromkeys(arms))
+        if len(distinct) < 2:
+            return distinct[0] if distinct else 0
+        is_one_value = len({self.numbers[arm] for arm in distinct}) == 1
+        return (self.wrap if is_one_value else self.add)(Op.JOIN, "", distinct)
+
+    def bare(self, index: int) -> Term:
+        """The term that first gave this value, without its guards."""
+        return self.rows[self.numbers[index]]
+
+    def current(self, state: State, index: int) -> int:
+        return state.get(self.numbers[index], index)
+
+    def guard(self, state: State, index: int, kind: str, evidence: int = 0) -> int:
+        if not index or self.bare(index).op in _CONSTANT:
+            return index
+        guarded = self.wrap(Op.GUARD, kind, (self.current(state, index), evidence))
+        state[self.numbers[index]] = guarded
+        return guarded
+
+    def merge(self, first: State | None, second: State | None) -> State | None:
+        """The state where two branches meet. None stands for a branch that never gets there."""
+        if first is None or second is None:
+            return second if first is None else first
+        merged = first.copy()
+        for key in dict.fromkeys(
+            key for key, _ in sorted(first.items() ^ second.items(), key=_term)
+        ):
+            if key in _BOOKKEEPING or (isinstance(key, int) and key < 0):
+                merged.pop(key, None)
+            else:
+                arms = [self._arm(state, key) for state in (first, second)]
+                merged[key] = self.join(arm for arm in arms if arm is not None)
+        return merged
+
+    def _arm(self, state: State, key: str | int) -> int | None:
+        if key in state:
+            value = self.current(state, state[key]) if isinstance(key, str) else state[key]
+        elif isinstance(key, int):
+            value = key
+        else:
+            return None
+        call = state.get(LAST_CALL)
+        return self.wrap(Op.GUARD, Guard.REACHED, (value, call)) if call else value
+
+
+_CONSTANT: Final = frozenset({Op.STRING, Op.CONSTANT, Op.REGEX, Op.FUNCTION, Op.CLASS, Op.IMPORT})
+
+
+def _term(entry: tuple[str | int, int]) -> tuple[int, str]:
+    """Sets of strings have another order in each process, and summaries must not."""
+    return entry[1], str(entry[0])
+
+
+class Exit(Struct):
+    """Where `break` and `continue` go."""
+
+    is_loop: bool
+    breaks: State | None = None
+    continues: State | None = None
+
+
+class Activation(Struct):
+    """The function that is being walked."""
+
+    function: Function
+    summary: FunctionSummary
+    outer: "Activation | None"
+    exits: list[Exit] = field(default_factory=list)
+    returned: list[State] = field(default_factory=list)
+    assigned: dict[str, list[int]] = field(default_factory=dict)
+    captured: set[str] = field(default_factory=set)  # its locals that closures read
+    shared: set[str] = field(default_factory=set)  # its locals that closures assign
+    free: dict[str, int] = field(default_factory=dict)  # its VARIABLE terms
+    fields: list[tuple[str, int]] = field(default_factory=list)  # what it stores in `self`
+    cause: str = ""  # what a `return None` here would mean: see `Miss`
+
+    def owner_of(self, name: str) -> "Activation | None":
+        activation: Activation | None = self
+        while activation and name not in activation.function.assignments:
+            activation = activation.outer
+        return activation
+
+
+Step = Callable[["Flow", Node], int]
+
+
+class Flow:
+    """The context of the walk."""
+
+    def __init__(self, steps: Mapping[int, Step], activation: Activation, is_python: bool) -> None:
+        self._steps = steps
+        self.is_python = is_python
+        self.terms = Terms()
+        self.state: State = {}
+        self.is_reachable = True
+        self.activation = activation
+        self.functions = {activation.summary.key: activation.summary}
+        self.symbols: dict[str, int] = {}
+        self.fields: dict[str, list[tuple[str, int]]] = {}  # by the key of the method
+        self.last_effect = 0  # the latest call or await, which may have changed any object
+        self.callback_arguments: Sequence[int] | None = None
+
+    def run(self, node: Node) -> int:
+        return self._steps[node.op](self, node)
+
+    def run_all(self, nodes: Iterable[Node]) -> tuple[int, ...]:
+        steps = self._steps
+        return tuple([steps[node.op](self, node) for node in nodes])
+
+    def leave(self) -> State | None:
+        """Ends the current branch, and returns its state if it can be reached."""
+        state = self.state if self.is_reachable else None
+        self.is_reachable = False
+        return state
+
+    def resume(self, state: State | None) -> None:
+        self.is_reachable = state is not None
+        self.state = self.state if state is None else state

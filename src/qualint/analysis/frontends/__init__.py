@@ -1,0 +1,1 @@
+"""Front ends: each lowers one language's syntax tree to the IR."""

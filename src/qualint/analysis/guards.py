@@ -1,0 +1,140 @@
+"""What a test that a tainted value has passed makes it safe for."""
+
+from qualint.analysis.calls import Call
+from qualint.analysis.heuristics import sounds_like_check, sounds_like_error_text
+from qualint.analysis.ir import Op
+from qualint.analysis.patterns import accepts_only_plain_words
+from qualint.analysis.resolver import Resolver
+from qualint.analysis.strings import constant
+from qualint.analysis.summary import Guard
+from qualint.analysis.taint import ALL_SINKS, ERROR_TEXT, Role, Taint
+from qualint.analysis.values import Ref
+
+_ADDRESS = frozenset({"url", "redirect"})
+_PATH = frozenset({"path"})
+_WORD_TESTS = frozenset(
+    {"isdigit", "isdecimal", "isnumeric", "isalnum", "isalpha", "isidentifier"}
+    | {"isInteger", "isFinite", "isSafeInteger", "isUUID", "isInt", "isNumeric", "isAlphanumeric"}
+)
+_PATTERN_TESTS = frozenset({"test", "match", "fullmatch", "search", "exec"})
+_PREFIX_TESTS = frozenset({"startswith", "startsWith", "is_relative_to", "indexOf"})
+_CONTAINMENT = frozenset({"commonpath", "commonprefix", "relative", "relative_to", "parents"})
+_SCALAR_TYPES = frozenset({"number", "boolean", "bigint", "int", "float", "bool"})
+_BROAD_ERRORS = frozenset({"Error", "Exception", "BaseException", "object", "string"})
+
+
+def restricted(resolver: Resolver, guard: Ref, taint: Taint, is_whole: bool) -> Taint | None:
+    """The taint after the guard. None if only harmless values pass it.
+
+    `is_whole` is false when a field of the tested value is meant.
+    """
+    if taint.kind in ERROR_TEXT:
+        return None if _singles_out_error(guard) else taint
+    kind, evidence = guard.term.text, guard.arg(1)
+    if not is_whole:
+        return taint
+    if kind in (Guard.EQUAL, Guard.MEMBER):
+        return None
+    if kind == Guard.INSTANCE:
+        return taint.made_safe(ALL_SINKS) if evidence.term.text in _SCALAR_TYPES else taint
+    if kind == Guard.TESTED and evidence.term.op == Op.GUARD:
+        return _after_derived_test(resolver, evidence, taint)
+    return _after_test(resolver, guard, taint) if kind in (Guard.PASSED, Guard.FAILED) else taint
+
+
+def _singles_out_error(guard: Ref) -> bool:
+    """An error of a known type or code is an expected one, whose text is meant for the user."""
+    kind, evidence = guard.term.text, guard.arg(1)
+    if kind == Guard.INSTANCE:
+        return evidence.unguarded.term.text not in _BROAD_ERRORS
+    if kind == Guard.TESTED and evidence.term.op == Op.GUARD:
+        is_about_text = sounds_like_error_text(evidence.unguarded.term.text)
+        is_truthy = evidence.term.text == Guard.PRESENT and not is_about_text
+        return is_truthy or _singles_out_error(evidence)
+    is_ordered = kind == Guard.TESTED and evidence.term.op == Op.COMPARE
+    return is_ordered or kind in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED)
+
+
+def _after_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
+    test, passed = guard.arg(1), guard.term.text == Guard.PASSED
+    if test.term.op == Op.COMPARE:
+        return taint if passed else _without(constant(resolver, test.arg()), taint)
+    call = Call(resolver, test)
+    if call.method in _PATTERN_TESTS:
+        return _after_pattern(call, taint, passed)
+    if not passed:
+        return _after_failed_test(call, taint)
+    if call.method in _WORD_TESTS:
+        return taint.made_safe(ALL_SINKS)
+    if call.method in _PREFIX_TESTS:
+        return _after_prefix_test(call, taint)
+    return after_check(call, taint)
+
+
+def after_check(call: Call, taint: Taint) -> Taint:
+    """For a call that returned true, or did not raise, and whose code does not show its effect."""
+    sanitizer = next(filter(None, map(call.resolver.library.sanitizers.get, call.names)), None)
+    if call.method == "relative_to":
+        return taint.made_safe(_PATH)
+    if sanitizer and (sounds_like_check(call.method) or not sanitizer.kinds):
+        return taint.made_safe(sanitizer.kinds or ALL_SINKS)
+    return taint.doubted() if sounds_like_check(call.method) else taint
+
+
+def _after_failed_test(call: Call, taint: Taint) -> Taint:
+    if call.name == "isNaN":
+        return taint.made_safe(ALL_SINKS)
+    if call.method in ("includes", "indexOf", *_PREFIX_TESTS):
+        return _without(constant(call.resolver, call.argument(0)), taint)
+    is_project_test = call.frame is not None and not sounds_like_check(call.method)
+    return taint.doubted() if call.method in ("any", "some") or is_project_test else taint
+
+
+def _without(text: str | None, taint: Taint) -> Taint:
+    """The value does not contain the text."""
+    if text and (".." in text or text == "/"):
+        return taint.made_safe(_PATH)
+    return taint.doubted() if text in ("'", ";", "//", "://", "http") else taint
+
+
+def _after_pattern(call: Call, taint: Taint, passed: bool) -> Taint:
+    compiled = call.resolver.resolve(call.receiver) if call.receiver else None
+    made_by = getattr(compiled, "made_by", None)
+    candidates = [*call.select(["receiver", 0]), *(made_by.args[1:2] if made_by else ())]
+    pattern = next(filter(None, [constant(call.resolver, each) for each in candidates]), None)
+    if passed and pattern and accepts_only_plain_words(pattern, call.method == "fullmatch"):
+        return taint.made_safe(ALL_SINKS)
+    rejects_characters = pattern is not None and "^" not in pattern[:2] and "[" in pattern
+    return taint.doubted() if passed or rejects_characters else taint
+
+
+def _after_prefix_test(call: Call, taint: Taint) -> Taint:
+    """A prefix keeps a path in its folder only once `..` has been resolved."""
+    is_resolved = any(step.role == Role.RESOLVED for step in taint.steps)
+    prefix = constant(call.resolver, call.argument(0))
+    if prefix in ("http", "http://", "https://"):
+        return taint
+    return taint.made_safe(_ADDRESS | _PATH if is_resolved else _ADDRESS)
+
+
+def _after_derived_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
+    """Something made from the value was tested, such as its host or its absolute path."""
+    tested, kind = guard.unguarded, guard.term.text
+    if kind not in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED, Guard.FAILED, Guard.FALSY):
+        return taint
+    names = {tested.term.text, *(_method_of(each) for each in (tested, guard.arg(1)))}
+    if names & {"hostname", "host", "netloc", "origin"}:
+        return taint.made_safe(_ADDRESS)
+    if names & _CONTAINMENT or (kind == Guard.PASSED and names & _PREFIX_TESTS):
+        return taint.made_safe(_PATH)
+    if kind in (Guard.PASSED, Guard.FAILED):
+        return _after_test(resolver, guard, taint)
+    is_same_text = not names.isdisjoint(
+        {"lower", "upper", "toLowerCase", "toUpperCase", "basename"}
+    )
+    return taint.made_safe(ALL_SINKS) if is_same_text and kind != Guard.FALSY else taint
+
+
+def _method_of(ref: Ref) -> str:
+    ref = ref.unguarded
+    return ref.arg().unguarded.term.text if ref.term.op == Op.CALL else ref.term.text

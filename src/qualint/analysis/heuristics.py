@@ -1,0 +1,91 @@
+"""Guesses from names. Each can only lower or drop a finding, never make an error."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from qualint.analysis.ir import Op, Trait
+from qualint.analysis.summary import MODULE, Summary, Term
+
+_HUMP = r"(?<=[a-z0-9])(?=[A-Z])"
+_UI_PACKAGES = (
+    *("react", "redux", "preact", "vue", "svelte", "solid-js", "lit", "jquery", "swr", "pinia"),
+    *("zustand", "mobx", "@angular", "@reduxjs", "@tanstack", "$app", "@mui", "alpinejs"),
+)
+_SERVER_PACKAGES = (
+    *("node:", "fs", "http", "child_process", "express", "koa", "fastify", "hono", "@nestjs"),
+    *("server-only", "next/server", "next/headers", "react-dom/server", "@sveltejs/kit"),
+)
+_PAGE_GLOBALS = frozenset({"window", "document", "navigator", "localStorage", "$", "jQuery"})
+_SERVER_FUNCTIONS = ("getServerSideProps", "getStaticProps", "generateMetadata", "loader", "action")
+_PAGE_FOLDERS = ("/static/", "/public/", "/frontend/", "/client/", "/assets/", "/components/")
+
+
+def _word_test(pattern: str) -> Callable[[str], bool]:
+    """A test on a name, which the pattern sees in lower case with `_` between its words."""
+
+    @cache
+    def test(name: str) -> bool:
+        return bool(re.search(pattern, re.sub(_HUMP, "_", name).lower()))
+
+    return test
+
+
+sounds_like_test = _word_test(r"^_?(?:is|has|can)|match|test|with$|includes|valid|safe|allow")
+sounds_like_validator = _word_test(r"(?<!in)(?<!re)valid|schema")
+sounds_like_check = _word_test(
+    r"(?<!in)valid|safe|allow|check|verif|assert|ensure|require|invariant|expect|within|inside"
+    r"|sub_?path|trusted|whitelist|guard"
+)
+sounds_like_sanitizer = _word_test(r"(?<!un)(?:safe|quote|esc(?:ape|_|$))|sanit|clean|slug|secure")
+sounds_like_exit = _word_test(r"abort|exit|fail|raise|throw|fatal|panic|(?:^|[_.])die$|reject")
+sounds_like_upload = _word_test(r"^(?:files?|image|avatar|photo|attachments?|upload)$|_file$")
+sounds_like_sql_text = _word_test(r"(?:sql|query|clause|condition|placeholder|where|mark|expr)s?$")
+sounds_like_error_text = _word_test(r"^(?:message|stack|args|cause|msg|orig|stderr|strerror)$")
+sounds_like_logging = _word_test(
+    r"(?:^|[._])(?:log|logger|logging|console|sentry|winston|signale|consola)(?:[._]|$)"
+    r"|^(?:print|debug|warn)$|\.(?:warning|warn|exception|critical|debug)$"
+)
+sounds_like_reporting = _word_test(
+    r"\.exception$|print_exc|format_exc|exc_info|capture_exception|notice_error|reraise"
+)
+# Their only way to say "malformed" or "not there" is to throw.
+sounds_like_probe = _word_test(
+    r"(?:^|[._])(?:parse|decode|json|text|verify|validate|check|l?stat|access|realpath|readlink"
+    r"|readdir|read_file|unlink|rm|close|exists|ping|play|write_text)(?:_\w+)?$|^\?$"
+)
+_sounds_like_debug = _word_test(
+    r"debug|(?:^|_)(?:env|dev|prod)(?:_|$)|environ|getenv|develop|production|testing|verbose"
+)
+
+
+def is_debug_setting(terms: Sequence[Term], index: int, depth: int = 4) -> bool:
+    """Whether a test asks where the program runs: `DEBUG`, `isDev`, `NODE_ENV`."""
+    term = terms[index]
+    if term.op in (Op.ATTRIBUTE, Op.INDEX, Op.VARIABLE, Op.PARAMETER) and _sounds_like_debug(
+        term.text
+    ):
+        return True
+    parts = term.args[:1] if term.op in (Op.GUARD, Op.ATTRIBUTE) else term.args
+    return depth > 0 and any(is_debug_setting(terms, part, depth - 1) for part in parts)
+
+
+def runs_in_browser(path: str, summary: Summary, function: str) -> bool:
+    """Whether JavaScript code is part of a web page, and not of a server or a command."""
+    directives = summary.functions[MODULE].traits
+    on_server = any(name.startswith(_SERVER_PACKAGES) for name in summary.imports)
+    if on_server or "use server" in directives or function.partition(".")[0] in _SERVER_FUNCTIONS:
+        return "use client" in directives
+    components = [each.traits for each in summary.functions.values() if Trait.MARKUP in each.traits]
+    if components:  # only a server can await a component
+        return not any(Trait.ASYNC in traits for traits in components)
+    return "use client" in directives or _is_page_file(f"/{path}", summary)
+
+
+def _is_page_file(path: str, summary: Summary) -> bool:
+    return (
+        path.endswith((".vue", ".svelte"))
+        or any(folder in path for folder in _PAGE_FOLDERS)
+        or any(name.startswith(_UI_PACKAGES) for name in summary.imports)
+        or any(term.op == Op.VARIABLE and term.text in _PAGE_GLOBALS for term in summary.terms)
+    )

@@ -1,0 +1,154 @@
+"""The library models of one language, indexed by name."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec import Struct, convert, field
+
+from qualint.analysis.modules import Locator
+from qualint.settings.models import (
+    EntryPoint,
+    Lookup,
+    Model,
+    Names,
+    Propagator,
+    Raises,
+    Sanitizer,
+    Sink,
+    Source,
+    Timeout,
+    Validator,
+)
+
+Entry = TypeVar("Entry")
+
+# Starts the name of one of the project's own functions, which only the user's models describe.
+PROJECT = "project:"
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+
+
+class Table(Struct, Generic[Entry], array_like=True):
+    """Model entries, found by a qualified name. Patterns are grouped by their last part."""
+
+    entries: list[Entry] = field(default_factory=list)
+    patterns: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+
+    def add(self, patterns: Iterable[str], entry: Entry) -> None:
+        for pattern in expanded_all(patterns):
+            last = pattern.rpartition(".")[2]
+            self.patterns.setdefault(last, []).append((pattern, len(self.entries)))
+        self.entries.append(entry)
+
+    def all(self, name: str) -> list[Entry]:
+        candidates = self.patterns.get(name.rpartition(".")[2], ())
+        return [self.entries[index] for pattern, index in candidates if matches(pattern, name)]
+
+    def get(self, name: str) -> Entry | None:
+        if name.rpartition(".")[2] not in self.patterns:
+            return None
+        return next(iter(self.all(name)), None)
+
+
+class Library(Struct, array_like=True):
+    """Reading the TOML files is slow next to a hook's run, so this is cached."""
+
+    packages: set[str] = field(default_factory=set)
+    frameworks: set[str] = field(default_factory=set)
+    entry_points: list[EntryPoint] = field(default_factory=list)
+    decorators: Table[int] = field(default_factory=Table)  # indexes of entry points
+    registrations: Table[int] = field(default_factory=Table)
+    aliases: Table[str] = field(default_factory=Table)
+    sources: Table[Source] = field(default_factory=Table)
+    sinks: Table[Sink] = field(default_factory=Table)
+    sanitizers: Table[Sanitizer] = field(default_factory=Table)
+    propagators: Table[Propagator] = field(default_factory=Table)
+    validators: Table[Validator] = field(default_factory=Table)
+    lookups: Table[Lookup] = field(default_factory=Table)
+    raises: Table[Raises] = field(default_factory=Table)
+    timeouts: Table[Timeout] = field(default_factory=Table)
+    never_returns: Table[bool] = field(default_factory=Table)
+    coroutines: Table[bool] = field(default_factory=Table)
+    # The modules that offer request data without a handler's parameters, as Flask does.
+    source_modules: set[str] = field(default_factory=set)
+
+    has_user_models: bool = False
+
+    def add(self, model: Model, widen: Callable[[Names], Names] = tuple) -> None:
+        self.packages.update(model.packages)
+        self.frameworks.update(model.frameworks)
+        for entry in model.entry_points:
+            self.decorators.add(widen(entry.decorators), len(self.entry_points))
+            self.registrations.add(widen(entry.calls), len(self.entry_points))
+            self.entry_points.append(entry)
+        for name, others in model.aliases.items():
+            self.aliases.add(others, name)
+        for role in _NAMED_ENTRIES:
+            for each in getattr(model, role):
+                getattr(self, role).add(widen(each.names), each)
+        self.never_returns.add(widen(model.never_returns), True)
+        self.coroutines.add(model.coroutines, True)
+        names = (name for each in model.sources if each.kind != "outside" for name in each.names)
+        self.source_modules.update(name.partition(".")[0] for name in expanded_all(names))
+
+
+_NAMED_ENTRIES = (
+    *("sources", "sinks", "sanitizers", "propagators", "validators"),
+    *("lookups", "raises", "timeouts"),
+)
+
+
+def load_library(language: str, user_models: Sequence[Model]) -> Library:
+    """The user's models come first, so that they win."""
+    library = Library(has_user_models=bool(user_models))
+    for models, widen in ((user_models, _anywhere), (built_in_models(), tuple)):
+        for model in models:
+            if model.language in (language, "both"):
+                library.add(model, widen)
+    return library
+
+
+def _anywhere(names: Names) -> Names:
+    """A user's name may leave out the start of its module path, and may be the project's own."""
+    starts = ("", "*.", PROJECT, f"{PROJECT}*.")
+    return tuple(start + name for name in names for start in starts)
+
+
+def built_in_models() -> Iterator[Model]:
+    """Those of a language's own library come last, since their patterns are the widest."""
+    import tomllib
+
+    files = Path(__file__).with_name("models").glob("*/*.toml")
+    for file in sorted(files, key=lambda file: (file.name.startswith("_"), file.as_posix())):
+        table = tomllib.loads(file.read_text(encoding="utf-8"))
+        yield convert({"language": file.parent.name, **table}, Model)
+
+
+def unmodelled_frameworks(library: Library, locator: Locator, paths: Iterable[str]) -> list[str]:
+    """The web frameworks that the manifests of these files name, and that no model covers."""
+    one_per_folder = {path.rpartition("/")[0]: path for path in paths}
+    declared = {locator.declared_packages(path) for path in one_per_folder.values()}
+    return sorted(library.frameworks.intersection(set().union(*declared)) - library.packages)
+
+
+def expanded_all(patterns: Iterable[str]) -> Iterator[str]:
+    """`a.{b,c}` gives `a.b` and `a.c`."""
+    for pattern in patterns:
+        if found := _ALTERNATIVES.search(pattern):
+            before, after = pattern[: found.start()], pattern[found.end() :]
+            yield from expanded_all(before + word.strip() + after for word in found[1].split(","))
+        else:
+            yield pattern
+
+
+def matches(pattern: str, name: str) -> bool:
+    if "*" not in pattern:
+        return pattern == name
+    if name.startswith(PROJECT) and not pattern.startswith(PROJECT):
+        return False
+    first, *middle, last = pattern.split("*")
+    if not (name.startswith(first) and name.endswith(last)):
+        return False
+    return not middle or fnmatchcase(name, pattern.replace("[", "[[]"))

@@ -1,0 +1,86 @@
+"""How taint passes through the calls that a model describes."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from qualint.analysis.calls import Call
+from qualint.analysis.ir import Op
+from qualint.analysis.library import expanded_all, matches
+from qualint.analysis.patterns import removes_all_but_plain_words
+from qualint.analysis.strings import constant
+from qualint.analysis.taint import ALL_SINKS, Role, Step, Taint, Taints, union
+from qualint.analysis.values import Ref, is_term
+from qualint.settings.models import Propagator, Validator
+
+Fields = tuple[str, ...]
+TraceAll = Callable[[Iterable[Ref], Fields], Taints]
+
+_CHECKED_DATA = ("cleaned_data", "validated_data", "data", "value", "output")
+_PATH_ROLES = {"join-path": Role.JOINED, "resolve-path": Role.RESOLVED}
+_REPLACEMENTS = frozenset({"replace", "replaceAll", "sub"})
+_SYNTAX = frozenset("'\"/;`$")
+
+
+def through_library(call: Call, fields: Fields, trace: TraceAll) -> Taints | None:
+    """The taints of the call's result. None if no model describes the call."""
+    library = call.resolver.library
+    for name in call.names:
+        if sanitizer := library.sanitizers.get(name):
+            found = trace(call.arguments or call.select(["receiver"]), ())
+            return tuple([taint.made_safe(sanitizer.kinds or ALL_SINKS) for taint in found])
+    if propagator := None if call.frame else library.propagators.get(call.name):
+        return _propagated(call, propagator, fields, trace)
+    if validator := validator_of(call):
+        return trace(call.select(validator.arguments), _unwrapped(fields))
+    if call.frame is None and is_term(call.callee, Op.CLASS):
+        return _constructed(call, fields, trace)
+    return None
+
+
+def validator_of(call: Call) -> Validator | None:
+    for name in call.names:
+        for validator in call.resolver.library.validators.all(name):
+            if not any(matches(pattern, name) for pattern in expanded_all(validator.excluding)):
+                return validator
+    return None
+
+
+def _unwrapped(fields: Fields) -> Fields:
+    return fields[1:] if fields and fields[0] in _CHECKED_DATA else fields
+
+
+def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) -> Taints:
+    inputs = call.select(model.arguments)
+    if model.effect == "field":
+        key = constant(call.resolver, call.argument(0)) or ""
+        found = union([trace(inputs, (key, *fields)), trace(call.select([1]), fields)])
+        return tuple([t.made_safe(ALL_SINKS) for t in found]) if call.argument("type") else found
+    found = trace(inputs, fields if model.effect in ("copy", "parse") else ())
+    if model.effect == "parse":
+        return tuple([replace(t, kind="body") if t.kind == "raw" else t for t in found])
+    if role := _PATH_ROLES.get(model.effect):
+        return tuple([taint.then(Step(call.ref, role)) for taint in found])
+    return tuple([_replaced(call, t) for t in found]) if call.method in _REPLACEMENTS else found
+
+
+def _replaced(call: Call, taint: Taint) -> Taint:
+    """A replacement that keeps only plain words is a sanitizer. One of a quote or a slash may be."""
+    pattern = constant(call.resolver, call.argument(0))
+    if pattern and removes_all_but_plain_words(pattern):
+        return taint.made_safe(ALL_SINKS)
+    body = (pattern or "'").strip("/gimu") or "/"
+    return (
+        taint
+        if _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
+        else taint.doubted()
+    )
+
+
+def _constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:
+    """A class with no constructor of its own, such as a dataclass or a form, keeps its arguments."""
+    if not fields or fields[0] in _CHECKED_DATA[:2]:
+        return trace(call.arguments, fields[1:])
+    if named := call.argument(fields[0]):
+        return trace([named], fields[1:])
+    return trace([each.arg() for each in call.ref.args if each.term.op == Op.SPREAD], fields)

@@ -1,0 +1,157 @@
+"""Runs the data-flow rules over a project, again only on the files that a change can affect."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from zlib import crc32
+
+from msgspec import Raw, Struct, field, msgpack
+from msgspec.structs import replace
+
+from qualint.analysis.program import IMPORT, Dependency, Program
+from qualint.analysis.summary import MODULE, Digests
+from qualint.analysis.unit import Conclusion, Fact, Pending
+from qualint.analysis.values import File
+from qualint.model import Finding
+
+Rules = Callable[[File, str], Iterable[Conclusion]]  # for one top-level function, by its key
+_Dependents = dict[str, tuple[int, list[str]]]  # by key: its digest, and the files that read it
+
+
+class LinkState(Struct, array_like=True):
+    """What is kept between runs."""
+
+    setup: int = 0  # a digest of the models
+    layout: int = 0  # a digest of all that decides where imports lead
+    files: dict[str, int] = field(default_factory=dict)  # the digest of each summary
+    dependents: dict[str, Raw] = field(default_factory=dict)  # `_Dependents`, by path
+    results: dict[str, Raw] = field(default_factory=dict)  # `Pending` and `Fact`, by path
+
+
+class Linker:
+    def __init__(self, program: Program, state: LinkState, files: Mapping[str, int]) -> None:
+        """`files` has the digest of each summary now."""
+        self._program, self._state, self._files = program, state, files
+        self._opened: dict[str, _Dependents] = {}
+        self._digests = lru_cache(200)(self._digests_of)
+
+    def update(self, layout: int, rules: Rules) -> bool:
+        """Brings the state up to date. Returns whether it changed."""
+        state = self._state
+        changed = {path for path, _digest in state.files.items() ^ self._files.items()}
+        if not changed and layout == state.layout:
+            return False
+        stale = changed.union(*map(self._invalidate, changed))
+        if layout != state.layout:
+            stale.update(*[self._invalidate(path, IMPORT) for path in state.dependents])
+        for path in sorted(stale):
+            state.results.pop(path, None)
+            if file := self._program.file(path):
+                self._link(file, rules)
+        state.dependents |= {path: Raw(msgpack.encode(each)) for path, each in self._opened.items()}
+        state.layout, state.files = layout, dict(self._files)
+        return True
+
+    def _link(self, file: File, rules: Rules) -> None:
+        results: list[Pending | Fact] = []
+        dependencies: set[Dependency] = set()
+        for key in (MODULE, *file.summary.functions[MODULE].children):
+            self._program.begin()
+            if concluded := list(rules(file, key)):
+                involves = tuple(sorted(self._program.files_read() | {file.path}))
+                results += [_with_involves(each, involves) for each in concluded]
+                # Results name places in other files, which move when those files change at all.
+                dependencies.update((path, Digests.WHOLE_FILE) for path in _shown(concluded))
+            dependencies |= self._program.dependencies
+        if results:
+            self._state.results[file.path] = Raw(msgpack.encode(results))
+        for path, key in dependencies:
+            if path != file.path or key.startswith(IMPORT):
+                self._depend(file.path, path, key)
+
+    def _depend(self, reader: str, path: str, key: str) -> None:
+        dependents = self._dependents(path)
+        if key not in dependents:
+            dependents[key] = (self._digest(path, key), [])
+        if reader not in dependents[key][1]:
+            dependents[key][1].append(reader)
+
+    def _invalidate(self, path: str, prefix: str = "") -> set[str]:
+        """Forgets the parts of a file that changed, and returns the files that read them."""
+        dependents = self._dependents(path)
+        keys = [key for key in dependents if key.startswith(prefix)]
+        outdated = [key for key in keys if dependents[key][0] != self._digest(path, key)]
+        return {reader for key in outdated for reader in dependents.pop(key)[1]}
+
+    def _dependents(self, path: str) -> _Dependents:
+        if path not in self._opened:
+            stored = self._state.dependents.get(path)
+            self._opened[path] = _DEPENDENTS.decode(stored) if stored else {}
+        return self._opened[path]
+
+    def _digest(self, path: str, key: str) -> int:
+        if key.startswith(IMPORT):
+            located = self._program.locator.find(path, key.removeprefix(IMPORT))
+            return crc32(repr(located).encode("utf-8", "replace"))
+        digests = self._digests(path)
+        return digests.of(key) if digests else -1
+
+    def _digests_of(self, path: str) -> Digests | None:
+        file = self._program.file(path)
+        return Digests(file.summary, self._files[path]) if file else None
+
+
+_DEPENDENTS = msgpack.Decoder(_Dependents)
+_RESULTS = msgpack.Decoder(list[Pending | Fact])
+
+
+def _with_involves(conclusion: Conclusion, involves: tuple[str, ...]) -> Pending | Fact:
+    if isinstance(conclusion, Fact):
+        return replace(conclusion, involves=involves)
+    pending = conclusion if isinstance(conclusion, Pending) else Pending(conclusion)
+    others = tuple(path for path in involves if path != pending.finding.path)
+    return replace(pending, finding=replace(pending.finding, involves=others))
+
+
+def _shown(conclusions: Iterable[Conclusion]) -> Iterator[str]:
+    for each in conclusions:
+        if not isinstance(each, Fact):
+            finding = each.finding if isinstance(each, Pending) else each
+            yield from (finding.path, *(step.path for step in finding.flow))
+
+
+def findings_in(state: LinkState, lost_facts: Callable[[str], Iterable[str]]) -> list[Finding]:
+    """One for each check and place. `lost_facts(key)` gives the files that may just have lost it."""
+    results = [
+        each for path in sorted(state.results) for each in _RESULTS.decode(state.results[path])
+    ]
+    facts: dict[str, list[Fact]] = {}
+    for fact in (each for each in results if isinstance(each, Fact)):
+        facts.setdefault(fact.key, []).append(fact)
+    findings: dict[tuple[object, ...], Finding] = {}
+    for pending in (each for each in results if isinstance(each, Pending)):
+        relevant = list(_supporting(facts, pending.unless))
+        if not any(fact.holds for fact in relevant):
+            finding = pending.finding
+            others = [path for fact in relevant for path in fact.involves]
+            others += [path for key in pending.unless for path in lost_facts(key)]
+            place = (finding.check, finding.path, finding.cell, finding.line, finding.column)
+            findings[place] = _merged(findings.get(place), finding, others)
+    return list(findings.values())
+
+
+def _supporting(facts: Mapping[str, list[Fact]], wanted: Iterable[str]) -> Iterator[Fact]:
+    keys = list(wanted)
+    for key in keys:
+        for fact in facts.get(key, ()):
+            yield fact
+            keys += [fact.given] if fact.given and fact.given not in keys else []
+
+
+def _merged(earlier: Finding | None, finding: Finding, involves: list[str]) -> Finding:
+    """An error wins over a warning, and a short flow over a long one."""
+    both = [earlier, finding] if earlier else [finding]
+    best = min(both, key=lambda each: (each.severity != "error", len(each.flow)))
+    if earlier is None and not involves:
+        return best
+    paths = {path for each in both for path in each.involves}.union(involves) - {best.path}
+    return replace(best, involves=tuple(sorted(paths)))

@@ -1,0 +1,142 @@
+"""Whether a search that a model describes can really find nothing, given its arguments."""
+
+from collections.abc import Callable, Container, Iterator
+
+from qualint.analysis.calls import Call
+from qualint.analysis.ir import Op
+from qualint.analysis.patterns import always_matches
+from qualint.analysis.sql import always_gives_row, begins_like_sql
+from qualint.analysis.strings import HOLE, constant, text_of
+from qualint.analysis.summary import Guard
+from qualint.analysis.values import Closure, External, Ref, is_term
+from qualint.settings.models import Lookup
+
+_TESTS = frozenset({Guard.PASSED, Guard.FAILED, Guard.TESTED, Guard.MEMBER, Guard.EQUAL})
+_RUNS_SQL = frozenset({"execute", "exec_driver_sql", "query", "exec"})
+_AGGREGATES = frozenset({"count", "sum", "max", "min", "avg", "exists"})
+_NOT_MAPPINGS = ("session", "client", "http", "objects", "query", "queue", "app", "cache")
+
+
+def can_miss(call: Call, lookup: Lookup, is_awaited: bool) -> bool | None:
+    """None if it cannot miss. False if it may, but other code may also have ruled that out."""
+    defaults = call.select(lookup.default)
+    if call.has_spread or any(each.term.op != Op.NULL for each in defaults):
+        return None
+    if lookup.key == "guess" and is_awaited:
+        return None
+    inputs = (*call.select(["receiver"]), *call.arguments)
+    if any(was_tested(each, (Guard.PASSED, Guard.MEMBER)) for each in inputs):
+        return None
+    return _BY_KEY[lookup.key](call) and not may_be_settled(call.ref)
+
+
+def may_be_settled(search: Ref) -> bool:
+    """Whether earlier code suggests that the search succeeds: it tested or listed the inputs."""
+    is_in_handler = any(index < search.index for index in search.frame.function.caught)
+    # The items that a comprehension tests are the search itself.
+    inputs = (each for each in inputs_of(search) if each.unguarded.term.op != Op.ITEM)
+    return is_in_handler or any(map(was_tested, inputs))
+
+
+def inputs_of(ref: Ref, depth: int = 8) -> Iterator[Ref]:
+    """The terms that a value is made from, in its own function."""
+    for part in ref.args[:1] if ref.term.op == Op.GUARD else ref.args:
+        yield part
+        if depth and part.term.op != Op.PARAMETER:
+            yield from inputs_of(part, depth - 1 - 2 * (part.term.op == Op.JOIN))
+
+
+def was_tested(value: Ref, kinds: Container[str] = _TESTS) -> bool:
+    """A test of the text or the collection may well have settled the search."""
+    while value.term.op == Op.GUARD:
+        if value.term.text in kinds:
+            return True
+        value = value.arg()
+    return False
+
+
+def _pattern(call: Call) -> bool | None:
+    candidates = call.select([0] if call.name.startswith("re.") else ["receiver", 0])
+    if isinstance(call.callee, External) and call.callee.made_by and "()" in call.name:
+        candidates = [*call.callee.made_by.args[1:2], *candidates]
+    is_python = call.ref.frame.file.summary.is_python
+    for candidate in candidates[: 1 if is_python else None]:
+        text = constant(call.resolver, candidate)
+        if text is not None and (is_python or is_term(call.resolver.resolve(candidate), Op.REGEX)):
+            return None if always_matches(text) and call.method != "fullmatch" else True
+    is_other_method = call.method != "match" or any(
+        is_term(each, Op.STRING) for each in call.arguments
+    )
+    return None if is_other_method and call.name.startswith("?") else False
+
+
+def _query(call: Call) -> bool | None:
+    if call.receiver and _selects_aggregate(call.receiver):
+        return None
+    statement = _statement(call)
+    text = text_of(call.resolver, statement) if statement else HOLE
+    if begins_like_sql(text):
+        return None if always_gives_row(text.split(HOLE)) else True
+    if call.method == "query":
+        return None
+    return call.method not in ("fetchone", "fetchrow", "scalar")
+
+
+def _statement(call: Call) -> Ref | None:
+    """The SQL of the call, or of the last `execute` on its cursor."""
+    if call.method in _RUNS_SQL:
+        return call.argument(0)
+    cursor = call.receiver
+    while cursor and cursor.term.op in (Op.GUARD, Op.AWAIT, Op.CALL):
+        ran = cursor.arg(1) if cursor.term.op == Op.GUARD else cursor
+        if ran.term.op == Op.CALL and ran.arg().term.text in _RUNS_SQL and len(ran.term.args) > 1:
+            return ran.arg(1)
+        cursor = cursor.arg()
+    return None
+
+
+def _selects_aggregate(ref: Ref, depth: int = 10) -> bool:
+    if ref.term.op == Op.ATTRIBUTE and ref.term.text in _AGGREGATES:
+        return True
+    return depth > 0 and any(_selects_aggregate(each, depth - 1) for each in ref.args[:2])
+
+
+def _predicate(call: Call) -> bool | None:
+    test = call.resolver.resolve(call.arguments[0]) if call.arguments else None
+    return True if isinstance(test, Closure) else None
+
+
+def _mapping_key(call: Call) -> bool | None:
+    """Python's `.get(key)` on something that may be a dict."""
+    key, holder = call.argument(0), str(call.receiver).rpartition(".")[2].lower()
+    if key is None or len(call.arguments) > 1 or holder.endswith(_NOT_MAPPINGS):
+        return None
+    if key.term.op == Op.PARAMETER and is_term(
+        call.resolver.resolve(call.receiver or key), Op.RECORD
+    ):
+        return False
+    is_field = key.term.op == Op.STRING and "/" not in key.term.text
+    return False if is_field and call.name.startswith(("?", "json.")) else None
+
+
+def _environment(call: Call) -> bool:
+    """A variable that the function names twice has been tested or set."""
+    first, end = call.ref.frame.function.span
+    name = call.ref.term.args[1:2]
+    mentions = sum(
+        each in term.args
+        for term in call.ref.frame.terms[first : min(end, call.ref.index)]
+        for each in name
+    )
+    return not mentions and constant(call.resolver, call.argument(0)) not in ("PATH", None)
+
+
+_BY_KEY: dict[str, Callable[[Call], bool | None]] = {
+    # A service's own `findOne` usually throws on a miss.
+    "value": lambda call: None if str(call.receiver).lower().endswith("service") else True,
+    "pattern": _pattern,
+    "query": _query,
+    "predicate": _predicate,
+    "environment": _environment,
+    "guess": _mapping_key,
+}

@@ -1,0 +1,102 @@
+"""Validation that a router applies to all its routes, which may be in other files."""
+
+from collections.abc import Iterator
+
+from qualint.analysis.calls import Call
+from qualint.analysis.entry_points import Entry
+from qualint.analysis.ir import Op
+from qualint.analysis.routes import ANY_ROUTER, Mount, mount_of, router_of
+from qualint.analysis.strings import constant
+from qualint.analysis.unit import Fact, Unit
+from qualint.analysis.validation import PARTS, Validation
+from qualint.analysis.values import Closure, Ref
+from qualint.settings.models import EntryPoint
+
+GLOBAL_PIPE = "validated by a global Pipe"
+_NODE_MIDDLEWARE = EntryPoint(parameters=("node.Request", "node.Response"))
+_KOA_MIDDLEWARE = EntryPoint(parameters=("koa.Context",))
+
+
+def middleware_facts(unit: Unit) -> Iterator[Fact]:
+    mounts = _mounts(unit)
+    for mount in mounts:
+        earlier = [
+            each for each in mounts if _covers(each, mount.router, mount.path, mount.call.ref)
+        ]
+        for place, part in enumerate(mount.parts):
+            if router := router_of(unit.resolver, part):
+                before = [*(ref for each in earlier for ref in each.parts), *mount.parts[:place]]
+                yield from _facts(router, _validation(unit, before), mount.router)
+        if not mount.path:
+            yield from filter(lambda f: f.holds, _facts(ANY_ROUTER, _validation(unit, mount.parts)))
+    for trace in unit.traces:
+        if trace.entry and trace.entry.model.role == "middleware":
+            yield from _facts(_router(unit, trace.entry), unit.validation(trace))
+    yield from _pipe_facts(unit)
+
+
+def router_fact(unit: Unit, entry: Entry, part: str) -> str:
+    """The key of the fact that the route's router is mounted behind a check of this part."""
+    return _key(_router(unit, entry), part)
+
+
+def earlier_middleware(unit: Unit, entry: Entry) -> Validation:
+    """What the `use` calls before a route check."""
+    route, router = entry.registration, _router(unit, entry)
+    if route is None or not router:
+        return Validation()
+    path = constant(unit.resolver, route.arg(1)) if len(route.term.args) > 1 else None
+    covering = (each for each in _mounts(unit) if _covers(each, router, path or "", route))
+    return _validation(unit, [ref for each in covering for ref in each.parts])
+
+
+def _mounts(unit: Unit) -> list[Mount]:
+    return list(filter(None, map(mount_of, unit.calls_named("use"))))
+
+
+def _covers(mount: Mount, router: str, path: str, later: Ref) -> bool:
+    is_below = f"{path}/".startswith(f"{mount.path}/")
+    return mount.router == router and mount.call.ref.index < later.index and is_below
+
+
+def _router(unit: Unit, entry: Entry) -> str:
+    route = entry.registration
+    callee = route.arg() if route and route.term.op == Op.CALL else route
+    return (
+        router_of(unit.resolver, callee.arg()) if callee and callee.term.op == Op.ATTRIBUTE else ""
+    )
+
+
+def _validation(unit: Unit, middleware: list[Ref]) -> Validation:
+    validation = Validation()
+    for ref in middleware:
+        function = unit.resolver.callable(ref)
+        is_koa = isinstance(function, Closure) and len(function.function.parameters) == 2
+        model = _KOA_MIDDLEWARE if is_koa else _NODE_MIDDLEWARE
+        unit.validators.in_middleware(Entry(model, None), [ref], validation)
+    return validation
+
+
+def _key(router: str, part: str) -> str:
+    return f"validated {router} {part} use"
+
+
+def _facts(router: str, validation: Validation, parent: str = "") -> Iterator[Fact]:
+    for part in PARTS:
+        yield Fact(_key(router, part), validation.covers(part), parent and _key(parent, part))
+
+
+def _pipe_facts(unit: Unit) -> Iterator[Fact]:
+    """NestJS checks a body against its class once the application has a validation pipe."""
+    if any(name.startswith("@nestjs/") for name in unit.file.summary.imports):
+        providers = (each for call in unit.calls_named("Module") for each in _providers(call))
+        if unit.calls_named("useGlobalPipes") or any("Pipe" in str(each) for each in providers):
+            yield Fact(GLOBAL_PIPE)
+
+
+def _providers(module: Call) -> Iterator[Ref]:
+    providers = module.argument("providers")
+    for provider in providers.args if providers else ():
+        token = module.resolver.field(provider, "provide")
+        if token and str(token) == "APP_PIPE":
+            yield from (each.arg() for each in provider.args)

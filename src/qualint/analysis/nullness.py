@@ -1,0 +1,234 @@
+"""Nullness: whether a value may be null or empty, and what the evidence is."""
+
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.analysis.calls import Call
+from qualint.analysis.heuristics import sounds_like_check
+from qualint.analysis.ir import Op, Trait
+from qualint.analysis.lookups import can_miss, may_be_settled
+from qualint.analysis.resolver import Resolver
+from qualint.analysis.summary import Guard, Miss
+from qualint.analysis.values import Closure, External, Frame, Ref
+from qualint.model import Location
+from qualint.settings.models import Lookup
+
+_KEEPS_ITEMS = frozenset({"sorted", "list", "tuple", "reversed", "sort", "order_by", "reverse"})
+_TRANSPARENT_DECORATORS = ("staticmethod", "classmethod", "cache", "property", "Injectable")
+
+
+class Cause:
+    TESTED: Final = "tested"  # a test showed it, or allowed for it
+    ASSIGNED: Final = "assigned"  # a null literal
+    LOOKUP: Final = "lookup"  # a library's search
+    RETURNED: Final = "returned"  # a project's function returns null on a miss
+    DECLARED: Final = "declared"  # the declared type of a result
+    OPTIONAL: Final = "optional"  # a parameter's type or default
+    REQUEST: Final = "request"  # a client may leave it out
+    NO_ITEM: Final = "no item"  # JavaScript's `[0]` of an empty list
+    NO_RESPONSE: Final = "no response"  # an HTTP error's `response`
+
+
+class Missing(Struct, frozen=True):
+    cause: str
+    origin: Ref  # the call or value in the function that uses it
+    lookup: Lookup | None = None
+    is_tested: bool = False  # the code itself allows for a miss, and goes on
+    is_certain: bool = True
+    steps: tuple[Location, ...] = ()  # how it got to `origin`
+
+
+class Nullness:
+    """One search for the reason that a value may be missing."""
+
+    def __init__(self, resolver: Resolver, result: str = "null") -> None:
+        """`result` is what is looked for: "null", "empty" or "blank"."""
+        self._resolver, self._result = resolver, result
+        self._seen: set[tuple[Frame, int]] = set()
+
+    def of(self, ref: Ref, is_awaited: bool = False) -> Missing | None:
+        op = ref.term.op
+        if ref.key in self._seen:
+            return None
+        self._seen.add(ref.key)
+        self._resolver.program.step()
+        if op in (Op.AWAIT, Op.RETURNED):
+            return self.of(ref.arg(), is_awaited or op == Op.AWAIT)
+        if op in (Op.JOIN, Op.OR):
+            return self._any(ref.args[-1:] if op == Op.OR else ref.args, is_awaited)
+        if op == Op.GUARD:
+            return self._guard(ref, is_awaited)
+        if op == Op.CALL:
+            return self._call(Call(self._resolver, ref), is_awaited)
+        return self._null(ref) if self._result == "null" else self._empty(ref)
+
+    def _any(self, arms: list[Ref], is_awaited: bool) -> Missing | None:
+        found = [missing for arm in arms if (missing := self.of(arm, is_awaited))]
+        return min(found, key=lambda each: (not each.is_tested, not each.is_certain), default=None)
+
+    def _guard(self, ref: Ref, is_awaited: bool) -> Missing | None:
+        kind = ref.term.text
+        if kind in (Guard.NULL, Guard.FALSY):
+            inner = self.of(ref.arg(), is_awaited)
+            if inner is None and kind == Guard.NULL and self._result == "null":
+                inner = Missing(Cause.TESTED, ref.unguarded)
+            return inner and replace(inner, is_tested=True)
+        if kind not in (Guard.AFTER, Guard.REACHED):
+            return None
+        inner = self.of(ref.arg(), is_awaited)
+        return inner and self._after(Call(self._resolver, ref.arg(1)), ref, inner)
+
+    def _after(self, call: Call, guard: Ref, missing: Missing) -> Missing | None:
+        if guard.term.text == Guard.REACHED:
+            if call.never_returns():
+                return None
+            return missing if call.is_logging else replace(missing, is_certain=False)
+        parameter = call.parameter_for(guard.arg())
+        if call.frame and parameter in call.frame.function.on_exit:
+            left = call.frame.ref(call.frame.function.on_exit[parameter])
+            return missing if Nullness(self._resolver, self._result).of(left) else None
+        return None if sounds_like_check(str(call.written)) else missing
+
+    def _null(self, ref: Ref) -> Missing | None:
+        op = ref.term.op
+        if op == Op.NULL:
+            return Missing(Cause.ASSIGNED, ref)
+        if op == Op.PARAMETER:
+            return self._parameter(ref)
+        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.frame.file.summary.is_python:
+            return None
+        if op == Op.INDEX and ref.term.text == "0":
+            empty = Nullness(self._resolver, "empty").of(ref.arg())
+            is_result = (
+                ref.arg().term.op == Op.AWAIT
+                and empty
+                and empty.lookup
+                and empty.lookup.key == "query"
+            )
+            return None if is_result else empty and replace(empty, cause=Cause.NO_ITEM)
+        if ref.term.text == "response" and ref.arg().term.op == Op.CAUGHT:
+            return Missing(Cause.NO_RESPONSE, ref)
+        return self._request_field(ref, ref.arg()) if ref.term.text else None
+
+    def _request_field(self, ref: Ref, holder: Ref) -> Missing | None:
+        source = self._resolver.library.sources.get(self._resolver.name_of(holder))
+        is_guarded = holder.term.op == Op.GUARD and holder.term.text in (Guard.PASSED, Guard.AFTER)
+        return (
+            Missing(Cause.REQUEST, ref) if source and source.optional and not is_guarded else None
+        )
+
+    def _parameter(self, ref: Ref) -> Missing | None:
+        if isinstance(given := ref.frame.bound.get(ref.index), Ref):
+            passed = self.of(given)
+            if passed is None or ref.arg(1).index or ref.frame.caller is None:
+                return None
+            step = ref.frame.caller.location(f"passed to `{ref.frame.function.name}`")
+            return replace(passed, steps=(*passed.steps, step))
+        is_optional = ref.arg().term.text.endswith("?") and not ref.arg(1).index
+        is_unbound = not (given or ref.frame.caller)
+        if is_unbound and (is_optional or ref.arg(1).term.op == Op.NULL):
+            return Missing(Cause.OPTIONAL, ref)
+        return None
+
+    def _empty(self, ref: Ref) -> Missing | None:
+        term = ref.term
+        if term.op == Op.LIST and term.text == "filtered" and self._result == "empty":
+            return Missing(Cause.LOOKUP, ref, is_certain=not may_be_settled(ref))
+        # Node's database drivers give `{ rows }` or `[rows, fields]`.
+        holds_rows = term.op in (Op.ATTRIBUTE, Op.INDEX) and term.text in ("rows", "0")
+        if holds_rows and not ref.frame.file.summary.is_python:
+            missing = self.of(ref.arg())
+            return missing if missing and missing.lookup and missing.lookup.key == "query" else None
+        return None
+
+    def _call(self, call: Call, is_awaited: bool) -> Missing | None:
+        if isinstance(call.callee, Closure) and call.frame:
+            is_promise = Trait.ASYNC in call.frame.function.traits and not is_awaited
+            return (
+                None if is_promise or self._result != "null" else self._result_of(call, call.frame)
+            )
+        if self._result == "empty" and call.method in _KEEPS_ITEMS:
+            return self._any(call.select(["receiver"]) or call.arguments[:1], is_awaited)
+        if self._result == "null" and (field := self._request_call(call)):
+            return field
+        return self._lookup(call, is_awaited)
+
+    def _request_call(self, call: Call) -> Missing | None:
+        if len(call.arguments) != 1 or not isinstance(call.callee, External):
+            return None
+        source = self._resolver.library.sources.get(call.name)
+        if source and source.optional:
+            return Missing(Cause.REQUEST, call.ref)
+        return (
+            self._request_field(call.ref, call.receiver)
+            if call.receiver and call.method == "get"
+            else None
+        )
+
+    def _lookup(self, call: Call, is_awaited: bool) -> Missing | None:
+        for lookup in (
+            each for name in call.names for each in self._resolver.library.lookups.all(name)
+        ):
+            if lookup.result == self._result and (is_awaited or not lookup.awaited):
+                is_certain = can_miss(call, lookup, is_awaited)
+                if is_certain is None:
+                    return None
+                return Missing(Cause.LOOKUP, call.ref, lookup, is_certain=is_certain)
+        return None
+
+    def _result_of(self, call: Call, frame: Frame) -> Missing | None:
+        function = frame.function
+        if not function.traits.isdisjoint((Trait.OVERLOADED, Trait.GENERATOR)):
+            return None
+        declared = frame.ref(function.declared_result)
+        if declared.index and not declared.term.text.endswith("?"):
+            return None
+        inner = self._returned(frame)
+        if inner is None and len(declared.term.text) > 1:
+            note = f"`{function.name}` is declared to return it"
+            inner = Missing(
+                Cause.DECLARED, declared, steps=(declared.location(note, function.position),)
+            )
+        if inner is None:
+            return None
+        is_certain = inner.is_certain and all(
+            _is_transparent(frame.ref(d)) for d in function.decorators
+        )
+        return replace(inner, origin=call.ref, is_certain=is_certain, is_tested=False)
+
+    def _returned(self, frame: Frame) -> Missing | None:
+        ends = [frame.ref(index) for index in frame.function.returns]
+        if all(end.arg().term.op == Op.NULL for end in ends):  # a stub, for a subclass to replace
+            return None
+        for end in ends:
+            place = end.location(f"`{frame.function.name}` returns it")
+            if end.arg().term.op == Op.NULL:
+                if found := self._returned_null(end, place):
+                    return found
+            elif (inner := self.of(end, True)) and _is_a_miss(inner):
+                return replace(inner, steps=(*inner.steps, place))
+        return None
+
+    def _returned_null(self, end: Ref, place: Location) -> Missing | None:
+        if end.term.text not in (Miss.NOT_FOUND, Miss.FAILED):
+            return None
+        if len(end.term.args) > 1 and Call(self._resolver, end.arg(1)).never_returns():
+            return None
+        is_plain = end.term.text == Miss.NOT_FOUND and end.arg().term.text != "implicit"
+        return Missing(Cause.RETURNED, end, is_certain=is_plain, steps=(place,))
+
+
+def _is_a_miss(missing: Missing) -> bool:
+    is_guess = missing.lookup is not None and missing.lookup.key == "guess"
+    return not is_guess and missing.cause in (
+        Cause.LOOKUP,
+        Cause.RETURNED,
+        Cause.DECLARED,
+        Cause.REQUEST,
+    )
+
+
+def _is_transparent(decorator: Ref) -> bool:
+    return any(word in str(decorator) for word in _TRANSPARENT_DECORATORS)

@@ -1,0 +1,63 @@
+"""The summaries of a project's files, and a record of which parts an analysis has read."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from qualint.analysis.library import Library
+from qualint.analysis.modules import Located, Locator
+from qualint.analysis.summary import Digests, Summary
+from qualint.analysis.values import File
+
+IMPORT = "import:"  # starts the key of a dependency on where a specifier leads
+MAX_STEPS = 300_000  # for each top-level function
+_FILES_IN_MEMORY = 400
+
+Dependency = tuple[str, str]  # a path, and a key of `Digests` or an import
+
+
+class BoundError(Exception):
+    """The analysis of one function took more steps than `MAX_STEPS`."""
+
+
+class Program:
+    def __init__(
+        self, load: Callable[[str], Summary | None], locator: Locator, library: Library
+    ) -> None:
+        self.library, self.locator, self._load = library, locator, load
+        self.file = lru_cache(_FILES_IN_MEMORY)(self._file)
+        self.dependencies: set[Dependency] = set()
+        self._steps = 0
+
+    def begin(self) -> None:
+        """Starts the analysis of another function."""
+        self.dependencies, self._steps = set(), 0
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise BoundError
+
+    def locate(self, importer: str, specifier: str) -> tuple[Located, File | None]:
+        located = self.locator.find(importer, specifier)
+        self.dependencies.add((importer, IMPORT + specifier))
+        file = self.file(located.path) if located.path else None
+        if located.path and file is None:  # skipped or unparsable, for now
+            self.dependencies.add((located.path, Digests.WHOLE_FILE))
+        return located, file
+
+    def symbol(self, file: File, name: str) -> int | None:
+        self.dependencies.add((file.path, name))
+        return file.summary.symbols.get(name)
+
+    def files_read(self) -> set[str]:
+        """Every file whose change, addition or deletion can change the result."""
+        paths = {path for path, _key in self.dependencies}
+        for path, key in self.dependencies:
+            if key.startswith(IMPORT):
+                located = self.locator.find(path, key.removeprefix(IMPORT))
+                paths.update(located.depends_on, located.tried, located.files)
+        return paths
+
+    def _file(self, path: str) -> File | None:
+        summary = self._load(path)
+        return File(path, summary) if summary else None

@@ -1,0 +1,396 @@
+"""The resolver: what a term stands for, through variables, imports, classes and calls."""
+
+from collections.abc import Callable, Iterator
+
+from qualint.analysis.arguments import bind_arguments
+from qualint.analysis.ir import Op, Trait, TypeKind
+from qualint.analysis.modules import Status
+from qualint.analysis.program import Program
+from qualint.analysis.summary import MODULE, Digests, FunctionSummary
+from qualint.analysis.values import (
+    UNRESOLVED,
+    Closure,
+    External,
+    File,
+    Frame,
+    Instance,
+    ModuleValue,
+    Pack,
+    Ref,
+    Value,
+    is_term,
+)
+
+UNKNOWN = External(UNRESOLVED)
+_CONSTRUCTORS = ("__init__", "constructor")
+_MAX_NAME = 200
+_MAX_ANCESTORS = 50
+
+
+class Resolver:
+    """Resolves on demand. Each top-level function gets its own, so results never depend on order."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.library = program, program.library
+        self._modules: dict[str, Frame] = {}
+        self._calls: dict[tuple[Frame, int], Frame] = {}
+
+    def module_frame(self, file: File) -> Frame:
+        if file.path not in self._modules:
+            self._modules[file.path] = Frame(file, file.summary.functions[MODULE], None)
+        return self._modules[file.path]
+
+    def resolve(self, value: Value) -> Value:
+        if not isinstance(value, Ref):
+            return value
+        resolve, known = _RESOLVERS.get(value.term.op), value.frame.resolved
+        if resolve is None:
+            return value
+        if value.index not in known:
+            self.program.step()
+            known[value.index] = UNKNOWN  # for a value that is defined in terms of itself
+            known[value.index] = resolve(self, value)
+        return known[value.index]
+
+    def name_of(self, value: Value) -> str:
+        """The qualified name of a library's value. Empty for the project's own."""
+        resolved = self.resolve(value)
+        return resolved.name if isinstance(resolved, External) else ""
+
+    def _external(self, name: str, made_by: Ref | None = None) -> External:
+        name = name if len(name) < _MAX_NAME else UNRESOLVED + name[-_MAX_NAME // 2 :]
+        return External(self.library.aliases.get(name) or name, made_by)
+
+    def definition(self, variable: Ref) -> Value:
+        """The value of a VARIABLE term, not yet resolved."""
+        frame, name = variable.frame, variable.term.text
+        while frame.parent:
+            if name in frame.function.variables:
+                return frame.ref(frame.function.variables[name])
+            frame = frame.parent
+        found = self._top_level(frame.file, name) if frame.file.summary.is_python else None
+        index = self.program.symbol(frame.file, name)
+        return found or (self._external(name) if index is None else frame.ref(index))
+
+    def _variable(self, ref: Ref) -> Value:
+        value = self.resolve(self.definition(ref))
+        return self._external(f"?.{ref.term.text}", ref) if value is UNKNOWN else value
+
+    def _import(self, ref: Ref) -> Value:
+        return self._module(ref.frame.file.path, ref.term.text)
+
+    def _module(self, importer: str, specifier: str) -> Value:
+        located, file = self.program.locate(importer, specifier)
+        if file or (located.status is Status.FOUND and not located.path):
+            return ModuleValue(importer, specifier, file)
+        if specifier.startswith(".") or located.status is Status.MISSING:
+            return External(f"?.{specifier.rpartition('/')[2].lstrip('.')}")
+        return self._external(specifier.removeprefix("node:"))
+
+    def _top_level(self, file: File, name: str, seen: tuple[str, ...] = ()) -> Value | None:
+        """What a module offers by that name, also from the modules that it star-imports."""
+        index = self.program.symbol(file, name if file.summary.is_python else f"export {name}")
+        if index is not None:
+            return self.module_frame(file).ref(index)
+        self.program.dependencies.add((file.path, Digests.STAR_IMPORTS))
+        for specifier in file.summary.star_imports if file.path not in seen else ():
+            other = self.program.locate(file.path, specifier)[1]
+            if found := other and self._top_level(other, name, (*seen, file.path)):
+                return found
+        return None
+
+    def _module_member(self, module: ModuleValue, name: str) -> Value:
+        file = module.file
+        found = self.resolve(self._top_level(file, name) or UNKNOWN) if file else UNKNOWN
+        if found is not UNKNOWN:
+            return found
+        if file and not file.summary.is_python:
+            exports = self._common_js_exports(file)
+            found = self.field(exports, name) or UNKNOWN
+            whole = self.resolve(exports)
+            if found is UNKNOWN:
+                return whole if name == "default" else self.member(whole, name)
+            return self.resolve(found)
+        dot = "" if module.specifier.endswith(".") else "."
+        submodule = self._module(module.importer, module.specifier + dot + name)
+        return submodule if isinstance(submodule, ModuleValue) else External(f"?.{name}")
+
+    def _common_js_exports(self, file: File) -> Ref:
+        return self.module_frame(file).ref(self.program.symbol(file, "exports") or 0)
+
+    def callable(self, value: Value) -> Value:
+        """Resolves a value that is called or mounted: `require("./a")` is then what it exports."""
+        value = self.resolve(value)
+        if isinstance(value, ModuleValue) and value.file and not value.file.summary.is_python:
+            return self._module_member(value, "default")
+        return value
+
+    def _attribute(self, ref: Ref) -> Value:
+        owner, name = ref.arg(), ref.term.text
+        if ref.term.op == Op.INDEX and not name:
+            return self._part_of(self.resolve(owner), "[]")
+        return self.member(self.resolve(owner), name, owner)
+
+    def member(self, owner: Value, name: str, receiver: Value | None = None) -> Value:
+        if isinstance(owner, ModuleValue):
+            return self._module_member(owner, name)
+        if isinstance(owner, Instance) or is_term(owner, Op.CLASS):
+            found = self._class_member(owner, name)
+        elif isinstance(owner, Closure) and name == "call":
+            found = None
+        else:
+            found = self.field(owner, name)
+        value = self.resolve(found) if found else self._part_of(owner, name)
+        if isinstance(value, Closure) and value.function.receiver:
+            return self._bound(value, owner, receiver or owner)
+        return self._part_of(UNKNOWN, name) if value is UNKNOWN else value
+
+    def _bound(self, method: Closure, owner: Value, receiver: Value) -> Value:
+        if is_term(owner, Op.CLASS) and method.function.receiver == "instance":
+            return method
+        method = Closure(method.function, method.parent, receiver)
+        if Trait.PROPERTY in method.function.traits:
+            return self._result(method.parent.child(method.function.key))
+        return method
+
+    def _part_of(self, owner: Value, name: str) -> Value:
+        if not isinstance(owner, External):
+            return self._external(f"?.{name}")
+        if name == "default" and "." not in owner.name:
+            return owner
+        return self._external(f"{owner.name}.{name}", owner.made_by)
+
+    def field(self, record: Value, name: str) -> Ref | None:
+        """A field of an object literal, a list or the collected arguments, not yet resolved."""
+        if isinstance(record, Pack):
+            return record.parts.get(name)
+        if not isinstance(record, Ref):
+            return None
+        self.program.step()
+        if record.term.op == Op.UPDATED:
+            return record.arg(1) if record.term.text == name else self.field(record.arg(), name)
+        if record.term.op == Op.GUARD:
+            return self.field(record.arg(), name)
+        if record.term.op == Op.LIST and name.isdecimal() and not record.term.text:
+            return record.arg(int(name)) if int(name) < len(record.term.args) else None
+        return self._record_field(record, name) if record.term.op == Op.RECORD else None
+
+    def _record_field(self, record: Ref, name: str) -> Ref | None:
+        for index in reversed(record.term.args):
+            entry = record.frame.terms[index]
+            if entry.op == Op.KEYWORD and entry.text == name:
+                return record.frame.ref(entry.args[0])
+            spread = entry.op == Op.SPREAD and self.resolve(record.frame.ref(entry.args[0]))
+            if found := spread and spread is not record and self.field(spread, name):
+                return found
+        return None
+
+    def ancestors(self, cls: Ref) -> Iterator[Ref | External]:
+        """The class and its bases: first the project's own, then those of libraries."""
+        own: list[Ref] = [cls]
+        foreign: list[External] = []
+        for each in own:
+            yield each
+            for base in map(self.callable, each.arg().args):
+                if isinstance(base, External):
+                    foreign.append(base)
+                elif (
+                    isinstance(base, Ref) and base.term.op == Op.CLASS and len(own) < _MAX_ANCESTORS
+                ):
+                    own.append(base)
+        yield from sorted(
+            foreign, key=lambda base: base.name.startswith(("typing", "abc", "object"))
+        )
+
+    def _class_member(self, owner: Value, name: str) -> Value | None:
+        instance = owner if isinstance(owner, Instance) else None
+        cls = instance.cls if instance else owner
+        assert isinstance(cls, Ref)
+        for ancestor in self.ancestors(cls):
+            if isinstance(ancestor, External):
+                return self._part_of(self._called(ancestor, None) if instance else ancestor, name)
+            index = self.program.symbol(ancestor.frame.file, f"{ancestor.term.text}.{name}")
+            if index is not None and not (instance and instance.is_super and ancestor is cls):
+                return self._stored(ancestor.frame.ref(index), instance)
+        return None
+
+    def _stored(self, member: Ref, instance: Instance | None) -> Value:
+        """A field that the constructor sets may hold what this instance was made with."""
+        if member.term.op == Op.JOIN:
+            return self._best(member, [self._stored(arm, instance) for arm in member.args])
+        if member.term.op == Op.FIELD and instance and instance.made_by:
+            constructor = self.constructor_frame(instance)
+            if constructor and constructor.function.key == member.term.text:
+                return self.resolve(constructor.ref(member.term.args[0]))
+        return self.resolve(member)
+
+    def _field(self, ref: Ref) -> Value:
+        method = self._closure_of(ref.frame, ref.term.text)
+        return self.resolve(method.parent.child(ref.term.text).ref(ref.term.args[0]))
+
+    def constructor_frame(self, instance: Instance) -> Frame | None:
+        name = _CONSTRUCTORS[not instance.cls.frame.file.summary.is_python]
+        found = self._class_member(Instance(instance.cls), name)
+        if not isinstance(found, Closure):
+            return None
+        return self.frame_for(Closure(found.function, found.parent, instance), instance.made_by)
+
+    def _function(self, ref: Ref) -> Value:
+        return self._closure_of(ref.frame, ref.term.text)
+
+    def _closure_of(self, frame: Frame, key: str) -> Closure:
+        function = frame.file.summary.functions[key]
+        if function.parent == MODULE:
+            self.program.dependencies.add((frame.file.path, f"{key}()"))
+        return Closure(function, frame)
+
+    def frame_for(self, callee: Closure, call: Ref | None) -> Frame:
+        """The frame of one call. A recursive call gets a frame of its own once, and then reuses it."""
+        if call and call.key in self._calls and self._calls[call.key].function is callee.function:
+            return self._calls[call.key]
+        active = list(_active_frames(call, callee.function))
+        if len(active) > 1:
+            return active[0]
+        frame = Frame(callee.parent.file, callee.function, callee.parent)
+        if call:
+            self._calls[call.key], frame.caller = frame, call
+        bind_arguments(frame, callee.receiver, call, self.resolve)
+        return frame
+
+    def _call(self, ref: Ref) -> Value:
+        written = ref.frame.terms[ref.term.args[0]]
+        if written.text == "super" and written.op == Op.VARIABLE:
+            return _super(ref.frame)
+        if written.text == "bind" and isinstance(bound := self.resolve(ref.arg().arg()), Closure):
+            return bound
+        return self._called(self.callable(ref.arg()), ref)
+
+    def _called(self, callee: Value, call: Ref | None) -> Value:
+        if isinstance(callee, Closure):
+            return self._result(self.frame_for(callee, call))
+        if isinstance(callee, Ref) and callee.term.op == Op.CLASS:
+            return Instance(callee, call)
+        if not isinstance(callee, External):
+            return UNKNOWN
+        if call and callee.name in _IDENTITIES and len(call.term.args) > 1:
+            return self.resolve(call.arg(_IDENTITIES[callee.name] or len(call.term.args) - 1))
+        is_made = callee.made_by and callee.made_by.term.op == Op.CALL
+        return External(
+            self._external(f"{callee.name}()").name, callee.made_by if is_made else call, call
+        )
+
+    def _result(self, frame: Frame) -> Value:
+        declared = self._typed(frame.ref(frame.function.declared_result))
+        if isinstance(declared, Instance):
+            return declared
+        returns = [frame.ref(index) for index in frame.function.returns]
+        found = self._best(returns[0], returns) if returns else UNKNOWN
+        if len(returns) > 1 and isinstance(found, Ref):
+            found = UNKNOWN
+        return declared if found is UNKNOWN else found
+
+    def _parameter(self, ref: Ref) -> Value:
+        """Also a declared field of a class, which has no name."""
+        function, given = ref.frame.function, ref.frame.bound.get(ref.index)
+        value = self.resolve(given) if given else UNKNOWN
+        if _is_known(value):
+            return value
+        if function.receiver and function.owner and ref.index == function.parameters[0]:
+            owner = ref.frame.ref(function.owner)
+            is_instance = function.receiver == "instance" and owner.term.op == Op.CLASS
+            return Instance(owner) if is_instance else owner
+        return self._declared(ref, value)
+
+    def _declared(self, ref: Ref, given: Value) -> Value:
+        initial = self.resolve(ref.arg(1)) if not ref.term.text else UNKNOWN
+        for candidate in (initial, self._typed(ref.arg())):
+            if _is_known(candidate):
+                return candidate
+        if given is UNKNOWN and ref.term.text:
+            return self._external(f"?.{ref.term.text}", ref)
+        return given
+
+    def _typed(self, declared: Ref) -> Value:
+        """A value of a declared type."""
+        if declared.term.op != Op.TYPE or not declared.term.text.startswith(TypeKind.OBJECT):
+            return UNKNOWN
+        cls = self.resolve(declared.arg())
+        if isinstance(cls, Ref):
+            return Instance(cls) if cls.term.op == Op.CLASS else self._typed(cls)
+        return self._called(cls, None) if _is_known(cls) and isinstance(cls, External) else UNKNOWN
+
+    def _join(self, ref: Ref) -> Value:
+        return self._best(ref, ref.args)
+
+    def _best(self, whole: Ref, arms: list[Ref] | list[Value]) -> Value:
+        """Of several possible values, the first that can be named. Literals must all agree."""
+        literals: dict[tuple[Frame, int], Ref] = {}
+        unresolved: Value = UNKNOWN
+        for arm in arms:
+            value = self.resolve(arm)
+            if isinstance(value, Ref):
+                literals |= {value.key: value} if value.term.op != Op.NULL else {}
+            elif _is_known(value):
+                return value
+            elif unresolved is UNKNOWN:
+                unresolved = value
+        if unresolved is UNKNOWN and literals:
+            return whole if len(literals) > 1 else next(iter(literals.values()))
+        return unresolved
+
+    def _updated(self, ref: Ref) -> Value:
+        base = self.resolve(ref.arg())
+        return ref if is_term(base, Op.RECORD, Op.UPDATED) else base
+
+    def _first(self, ref: Ref) -> Value:
+        return self.resolve(ref.arg())
+
+    def _item(self, ref: Ref) -> Value:
+        return self._part_of(self.resolve(ref.arg()), "[]")
+
+
+# Calls that return one of their arguments: its position, or 0 for the last.
+_IDENTITIES = {
+    "typing.cast": 0,
+    "Object.freeze": 1,
+    "functools.wraps()": 1,
+    "functools.partial": 1,
+    "util.promisify": 1,
+}
+_RESOLVERS: dict[int, Callable[[Resolver, Ref], Value]] = {
+    **dict.fromkeys((Op.GUARD, Op.RETURNED, Op.AWAIT, Op.KEYWORD), Resolver._first),
+    **dict.fromkeys((Op.ATTRIBUTE, Op.INDEX), Resolver._attribute),
+    **dict.fromkeys((Op.JOIN, Op.OR), Resolver._join),
+    **dict.fromkeys((Op.UNKNOWN, Op.CAUGHT), lambda _resolver, _ref: UNKNOWN),
+    Op.VARIABLE: Resolver._variable,
+    Op.IMPORT: Resolver._import,
+    Op.FUNCTION: Resolver._function,
+    Op.FIELD: Resolver._field,
+    Op.CALL: Resolver._call,
+    Op.PARAMETER: Resolver._parameter,
+    Op.UPDATED: Resolver._updated,
+    Op.ITEM: Resolver._item,
+}
+
+
+def _is_known(value: Value) -> bool:
+    if isinstance(value, External):
+        return not value.is_unresolved
+    return not is_term(value, Op.NULL)
+
+
+def _active_frames(call: Ref | None, function: FunctionSummary) -> Iterator[Frame]:
+    while call:
+        frame = call.frame
+        while frame.caller is None and frame.parent and frame.function is not function:
+            frame = frame.parent
+        if frame.function is function:
+            yield frame
+        call = frame.caller
+
+
+def _super(frame: Frame) -> Value:
+    while frame.parent and not frame.function.owner:
+        frame = frame.parent
+    owner = frame.ref(frame.function.owner)
+    return Instance(owner, is_super=True) if owner.term.op == Op.CLASS else UNKNOWN

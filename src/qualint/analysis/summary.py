@@ -1,0 +1,167 @@
+"""What the flow pass keeps of a file. It depends on the file's content alone, so it is cached.
+
+A summary is a table of terms. A term is one value, in terms of other terms: `request.args["q"]`
+is an INDEX of an ATTRIBUTE of a VARIABLE. Imports and calls stay symbolic until the resolver
+links them. Terms are referred to by their place in the table, and term 0 is an unknown value.
+"""
+
+from collections.abc import Iterable
+from typing import Final
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from qualint.analysis.ir import Op
+
+MODULE: Final = ""  # the key of the function that holds a module's top-level code
+
+
+class Guard:
+    """What a GUARD term says of its value. Its evidence is the term that was tested."""
+
+    PRESENT: Final = "present"  # truthy, or not null
+    NULL: Final = "null"
+    FALSY: Final = "falsy"
+    EQUAL: Final = "equal"  # evidence: the other side
+    MEMBER: Final = "member"  # evidence: the collection
+    INSTANCE: Final = "instance"  # evidence: the class, or the string that `typeof` gave
+    PASSED: Final = "passed"  # the evidence, a call or `in` test on the value, was true
+    FAILED: Final = "failed"
+    TESTED: Final = "tested"  # a value made from it was tested; evidence: that value's guard
+    AFTER: Final = "after"  # it was given to this call statement, which may check or change it
+    REACHED: Final = "reached"  # one side of a JOIN, which counts only if this call returns
+
+
+class Miss:
+    """Where a `return` is, which tells what it means if it returns null."""
+
+    NOT_FOUND: Final = "not found"  # after a search loop, or a test of a look-up
+    FAILED: Final = "failed"  # in an error handler
+    OTHER: Final = "other"
+
+
+class Term(Struct, array_like=True, gc=False):
+    op: int
+    text: str = ""
+    args: tuple[int, ...] = ()
+    position: int = 0
+
+
+class Use(Struct, array_like=True, gc=False):
+    """The first use of a value that fails if it is null or empty: `.x`, `[0]`, a loop, `/`."""
+
+    value: int
+    access: int
+    variable: str  # the name that holds the value, if any
+    is_direct: bool  # no test of anything else lies between the value and the use
+    position: int
+
+
+class Region(Struct, array_like=True, gc=False):
+    """The terms from `first` up to `end` are inside a `try`, or behind a debug setting."""
+
+    first: int
+    end: int
+    catches: tuple[str, ...] | None  # the types, with "" for all; None for a debug setting
+
+
+class FunctionSummary(Struct, array_like=True, kw_only=True):
+    key: str  # unique in the file
+    name: str = ""
+    position: int = 0
+    parent: str | None = None
+    owner: int = 0  # the CLASS or RECORD that it is a method of
+    receiver: str = ""
+    traits: frozenset[str] = frozenset()
+    parameters: list[int] = field(default_factory=list)
+    decorators: list[int] = field(default_factory=list)
+    declared_result: int = 0
+    returns: list[int] = field(default_factory=list)  # RETURNED terms; none if it always throws
+    # By parameter, where it differs: its value once the function returns, or returns true.
+    on_exit: dict[int, int] = field(default_factory=dict)
+    if_true: dict[int, int] = field(default_factory=dict)
+    if_false: dict[int, int] = field(default_factory=dict)
+    variables: dict[str, int] = field(default_factory=dict)  # the locals that closures read
+    calls: list[int] = field(default_factory=list)
+    discarded: list[int] = field(default_factory=list)  # calls that are statements
+    tested: list[int] = field(default_factory=list)  # calls that are conditions
+    stores: list[int] = field(default_factory=list)  # UPDATED terms
+    throws: list[int] = field(default_factory=list)  # THROW and AWAIT terms
+    caught: dict[int, Region] = field(default_factory=dict)  # CAUGHT terms, with what was tried
+    strings: list[int] = field(default_factory=list)  # the terms that build text
+    uses: list[Use] = field(default_factory=list)
+    regions: list[Region] = field(default_factory=list)
+    statements: list[int] = field(default_factory=list)  # their positions
+    children: list[str] = field(default_factory=list)
+    span: tuple[int, int] = (0, 0)  # its terms, with those of the functions inside it
+
+
+class Summary(Struct, array_like=True, kw_only=True):
+    is_python: bool
+    terms: list[Term]
+    functions: dict[str, FunctionSummary]
+    # Top-level names, `export NAME`, and the members of classes as `Class.member`.
+    symbols: dict[str, int]
+    star_imports: list[str]
+    imports: list[str]
+    cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
+
+
+class Digests:
+    """Checksums of a file's parts that ignore positions, so that they outlast edits elsewhere."""
+
+    WHOLE_FILE: Final = "*"
+    STAR_IMPORTS: Final = "import *"
+
+    def __init__(self, summary: Summary, file_digest: int) -> None:
+        self._summary, self._file_digest = summary, file_digest
+        self._terms: dict[int, int] = {}
+
+    def of(self, key: str) -> int:
+        """`key` is a symbol, or a function's key followed by `()`. 0 if there is no such part."""
+        summary = self._summary
+        if key == self.WHOLE_FILE:
+            return self._file_digest
+        if key == self.STAR_IMPORTS:
+            return _checksum(repr(summary.star_imports))
+        if key.endswith("()"):
+            function = summary.functions.get(key[:-2])
+            return self._function(function) if function else 0
+        return self._term(summary.symbols[key]) if key in summary.symbols else 0
+
+    def _function(self, function: FunctionSummary) -> int:
+        first, end = function.span
+        terms = self._summary.terms[first:end]
+        shape = [
+            (t.op, t.text, [a - first if a >= first else self._term(a) for a in t.args])
+            for t in terms
+        ]
+        inside = [self._roles(each, first) for each in self._family(function)]
+        return _checksum(repr((shape, inside, self._term(function.owner))))
+
+    def _family(self, function: FunctionSummary) -> Iterable[FunctionSummary]:
+        yield function
+        for key in function.children:
+            yield from self._family(self._summary.functions[key])
+
+    def _roles(self, function: FunctionSummary, first: int) -> object:
+        lists = (function.decorators, function.discarded, function.on_exit.values())
+        uses = [(use.value - first, use.access - first, use.is_direct) for use in function.uses]
+        regions = [
+            (each.first - first, each.end - first, each.catches) for each in function.regions
+        ]
+        roles = [[max(term - first, -1) for term in terms] for terms in lists]
+        return roles, uses, regions, sorted(function.traits), function.receiver
+
+    def _term(self, index: int) -> int:
+        if index not in self._terms:
+            self._terms[index] = 1  # a loop's values refer to each other
+            term = self._summary.terms[index]
+            # Members are symbols of their own, so that a new method leaves the class unchanged.
+            args = term.args[:2] if term.op == Op.CLASS else term.args
+            self._terms[index] = _checksum(repr((term.op, term.text, [*map(self._term, args)])))
+        return self._terms[index]
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace")) or 1

@@ -1,0 +1,98 @@
+"""Taint: a value that came from outside, with the steps that it took."""
+
+from collections.abc import Iterable
+from typing import Final, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qualint.analysis.values import Ref
+from qualint.model import Location
+from qualint.settings.models import SinkKind
+
+ALL_SINKS: Final = frozenset(get_args(SinkKind))
+REQUEST_DATA: Final = frozenset({"body", "raw", "query", "path", "url", "header", "input"})
+ERROR_TEXT: Final = frozenset({"error", "system-error"})
+# Only found when every run-time value counts as a source.
+PARAMETER: Final = "parameter"
+UNKNOWN_VALUE: Final = "unknown"
+
+_MAX_TAINTS = 24  # of one value
+
+
+class Role:
+    """What a step did with the value."""
+
+    PASSED: Final = "passed"
+    RETURNED: Final = "returned"
+    BUILT: Final = "built"  # put into a string
+    JOINED: Final = "joined"  # put into a path
+    RESOLVED: Final = "resolved"  # made an absolute path with no `..`
+
+
+class Step(Struct, frozen=True):
+    ref: Ref
+    role: str
+    part: int = 0  # for BUILT: the index among the parts of the string
+    callee: str = ""
+
+
+class Taint(Struct, frozen=True):
+    kind: str
+    source: Ref
+    field: tuple[str, ...] = ()  # the part of the source that is meant
+    safe_for: frozenset[str] = frozenset()
+    is_certain: bool = True  # False if unknown code on the way may have made it safe
+    steps: tuple[Step, ...] = ()
+
+    def then(self, step: Step) -> "Taint":
+        return replace(self, steps=(*self.steps, step))
+
+    def made_safe(self, sinks: Iterable[str]) -> "Taint":
+        return replace(self, safe_for=self.safe_for.union(sinks))
+
+    def doubted(self) -> "Taint":
+        return replace(self, is_certain=False)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        first_built = next((step.ref.place for step in self.steps if step.role == Role.BUILT), "")
+        return self.kind, self.source.place, self.field, self.safe_for, self.is_certain, first_built
+
+    @property
+    def shown(self) -> str:
+        """The source as code, with the field that was read from it."""
+        source = str(self.source)
+        fields = [name for name in self.field if name.isidentifier() and name not in source]
+        return ".".join([source if source != "..." else "a request value", *fields[:2]])
+
+    def flow(self, sink: Ref, origin: str, harm: str) -> tuple[Location, ...]:
+        """The places to show: the source, each step, and the sink."""
+        places = [self.source.location(origin)]
+        places += [step.ref.location(_note(step)) for step in self.steps if step.ref.term.position]
+        places.append(sink.location(harm))
+        kept = places[:1]
+        for place in places[1:-1]:
+            kept += [place] if place != kept[-1] else []
+        return (*kept, places[-1])
+
+
+Taints = tuple[Taint, ...]
+
+
+def union(groups: Iterable[Iterable[Taint]]) -> Taints:
+    """Those that are still unsafe come first, so that the limit never drops them for safe ones."""
+    taints = [taint for group in groups for taint in group]
+    if len(taints) < 2:
+        return tuple(taints)
+    distinct = {taint.identity: taint for taint in reversed(taints)}
+    ranked = sorted(reversed(distinct.values()), key=lambda t: (len(t.safe_for), not t.is_certain))
+    return tuple(ranked[:_MAX_TAINTS])
+
+
+def _note(step: Step) -> str:
+    if step.role == Role.PASSED:
+        return f"passed to `{step.callee}`"
+    if step.role == Role.RETURNED:
+        return f"returned by `{step.callee}`"
+    return "put into a string" if step.role == Role.BUILT else "made into a path"

@@ -1,0 +1,304 @@
+"""The taint analysis: searches back from a value to the sources that it can come from.
+
+A search carries the fields that are wanted of the value. So `a.b` asks for field `b` of `a`, and
+an object literal, a returned value or a `self` field answers for that field alone.
+"""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from qualint.analysis.calls import Call
+from qualint.analysis.fixpoint import Fixpoint
+from qualint.analysis.guards import after_check, restricted
+from qualint.analysis.heuristics import sounds_like_error_text, sounds_like_sanitizer
+from qualint.analysis.ir import Op, TypeKind
+from qualint.analysis.library_calls import Fields, through_library
+from qualint.analysis.resolver import Resolver
+from qualint.analysis.strings import parts_of
+from qualint.analysis.summary import Guard
+from qualint.analysis.taint import (
+    ALL_SINKS,
+    ERROR_TEXT,
+    PARAMETER,
+    UNKNOWN_VALUE,
+    Role,
+    Step,
+    Taint,
+    Taints,
+    union,
+)
+from qualint.analysis.values import Closure, External, Frame, Pack, Ref, Value, is_term
+
+MAX_FIELDS = 4
+_QUERY_FIELDS = frozenset({"searchParams", "search", "query"})
+_SYSTEM_ERRORS = ("OSError", "IOError", "DatabaseError", "SQLAlchemyError", "OperationalError")
+_DRIVERS = ("sqlite3.", "psycopg", "pymysql.", "pymongo.")
+
+
+class Tracer:
+    def __init__(self, resolver: Resolver, all_values: bool = False) -> None:
+        """With `all_values`, every value that is not known until run time is a source."""
+        self.resolver, self._all_values = resolver, all_values
+        self._answers: Fixpoint[Taints] = Fixpoint(())
+
+    def trace(self, ref: Ref, fields: Fields = ()) -> Taints:
+        """With no fields, the taints of the value and of all that it holds."""
+        follow = _FOLLOW.get(ref.term.op)
+        if follow is None:
+            return ()
+        self.resolver.program.step()
+        fields = fields[:MAX_FIELDS]
+        question = (ref.frame, ref.index, fields)
+        found = self._answers.answer(question, lambda: follow(self, ref, fields))
+        return _outside_debug_code(ref, found) if found and ref.frame.function.regions else found
+
+    def trace_all(self, refs: Iterable[Ref], fields: Fields = ()) -> Taints:
+        return union([self.trace(ref, fields) for ref in refs])
+
+    def _unknown(self, ref: Ref, fields: Fields, kind: str = UNKNOWN_VALUE) -> Taints:
+        return (Taint(kind, ref, fields),) if self._all_values else ()
+
+    def _source(self, name: str, ref: Ref, fields: Fields) -> Taints | None:
+        """None if the name is no source."""
+        source = self.resolver.library.sources.get(name)
+        if source is None:
+            return None
+        if source.kind in ("request", "response"):
+            if not any(fields[:1]):
+                return (Taint(source.kind, ref, safe_for=ALL_SINKS),)
+            inner = self._source(f"{name}.{fields[0]}", ref, fields[1:])
+            return self._unknown(ref, fields) if inner is None else inner
+        if source.kind in ERROR_TEXT:
+            return _error_text(source.kind, ref, fields)
+        if source.kind == "url" and _QUERY_FIELDS.isdisjoint(fields):  # it names this server
+            return (Taint("url", ref, fields, frozenset({"url", "redirect"})),)
+        kind = "query" if source.kind == "url" else source.kind
+        return (Taint(kind, ref, fields, frozenset(source.safe_for)),)
+
+    def _variable(self, ref: Ref, fields: Fields) -> Taints:
+        if (found := self._source(self.resolver.name_of(ref), ref, fields)) is not None:
+            return found
+        value = self.resolver.definition(ref)
+        is_local = isinstance(value, Ref) and value.frame.parent is not None
+        return self._value(value, fields) if is_local else ()
+
+    def _value(self, value: Value, fields: Fields) -> Taints:
+        if isinstance(value, Pack):
+            named = value.parts.get(fields[0]) if fields else None
+            return (
+                self.trace(named, fields[1:])
+                if named
+                else self.trace_all(value.parts.values(), fields[1:])
+            )
+        return self.trace(value, fields) if isinstance(value, Ref) else ()
+
+    def _part(self, ref: Ref, fields: Fields) -> Taints:
+        value = self.resolver.resolve(ref)
+        found = self._source(value.name, ref, fields) if isinstance(value, External) else None
+        if found is not None:
+            return found
+        if ref.term.text == "length" or isinstance(value, Closure) or is_term(value, Op.CLASS):
+            return ()
+        if self._all_values and is_term(value, Op.STRING, Op.CONSTANT):
+            return ()
+        return self.trace(ref.arg(), (ref.term.text, *fields))
+
+    def _parameter(self, ref: Ref, fields: Fields) -> Taints:
+        frame, given = ref.frame, ref.frame.bound.get(ref.index)
+        if isinstance(given, Ref | Pack):
+            found = self._value(given, fields)
+            step = Step(frame.caller or ref, Role.PASSED, callee=_name(frame))
+            return tuple([taint.then(step) for taint in found])
+        if (named := self._source(self.resolver.name_of(ref), ref, fields)) is not None:
+            return named
+        if given or frame.caller or _is_scalar(ref):
+            return ()
+        is_receiver = frame.function.receiver and ref.index == frame.function.parameters[0]
+        return self._unknown(ref, fields, UNKNOWN_VALUE if is_receiver else PARAMETER)
+
+    def _call(self, ref: Ref, fields: Fields) -> Taints:
+        call = Call(self.resolver, ref)
+        for name in call.names:
+            key = call.arguments[0].term.text if call.arguments else ""
+            if (found := self._source(name, ref, (key, *fields) if key else fields)) is not None:
+                return _converted(call, found)
+        if ref.term.text == "tag":  # the tag binds or escapes its values
+            return ()
+        if parts_of(self.resolver, ref) is not None:
+            return self._text(ref, fields)
+        if (found := through_library(call, fields, self.trace_all)) is not None:
+            return found
+        return (
+            self._returned(call, call.frame, fields) if call.frame else self._unseen(call, fields)
+        )
+
+    def _returned(self, call: Call, frame: Frame, fields: Fields) -> Taints:
+        function = frame.function
+        if not isinstance(call.callee, Closure):  # a constructor
+            return self.trace(frame.ref(function.on_exit.get(function.parameters[0], 0)), fields)
+        if frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR):
+            return ()
+        found = self.trace_all([frame.ref(index) for index in function.returns], fields)
+        step = Step(call.ref, Role.RETURNED, callee=_name(frame))
+        is_doubtful = sounds_like_sanitizer(call.method) and self._all_values
+        return tuple([(taint.doubted() if is_doubtful else taint).then(step) for taint in found])
+
+    def _unseen(self, call: Call, fields: Fields) -> Taints:
+        """An unknown function may return what it is given. An unknown method is a look-up."""
+        if sounds_like_sanitizer(call.method):
+            return ()
+        if self._all_values:
+            return self._unknown(call.ref, fields)
+        if fields or call.receiver:
+            return ()
+        return tuple([taint.doubted() for taint in self.trace_all(call.arguments)])
+
+    def _text(self, ref: Ref, _fields: Fields) -> Taints:
+        found = []
+        for place, part in enumerate(parts_of(self.resolver, ref) or ()):
+            if isinstance(part, Ref):
+                step = Step(ref, Role.BUILT, place)
+                found.append([taint.then(step) for taint in self.trace(part)])
+        return union(found)
+
+    def _arithmetic(self, ref: Ref, fields: Fields) -> Taints:
+        if not ref.frame.file.summary.is_python or ref.term.text not in ("/", "|"):
+            return ()
+        if ref.term.text == "|" or ref.arg(1).term.op == Op.CONSTANT:
+            return self.trace_all(ref.args, fields) if ref.term.text == "|" else ()
+        return tuple([taint.then(Step(ref, Role.JOINED)) for taint in self.trace_all(ref.args)])
+
+    def _container(self, ref: Ref, fields: Fields) -> Taints:
+        """A list or an object literal. A field with no name stands for any of them."""
+        wanted, found = fields[0] if fields else "", []
+        if wanted and ref.term.op == Op.LIST and (item := self.resolver.field(ref, wanted)):
+            return self.trace(item, fields[1:])
+        for entry in reversed(ref.args):
+            name = entry.term.text if entry.term.op == Op.KEYWORD else ""
+            if entry.term.op == Op.SPREAD:
+                found.append(self.trace(entry.arg(), fields))
+            elif _may_be(name, wanted):
+                found.append(self.trace(entry, fields[1:]))
+                if name and wanted:
+                    break
+        return union(reversed(found))
+
+    def _updated(self, ref: Ref, fields: Fields) -> Taints:
+        name, wanted = ref.term.text, fields[0] if fields else ""
+        stored = self.trace(ref.arg(1), fields[1:]) if _may_be(name, wanted) else ()
+        return stored if name and name == wanted else union([self.trace(ref.arg(), fields), stored])
+
+    def _guard(self, ref: Ref, fields: Fields) -> Taints:
+        kind = ref.term.text
+        if kind in (Guard.NULL, Guard.FALSY):
+            return ()
+        if kind in _CHECKED_BY_CALLEE and (found := self._through_callee(ref, fields)) is not None:
+            return found
+        found = self.trace(ref.arg(), fields)
+        if not found or kind == Guard.PRESENT:
+            return found
+        if kind in (Guard.REACHED, Guard.AFTER):
+            return _after_statement(Call(self.resolver, ref.arg(1)), found, kind)
+        kept = [restricted(self.resolver, ref, taint, not fields) for taint in found]
+        return tuple(filter(None, kept))
+
+    def _through_callee(self, guard: Ref, fields: Fields) -> Taints | None:
+        """The value as the project's function that checked or changed it left it."""
+        if guard.arg(1).term.op != Op.CALL:
+            return None
+        call = Call(self.resolver, guard.arg(1))
+        parameter = call.parameter_for(guard.arg())
+        if call.frame is None or parameter is None:
+            return None
+        left = getattr(call.frame.function, _CHECKED_BY_CALLEE[guard.term.text]).get(parameter)
+        if left is None:
+            return None
+        found = self.trace(call.frame.ref(left), fields)
+        checked = [_without_detour(taint, call.ref) for taint in found]
+        return tuple(
+            checked if guard.term.text == Guard.FAILED else [after_check(call, t) for t in checked]
+        )
+
+    def _caught(self, ref: Ref, fields: Fields) -> Taints:
+        types = ref.term.text.split()
+        is_system = any(
+            name.endswith(_SYSTEM_ERRORS) or name.startswith(_DRIVERS) for name in types
+        )
+        if types and not is_system:
+            return self._unknown(ref, fields)
+        return _error_text("system-error" if types else "error", ref, fields)
+
+    def _any_of(self, ref: Ref, fields: Fields) -> Taints:
+        return self.trace_all(ref.args, fields)
+
+    def _first(self, ref: Ref, fields: Fields) -> Taints:
+        return self.trace(ref.arg(), fields)
+
+
+_CHECKED_BY_CALLEE = {Guard.AFTER: "on_exit", Guard.PASSED: "if_true", Guard.FAILED: "if_false"}
+_FOLLOW: dict[int, Callable[[Tracer, Ref, Fields], Taints]] = {
+    **dict.fromkeys((Op.ATTRIBUTE, Op.INDEX), Tracer._part),
+    **dict.fromkeys((Op.CONCAT, Op.PERCENT), Tracer._text),
+    **dict.fromkeys((Op.LIST, Op.RECORD), Tracer._container),
+    **dict.fromkeys((Op.JOIN, Op.OR), Tracer._any_of),
+    **dict.fromkeys((Op.AWAIT, Op.RETURNED, Op.KEYWORD, Op.SPREAD, Op.SLICE), Tracer._first),
+    Op.AND: lambda tracer, ref, fields: tracer.trace(ref.arg(-1), fields),
+    Op.ITEM: lambda tracer, ref, fields: tracer.trace(ref.arg(), ("", *fields)),
+    Op.VARIABLE: Tracer._variable,
+    Op.PARAMETER: Tracer._parameter,
+    Op.CALL: Tracer._call,
+    Op.ARITHMETIC: Tracer._arithmetic,
+    Op.UPDATED: Tracer._updated,
+    Op.GUARD: Tracer._guard,
+    Op.CAUGHT: Tracer._caught,
+}
+
+
+def _may_be(name: str, wanted: str) -> bool:
+    return not name or not wanted or name == wanted
+
+
+def _name(frame: Frame) -> str:
+    return frame.function.name.removesuffix(".__init__").removesuffix(".constructor")
+
+
+def _is_scalar(parameter: Ref) -> bool:
+    declared = parameter.arg()
+    if any(
+        each.term.text.endswith("Pipe") for marker in parameter.args[2:] for each in marker.args
+    ):
+        return True
+    if declared.term.text.startswith(TypeKind.LIST) and len(declared.term.args) > 1:
+        declared = declared.arg(1)
+    if not declared.index:
+        return parameter.arg(1).term.op == Op.CONSTANT
+    return declared.term.text.startswith(TypeKind.SCALAR)
+
+
+def _error_text(kind: str, ref: Ref, fields: Fields) -> Taints:
+    is_text = not fields or sounds_like_error_text(fields[0])
+    return (Taint(kind, ref, fields),) if is_text else ()
+
+
+def _converted(call: Call, found: Taints) -> Taints:
+    return tuple([each.made_safe(ALL_SINKS) for each in found]) if call.argument("type") else found
+
+
+def _after_statement(call: Call, found: Taints, kind: str) -> Taints:
+    if kind == Guard.REACHED:
+        return () if call.never_returns() else found
+    return tuple([after_check(call, taint) for taint in found])
+
+
+def _without_detour(taint: Taint, call: Ref) -> Taint:
+    """A call that only checked the value is no step on its way to a sink."""
+    is_detour = taint.steps and taint.steps[-1].ref.key == call.key
+    return replace(taint, steps=taint.steps[:-1]) if is_detour else taint
+
+
+def _outside_debug_code(ref: Ref, found: Taints) -> Taints:
+    regions = ref.frame.function.regions
+    if any(each.catches is None and each.first <= ref.index < each.end for each in regions):
+        return tuple([taint for taint in found if taint.kind not in ERROR_TEXT])
+    return found

@@ -1,0 +1,162 @@
+"""One top-level function with the functions inside it, as the data-flow rules see it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from qualint.analysis.calls import Call
+from qualint.analysis.entry_points import Entry, declared_entry, exported_entries
+from qualint.analysis.ir import Op
+from qualint.analysis.library import Table
+from qualint.analysis.program import Program
+from qualint.analysis.requests import Explorer, Trace, handler_frame, imports_request
+from qualint.analysis.resolver import Resolver
+from qualint.analysis.routes import registered_entries
+from qualint.analysis.summary import MODULE
+from qualint.analysis.tracer import Tracer
+from qualint.analysis.validation import Validation, Validators
+from qualint.analysis.values import File, Frame, Ref
+from qualint.model import Finding, Rule
+
+_REQUEST_TYPES = ("Request", "Context", "Event", "IncomingMessage")
+
+
+class Fact(Struct, frozen=True, tag=True):
+    """Something that one function shows, and that findings elsewhere depend on.
+
+    A fact that does not hold is still given, so that the files which could make it hold are known.
+    The last word of `key` is one that the code which shows the fact contains.
+    """
+
+    key: str
+    holds: bool = True
+    given: str = ""  # it also holds if this other fact does
+    involves: tuple[str, ...] = ()
+
+
+class Pending(Struct, frozen=True, tag=True):
+    """A finding that is reported unless one of some facts holds anywhere in the project."""
+
+    finding: Finding
+    unless: tuple[str, ...] = ()
+
+
+Conclusion = Finding | Pending | Fact
+
+
+class Unit:
+    def __init__(self, program: Program, file: File, key: str) -> None:
+        self.file, self.is_python = file, file.summary.is_python
+        self.resolver = Resolver(program)
+        self.library = program.library
+        self.tracer = Tracer(self.resolver)
+        self.validators = Validators(self.tracer)
+        module = self.resolver.module_frame(file)
+        self.frames = [module] if key == MODULE else list(_with_inner(module.child(key)))
+        self._validations: dict[Trace, Validation] = {}
+
+    @cached_property
+    def _calls_by_name(self) -> dict[str, list[Ref]]:
+        calls: dict[str, list[Ref]] = {}
+        for frame in self.frames:
+            for index in frame.function.calls:
+                calls.setdefault(self._last_name(frame, index), []).append(frame.ref(index))
+        return calls
+
+    def _last_name(self, frame: Frame, call: int) -> str:
+        """Of the callee, without resolving it. An import may have renamed it."""
+        terms = frame.terms
+        callee = terms[terms[call].args[0]]
+        while callee.op in (Op.GUARD, Op.UPDATED):
+            callee = terms[callee.args[0]]
+        if callee.op == Op.VARIABLE:
+            imported = terms[self.file.summary.symbols.get(callee.text, 0)]
+            if imported.op == Op.ATTRIBUTE and imported.text != "default":
+                return imported.text
+        return "[]" if callee.op == Op.INDEX else callee.text
+
+    def calls_named(self, *names: str) -> list[Call]:
+        """The calls of functions and methods whose last name is one of these."""
+        refs = (ref for name in names for ref in self._calls_by_name.get(name, ()))
+        return [Call(self.resolver, ref) for ref in refs]
+
+    def calls_in(self, table: Table[Any]) -> list[Call]:
+        """The calls that an entry of the table may describe."""
+        return self.calls_named(*[name for name in self._calls_by_name if name in table.patterns])
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        declared = [declared_entry(self.resolver, frame) for frame in self.frames]
+        calls = self.calls_in(self.library.registrations)
+        entries = [entry for call in calls for entry in registered_entries(call)]
+        if self.frames[0].parent is None:
+            entries += exported_entries(self.resolver, self.file)
+        return [*entries, *filter(None, declared)]
+
+    @cached_property
+    def traces(self) -> list[Trace]:
+        """One for each entry point, and for each other function that holds a taint source."""
+        traces = []
+        for entry in self.entries:
+            assert entry.handler
+            frame = handler_frame(self.resolver, entry, entry.handler)
+            traces.append(Explorer(self.tracer, Trace(frame, entry)).explore(frame))
+        followed = {
+            frame.function.key
+            for trace in traces
+            for frame in trace.frames
+            if frame.file is self.file
+        }
+        for frame in self.frames:
+            if (
+                frame.function.key not in followed
+                and (first := self._first_source(frame)) is not None
+            ):
+                traces.append(Explorer(self.tracer, Trace(frame)).explore(frame, first))
+                followed.update(each.function.key for each in _with_inner(frame) if not first)
+        return traces
+
+    def _first_source(self, frame: Frame) -> int | None:
+        function = frame.function
+        types = (frame.ref(index).arg().args[:1] for index in function.parameters)
+        takes_request = any(each[0].term.text.endswith(_REQUEST_TYPES) for each in types if each)
+        is_page = frame.parent is None and self.file.path.endswith(".astro")
+        if is_page or takes_request or (frame.parent and imports_request(self.resolver, frame)):
+            return 0
+        return next(
+            (index for index in function.caught if self.tracer.trace(frame.ref(index))), None
+        )
+
+    def validation(self, trace: Trace) -> Validation:
+        if trace not in self._validations:
+            self._validations[trace] = self.validators.of(trace)
+        return self._validations[trace]
+
+
+def finding_at(rule: Rule, ref: Ref, message: str, position: int = 0, **details: Any) -> Finding:
+    """At the term, or at another position in its file."""
+    frame = ref.frame
+    cell, line, column = frame.file.place(position or ref.term.position)
+    subject = "" if frame.file.summary.is_python else frame.function.name
+    return rule.finding(
+        frame.file.path, line, message, column=column, cell=cell, subject=subject, **details
+    )
+
+
+def routed(frame: Frame) -> str:
+    """The key of the fact that some route leads to this handler."""
+    name = frame.function.name.rpartition(".")[2]
+    return f"routed {frame.file.path} {frame.function.key} {name}"
+
+
+def unless_routed(trace: Trace) -> tuple[str, ...]:
+    """Where a handler's route is found, the trace from there knows more, and replaces this one."""
+    return (routed(trace.root),) if trace.is_guess else ()
+
+
+def _with_inner(frame: Frame) -> Iterator[Frame]:
+    yield frame
+    for key in frame.function.children:
+        yield from _with_inner(frame.child(key))

@@ -1,0 +1,171 @@
+"""What the resolver works with: terms in the context of a call, and the things they stand for."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+
+from msgspec import Struct
+
+from qualint.analysis.ir import Op, line_and_column
+from qualint.analysis.summary import FunctionSummary, Summary, Term
+from qualint.model import Location
+
+UNRESOLVED = "?"  # starts the name of a value that comes from code we cannot see
+_MAX_SHOWN = 60
+
+
+class File(Struct, eq=False):
+    path: str
+    summary: Summary
+
+    def place(self, position: int) -> tuple[int | None, int, int]:
+        """The notebook cell if any, the line and the column."""
+        line, column = line_and_column(position)
+        index = bisect_right(self.summary.cells, line, key=lambda cell: cell[0])
+        first, cell = self.summary.cells[index - 1] if index else (1, None)
+        return cell, max(line - first + 1, 1), max(column, 1)
+
+
+class Frame:
+    """One call of a function. A generic frame has no caller, and its parameters are unknown."""
+
+    __slots__ = ("bound", "caller", "file", "function", "inner", "parent", "resolved", "terms")
+
+    def __init__(self, file: File, function: FunctionSummary, parent: Frame | None) -> None:
+        self.file, self.function, self.terms = file, function, file.summary.terms
+        self.parent = parent  # the frame of the enclosing function
+        self.caller: Ref | None = None
+        self.bound: dict[int, Value] = {}  # by PARAMETER term
+        self.resolved: dict[int, Value] = {}
+        self.inner: dict[str, Frame] = {}
+
+    def ref(self, index: int) -> Ref:
+        frame = self
+        while frame.parent and not frame.function.span[0] <= index < frame.function.span[1]:
+            frame = frame.parent
+        return Ref(frame, index, self.terms[index])
+
+    def child(self, key: str) -> Frame:
+        """The generic frame of a function that is defined in this one."""
+        if key not in self.inner:
+            self.inner[key] = Frame(self.file, self.file.summary.functions[key], self)
+        return self.inner[key]
+
+    def statement_at(self, position: int) -> int:
+        starts = self.function.statements
+        return max((start for start in starts if start <= position), default=position)
+
+
+class Ref(Struct, frozen=True, eq=False):
+    """A term in a frame."""
+
+    frame: Frame
+    index: int
+    term: Term
+
+    @property
+    def key(self) -> tuple[Frame, int]:
+        return self.frame, self.index
+
+    @property
+    def args(self) -> list[Ref]:
+        return [self.frame.ref(index) for index in self.term.args]
+
+    def arg(self, place: int = 0) -> Ref:
+        return self.frame.ref(self.term.args[place])
+
+    @property
+    def unguarded(self) -> Ref:
+        ref = self
+        while ref.term.op in (Op.GUARD, Op.UPDATED, Op.AWAIT, Op.RETURNED):
+            ref = ref.arg()
+        return ref
+
+    @property
+    def place(self) -> str:
+        """Identifies where it is written, in every frame."""
+        return f"{self.frame.file.path}:{self.term.position}"
+
+    def location(self, note: str, position: int = 0) -> Location:
+        file = self.frame.file
+        cell, line, _column = file.place(position or self.term.position)
+        return Location(file.path, line, cell=cell, note=note)
+
+    def catches(self, errors: tuple[str, ...]) -> bool:
+        """Whether a `try` around it, here or in a caller, catches one of these types."""
+        for region in self.frame.function.regions:
+            inside = region.first <= self.index < region.end
+            caught = (name.rpartition(".")[2] for name in region.catches or ())
+            if inside and any(not name or name in errors for name in caught):
+                return True
+        return bool(self.frame.caller and self.frame.caller.catches(errors))
+
+    def __str__(self) -> str:
+        text = _shown(self.frame.terms, self.index, 6)
+        return text if len(text) <= _MAX_SHOWN else f"...{text[3 - _MAX_SHOWN :]}"
+
+
+class External(Struct, frozen=True):
+    """A value from a library, by its qualified name: `requests.Session().get`."""
+
+    name: str
+    made_by: Ref | None = None  # the first call in the name, or else the unknown parameter
+    call: Ref | None = None  # the call that returned this very value
+
+    @property
+    def is_unresolved(self) -> bool:
+        return self.name.startswith(UNRESOLVED)
+
+
+class ModuleValue(Struct, frozen=True):
+    importer: str
+    specifier: str
+    file: File | None  # None for a Python namespace package
+
+
+class Closure(Struct, frozen=True):
+    function: FunctionSummary
+    parent: Frame
+    receiver: Value | None = None
+
+
+class Instance(Struct, frozen=True):
+    cls: Ref
+    made_by: Ref | None = None
+    is_super: bool = False
+
+
+class Pack(Struct, frozen=True):
+    """The arguments that `*args` or `**kwargs` collects, by position or keyword."""
+
+    parts: dict[str, Ref]
+
+
+# A `Ref` is a value when its term is a literal, a class, or too varied to name.
+Value = Ref | External | ModuleValue | Closure | Instance | Pack
+
+
+def is_term(value: Value | None, *ops: int) -> bool:
+    return isinstance(value, Ref) and value.term.op in ops
+
+
+def _shown(terms: list[Term], index: int, depth: int) -> str:
+    term = terms[index]
+    if term.op in (Op.VARIABLE, Op.PARAMETER, Op.CONSTANT, Op.IMPORT):
+        return term.text.partition("#")[0] or "..."
+    if term.op == Op.STRING and len(term.text) <= 24 and term.text.isprintable():
+        return f'"{term.text}"'
+    if term.op not in _SHOWN_THROUGH or not depth:
+        return "..."
+    inner = _shown(terms, term.args[0], depth - (term.op != Op.GUARD))
+    if term.op == Op.ATTRIBUTE:
+        return term.text if inner == "..." else f"{inner}.{term.text}"
+    if term.op in (Op.CALL, Op.INDEX):
+        given = ", ".join(_shown(terms, arg, 0) for arg in term.args[1:]).replace("..., ...", "...")
+        return f"{inner}({given})" if term.op == Op.CALL else f"{inner}[{given}]"
+    return inner
+
+
+_SHOWN_THROUGH = frozenset(
+    {Op.ATTRIBUTE, Op.CALL, Op.INDEX, Op.GUARD, Op.UPDATED, Op.AWAIT, Op.JOIN, Op.OR, Op.RETURNED}
+)

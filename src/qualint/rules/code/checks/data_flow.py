@@ -1,0 +1,191 @@
+"""Runs the rules that follow values: summarizes each file, then links the summaries."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import Any
+from zlib import crc32
+
+from msgspec import Struct, convert, field, msgpack
+
+from qualint.analysis.library import Library, load_library, unmodelled_frameworks
+from qualint.analysis.linker import Linker, LinkState, findings_in
+from qualint.analysis.modules import Locator, is_manifest
+from qualint.analysis.program import MAX_STEPS, BoundError, Program
+from qualint.analysis.summary import MODULE, Summary
+from qualint.analysis.unit import Conclusion, Unit, finding_at
+from qualint.analysis.values import File
+from qualint.errors import UnreadableFileError
+from qualint.model import Crash, Outcome, Row, Rule, Severity
+from qualint.rules.api import Result, Run, crash_from
+from qualint.rules.code.checker import Checker, Project
+from qualint.rules.code.checks import checkers
+from qualint.rules.code.examples import python
+from qualint.rules.code.file import CodeFile
+from qualint.settings.code import CodeSettings
+from qualint.settings.models import Model, Validator
+from qualint.wording import listed
+from qualint.workspace.file_kinds import FileKind, role_of
+from qualint.workspace.git import stored_file
+
+_FLOW_CHECKS = ("code.input-validation", "code.edge-cases", "code.error-handling")
+_MAX_DEPTH = 12_000  # Python frames; a step of the analysis takes about four
+_LAYERS = [f"def f{n}(x): return f{n + 1}(x) + f{n + 1}(x + '.')" for n in range(17)]
+
+ANALYSIS_LIMIT = Rule(
+    name="analysis-limit",
+    check="code.syntax",
+    severity=Severity.WARNING,
+    summary="A function whose values could be followed only in part.",
+    reason=f"The analysis of one function stops after {MAX_STEPS:,} steps, or at a chain of about"
+    " 3,000 dependent values. Bugs that need more than that are not reported.",
+    help="Split the function, or review what it does with request data yourself.",
+    bad=(python(*_LAYERS, "def find(db, x): db.execute('SELECT ' + f0(x))"),),
+    good=(python(*_LAYERS[-2:], "def find(db, x): db.execute('SELECT ' + f15(x))"),),
+)
+
+
+class _Remembered(Struct, array_like=True):
+    link: LinkState = field(default_factory=LinkState)
+    unmodelled: list[str] = field(default_factory=list)
+
+
+def _summarize(file: CodeFile) -> Summary | None:
+    from qualint.analysis.flow.definitions import summarize
+
+    if role_of(file.path) is FileKind.TEST:
+        return None
+    summary = summarize(file.module)
+    summary.cells = file.python.cells if file.python else []
+    return summary
+
+
+def _link(project: Project[Summary | None]) -> Iterator[Result]:
+    run, name = project.run, f"data flow {project.language}"
+    if not any(map(run.wants, _FLOW_CHECKS)):
+        return
+    models = _user_models(run)
+    setup, stored = crc32(msgpack.encode(models)), run.recall(name)
+    known = msgpack.decode(stored, type=_Remembered) if stored else _Remembered()
+    if known.link.setup != setup:
+        known = _Remembered(LinkState(setup))
+    files = {path: project.facts.file_digest(path) for path in project.facts.paths}
+    if (known.link.files, known.link.layout) != (files, layout := _layout(run)):
+        crashes = _update(project, known, _library(project, models), files, layout)
+        yield from crashes
+        if not crashes:
+            run.remember(name, msgpack.encode(known))
+    yield from findings_in(known.link, partial(_may_have_lost, run, cache(partial(_versions, run))))
+    if known.unmodelled:
+        evidence = f"routes of {listed(known.unmodelled)} were not checked: qualint has no model"
+        yield Row(_FLOW_CHECKS[0], Outcome.PASS, evidence)
+
+
+def _update(
+    project: Project[Summary | None],
+    known: _Remembered,
+    library: Library,
+    files: dict[str, int],
+    layout: int,
+) -> list[Crash]:
+    locator, crashes = Locator(project.run.repository), list[Crash]()
+    if layout != known.link.layout:
+        known.unmodelled = unmodelled_frameworks(library, locator, files)
+    program = Program(project.facts.load, locator, library)
+    usual_depth = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual_depth, _MAX_DEPTH))
+    try:
+        Linker(program, known.link, files).update(layout, partial(_check, program, crashes))
+    finally:
+        sys.setrecursionlimit(usual_depth)
+    return crashes
+
+
+def _check(program: Program, crashes: list[Crash], file: File, key: str) -> Iterator[Conclusion]:
+    unit = Unit(program, file, key)
+    for checker in checkers().values():
+        try:
+            yield from checker.check_flow(unit) if checker.check_flow else ()
+        except (BoundError, RecursionError):
+            import os
+            import traceback
+
+            if os.environ.get("DBG"):
+                print(
+                    file.path,
+                    key,
+                    [(f.name, f.lineno) for f in traceback.extract_tb(sys.exc_info()[2])][:44],
+                    file=sys.stderr,
+                )
+            frame = unit.frames[0]
+            what = "The top-level code" if key == MODULE else f"`{frame.function.name}`"
+            message = (
+                f"{what} is too complex to follow all its values, so bugs in it may be missed."
+            )
+            yield finding_at(
+                ANALYSIS_LIMIT, frame.ref(frame.function.span[0]), message, frame.function.position
+            )
+            return
+        except Exception as error:
+            crashes.append(crash_from(error, checker.check, file.path))
+
+
+def _user_models(run: Run) -> list[Model]:
+    """Those of every folder count everywhere, since a flow can cross folders."""
+    tables = [
+        run.settings.code,
+        *(convert(each.code, CodeSettings) for each in run.settings.overrides),
+    ]
+    names = tuple(name.rpartition(".")[2] for table in tables for name in table.validators)
+    models = [model for table in tables for model in table.models]
+    return [*models, Model(validators=(Validator(names),))] if names else models
+
+
+def _library(project: Project[Any], models: list[Model]) -> Library:
+    name = f"models {project.language}"
+    stored = project.run.recall(name)
+    if stored and (known := msgpack.decode(stored, type=tuple[list[Model], Library]))[0] == models:
+        return known[1]
+    library = load_library(project.language, models)
+    project.run.remember(name, msgpack.encode((models, library)))
+    return library
+
+
+def _layout(run: Run) -> int:
+    """A digest of the file names and manifests, which decide where imports lead."""
+    repository = run.repository
+    digest = crc32("\0".join(repository.paths).encode("utf-8", "replace"))
+    for path in filter(is_manifest, repository.paths):
+        digest = crc32(
+            (repository.snapshot.entries[path][1] or "").encode() or _read(run, path), digest
+        )
+    return digest
+
+
+def _read(run: Run, path: str) -> bytes:
+    try:
+        return run.repository.read_bytes(path)
+    except UnreadableFileError:  # deleted, or reported by the check that needs it
+        return b""
+
+
+def _versions(run: Run, path: str) -> tuple[bytes, bytes]:
+    return stored_file(run.repository.root, run.scope.base, path), _read(run, path)
+
+
+def _may_have_lost(run: Run, versions: Any, key: str) -> Iterable[str]:
+    """The changed files that have lost the word by which they could have shown a fact."""
+    word = key.rpartition(" ")[2].encode("utf-8", "replace")
+    for path in sorted(run.scope.changed):
+        before, now = versions(path)
+        if before.count(word) > now.count(word):
+            yield path
+
+
+CHECKER = Checker(
+    rules=(ANALYSIS_LIMIT,),
+    collect=_summarize,
+    facts_type=Summary | None,
+    check_project=_link,
+    watches=is_manifest,
+)

@@ -1,0 +1,139 @@
+"""The text of an unexpected error in an HTTP response."""
+
+from collections.abc import Iterator
+
+from qualint.analysis.calls import Call
+from qualint.analysis.ir import Op
+from qualint.analysis.library_calls import validator_of
+from qualint.analysis.requests import Trace
+from qualint.analysis.summary import Region
+from qualint.analysis.taint import ERROR_TEXT, Taint
+from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.values import Ref
+from qualint.model import Example, Rule, Severity
+from qualint.rules.code.checker import Checker
+from qualint.rules.code.examples import express, flask, script
+from qualint.rules.code.injection import sinks_among
+
+
+def _view(caught: str, *handling: str) -> Example:
+    attempt = ("try:", "    return load()", f"except {caught} as error:")
+    return flask(*attempt, *(f"    {line}" for line in handling))
+
+
+def _route(*handling: str) -> Example:
+    attempt = ("try {", "  res.json(await load());", "} catch (error) {")
+    return express(*attempt, *(f"  {line}" for line in handling), "}")
+
+
+def _middleware(message: str) -> Example:
+    return script(
+        f"app.use((error, req, res, next) => res.status(500).json({{ message: {message} }}));"
+    )
+
+
+ERROR_SENT_TO_CLIENT = Rule(
+    name="error-sent-to-client",
+    check="code.error-handling",
+    severity=Severity.ERROR,
+    summary="The text of an unexpected error in an HTTP response.",
+    reason="It can hold queries, paths and secrets, which help an attacker and not the user.",
+    help="Log the error, and respond with a fixed message.",
+    cwe=(209,),
+    exemptions=(
+        "Errors of a narrow type, or after a test of their type or code.",
+        "Code behind a debug or environment setting.",
+        "Errors that an inner handler has replaced, or that only a validator can throw.",
+    ),
+    bad=(
+        _view("Exception", 'return {"error": str(error)}, 500'),
+        _route("res.status(500).json({ error: error.message });"),
+    ),
+    good=(
+        _view("Exception", 'log.exception("no books")', 'return {"error": "Try again."}, 500'),
+        _route('console.error("no books", error);', 'res.status(500).send("Try again.");'),
+    ),
+)
+
+ERROR_MAYBE_SENT = Rule(
+    name="error-maybe-sent",
+    check="code.error-handling",
+    severity=Severity.WARNING,
+    summary="The text of a database, system, middleware or helper's error in an HTTP response.",
+    reason="Such errors are written for developers, and often name tables, hosts and files.",
+    help="Log the error, and respond with a message that is written for the user.",
+    cwe=(209,),
+    bad=(_view("OSError", 'return {"error": str(error)}, 500'), _middleware("error.message")),
+    good=(_view("OSError", 'return {"error": "Try again."}, 500'), _middleware('"Try again."')),
+)
+
+
+def _check(unit: Unit) -> Iterator[Conclusion]:
+    for trace in unit.traces:
+        for at, sent in _responses(trace):
+            for taint in unit.tracer.trace(sent):
+                is_text = taint.kind in ERROR_TEXT and "response" not in taint.safe_for
+                if is_text and _can_be_unexpected(unit, taint.source):
+                    yield _report(trace, at, taint)
+
+
+def _responses(trace: Trace) -> Iterator[tuple[Ref, Ref]]:
+    """Each place that responds, with what it sends."""
+    yield from ((call.ref, sent) for call, _sink, sent in sinks_among(trace.calls, "response"))
+    if trace.entry and trace.entry.model.returns_response:
+        yield from ((end, end) for end in map(trace.root.ref, trace.root.function.returns))
+    for frame in trace.frames:
+        for store in map(frame.ref, frame.function.stores):
+            if store.term.text == "body" and str(store.arg()) in ("ctx", "ctx.response"):
+                yield store, store.arg(1)
+
+
+def _report(trace: Trace, at: Ref, taint: Taint) -> Pending:
+    is_trace = "stack" in taint.field or taint.source.term.op == Op.CALL
+    is_own = any(frame is taint.source.frame for frame in trace.frames)
+    is_certain = taint.is_certain and (is_trace or (taint.kind == "error" and is_own))
+    finding = finding_at(
+        ERROR_SENT_TO_CLIENT if is_certain else ERROR_MAYBE_SENT,
+        at,
+        f"The {'stack trace' if is_trace else 'text'} of an unexpected error is sent to the client.",
+        at.frame.statement_at(at.term.position),
+        flow=taint.flow(at, "the error is caught", "sent in the response"),
+    )
+    return Pending(finding, unless_routed(trace) if trace.entry else ())
+
+
+def _can_be_unexpected(unit: Unit, error: Ref) -> bool:
+    frame = error.frame
+    attempt = frame.function.caught.get(error.index)
+    if attempt is None or not attempt.end:
+        return True
+    inner = [each for each in frame.function.caught.values() if _is_broad_inside(each, attempt)]
+    throws = (frame.ref(i) for i in frame.function.throws if _is_exposed(i, attempt, inner))
+    thrown = [each.arg() for each in throws if each.term.op == Op.THROW]
+    if any(not each.index or _holds_error(unit, each) for each in thrown):
+        return True
+    made = {each.index for each in thrown if each.term.op == Op.CALL}
+    calls = (i for i in frame.function.calls if _is_exposed(i, attempt, inner) and i not in made)
+    return not all(_fails_only_on_input(Call(unit.resolver, frame.ref(index))) for index in calls)
+
+
+def _holds_error(unit: Unit, thrown: Ref) -> bool:
+    parts = thrown.args[1:] if thrown.term.op == Op.CALL else [thrown]
+    return any(taint.kind in ERROR_TEXT for taint in unit.tracer.trace_all(parts))
+
+
+def _is_broad_inside(region: Region, outer: Region) -> bool:
+    is_inside = outer.first <= region.first and region.end < outer.end
+    return is_inside and "" in (region.catches or ())
+
+
+def _is_exposed(index: int, attempt: Region, inner: list[Region]) -> bool:
+    is_shielded = any(each.first <= index < each.end for each in inner)
+    return attempt.first <= index < attempt.end and not is_shielded
+
+
+def _fails_only_on_input(call: Call) -> bool:
+    return call.is_logging or validator_of(call) is not None
+
+
+CHECKER: Checker[None] = Checker(rules=(ERROR_SENT_TO_CLIENT, ERROR_MAYBE_SENT), check_flow=_check)

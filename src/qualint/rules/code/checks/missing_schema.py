@@ -1,0 +1,170 @@
+"""Request bodies and query strings that are used with no schema."""
+
+from collections.abc import Iterator
+
+from qualint.analysis.calls import Call
+from qualint.analysis.entry_points import own_parameters
+from qualint.analysis.heuristics import sounds_like_upload
+from qualint.analysis.ir import Op
+from qualint.analysis.middleware import (
+    GLOBAL_PIPE,
+    earlier_middleware,
+    middleware_facts,
+    router_fact,
+)
+from qualint.analysis.requests import Trace
+from qualint.analysis.taint import ALL_SINKS, Role, Taint
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, routed, unless_routed
+from qualint.analysis.values import Frame, Ref
+from qualint.model import Rule, Severity
+from qualint.rules.code.checker import Checker
+from qualint.rules.code.examples import express, flask, script
+from qualint.rules.code.injection import harm_named
+
+_POST = '@app.post("/books")'
+
+BODY_WITHOUT_SCHEMA = Rule(
+    name="body-without-schema",
+    check="code.input-validation",
+    severity=Severity.ERROR,
+    summary="A request handler that uses the body with no schema.",
+    reason="The client decides which fields arrive and what types they have. Checks written by hand"
+    " miss some, and the rest reach the database or crash the handler.",
+    help="Pass the body through a schema (pydantic, marshmallow, a form, zod, joi) before use.",
+    cwe=(20,),
+    exemptions=(
+        "A schema in the handler, a helper, a decorator, or middleware on the route.",
+        "Fields that are only compared, or tested against a fixed list.",
+        "Uploads, and raw bytes that are not parsed or are checked against a signature.",
+    ),
+    bad=(
+        flask("return save(request.json)", route=_POST),
+        express("save(req.body);", method="post"),
+    ),
+    good=(
+        flask("return save(Book.model_validate(request.json))", route=_POST),
+        express("save(Book.parse(req.body));", method="post"),
+    ),
+)
+
+BODY_ROUTE_UNKNOWN = Rule(
+    name="body-route-unknown",
+    check="code.input-validation",
+    severity=Severity.WARNING,
+    summary="A handler that uses the body with no schema, on a route that cannot be traced.",
+    reason="Middleware that qualint cannot see may validate the body, or nothing may.",
+    help="Validate the body in the handler, or name the middleware under `code.validators`.",
+    cwe=(20,),
+    bad=(script("exports.add = (req, res) => res.json(save(req.body));"),),
+    good=(script("exports.add = (req, res) => res.json(save(Book.parse(req.body)));"),),
+)
+
+QUERY_WITHOUT_SCHEMA = Rule(
+    name="query-without-schema",
+    check="code.input-validation",
+    severity=Severity.WARNING,
+    summary="A query-string or path value that is used with no schema and no conversion.",
+    reason="It is whatever text the client chose, and may be missing or repeated.",
+    help="Convert the value to the type that you need, or pass the query through a schema.",
+    cwe=(20,),
+    exemptions=("Values that are only compared.", "Values whose harm another finding names."),
+    bad=(flask('return load(request.args["n"])'), express("res.json(load(req.query.n));")),
+    good=(
+        flask('return load(request.args.get("n", 1, type=int))'),
+        express("res.json(load(Number(req.query.n)));"),
+    ),
+)
+
+
+def _check(unit: Unit) -> Iterator[Conclusion]:
+    yield from middleware_facts(unit)
+    for trace in unit.traces:
+        role = trace.entry.model.role if trace.entry else ""
+        if role == "handler":
+            yield from (Fact(routed(frame)) for frame in _given_the_request(unit, trace))
+        if role in ("handler", "unrouted"):
+            used = list(_used_values(unit, trace))
+            yield from _unchecked(unit, trace, [t for t in used if t.kind == "body"])
+            yield from _unchecked(unit, trace, [t for t in used if _is_free_query_text(t)])
+
+
+def _given_the_request(unit: Unit, trace: Trace) -> Iterator[Frame]:
+    """The handler if its route is known, and the helpers that it passes the request to."""
+    yield from () if trace.is_guess else [trace.root]
+    for frame in trace.frames:
+        given = own_parameters(frame.function)[:1] if frame.caller else []
+        if frame.function is not trace.root.function and any(
+            taint.kind == "request"
+            for each in given
+            for taint in unit.tracer.trace(frame.ref(each))
+        ):
+            yield frame
+
+
+def _is_free_query_text(taint: Taint) -> bool:
+    """A parameter that the framework fills was matched by a route, which we may not see."""
+    is_matched = taint.source.term.op == Op.PARAMETER and "path" in taint.safe_for
+    return taint.kind in ("query", "path") and taint.safe_for != ALL_SINKS and not is_matched
+
+
+def _used_values(unit: Unit, trace: Trace) -> Iterator[Taint]:
+    """Those that are stored, returned, or given to code that does more than pass them on."""
+    root = trace.root
+    refs = [each for call in trace.calls if _consumes(call) for each in call.arguments]
+    refs += [frame.ref(index).arg(1) for frame in trace.frames for index in frame.function.stores]
+    refs += map(root.ref, root.function.returns)
+    if trace.entry and trace.entry.model.typed:  # declaring a body asks the framework to parse it
+        refs += map(root.ref, root.function.parameters)
+    for ref in refs:
+        taints = unit.tracer.trace(ref)
+        yield from (t for t in taints if not any(map(sounds_like_upload, t.field)))
+
+
+def _consumes(call: Call) -> bool:
+    library = call.resolver.library
+    if call.frame or call.is_logging or call.method in _TESTS:
+        return False
+    propagator = library.propagators.get(call.name)
+    return propagator.effect == "parse" if propagator else not library.sanitizers.get(call.name)
+
+
+_TESTS = frozenset({"isinstance", "typeof", "includes", "has", "isArray", "test", "hasOwnProperty"})
+
+
+def _unchecked(unit: Unit, trace: Trace, used: list[Taint]) -> Iterator[Conclusion]:
+    if not used or trace.entry is None:
+        return
+    validation = unit.validation(trace)
+    used = [t for t in used if not validation.covers(t.kind) or validation.needs_global_pipe]
+    if not used or earlier_middleware(unit, trace.entry).covers(used[0].kind):
+        return
+    taint = min(used, key=lambda each: _first_read(trace, each).term.position)
+    read, is_body = _first_read(trace, taint), taint.kind == "body"
+    rule, cause = BODY_WITHOUT_SCHEMA, "no schema checks it"
+    if validation.unknown or trace.entry.model.role == "unrouted":
+        hidden = f"`{validation.unknown[0]}`" if validation.unknown else "the handler's route"
+        rule, cause = BODY_ROUTE_UNKNOWN, f"qualint cannot see whether {hidden} checks it"
+    unless = [*unless_routed(trace), router_fact(unit, trace.entry, taint.kind)]
+    unless += [GLOBAL_PIPE] if validation.needs_global_pipe else []
+    unless += [] if is_body else [harm_named(taint.source)]
+    message = f"`{taint.source}` is used, and {cause}."
+    yield Pending(
+        finding_at(rule if is_body else QUERY_WITHOUT_SCHEMA, read, message), tuple(unless)
+    )
+
+
+def _first_read(trace: Trace, taint: Taint) -> Ref:
+    """In the handler itself, which for a helper's read is the call of that helper."""
+    first, end = trace.root.function.span
+    calls = (step.ref for step in taint.steps if step.role == Role.RETURNED)
+    inside = (
+        ref
+        for ref in (taint.source, *calls)
+        if ref.frame.file is trace.root.file and first <= ref.index < end and ref.term.position
+    )
+    return next(inside, taint.source)
+
+
+CHECKER: Checker[None] = Checker(
+    rules=(BODY_WITHOUT_SCHEMA, BODY_ROUTE_UNKNOWN, QUERY_WITHOUT_SCHEMA), check_flow=_check
+)

@@ -1,0 +1,213 @@
+"""Handlers that drop an error, or log it in a way that nobody can use."""
+
+from collections.abc import Iterator
+
+from qualint.analysis.heuristics import (
+    sounds_like_exit,
+    sounds_like_logging,
+    sounds_like_probe,
+    sounds_like_reporting,
+)
+from qualint.analysis.ir import ErrorHandler, Node, Op, Trait, dotted, line_and_column
+from qualint.analysis.unit import Unit, finding_at
+from qualint.analysis.values import Closure, Ref
+from qualint.model import Example, Finding, Rule, Severity
+from qualint.rules.code.checker import Checker
+from qualint.rules.code.comments import has_explanation
+from qualint.rules.code.examples import python, script
+from qualint.rules.code.file import CodeFile
+from qualint.workspace.file_kinds import FileKind, role_of
+
+_EXPECTED = frozenset(
+    {"ImportError", "ModuleNotFoundError", "KeyboardInterrupt", "StopIteration", "CancelledError"}
+)
+_ABSENCE = frozenset({"AttributeError", "NameError", "Empty", "DoesNotExist", "ObjectDoesNotExist"})
+
+Problem = tuple[Rule, str] | None
+
+
+def _excepting(caught: str, handling: str) -> Example:
+    return python("try:", "    sync()", f"except {caught}:", f"    {handling}")
+
+
+def _catching(handling: str) -> Example:
+    return script("try {", "  await sync();", "} catch (error) {", f"  {handling}".rstrip(), "}")
+
+
+_LOGGED = (
+    _excepting("Exception", 'log.exception("sync failed")'),
+    _catching('console.error("sync failed", error);'),
+)
+
+EMPTY_CATCH = Rule(
+    name="empty-catch",
+    check="code.error-handling",
+    severity=Severity.ERROR,
+    summary="A handler that catches every error and does nothing, also as `.catch(noop)`.",
+    reason="Real bugs, even a misspelled name, then leave no trace.",
+    help="Catch only the error that you expect, log it, or say in a comment why it can be ignored.",
+    cwe=(390,),
+    exemptions=("A handler with a comment.", "`.catch` on a promise that is kept in a variable."),
+    bad=(_excepting("Exception", "pass"), _catching("")),
+    good=_LOGGED,
+)
+
+QUIET_CATCH = Rule(
+    name="quiet-catch",
+    check="code.error-handling",
+    severity=Severity.WARNING,
+    summary="A handler that drops an error without logging, raising or using it.",
+    reason="When it fails for a cause that nobody expected, there is nothing to debug from.",
+    help="Catch only the error that you expect and say why it is harmless, or log it.",
+    cwe=(390,),
+    exemptions=(
+        "`except ImportError`, and a narrow `except` with a comment or an `else`.",
+        "In JS/TS: code that awaits nothing or only probes, and a handler with a fallback.",
+    ),
+    bad=(_excepting("Exception", "synced = False"), _catching("synced = false;")),
+    good=_LOGGED,
+)
+
+LOG_WITHOUT_CONTEXT = Rule(
+    name="log-without-context",
+    check="code.error-handling",
+    severity=Severity.WARNING,
+    summary="A handler that logs a message without the error, or the error without a message.",
+    reason="Whoever reads the log needs both: what was being done, and what went wrong.",
+    help="Log what failed together with the error itself.",
+    cwe=(778,),
+    exemptions=("`console.error(error)`, which prints the stack.",),
+    bad=(_excepting("Exception", 'log.error("failed")'), _catching("console.log(error);")),
+    good=_LOGGED,
+)
+
+
+def _check_file(file: CodeFile) -> Iterator[Finding]:
+    is_test = role_of(file.path) is FileKind.TEST
+    if is_test and not file.has_handlers:
+        return
+    for handler in file.module.handlers:
+        problem = _empty(file, handler) if _is_empty(handler.body) else _unreported(file, handler)
+        if problem and (problem[0] is EMPTY_CATCH or file.python or not is_test):
+            line, column = line_and_column(handler.position)
+            subject = "" if file.python else handler.function
+            yield file.finding(problem[0], line, problem[1], column=column, subject=subject)
+
+
+def _is_empty(body: Node) -> bool:
+    return all(each.op in (Op.BLOCK, Op.CONTINUE) for each in body.walk())
+
+
+def _empty(file: CodeFile, handler: ErrorHandler) -> Problem:
+    if handler.types:
+        is_plain = _explains_itself(handler) or has_explanation(file, handler)
+        return (
+            None
+            if is_plain
+            else (QUIET_CATCH, f"This ignores `{handler.types[0]}` without saying why.")
+        )
+    if file.script and (handler.attempt.op == Op.NAME or _continues(handler)):
+        return None
+    if not has_explanation(file, handler):
+        return EMPTY_CATCH, "This catches every error and does nothing."
+    return (
+        (QUIET_CATCH, "This catches every error and leaves no trace of it.")
+        if file.python
+        else None
+    )
+
+
+def _continues(handler: ErrorHandler) -> bool:
+    return any(each.op == Op.CONTINUE for each in handler.body.walk())
+
+
+def _explains_itself(handler: ErrorHandler) -> bool:
+    """A `try` with an `else` is a test, and so is one statement that asks if a thing is there."""
+    caught = {name.rpartition(".")[2] for name in handler.types} - _EXPECTED
+    is_probe = len(handler.attempt.args) == 1 and caught <= _ABSENCE
+    return not caught or is_probe or handler.has_else
+
+
+def _unreported(file: CodeFile, handler: ErrorHandler) -> Problem:
+    inside = list(handler.body.walk())
+    calls = [each for each in inside if each.op == Op.CALL]
+    if handler.types or any(map(_passes_it_on, inside)):
+        return None
+    if file.script and _only_probes(handler):
+        return None
+    mentions = [each for each in inside if each.op == Op.NAME and each.text == handler.name]
+    if logs := [call for call in calls if sounds_like_logging(dotted(call))]:
+        return _poor_log(logs, mentions, bool(file.python))
+    if mentions or handler.name.startswith(("{", "#")) or any(e.op == Op.FUNCTION for e in inside):
+        return None
+    if file.script and not _hides_failure(file, handler, inside):
+        return None
+    return QUIET_CATCH, "This catches every error and neither logs, raises nor uses it."
+
+
+def _passes_it_on(node: Node) -> bool:
+    if node.op == Op.CALL:
+        name = dotted(node)
+        return sounds_like_reporting(name) or sounds_like_exit(name.rpartition(".")[2])
+    return node.op == Op.THROW or (node.op == Op.KEYWORD and node.text == "exc_info")
+
+
+def _only_probes(handler: ErrorHandler) -> bool:
+    """JavaScript has no narrow `catch`, so it is what was tried that shows an expected failure."""
+    tried = list(handler.attempt.walk())
+    waited = [each.args[0] for each in tried if each.op == Op.AWAIT]
+    probes = [sounds_like_probe(dotted(each)) for each in waited or tried if each.op == Op.CALL]
+    return handler.is_cleanup or (all(probes) if waited else any(probes))
+
+
+def _hides_failure(file: CodeFile, handler: ErrorHandler, inside: list[Node]) -> bool:
+    """A handler that does other work, or returns a fallback, was written on purpose."""
+    if any(each.op == Op.CONSTANT and each.text.startswith("50") for each in inside):
+        return True
+    has_plan = handler.is_callback or any(each.op in (Op.CALL, Op.RETURN) for each in inside)
+    waits = any(each.op == Op.AWAIT for each in handler.attempt.walk())
+    return waits and not has_plan and not has_explanation(file, handler)
+
+
+def _poor_log(logs: list[Node], mentions: list[Node], is_python: bool) -> Problem:
+    name = dotted(logs[0])
+    if not mentions:
+        is_aside = not is_python and not name.endswith("error")
+        return None if is_aside else (LOG_WITHOUT_CONTEXT, f"`{name}` leaves out the error itself.")
+    prints_stack = not is_python and name != "console.log" and logs[0].args[-1].op == Op.NAME
+    if prints_stack or len(mentions) > len(logs) or not all(map(_logs_one_value, logs)):
+        return None
+    return LOG_WITHOUT_CONTEXT, f"`{name}` logs the error, but not what was being done."
+
+
+def _logs_one_value(log: Node) -> bool:
+    given = [each for each in log.args[1:] if each.text != "file"]
+    return len(given) == 1 and not any(each.op == Op.STRING for each in given[0].walk())
+
+
+def _check_flow(unit: Unit) -> Iterator[Finding]:
+    for call in unit.calls_named("suppress"):
+        caught = {each.term.text for each in call.arguments}
+        if call.name == "contextlib.suppress" and caught & {"Exception", "BaseException"}:
+            yield finding_at(
+                QUIET_CATCH, call.ref, "This `suppress` hides every error in its block."
+            )
+    for call in unit.calls_named("catch"):
+        named = call.argument(0)
+        if named and named.term.op != Op.FUNCTION and _does_nothing(unit, named):
+            message = f"`{named}` does nothing, so this drops every error."
+            yield finding_at(EMPTY_CATCH, call.ref, message)
+
+
+def _does_nothing(unit: Unit, handler: Ref) -> bool:
+    function = unit.resolver.callable(handler)
+    if isinstance(function, Closure):
+        return Trait.EMPTY in function.function.traits
+    return unit.resolver.name_of(handler).endswith(("lodash.noop", "lodash/noop", "lodash-es.noop"))
+
+
+CHECKER: Checker[None] = Checker(
+    rules=(EMPTY_CATCH, QUIET_CATCH, LOG_WITHOUT_CONTEXT),
+    check_file=_check_file,
+    check_flow=_check_flow,
+)

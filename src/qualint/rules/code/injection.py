@@ -1,0 +1,110 @@
+"""What the rules on request data share: finding the flows into a kind of sink, and placing them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from qualint.analysis.calls import Call
+from qualint.analysis.ir import Op
+from qualint.analysis.requests import Trace
+from qualint.analysis.strings import parts_of, text_of
+from qualint.analysis.taint import REQUEST_DATA, Role, Taint
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.values import Frame, Ref, is_term
+from qualint.model import Rule, Severity
+from qualint.settings.models import Sink
+
+_BUILDING = (Role.BUILT, Role.JOINED, Role.RESOLVED)
+
+
+class Injection(Struct, frozen=True):
+    """A tainted value that reaches a sink."""
+
+    trace: Trace
+    call: Call
+    sink: Sink
+    argument: Ref
+    taint: Taint
+    is_certain: bool
+
+    @property
+    def site(self) -> Ref:
+        """Where to fix it: where the text is built, or else where the value leaves its function."""
+        stack = {frame.function.key for frame in _call_stack(self.call.ref.frame)}
+        steps = self.taint.steps
+        built = [step.ref for step in steps if step.role in _BUILDING]
+        built = [ref for ref in built if " " in text_of(self.call.resolver, ref)] or built
+        passed = [step.ref for step in steps if step.role == Role.PASSED]
+        on_stack = [ref for ref in (*built, *passed) if ref.frame.function.key in stack]
+        if built and self.sink.kind == "sql":
+            return next((ref for ref in built if ref in on_stack), built[0])
+        site = next(iter(on_stack), self.call.ref)
+        return self.call.ref if site.frame is self.call.ref.frame else site
+
+    @property
+    def text_before(self) -> str:
+        """The text that the program puts before the value."""
+        resolver, pieces = self.call.resolver, []
+        for step in reversed(self.taint.steps):
+            if step.role == Role.BUILT:
+                parts = (parts_of(resolver, step.ref) or [])[: step.part]
+                pieces += [text_of(resolver, part) for part in parts]
+        return "".join(pieces)
+
+    def report(self, rule: Rule, harm: str, **details: Any) -> Iterator[Conclusion]:
+        """`harm` says what the sink does with it, as in "runs it in a shell"."""
+        site, sink, source = self.site, self.call.written, self.taint.source
+        message = f"`{self.taint.shown}` comes from the request, and `{sink}` {harm}."
+        if not self.is_certain:
+            message += " A check on the way may or may not make it safe."
+            details["severity"] = Severity.WARNING
+        flow = self.taint.flow(self.call.ref, "request data", f"`{sink}` {harm}")
+        finding = finding_at(rule, site, message, flow=flow, **details)
+        yield Pending(finding, unless_routed(self.trace))
+        yield Fact(harm_named(source))
+
+
+def harm_named(source: Ref) -> str:
+    """The key of the fact that a finding says what harm this request value does."""
+    return f"harm {source.frame.file.path} {source.frame.function.key} {source}"
+
+
+def injections(unit: Unit, kind: str) -> Iterator[Injection]:
+    for trace in unit.traces:
+        for call, sink, argument in sinks_among(trace.calls, kind):
+            for taint in unit.tracer.trace(argument):
+                if taint.kind in REQUEST_DATA and kind not in taint.safe_for:
+                    is_open = unit.validators.lets_through(unit.validation(trace), taint)
+                    if is_open is not False:
+                        is_certain = taint.is_certain and bool(is_open)
+                        yield Injection(trace, call, sink, argument, taint, is_certain)
+
+
+def sinks_among(calls: Iterable[Call], kind: str) -> Iterator[tuple[Call, Sink, Ref]]:
+    for call in calls:
+        sinks = (each for name in call.names for each in call.resolver.library.sinks.all(name))
+        sink = next((each for each in sinks if each.kind == kind and _applies(call, each)), None)
+        if sink and call.ref.term.text != "tag":
+            yield from ((call, sink, argument) for argument in _arguments(call, sink))
+
+
+def _applies(call: Call, sink: Sink) -> bool:
+    needed = call.argument(sink.needs) if sink.needs else None
+    if sink.needs and not (needed and needed.term.text not in ("false", "")):
+        return False
+    return not (sink.unless and call.argument(sink.unless))
+
+
+def _arguments(call: Call, sink: Sink) -> Iterator[Ref]:
+    """An object of options is no text, though a model may name one of its fields."""
+    for argument in call.select(sink.arguments):
+        is_options = is_term(call.resolver.resolve(argument), Op.RECORD, Op.UPDATED)
+        if sink.kind == "response" or not is_options:
+            yield argument
+
+
+def _call_stack(frame: Frame | None) -> Iterator[Frame]:
+    while frame:
+        yield frame
+        frame = frame.caller.frame if frame.caller else frame.parent

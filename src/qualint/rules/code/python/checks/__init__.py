@@ -1,1 +1,0 @@
-"""The rules on libcst trees. `triggers.CHECKS` lists each function and what it needs."""

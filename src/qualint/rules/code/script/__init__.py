@@ -1,1 +1,0 @@
-"""The code checks for JavaScript and TypeScript."""
