@@ -45,7 +45,7 @@ UNSAFE = [
     ("a.py", "open(\n    p,\n)\n", 'open(\n    p,\n    encoding="utf-8",\n)\n'),
     ("a.js", "fetch(u, {\n  a,\n});\n", f"fetch(u, {{\n  {SIGNAL},\n  a,\n}});\n"),
     ("a.js", "fetch(u, {});\n", f"fetch(u, {{ {SIGNAL} }});\n"),
-    ("a.js", "'é'; fetch('/a');\n", f"'é'; fetch('/a', {{ {SIGNAL} }});\n"),
+    ("a.js", "'é'; fetch('https://a');\n", f"'é'; fetch('https://a', {{ {SIGNAL} }});\n"),
     (
         "a.vue",
         "<script>\nimport 'server-only';\nfetch(u, { a });\n</script>\n",
