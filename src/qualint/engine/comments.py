@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from qualint.engine.source_text import SourceText
-from qualint.parsing import script
+from qualint.parsing import javascript
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown", ".qmd", ".rmd")
@@ -25,8 +25,8 @@ def comments_in(source: SourceText) -> Iterator[Comment]:
     if suffix == ".ipynb":
         for cell, code in source.cells.items():
             yield from (comment._replace(cell=cell) for comment in _python_comments(code))
-    elif suffix in script.SUFFIXES:
-        found = script.comments(f"file{suffix}", text)
+    elif suffix in javascript.SUFFIXES:
+        found = javascript.comments(f"file{suffix}", text)
         yield from (Comment(comment.line, comment.column, comment.text) for comment in found)
     elif suffix in _MARKDOWN_SUFFIXES:
         yield from _markdown_comments(text)

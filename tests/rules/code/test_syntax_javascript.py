@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qualint.model import Crash
-from qualint.parsing.script import Comment, comments, parse
-from qualint.parsing.script.errors import syntax_errors
+from qualint.parsing.javascript import Comment, comments, parse
+from qualint.parsing.javascript.errors import syntax_errors
 from qualint.rules.code.analyzer import analyze
 from qualint.rules.code.options import CodeOptions
 from tests.support import places

@@ -17,8 +17,8 @@ from qualint.analysis.frontends.javascript_statements import (
 )
 from qualint.analysis.frontends.types import typescript_type
 from qualint.analysis.ir import NOTHING, Function, Module, Node, Op, Trait
-from qualint.parsing.script import FUNCTIONS, Script, qualified_name
-from qualint.parsing.script import Node as Syntax
+from qualint.parsing.javascript import FUNCTIONS, Script, qualified_name
+from qualint.parsing.javascript import Node as Syntax
 
 _MARKS = {"async": Trait.ASYNC, "*": Trait.GENERATOR, "get": Trait.PROPERTY}
 _SIGNATURES = ("function_signature", "method_signature")

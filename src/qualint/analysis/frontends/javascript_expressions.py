@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from qualint.analysis.ir import NOTHING, Node, Op, Trait, position
 from qualint.analysis.scopes import Scopes
-from qualint.parsing.script import TYPES, Script
-from qualint.parsing.script import Node as Syntax
+from qualint.parsing.javascript import TYPES, Script
+from qualint.parsing.javascript import Node as Syntax
 
 _COMPARISONS = {
     **dict.fromkeys(("==", "==="), ("==", True)),

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from qualint.analysis.frontends.javascript_expressions import Expressions, Lowerings, names_in
 from qualint.analysis.ir import EMPTY_BLOCK, NOTHING, ErrorHandler, Function, Node, Op
-from qualint.parsing.script import Node as Syntax
-from qualint.parsing.script import Script
+from qualint.parsing.javascript import Node as Syntax
+from qualint.parsing.javascript import Script
 
 HOISTED = ("function_declaration", "generator_function_declaration")
 _VARIABLES = ("lexical_declaration", "variable_declaration")

@@ -15,7 +15,7 @@ from qualint.engine.request import Request
 from qualint.engine.source_text import source_of
 from qualint.errors import QualintError
 from qualint.model import Finding, Report
-from qualint.parsing.script import SUFFIXES
+from qualint.parsing.javascript import SUFFIXES
 from qualint.parsing.secrets import redact
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.repository import Repository

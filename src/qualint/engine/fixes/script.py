@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from qualint.engine.fixes.edits import TIMEOUT_SECONDS, Edit, Editable, Fix
 from qualint.model import Finding
-from qualint.parsing.script.errors import syntax_errors
-from qualint.parsing.script.source import Source
+from qualint.parsing.javascript.errors import syntax_errors
+from qualint.parsing.javascript.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node

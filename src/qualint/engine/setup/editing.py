@@ -13,7 +13,7 @@ import yaml
 from tomlkit.exceptions import TOMLKitError
 
 from qualint.errors import QualintError
-from qualint.parsing import script
+from qualint.parsing import javascript
 from qualint.parsing.document import Document, ParseError
 from qualint.parsing.json import parse_json
 from qualint.parsing.yaml import parse_yaml
@@ -111,7 +111,7 @@ def _added_to_toml(text: str, keys: Sequence[str], addition: Any) -> str:
 def _json_document(text: str) -> Document:
     """Comments, which Gemini CLI and lefthook allow, become spaces so that positions stay."""
     starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    for comment in script.comments("config.js", f"(\n{text}\n)") if "/" in text else ():
+    for comment in javascript.comments("config.js", f"(\n{text}\n)") if "/" in text else ():
         start = starts[comment.line - 2] + comment.column - 1
         blank = re.sub(r"[^\n]", " ", comment.text)
         text = text[:start] + blank + text[start + len(blank) :]

@@ -6,10 +6,10 @@ from msgspec import Raw
 
 from qualint.errors import UnreadableFileError
 from qualint.model import Skipped
+from qualint.parsing.javascript import Script, parse
 from qualint.parsing.notebook import NotebookError, read_notebook
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.source import Source, SourceError, decode_source, parse_source
-from qualint.parsing.script import Script, parse
 from qualint.rules.api import Analysis, crash_from, guarded
 from qualint.rules.code.checker import FileFacts
 from qualint.rules.code.checks import checkers

@@ -5,9 +5,9 @@ from typing import Any
 
 from qualint.analysis.ir import Module
 from qualint.model import Finding, Rule
+from qualint.parsing.javascript import Script
 from qualint.parsing.python.outline import Region, outline
 from qualint.parsing.python.source import Source
-from qualint.parsing.script import Script
 from qualint.rules.code.options import CodeOptions
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from qualint.model import Example, Finding, Rule, Severity
-from qualint.parsing.script import SUFFIXES
+from qualint.parsing.javascript import SUFFIXES
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python

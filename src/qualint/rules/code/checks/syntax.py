@@ -8,7 +8,7 @@ from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
 
 if TYPE_CHECKING:
-    from qualint.parsing.script import Script
+    from qualint.parsing.javascript import Script
     from qualint.rules.code.file import CodeFile
 
 CHECK = "code.syntax"
@@ -59,7 +59,7 @@ def _check(file: "CodeFile") -> Iterator[Finding]:
 
 
 def _check_script(script: "Script") -> Iterator[Finding]:
-    from qualint.parsing.script.errors import conflict_marker, syntax_errors
+    from qualint.parsing.javascript.errors import conflict_marker, syntax_errors
 
     path, source = script.path, script.source
     if (marker := conflict_marker(source)) is not None:

@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from qualint.parsing.script import FUNCTIONS, TYPES, Node, Script, nodes
-from qualint.parsing.script.declarations import NAMES, Declaration, Declarations
+from qualint.parsing.javascript import FUNCTIONS, TYPES, Node, Script, nodes
+from qualint.parsing.javascript.declarations import NAMES, Declaration, Declarations
 from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds
 
 _BRANCHING = frozenset(

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from qualint.parsing.script import Node, Script
+from qualint.parsing.javascript import Node, Script
 from qualint.rules.code.imports.facts import Import, Module
 
 _DECLARED = re.compile(

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from qualint.parsing.script import FUNCTIONS, Node, Script, markup_scripts, qualified_name
-from qualint.parsing.script.errors import has_error_outside_jsx
-from qualint.parsing.script.nodes import JSX, call_taking, callee, chain, last_name
+from qualint.parsing.javascript import FUNCTIONS, Node, Script, markup_scripts, qualified_name
+from qualint.parsing.javascript.errors import has_error_outside_jsx
+from qualint.parsing.javascript.nodes import JSX, call_taking, callee, chain, last_name
 from qualint.rules.code.size.measures import FunctionSize, TernaryDepth
 from qualint.settings.limits import Limits
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from qualint.parsing.script import FUNCTIONS, Node, Script
+from qualint.parsing.javascript import FUNCTIONS, Node, Script
 from qualint.rules.code.file import CodeFile
 from qualint.rules.code.unfinished.facts import Comment, Function, Imported, Stub
 

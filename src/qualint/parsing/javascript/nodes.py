@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from qualint.parsing.script.tree import FUNCTIONS, NOTHING, Node
+from qualint.parsing.javascript.tree import FUNCTIONS, NOTHING, Node
 
 CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 JSX = ("jsx_element", "jsx_self_closing_element")

@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from qualint.errors import UnreadableFileError
-from qualint.parsing.script.source import Source
+from qualint.parsing.javascript.source import Source
 
 if TYPE_CHECKING:
     import tree_sitter

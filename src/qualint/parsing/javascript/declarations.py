@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from qualint.parsing.script.nodes import CLASSES, PATTERNS, parameter_patterns
-from qualint.parsing.script.tree import FUNCTIONS, NOTHING, Node, Script
+from qualint.parsing.javascript.nodes import CLASSES, PATTERNS, parameter_patterns
+from qualint.parsing.javascript.tree import FUNCTIONS, NOTHING, Node, Script
 
 NAMES = frozenset(
     {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}

@@ -11,7 +11,7 @@ from qualint.workspace.shebang import shebang_suffix
 if TYPE_CHECKING:
     from tree_sitter import Language
 
-    from qualint.parsing.script.components import Component
+    from qualint.parsing.javascript.components import Component
 
 SUFFIXES = LANGUAGES["javascript"]
 
@@ -41,7 +41,7 @@ class Source:
         parser = Parser(self.language)
         self.tree = parser.parse(self.data)
         if self.tree.root_node.has_error:
-            from qualint.parsing.script.workarounds import rewrite
+            from qualint.parsing.javascript.workarounds import rewrite
 
             if (rewritten := rewrite(self.data)) != self.data:
                 self.tree = parser.parse(rewritten)
@@ -114,6 +114,6 @@ def _grammar_for(path: str, text: str) -> str:
 def _component(path: str, text: str) -> "Component | None":
     if not path.endswith(COMPONENT_SUFFIXES):
         return None
-    from qualint.parsing.script.components import Component
+    from qualint.parsing.javascript.components import Component
 
     return Component(path, text)

@@ -1,8 +1,8 @@
 """JavaScript, TypeScript, and the script blocks of Vue, Svelte and Astro files."""
 
-from qualint.parsing.script.nodes import qualified_name
-from qualint.parsing.script.source import SUFFIXES, Comment, comments
-from qualint.parsing.script.tree import (
+from qualint.parsing.javascript.nodes import qualified_name
+from qualint.parsing.javascript.source import SUFFIXES, Comment, comments
+from qualint.parsing.javascript.tree import (
     FUNCTIONS,
     NOTHING,
     TYPES,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qualint.parsing.script.source import Source
+from qualint.parsing.javascript.source import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
