@@ -86,3 +86,8 @@ def test_a_trial_registry_export():
 def test_pubmed_lists_trial_numbers_among_other_secondary_ids():
     text = "PMID- 1\nTI  - Frogs\nSI  - GENBANK/AF1\nSI  - ClinicalTrials.gov/NCT01234567\n"
     assert records(text)[0].trial_numbers == ("NCT01234567",)
+
+
+@pytest.mark.parametrize("date", ["20210301", "20210301.0", "20 210 301", "2.0210301E+07"])
+def test_an_ebsco_date_that_a_spreadsheet_took_for_a_number(date):
+    assert records(f"title,publicationDate\nFrogs,{date}\n")[0].year == 2021

@@ -58,7 +58,7 @@ class Draft:
         text = squeezed(value.text)
         if values.is_absent(text, running_text=field in _RUNNING_TEXT):
             return False
-        if field in ("year", "pmid"):
+        if field in ("year", "date", "pmid"):
             text = values.plain_number(text)
         if field in _TAKERS:
             _TAKERS[field](self, Value(text, value.line), key or field)

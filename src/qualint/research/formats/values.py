@@ -24,7 +24,7 @@ _ABSENT_TEXT = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?<![0-9])[0-9]{4}(?![0-9])")
-_COMPACT_DATE = re.compile(r"([12][0-9]{3})[01][0-9][0-3][0-9]")
+_COMPACT_DATE = re.compile(r"([12][0-9]{3})[01][0-9][0-3][0-9](?:\.0)?")
 _DATE = re.compile(r"([0-9]{4})([-/])([0-9]{1,2})(?:\2([0-9]{1,2}))?(?![0-9])")
 _SEASONS = range(21, 25)  # ISO 8601-2 writes spring to winter as these months
 _COUNT = re.compile(
