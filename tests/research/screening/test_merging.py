@@ -91,3 +91,13 @@ def test_merging_with_an_excluded_record_keeps_an_automatic_inclusion(review, pr
     review.given("drop a", "keep the same paper").approved().screen("run")
     review.screen("duplicates", "--pair", "drop", "keep", stdin="m\n")
     assert (review.json("run")["prisma"]["sought_for_retrieval"], len(provider.seen)) == (1, 2)
+
+
+def test_decisions_saved_again_are_read_but_not_those_of_a_later_format(searched):
+    searched.screen("duplicates", stdin="m\n")
+    path = "data/02_screening/duplicate_decisions.csv"
+    text = searched.repo.read(path)
+    searched.repo.write({path: text.replace(",p", ", p") + "  \n"})
+    assert counts(searched) == (2, 3, 2)
+    searched.repo.write({path: text.rstrip().removesuffix("1") + "2\n"})
+    assert "newer qualint" in searched.refusal("report")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from qualint.errors import UnreadableFileError
+from qualint.errors import UnreadableFileError, require_known_format
 from qualint.research.formats import delimited
 from qualint.research.formats.columns import HEADER_WITHIN
 from qualint.wording import listed
@@ -15,6 +15,9 @@ from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.text import decode
 
 Row = dict[str, str]
+
+VERSION = 1  # of the files of decisions
+VERSION_CELL = {"format_version": str(VERSION)}
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _CONFLICT_MARKER = re.compile(r"""["']*(?:(?:<{7}|>{7}|\|{7})(?: |$)|={7}\W*$)""")
@@ -62,9 +65,16 @@ def read_sheet(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
         if fault or any(cells[len(header) :]):
             cause = f"line {line} {fault or 'has more cells than the header'}"
             raise UnreadableFileError(name, cause)
-        if any(cells):
-            found.append((line, dict(zip(header, cells, strict=False))))
+        if any(map(str.strip, cells)):
+            row = dict(zip(header, cells, strict=False))
+            _require_known_version(row, name)
+            found.append((line, row))
     return found
+
+
+def _require_known_version(row: Row, name: str) -> None:
+    version = row.get("format_version", "").strip()[:9]
+    require_known_format(name, int(version) if version.isdecimal() else VERSION, VERSION)
 
 
 def _refuse_git_conflict(text: str, name: str) -> None:
@@ -99,10 +109,11 @@ class LogFile:
 
     def read(self) -> list[tuple[int, Row]]:
         data = read_file(self.path) if self.path.exists() else b""
-        return read_sheet(data, self._columns[0], str(self.path))
+        rows = read_sheet(data, self._columns[0], str(self.path))
+        return [(line, {name: cell.strip() for name, cell in row.items()}) for line, row in rows]
 
     def append(self, row: Row) -> None:
-        self._write([*(earlier for _, earlier in self.read()), row])
+        self._write([*(earlier for _, earlier in self.read()), row | VERSION_CELL])
 
     def remove_last(self) -> None:
         self._write([row for _, row in self.read()[:-1]])

@@ -12,7 +12,7 @@ from qualint.research.identifiers import read_doi
 from qualint.research.screening.intake.finder import Finder, Mention
 from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.scoring.verdict import Verdict
-from qualint.research.screening.sheets import Row, read_sheet, sheet_text
+from qualint.research.screening.sheets import VERSION_CELL, Row, read_sheet, sheet_text
 from qualint.research.screening.stamps import now
 from qualint.wording import counted, squeezed
 from qualint.workspace.files import read_file, write_atomically
@@ -118,7 +118,7 @@ class DecisionFile:
             "screening_id": paper.id,
         }
         if self._stage is Stage.FULL_TEXT:
-            row |= {"exclusion_reason": vote.exclusion_reason, "study": vote.study}
+            row |= {"exclusion_reason": vote.exclusion_reason, "study": vote.study, **VERSION_CELL}
         # The stopping test needs the order in which papers were first read.
         optional = {"first_read_at": earlier and earlier.first_read, "resolved_by": resolved_by}
         self.replace(paper, [row | {column: cell for column, cell in optional.items() if cell}])
