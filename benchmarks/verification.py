@@ -88,7 +88,11 @@ def recorded(folder: Path) -> tuple[list[dict], list[Cited]]:
     messages = [body["message"] for body in bodies if "status" in body and body["status"] == "ok"]
     every = (item for message in messages for item in message.get("items", [message]))
     items = list(
-        {item["DOI"]: item for item in every if item.get("title") and "issued" in item}.values()
+        {
+            item["DOI"]: item
+            for item in every
+            if item.get("title") and {"DOI", "issued"} <= item.keys()
+        }.values()
     )
     return items, list(map(from_item, items))
 

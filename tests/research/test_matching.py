@@ -47,6 +47,7 @@ def test_greek_letters_and_translations():
         (["Ana Garcia Vega, Jorg van der Berg, Hua Tong"], []),
         (["Lind, M.", "Berg, Joerg", "Hua, T.", "The Tide Study Group"], []),
         (["Garc?a, A."], []),
+        (["Cole, Ben H., Jr."], []),
         ([*AUTHORS[:4], "Holt, Per"], [False]),
         (["Holt, Per", *AUTHORS[1:]], [True]),
         ([AUTHORS[0], "Holt, Per", "Yang, Wei"], [True]),

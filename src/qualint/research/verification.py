@@ -130,7 +130,8 @@ def _compared(record: Record, lookup: Lookup, work: Work) -> Verification:
         return Verification(Status.MISMATCH, message, work.service, found)
     if gap := _gap(record, lookup, work):
         return Verification(Status.COULD_NOT_CHECK, gap, work.service)
-    return Verification(Status.VERIFIED, f"It matches {work.service}'s record.", work.service)
+    but = ", which lists no authors" if record.authors and not work.authors else ""
+    return Verification(Status.VERIFIED, f"It matches {work.service}'s record{but}.", work.service)
 
 
 def _gap(record: Record, lookup: Lookup, work: Work) -> str | None:

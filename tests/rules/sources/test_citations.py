@@ -47,6 +47,9 @@ def row(repo):
         r"50\% of \footcite{gone}",
         r"\url{http://example.org/a%20b} \textcite {gone}",
         r"\iffalse \cite{a} \ifx\a\b \fi \cite{b} \fi \cite{gone}",
+        r"\newif\ifdraft \drafttrue \ifdraft \cite{gone} \fi",
+        r"\newcount\mode \mode=1 \ifnum\mode=1 \sidetextcite{gone} \fi",
+        r"\def\mode{2} \ifnum\mode=1 \else \cite{gone} \fi",
         r"\newif\ifdraft $a \iff b$ \cite{gone}",
         r"\newcommand{\mycite}[1]{(\citealp{#1})} \mycite{gone} \excite{other}",
         r"\let\cit\citep \cit{gone}",
@@ -138,6 +141,10 @@ def test_each_manuscript_has_its_own_bibliography(repo):
             "b.yaml": "references:\n- id: b\n  title: B\n",
         },
         {"p.Rmd": markdown("```{r child='_c.Rmd'}\n```"), "_c.Rmd": "@gone"},
+        {
+            "a/p.Rmd": markdown("```{r}\n#| child: a/c.Rmd\n```", "bibliography: ../refs.bib"),
+            "a/c.Rmd": "@gone",
+        },
         {"p.qmd": markdown("{{< include parts/_c.md >}}"), "parts/_c.md": "@gone"},
         {
             "_quarto.yml": "project: {type: website}\nbibliography: refs.bib\n",
@@ -192,6 +199,7 @@ def test_a_missing_bibliography_is_reported_once(repo, files, expected):
         {"p.Rmd": markdown("@x", "bibliography: [")},
         {"p.Rmd": markdown("@R-x\n```{r}\nwrite_bib('x', 'r.bib')\n```", "bibliography: r.bib")},
         {"p.tex": latex(r"\cite{x}", end="")},
+        {"p.tex": latex(r"\cite{tides}\include{generated}")},
     ],
 )
 def test_what_cannot_be_checked_is_manual(repo, files):

@@ -44,7 +44,14 @@ class Comparison:
                 return facts.error if path == self.manuscript.main else f"{path}: {facts.error}"
         if not self.has_reference_list:
             return "it names no bibliography" if self.manuscript.is_latex else None
-        return f"cannot read {listed(self.unread)}" if self.unread else None
+        unread = [*self.unread, *self._missing_chapters]
+        return f"cannot read {listed(unread)}" if unread else None
+
+    @property
+    def _missing_chapters(self) -> list[str]:
+        """Not the targets of `\\input`, which are often figures or come with TeX."""
+        missing = self.manuscript.missing_includes.values()
+        return [one.text for one in missing if one.command in ("", "include", "subfile")]
 
     def undefined(self) -> Iterator[Citation]:
         if not self._can_tell:

@@ -160,9 +160,9 @@ class _Finder:
         for mention in manuscript.in_effect(self._facts[path].includes):
             target, exists = self._locator.include(manuscript, path, mention)
             if not exists:
-                manuscript.missing_includes.append(target)
+                manuscript.missing_includes[target] = mention
             elif target not in manuscript.files:
-                yield target, mention.is_conditional or path in manuscript.conditional_files
+                yield target, not manuscript.is_certain(path, mention)
 
     def _with_bibliographies(self, manuscript: Manuscript) -> Manuscript:
         manuscript.bibliographies = [

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 # `Mention.command` in Markdown. A citation without brackets looks like a user's handle.
 BARE, BRACKETED = "@", "[@"
+UNKNOWN = "#"  # the value of a constant that depends on something else
 
 
 class Mention(Struct, frozen=True, array_like=True):
@@ -13,11 +14,8 @@ class Mention(Struct, frozen=True, array_like=True):
     line: int
     column: int = 1
     command: str = ""  # `citep`, `addbibresource`
-    inside: tuple[str, ...] = ()  # the LaTeX commands, environments and conditionals around it
-
-    @property
-    def is_conditional(self) -> bool:
-        return any(name.lower().lstrip("@").startswith("if") for name in self.inside)
+    # The LaTeX commands and environments around it, and conditionals such as `if ifdraft == true`.
+    inside: tuple[str, ...] = ()
 
 
 class FileFacts(Struct, kw_only=True, omit_defaults=True):
@@ -35,7 +33,7 @@ class FileFacts(Struct, kw_only=True, omit_defaults=True):
     uses_biblatex: bool = False
     discarding: list[str] = []  # commands and environments that drop their content
     citing_macros: list[str] = []  # the author's own citation commands
-    constants: dict[str, str] = {}  # macros that expand to plain text, such as a folder's name
+    constants: dict[str, str] = {}  # switches, and macros that expand to plain text
 
     # Markdown and project files
     labels: list[str] = []  # what cross-references can point to

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 
 from qualint.parsing.document import Lines
-from qualint.research.citations.facts import FileFacts, Mention
+from qualint.research.citations.facts import UNKNOWN, FileFacts, Mention
 from qualint.research.formats.bibtex_syntax import MacroOverflowError, Scanner
 
 # LaTeX, natbib, biblatex, apacite, REVTeX, csquotes and the common thesis classes.
 _CITE = re.compile(
     r"[Cc]ite(?:[tp]|al[tp]|[tp]alias|num|author|fullauthor|year|yearpar|title|date|url|A|N|NP"
     r"|ANP|authorNP|yearNP|asnoun|online|field|list)?"
-    r"|(?:[Pp]aren|[Ff]oot|[Tt]ext|[Ss]mart|[Aa]uto|super|full|footfull|[Pp]?[Nn]ote|fnote|no"
-    r"|short|online|new|side|possessive|bstctl)cite|footcitetext|shortciteA|bibentry"
+    r"|(?i:paren|foot|text|smart|auto|super|full|[pf]?note|no|short|online|new|side|margin"
+    r"|possessive|bstctl){1,3}cite|footcitetext|shortciteA|bibentry"
     r"|(?:text|block)cquote"
 )
 _MULTICITE = re.compile(r"(?:[Cc]|(?:[Pp]aren|[Ff]oot|[Tt]ext|[Ss]mart|[Aa]uto|super)c)ites")
@@ -40,6 +40,10 @@ _DEFINITION = re.compile(
 _ALIAS = re.compile(r"\s*+\\(?P<name>[A-Za-z@]++)\s*+=?\s*+\\(?P<meaning>[A-Za-z@]++)")
 _PASSES_KEYS = re.compile(rf"\\([A-Za-z]++)\*?(?:(?:{_OPTION})*+\{{#[12]\}}|\s*+\Z)")
 _EMPTY_BODY = re.compile(rf"{_SPACE}(?:\\(?:relax|ignorespaces|unskip){_SPACE})*+")
+_NEXT_COMMAND = re.compile(r"\s*+\{?\\([A-Za-z@]++)\}?")
+_NUMBER_TEST = re.compile(r"\s*+\\([A-Za-z@]++)\s*+=\s*+([0-9]++)")
+_ASSIGNMENT = re.compile(r"=([0-9]++)")
+_SWITCH = re.compile(r"(.+)(true|false)")
 _PLAIN_TEXT = re.compile(r"[\w./-]+")
 _NOT_A_KEY = re.compile(r"[#\\\[\]]")
 _DEEPEST = 50  # enclosing groups that are recorded for a mention
@@ -84,6 +88,10 @@ class _Scanner:
             handler(self, name)
         elif name.startswith("if") and name != "iff":
             self._open_conditional(name)
+        elif switch := _SWITCH.fullmatch(name):
+            self._set_constant(f"if{switch[1]}", switch[2])
+        elif number := _ASSIGNMENT.match(self._text, self._at):
+            self._set_constant(name, number[1])
         elif "cit" in name.lower() or is_citation_command(name):
             self._citation(name)
 
@@ -129,11 +137,27 @@ class _Scanner:
         # Tests such as `\ifthenelse{...}` take arguments, and have no `\fi`.
         if name == "iffalse" or (name == "if" and self._text.startswith("0", self._at)):
             self._conditionals.append("iffalse")
+        elif name == "ifnum" and (test := self._take(_NUMBER_TEST)):
+            self._conditionals.append(f"if {test[1]} == {test[2]}")
         elif not self._text.startswith("{", self._at):
-            self._conditionals.append("if")
+            self._conditionals.append(f"if {name} == true")
 
     def _else_or_fi(self, name: str) -> None:
-        self._conditionals[-1:] = ["if"] if name == "else" and self._conditionals else []
+        if self._conditionals:
+            condition = self._conditionals.pop()
+            if name == "else":
+                self._conditionals.append(
+                    "" if condition == "iffalse" else condition.replace("==", "!=")
+                )
+
+    def _set_constant(self, name: str, value: str) -> None:
+        """A value that is set inside a conditional or a macro is unknown."""
+        is_nested = self._conditionals or any(self._groups)
+        self._facts.constants[name] = UNKNOWN if is_nested else value
+
+    def _new_switch(self, _name: str) -> None:
+        if switch := self._take(_NEXT_COMMAND):
+            self._set_constant(switch[1], "false")
 
     def _begin(self, _name: str) -> None:
         argument = self._take(_ARGUMENT)
@@ -213,14 +237,14 @@ class _Scanner:
         elif any(map(is_citation_command, _PASSES_KEYS.findall(body))):
             self._facts.citing_macros.append(name)
         elif _PLAIN_TEXT.fullmatch(body):
-            self._facts.constants[name] = body
+            self._set_constant(name, body)
 
     def _let(self, _name: str) -> None:
         if (alias := self._take(_ALIAS)) and is_citation_command(alias["meaning"]):
             self._facts.citing_macros.append(alias["name"])
 
     def _skip_next_command(self, _name: str) -> None:
-        self._take(re.compile(r"\s*+\{?\\[A-Za-z@]++\}?"))
+        self._take(_NEXT_COMMAND)
 
     def _exclude_environment(self, name: str) -> None:
         self._facts.discarding += [one.text for one in self._mentions(self._take(_ARGUMENT), name)]
@@ -244,7 +268,8 @@ _COMMANDS: dict[Callable[[_Scanner, str], None], str] = {
     _Scanner._import: "import subimport inputfrom subinputfrom includefrom subincludefrom",
     _Scanner._define: "newcommand renewcommand providecommand DeclareRobustCommand def gdef",
     _Scanner._let: "let",
-    _Scanner._skip_next_command: "newif string",
+    _Scanner._new_switch: "newif",
+    _Scanner._skip_next_command: "string",
     _Scanner._exclude_environment: "excludecomment excludeversion",
     _Scanner._external_keys: "externalcitedocument",
 }

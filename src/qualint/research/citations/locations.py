@@ -38,6 +38,7 @@ class Locator:
             markdown = re.sub(r"\.(?:la)?tex$", "", name) + ".md"
             names = [name + suffix, *([name, markdown] if suffix == ".tex" else [])]
         folders = _search_path(manuscript, named_in, name)
+        folders += parents(named_in)  # knitr can be set to work from the project's folder
         if mention.command.startswith("sub"):
             folders.insert(0, posixpath.dirname(named_in))
         candidates = [_joined(folder, one) for folder in folders for one in names]

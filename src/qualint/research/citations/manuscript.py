@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from qualint.research.citations.facts import BARE, BRACKETED, FileFacts, Mention
+from qualint.research.citations.facts import BARE, BRACKETED, UNKNOWN, FileFacts, Mention
 from qualint.research.citations.filenames import LATEX_DOCUMENTS
 from qualint.research.citations.latex import is_citation_command
 
@@ -18,6 +19,7 @@ _LABEL_PREFIXES = frozenset(
     " apa".split()
 )
 _PREFIX = re.compile(r"([A-Za-z]+)[-:]")
+_TEST = re.compile(r"if (\S+) (==|!=) (\S+)")
 _MACRO = re.compile(r"\\([A-Za-z@]+) ?")
 
 
@@ -58,7 +60,7 @@ class Manuscript:
     main: str
     files: dict[str, FileFacts] = field(default_factory=dict)  # with its project's config files
     conditional_files: set[str] = field(default_factory=set)
-    missing_includes: list[str] = field(default_factory=list)
+    missing_includes: dict[str, Mention] = field(default_factory=dict)  # by the expected path
     bibliographies: list[NamedBibliography] = field(default_factory=list)
     has_handles: bool = False  # its bare `@name` is more likely a person than a citation
 
@@ -110,8 +112,23 @@ class Manuscript:
     def citations(self) -> Iterator[Citation]:
         for path, facts in self.files.items():
             for mention in filter(self._is_citation, self.in_effect(facts.citations)):
-                is_certain = not (mention.is_conditional or path in self.conditional_files)
-                yield Citation(path, mention, is_certain)
+                yield Citation(path, mention, self.is_certain(path, mention))
+
+    def is_certain(self, path: str, mention: Mention) -> bool:
+        """False if a conditional may leave it out."""
+        tests = (name for name in mention.inside if name.lower().lstrip("@").startswith("if"))
+        return path not in self.conditional_files and all(map(self._is_true, tests))
+
+    def _is_true(self, test: str) -> bool:
+        if not (parsed := _TEST.fullmatch(test)):
+            return False
+        value = self._constants().get(parsed[1], UNKNOWN)
+        return value != UNKNOWN and (value == parsed[3]) == (parsed[2] == "==")
+
+    def _constants(self) -> ChainMap[str, str]:
+        """The main file has the last word: it sets switches after it loads their definitions."""
+        job = {"jobname": posixpath.splitext(posixpath.basename(self.main))[0]}
+        return ChainMap(*(facts.constants for facts in self.files.values() if facts.constants), job)
 
     def _is_citation(self, mention: Mention) -> bool:
         if mention.command not in (BARE, BRACKETED):
@@ -142,7 +159,5 @@ class Manuscript:
         """A LaTeX file name with `\\jobname` and plain-text macros filled in."""
         if "\\" not in name or not self.is_latex:
             return name.strip('"')
-        known = {"jobname": posixpath.splitext(posixpath.basename(self.main))[0]}
-        for facts in self.files.values():
-            known |= facts.constants
+        known = self._constants()
         return _MACRO.sub(lambda macro: known.get(macro[1], macro[0]), name)

@@ -11,7 +11,9 @@ from qualint.research.matching.words import is_same_word, similarity, words_of
 _MOST_COMPARED = 30  # of the cited authors; large collaborations list thousands
 _MISSPELLED = 0.76  # the similarity of two family names; `Wang` and `Yang` have 0.75
 _LOST_LETTER = re.compile("[?\ufffd]")
-_ET_AL = re.compile(r"[,;]? ?\b(?:et\.? al\b\.?|(?:and )?others\b)|…|\.\.\.", re.IGNORECASE)
+_NOT_A_NAME = re.compile(
+    r"[,;]? ?\b(?:et\.? al|(?:and )?others|(?-i:[JS]r|III))\b\.?|…|\.\.\.", re.IGNORECASE
+)
 _INITIALS = re.compile(r"(?:[^\W\d_]\.?-?){1,4}")
 _NOT_FAMILY = frozenset(
     "jr sr ii iii iv van von der den de la le da di del dos el al ter ten md phd".split()  # noqa: SIM905
@@ -62,7 +64,7 @@ def family_names(names: Sequence[str]) -> list[str]:
 
 
 def _people(names: Sequence[str]) -> list[_Person]:
-    cleaned = (_ET_AL.sub("", name[:2000]).strip(" ,;") for name in names)
+    cleaned = (_NOT_A_NAME.sub("", name[:2000]).strip(" ,;") for name in names)
     # One item can hold several people, if the list was joined by commas.
     separate = (one for name in cleaned if not _GROUP.search(name) for one in _separated(name))
     return [person for person in map(_person, separate) if person.family]

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from operator import attrgetter
 
 from qualint.model import Example, Finding, Location, Outcome, Row, Rule, Severity
@@ -14,13 +15,14 @@ from qualint.research.citations.manuscript import (
 )
 from qualint.research.roles import is_sample
 from qualint.rules.sources.examples import bibliography
-from qualint.wording import counted, did_you_mean, listed
+from qualint.wording import counted, listed
 
 CHECK = "sources.citations"
 
 Keys = Mapping[str, BibliographyKeys]
 
 _MOST_SUGGESTIONS = 100  # for one manuscript; each is a search of the whole bibliography
+_CLOSE_KEY = 0.78
 _ENTRY = "@book{tides2012, title = {Tides}}\n"
 
 
@@ -43,8 +45,8 @@ UNDEFINED_CITATION = Rule(
         "Comments, code, math, e-mail addresses, and cross-references such as `@fig-map`.",
         "`@name` in a Markdown file that has no bibliography.",
         "A key in another letter case, if the manuscript uses BibTeX rather than biblatex.",
-        "Only a warning inside a LaTeX conditional, in a test or template folder, or if one of the"
-        " manuscript's bibliographies is not in the repository.",
+        "Only a warning in a LaTeX conditional that may be off, in a test or template folder, or if"
+        " one of the manuscript's bibliographies is not in the repository.",
     ),
 )
 MISSING_BIBLIOGRAPHY = Rule(
@@ -59,8 +61,8 @@ MISSING_BIBLIOGRAPHY = Rule(
     exemptions=(
         "A file that is git-ignored, outside the repository, or written by the manuscript's code"
         " or a build script.",
-        "Only a warning inside a LaTeX conditional, in a test or template folder, or if another"
-        " folder has a file of that name.",
+        "Only a warning in a LaTeX conditional that may be off, in a test or template folder, or if"
+        " another folder has a file of that name.",
     ),
 )
 DUPLICATE_DOI = Rule(
@@ -105,7 +107,7 @@ def _missing_bibliography(manuscript: Manuscript, named: NamedBibliography) -> I
         f" `{named.path}`, so it is not found on Linux.",
     }
     if named.availability in messages:
-        is_certain = not (mention.is_conditional or named.named_in in manuscript.conditional_files)
+        is_certain = manuscript.is_certain(named.named_in, mention)
         yield MISSING_BIBLIOGRAPHY.finding(
             named.named_in,
             mention.line,
@@ -127,8 +129,7 @@ def _undefined_citations(comparison: Comparison) -> Iterator[Finding]:
     elsewhere = f" It may come from {listed(unread)}, which could not be read." if unread else ""
     involves = (*comparison.loaded, *manuscript.declaring_files)
     for number, (path, key, is_certain) in enumerate(comparison.undefined()):
-        candidates = comparison.known_keys if number < _MOST_SUGGESTIONS else ()
-        hint = did_you_mean(key.text[:100], candidates)
+        hint = _nearest_key(key.text, comparison) if number < _MOST_SUGGESTIONS else ""
         yield UNDEFINED_CITATION.finding(
             path,
             key.line,
@@ -138,6 +139,13 @@ def _undefined_citations(comparison: Comparison) -> Iterator[Finding]:
             subject=key.text,
             involves=involves,
         )
+
+
+def _nearest_key(key: str, comparison: Comparison) -> str:
+    """Keys follow one pattern, so any two look alike. Only a close one is a likely typo."""
+    by_folded = {known.casefold(): known for known in comparison.known_keys}
+    close = get_close_matches(key[:100].casefold(), by_folded, n=1, cutoff=_CLOSE_KEY)
+    return f" Did you mean `{by_folded[close[0]]}`?" if close else ""
 
 
 def duplicate_dois(loaded: Keys, involves: tuple[str, ...] = ()) -> Iterator[Finding]:
@@ -165,7 +173,7 @@ def _duplicate_keys(
     # Chapters that each print their own reference list do not load their files together.
     groups: dict[str, list[str]] = {}
     for named in manuscript.bibliographies:
-        if named.path in loaded and not named.mention.is_conditional:
+        if named.path in loaded and manuscript.is_certain(named.named_in, named.mention):
             groups.setdefault(manuscript.reference_list_of(named), []).append(named.path)
     for paths in groups.values():
         first_uses: dict[str, Location] = {}
