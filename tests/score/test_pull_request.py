@@ -153,6 +153,12 @@ def test_check_with_a_diff_leaves_out_old_errors_too(repo):
     assert repo.json("check", "--diff", "HEAD")["score"]["inputs"] == {"security_clean_rate": 1}
 
 
+def test_a_new_secret_counts(repo):
+    repo.write({"a.py": "x = 1\n"}).commit()
+    repo.write({"db.py": 'URL = "postgres://app:' + 'x7Qp2LmZ9vRt@db.shop-prod.net/shop"\n'})
+    assert repo.json("score", "--base", "HEAD")["inputs"] == {"security_clean_rate": 0}
+
+
 def result_at(uri, line, **fields):
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}
     return {"level": "error", "locations": [{"physicalLocation": place}], **fields}
