@@ -5,7 +5,7 @@ from functools import cached_property
 
 from qualint.analysis.heuristics import sounds_like_exit, sounds_like_logging
 from qualint.analysis.ir import Op, Trait
-from qualint.analysis.library import PROJECT
+from qualint.analysis.library import PROJECT, Entry, Table
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.values import Closure, External, Frame, Instance, Ref, Value, is_term
 
@@ -30,6 +30,13 @@ class Call:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return (self.name, *own_names(self.resolver, self.callee, self.method))
+
+    def model(self, table: Table[Entry]) -> Entry | None:
+        """The first entry of a library's table that describes it."""
+        for name in self.names:
+            if entry := table.get(name):
+                return entry
+        return None
 
     @property
     def method(self) -> str:
@@ -97,7 +104,7 @@ class Call:
         return sounds_like_logging(str(self.written))
 
     def never_returns(self, depth: int = _MAX_EXIT_DEPTH) -> bool:
-        if any(map(self.resolver.library.never_returns.get, self.names)):
+        if self.model(self.resolver.library.never_returns):
             return True
         if not isinstance(self.callee, Closure):
             return sounds_like_exit(self.method)

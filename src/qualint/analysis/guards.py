@@ -5,7 +5,7 @@ from qualint.analysis.heuristics import sounds_like_check, sounds_like_error_tex
 from qualint.analysis.ir import Op
 from qualint.analysis.patterns import accepts_only_plain_words
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.strings import constant
+from qualint.analysis.strings import constant, pattern_of
 from qualint.analysis.summary import Guard
 from qualint.analysis.taint import ALL_SINKS, ERROR_TEXT, Role, Taint
 from qualint.analysis.values import Ref
@@ -73,7 +73,7 @@ def _after_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
 
 def after_check(call: Call, taint: Taint) -> Taint:
     """For a call that returned true, or did not raise, and whose code does not show its effect."""
-    sanitizer = next(filter(None, map(call.resolver.library.sanitizers.get, call.names)), None)
+    sanitizer = call.model(call.resolver.library.sanitizers)
     if call.method == "relative_to":
         return taint.made_safe(_PATH)
     if sanitizer and (sounds_like_check(call.method) or not sanitizer.kinds):
@@ -98,10 +98,7 @@ def _without(text: str | None, taint: Taint) -> Taint:
 
 
 def _after_pattern(call: Call, taint: Taint, passed: bool) -> Taint:
-    compiled = call.resolver.resolve(call.receiver) if call.receiver else None
-    made_by = getattr(compiled, "made_by", None)
-    candidates = [*call.select(["receiver", 0]), *(made_by.args[1:2] if made_by else ())]
-    pattern = next(filter(None, [constant(call.resolver, each) for each in candidates]), None)
+    pattern = pattern_of(call)
     if passed and pattern and accepts_only_plain_words(pattern, call.method == "fullmatch"):
         return taint.made_safe(ALL_SINKS)
     rejects_characters = pattern is not None and "^" not in pattern[:2] and "[" in pattern
@@ -114,13 +111,15 @@ def _after_prefix_test(call: Call, taint: Taint) -> Taint:
     prefix = constant(call.resolver, call.argument(0))
     if prefix in ("http", "http://", "https://"):
         return taint
-    return taint.made_safe(_ADDRESS | _PATH if is_resolved else _ADDRESS)
+    return after_check(call, taint.made_safe(_ADDRESS | _PATH if is_resolved else _ADDRESS))
 
 
 def _after_derived_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
     """Something made from the value was tested, such as its host or its absolute path."""
     tested, kind = guard.unguarded, guard.term.text
-    if kind not in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED, Guard.FAILED, Guard.FALSY):
+    if sounds_like_check(str(tested)) and "(" in str(tested):  # as in `validate(name).error`
+        return taint.doubted()
+    if kind not in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED, Guard.FAILED):
         return taint
     names = {tested.term.text, *(_method_of(each) for each in (tested, guard.arg(1)))}
     if names & {"hostname", "host", "netloc", "origin"}:
@@ -132,7 +131,7 @@ def _after_derived_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
     is_same_text = not names.isdisjoint(
         {"lower", "upper", "toLowerCase", "toUpperCase", "basename"}
     )
-    return taint.made_safe(ALL_SINKS) if is_same_text and kind != Guard.FALSY else taint
+    return taint.made_safe(ALL_SINKS) if is_same_text else taint
 
 
 def _method_of(ref: Ref) -> str:

@@ -35,10 +35,11 @@ sounds_like_test = _word_test(r"^_?(?:is|has|can)|match|test|with$|includes|vali
 sounds_like_validator = _word_test(r"(?<!in)(?<!re)valid|schema")
 sounds_like_check = _word_test(
     r"(?<!in)valid|safe|allow|check|verif|assert|ensure|require|invariant|expect|within|inside"
-    r"|sub_?path|trusted|whitelist|guard"
+    r"|sub_?path|relative_to|trusted|whitelist|guard"
 )
 sounds_like_sanitizer = _word_test(r"(?<!un)(?:safe|quote|esc(?:ape|_|$))|sanit|clean|slug|secure")
 sounds_like_exit = _word_test(r"abort|exit|fail|raise|throw|fatal|panic|(?:^|[_.])die$|reject")
+sounds_like_row_id = _word_test(r"(?:^|_)(?:id|pk|uuid)$")
 sounds_like_upload = _word_test(r"^(?:files?|image|avatar|photo|attachments?|upload)$|_file$")
 sounds_like_sql_text = _word_test(r"(?:sql|query|clause|condition|placeholder|where|mark|expr)s?$")
 sounds_like_error_text = _word_test(r"^(?:message|stack|args|cause|msg|orig|stderr|strerror)$")

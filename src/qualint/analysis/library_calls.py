@@ -25,16 +25,15 @@ _SYNTAX = frozenset("'\"/;`$")
 def through_library(call: Call, fields: Fields, trace: TraceAll) -> Taints | None:
     """The taints of the call's result. None if no model describes the call."""
     library = call.resolver.library
-    for name in call.names:
-        if sanitizer := library.sanitizers.get(name):
-            found = trace(call.arguments or call.select(["receiver"]), ())
-            return tuple([taint.made_safe(sanitizer.kinds or ALL_SINKS) for taint in found])
-    if propagator := None if call.frame else library.propagators.get(call.name):
+    if sanitizer := call.model(library.sanitizers):
+        found = trace(call.arguments or call.select(["receiver"]), ())
+        return made_safe(found, sanitizer.kinds or ALL_SINKS)
+    if propagator := call.model(library.propagators):
         return _propagated(call, propagator, fields, trace)
     if validator := validator_of(call):
         return trace(call.select(validator.arguments), _unwrapped(fields))
     if call.frame is None and is_term(call.callee, Op.CLASS):
-        return _constructed(call, fields, trace)
+        return constructed(call, fields, trace)
     return None
 
 
@@ -55,17 +54,39 @@ def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) 
     if model.effect == "field":
         key = constant(call.resolver, call.argument(0)) or ""
         found = union([trace(inputs, (key, *fields)), trace(call.select([1]), fields)])
-        return tuple([t.made_safe(ALL_SINKS) for t in found]) if call.argument("type") else found
-    found = trace(inputs, fields if model.effect in ("copy", "parse") else ())
+        return converted(call, found)
+    wanted = {"copy": fields, "parse": fields, "last": ("-1", *fields)}
+    found = trace(inputs, wanted.get(model.effect, ()))
     if model.effect == "parse":
         return tuple([replace(t, kind="body") if t.kind == "raw" else t for t in found])
     if role := _PATH_ROLES.get(model.effect):
         return tuple([taint.then(Step(call.ref, role)) for taint in found])
-    return tuple([_replaced(call, t) for t in found]) if call.method in _REPLACEMENTS else found
+    return _edited(call, found, fields)
+
+
+def made_safe(found: Taints, sinks: Iterable[str]) -> Taints:
+    return tuple([taint.made_safe(sinks) for taint in found])
+
+
+def converted(call: Call, found: Taints) -> Taints:
+    """As by `request.args.get("page", type=int)`."""
+    return made_safe(found, ALL_SINKS) if call.argument("type") else found
+
+
+def _edited(call: Call, found: Taints, fields: Fields) -> Taints:
+    if call.method in _REPLACEMENTS:
+        return tuple([_replaced(call, taint) for taint in found])
+    # The last part after a dot or a slash cannot climb out of a folder.
+    is_cut = call.method in ("split", "rsplit") and constant(call.resolver, call.argument(0)) in (
+        ".",
+        "/",
+    )
+    is_last_part = (is_cut or call.method == "splitext") and fields[:1] in (("1",), ("-1",))
+    return made_safe(found, ["path"]) if is_last_part else found
 
 
 def _replaced(call: Call, taint: Taint) -> Taint:
-    """A replacement that keeps only plain words is a sanitizer. One of a quote or a slash may be."""
+    """One that keeps only plain words is a sanitizer. One of a quote or a slash may be."""
     pattern = constant(call.resolver, call.argument(0))
     if pattern and removes_all_but_plain_words(pattern):
         return taint.made_safe(ALL_SINKS)
@@ -77,8 +98,8 @@ def _replaced(call: Call, taint: Taint) -> Taint:
     )
 
 
-def _constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:
-    """A class with no constructor of its own, such as a dataclass or a form, keeps its arguments."""
+def constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:
+    """A dataclass, or a class with a library's base such as a form, keeps its arguments."""
     if not fields or fields[0] in _CHECKED_DATA[:2]:
         return trace(call.arguments, fields[1:])
     if named := call.argument(fields[0]):

@@ -6,9 +6,9 @@ from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.patterns import always_matches
 from qualint.analysis.sql import always_gives_row, begins_like_sql
-from qualint.analysis.strings import HOLE, constant, text_of
+from qualint.analysis.strings import HOLE, constant, pattern_of, text_of
 from qualint.analysis.summary import Guard
-from qualint.analysis.values import Closure, External, Ref, is_term
+from qualint.analysis.values import Closure, Ref, is_term
 from qualint.settings.models import Lookup
 
 _TESTS = frozenset({Guard.PASSED, Guard.FAILED, Guard.TESTED, Guard.MEMBER, Guard.EQUAL})
@@ -40,7 +40,7 @@ def may_be_settled(search: Ref) -> bool:
 
 def inputs_of(ref: Ref, depth: int = 8) -> Iterator[Ref]:
     """The terms that a value is made from, in its own function."""
-    for part in ref.args[:1] if ref.term.op == Op.GUARD else ref.args:
+    for part in ref.args[:1] if ref.term.op in (Op.GUARD, Op.UPDATED) else ref.args:
         yield part
         if depth and part.term.op != Op.PARAMETER:
             yield from inputs_of(part, depth - 1 - 2 * (part.term.op == Op.JOIN))
@@ -56,18 +56,11 @@ def was_tested(value: Ref, kinds: Container[str] = _TESTS) -> bool:
 
 
 def _pattern(call: Call) -> bool | None:
-    candidates = call.select([0] if call.name.startswith("re.") else ["receiver", 0])
-    if isinstance(call.callee, External) and call.callee.made_by and "()" in call.name:
-        candidates = [*call.callee.made_by.args[1:2], *candidates]
-    is_python = call.ref.frame.file.summary.is_python
-    for candidate in candidates[: 1 if is_python else None]:
-        text = constant(call.resolver, candidate)
-        if text is not None and (is_python or is_term(call.resolver.resolve(candidate), Op.REGEX)):
-            return None if always_matches(text) and call.method != "fullmatch" else True
-    is_other_method = call.method != "match" or any(
-        is_term(each, Op.STRING) for each in call.arguments
-    )
-    return None if is_other_method and call.name.startswith("?") else False
+    if (pattern := pattern_of(call)) is not None:
+        return None if always_matches(pattern) and call.method != "fullmatch" else True
+    has_text = any(is_term(each, Op.STRING) for each in call.arguments)
+    may_be_pattern = call.method == "match" and call.name.startswith("?") and not has_text
+    return False if may_be_pattern or call.name.startswith("re.") else None
 
 
 def _query(call: Call) -> bool | None:

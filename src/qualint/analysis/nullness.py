@@ -13,7 +13,6 @@ from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import Guard, Miss
 from qualint.analysis.values import Closure, External, Frame, Ref
 from qualint.model import Location
-from qualint.settings.models import Lookup
 
 _KEEPS_ITEMS = frozenset({"sorted", "list", "tuple", "reversed", "sort", "order_by", "reverse"})
 _TRANSPARENT_DECORATORS = ("staticmethod", "classmethod", "cache", "property", "Injectable")
@@ -31,10 +30,13 @@ class Cause:
     NO_RESPONSE: Final = "no response"  # an HTTP error's `response`
 
 
+_PASSED_ON = (Cause.LOOKUP, Cause.RETURNED, Cause.DECLARED, Cause.REQUEST)
+
+
 class Missing(Struct, frozen=True):
     cause: str
     origin: Ref  # the call or value in the function that uses it
-    lookup: Lookup | None = None
+    key: str = ""  # for a look-up: `Lookup.key`
     is_tested: bool = False  # the code itself allows for a miss, and goes on
     is_certain: bool = True
     steps: tuple[Location, ...] = ()  # how it got to `origin`
@@ -92,25 +94,24 @@ class Nullness:
         return None if sounds_like_check(str(call.written)) else missing
 
     def _null(self, ref: Ref) -> Missing | None:
-        op = ref.term.op
-        if op == Op.NULL:
+        op, name = ref.term.op, ref.term.text
+        if op == Op.NULL and not name:
             return Missing(Cause.ASSIGNED, ref)
         if op == Op.PARAMETER:
             return self._parameter(ref)
-        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.frame.file.summary.is_python:
+        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.frame.file.summary.is_python or not name:
             return None
-        if op == Op.INDEX and ref.term.text == "0":
-            empty = Nullness(self._resolver, "empty").of(ref.arg())
-            is_result = (
-                ref.arg().term.op == Op.AWAIT
-                and empty
-                and empty.lookup
-                and empty.lookup.key == "query"
-            )
-            return None if is_result else empty and replace(empty, cause=Cause.NO_ITEM)
-        if ref.term.text == "response" and ref.arg().term.op == Op.CAUGHT:
+        if (name, ref.arg().term.op) == ("response", Op.CAUGHT):
             return Missing(Cause.NO_RESPONSE, ref)
-        return self._request_field(ref, ref.arg()) if ref.term.text else None
+        return self._first_item(ref.arg()) if name == "0" else self._request_field(ref, ref.arg())
+
+    def _first_item(self, items: Ref) -> Missing | None:
+        empty = Nullness(self._resolver, "empty").of(items)
+        if empty is None or (
+            items.term.op == Op.AWAIT and empty.key == "query"
+        ):  # `[rows, fields]`
+            return None
+        return replace(empty, cause=Cause.NO_ITEM)
 
     def _request_field(self, ref: Ref, holder: Ref) -> Missing | None:
         source = self._resolver.library.sources.get(self._resolver.name_of(holder))
@@ -126,11 +127,11 @@ class Nullness:
                 return None
             step = ref.frame.caller.location(f"passed to `{ref.frame.function.name}`")
             return replace(passed, steps=(*passed.steps, step))
-        is_optional = ref.arg().term.text.endswith("?") and not ref.arg(1).index
-        is_unbound = not (given or ref.frame.caller)
-        if is_unbound and (is_optional or ref.arg(1).term.op == Op.NULL):
-            return Missing(Cause.OPTIONAL, ref)
-        return None
+        is_optional = ref.arg().term.text.endswith("?") and ref.arg(1).term.op in (
+            Op.NULL,
+            Op.UNKNOWN,
+        )
+        return Missing(Cause.OPTIONAL, ref) if is_optional and not ref.frame.caller else None
 
     def _empty(self, ref: Ref) -> Missing | None:
         term = ref.term
@@ -140,20 +141,17 @@ class Nullness:
         holds_rows = term.op in (Op.ATTRIBUTE, Op.INDEX) and term.text in ("rows", "0")
         if holds_rows and not ref.frame.file.summary.is_python:
             missing = self.of(ref.arg())
-            return missing if missing and missing.lookup and missing.lookup.key == "query" else None
+            return missing if missing and missing.key == "query" else None
         return None
 
     def _call(self, call: Call, is_awaited: bool) -> Missing | None:
         if isinstance(call.callee, Closure) and call.frame:
             is_promise = Trait.ASYNC in call.frame.function.traits and not is_awaited
-            return (
-                None if is_promise or self._result != "null" else self._result_of(call, call.frame)
-            )
-        if self._result == "empty" and call.method in _KEEPS_ITEMS:
-            return self._any(call.select(["receiver"]) or call.arguments[:1], is_awaited)
-        if self._result == "null" and (field := self._request_call(call)):
-            return field
-        return self._lookup(call, is_awaited)
+            return None if is_promise else self._result_of(call, call.frame)
+        if self._result == "null":
+            return self._request_call(call) or self._lookup(call, is_awaited)
+        items = call.select(["receiver", 0])[:1] if call.method in _KEEPS_ITEMS else []
+        return self._any(items, is_awaited) or self._lookup(call, is_awaited)
 
     def _request_call(self, call: Call) -> Missing | None:
         if len(call.arguments) != 1 or not isinstance(call.callee, External):
@@ -175,12 +173,12 @@ class Nullness:
                 is_certain = can_miss(call, lookup, is_awaited)
                 if is_certain is None:
                     return None
-                return Missing(Cause.LOOKUP, call.ref, lookup, is_certain=is_certain)
+                return Missing(Cause.LOOKUP, call.ref, lookup.key, is_certain=is_certain)
         return None
 
     def _result_of(self, call: Call, frame: Frame) -> Missing | None:
         function = frame.function
-        if not function.traits.isdisjoint((Trait.OVERLOADED, Trait.GENERATOR)):
+        if self._result != "null" or function.traits & {Trait.OVERLOADED, Trait.GENERATOR}:
             return None
         declared = frame.ref(function.declared_result)
         if declared.index and not declared.term.text.endswith("?"):
@@ -221,13 +219,7 @@ class Nullness:
 
 
 def _is_a_miss(missing: Missing) -> bool:
-    is_guess = missing.lookup is not None and missing.lookup.key == "guess"
-    return not is_guess and missing.cause in (
-        Cause.LOOKUP,
-        Cause.RETURNED,
-        Cause.DECLARED,
-        Cause.REQUEST,
-    )
+    return missing.key != "guess" and missing.cause in _PASSED_ON
 
 
 def _is_transparent(decorator: Ref) -> bool:

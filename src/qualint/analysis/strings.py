@@ -7,13 +7,14 @@ from itertools import count
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import Frame, Ref, Value, is_term
+from qualint.analysis.values import External, Frame, Ref, Value, is_term
 
 HOLE = "\0"
 Parts = list[str | Ref]
 
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-#0 +]*\d*(?:\.\d+)?([a-zA-Z%])")
 _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)[^{}:]*(?::[^{}]*?([dfx]?))?\}")
+_COMPILED = ("re.compile()", "RegExp()")
 _MAX_TEXT = 20_000
 _KEEPS_TEXT = frozenset({"strip", "trim", "dedent", "text", "lstrip", "rstrip"})
 
@@ -38,6 +39,19 @@ def constant(resolver: Resolver, value: Value | None) -> str | None:
         return None
     text = resolved.term.text if resolved.term.op != Op.CONCAT else text_of(resolver, resolved)
     return None if HOLE in text else text
+
+
+def pattern_of(call: Call) -> str | None:
+    """The regular expression of a call such as `re.match(p, s)`, `P.match(s)` or `s.match(/p/)`."""
+    resolver, callee = call.resolver, call.callee
+    if isinstance(callee, External) and callee.made_by and callee.name.startswith(_COMPILED):
+        return constant(resolver, Call(resolver, callee.made_by).argument(0))
+    if call.name.startswith("re."):
+        return constant(resolver, call.argument(0))
+    literals = [
+        each for each in call.select(["receiver", 0]) if is_term(resolver.resolve(each), Op.REGEX)
+    ]
+    return constant(resolver, literals[0]) if literals else None
 
 
 def text_of(resolver: Resolver, part: str | Ref) -> str:

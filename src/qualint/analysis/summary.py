@@ -35,8 +35,8 @@ class Guard:
 class Miss:
     """Where a `return` is, which tells what it means if it returns null."""
 
-    NOT_FOUND: Final = "not found"  # after a search loop, or a test of a look-up
-    FAILED: Final = "failed"  # in an error handler
+    NOT_FOUND: Final = "not found"  # after a search loop
+    FAILED: Final = "failed"  # in an error handler, or after a test of a call's result
     OTHER: Final = "other"
 
 

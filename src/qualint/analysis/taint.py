@@ -44,6 +44,7 @@ class Taint(Struct, frozen=True):
     safe_for: frozenset[str] = frozenset()
     is_certain: bool = True  # False if unknown code on the way may have made it safe
     steps: tuple[Step, ...] = ()
+    read: Ref | None = None  # where the field is read, if that is apart from the source
 
     def then(self, step: Step) -> "Taint":
         return replace(self, steps=(*self.steps, step))
@@ -54,9 +55,13 @@ class Taint(Struct, frozen=True):
     def doubted(self) -> "Taint":
         return replace(self, is_certain=False)
 
+    def at(self, *roles: str) -> list[Ref]:
+        """The places of its steps of these roles."""
+        return [step.ref for step in self.steps if step.role in roles]
+
     @property
     def identity(self) -> tuple[object, ...]:
-        first_built = next((step.ref.place for step in self.steps if step.role == Role.BUILT), "")
+        first_built = tuple(ref.place for ref in self.at(Role.BUILT)[:1])
         return self.kind, self.source.place, self.field, self.safe_for, self.is_certain, first_built
 
     @property
@@ -68,7 +73,7 @@ class Taint(Struct, frozen=True):
 
     def flow(self, sink: Ref, origin: str, harm: str) -> tuple[Location, ...]:
         """The places to show: the source, each step, and the sink."""
-        places = [self.source.location(origin)]
+        places = [(self.read or self.source).location(origin)]
         places += [step.ref.location(_note(step)) for step in self.steps if step.ref.term.position]
         places.append(sink.location(harm))
         kept = places[:1]
@@ -85,8 +90,12 @@ def union(groups: Iterable[Iterable[Taint]]) -> Taints:
     taints = [taint for group in groups for taint in group]
     if len(taints) < 2:
         return tuple(taints)
-    distinct = {taint.identity: taint for taint in reversed(taints)}
-    ranked = sorted(reversed(distinct.values()), key=lambda t: (len(t.safe_for), not t.is_certain))
+    distinct: dict[object, Taint] = {}
+    for taint in taints:
+        distinct.setdefault(taint.identity, taint)
+    ranked = sorted(
+        distinct.values(), key=lambda taint: (len(taint.safe_for), not taint.is_certain)
+    )
     return tuple(ranked[:_MAX_TAINTS])
 
 

@@ -13,7 +13,7 @@ from qualint.analysis.fixpoint import Fixpoint
 from qualint.analysis.guards import after_check, restricted
 from qualint.analysis.heuristics import sounds_like_error_text, sounds_like_sanitizer
 from qualint.analysis.ir import Op, TypeKind
-from qualint.analysis.library_calls import Fields, through_library
+from qualint.analysis.library_calls import Fields, constructed, converted, through_library
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.strings import parts_of
 from qualint.analysis.summary import Guard
@@ -28,7 +28,16 @@ from qualint.analysis.taint import (
     Taints,
     union,
 )
-from qualint.analysis.values import Closure, External, Frame, Pack, Ref, Value, is_term
+from qualint.analysis.values import (
+    Closure,
+    External,
+    Frame,
+    Pack,
+    Ref,
+    Value,
+    is_open_parameter,
+    is_term,
+)
 
 MAX_FIELDS = 4
 _QUERY_FIELDS = frozenset({"searchParams", "search", "query"})
@@ -102,7 +111,8 @@ class Tracer:
             return ()
         if self._all_values and is_term(value, Op.STRING, Op.CONSTANT):
             return ()
-        return self.trace(ref.arg(), (ref.term.text, *fields))
+        found = self.trace(ref.arg(), (ref.term.text, *fields))
+        return tuple([t if t.steps or t.read else replace(t, read=ref) for t in found])
 
     def _parameter(self, ref: Ref, fields: Fields) -> Taints:
         frame, given = ref.frame, ref.frame.bound.get(ref.index)
@@ -114,15 +124,14 @@ class Tracer:
             return named
         if given or frame.caller or _is_scalar(ref):
             return ()
-        is_receiver = frame.function.receiver and ref.index == frame.function.parameters[0]
-        return self._unknown(ref, fields, UNKNOWN_VALUE if is_receiver else PARAMETER)
+        return self._unknown(ref, fields, PARAMETER if is_open_parameter(ref) else UNKNOWN_VALUE)
 
     def _call(self, ref: Ref, fields: Fields) -> Taints:
         call = Call(self.resolver, ref)
         for name in call.names:
             key = call.arguments[0].term.text if call.arguments else ""
             if (found := self._source(name, ref, (key, *fields) if key else fields)) is not None:
-                return _converted(call, found)
+                return converted(call, found)
         if ref.term.text == "tag":  # the tag binds or escapes its values
             return ()
         if parts_of(self.resolver, ref) is not None:
@@ -136,7 +145,8 @@ class Tracer:
     def _returned(self, call: Call, frame: Frame, fields: Fields) -> Taints:
         function = frame.function
         if not isinstance(call.callee, Closure):  # a constructor
-            return self.trace(frame.ref(function.on_exit.get(function.parameters[0], 0)), fields)
+            own = self.trace(frame.ref(function.on_exit.get(function.parameters[0], 0)), fields)
+            return union([own, constructed(call, fields, self.trace_all) if call.name else ()])
         if frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR):
             return ()
         found = self.trace_all([frame.ref(index) for index in function.returns], fields)
@@ -279,10 +289,6 @@ def _is_scalar(parameter: Ref) -> bool:
 def _error_text(kind: str, ref: Ref, fields: Fields) -> Taints:
     is_text = not fields or sounds_like_error_text(fields[0])
     return (Taint(kind, ref, fields),) if is_text else ()
-
-
-def _converted(call: Call, found: Taints) -> Taints:
-    return tuple([each.made_safe(ALL_SINKS) for each in found]) if call.argument("type") else found
 
 
 def _after_statement(call: Call, found: Taints, kind: str) -> Taints:

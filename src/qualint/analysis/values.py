@@ -7,7 +7,7 @@ from bisect import bisect_right
 from msgspec import Struct
 
 from qualint.analysis.ir import Op, line_and_column
-from qualint.analysis.summary import FunctionSummary, Summary, Term
+from qualint.analysis.summary import MODULE, FunctionSummary, Summary, Term
 from qualint.model import Location
 
 UNRESOLVED = "?"  # starts the name of a value that comes from code we cannot see
@@ -50,6 +50,13 @@ class Frame:
         if key not in self.inner:
             self.inner[key] = Frame(self.file, self.file.summary.functions[key], self)
         return self.inner[key]
+
+    def is_inside(self, ref: Ref) -> bool:
+        """Whether the term's function is this one, or is running while this one does."""
+        frame: Frame | None = self
+        while frame and frame.function is not ref.frame.function:
+            frame = frame.caller.frame if frame.caller else frame.parent
+        return frame is not None
 
     def statement_at(self, position: int) -> int:
         starts = self.function.statements
@@ -149,14 +156,25 @@ def is_term(value: Value | None, *ops: int) -> bool:
     return isinstance(value, Ref) and value.term.op in ops
 
 
+def is_open_parameter(ref: Ref) -> bool:
+    """Whether callers that we do not see can pass it: it is not `self`, nor a local function's."""
+    function = ref.frame.function
+    if ref.term.op != Op.PARAMETER or (function.receiver and ref.index == function.parameters[0]):
+        return False
+    return function.parent == MODULE or bool(function.owner or function.decorators)
+
+
+def _shown_alone(term: Term) -> str:
+    if term.op in (Op.VARIABLE, Op.PARAMETER, Op.CONSTANT, Op.IMPORT, Op.FUNCTION):
+        return term.text.partition("#")[0] or "..."
+    is_short = term.op == Op.STRING and len(term.text) <= 24 and term.text.isprintable()
+    return f'"{term.text}"' if is_short else "..."
+
+
 def _shown(terms: list[Term], index: int, depth: int) -> str:
     term = terms[index]
-    if term.op in (Op.VARIABLE, Op.PARAMETER, Op.CONSTANT, Op.IMPORT):
-        return term.text.partition("#")[0] or "..."
-    if term.op == Op.STRING and len(term.text) <= 24 and term.text.isprintable():
-        return f'"{term.text}"'
     if term.op not in _SHOWN_THROUGH or not depth:
-        return "..."
+        return _shown_alone(term)
     inner = _shown(terms, term.args[0], depth - (term.op != Op.GUARD))
     if term.op == Op.ATTRIBUTE:
         return term.text if inner == "..." else f"{inner}.{term.text}"

@@ -98,7 +98,7 @@ class Propagator(Section, frozen=True):
 
     names: Names
     arguments: Arguments = ("all",)
-    effect: Literal["text", "copy", "parse", "field", "join-path", "resolve-path"] = "text"
+    effect: Literal["text", "copy", "parse", "field", "last", "join-path", "resolve-path"] = "text"
 
 
 class Validator(Section, frozen=True):

@@ -8,8 +8,7 @@ from qualint.analysis.flow.state import LAST_CALL, Flow
 from qualint.analysis.ir import Node, Op
 from qualint.analysis.summary import Guard, Term
 
-_ADDS_ITEM = frozenset({"append", "push", "unshift", "add", "insert", "appendleft"})
-_ADDS_ITEMS = frozenset({"extend", "update", "setdefault", "set"})
+_ADDS = frozenset({"append", "push", "unshift", "add", "insert", "extend", "update", "set"})
 _ITERATES = frozenset({"map", "flatMap", "forEach", "filter", "find", "some", "every"})
 _BUILDS_TEXT = frozenset({"format", "join", "replace", "concat"})
 _ERROR_CALLBACKS = {"catch": 1, "then": 2}  # by method: the position of the callback
@@ -64,15 +63,13 @@ def _callback_arguments(
 def _after_method(flow: Flow, method: Term, result: int, arguments: Sequence[int]) -> int:
     terms, receiver = flow.terms, method.args[0]
     if method.text == "get" and len(arguments) == 1 and flow.is_python:  # the same as `[key]`
-        return flow.state.get(
-            terms.number_as(result, receiver, key_of(terms, arguments[0])), result
-        )
+        return terms.read_part(flow.state, result, receiver, key_of(terms, arguments[0]))
     flow.last_effect = result
     if method.text in _BUILDS_TEXT:
         flow.activation.summary.strings.append(result)
-    elif method.text == "assign" and terms.bare(receiver).text == "Object":
+    elif (terms.bare(receiver).text, method.text) == ("Object", "assign"):
         _extend(flow, arguments[0], arguments[1:], Op.RECORD)
-    elif method.text in _ADDS_ITEM or method.text in _ADDS_ITEMS:
+    elif method.text in _ADDS:
         _add(flow, method, arguments)
     elif method.text in ("map", "flatMap") and terms.rows[arguments[0]].op == Op.FUNCTION:
         callback = flow.functions[terms.rows[arguments[0]].text]
@@ -85,10 +82,9 @@ def _add(flow: Flow, method: Term, arguments: Sequence[int]) -> None:
     receiver = method.args[0]
     if _is_collection(flow, receiver) or method.text in ("append", "push"):
         op = Op.RECORD if method.text == "update" else Op.LIST
-        items = arguments if method.text in ("update", "extend") else None
-        if items is None:
-            items = [flow.terms.add(Op.LIST, "", tuple(arguments[-1:]))]
-        _extend(flow, receiver, items, op)
+        if method.text not in ("update", "extend"):
+            arguments = [flow.terms.add(Op.LIST, "", tuple(arguments[-1:]))]
+        _extend(flow, receiver, arguments, op)
 
 
 def _is_collection(flow: Flow, value: int) -> bool:

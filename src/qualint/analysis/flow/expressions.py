@@ -1,7 +1,7 @@
 """The flow pass over expressions: reads, assignments, and the uses that need a value."""
 
 from qualint.analysis.flow.narrowing import call_shape, key_of, narrowed
-from qualint.analysis.flow.state import LAST_TEST, Flow, Step
+from qualint.analysis.flow.state import ASSIGNED, LAST_TEST, Flow, Step
 from qualint.analysis.heuristics import is_debug_setting
 from qualint.analysis.ir import Node, Op
 from qualint.analysis.summary import Guard, Region, Use
@@ -62,7 +62,7 @@ def _attribute(flow: Flow, node: Node) -> int:
     owner = flow.run(holder)
     part = flow.terms.add(Op.ATTRIBUTE, node.text, (owner,), node.position)
     note_use(flow, holder, owner, part, node.name_position or node.position)
-    return flow.state.get(flow.terms.number_as(part, owner, node.text), part)
+    return flow.terms.read_part(flow.state, part, owner, node.text)
 
 
 def _index(flow: Flow, node: Node) -> int:
@@ -71,7 +71,7 @@ def _index(flow: Flow, node: Node) -> int:
     if node.text.isdigit() and node.text != "0":  # an earlier use showed no more than one item
         flow.state.pop(~flow.terms.numbers[owner], None)
     note_use(flow, node.args[0], owner, part, node.name_position or node.position)
-    return flow.state.get(flow.terms.number_as(part, owner, key_of(flow.terms, key)), part)
+    return flow.terms.read_part(flow.state, part, owner, key_of(flow.terms, key))
 
 
 def _using_first(flow: Flow, node: Node) -> int:
@@ -193,8 +193,8 @@ def assign_name(flow: Flow, name: str, value: int, is_temporary: bool = False) -
 def update(flow: Flow, old: int, new: int) -> None:
     """Replaces a value wherever it is held, as `a.b = new` and `a.b.append(x)` do."""
     terms, activation = flow.terms, flow.activation
-    flow.state[terms.numbers[old]] = new
-    flow.state.pop(~terms.numbers[old], None)
+    number = terms.numbers[old]
+    flow.state[number if terms.numbers[new] == number else number + ASSIGNED] = new
     part = terms.rows[old] if terms.rows[old].op == Op.ATTRIBUTE else terms.bare(old)
     if part.op not in (Op.ATTRIBUTE, Op.INDEX) or not part.args[0]:
         return

@@ -6,7 +6,7 @@ from qualint.analysis.flow.state import State, Terms
 from qualint.analysis.ir import Op
 from qualint.analysis.summary import Guard, Term
 
-_MEMBERSHIP_METHODS = frozenset({"includes", "has", "hasOwnProperty", "contains"})
+_MEMBERSHIP_METHODS = frozenset({"includes", "has", "hasOwnProperty", "contains", "get"})
 _MAX_DERIVATION = 4  # how far back from a tested value its inputs count as tested
 _DERIVED = frozenset(
     {
@@ -82,9 +82,9 @@ class _Narrowing:
         callee_index, *arguments = self._terms.bare(call).args
         callee = self._terms.bare(callee_index)
         receiver = callee.args[:1] if callee.op == Op.ATTRIBUTE else ()
-        if callee.text == "isinstance" and len(arguments) == 2:
+        if (callee.text, len(arguments)) == ("isinstance", 2):
             self._guard(arguments[0], Guard.INSTANCE if truth else Guard.TESTED, arguments[1])
-        elif truth and callee.text in _MEMBERSHIP_METHODS and receiver and arguments:
+        elif truth and callee.text in _MEMBERSHIP_METHODS and len(receiver) == len(arguments) == 1:
             self._membership(arguments[0], receiver[0], call)
         else:
             for value in (*receiver, *self._unwrapped(arguments)):

@@ -12,6 +12,8 @@ from qualint.analysis.summary import FunctionSummary, Guard, Term
 # updates it. Since narrowing goes by value and not by name, it holds for every alias.
 State = dict[str | int, int]
 
+# Added to a field's number for the key of what was assigned to it, which leaves aliases as they were.
+ASSIGNED: Final = 1 << 40
 LAST_TEST: Final = "#test"  # how many terms there were at the last test that is still in force
 LAST_CALL: Final = "#call"  # the call statement that the branch ends with
 _BOOKKEEPING: Final = (LAST_TEST, LAST_CALL)
@@ -62,6 +64,12 @@ class Terms:
     def current(self, state: State, index: int) -> int:
         return state.get(self.numbers[index], index)
 
+    def read_part(self, state: State, part: int, owner: int, key: str | int) -> int:
+        """The value of a field or item: what was last assigned to it, or else the term `part`."""
+        number = self.number_as(part, owner, key)
+        assigned = state.get(number + ASSIGNED)
+        return state.get(number, part) if assigned is None else self.current(state, assigned)
+
     def guard(self, state: State, index: int, kind: str, evidence: int = 0) -> int:
         if not index or self.bare(index).op in _CONSTANT:
             return index
@@ -74,25 +82,22 @@ class Terms:
         if first is None or second is None:
             return second if first is None else first
         merged = first.copy()
-        for key in dict.fromkeys(
-            key for key, _ in sorted(first.items() ^ second.items(), key=_term)
-        ):
-            if key in _BOOKKEEPING or (isinstance(key, int) and key < 0):
+        for key in dict(sorted(first.items() ^ second.items(), key=_term)):
+            if key < 0 if isinstance(key, int) else key in _BOOKKEEPING:
                 merged.pop(key, None)
             else:
-                arms = [self._arm(state, key) for state in (first, second)]
-                merged[key] = self.join(arm for arm in arms if arm is not None)
+                merged[key] = self.join([*self._arm(first, key), *self._arm(second, key)])
         return merged
 
-    def _arm(self, state: State, key: str | int) -> int | None:
+    def _arm(self, state: State, key: str | int) -> list[int]:
         if key in state:
-            value = self.current(state, state[key]) if isinstance(key, str) else state[key]
+            value = self.current(state, state[key])
         elif isinstance(key, int):
-            value = key
+            value = self.current(state, key % ASSIGNED)
         else:
-            return None
+            return []
         call = state.get(LAST_CALL)
-        return self.wrap(Op.GUARD, Guard.REACHED, (value, call)) if call else value
+        return [self.wrap(Op.GUARD, Guard.REACHED, (value, call)) if call else value]
 
 
 _CONSTANT: Final = frozenset({Op.STRING, Op.CONSTANT, Op.REGEX, Op.FUNCTION, Op.CLASS, Op.IMPORT})

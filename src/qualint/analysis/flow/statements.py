@@ -62,7 +62,7 @@ def _cause(flow: Flow, test: int) -> str:
     term = flow.terms.bare(test)
     while term.op == Op.NOT or (term.op == Op.COMPARE and term.text == "=="):
         term = flow.terms.bare(term.args[0])
-    return Miss.NOT_FOUND if term.op in (Op.CALL, Op.AWAIT) else Miss.OTHER
+    return Miss.FAILED if term.op in (Op.CALL, Op.AWAIT) else Miss.OTHER
 
 
 @contextmanager

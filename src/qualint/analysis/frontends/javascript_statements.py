@@ -44,7 +44,7 @@ class Statements(Expressions):
         steps = [NOTHING]
         for declarator in node.children:
             given = declarator["value"]
-            value = self.lower(given) if given else Node(Op.NULL, "", (), self.at(declarator))
+            value = self.lower(given) if given else Node(Op.NULL, "implicit")
             steps.append(self.assign(declarator["name"], value))
         return Node(Op.SEQUENCE, "", steps, self.at(node))
 

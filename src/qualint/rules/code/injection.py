@@ -11,7 +11,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.strings import parts_of, text_of
 from qualint.analysis.taint import REQUEST_DATA, Role, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref, is_term
+from qualint.analysis.values import Ref, is_term
 from qualint.model import Rule, Severity
 from qualint.settings.models import Sink
 
@@ -31,16 +31,12 @@ class Injection(Struct, frozen=True):
     @property
     def site(self) -> Ref:
         """Where to fix it: where the text is built, or else where the value leaves its function."""
-        stack = {frame.function.key for frame in _call_stack(self.call.ref.frame)}
-        steps = self.taint.steps
-        built = [step.ref for step in steps if step.role in _BUILDING]
-        built = [ref for ref in built if " " in text_of(self.call.resolver, ref)] or built
-        passed = [step.ref for step in steps if step.role == Role.PASSED]
-        on_stack = [ref for ref in (*built, *passed) if ref.frame.function.key in stack]
+        sink, built = self.call.ref, self.taint.at(*_BUILDING)
+        built.sort(key=lambda ref: " " not in text_of(self.call.resolver, ref))
         if built and self.sink.kind == "sql":
-            return next((ref for ref in built if ref in on_stack), built[0])
-        site = next(iter(on_stack), self.call.ref)
-        return self.call.ref if site.frame is self.call.ref.frame else site
+            return next(filter(sink.frame.is_inside, built), built[0])
+        site = next(filter(sink.frame.is_inside, [*built, *self.taint.at(Role.PASSED)]), sink)
+        return sink if site.frame is sink.frame else site
 
     @property
     def text_before(self) -> str:
@@ -71,14 +67,20 @@ def harm_named(source: Ref) -> str:
 
 
 def injections(unit: Unit, kind: str) -> Iterator[Injection]:
+    """A path that is built once and then opened, moved and deleted is one bug, so it is given once."""
     for trace in unit.traces:
+        seen: set[object] = set()
         for call, sink, argument in sinks_among(trace.calls, kind):
             for taint in unit.tracer.trace(argument):
-                if taint.kind in REQUEST_DATA and kind not in taint.safe_for:
-                    is_open = unit.validators.lets_through(unit.validation(trace), taint)
-                    if is_open is not False:
-                        is_certain = taint.is_certain and bool(is_open)
-                        yield Injection(trace, call, sink, argument, taint, is_certain)
+                bug = (taint.identity, [*taint.at(*_BUILDING), call.ref][0].place)
+                if taint.kind not in REQUEST_DATA or kind in taint.safe_for or bug in seen:
+                    continue
+                seen.update([bug] if kind == "path" else [])
+                is_open = unit.validators.lets_through(unit.validation(trace), taint)
+                if is_open is not False:
+                    yield Injection(
+                        trace, call, sink, argument, taint, taint.is_certain and bool(is_open)
+                    )
 
 
 def sinks_among(calls: Iterable[Call], kind: str) -> Iterator[tuple[Call, Sink, Ref]]:
@@ -102,9 +104,3 @@ def _arguments(call: Call, sink: Sink) -> Iterator[Ref]:
         is_options = is_term(call.resolver.resolve(argument), Op.RECORD, Op.UPDATED)
         if sink.kind == "response" or not is_options:
             yield argument
-
-
-def _call_stack(frame: Frame | None) -> Iterator[Frame]:
-    while frame:
-        yield frame
-        frame = frame.caller.frame if frame.caller else frame.parent

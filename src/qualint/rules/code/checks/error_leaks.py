@@ -90,7 +90,9 @@ def _responses(trace: Trace) -> Iterator[tuple[Ref, Ref]]:
 
 def _report(trace: Trace, at: Ref, taint: Taint) -> Pending:
     is_trace = "stack" in taint.field or taint.source.term.op == Op.CALL
-    is_own = any(frame is taint.source.frame for frame in trace.frames)
+    is_own = at.frame.is_inside(
+        taint.source
+    )  # a helper that returns its error may mean it to be shown
     is_certain = taint.is_certain and (is_trace or (taint.kind == "error" and is_own))
     finding = finding_at(
         ERROR_SENT_TO_CLIENT if is_certain else ERROR_MAYBE_SENT,

@@ -4,21 +4,24 @@ from collections.abc import Iterator
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op, TypeKind
-from qualint.analysis.lookups import was_tested
+from qualint.analysis.lookups import inputs_of
 from qualint.analysis.nullness import Cause, Missing, Nullness
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Guard, Use
-from qualint.analysis.taint import REQUEST_DATA
 from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref
+from qualint.analysis.values import Frame, Ref, is_open_parameter
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
+from qualint.rules.code.null_severity import (
+    is_private,
+    severity_for_any_caller,
+    severity_in_request,
+)
 
 _CRASHES = ("AttributeError", "TypeError", "IndexError", "LookupError")
 _STRING_PARTS = frozenset(dir(str)) | {"length", "trim", "toString", "toLowerCase", "startsWith"}
 _HANDLED = "A use after a test, a default, `?.`, or inside a `try` that catches the failure."
-_FROM_CODE = (Cause.TESTED, Cause.ASSIGNED, Cause.OPTIONAL)
 _REASONS = {
     Cause.TESTED: "is tested for {null} above, and the code goes on",
     Cause.ASSIGNED: "is still {null} on some paths",
@@ -123,16 +126,25 @@ MAYBE_EMPTY_STRING = Rule(
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
     for frame in unit.frames:
-        for use in frame.function.uses:
-            if finding := _Access(unit, frame, use, None).finding():
-                yield finding
+        yield from _findings(unit, frame, None)
+        sizes = (_assumed_size(frame, use) for use in frame.function.uses)
+        yield from filter(None, sizes)
     for trace in unit.traces:
         for frame in trace.frames:
-            for use in frame.function.uses:
-                if finding := _Access(unit, frame, use, trace).finding():
-                    yield Pending(finding, unless_routed(trace))
+            yield from (
+                Pending(each, unless_routed(trace)) for each in _findings(unit, frame, trace)
+            )
     for call in unit.calls_named("reduce"):
         yield from _reduce_without_start(unit, call)
+
+
+def _findings(unit: Unit, frame: Frame, trace: Trace | None) -> Iterator[Finding]:
+    reported = set()
+    for use in frame.function.uses:
+        finding = None if use.value in reported else _Access(unit, frame, use, trace).finding()
+        if finding and not frame.ref(use.access).catches(_CRASHES):
+            reported.add(use.value)
+            yield finding
 
 
 class _Access:
@@ -144,129 +156,75 @@ class _Access:
         self._null = "None" if unit.is_python else "null or undefined"
 
     def finding(self) -> Finding | None:
-        access = self._access.term
         if self._is_known_null():
-            message = f"`{self._name}` is used here, where the test before it has shown it to be {self._null}."
-            return None if self._trace else self._report(MAYBE_NULL_USED, message)
-        found = None
+            problem = f"is used where the test before it has shown it to be {self._null}"
+            return None if self._trace else self._report(MAYBE_NULL_USED, problem)
         if missing := Nullness(self._unit.resolver).of(self._value):
-            found = self._graded(
-                MAYBE_NULL_USED, missing, _REASONS[missing.cause].format(null=self._null)
-            )
-        if (
-            not found
-            and access.op == Op.INDEX
-            and access.text in ("0", "-1")
-            and self._unit.is_python
-        ):
-            found = self._first_item()
-        found = found or (None if self._trace else self._assumed_size())
-        return found if found and not self._access.catches(_CRASHES) else None
+            reason = _REASONS[missing.cause].format(null=self._null)
+            rule = FIRST_OF_MAYBE_EMPTY if missing.cause == Cause.NO_ITEM else MAYBE_NULL_USED
+            return self._graded(rule, missing, reason)
+        is_end = self._access.term.op == Op.INDEX and self._access.term.text in ("0", "-1")
+        return self._first_item() if is_end else None
 
-    @property
-    def _name(self) -> str:
-        return self._use.variable or str(self._value)
-
-    def _report(self, rule: Rule, message: str, **details: object) -> Finding:
+    def _report(self, rule: Rule, problem: str, **details: object) -> Finding:
+        message = f"`{self._use.variable or self._value}` {problem}."
         return finding_at(rule, self._access, message, self._use.position, **details)
 
     def _is_known_null(self) -> bool:
-        value, part = self._value.term, self._access.term.text
-        if value.op != Op.GUARD or self._access.term.op == Op.ARITHMETIC:
+        value, access = self._value.term, self._access.term
+        if value.op != Op.GUARD or access.op == Op.ARITHMETIC:
             return False
-        is_falsy_object = value.text == Guard.FALSY and not self._unit.is_python
-        if is_falsy_object and self._access.term.op == Op.ATTRIBUTE:
-            return part not in _STRING_PARTS and not _may_be_text(self._value)
-        return value.text == Guard.NULL and not part.startswith("__")
+        if value.text == Guard.FALSY and not self._unit.is_python and access.op == Op.ATTRIBUTE:
+            return access.text not in _STRING_PARTS and not _may_be_text(self._value)
+        return value.text == Guard.NULL and not access.text.startswith("__")
 
     def _first_item(self) -> Finding | None:
-        if missing := Nullness(self._unit.resolver, "empty").of(self._value):
+        resolver = self._unit.resolver
+        if self._unit.is_python and (missing := Nullness(resolver, "empty").of(self._value)):
             return self._graded(FIRST_OF_MAYBE_EMPTY, missing, "is empty when nothing is found")
-        blank = Nullness(self._unit.resolver, "blank").of(self._value)
-        if blank and blank.is_certain and not self._trace and _parameters_in(blank.origin):
-            return self._report(
-                MAYBE_EMPTY_STRING, f"`{self._name}` is empty if the text is blank."
-            )
+        blank = None if self._trace else Nullness(resolver, "blank").of(self._value)
+        if blank and blank.is_certain and any(map(is_open_parameter, inputs_of(blank.origin))):
+            return self._report(MAYBE_EMPTY_STRING, "is empty if the text is blank")
         return None
 
     def _graded(self, rule: Rule, missing: Missing, reason: str) -> Finding | None:
-        severity = self._severity(missing)
+        if self._trace:
+            severity = severity_in_request(self._unit, self._trace, missing, self._use.is_direct)
+        else:
+            severity = severity_for_any_caller(missing, self._use.is_direct)
         if severity is None:
             return None
-        rule = FIRST_OF_MAYBE_EMPTY if missing.cause == Cause.NO_ITEM else rule
-        origin = missing.origin
-        flow = (*missing.steps, origin.location(f"`{origin}` {reason}"))
-        flow = (flow[-1], *flow[:-1]) if missing.cause == Cause.REQUEST else flow
+        origin = missing.origin.location(f"`{missing.origin}` {reason}")
+        flow = (
+            (origin, *missing.steps) if missing.cause == Cause.REQUEST else (*missing.steps, origin)
+        )
         used = self._access.location("used with no test", self._use.position)
-        is_lowered = severity is Severity.WARNING and self._unit.is_python
         return self._report(
-            UNCHECKED_INDEX if is_lowered else rule,
-            f"`{self._name}` {reason}, and it is used here with no test.",
+            UNCHECKED_INDEX if severity is Severity.WARNING and self._unit.is_python else rule,
+            f"{reason}, and it is used here with no test",
             severity=severity,
             help=rule.help,
-            flow=(*flow, used) if origin.term.position else (),
+            flow=(*flow, used) if missing.origin.term.position else (),
         )
 
-    def _severity(self, missing: Missing) -> Severity | None:
-        is_direct = self._use.is_direct
-        if missing.cause == Cause.REQUEST:
-            return Severity.WARNING if self._may_be_left_out(missing) else None
-        if missing.cause in _FROM_CODE or (missing.is_tested and not is_direct):
-            is_plain = is_direct and missing.is_certain and self._trace is None
-            return Severity.WARNING if is_plain else None
-        if missing.is_certain and is_direct and self._can_be_made_to_miss(missing):
-            return Severity.ERROR
-        return None if self._trace else Severity.WARNING
 
-    def _may_be_left_out(self, missing: Missing) -> bool:
-        if self._trace is None or (missing.is_tested and not self._use.is_direct):
-            return False
-        validation = self._unit.validation(self._trace)
-        taints = self._unit.tracer.trace(missing.origin)
-        return not validation.unknown and not any(validation.covers(each.kind) for each in taints)
-
-    def _can_be_made_to_miss(self, missing: Missing) -> bool:
-        """Whether a client, or for all that we know any caller, picks what is looked for."""
-        if missing.is_tested or (missing.lookup and missing.lookup.key == "environment"):
-            return self._trace is None
-        origin = missing.origin
-        if self._trace:
-            taints = (
-                self._unit.tracer.trace_all(origin.args[1:]) if origin.term.op == Op.CALL else ()
-            )
-            from_route = self._trace.entry and any(
-                _is_route_value(self._trace, p) for p in _parameters_in(origin)
-            )
-            return bool(from_route) or any(each.kind in REQUEST_DATA for each in taints)
-        is_library_search = missing.cause in (Cause.LOOKUP, Cause.NO_ITEM) and not missing.steps
-        if is_library_search and not self._unit.is_python:
-            return False
-        is_private = origin.frame.function.name.rpartition(".")[2].startswith("_")
-        return not is_private and bool(_parameters_in(origin))
-
-    def _assumed_size(self) -> Finding | None:
-        value, access = self._value, self._access.term
-        if access.op == Op.ARITHMETIC:
-            items = _counted(value)
-            if items and items.term.op == Op.PARAMETER and not was_tested(items):
-                return self._report(
-                    UNCHECKED_INDEX, f"This divides by zero when `{items}` is empty."
-                )
-        first = value if not self._unit.is_python else self._access
-        if (
-            first.term.op != Op.INDEX
-            or first.term.text != "0"
-            or first.arg().term.op != Op.PARAMETER
-        ):
-            return None
-        holder = first.arg()
-        if access.text in ("toUpperCase", "toLowerCase"):
-            return self._report(
-                MAYBE_EMPTY_STRING, f"`{first}` is undefined if `{holder}` is empty."
-            )
-        if holder.arg().term.text == TypeKind.LIST and self._use.is_direct:
-            return self._report(UNCHECKED_INDEX, f"`{first}` fails if `{holder}` is empty.")
+def _assumed_size(frame: Frame, use: Use) -> Finding | None:
+    value, access = frame.ref(use.value), frame.ref(use.access)
+    is_division = access.term.op == Op.ARITHMETIC
+    first = access if frame.file.summary.is_python else value
+    items = _counted(value) if is_division else _first_of(first)
+    if not (items and is_open_parameter(items)) or access.catches((*_CRASHES, "ZeroDivisionError")):
         return None
+    if access.term.text in ("toUpperCase", "toLowerCase"):
+        message = f"`{first}` is undefined if `{items}` is empty."
+        return finding_at(MAYBE_EMPTY_STRING, access, message, use.position)
+    if is_division and not is_private(frame):
+        return finding_at(UNCHECKED_INDEX, access, f"This divides by zero if `{items}` is empty.")
+    return None
+
+
+def _first_of(item: Ref) -> Ref | None:
+    return item.arg() if (item.term.op, item.term.text) == (Op.INDEX, "0") else None
 
 
 def _may_be_text(guard: Ref) -> bool:
@@ -280,22 +238,6 @@ def _counted(size: Ref) -> Ref | None:
         return size.arg()
     is_len = size.term.op == Op.CALL and size.arg().term.text == "len" and len(size.term.args) == 2
     return size.arg(1) if is_len else None
-
-
-def _parameters_in(ref: Ref, depth: int = 8) -> list[Ref]:
-    """The parameters, other than `self`, that a value is made from."""
-    function = ref.frame.function
-    if ref.term.op == Op.PARAMETER:
-        return [] if function.receiver and ref.index == function.parameters[0] else [ref]
-    if ref.term.op == Op.FUNCTION:
-        return []
-    parts = ref.args[:1] if ref.term.op == Op.GUARD else ref.args
-    return [each for part in parts for each in _parameters_in(part, depth - 1)] if depth else []
-
-
-def _is_route_value(trace: Trace, parameter: Ref) -> bool:
-    """A typed path or query value is safe for any sink, but a client still picks it."""
-    return parameter.frame is trace.root and parameter.arg().term.text == TypeKind.SCALAR
 
 
 def _reduce_without_start(unit: Unit, call: Call) -> Iterator[Finding]:

@@ -1,0 +1,97 @@
+"""How sure we are that a value which may be missing really can be: error, warning or nothing."""
+
+from qualint.analysis.heuristics import sounds_like_row_id
+from qualint.analysis.ir import Op, TypeKind
+from qualint.analysis.lookups import inputs_of
+from qualint.analysis.nullness import Cause, Missing
+from qualint.analysis.requests import Trace
+from qualint.analysis.taint import REQUEST_DATA
+from qualint.analysis.unit import Unit
+from qualint.analysis.values import Frame, Ref, is_open_parameter
+from qualint.model import Severity
+
+_FROM_THE_CODE = (Cause.TESTED, Cause.ASSIGNED, Cause.OPTIONAL)
+_OUTSIDE = frozenset({"input", "argv", "glob", "listdir"})
+
+
+def severity_for_any_caller(missing: Missing, is_direct: bool) -> Severity | None:
+    """`is_direct` is false if another test, which may well rule the miss out, comes first."""
+    is_plain = is_direct and missing.is_certain
+    if missing.cause == Cause.REQUEST or (missing.is_tested and not is_plain):
+        return None
+    if missing.cause in _FROM_THE_CODE:
+        return Severity.WARNING if is_plain else None
+    if is_plain and _caller_can_cause(missing):
+        return Severity.ERROR
+    return Severity.WARNING if _is_worth_a_warning(missing, is_direct) else None
+
+
+def severity_in_request(
+    unit: Unit, trace: Trace, missing: Missing, is_direct: bool
+) -> Severity | None:
+    if missing.cause == Cause.REQUEST:
+        validation, taints = unit.validation(trace), unit.tracer.trace(missing.origin)
+        is_checked = validation.unknown or any(validation.covers(each.kind) for each in taints)
+        return None if is_checked or (missing.is_tested and not is_direct) else Severity.WARNING
+    is_plain = is_direct and missing.is_certain and missing.cause not in _FROM_THE_CODE
+    return Severity.ERROR if is_plain and _client_picks(unit, trace, missing.origin) else None
+
+
+def is_private(frame: Frame) -> bool:
+    return frame.function.name.rpartition(".")[2].startswith("_")
+
+
+def _is_worth_a_warning(missing: Missing, is_direct: bool) -> bool:
+    """What `current_user()` returns depends on the program's state, which its callers know."""
+    is_linked = any(map(is_open_parameter, _keys(missing)))
+    return (
+        is_linked if missing.steps else is_linked or is_direct or missing.cause == Cause.NO_RESPONSE
+    )
+
+
+def _keys(missing: Missing) -> list[Ref]:
+    """What the search is made from. For a project's function, that is its arguments alone."""
+    origin = missing.origin
+    if not missing.steps:
+        return list(inputs_of(origin))
+    return [part for argument in origin.args[1:] for part in (argument, *inputs_of(argument))]
+
+
+def _caller_can_cause(missing: Missing) -> bool:
+    if missing.is_tested or missing.key == "environment":
+        return True
+    frame, keys = missing.origin.frame, _keys(missing)
+    # On mature JavaScript, callers have usually settled a `find` or a `match` already.
+    if not (missing.steps or frame.file.summary.is_python) or is_private(frame):
+        return False
+    if any(each.term.text in _OUTSIDE for each in keys if each.term.op != Op.STRING):
+        return True
+    # A caller who passes an id or an object usually holds the row that it came from.
+    owners = {each.arg().key for each in keys if _is_field(each) and missing.key != "pattern"}
+    given = [each for each in keys if is_open_parameter(each) and each.key not in owners]
+    return bool(given) and not any(sounds_like_row_id(each.term.text) for each in keys)
+
+
+def _is_field(ref: Ref) -> bool:
+    return ref.term.op == Op.ATTRIBUTE and not any(
+        ref.frame.terms[call].args[0] == ref.index for call in ref.frame.function.calls
+    )
+
+
+def _client_picks(unit: Unit, trace: Trace, search: Ref) -> bool:
+    keys = [each for each in inputs_of(search) if each.term.op != Op.CALL]
+    if trace.entry and any(_is_typed_route_value(trace, each) for each in keys):
+        return True
+    given = [
+        ref
+        for call in (search, *inputs_of(search))
+        if call.term.op == Op.CALL
+        for ref in call.args[1:]
+    ]
+    return any(taint.kind in REQUEST_DATA for taint in unit.tracer.trace_all(given))
+
+
+def _is_typed_route_value(trace: Trace, ref: Ref) -> bool:
+    """A number from the path is safe for any sink, but a client still picks it."""
+    is_parameter = ref.term.op == Op.PARAMETER and ref.frame is trace.root
+    return is_parameter and ref.arg().term.text == TypeKind.SCALAR
