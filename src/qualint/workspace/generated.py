@@ -63,7 +63,7 @@ def kind_of_content(path: str, data: bytes) -> FileKind | None:
     docstring = _DOCSTRING.match(head, len(header))
     if _BUNDLE.match(head) or _says_generated(header, docstring[2] if docstring else ""):
         return FileKind.GENERATED
-    if not path.endswith(_JAVASCRIPT):
+    if not path.lower().endswith(_JAVASCRIPT):
         return None
     if _looks_minified(data):
         return FileKind.MINIFIED

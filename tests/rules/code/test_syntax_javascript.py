@@ -116,6 +116,17 @@ def test_a_script_with_no_suffix_goes_by_its_shebang(repo):
     ]
 
 
+def test_a_suffix_in_upper_case_is_read_too(repo):
+    repo.write(
+        {"A.TS": f"let a: B;{CATCH}", "B.PY": "def f(:\n", "C.Vue": f"<script>{CATCH}</script>"}
+    )
+    assert sorted(places(repo.check("code.error-handling"))) == [
+        "empty-catch A.TS:1",
+        "empty-catch C.Vue:1",
+        "unparsable B.PY:1",
+    ]
+
+
 def test_a_function_that_was_misread_does_not_block(repo):
     repo.write({"a.ts": "function f() {\n  a(;\n  b();\n  c();\n}\n"})
     assert repo.check("code.complexity", limits={"function_lines": 3}).verdict == "PASS"

@@ -1,4 +1,6 @@
 import json
+import sys
+import textwrap
 
 import pytest
 
@@ -63,13 +65,14 @@ def test_a_file_saved_another_way_gives_the_same_finding(repo, data):
         (b"x = 1\n\x00\xff", 2, "binary"),
         (FAULT.encode("utf-16"), 1, "UTF-16"),
         (b"# coding: hex\nx = 1\n", 1, "coding line"),
+        (b"x = f'{1}'\nif a <> b: pass\n", 2, "invalid syntax"),
         (b"x = 1\n<<<<<<< HEAD\n", 2, "invalid syntax"),
         (b"x = f'{1}'\ny = 0777\n", 2, "leading zeros"),
         (b"type A = int\nx = 1\n\n\ndef f(:\n    pass\n", 5, "not valid Python"),
         (b"try:\n    pass\nexcept A, B as error:\n    pass\n", 3, "parenthesized"),
         (b"x = " + b"[" * 20_000 + b"]" * 20_000, 1, "too many nested"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cause):
     report = repo.write({"bad.py": data, "good.py": FAULT}).check("code")
@@ -89,23 +92,31 @@ def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cau
         ("x\n" * 1_000_000, "lines"),
         ("x = [" + "1," * 1_500_000 + "]", "MiB"),
         ("x = [" + "1," * 500_000 + "]", "commas"),
-        ("x = open('" + "1," * 150_000 + "')", "only measured"),
+        ("lazy import a\nx = [" + "1," * 150_000 + "]", "commas"),
     ],
     ids=range(10),
 )
-def test_a_file_past_the_limits_is_skipped_in_sight(repo, text, reason):
+def test_a_file_past_the_limits_is_skipped_visibly(repo, text, reason):
     report = repo.write({"big.py": text, "good.py": FAULT}).check("code")
     assert [(each.path, reason in each.reason) for each in report.skipped] == [("big.py", True)]
     assert (places(report), report.crashes) == (["empty-catch good.py:3"], ())
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="`ast` reads all of it")
+def test_valid_code_that_no_parser_here_reads_is_a_visible_skip(repo):
+    report = repo.write({"a.py": "lazy import os\n\n\n(count): int = 1\n"}).check("code")
+    assert places(report) == []
+    assert "cannot read yet" in report.skipped[0].reason
+
+
 def test_a_long_chain_under_the_limit_is_checked_in_full(repo):
     branches = "".join(f"    elif code == {n}: found = {n}\n" for n in range(500))
-    source = f"def name(code, db):\n    if not code: pass\n{branches}    return db.fetchone()[0]\n"
+    source = f"def name(code, db):\n    if not code: pass\n{branches}"
+    source += textwrap.indent(FAULT, "    ")
     assert places(repo.write({"app.py": source}).check("code")) == [
         "function-too-long app.py:1",
         "too-many-paths app.py:1",
-        "maybe-null-used app.py:503",
+        "empty-catch app.py:505",
     ]
 
 
@@ -143,9 +154,9 @@ def test_other_notebooks_are_skipped_and_broken_ones_reported(repo):
     [
         ("notes.md", "# Notes\n", False),
         ("plain.py", "def double(number):\n    return number * 2\n", False),
-        ("faulty.py", FAULT, True),
+        ("newer.py", "lazy import os\n", sys.version_info < (3, 15)),
     ],
 )
-def test_libcst_is_loaded_only_when_a_rule_can_match(repo, path, text, loaded):
+def test_libcst_is_not_loaded_for_plain_files(repo, path, text, loaded):
     done = repo.write({path: text}).run("check", path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert ("libcst" in done.stderr) is loaded

@@ -35,9 +35,9 @@ class _Block(NamedTuple):
 
 
 class Component:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, suffix: str, text: str) -> None:
         self._text = text
-        self._is_vue, self._is_astro = path.endswith(".vue"), path.endswith(".astro")
+        self._is_vue, self._is_astro = suffix == ".vue", suffix == ".astro"
         frontmatter = _FRONTMATTER.match(text) if self._is_astro else None
         self._blocks = [_Block("ts", *frontmatter.span(1))] if frontmatter else []
         self._blocks += _blocks(text, frontmatter.end() if frontmatter else 0)

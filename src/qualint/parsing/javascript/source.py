@@ -5,8 +5,7 @@ from bisect import bisect_right
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from qualint.parsing.languages import COMPONENT_SUFFIXES, LANGUAGES
-from qualint.workspace.shebang import shebang_suffix
+from qualint.parsing.languages import COMPONENT_SUFFIXES, LANGUAGES, suffix_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language
@@ -33,9 +32,10 @@ class Source:
     def __init__(self, path: str, text: str) -> None:
         from tree_sitter import Parser
 
-        self.component = _component(path, text)
+        suffix = suffix_of(path, text[:256].encode("utf-8", "replace"))
+        self.component = _component(suffix, text)
         code = self.component.code if self.component else text
-        grammar = self.component.grammar if self.component else _grammar_for(path, text)
+        grammar = self.component.grammar if self.component else _grammar_for(suffix, text)
         self.data = code.encode("utf-8", "replace")
         self.language = _language(grammar)
         parser = Parser(self.language)
@@ -103,17 +103,16 @@ def _language(grammar: str) -> "Language":
     return Language(language_tsx() if grammar == "tsx" else language_typescript())
 
 
-def _grammar_for(path: str, text: str) -> str:
-    is_typed_script = not path.endswith(SUFFIXES) and shebang_suffix(text[:256].encode()) == ".ts"
-    if is_typed_script or path.endswith((".ts", ".mts", ".cts")):
+def _grammar_for(suffix: str, text: str) -> str:
+    if suffix in (".ts", ".mts", ".cts"):
         return "typescript"
     # Flow's annotations are close enough to TypeScript's.
-    return "tsx" if path.endswith(".tsx") or "@flow" in text[:1000] else "javascript"
+    return "tsx" if suffix == ".tsx" or "@flow" in text[:1000] else "javascript"
 
 
-def _component(path: str, text: str) -> "Component | None":
-    if not path.endswith(COMPONENT_SUFFIXES):
+def _component(suffix: str, text: str) -> "Component | None":
+    if suffix not in COMPONENT_SUFFIXES:
         return None
     from qualint.parsing.javascript.components import Component
 
-    return Component(path, text)
+    return Component(suffix, text)

@@ -1,4 +1,4 @@
 """Python source: one `ast` parse for each file.
 
-`lowering` and `tree` import libcst, which is slow to load. The other modules do not.
+Only `lowering` imports libcst, which is slow to load.
 """

@@ -4,7 +4,7 @@ import re
 
 MAX_CHARACTERS = 2 * 1024 * 1024
 MAX_LINES = 100_000
-# Memory goes by the number of nodes, for which commas, brackets and line ends stand in.
+# Memory goes by the number of nodes, for which commas, brackets and line ends are a proxy.
 MAX_MARKS = 400_000
 MAX_MARKS_FOR_LIBCST = 100_000
 MAX_DEPTH = 2_500  # the `ast` module of Python 3.12 gives up at about 2,900
@@ -42,7 +42,7 @@ def check_marks(text: str, most: int) -> None:
 
 
 def check_text_nesting(text: str) -> None:
-    """Judge the depth from the text alone, for source that `ast` could not parse."""
+    """Estimates the depth from the text alone, for source that `ast` could not parse."""
     chains = [0]  # by open bracket: the operators since the last comma
     depth = branches = 0
     for token in _STRUCTURE.findall(COMMENT_OR_STRING.sub(_code_inside, text)):

@@ -21,10 +21,9 @@ from qualint.parsing.python.limits import MAX_MARKS_FOR_LIBCST, check_marks
 Span = tuple[int, int]  # offsets in the UTF-8 text
 Placed = TypeVar("Placed", bound=ast.expr)
 
-_EMPTY = cst.Module(body=())
 _STRINGS = (cst.FormattedString, cst.ConcatenatedString)
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.GeneratorExp)
-# libcst fails on adjacent t-strings and on `\N{..}` in an f-string, so it is not shown either.
+# libcst fails on adjacent t-strings, and on `\N{..}` in an f-string. Its copy has neither.
 _TEMPLATE_PREFIX = re.compile(r"""(?<![\w\\])([rR]?)[tT](?=[rR]?["'])""")
 _NAMED_CHARACTER = re.compile(r"\\N\{([\w -]+)\}")
 _IS_TEMPLATE = re.compile(rb"[rR]?[tT]")
@@ -49,8 +48,15 @@ def parse_module(text: str) -> cst.Module:
         raise RejectedError(0) from error
 
 
-def code_of(node: cst.CSTNode) -> str:
-    return _EMPTY.code_for_node(node)
+def is_rejected_wrongly(code: str) -> bool:
+    """Whether libcst rejects code that `ast` accepts."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(code)
+        parse_module(code)
+    except (SyntaxError, ValueError, RejectedError) as error:
+        return isinstance(error, RejectedError)
+    return False
 
 
 def parse_newer_syntax(text: str) -> ast.Module:

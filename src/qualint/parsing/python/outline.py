@@ -1,4 +1,4 @@
-"""The one walk over a file's `ast` tree. The size rules and the clone detector share it."""
+"""The one walk over a file's `ast` tree. The rules that read `ast` share it."""
 
 import ast
 from collections import defaultdict

@@ -36,7 +36,6 @@ class Source(Struct):
     lines: list[str]  # as written, without line ends
     tree: ast.Module  # syntax too new for this interpreter is in an older form, in the same place
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
-    is_lowered: bool = False  # whether there was such syntax
     cell_errors: list[tuple[int, SourceError]] = field(default_factory=list)  # by cell number
 
     def place(self, line: int) -> tuple[int | None, int]:
@@ -58,7 +57,7 @@ def decode_source(data: bytes) -> str:
         raise SourceError("it is saved as UTF-16 or UTF-32, which Python does not read")
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (null := data.find(b"\0")) >= 0:
-        raise SourceError("it holds binary data (a null byte)", data.count(b"\n", 0, null) + 1)
+        raise SourceError("it contains binary data (a null byte)", data.count(b"\n", 0, null) + 1)
     try:
         return data.decode(_declared_encoding(data))
     except UnicodeDecodeError as error:
@@ -77,7 +76,7 @@ def parse_source(text: str) -> Source:
     except SourceError as error:
         if "too many" in str(error) or not _NEWER_SYNTAX.search(text):
             raise
-        return Source(lines, _parse_newer(text, lines, error), is_lowered=True)
+        return Source(lines, _parse_newer(text, lines, error))
 
 
 def is_template(string: ast.JoinedStr) -> bool:
@@ -86,7 +85,7 @@ def is_template(string: ast.JoinedStr) -> bool:
 
 
 def _declared_encoding(data: bytes) -> str:
-    # Without this, a bad byte in the first two lines is blamed on the coding line.
+    # Without this, a bad byte in the first two lines is reported as a bad coding line.
     head = data[:4096].decode("utf-8", "replace").encode()
     return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
 
@@ -121,24 +120,42 @@ def _parse_newer(text: str, lines: list[str], first: SourceError) -> ast.Module:
     check_text_nesting(text)
     from qualint.parsing.python.lowering import RejectedError, parse_newer_syntax
 
-    is_at_newer_syntax = _is_only_newer("".join(lines[first.line - 1 : first.line]))
     try:
         return parse_newer_syntax(text)
     except RecursionError as error:
         raise TooDeepError from error
     except SyntaxError as error:
-        if error.msg == "invalid syntax":  # yet libcst accepts it
-            raise _unsupported(error.lineno or first.line) from error
-        raise _source_error(error) from error
-    except RejectedError as second:
-        if second.line > first.line + 1 and is_at_newer_syntax:
-            raise SourceError("invalid syntax", min(second.line, len(lines))) from second
-        raise first from second
+        second = _source_error(error)
+        if error.msg == "invalid syntax" and _is_only_newer(lines, second.line):
+            raise _unsupported(second.line) from error  # libcst accepts it, but it has no rewrite
+        raise second from error
+    except RejectedError as rejection:
+        raise _error_after_rejection(lines, first, min(rejection.line, len(lines))) from rejection
+
+
+def _error_after_rejection(lines: list[str], first: SourceError, line: int) -> Exception:
+    """`ast` stopped at `first`, and libcst at `line`."""
+    from qualint.parsing.python.lowering import is_rejected_wrongly
+
+    if any(is_rejected_wrongly(_statement_around(lines, near)) for near in (line, line - 1)):
+        return _unsupported(line)
+    if line > first.line + 1 and _is_only_newer(lines, first.line):
+        return SourceError("invalid syntax", line)
+    return first
+
+
+def _statement_around(lines: list[str], line: int) -> str:
+    """The top-level statement, going by indentation alone."""
+    starts = [index for index, text in enumerate(lines) if text[:1].isalpha() or text[:1] == "("]
+    after = bisect_right(starts, line - 1)
+    edges = [0, *starts, len(lines)]
+    return "\n".join(lines[edges[after] : edges[after + 1]])
 
 
 def _unsupported(line: int) -> LimitError:
     return LimitError(f"line {line} has syntax that qualint cannot read yet")
 
 
-def _is_only_newer(line: str) -> bool:
+def _is_only_newer(lines: list[str], number: int) -> bool:
+    line = "".join(lines[number - 1 : number])
     return bool(_NEWER_SYNTAX.search(line)) and ("except" not in line or "," in line)

@@ -7,6 +7,7 @@ from msgspec import Raw
 from qualint.errors import UnreadableFileError
 from qualint.model import Skipped
 from qualint.parsing.javascript import Script, parse
+from qualint.parsing.languages import suffix_of
 from qualint.parsing.notebook import NotebookError, read_notebook
 from qualint.parsing.python.limits import LimitError
 from qualint.parsing.python.source import Source, SourceError, decode_source, parse_source
@@ -20,7 +21,6 @@ from qualint.rules.code.options import CodeOptions
 from qualint.rules.encoding import encode
 from qualint.workspace.file_kinds import role_of
 from qualint.workspace.generated import kind_of_content
-from qualint.workspace.shebang import shebang_suffix
 from qualint.workspace.text import decode
 
 
@@ -45,11 +45,10 @@ def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]
 
 
 def _parse(path: str, data: bytes) -> Source | Script:
-    if path.endswith(".py") or (
-        "." not in path.rpartition("/")[2] and shebang_suffix(data) == ".py"
-    ):
+    suffix = suffix_of(path, data)
+    if suffix == ".py":
         return parse_source(decode_source(data))
-    if not path.endswith(".ipynb"):
+    if suffix != ".ipynb":
         return parse(path, decode(data).text)
     from qualint.parsing.python.cells import join_cells
 

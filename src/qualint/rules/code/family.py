@@ -1,7 +1,7 @@
 """The code checks: picks each language's files, has them analyzed, and runs the checkers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from qualint.model import Rule, Skipped
@@ -10,7 +10,7 @@ from qualint.rules.api import Analysis, Analyzer, Examined, Family, Result, Run,
 from qualint.rules.code.checker import AnalyzedFiles, FileFacts, Project, ProjectFacts
 from qualint.rules.code.checks import checkers
 from qualint.rules.code.checks.syntax import UNPARSABLE
-from qualint.rules.code.kinds import adjusted_for_kind, applies
+from qualint.rules.code.kinds import adjusted_for_kind, paths_by_check
 from qualint.rules.code.options import CodeOptions, options_from
 from qualint.workspace.file_kinds import FileKinds
 from qualint.workspace.files import MEBIBYTE
@@ -47,37 +47,46 @@ def _run(run: Run) -> Iterator[Result]:
 
 
 def _is_concerned(run: Run, language: str) -> bool:
+    if run.scope.is_whole or _written_in(language, run.scope.changed, run):
+        return True
     watchers = [checker.watches for checker in checkers().values() if checker.watches]
-    return run.scope.is_whole or any(
-        _is_in(language, path, run) or any(watches(path) for watches in watchers)
-        for path in run.scope.changed
-    )
+    return any(watches(path) for path in run.scope.changed for watches in watchers)
 
 
-def _is_in(language: str, path: str, run: Run) -> bool:
+def _written_in(language: str, paths: Iterable[str], run: Run) -> list[str]:
     """A script with no suffix goes by its shebang."""
-    return run.repository.scripts.get(path, path).endswith(LANGUAGES[language])
+    scripts, suffixes = run.repository.scripts, LANGUAGES[language]
+    return [path for path in paths if scripts.get(path, path).lower().endswith(suffixes)]
 
 
 def _run_language(run: Run, language: str, file_kinds: FileKinds) -> Iterator[Result]:
     """Analyzes every file of the language, since the cross-file rules need them all."""
-    kinds = {p: file_kinds.of(p) for p in run.repository.files if _is_in(language, p, run)}
-    yield from (Skipped(path, kind.value) for path, kind in kinds.items() if kind.is_skipped)
-    paths = [path for path, kind in kinds.items() if not kind.is_skipped]
-    files = _analyze_files(run, language, paths, file_kinds)
-    if not files:
-        return
-    own_files = {checker.check for checker in checkers().values() if checker.check_repository}
-    checked = {check: [path for path in files if applies(check, kinds[path])] for check in CHECKS}
-    yield from (Examined(check, checked[check]) for check in CHECKS if check not in own_files)
+    kinds = {}
+    for path in _written_in(language, run.repository.files, run):
+        if (kind := file_kinds.of(path)).is_skipped:
+            yield Skipped(path, kind.value)
+        else:
+            kinds[path] = kind
+    if files := _analyze_files(run, language, kinds, file_kinds):
+        checked = paths_by_check(CHECKS, {path: kinds[path] for path in files})
+        own = {checker.check for checker in checkers().values() if checker.check_repository}
+        yield from (Examined(check, checked[check]) for check in CHECKS if check not in own)
+        yield from adjusted_for_kind(_check_project(run, language, files, checked))
+
+
+def _check_project(
+    run: Run, language: str, files: AnalyzedFiles, checked: Mapping[str, list[str]]
+) -> Iterator[Result]:
     for name, checker in checkers().items():
         if checker.check_project and run.wants(checker.check):
             facts = ProjectFacts(files, checked[checker.check], name, checker.facts_type)
             work = partial(checker.check_project, Project(run, language, facts))
-            yield from adjusted_for_kind(guarded(checker.check, ".", work))
+            yield from guarded(checker.check, ".", work)
 
 
-def _analyze_files(run: Run, language: str, paths: list[str], kinds: FileKinds) -> AnalyzedFiles:
+def _analyze_files(
+    run: Run, language: str, paths: Iterable[str], kinds: FileKinds
+) -> AnalyzedFiles:
     # Settings hold dicts, so they cannot be keys. Paths with equal settings share one object.
     groups: dict[tuple[int, bool], list[str]] = defaultdict(list)
     for path in paths:

@@ -1,6 +1,6 @@
 """Which checks apply to tests and migrations, and how severe their findings are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -19,6 +19,15 @@ _CHECKS = {
 
 def applies(check: str, kind: FileKind) -> bool:
     return kind is FileKind.SOURCE or check in _CHECKS.get(kind, ())
+
+
+def paths_by_check(checks: Iterable[str], kinds: Mapping[str, FileKind]) -> dict[str, list[str]]:
+    """The files that each check applies to."""
+    found = {}
+    for check in checks:
+        wanted = [kind for kind in FileKind if applies(check, kind)]
+        found[check] = [path for path, kind in kinds.items() if kind in wanted]
+    return found
 
 
 def adjusted_for_kind(results: Iterable[Item]) -> Iterator[Item | Finding]:
