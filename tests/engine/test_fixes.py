@@ -130,3 +130,9 @@ def test_an_unfolded_ternary_computes_the_same(tmp_path_factory, parts):
     exec(repo.read("a.py"), new)
     inputs = [(0, 0), (0, 1), (1, 0), (1, 1)]
     assert [new["pick"](*pair) for pair in inputs] == [old["pick"](*pair) for pair in inputs]
+
+
+def test_a_script_with_no_suffix_is_fixed(repo):
+    repo.write({"deploy": "#!/usr/bin/env python3\nimport requests\nrequests.get(url)\n"})
+    repo.run("check", "--unsafe-fixes")
+    assert "get(url, timeout=30)" in repo.read("deploy")

@@ -49,3 +49,11 @@ def test_a_nested_config_is_reported(repo):
     assert "not used: api/pyproject.toml, web/qualint.toml." in repo.check().notes[0]
     assert "not used: api/pyproject.toml." in repo.json("check", "a.py", cwd="api")["notes"][0]
     assert repo.json("check", "cli")["notes"] == []
+
+
+def test_an_override_changes_only_the_limits_that_it_names(repo):
+    config = 'limits.function_lines = 10\n[[overrides]]\npaths = ["{}/"]\nlimits.{} = 50\n'
+    second = config.format("b", "complexity").partition("\n")[2]
+    repo.write({"qualint.toml": config.format("a", "function_lines") + second})
+    repo.write({"a/m.py": long_function(20), "b/m.py": long_function(20)})
+    assert places(repo.check()) == ["function-too-long b/m.py:1"]

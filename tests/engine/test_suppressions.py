@@ -73,3 +73,10 @@ def test_a_comment_that_a_formatter_moved_to_the_closing_bracket_still_covers_th
     call = 'requests.get(\n    "https://example.org"\n)  # qualint: ignore[no-timeout] it streams\n'
     repo.write({"a.py": f'import requests\nrequests.get("https://example.org")\n{call}'})
     assert places(repo.check()) == ["no-timeout a.py:2"]
+
+
+@pytest.mark.parametrize(("branches", "is_reported"), [(12, False), (3, True)])
+def test_a_comment_that_the_first_release_needed_is_not_unused(repo, branches, is_reported):
+    body = "".join(f"    if x == {n}: return {n}\n" for n in range(branches))
+    repo.write({"a.py": f"def pick(x):  # qualint: ignore[too-many-paths] a table\n{body}"})
+    assert places(repo.check()) == ["unused-suppression a.py:1"] * is_reported

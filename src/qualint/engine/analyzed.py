@@ -46,11 +46,16 @@ class AnalyzedFiles(FactsByPath[Facts]):
             finished = perform(self._analyzer, self._options, tasks, len(missing), request)
             self._collect(finished, unsaved=request.overlay.keys())
         self._cache.mark_used(self._setup, self._keys.values())
-        digests = {path: cached[key][2] for path, key in self._keys.items() if key in cached}
-        digests.update((path, checksum(payload.facts)) for path, payload in self._fresh.items())
-        self._digests = {path: digests[path] for path in sorted(digests) if digests[path]}
+        self._digests = self._digests_in_path_order()
         counts = len(self._keys), len(self._fresh)
         logs.info("%s: %d files, %d not cached", self._analyzer.name, *counts)
+
+    def _digests_in_path_order(self) -> dict[str, int]:
+        """Of the files that have facts."""
+        cached = self._cached
+        digests = {path: cached[key][2] for path, key in self._keys.items() if key in cached}
+        digests.update((path, checksum(payload.facts)) for path, payload in self._fresh.items())
+        return {path: digests[path] for path in sorted(digests) if digests[path]}
 
     @property
     def paths(self) -> KeysView[str]:

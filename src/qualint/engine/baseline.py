@@ -40,19 +40,25 @@ class Baseline(msgspec.Struct, frozen=True):
 
 def load_baseline(project: Project, repository: Repository, request: Request) -> Baseline:
     """The one that the request names, or the configured one as this view of the files has it."""
-    path = project.settings.baseline
     if request.use_baseline and request.baseline:
         return read_baseline(read_file(request.baseline), str(request.baseline.absolute()))
     if project.isolated or not request.use_baseline:
         return Baseline()
-    is_outside = repository.is_opaque(path) or Path(path).is_absolute()
-    if path in repository.snapshot.sparse or (request.trusted and not is_outside):
-        return read_baseline(stored_file(project.root, request.trusted or "HEAD", path), path)
-    if not (repository.is_file(path) or (project.root / path).is_file()):
-        return Baseline()
-    if is_outside:
-        return read_baseline(read_file(project.root / path), path)
-    return read_baseline(repository.read_bytes(path, MAX_FILE_BYTES), path)
+    path = project.settings.baseline
+    return read_baseline(_configured_file(repository, path, request.trusted), path)
+
+
+def _configured_file(repository: Repository, path: str, trusted: str | None) -> bytes:
+    """Empty if there is none."""
+    file = repository.root / path
+    if path in repository.snapshot.sparse:
+        return stored_file(repository.root, trusted or "HEAD", path)
+    if repository.is_opaque(path) or Path(path).is_absolute():
+        return read_file(file) if file.is_file() else b""
+    if trusted:
+        return stored_file(repository.root, trusted, path)
+    exists = repository.is_file(path) or file.is_file()
+    return repository.read_bytes(path, MAX_FILE_BYTES) if exists else b""
 
 
 def read_baseline(data: bytes, name: str) -> Baseline:

@@ -6,7 +6,7 @@ from qualint.engine.project import Project
 from qualint.engine.request import Request
 from qualint.engine.targets import changeset_of
 from qualint.engine.weakening.rule import GATE_WEAKENED
-from qualint.model import Finding, Report
+from qualint.model import Finding, Location, Report
 from qualint.workspace.changes import changed_lines
 
 
@@ -28,11 +28,12 @@ def on_changed_lines(project: Project, request: Request, report: Report) -> list
             return True
         if finding.cell or not hunks(finding.path):  # a notebook, or a file that git does not track
             return finding.path not in files.renamed
-        places = (p for p in (*finding.places, *finding.flow) if p.path in files)
-        return any(
-            hunk.start <= (place.end_line or place.line) and place.line < hunk.stop
-            for place in places
-            for hunk in hunks(place.path)
-        )
+        places = (place for place in (*finding.places, *finding.flow) if place.path in files)
+        return any(_overlaps(place, hunks(place.path)) for place in places)
 
     return list(filter(is_shown, report.findings))
+
+
+def _overlaps(place: Location, hunks: list[range]) -> bool:
+    last = place.end_line or place.line
+    return any(hunk.start <= last and place.line < hunk.stop for hunk in hunks)

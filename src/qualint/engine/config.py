@@ -19,6 +19,7 @@ from qualint.workspace.text import decode
 
 CONFIG_FILE = "qualint.toml"
 PYPROJECT = "pyproject.toml"
+_CONFIG_NAMES = (CONFIG_FILE, PYPROJECT)
 _OUR_HEADER = r"^[ \t\[]*tool\.qualint\b"
 _MAX_CONFIG_BYTES = MEBIBYTE
 
@@ -56,15 +57,19 @@ def stored_settings(root: Path, revision: str, name: str | None = None) -> Setti
 def ignored_configs(repository: Repository, scope: Scope, in_use: Path | None) -> list[str]:
     """The other configs that someone may expect to apply to the files in scope."""
     used = in_use and name_in(repository.root, in_use)
-    names = (CONFIG_FILE, PYPROJECT)
-    candidates = (path for path in repository.files if path.endswith(names) and path != used)
-    return [
-        path
-        for path in candidates
-        for folder, name in [posixpath.split(path)]
-        if name in names and (folder or used in names) and scope.touches(folder)
-        if name == CONFIG_FILE or re.search(_OUR_HEADER, source_of(repository, path).text, re.M)
-    ]
+    found = (path for path in repository.files if path.endswith(_CONFIG_NAMES) and path != used)
+    # `--config` replaces the one at the root on purpose.
+    unexpected = (path for path in found if "/" in path or used in _CONFIG_NAMES)
+    return [path for path in unexpected if _would_apply(repository, scope, path)]
+
+
+def _would_apply(repository: Repository, scope: Scope, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    if name not in _CONFIG_NAMES or not scope.touches(folder):
+        return False
+    return name == CONFIG_FILE or bool(
+        re.search(_OUR_HEADER, source_of(repository, path).text, re.M)
+    )
 
 
 def _settings(document: dict[str, Any], file: Path) -> Settings:

@@ -62,12 +62,9 @@ def described(run: EngineRun, findings: Iterable[Finding]) -> list[Finding]:
 
 def _suppressions_for(run: EngineRun, findings: list[Finding]) -> dict[str, list[Suppression]]:
     """Those of analyzed files in scope are cached. The other files that matter are read here."""
-    analyzed, named = run.analyzed_paths(), run.scope.named
-    examined = set[str]().union(*(result.paths for result in run.results_of(Examined))) - analyzed
-    paths = examined if named is None else examined & named
-    places = {place.path for finding in findings for place in finding.places}
-    paths |= {path for path in places if path not in analyzed or path not in run.scope}
-    paths -= {file.path for file in run.results_of(Skipped)}
+    examined = set[str]().union(*(result.paths for result in run.results_of(Examined)))
+    paths = run.scope.among(examined) | {place.path for f in findings for place in f.places}
+    paths -= run.scope.among(run.analyzed_paths()) | {file.path for file in run.results_of(Skipped)}
     read = {path: list(find_suppressions(source_of(run.repository, path))) for path in paths}
     return read | {path: list(found) for path, found in run.suppressions.items()}
 

@@ -1,7 +1,7 @@
 """Separates new findings from those in the baseline, on the base commit, or from an upgrade."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from qualint.engine.baseline import Baseline, load_baseline
 from qualint.engine.checker import Checker
@@ -25,7 +25,7 @@ class KnownFindings:
         self._matcher = Matcher(checker.target.repository)
         self._all: Sequence[Finding] = ()
         self._grown: dict[Finding, BaselineEntry] = {}  # with the size that each grew from
-        self._stale_entries = 0
+        self._unpaired: list[BaselineEntry] = []
         self.hidden: dict[str, list[Finding]] = {}  # by cause
         self.notes: list[str] = []
 
@@ -67,15 +67,22 @@ class KnownFindings:
         matched = self._matcher.match(findings, entries)
         moved = {f.check for f, e in matched.pairs.items() if f.path != e.path and not f.related}
         if moved and not self._scope.is_whole:
-            # The moved finding may be in a file outside this run, and ours only a copy of it.
-            _run, everything = self._checker.narrowed(moved, Scope()).run()
-            outside = {f: None for f in everything.findings if not self._scope.answers_for(f)}
-            pairs = self._matcher.match([*outside, *findings], entries).pairs
-            used = Counter(entry for finding, entry in pairs.items() if finding in outside)
-            matched = self._matcher.match(findings, (Counter(entries) - used).elements())
+            matched = self._matcher.match(
+                findings, self._not_used_outside(moved, findings, entries)
+            )
         self._grown.update(matched.grown)
-        self._stale_entries = len(matched.unpaired)
+        self._unpaired = matched.unpaired
         return self._hide(IN_THE_BASELINE, findings, matched.known)
+
+    def _not_used_outside(
+        self, checks: set[str], findings: list[Finding], entries: list[BaselineEntry]
+    ) -> Iterable[BaselineEntry]:
+        """A finding may have moved to a file outside this run, and ours be only a copy of it."""
+        _run, everything = self._checker.narrowed(checks, Scope()).run()
+        outside = {f: None for f in everything.findings if not self._scope.answers_for(f)}
+        pairs = self._matcher.match([*outside, *findings], entries).pairs
+        used = Counter(entry for finding, entry in pairs.items() if finding in outside)
+        return (Counter(entries) - used).elements()
 
     def _without_pre_upgrade(self, findings: list[Finding], baseline: Baseline) -> list[Finding]:
         from qualint.engine.upgrades import find_upgrade
@@ -89,6 +96,8 @@ class KnownFindings:
                 recorded = self._grown.get(finding, entry)
                 self._grown[finding] = max(entry, recorded, key=lambda each: each.measure or 0)
             old = list(matched.known)
+        if upgrade.rules_before is not None:
+            old += self._matcher.match_loosely(findings, self._unpaired)
         new = self._hide(BEFORE_THE_UPGRADE, findings, old)
         self.notes += upgrade.notes(len(findings) - len(new), has_new=bool(new))
         return new
@@ -105,14 +114,7 @@ class KnownFindings:
         # Hidden findings take part too, so that no old finding covers both itself and a new twin.
         today = [f for f in self._all if f.check in checks and f.path in paths]
         matcher = Matcher(self._checker.target.repository, change.renamed)
-        # An old warning does not cover an error.
-        old_errors = [e for f, e in zip(old, entries, strict=True) if f.severity is Severity.ERROR]
-        errors = matcher.match([f for f in today if f.severity is Severity.ERROR], old_errors)
-        left = (Counter(entries) - Counter(old_errors)) + Counter(errors.unpaired)
-        others = matcher.match(
-            [f for f in today if f.severity is not Severity.ERROR], left.elements()
-        )
-        return Matched(errors.known | others.known, errors.grown | others.grown)
+        return _match_by_severity(matcher, today, dict(zip(old, entries, strict=True)))
 
     def _hide(self, cause: str, findings: list[Finding], known: Iterable[Finding]) -> list[Finding]:
         hidden = set(known)
@@ -131,7 +133,23 @@ class KnownFindings:
         if not self.baseline.entries and errors >= _ERRORS_WORTH_A_BASELINE:
             return ["Run `qualint baseline` to record these findings, so that only new ones fail."]
         is_partial = settings.select or settings.ignore or self.notes
-        if self._stale_entries and not is_partial:
-            entries = counted(self._stale_entries, "baseline entry", "baseline entries")
+        if self._unpaired and not is_partial:
+            entries = counted(len(self._unpaired), "baseline entry", "baseline entries")
             return [f"{entries} no longer found. `qualint baseline --prune` removes fixed ones."]
         return []
+
+
+def _match_by_severity(
+    matcher: Matcher, findings: list[Finding], old: dict[Finding, BaselineEntry]
+) -> Matched:
+    """An old error covers a warning, but an old warning does not cover an error."""
+    old_errors, old_warnings = _by_severity(old)
+    errors, warnings = _by_severity(findings)
+    first = matcher.match(errors, map(old.__getitem__, old_errors))
+    rest = matcher.match(warnings, [*map(old.__getitem__, old_warnings), *first.unpaired])
+    return Matched(first.known | rest.known, first.grown | rest.grown)
+
+
+def _by_severity(findings: Collection[Finding]) -> tuple[list[Finding], list[Finding]]:
+    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
+    return errors, [finding for finding in findings if finding.severity is not Severity.ERROR]

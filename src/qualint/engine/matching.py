@@ -124,6 +124,14 @@ class Matcher:
             (matched.grown if self._has_grown(finding, entry) else matched.known)[finding] = entry
         return matched
 
+    def match_loosely(
+        self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]
+    ) -> list[Finding]:
+        """By rule, file and function alone, since releases differ in the column they report."""
+        pairing = _Pairing(findings, entries)
+        pairing.pair([lambda k: None if k.measure else (k.path, k.owner)])
+        return [findings[number] for number in pairing.pairs]
+
     def _paired(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> "_Pairing":
         pairing = _Pairing(findings, (_renamed(entry, self._new_names) for entry in entries))
         pairing.pair(_IN_THE_SAME_FILE)
@@ -193,17 +201,26 @@ class _Pairing:
         guesses = ((place, today(entry)) for place, entry in self.unpaired.items() if rules)
         candidates = [(place, guess) for place, guess in guesses if guess.rule in rules]
         for key_of in keys:
-            offers: defaultdict[Hashable, list[int]] = defaultdict(list)
-            for place, guess in candidates if self._waiting else ():
-                if place in self.unpaired and (key := key_of(guess)) is not None:
-                    offers[guess.rule, key].append(place)
-            for number, (finding, seen) in list(self._waiting.items()):
-                offered = offers[seen.rule, key_of(seen)]
-                taken = next((n for n in offered if allowed(finding, self.unpaired[n])), None)
-                if taken is not None:
-                    offered.remove(taken)
-                    self.pairs[number] = self.unpaired.pop(taken)
-                    del self._waiting[number]
+            if self._waiting:
+                self._pair_by(key_of, candidates, allowed)
+
+    def _pair_by(
+        self,
+        key_of: _Key,
+        candidates: list[tuple[int, BaselineEntry]],
+        allowed: Callable[[Finding, BaselineEntry], bool],
+    ) -> None:
+        offers: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for place, guess in candidates:
+            if place in self.unpaired and (key := key_of(guess)) is not None:
+                offers[guess.rule, key].append(place)
+        for number, (finding, seen) in list(self._waiting.items()):
+            offered = offers[seen.rule, key_of(seen)]
+            taken = next((n for n in offered if allowed(finding, self.unpaired[n])), None)
+            if taken is not None:
+                offered.remove(taken)
+                self.pairs[number] = self.unpaired.pop(taken)
+                del self._waiting[number]
 
     def pair_remaining_copies(self) -> None:
         """When one copy of a duplicate is removed, the others may share a longer run of code."""

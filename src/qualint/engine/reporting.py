@@ -18,6 +18,7 @@ from qualint.model import (
     SECURITY_CHECKS,
     Coverage,
     Finding,
+    Location,
     Outcome,
     Report,
     Row,
@@ -133,13 +134,20 @@ def _with_details(report: Report, repository: Repository) -> Report:
     from qualint.engine.ci_locations import pins_for
     from qualint.score.history import trend_points
 
-    cells: dict[str, set[int | None]] = {}
     places = [place for finding in report.findings for place in (*finding.places, *finding.flow)]
-    for place in (*places, *(place for row in report.rows for place in row.candidates)):
-        cells.setdefault(place.path, set()).add(place.cell)
-    sources = (source_of(repository, path) for path in cells)
-    lines = {(s.path, cell): tuple(s.lines(cell)) for s in sources for cell in cells[s.path]}
+    places += [place for row in report.rows for place in row.candidates]
+    lines = _source_lines(repository, places)
     named = {finding.rule for finding in report.findings}
     rules = tuple(rule for name, rule in catalog.all_rules().items() if name in named)
     pins = pins_for(report.findings, repository)
     return replace(report, rules=rules, lines=lines, pins=pins, trend=trend_points(repository.root))
+
+
+def _source_lines(
+    repository: Repository, places: Sequence[Location]
+) -> dict[tuple[str, int | None], tuple[str, ...]]:
+    cells: dict[str, set[int | None]] = {}
+    for place in places:
+        cells.setdefault(place.path, set()).add(place.cell)
+    sources = (source_of(repository, path) for path in cells)
+    return {(s.path, cell): tuple(s.lines(cell)) for s in sources for cell in cells[s.path]}

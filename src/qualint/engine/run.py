@@ -83,10 +83,7 @@ class EngineRun:
         files.load(paths, self._request)
         self._analyzed.append(files)
         self.results += files.failures
-        named = self.scope.named
-        for path, found in files.results(
-            files.paths if named is None else sorted(files.paths & named)
-        ):
+        for path, found in files.results(filter(self.scope.__contains__, files.paths)):
             self.results += [*found.findings, *found.skipped]
             if found.suppressions:
                 self.suppressions[path] = found.suppressions

@@ -1,6 +1,5 @@
 """The lines of a checked file, and the excerpt and anchor that they give a finding."""
 
-import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +13,7 @@ from qualint.errors import UnreadableFileError
 from qualint.model import Finding
 from qualint.parsing.secrets import redact
 from qualint.workspace.repository import Repository
-from qualint.workspace.shebang import shebang_suffix
+from qualint.workspace.shebang import language_suffix
 from qualint.workspace.text import Decoded, decode, split_lines
 
 _MAX_EXCERPT = 400
@@ -30,8 +29,7 @@ class SourceText:
 
     @cached_property
     def suffix(self) -> str:
-        """In lower case. A script with no suffix gets that of its shebang's language."""
-        return posixpath.splitext(self.path)[1].lower() or shebang_suffix(self.data)
+        return language_suffix(self.path, self.data)
 
     @cached_property
     def decoded(self) -> Decoded:

@@ -8,6 +8,7 @@ from qualint.engine.checker import Checker
 from qualint.engine.run import EngineRun
 from qualint.engine.selection import Selection
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
+from qualint.engine.targets import Changeset
 from qualint.engine.unread import Gaps
 from qualint.model import Finding, is_under
 from qualint.settings import Override
@@ -25,22 +26,29 @@ def with_suppressed_copies(checker: Checker) -> Checker:
     Removing a copy can remove the comment that covered them, or leave their comment unused.
     A full run would report both.
     """
-    target, project = checker.target, checker.project
-    change, named = target.change, target.scope.named
-    if change is None or named is None or not checker.selection.wants(_DUPLICATION):
+    target, change = checker.target, checker.target.change
+    if (
+        change is None
+        or target.scope.named is None
+        or not _may_affect_suppressions(checker, change)
+    ):
         return checker
     edited = target.scope.changed & change.files.changed
-    matters = edited and (
-        project.settings.strict or files_where_count_changed(project.root, change.sides, "qualint:")
-    )
-    if not (matters and commit_id(project.root, change.files.base)):
-        return checker
     with checker.at(change.files.base, [_DUPLICATION], edited) as earlier:
-        suppressed = earlier.run()[1].suppressed
-    copies = {place.path for hidden in suppressed for place in hidden.finding.related}
-    copies.update(hidden.finding.path for hidden in suppressed if hidden.finding.related)
-    scope = replace(target.scope, named=named | (copies - target.scope.deleted))
+        suppressed = [hidden.finding for hidden in earlier.run()[1].suppressed]
+    copies = {place.path for finding in suppressed if finding.related for place in finding.places}
+    scope = replace(target.scope, named=target.scope.named | (copies - target.scope.deleted))
     return replace(checker, target=replace(target, scope=scope))
+
+
+def _may_affect_suppressions(checker: Checker, change: Changeset) -> bool:
+    """An unused comment only fails a strict run, and a removed one shows in the diff."""
+    root = checker.project.root
+    if not (change.files.changed and checker.selection.wants(_DUPLICATION)):
+        return False
+    is_strict = checker.project.settings.strict
+    matters = is_strict or files_where_count_changed(root, change.sides, "qualint:")
+    return bool(matters and commit_id(root, change.files.base))
 
 
 def without_needed_suppressions(

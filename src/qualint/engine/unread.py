@@ -9,6 +9,7 @@ from qualint.engine.run import EngineRun
 from qualint.engine.targets import at_or_below
 from qualint.model import Crash, Finding, Skipped
 from qualint.rules.api import Examined
+from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 from qualint.workspace.snapshots import Kind
 
@@ -22,24 +23,19 @@ _PARSE_RULES = frozenset(
 
 
 def skipped_files(run: EngineRun, request: Request) -> tuple[Skipped, ...]:
-    repository = run.repository
     skipped = {file for file in run.results_of(Skipped) if file.path in run.scope}
     listed = {file.path for file in skipped}
     skipped.update(_unfollowed_links(run, listed), _opaque_paths(run))
     listed.update(file.path for file in skipped)
-    # pre-commit passes every file of a commit, images too. Those are not worth a mention.
-    named = (
-        []
-        if request.hook
-        else [path for path in request.paths if path not in listed and path != "."]
-    )
-    if named:
-        skipped.update(_unchecked(run, named, listed))
-    folder = request.current_folder
-    if folder not in ("", ".") and not repository.is_dir(folder):
-        reason = "git ignores the current folder; `qualint check .` checks it"
-        skipped.update(Skipped(folder, reason) for _ in repository.snapshot.ignored([folder]))
+    if not request.hook:  # pre-commit passes every file of a commit, images too
+        skipped.update(_unchecked(run, set(request.paths) - listed - {"."}, listed))
+        skipped.update(_ignored_folder(run.repository, request.current_folder))
     return tuple(sorted(skipped))
+
+
+def _ignored_folder(repository: Repository, folder: str) -> Iterator[Skipped]:
+    if folder not in ("", ".") and not repository.is_dir(folder) and repository.ignored([folder]):
+        yield Skipped(folder, "git ignores the current folder; `qualint check .` checks it")
 
 
 def _unfollowed_links(run: EngineRun, listed: set[str]) -> Iterator[Skipped]:
@@ -55,7 +51,7 @@ def _unfollowed_links(run: EngineRun, listed: set[str]) -> Iterator[Skipped]:
 def _opaque_paths(run: EngineRun) -> Iterator[Skipped]:
     repository = run.repository
     entries = repository.snapshot.entries
-    for path in entries if run.scope.named is None else run.scope.named & entries.keys():
+    for path in run.scope.among(entries):
         if entries[path][0] is not Kind.OPAQUE or repository.is_excluded(path):
             continue
         if path in repository.snapshot.sparse:
@@ -65,15 +61,15 @@ def _opaque_paths(run: EngineRun) -> Iterator[Skipped]:
             yield Skipped(path, _NESTED)
 
 
-def _unchecked(run: EngineRun, named: list[str], listed: set[str]) -> Iterator[Skipped]:
+def _unchecked(run: EngineRun, named: set[str], listed: set[str]) -> Iterator[Skipped]:
     """The named files and folders that would otherwise not appear in the report."""
-    seen = listed | run.analyzed_paths() | {finding.path for finding in run.results_of(Finding)}
-    seen.update(path for examined in run.results_of(Examined) for path in examined.paths)
+    if not named:
+        return
+    seen = listed.union(run.analyzed_paths(), *(each.paths for each in run.results_of(Examined)))
+    seen.update(finding.path for finding in run.results_of(Finding))
     seen = at_or_below(named, seen) | {p for p in named if run.repository.resolve(p) in seen}
     seen.update([folder for path in seen for folder in parents(path)])
-    for path in named:
-        if path not in seen:
-            yield Skipped(path, _why_unchecked(run, path))
+    yield from (Skipped(path, _why_unchecked(run, path)) for path in named - seen)
 
 
 def _why_unchecked(run: EngineRun, path: str) -> str:

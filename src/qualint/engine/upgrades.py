@@ -75,11 +75,15 @@ def find_upgrade(project: Project, repository: Repository, baseline: Baseline) -
     changes = [_last_change(root, name_in(root, file), baseline.text), *_pin_changes(repository)]
     commits = [commit or head for commit in changes] + ([released] if released else [])
     latest = git_line(root, "rev-list", "-1", "--topo-order", *commits) or head
-    # In a shallow clone, the first commit seems to have added every file.
-    is_shallow = git_line(root, "rev-parse", "--is-shallow-repository") == "true"
-    if is_shallow and latest != released and not commit_id(root, f"{latest}^"):
+    if latest != released and _is_shallow_boundary(root, latest):
         return Upgrade(latest, _rules_before())
     return Upgrade(latest)
+
+
+def _is_shallow_boundary(root: Path, commit: str) -> bool:
+    """The first commit of a shallow clone seems to have added every file."""
+    is_shallow = git_line(root, "rev-parse", "--is-shallow-repository") == "true"
+    return is_shallow and not commit_id(root, f"{commit}^")
 
 
 def _last_commit_before_release(root: Path) -> str | None:

@@ -1,6 +1,6 @@
 """Which part of the repository a run reports on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from msgspec import Struct, field
@@ -37,6 +37,10 @@ class Scope(Struct, frozen=True, dict=True):
 
     def __contains__(self, path: str) -> bool:
         return self.named is None or path in self.named
+
+    def among(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that are in scope."""
+        return set(paths if self.named is None else self.named.intersection(paths))
 
     def touches(self, path: str) -> bool:
         """Whether this file, or a file below this folder, is named or deleted."""

@@ -1,5 +1,6 @@
 """The language of a script that has no suffix."""
 
+import posixpath
 import re
 
 # The interpreter may follow `env` and its options, or a launcher such as `uv run` or `npx`.
@@ -14,3 +15,8 @@ def shebang_suffix(data: bytes) -> str:
     """`.py`, `.js` or `.ts`. Empty if the file has no shebang, or one of another language."""
     found = _INTERPRETER.match(data, endpos=256)
     return f".{found.lastgroup}" if found else ""
+
+
+def language_suffix(path: str, data: bytes) -> str:
+    """The file's suffix in lower case, or else that of its shebang's language."""
+    return posixpath.splitext(path)[1].lower() or shebang_suffix(data)

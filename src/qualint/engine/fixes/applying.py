@@ -19,6 +19,7 @@ from qualint.parsing.javascript import SUFFIXES
 from qualint.parsing.secrets import redact
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.repository import Repository
+from qualint.workspace.shebang import language_suffix
 from qualint.workspace.text import split_lines
 
 _MOST_PASSES = 5  # one fix can make room for another
@@ -85,7 +86,7 @@ class _Planner:
         wanted = [fix for fix in offered if fix.is_safe or self._unsafe]
         self._fixed.unsafe_left += len(offered) - len(wanted)
         text, made = file.apply(wanted)
-        return Change(file, text, made) if made and _parses(path, text) else None
+        return Change(file, text, made) if made and _parses(file, text) else None
 
 
 def fixes_for(
@@ -119,17 +120,21 @@ def _are_current(findings: Sequence[Finding], file: Editable) -> bool:
     return all("".join(lines[f.line - 1 : f.line]).startswith(f.excerpt) for f in findings)
 
 
+def _suffix(file: Editable) -> str:
+    return language_suffix(file.path, file.text.partition("\n")[0].encode("utf-8", "replace"))
+
+
 def _code_fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:
-    if file.path.endswith(".py"):
+    if _suffix(file) == ".py":
         from qualint.engine.fixes import python
 
         return python.fixes(file, findings)
-    return list(script.fixes(file, findings)) if file.path.endswith(SUFFIXES) else []
+    return list(script.fixes(file, findings)) if _suffix(file) in SUFFIXES else []
 
 
-def _parses(path: str, text: str) -> bool:
-    if path.endswith(".py"):
+def _parses(file: Editable, text: str) -> bool:
+    if _suffix(file) == ".py":
         from qualint.engine.fixes import python
 
         return python.parses(text)
-    return not path.endswith(SUFFIXES) or script.parses(path, text)
+    return _suffix(file) not in SUFFIXES or script.parses(file.path, text)
