@@ -396,3 +396,8 @@ def test_repeated_calls_without_a_prefix_are_one_finding(repo):
     repo.write({**plugin(), **agent(path="agents/reviewer.md"), **calls})
     (finding,) = repo.check("agents").findings
     assert (finding.rule, len(finding.related)) == ("unprefixed-plugin-agent", 3)
+
+
+def test_a_skill_may_link_into_installed_packages(repo):
+    link(repo, ".claude/skills/a", "../../.venv/lib/a/skill")
+    assert verdicts(repo) == []

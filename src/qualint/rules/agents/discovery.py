@@ -34,7 +34,8 @@ _RULE_FOLDERS = {
     ".cursor/rules": StrayReason.CURSOR_MARKDOWN,
     ".github/instructions": StrayReason.COPILOT_SUFFIX,
     ".github/prompts": StrayReason.PROMPT_SUFFIX,
-    ".gemini/commands": StrayReason.GEMINI_MARKDOWN,
+    ".gemini/commands": StrayReason.NOT_TOML,
+    ".codex/agents": StrayReason.NOT_TOML,
 }
 _SUPPORT_FOLDERS = ("", "references", "reference", "resources", "scripts", "agents")
 
@@ -146,7 +147,9 @@ class _Discovery:
         # A `tests/CLAUDE.md` is loaded like any other; one further down is taken for a sample.
         if is_sample(folder.removesuffix("tests").removesuffix("test")):
             return
-        if name in MEMORY_FILES:
+        if name == ".claudeignore":
+            self.layout.strays.append(StrayFile(StrayReason.NEVER_READ, path))
+        elif name in MEMORY_FILES:
             claim(self.layout, path, FileType.MEMORY)
         elif name.casefold() == "claude.md" and "CLAUDE.md" not in self.repository.list_dir(folder):
             root = folder.removesuffix(".claude").rstrip("/")

@@ -71,7 +71,7 @@ class StrayReason(Enum):
     CURSOR_MARKDOWN = auto()
     COPILOT_SUFFIX = auto()
     PROMPT_SUFFIX = auto()
-    GEMINI_MARKDOWN = auto()
+    NOT_TOML = auto()
     NEVER_READ = auto()
     DANGLING = auto()
 

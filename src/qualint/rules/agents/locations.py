@@ -13,6 +13,7 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
+INSTALLED_LATER = words("node_modules .venv venv dist build")
 SKILL_MATERIAL = words("assets templates examples")
 _SAMPLE_FOLDERS = TEST_OR_DATA_FOLDERS | VENDORED_FOLDERS
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name

@@ -41,7 +41,9 @@ def file_limits(source: AgentSource) -> Iterator[Finding]:
 
 def shared_limits(layout: AgentLayout, chosen: Sequence[str]) -> Iterator[Finding]:
     """The limits that several files share."""
-    instructions = (file for file in layout.files.values() if file.kind is FileType.MEMORY)
+    instructions = (
+        file for file in layout.files.values() if file.kind is FileType.MEMORY and not file.skill
+    )
     paths = (path for file in instructions for path in (file.path, *file.seen_as))
     folders = sorted({"", *map(posixpath.dirname, paths)})
     for client in relevant_clients(layout, chosen):

@@ -50,7 +50,8 @@ def fenced_scripts(source: AgentSource, hint: re.Pattern[str]) -> Iterator[Menti
     for command, line in _fenced_commands(source, hint):
         is_reader = "".join(command.argv[:1]) in _FILE_READERS
         for path in command.argv[1:2] if is_reader else (command.script or ())[:1]:
-            if "/" in path:
+            # A line that only starts with a path is more often a listing than a command.
+            if "/" in path and (path != command.argv[0] or path.startswith(("./", "$", "{"))):
                 yield Mention(
                     MentionForm.FENCED, path, line, _column(source, line, path), Intent.READ
                 )

@@ -55,6 +55,9 @@ _BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
 _WORD = re.compile(r"""[^\s`'"(),;|#?!=→，。、；：（）「」—]++""")
 _END_IN_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]")  # Chinese may follow without a space
 _SKILL_VARIABLE = re.compile(r"\{baseDir\}/|CLAUDE_SKILL_DIR\}?\"?/")
+_RUNS_NEXT_WORD = re.compile(
+    r"`++ ?(?:(?:uv run|npx|python3?|node|tsx|bun|bash|sh|pytest|source) )*+"
+)
 _SCRIPT_PATH = re.compile(r"\w/\w")
 _FILE_NAME = re.compile(r"[\w-][\w.-]{0,100}\.[A-Za-z]{1,5}")
 _HOME_LINK = re.compile(r"(?:file:/+|/)(?:[A-Za-z](?::|%3A)/+)?(?:Users|home)/[\w.%-]++/", re.I)
@@ -114,12 +117,22 @@ def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
         if "/" not in block.source and "`" not in block.source:
             continue
         sentences = Sentences(block)
-        for at, mention in (*_word_paths(block, sentences), *_file_names(block)):
+        paths = (each for each in _word_paths(block, sentences) if not _is_argument(block, each[0]))
+        for at, mention in (*paths, *_file_names(block)):
             if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
-                yield mention
+                yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
     for mention in fenced_scripts(source, _SCRIPT_PATH):
         if _is_definite(mention.target) and not _ELSEWHERE.match(mention.target):
             yield mention
+
+
+def _is_argument(block: "Block", offset: int) -> bool:
+    """Whether it is inside a longer piece of code, where it may be an output or a sample value."""
+    before = bisect_right(block.code_spans, offset, key=lambda span: span.start)
+    span = block.code_spans[before - 1] if before else None
+    if span is None or offset >= span.end:
+        return False
+    return not _RUNS_NEXT_WORD.fullmatch(block.text, span.start, offset)
 
 
 def _file_names(block: "Block") -> Iterator[tuple[int, Mention]]:

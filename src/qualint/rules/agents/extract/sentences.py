@@ -39,7 +39,7 @@ _ABSENT = re.compile(
     | n['’]t\s+exist | planned | future | to\s+be\s+\w+ed | will\s+be | (?:git-?)?ignored
     | untracked | generated | generates | creates | created | writes | written | saved | outputs?
     | if\s+(?:any|missing|absent|needed) | when\s+present | upstream
-    | (?:an)?other\s+repo\w* )\b""",
+    | (?:(?:an)?other|that|separate|sibling)\s+repo\w* | example )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NEGATED = re.compile(
@@ -47,6 +47,8 @@ _NEGATED = re.compile(
     | like | new | old | former | was ) | n['’]t )\b [^;:—–]{0,60}\Z""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UPDATE = re.compile(r"(?i)(?<!or )(?<!/)\bupdate (?:the )?\W?\Z")
+_UPDATE_REACH = 16
 _QUOTED = re.compile(r'(?<!\w)"(?=\S)[^"]++"|“[^“”]++”')
 # "The first run" and "was read" give no order; in "see the ops plugin's `x`" the file is another's.
 _NO_ORDER = re.compile(r"(?i)\b(?:(?:a|the|no|each)(?:\sfirst|\slast)?|was|were|been)\s++\Z")
@@ -63,9 +65,10 @@ _MOST_WORDS = 8
 _LONGEST_REACH = 400
 _LINK_TARGET = re.compile(r"\]\([^\s()]*+")
 _PLACEHOLDER = re.compile(
-    r"""[<>{}\[\]*?$|…] | \.\.\. | path/to | YYYY | NNN | XXX | xxx | (?:^|[/:])(?:my|your)[-_]
+    r"""[<>{}\[\]*?$|…] | \.\.\. | path[/-]to | [A-Z]_(?:NAME|TYPE|ID)\b
+    | YYYY | NNN | XXX | xxx | (?:^|[/:])(?:my|your)[-_]
     | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/
-    | (?:feature|component|module|service|package|project)[-_]?[Nn]ame""",
+    | (?:feature|component|module|service|package|project)[-_]?[Nn]ame | _filename\.""",
     re.VERBOSE,
 )
 _INTENTS = {"write": Intent.WRITE, "read": Intent.READ}
@@ -149,6 +152,10 @@ class Sentences:
         is_absent = _ABSENT.search(self._prose, start, end)
         is_negated = _NEGATED.search(self._prose, start, offset)
         return bool(is_absent or is_negated) or self.is_example(offset)
+
+    def is_updated(self, offset: int) -> bool:
+        """Whether its verb is "update", which implies that it exists."""
+        return _UPDATE.search(self._prose, max(offset - _UPDATE_REACH, 0), offset) is not None
 
     def is_optional(self, offset: int) -> bool:
         return self._at(offset).is_optional

@@ -9,7 +9,7 @@ from qualint.rules.agents.examples import plugin, tree
 from qualint.rules.agents.facts import ListedPath
 from qualint.rules.agents.file_types import REFERENCES, FileType
 from qualint.rules.agents.layout import AgentLayout, StrayReason, join
-from qualint.rules.agents.locations import is_explicitly_relative
+from qualint.rules.agents.locations import INSTALLED_LATER, is_explicitly_relative
 from qualint.rules.agents.references.targets import MissingTarget, Target, missing_target
 
 MISSING_COMPONENT = Rule(
@@ -56,7 +56,7 @@ def dangling_symlinks(layout: AgentLayout) -> Iterator[MissingTarget]:
         {stray.path for stray in layout.strays if stray.reason is StrayReason.DANGLING}
     ):
         target = Target(repository.resolve(link) or "", [link])
-        if target.is_dead(repository):
+        if target.is_dead(repository) and INSTALLED_LATER.isdisjoint(target.written.split("/")):
             message = f"The symlink's target `{target.written}` does not exist."
             yield MissingTarget(MISSING_COMPONENT.finding(link, 1, message), target)
 

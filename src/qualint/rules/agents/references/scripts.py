@@ -10,8 +10,8 @@ from qualint.rules.agents.extract.sentences import is_placeholder
 from qualint.rules.agents.extract.variables import PLUGIN_ROOT, PROJECT_DIR, split_variable
 from qualint.rules.agents.facts import Script
 from qualint.rules.agents.file_types import REFERENCES, FileType
-from qualint.rules.agents.known_names import words
 from qualint.rules.agents.layout import AgentFile, AgentLayout, join
+from qualint.rules.agents.locations import INSTALLED_LATER
 from qualint.rules.agents.references.git_history import is_committed_with_lf
 from qualint.rules.agents.references.targets import (
     MissingTarget,
@@ -48,7 +48,6 @@ UNRUNNABLE_SCRIPT = Rule(
 
 RULES = (MISSING_SCRIPT, UNRUNNABLE_SCRIPT)
 
-_MADE_LATER = words("node_modules .venv venv dist build")
 _WINDOWS_SCRIPTS = (".ps1", ".cmd", ".bat", ".exe")
 
 
@@ -77,7 +76,7 @@ def _scripts(layout: AgentLayout) -> Iterator[tuple[AgentFile, Script]]:
 
 def _target(file: AgentFile, script: Script) -> Target:
     path = split_variable(script.word)[1]
-    if is_placeholder(path) or not _MADE_LATER.isdisjoint(path.split("/")):
+    if is_placeholder(path) or not INSTALLED_LATER.isdisjoint(path.split("/")):
         return Target(script.word, [])
     endings = ("", ".js") if script.interpreter == "node" else ("",)
     bases = [base for base in _bases(file, script) if base is not None]

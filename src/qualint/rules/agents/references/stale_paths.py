@@ -25,7 +25,8 @@ from qualint.workspace.scope import Scope, parents
 
 SHARED_EXEMPTIONS = (
     "Anything that its sentence calls an example, optional, removed, forbidden or planned.",
-    "Changelog sections, and the files of a plugin or of a skill that other projects install.",
+    "Changelog sections, and files in folders such as `archive/`, `templates/` and `examples/`.",
+    "The files of a plugin, or of a skill that other projects install.",
     "A project's own skills, agents and commands, except in the change that removes the target.",
 )
 
@@ -42,7 +43,7 @@ STALE_PATH = Rule(
     bad=tree({"AGENTS.md": "Read `docs/style.md` first.\n", "docs/tone.md": NOTES}),
     good=tree({"AGENTS.md": "Read `docs/tone.md` first.\n", "docs/tone.md": NOTES}),
     exemptions=(
-        "A path whose first folder does not exist either, unless the change removes it.",
+        "A path whose first folder is missing too, unless it is a page to read or a script to run.",
         "A path that is the end of an existing one, as in a monorepo.",
         "Build output, files that git ignores, and files that the agent is told to create.",
         *SHARED_EXEMPTIONS,
@@ -51,7 +52,19 @@ STALE_PATH = Rule(
 
 RULES = (STALE_PATH,)
 
-_RUNTIME_FILES = (".log", ".db", ".sqlite", ".pid", ".local", ".local.json", ".env", "/logs")
+_RUNTIME_FILES = (
+    ".log",
+    ".db",
+    ".sqlite",
+    ".pid",
+    ".local",
+    ".local.json",
+    ".env",
+    "/logs",
+    ".claude/settings.json",
+)
+_SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts")
+_ARCHIVES = words("archive archived _archive assets templates tpl examples")
 _BUILD_FOLDERS = words(
     "node_modules dist build target out bin obj coverage generated tmp .venv venv .git .next"
 )
@@ -60,7 +73,7 @@ _BUILD_FOLDERS = words(
 def project_files(layout: AgentLayout) -> Iterator[AgentFile]:
     for file in layout.files.values():
         is_own = not file.is_distributed and (file.skill is None or file.kind not in INSTRUCTIONS)
-        if is_own and not is_sample_text(file):
+        if is_own and not is_sample_text(file) and _ARCHIVES.isdisjoint(file.path.split("/")):
             yield file
 
 
@@ -105,12 +118,18 @@ def _target(file: AgentFile, mention: Mention) -> Target:
 
 
 def _is_likely_stale(layout: AgentLayout, mention: Mention, target: Target) -> bool:
-    """Whether the path starts with a folder of this repository, and is not one to be created."""
+    """Whether the path starts with a folder of this repository, or is one to read or run."""
     path = join("", mention.target)
     is_output = mention.intent is Intent.WRITE or path.endswith(_RUNTIME_FILES)
-    if mention.form is MentionForm.BARE or is_output or "/" not in path:
+    if mention.form is MentionForm.BARE or is_output:
         return False
-    rest = path[path.index("/") :]
+    if path.count("/") == 1 and "." not in path and not mention.target.endswith("/"):
+        return False  # as likely a branch, a package or a protocol method
+    is_run = mention.form is MentionForm.FENCED
+    is_order = mention.intent is Intent.READ and path.endswith(_SCRIPTS if is_run else ".md")
+    if is_order and not path.startswith("."):
+        return True
+    rest = path[path.find("/") :] if "/" in path else ""
     return any(layout.repository.is_dir(place.removesuffix(rest)) for place in target.places)
 
 

@@ -81,6 +81,7 @@ RULES = (MISPLACED_SKILL, MISPLACED_COMPONENT, WRONG_SUFFIX, NEVER_READ, REPEATE
 _RIGHT_PLACES = {
     "mcp.json": "MCP servers belong in `.mcp.json`, beside `.claude/`",
     "hooks.json": "a project's hooks belong in `.claude/settings.json`",
+    "claudeignore": "to hide files, add `Read(...)` rules to `permissions.deny` in the settings",
     "claude.md": "it must be named `CLAUDE.md` wherever letter case counts",
 }
 
@@ -194,8 +195,9 @@ def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
         }:
             message = f"Copilot ignores `{name}`: it must end in `.prompt.md`."
             yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
-        case StrayReason.GEMINI_MARKDOWN if name.endswith(".md") and "description" in keys:
-            message = f"Gemini CLI ignores `{name}`: a command must be a `.toml` file."
+        case StrayReason.NOT_TOML if name.endswith(".md") and "description" in keys:
+            client = "Codex" if ".codex/" in path else "Gemini CLI"
+            message = f"{client} ignores `{name}`: it reads only `.toml` files in this folder."
             yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
         case StrayReason.NEVER_READ:
             place = _RIGHT_PLACES[name.casefold().removeprefix(".")]

@@ -72,6 +72,13 @@ _RULES_BY_NAME = {
 }
 _IDENTITY = ("name", "description")
 _NEEDED = {FileType.AGENT: _IDENTITY, FileType.PORTABLE_SKILL: ("description",)}
+_EFFECTS = {
+    FileType.SETTINGS: "ignore the whole settings file",
+    FileType.MCP: "not start the server",
+    FileType.PLUGIN_MCP: "not start the server",
+    FileType.PLUGIN: "not load the plugin",
+    FileType.MARKETPLACE: "not install the plugin",
+}
 _FALLBACKS = {
     "name": "so its file or folder has to name it",
     "description": "so the model cannot tell when to use it",
@@ -100,7 +107,18 @@ def schema_errors(source: AgentSource) -> Iterator[Finding]:
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
         if problem.path not in reported:
             reported.add(problem.path)
-            yield from findings_for(source, problem)
+            for finding in findings_for(source, problem):
+                effect = _effect(source, problem) if finding.severity is Severity.ERROR else ""
+                yield replace(finding, message=finding.message + effect)
+
+
+def _effect(source: AgentSource, problem: Problem) -> str:
+    """What Claude Code does about an error, as a sentence to append."""
+    if "hooks" in problem.path or source.kind is FileType.HOOKS:
+        return " Claude Code will not run the hook."
+    if source.kind is FileType.PORTABLE_SKILL or "permissions" in problem.path[:-2]:
+        return ""  # it depends on the client, or on the rule
+    return f" Claude Code will {_EFFECTS.get(source.kind, 'not use the value')}."
 
 
 def missing_identity(source: AgentSource) -> Iterator[Finding]:

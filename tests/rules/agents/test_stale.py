@@ -1,0 +1,165 @@
+"""Instructions that name a path or a command which is gone."""
+
+import pytest
+
+from qualint.rules.agents.examples import NOTES, json_file, plugin
+from tests.rules.agents.trees import skill_at, verdicts
+
+PYPROJECT = """\
+[project]
+name = "shop"
+dependencies = ["django>=5", "import-linter"]
+[project.scripts]
+shop-sync = "shop:sync"
+[tool.poe.tasks]
+lint = "ruff check"
+"""
+PROJECT = {
+    **dict.fromkeys(["docs/tone.md", "src/app/models.py", "web/src/lib/api.ts"], NOTES),
+    **json_file("package.json", {"scripts": {"lint": "eslint .", "test:unit": "vitest"}}),
+    **json_file("web/package.json", {"scripts": {"dev": "vite"}}),
+    "Makefile": "X := 1\ninclude more.mk\nlint test: deps\n\truff\nimage-%:\n\tdocker build\n",
+    "more.mk": "docs-html:\n\tsphinx\n",
+    "justfile": "x := 'a:b'\nalias l := lint\n@lint *args='.':\n  ruff\n",
+    "Taskfile.yml": "includes: {web: web}\ntasks:\n  lint: {aliases: [l], cmds: [ruff]}\n",
+    "pyproject.toml": PYPROJECT,
+    ".gitignore": "docs/api/\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stale"),
+    [
+        ("Read `docs/style.md` first.", True),
+        ("The rules are in docs/style.md.", True),
+        ("- `src/app/views/` has the pages", True),
+        ("Run `pytest src/app/test_a.py::test_b`.", True),
+        ("```sh\npython src/tool.py --all\n```", True),
+        ("Read `docs/tone.md:12`, `src/app/`, `src/app/models` and `src/app/models.User`.", False),
+        ("The client is `src/lib/api.ts`.", False),
+        ("Branch from `origin/main`, and send `application/json`.", False),
+        ("Read `docs/api/index.md` and `web/dist/index.js`.", False),
+        ("Update `docs/plan.md`.", True),
+        ("See `guides/setup.md`.", True),
+        ("Create `docs/plan.md`.", False),
+        ("Add `src/app/MODEL_NAME.py`, then call `docs/list`.", False),
+        ("Use `tool --in docs/a.txt`.", False),
+        ("Never use `src/old.py`.", False),
+        ("`src/old.py` was removed.", False),
+        ("Name it clearly, e.g. `docs/setup.md`.", False),
+        ("Read `docs/<topic>.md` or `src/*.py`.", False),
+        ("## Changelog\n\n- Split `src/old.py`", False),
+        ("```python\nopen('src/old.py')\n```", False),
+    ],
+)
+def test_paths(repo, text, is_stale):
+    assert verdicts(repo, PROJECT, {"AGENTS.md": text}) == ["stale-path?"] * is_stale
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("npm run check", "npm test", "pnpm -F web build", "yarn test:e2e", "bun run format"),
+        *("make -j 4 release", "just fmt", "task build", "uv run shop-serve", "uv run poe docs"),
+        "cd web && CI=1 npm run e2e -- --watch",
+    ],
+)
+def test_a_missing_command(repo, command):
+    assert verdicts(repo, PROJECT, {"CLAUDE.md": f"Run `{command}`.\n"}) == ["stale-command?"]
+
+
+def test_commands_that_work(repo):
+    commands = [
+        *("npm run lint", "npm install", "npm run dev -w web", "pnpm test:unit", "pnpm tsc"),
+        *("bun test", "yarn add x", "npm run <script>", "make", "make X=2 test", "make image-web"),
+        *("make docs-html", "make -f x.mk y", "just l", "just --list", "task l", "task web:up"),
+        *("uv run shop-sync", "uv run pytest", "uv run django-admin", "uv run a.py", "poe lint"),
+        "npm run lint # then make sure that it passes",
+    ]
+    text = "\n".join(["```sh", *commands, "```", "There is no `npm run build`. Just make tea."])
+    assert verdicts(repo, PROJECT, {"CLAUDE.md": text}) == []
+
+
+@pytest.mark.parametrize("path", [".cursor/rules/a.mdc", ".kiro/steering/a.md", "web/GEMINI.md"])
+def test_every_clients_instructions_are_checked(repo, path):
+    text = "Read `docs/style.md`. Run `npm run check`.\n"
+    assert verdicts(repo, PROJECT, {path: text}) == ["stale-path?", "stale-command?"]
+
+
+def test_skills_may_describe_another_project(repo):
+    body = "Read `docs/style.md`. Run `npm run check`."
+    skills = {**skill_at("skills/a", body=body), **skill_at(".claude/skills/b", body=body)}
+    assert verdicts(repo, PROJECT, plugin(), skills) == []
+
+
+INSTRUCTIONS = "Read `docs/tone.md` and `web/src/lib/`. Run `npm run lint`, not `make old`.\n"
+
+
+@pytest.fixture
+def project(repo):
+    old_problems = "See `docs/older.md`. Run `npm run older`.\n"
+    sources = {"docs/tone.md": "Be brief.\n", "web/src/lib/api.ts": "export const a = 1;\n"}
+    repo.write({**PROJECT, **sources, "AGENTS.md": INSTRUCTIONS + old_problems}).commit()
+    return repo
+
+
+def staged(repo):
+    repo.git("add", "-A")
+    report = repo.json("check", "--select", "agents", "--staged")
+    return [(finding["severity"], finding["message"]) for finding in report["findings"]]
+
+
+def rename_script(repo):
+    repo.write({"package.json": repo.read("package.json").replace('"lint"', '"check"')})
+
+
+def test_the_commit_that_moves_a_file_or_folder(project):
+    project.git("mv", "docs/tone.md", "docs/voice.md")
+    project.git("mv", "web/src/lib", "web/src/core")
+    assert staged(project) == [
+        (
+            "error",
+            "The path `docs/tone.md` does not exist. This change moves it to `docs/voice.md`.",
+        ),
+        (
+            "error",
+            "The path `web/src/lib/` does not exist. This change moves it to `web/src/core`.",
+        ),
+    ]
+
+
+def test_the_commit_that_deletes_the_whole_folder(project):
+    project.git("rm", "-rq", "web")
+    assert staged(project) == [
+        ("error", "The path `web/src/lib/` does not exist. This change removes it.")
+    ]
+
+
+def test_the_commit_that_renames_a_script(project):
+    rename_script(project)
+    message = "this change renames the script to `check` in `package.json`."
+    assert staged(project) == [("error", f"`npm run lint` will fail: {message}")]
+
+
+def test_the_commit_that_edits_only_a_makefile(project):
+    project.write({"CLAUDE.md": "Run `make test`.\n"}).commit()
+    project.write({"Makefile": "lint:\n\truff\n"})
+    message = "`make test` will fail: this change removes the target from `Makefile`."
+    assert staged(project) == [("error", message)]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_fix_applies_renames_that_git_knows(project, is_committed):
+    project.git("mv", "docs/tone.md", "docs/voice.md")
+    project.git("mv", "web/src/lib", "web/src/core")
+    project.write({"web/CLAUDE.md": "See [tone](../docs/tone.md#a) and `./src/lib/api.ts`.\r\n"})
+    rename_script(project)
+    if is_committed:
+        project.commit()
+    project.run("check", "--select", "agents", "--fix")
+    assert project.read("AGENTS.md") == (
+        "Read `docs/voice.md` and `web/src/core/`. Run `npm run check`, not `make old`.\n"
+        "See `docs/older.md`. Run `npm run older`.\n"
+    )
+    fixed = b"See [tone](../docs/voice.md#a) and `./src/core/api.ts`.\r\n"
+    assert (project.root / "web/CLAUDE.md").read_bytes() == fixed
