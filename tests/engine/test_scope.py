@@ -62,6 +62,14 @@ def test_an_old_finding_in_an_untouched_file_does_not_block(repo):
     assert "#guide" in finding["message"]
 
 
+def test_diff_hides_an_old_data_flow_finding(repo):
+    code = "import re\n\nre.match(PATTERN, input()).group()\n"
+    assert repo.write({"a.py": code}).check().findings
+    repo.commit()
+    report = repo.write({"a.py": code + CLEAN}).json("check", "--diff", "HEAD")
+    assert (places(report), report["hidden"]) == ([], {"already on HEAD": 1})
+
+
 def test_a_merge_is_blocked_only_by_what_neither_side_had(repo):
     repo.write({"a.py": "X = 1\n"}).commit()
     repo.git("switch", "-qc", "topic")

@@ -39,7 +39,9 @@ class Selection:
     def only(self, checks: Collection[str]) -> "Selection":
         """The same selection within these checks. Unused suppressions depend on all checks."""
         narrowed = Selection(self.settings_for.variants[0])
-        narrowed._only = None if UNUSED_SUPPRESSION.check in checks else checks
+        if UNUSED_SUPPRESSION.check not in checks:
+            has_code = any(is_under(check, "code") for check in checks)
+            narrowed._only = {*checks, _SYNTAX} if has_code else checks
         return narrowed
 
     def includes(self, rule: str, check: str) -> bool:
