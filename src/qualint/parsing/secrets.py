@@ -12,8 +12,11 @@ from qualint.workspace.text import decode
 
 _NEAR = 300  # characters on each side, for a format's `unless_near`
 _BLANK = "_"
+_KEY_CHARACTERS = re.sub(rb"[\w+/-]", b"a", bytes(range(256)))
+_LONG_WORD = re.compile(b"a" * 20 + b"a*")
+_UNUSUAL = re.compile(r"[0-9]|[A-Z]{2}[a-z]|AKIA")
 
-# Patterns are compiled on first use: most files have no candidate.
+# These are compiled on first use: most files have no candidate.
 _PLACEHOLDER = (
     r"(?i:example|your|xxxx|fake|dummy|test|mock|sample|placeholder|redact|secret|token|changeme"
     r"|abcde|qwert|a1b2c3)|123456|987654|(.)\1{5}|(..)\2{3}|[-_][a-z]{4,}[-_][a-z]{3,}[-_]"
@@ -105,13 +108,25 @@ def _formats() -> list[tuple[str, str, _Format]]:
 
 
 def _provider_keys(text: str) -> Iterator[Secret]:
-    for prefix, kind, key in _formats():
-        if prefix not in text:
+    candidates = _candidates(text)
+    for prefix, kind, key in _formats() if candidates else ():
+        if prefix not in candidates:
             continue
         pattern = rf"{re.escape(prefix)}{key.gap}(?P<body>{key.body})(?![A-Za-z0-9])"
         for found in re.finditer(pattern, text, re.ASCII):
             if _starts_a_word(found) and not _is_harmless(found, key):
                 yield Secret(*found.span("body"), kind, key.minor)
+
+
+def _candidates(text: str) -> str:
+    """The long words that are not plain identifiers, each with the text before it.
+
+    Every format has such a word, and searching only these is several times as fast.
+    """
+    shape = text.encode("ascii", "replace").translate(_KEY_CHARACTERS)
+    spans = (found.span() for found in _LONG_WORD.finditer(shape))
+    unusual = ((start, end) for start, end in spans if _UNUSUAL.search(text, start, end))
+    return "\n".join(text[max(start - 80, 0) : end] for start, end in unusual)
 
 
 def _starts_a_word(found: re.Match[str]) -> bool:

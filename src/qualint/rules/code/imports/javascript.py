@@ -10,8 +10,15 @@ from qualint.rules.code.imports.facts import Import, Module
 _DECLARED = re.compile(
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*\w+[\s*]+(?:type\s+(?=[\w$]+\s*=))?([\w$]+)"
 )
-_EXPECTS_FAILURE = re.compile(rb"@ts-(?:ignore|expect-error)|\$FlowFixMe|(?:webpackI|@vite-i)gnore")
+_EXPECTS_FAILURE = (
+    b"@ts-ignore",
+    b"@ts-expect-error",
+    b"$FlowFixMe",
+    b"webpackIgnore",
+    b"@vite-ignore",
+)
 _MOCK = re.compile(rb"""ock(?:Module|\.module)?\(\s*["']([^"']+)["']\s*,""")
+_NOT_OURS = ("node:", "react", "fs", "path")  # saves looking at their many uses
 _BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 _BINDING_FIELDS = ("name", "pattern", "parameter", "left")
 
@@ -20,7 +27,9 @@ def collect(script: Script) -> Module:
     statements = list(filter(_is_top, script.of("import_statement", "export_statement")))
     excused = _excused_lines(script)
     imports = list(_imports(script, statements, excused))
-    namespaces = {local: each for each, local in imports if local}
+    namespaces = {
+        local: each for each, local in imports if local and not each.specifier.startswith(_NOT_OURS)
+    }
     assigned = _add_members(script, namespaces, excused) if namespaces else []
     exporting = [node for node in statements if node.type == "export_statement"]
     stars = [node["source"].text[1:-1] for node in exporting if "*" in node.marks]
@@ -62,29 +71,36 @@ def _static_import(statement: Node) -> _Found | None:
     if not source:
         return None
     names, namespace = [], ""
-    for node in statement.walk():
-        if node.type in ("import_specifier", "export_specifier"):
-            names.append((_name(node["name"]) or "default", node))
-        elif node.type == "identifier" and node.parent.type == "import_clause":
+    if statement.children[-1].type == "import_attribute":  # it may be loaded as text or bytes
+        return source, names, namespace
+    clause = statement.child(0)
+    for node in clause.children if clause.type == "import_clause" else (clause,):
+        if node.type in ("named_imports", "export_clause"):
+            names += [(_name(each["name"]) or "default", each) for each in node.children]
+        elif node.type == "identifier":
             names.append(("default", node))
         elif node.type == "namespace_import":
             namespace = node.child(0).text
-        elif node.type == "import_attribute":  # the file may be loaded as text or bytes
-            return source, [], ""
     return source, names, namespace
 
 
 def _dynamic_imports(script: Script) -> Iterator[_Found]:
     data = script.source.data
-    if b"require(" not in data and b"import(" not in data:
-        return
-    has_own_require = re.search(rb"\bdefine\(|function require\(|\(\s*require\s*[,)]", data)
-    loaders = (b"import(",) if has_own_require else (b"import(", b"require(")
-    for call in script.of("call_expression"):
-        if data.startswith(loaders, call.start) and call.child(0).type in ("import", "identifier"):
+    has_own_require = b"function require(" in data or b"(require," in data or b"(require)" in data
+    for keyword in (b"import(",) if has_own_require else (b"import(", b"require("):
+        for call in _calls_at(script, keyword):
             source = call["arguments"].child(0)
             if source.type == "string" and not _is_optional(call):
                 yield source, *_bound_by(call)
+
+
+def _calls_at(script: Script, text: bytes) -> list[Node]:
+    """The innermost calls that start with this text."""
+    if text not in script.source.data:
+        return []
+    starts = {found.start() for found in re.finditer(re.escape(text), script.source.data)}
+    calls = [call for call in script.of("call_expression") if call.start in starts]
+    return list({call.start: call for call in calls}.values())
 
 
 def _is_optional(call: Node) -> bool:
@@ -107,7 +123,9 @@ def _bound_by(call: Node) -> tuple[list[tuple[str, Node]], str]:
 
 def _excused_lines(script: Script) -> set[int]:
     data, line = script.source.data, script.source.line
-    found = _EXPECTS_FAILURE.finditer(data) if re.search(rb"@ts-|gnore|FixMe", data) else ()
+    found = (
+        m for word in _EXPECTS_FAILURE if word in data for m in re.finditer(re.escape(word), data)
+    )
     return {line(each.start()) + offset for each in found for offset in (0, 1)}
 
 
@@ -183,8 +201,9 @@ def _commonjs_exports(script: Script) -> set[str] | None:
     """None unless every mention of `exports` names a property or assigns a plain object."""
     names: set[str] = set()
     data = script.source.data
+    starts = {found.start() for found in re.finditer(b"exports", data)}
     for node in script.of("identifier", "property_identifier"):
-        if data.startswith(b"exports", node.start) and node.text == "exports":
+        if node.start in starts and node.text == "exports":
             found = _exported_through(node.parent if node.field == "property" else node)
             if found is None:
                 return None

@@ -2,15 +2,19 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 
+from qualint.analysis.modules.located import folder_of
 from qualint.parsing.python.outline import Region, dotted
 from qualint.rules.code.file import CodeFile
 from qualint.rules.code.imports.facts import Import, Module
 
 _ADDS_MODULES = re.compile(r"sys\.(?:modules(?:\[|\.(?:get|update|setdefault))|meta_path)")
-_CHANGES_PATH = re.compile(r"sys\.path\b|site\.addsitedir|sys import [^\n]*\bpath\b")
+_CHANGES_PATH = re.compile(r"sys(?:\.path\b| import [^\n]*\bpath\b)")
 _SCRIPT_METADATA = re.compile(r"^# /// script\s*\n((?:#.*\n)+?)# ///\s*$", re.MULTILINE)
+_PROBED = re.compile(r"attr\(\s*(\w+)")  # `hasattr` and `setattr`
 _HANDLES = re.compile(r"\b(?:(?:Import|ModuleNotFound|Attribute)Error|(?:Base)?Exception)\b")
 
 
@@ -18,10 +22,10 @@ def collect(file: CodeFile) -> Module:
     assert file.python
     text, found = "\n".join(file.python.lines), _Imports(file)
     adds_modules = "__path__" in text or bool(_ADDS_MODULES.search(text))
-    names = frozenset(_bound_names(file))
+    names = frozenset(_bound_names(file, text))
     is_computed = adds_modules or "__getattr__" in names or _computes_names(file.outline, text)
     return Module(
-        found.imports(may_skip="importorskip" in text),
+        found.imports(text),
         None if is_computed else names,
         [
             import_specifier(n)
@@ -29,67 +33,85 @@ def collect(file: CodeFile) -> Module:
             if n.names[0].name == "*"
         ],
         found.assigned,
-        changes_path=bool(_CHANGES_PATH.search(text)),
+        changes_path="addsitedir" in text or bool(_CHANGES_PATH.search(text)),
         adds_modules=adds_modules,
         own_packages=_script_packages(text) if "# /// script" in text else None,
     )
 
 
 class _Imports:
+    """The imports from outside the standard library, with the attributes that are read on them."""
+
     def __init__(self, file: CodeFile) -> None:
         assert file.python
-        self._source, self._regions = file.python, list(file.outline.walk())
-        self._optional = [node for region in self._regions for node in _optional_blocks(region)]
+        self._source = file.python
         self._found: list[Import] = []
-        # What each local name refers to. None for a name that is imported twice.
+        # The local names that may be modules. None for a name that is imported twice.
         self._aliases: dict[str, tuple[Import, str] | None] = {}
-        for region in self._regions:
-            self._add_statements(region)
-        uses = self._attribute_uses()
-        self.assigned = sorted({node.attr for _, node in uses if node.ctx.__class__ is ast.Store})
-        if uses and not self._source.cells:
-            self._add_members(uses)
+        self._members: dict[tuple[str, str], int] = {}
+        self._bound_in = cache(_local_names)
+        self.assigned: list[str] = []
+        for region in file.outline.walk():
+            if ast.Import in region.nodes or ast.ImportFrom in region.nodes:
+                self._add_statements(region)
+        if self._aliases and not self._source.cells:
+            self._add_members(file.outline, [])
 
-    def imports(self, may_skip: bool) -> list[Import]:
-        wanted = [each for each in self._found if not _inside(each.line, self._optional)]
-        for each in wanted:
+    def imports(self, text: str) -> list[Import]:
+        may_skip, probed = "importorskip" in text, _PROBED.findall(text)
+        for (local, attribute), line in self._members.items():
+            if local not in probed and (target := self._aliases[local]):
+                target[0].members.append((target[1], attribute, line))
+        for each in self._found if may_skip or self._source.cells else ():
             each.is_conditional |= may_skip
             each.names = [(name, self._source.place(line)[1]) for name, line in each.names]
             each.cell, each.line = self._source.place(each.line)
-        return wanted
+        return self._found
 
     def _add_statements(self, region: Region) -> None:
-        for node in region.all_of(ast.ImportFrom):
-            names = [(alias.name, alias.lineno) for alias in node.names if alias.name != "*"]
-            local_names = {alias.asname or alias.name: alias.name for alias in node.names}
-            self._add(region, Import(import_specifier(node), node.lineno, names), local_names)
-        for alias in (alias for node in region.all_of(ast.Import) for alias in node.names):
-            self._add(region, Import(alias.name, alias.lineno), {alias.asname or alias.name: ""})
+        optional, branches = list(_optional_blocks(region)), region.all_of(ast.If)
+        for imported, local_names in _statements(region):
+            imported.is_conditional = _inside(imported.line, branches)
+            imported.is_deferred = bool(region.name)
+            is_standard = imported.specifier.partition(".")[0] in sys.stdlib_module_names
+            if not (is_standard or _inside(imported.line, optional)):
+                self._found.append(imported)
+            for local, name in local_names.items():
+                if local in self._aliases or not (is_standard or name[:1].isupper()):
+                    self._aliases[local] = None if local in self._aliases else (imported, name)
 
-    def _add(self, region: Region, imported: Import, local_names: dict[str, str]) -> None:
-        imported.is_conditional = _inside(imported.line, region.all_of(ast.If))
-        imported.is_deferred = bool(region.name)
-        self._found.append(imported)
-        for local, name in local_names.items():
-            self._aliases[local] = None if local in self._aliases else (imported, name)
-
-    def _attribute_uses(self) -> list[tuple[str, ast.Attribute]]:
-        return [
+    def _add_members(self, region: Region, outer: list[Region]) -> None:
+        aliases, scopes = self._aliases, [*outer, region]
+        uses = [
             (node.value.id, node)
-            for region in self._regions
             for node in region.all_of(ast.Attribute)
-            if node.value.__class__ is ast.Name and node.value.id in self._aliases
+            if node.value.__class__ is ast.Name and node.value.id in aliases
         ]
+        if uses:
+            self._add_uses(uses, scopes)
+        for child in region.children:
+            self._add_members(child, scopes)
 
-    def _add_members(self, uses: list[tuple[str, ast.Attribute]]) -> None:
-        """Records the first use of each `module.attribute`."""
-        unsure = {name for region in self._regions for name in _unreliable(region)}
-        seen = set()
-        for local, node in uses:
-            target = None if local in unsure or (local, node.attr) in seen else self._aliases[local]
-            if target and not _inside(node.lineno, self._optional):
-                seen.add((local, node.attr))
-                target[0].members.append((target[1], node.attr, node.lineno))
+    def _add_uses(self, uses: list[tuple[str, ast.Attribute]], scopes: list[Region]) -> None:
+        self.assigned += [node.attr for _, node in uses if node.ctx.__class__ is ast.Store]
+        if new := [
+            (local, node) for local, node in uses if (local, node.attr) not in self._members
+        ]:
+            optional = list(_optional_blocks(scopes[-1]))
+            for local, node in new:
+                is_shadowed = any(local in self._bound_in(scope) for scope in scopes)
+                if not is_shadowed and not _inside(node.lineno, optional):
+                    self._members.setdefault((local, node.attr), node.lineno)
+
+
+def _statements(region: Region) -> Iterator[tuple[Import, dict[str, str]]]:
+    """Each import, and the imported name behind each local one."""
+    for node in region.all_of(ast.ImportFrom):
+        names = [(alias.name, alias.lineno) for alias in node.names if alias.name != "*"]
+        local_names = {alias.asname or alias.name: alias.name for alias in node.names}
+        yield Import(import_specifier(node), node.lineno, names), local_names
+    for alias in (alias for node in region.all_of(ast.Import) for alias in node.names):
+        yield Import(alias.name, alias.lineno), {alias.asname or alias.name: ""}
 
 
 def _inside(line: int, blocks: Sequence[ast.stmt]) -> bool:
@@ -108,13 +130,11 @@ def _optional_blocks(region: Region) -> Iterator[ast.stmt]:
             yield block
 
 
-def _unreliable(region: Region) -> Iterator[str]:
-    """Names that are rebound, or whose attributes are tested or set through a string."""
-    yield from _stored(region)
-    yield from (node.arg for node in region.all_of(ast.arg))
-    for call in region.all_of(ast.Call):
-        if call.args and getattr(call.func, "id", "") in ("hasattr", "setattr"):
-            yield dotted(call.args[0])
+def _local_names(region: Region) -> set[str]:
+    signature = getattr(region.node, "args", None)
+    parameters = (n.arg for n in ast.walk(signature) if isinstance(n, ast.arg)) if signature else ()
+    lambdas = (each.arg for node in region.all_of(ast.Lambda) for each in node.args.args)
+    return {*_stored(region), *parameters, *lambdas}
 
 
 def _stored(region: Region) -> list[str]:
@@ -126,10 +146,11 @@ def _stored(region: Region) -> list[str]:
     return names
 
 
-def _bound_names(file: CodeFile) -> Iterator[str]:
+def _bound_names(file: CodeFile, text: str) -> Iterator[str]:
     module = file.outline
     yield from _stored(module)
-    yield from (name for r in module.walk() for node in r.all_of(ast.Global) for name in node.names)
+    for region in module.walk() if "global " in text else ():
+        yield from (name for node in region.all_of(ast.Global) for name in node.names)
     for node in module.all_of(ast.Import):
         yield from (alias.asname or alias.name.partition(".")[0] for alias in node.names)
     for statement in module.all_of(ast.ImportFrom):
@@ -138,15 +159,17 @@ def _bound_names(file: CodeFile) -> Iterator[str]:
 
 def _imported_names(path: str, node: ast.ImportFrom) -> list[str]:
     """`from . import x` in `__init__.py` is no proof that `x` exists."""
-    package = import_specifier(node)
-    own_path = "__init__.py" if package == "." else f"{package.replace('.', '/')}/__init__.py"
-    is_own = f"/{path}".endswith(f"/{own_path}") and (package == "." or not node.level)
+    own = "" if node.level else f"/{(node.module or '').replace('.', '/')}"
+    is_own = path.endswith("__init__.py") and folder_of(f"/{path}").endswith(own)
+    is_own &= not node.level or import_specifier(node) == "."
     return [alias.asname or alias.name for alias in node.names if alias.asname or not is_own]
 
 
 def _computes_names(module: Region, text: str) -> bool:
-    called = {dotted(call.func) for call in module.all_of(ast.Call)}
-    is_dynamic = not called.isdisjoint(("locals", "vars", "exec", "execfile"))
+    is_dynamic = ("locals(" in text or "vars(" in text or "exec" in text) and any(
+        dotted(call.func) in ("locals", "vars", "exec", "execfile")
+        for call in module.all_of(ast.Call)
+    )
     return is_dynamic or "globals()" in text or "global_enum" in text
 
 

@@ -76,17 +76,22 @@ def _elided_lines(file: CodeFile, stubs: list[Stub]) -> list[int]:
 
 
 def collect(file: CodeFile) -> Tests:
-    tests = Tests()
     if not _TEST_CODE.search(file.path) or is_sample(file.path):
-        return tests
+        return Tests()
     language = _language(file)
-    functions, imported = list(language.functions(file)), language.imported_names(file)
+    functions: list[Function] = list(language.functions(file))
     by_name = defaultdict(list)
     for function in functions:
         by_name[function.name].append(function)
-    for function in functions:
-        if (words := _reached_words(function, by_name)) is None:
-            continue
+    # Other files rarely import from a file that has tests of its own.
+    wanted = [function for function in functions if function.is_test] or functions
+    quiet = [(f, words) for f in wanted if (words := _reached_words(f, by_name)) is not None]
+    return _facts(file, quiet) if quiet else Tests()
+
+
+def _facts(file: CodeFile, quiet: list[tuple[Function, set[str]]]) -> Tests:
+    tests, imported = Tests(), _language(file).imported_names(file)
+    for function, words in quiet:
         needs = sorted(map(imported.get, imported.keys() & words))
         if not function.is_test:
             tests.helpers[function.name] = needs

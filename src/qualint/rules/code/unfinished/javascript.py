@@ -24,6 +24,8 @@ _ALWAYS_PASSES = re.compile(
     r"|expect\((?:true|1)\)\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
     rf"|expect\(false\)\.toBeFalsy\(\)|assert(?:\.ok|\.isTrue)?\(\s*(?:true|1)\s*{_MESSAGE}\)"
 )
+# A shortcut for most tests: `expect(value` in a line that is not a comment.
+_REAL_EXPECT = re.compile(rb"""\n\s*+(?:await )?expect\(\s*+(?!true|false|null|[\d"'])""")
 _NAMES = ("identifier", "property_identifier", "shorthand_property_identifier")
 _BROWSER_FIXTURES = {"page", "context", "browser", "request"}
 
@@ -136,8 +138,8 @@ def functions(file: CodeFile) -> Iterator[Function]:
             first = node.parent.parent if node.parent.type == "arguments" else node
             span = script.source.line(first.start), script.source.line(node.end)
             function = Function(name, *span, set(), is_test=first is not node)
-            if not (function.is_test and _is_skipped(first)):
-                _scan(function, node, script)
+            _scan(function, node, script)
+            if function.may_assert or not (function.is_test and _is_skipped(first)):
                 yield function
 
 
@@ -149,7 +151,11 @@ def _is_skipped(call: Node) -> bool:
 
 
 def _scan(function: Function, node: Node, script: Script) -> None:
-    function.may_assert, skipped_to = function.is_test and _uses_context(node), 0
+    is_plain = _REAL_EXPECT.search(script.source.data, node.start, node.end)
+    function.may_assert, skipped_to = (
+        bool(is_plain) or (function.is_test and _uses_context(node)),
+        0,
+    )
     for inner in node["body"].walk():
         if function.may_assert:
             return

@@ -10,6 +10,7 @@ from qualint.rules.code.imports.python import import_specifier
 from qualint.rules.code.unfinished.facts import Comment, Function, Imported, Stub
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
+_MAY_ELIDE = re.compile(r"\s*#[ (\[]*(?:\.\.\.|…|(?:[Tt]he )?[Rr]est of )")
 _LITERALS = (ast.Constant, ast.BinOp, ast.operator)
 _NOT_RUN = ("fixture", "skip", "xfail", "expectedFailure", "abstractmethod")
 
@@ -22,15 +23,11 @@ def lines(file: CodeFile) -> list[str]:
 def lone_comments(file: CodeFile) -> Iterator[Comment]:
     """Comments that may mark left-out code: on their own line, with no comment next to them."""
     text = ["", *lines(file), ""]
-    for number, line in enumerate(text):
-        if (
-            "#" in line
-            and _is_comment(line)
-            and ("..." in line or "…" in line or "est of " in line)
-        ):
+    for number in [number for number, line in enumerate(text) if "#" in line]:
+        if _MAY_ELIDE.match(text[number]):
             is_lone = not (_is_comment(text[number - 1]) or _is_comment(text[number + 1]))
             if is_lone and not _in_string(file.outline, number):
-                yield number, line.strip("# \t")
+                yield number, text[number].strip("# \t")
 
 
 def _is_comment(line: str) -> bool:
@@ -144,10 +141,10 @@ def _scan(
     region: Region,
     defined: set[str],
 ) -> None:
-    asserts, calls = _all_of(region, ast.Assert), _all_of(region, ast.Call)
     function.may_assert = _asserts_directly(region)
     if function.may_assert:
         return
+    asserts, calls = _all_of(region, ast.Assert), _all_of(region, ast.Call)
     constant = {call.func for call in calls if _always_passes(call)}
     marked: list[ast.stmt | ast.expr] = [*asserts, *constant]
     function.constant_line = min((each.lineno for each in marked), default=None)
@@ -158,15 +155,11 @@ def _scan(
 
 
 def _asserts_directly(region: Region) -> bool:
-    """The quick answer for most tests."""
-    calls = (
-        call for call in _all_of(region, ast.Call) if last_name(call.func).startswith("assert")
-    )
-    return (
-        not all(_is_true(each.test) for each in _all_of(region, ast.Assert))
-        or not all(map(_always_passes, calls))
-        or bool(_all_of(region, ast.Raise))
-    )
+    for call in region.all_of(ast.Call):
+        if getattr(call.func, "attr", "").startswith("assert") and not _always_passes(call):
+            return True
+    is_real = not all(_is_true(each.test) for each in region.all_of(ast.Assert))
+    return is_real or bool(region.all_of(ast.Raise)) or any(map(_asserts_directly, region.children))
 
 
 def _words(node: Definition, region: Region, left_out: set[ast.expr]) -> set[str]:
