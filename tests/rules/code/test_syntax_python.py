@@ -92,9 +92,8 @@ def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cau
         ("x\n" * 1_000_000, "lines"),
         ("x = [" + "1," * 1_500_000 + "]", "MiB"),
         ("x = [" + "1," * 500_000 + "]", "commas"),
-        ("lazy import a\nx = [" + "1," * 150_000 + "]", "commas"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_file_past_the_limits_is_skipped_visibly(repo, text, reason):
     report = repo.write({"big.py": text, "good.py": FAULT}).check("code")
@@ -103,10 +102,15 @@ def test_a_file_past_the_limits_is_skipped_visibly(repo, text, reason):
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 15), reason="`ast` reads all of it")
-def test_valid_code_that_no_parser_here_reads_is_a_visible_skip(repo):
-    report = repo.write({"a.py": "lazy import os\n\n\n(count): int = 1\n"}).check("code")
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [("(count): int = 1", "cannot read yet"), ("x = [" + "1," * 150_000 + "]", "commas")],
+    ids=range(2),
+)
+def test_valid_code_that_no_parser_here_reads_is_a_visible_skip(repo, code, reason):
+    report = repo.write({"a.py": f"lazy import os\n\n\n{code}\n"}).check("code")
     assert places(report) == []
-    assert "cannot read yet" in report.skipped[0].reason
+    assert reason in report.skipped[0].reason
 
 
 def test_a_long_chain_under_the_limit_is_checked_in_full(repo):
