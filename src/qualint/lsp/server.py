@@ -7,16 +7,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn, TypeVar
-from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.exceptions import PyglsError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
+from pygls.workspace import TextDocument
 
 from qualint import __version__
 from qualint.lsp.actions import ACTION_KINDS, code_actions
-from qualint.lsp.checking import Checker
+from qualint.lsp.checking import CheckedFile, Checker
 from qualint.lsp.diagnostics import Document
 from qualint.lsp.progress import EditorProgress
 
@@ -65,22 +65,28 @@ class Server(LanguageServer):
                 self.report_server_error(error, PyglsError)
 
     async def _check_open_files(self) -> None:
-        opened = (document.uri for document in self.workspace.text_documents.values())
+        opened = self._open_documents()
         files = {uri: file for uri in opened if (file := _file_of(uri))}
-        texts = {file: self.workspace.get_text_document(uri).source for uri, file in files.items()}
+        texts = {file: opened[uri].source for uri, file in files.items()}
         uris = [*self.workspace.folders, self.workspace.root_uri or ""]
         folders = list(filter(None, map(_file_of, uris)))
         progress = EditorProgress(self)
         checked = await self.in_background(lambda: self._checker.check(texts, folders, progress))
-        for uri, file in files.items():
-            current = self.workspace.text_documents.get(unquote(uri))
-            if current is None or current.source != checked[file].text:
-                continue  # closed or edited in the meantime
-            document = Document(current.uri, checked[file], self.workspace.position_codec)
-            self._documents[current.uri] = document
-            self.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(current.uri, document.diagnostics(), current.version)
-            )
+        for uri, current in self._open_documents().items():
+            # One that was opened or edited in the meantime waits for the next check.
+            if uri in files and current.source == checked[files[uri]].text:
+                self._publish(current, checked[files[uri]])
+
+    def _open_documents(self) -> dict[str, TextDocument]:
+        """By the URI as the editor wrote it. pygls's own keys are unquoted in some versions."""
+        return {document.uri: document for document in self.workspace.text_documents.values()}
+
+    def _publish(self, current: TextDocument, checked: CheckedFile) -> None:
+        document = Document(current.uri, checked, self.workspace.position_codec)
+        self._documents[current.uri] = document
+        self.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(current.uri, document.diagnostics(), current.version)
+        )
 
 
 def _file_of(uri: str) -> Path | None:
