@@ -19,12 +19,12 @@ FORMS = [
         ({"enum": ["opus", "haiku"]}, "opsu", "Did you mean `opus`?"),
         ({"enum": [1]}, "1", "is `1`, but of the wrong type. Remove its quotes."),
         ({"enum": ["1"]}, 1, "is `1`, but of the wrong type. Put it in quotes."),
-        ({"required": ["name"]}, {"nmae": 1}, "lacks `name`. Did you mean `name` instead of"),
+        ({"required": ["name"]}, {"nmae": 1}, "is missing `name`. Did you mean `name` instead of"),
         ({"properties": {"name": {}}, "additionalProperties": False}, {"nam": 1}, "mean `name`?"),
         ({"maxLength": 2}, "abc", "at most 2 characters, but has 3"),
         ({"minItems": 1}, [], "must not be empty"),
         ({"pattern": "^x", "patternErrorMessage": "Start with x."}, "y", "is `y`. Start with x."),
-        ({"oneOf": FORMS}, {"kind": "link", "title": "T"}, "lacks `url`"),
+        ({"oneOf": FORMS}, {"kind": "link", "title": "T"}, "is missing `url`"),
     ],
 )
 def test_a_failure_is_one_plain_sentence(schema, value, message):

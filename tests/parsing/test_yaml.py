@@ -76,7 +76,7 @@ def test_tags_construct_nothing():
         ('a: "open\nb: 1\n', 1, "never closed"),
         ("a: 1\nstray\nb: 2", 2, "neither `key: value`"),
         ("a:\n  - **/x", 2, "starts with `*`"),
-        ("a: &x [*x]", 1, "names no anchor"),
+        ("a: &x [*x]", 1, "not a defined anchor"),
         ("a: 1\nb: \x00", 2, "U+0000"),
         ("a: 1\n---\nb: 2", 3, "second YAML document"),
         ('a: "\\U99999999"', 1, "escape"),

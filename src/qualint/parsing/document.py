@@ -1,4 +1,4 @@
-"""A parsed YAML or JSON document: plain data, and where each part of it stands in the text."""
+"""A parsed YAML or JSON document: plain data, and the position of each part in the text."""
 
 import re
 from bisect import bisect_right
@@ -29,7 +29,7 @@ class ParseError(Exception):
 
 
 class LimitError(ParseError):
-    """The text may be well formed, but it is past a limit that protects the run."""
+    """The text may be well formed, but it exceeds a size or nesting limit."""
 
 
 class Span(NamedTuple):
@@ -49,7 +49,7 @@ class RepeatedKey(NamedTuple):
 
 @dataclass(slots=True)
 class Node:
-    """Where a value stands. Parsers build these; everyone else asks a `Document`."""
+    """The position of a value. Parsers build these; everyone else asks a `Document`."""
 
     start: int
     end: int
@@ -78,7 +78,7 @@ class Lines:
 class Document:
     """`data` holds only dicts with text keys, lists, text, numbers, booleans and None.
 
-    Of a repeated key the last value stands. Positions refer to `text`.
+    For a repeated key, the last value wins. Positions refer to `text`.
     """
 
     def __init__(

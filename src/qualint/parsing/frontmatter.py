@@ -75,7 +75,7 @@ def parse_fields(text: str, start: int, end: int | None = None) -> Document:
 
     document = parse_yaml(text, start, end)
     if not isinstance(document.data, dict | None):
-        raise ParseError("the block holds no `key: value` lines", 2)
+        raise ParseError("the block has no `key: value` lines", 2)
     return document
 
 
@@ -89,7 +89,7 @@ def read_frontmatter(text: str, *, crlf: bool = False) -> Frontmatter:
 
 
 def read_lenient_frontmatter(text: str) -> Frontmatter:
-    """For clients whose parser is not known: only a block that never closes is a fault.
+    """For clients whose parser is not known: only an unclosed block is an error.
 
     Values are taken as text where YAML rejects them, as Cursor does with `globs: *.ts`.
     """
@@ -134,7 +134,7 @@ def read_frontmatter_by_line(text: str) -> Frontmatter:
 
 
 def has_misplaced_block(text: str, keys: Iterable[str] = ("name", "description")) -> bool:
-    """Whether fields stand at the top of a file whose line 1 opens no block."""
+    """Whether there are fields near the top of a file that does not start with `---`."""
     preamble = _PREAMBLE.match(text)
     block = preamble and _LATE_BLOCK.match(text, preamble.end())
     return bool(block and set(_KEY.findall(block[0])).intersection(keys))
@@ -152,7 +152,7 @@ def _has_bare_colon(value: str) -> bool:
 
 
 def _block_end(text: str, start: int) -> int:
-    """The client stops at the next `---`, wherever it stands."""
+    """Claude Code stops at the next `---`, even in the middle of a line."""
     end = text.find("---", start)
     if end >= 0 and text[end - 1] == "\n":
         return end
@@ -162,7 +162,7 @@ def _block_end(text: str, start: int) -> int:
         return end
     if meant is None:
         raise ParseError("it has no closing `---` line")
-    cause = "the client ends it at this `---`, and what follows is lost"
+    cause = "Claude Code ends it at this `---`, and ignores the fields after it"
     raise ParseError(cause, *Lines(text).position(end))
 
 
@@ -182,9 +182,9 @@ def _parse(
     try:
         document = parse_fields(head + _repaired(block, needs_quotes), start)
     except ParseError:
-        # The repair also quotes `|` and `>`, which breaks sound lines. Blame one that is at fault.
-        milder = _repaired(block, lambda value: needs_quotes(value) and value[:1] not in "|>")
-        parse_fields(head + milder, start)
+        # The repair also quotes `|` and `>`, which breaks valid lines. Report one that is invalid.
+        minimal = _repaired(block, lambda value: needs_quotes(value) and value[:1] not in "|>")
+        parse_fields(head + minimal, start)
         raise strict_error from None
     return Frontmatter(document, body_line, strict_error)
 

@@ -24,8 +24,8 @@ _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
 _COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 _CAUSES_BY_TEXT = (
-    (("//", "/*", "#"), "JSON allows no comments"),
-    (("'", "“", "”"), "JSON text needs straight double quotes"),
+    (("//", "/*", "#"), "JSON does not allow comments"),
+    (("'", "“", "”"), "JSON strings need straight double quotes"),
     (("<<<<<<<", "=======", ">>>>>>>"), "a merge conflict marker is left in the file"),
 )
 _CAUSES_BY_MESSAGE = (
@@ -35,8 +35,8 @@ _CAUSES_BY_MESSAGE = (
     ("Expecting value", "a value is expected"),
     ("Extra data", "text follows the end of the document"),
     ("Unterminated string", "a quote is never closed"),
-    ("Invalid control character", "text in quotes holds a line break or a control character"),
-    ("Invalid \\", "a backslash starts no known escape (write `\\\\` for a backslash)"),
+    ("Invalid control character", "a string contains a line break or a control character"),
+    ("Invalid \\", "invalid escape sequence (write `\\\\` for a backslash)"),
 )
 
 
@@ -90,9 +90,9 @@ def _explained(error: json.JSONDecodeError, text: str) -> ParseError:
     before, rest = text[: error.pos].rstrip(), text[error.pos :]
     at = error.pos
     if "trailing comma" in error.msg:  # Python 3.13 points at the comma; earlier ones, past it
-        cause = "JSON allows no trailing comma"
+        cause = "JSON does not allow a trailing comma"
     elif before.endswith(",") and rest.startswith(("]", "}")):
-        cause, at = "JSON allows no trailing comma", len(before) - 1
+        cause, at = "JSON does not allow a trailing comma", len(before) - 1
     elif not rest.strip():
         cause = "the file ends before the document does" if before else "the file is empty"
         at = len(before)

@@ -1,6 +1,6 @@
 """Markdown with positions: `parse_markdown(text)` gives a `Markdown`.
 
-It is CommonMark with tables, but for one thing: HTML other than comments is ordinary text, since
+It is CommonMark with tables, with one difference: HTML other than comments is ordinary text, since
 prompts wrap Markdown in tags such as `<example>`. Lines are those of the file, counted from 1.
 """
 
@@ -108,7 +108,7 @@ class Markdown:
     definitions: list[Link] = field(default_factory=list)  # `[label]: target`
 
     def section(self, heading: Heading) -> "Markdown":
-        """What stands under a heading, subsections included."""
+        """The content under a heading, subsections included."""
         underlined = not self.lines[heading.line - 1].lstrip(" \t>-*+").startswith("#")
         return self.between(heading.block.end_line + 1 + underlined, heading.end_line)
 

@@ -1,4 +1,4 @@
-"""What stands inside one block of Markdown: code spans, comments, links and sentences.
+"""The inline content of one Markdown block: code spans, comments, links and sentences.
 
 markdown-it-py keeps no positions for inline tokens, so these are found here, in linear time and
 only when asked for. Every form of a block's text has the same length: one offset fits them all.
@@ -14,7 +14,7 @@ from typing import Literal
 
 BlockKind = Literal["paragraph", "heading", "cell"]
 
-CODE_MASK = "\ufffc"  # stands for each character of inline code in `Block.prose`
+CODE_MASK = "\ufffc"  # replaces each character of inline code in `Block.prose`
 _LONGEST_TARGET = 2000
 
 _TICKS = re.compile(r"`+")
@@ -37,7 +37,7 @@ _EMPHASIS = re.compile(r"\*+|~~|(?<!\w)_+|(?<!_)_++(?!\w)")
 
 @dataclass(frozen=True)
 class Span:
-    """A stretch of a block. `start` and `end` are offsets in the block's text."""
+    """A part of a block. `start` and `end` are offsets in the block's text."""
 
     text: str
     start: int
@@ -100,7 +100,7 @@ class Block:
 
     @property
     def comments(self) -> Sequence[Span]:
-        """Each span's `text` is what stands between `<!--` and `-->`."""
+        """Each span's `text` is the text between `<!--` and `-->`."""
         return self._opaque[1]
 
     @cached_property
@@ -121,7 +121,7 @@ class Block:
         return spans
 
     def sentence_at(self, offset: int) -> Span:
-        """The sentence that holds this offset."""
+        """The sentence that contains this offset."""
         index = bisect_right(self.sentences, offset, key=lambda sentence: sentence.start)
         return self.sentences[max(index - 1, 0)] if self.sentences else self._span("", 0, 0)
 
@@ -153,7 +153,7 @@ class Block:
         code: list[Span] = []
         comments: list[Span] = []
         if "`" in self.source or "<!--" in self.source:
-            for opener, start, end in _opaque_stretches(self.source):
+            for opener, start, end in _opaque_ranges(self.source):
                 inner = self.source[start + len(opener) : end]
                 if opener == "<!--":
                     comments.append(self._span(inner.removesuffix("-->"), start, end))
@@ -172,7 +172,7 @@ class Block:
             elif openers and (link := self._link(openers.pop(), mark.start())):
                 resume = link.end
                 if link.kind == "link":
-                    openers.clear()  # a link cannot stand inside another
+                    openers.clear()  # links cannot be nested
                 yield link
 
     def _link(self, opener: re.Match[str], closer: int) -> Link | None:
@@ -185,7 +185,7 @@ class Block:
         return Link(label, start, found.end(), *self.position(start), target, kind)
 
 
-def _opaque_stretches(source: str) -> Iterator[tuple[str, int, int]]:
+def _opaque_ranges(source: str) -> Iterator[tuple[str, int, int]]:
     """Code spans and comments, as (opener, start, end). Whichever opens first hides the other."""
     runs = defaultdict(list)
     for run in _TICKS.finditer(source):

@@ -27,7 +27,7 @@ _TYPE_WORDS = {
     "null": "empty",
 }
 _KIND_WORDS = {str: "text", list: "a list", dict: "a mapping", type(None): "empty"}
-_DEMANDS = {
+_REQUIREMENTS = {
     "minimum": "must be at least {limit}, but is {value}",
     "maximum": "must be at most {limit}, but is {value}",
     "exclusiveMinimum": "must be above {limit}, but is {value}",
@@ -43,9 +43,9 @@ _DEMANDS = {
     "const": "must be `{limit}`, but is {value}",
     "format": "is {value}, which is not a valid {limit}",
     "pattern": "is {value}, which does not match `{limit}`",
-    "contains": "lacks an item that the schema requires",
+    "contains": "is missing an item that the schema requires",
     "not": "must not be {value}",
-    "oneOf": "fits more than one of the allowed forms",
+    "oneOf": "matches more than one of the allowed forms",
 }
 _MOST_CHARACTERS_SHOWN = 60
 _MOST_CHOICES_SHOWN = 12
@@ -53,7 +53,7 @@ _LONGEST_WORD = 200
 
 
 class SchemaError(QualintError):
-    """The schema itself is not valid, or a `$ref` in it leads nowhere."""
+    """The schema itself is not valid, or a `$ref` in it cannot be resolved."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Problem:
     message: str
     keyword: str  # the schema keyword that failed, such as `required` or `enum`
     value: Any
-    schema: Schema  # the part of the schema that holds the keyword, for its annotations
+    schema: Schema  # the part of the schema that contains the keyword, for its annotations
 
 
 @cache
@@ -124,7 +124,7 @@ class SchemaChecker:
             errors = list(self._validator.iter_errors(data))
         except Unresolvable as error:
             raise SchemaError(
-                f"`$ref` to `{error.ref}` leads nowhere. Nothing is loaded from the network."
+                f"`$ref` to `{error.ref}` cannot be resolved. Nothing is loaded from the network."
             ) from error
         found = (problem for error in errors for problem in _explain(error))
         return list({(problem.path, problem.message): problem for problem in found}.values())
@@ -159,7 +159,9 @@ def _explain(error: Any) -> Iterator[Problem]:
             message = f"`{path_label((*path, key))}` is not an allowed key.{hint}"
             yield Problem((*path, key), message, keyword, error.instance[key], schema)
     else:
-        yield Problem(path, f"{_subject(path)} {_demand(error)}", keyword, error.instance, schema)
+        yield Problem(
+            path, f"{_subject(path)} {_requirement(error)}", keyword, error.instance, schema
+        )
 
 
 def _schema_of(error: "ValidationError") -> Schema:
@@ -178,7 +180,7 @@ def _subject(path: KeyPath) -> str:
 
 
 def _missing(path: KeyPath, key: str, others: list[str]) -> str:
-    message = f"{_subject(path)} lacks `{key}`." if path else f"`{key}` is missing."
+    message = f"{_subject(path)} is missing `{key}`." if path else f"`{key}` is missing."
     typo = next((other for other in others if _is_typo(other, key)), None)
     return f"{message} Did you mean `{key}` instead of `{typo}`?" if typo else message
 
@@ -194,36 +196,36 @@ def _unknown_keys(schema: Schema, instance: Mapping[str, Any]) -> list[str]:
     return [k for k in instance if k not in known and not any(re.search(p, k) for p in patterns)]
 
 
-def _demand(error: "ValidationError") -> str:
+def _requirement(error: "ValidationError") -> str:
     keyword, value = error.validator, error.instance
     limit: Any = error.validator_value
     if keyword == "type":
-        return _type_demand(_types(limit), value)
+        return _type_requirement(_types(limit), value)
     if keyword == "enum":
-        return _choice_demand(limit, value)
+        return _choice_requirement(limit, value)
     if keyword is None:
         return "is not allowed."
     # `patternErrorMessage` is the wording that editors show, too.
     if keyword == "pattern" and (said := _schema_of(error).get("patternErrorMessage")):
         return f"is {shown(value)}. {said}"
-    if keyword in _DEMANDS:
-        return _limit_demand(str(keyword), limit, value)
-    return f"does not fit the schema: {error.message[:200]}."
+    if keyword in _REQUIREMENTS:
+        return _limit_requirement(str(keyword), limit, value)
+    return f"does not match the schema: {error.message[:200]}."
 
 
-def _limit_demand(keyword: str, limit: Any, value: Any) -> str:
+def _limit_requirement(keyword: str, limit: Any, value: Any) -> str:
     if keyword in ("minLength", "minItems", "minProperties") and limit == 1:
         return "must not be empty."
     size = f"{len(value):,}" if isinstance(value, str | list | dict) else ""
     stated = limit if isinstance(limit, str) else json.dumps(limit)
-    return _DEMANDS[keyword].format(limit=stated, value=shown(value), size=size) + "."
+    return _REQUIREMENTS[keyword].format(limit=stated, value=shown(value), size=size) + "."
 
 
 def _types(stated: Any) -> list[str]:
     return [stated] if isinstance(stated, str) else list(stated)
 
 
-def _type_demand(types: list[str], value: Any) -> str:
+def _type_requirement(types: list[str], value: Any) -> str:
     wanted = [name for name in dict.fromkeys(types) if name != "null"] or ["null"]
     words = " or ".join(_TYPE_WORDS.get(name, name) for name in wanted)
     actual = f"the text {shown(value)}" if value and isinstance(value, str) else shown(value)
@@ -232,7 +234,7 @@ def _type_demand(types: list[str], value: Any) -> str:
     return f"must be {words}, but is {actual}."
 
 
-def _choice_demand(choices: list[Any], value: Any) -> str:
+def _choice_requirement(choices: list[Any], value: Any) -> str:
     is_text = isinstance(value, str)
     if shown(value) in (shown(each) for each in choices if isinstance(each, str) != is_text):
         advice = "Remove its quotes." if is_text else "Put it in quotes."
@@ -256,7 +258,7 @@ def _explain_alternatives(error: "ValidationError") -> Iterator[Problem]:
         yield from min(fitting, key=_distance)
         return
     types = [name for form in forms.values() for name in _wrong_types(form, path)]
-    message = f"{_subject(path)} {_type_demand(types, error.instance)}"
+    message = f"{_subject(path)} {_type_requirement(types, error.instance)}"
     yield Problem(path, message, "type", error.instance, {**_schema_of(error), "type": types})
 
 

@@ -45,18 +45,18 @@ _NUMBERS: tuple[tuple[re.Pattern[str], Callable[[str], int | float]], ...] = (
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 # PyYAML refuses these or breaks lines at them, but pasted text has them and other parsers cope.
 _MISREAD = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-_STAND_IN_BASE = 0x100000  # a private-use plane
-_STAND_IN = re.compile("[\U0010007f-\U0010009f\U00102028\U00102029\U0010fffe\U0010ffff]")
+_SUBSTITUTE_BASE = 0x100000  # a private-use plane
+_SUBSTITUTE = re.compile("[\U0010007f-\U0010009f\U00102028\U00102029\U0010fffe\U0010ffff]")
 _CAUSES = (
-    ("mapping values are not allowed", "a value that holds `: ` or ends in `:` needs quotes"),
+    ("mapping values are not allowed", "a value that contains `: ` or ends in `:` needs quotes"),
     ("could not find expected ':'", "this line is neither `key: value` nor indented under a key"),
     ("quoted scalar found unexpected", "a quote is never closed"),
-    ("unknown escape character", "a backslash in double quotes starts no known escape"),
+    ("unknown escape character", "invalid escape sequence in double quotes"),
     ("cannot start any token", "a tab, `@`, `%` or backtick cannot start a key or value"),
     ("tab character", "a tab is used to indent"),
     ("scanning an alias", "a value that starts with `*` needs quotes"),
-    ("expected ',' or ']'", "a `[` list is not closed, or lacks a comma"),
-    ("expected ',' or '}'", "a `{` mapping is not closed, or lacks a comma"),
+    ("expected ',' or ']'", "a `[` list is not closed, or is missing a comma"),
+    ("expected ',' or '}'", "a `{` mapping is not closed, or is missing a comma"),
     ("parsing a block", "text follows a finished value, or the indentation is uneven"),
 )
 
@@ -69,7 +69,7 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Document:
     if forbidden := _FORBIDDEN.search(source):
         cause = f"the control character U+{ord(forbidden.group()):04X} is not allowed"
         raise ParseError(cause, *Lines(text).position(start + forbidden.start()))
-    source, masked = _MISREAD.subn(lambda found: chr(_STAND_IN_BASE + ord(found.group())), source)
+    source, masked = _MISREAD.subn(lambda found: chr(_SUBSTITUTE_BASE + ord(found.group())), source)
     builder = _Builder(text, start, masked=bool(masked))
     try:
         for event in yaml.parse(source, Loader=_LOADER):
@@ -77,14 +77,14 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Document:
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text, start) from error
     except (ValueError, OverflowError) as error:  # only the pure-Python parser lets these out
-        raise ParseError("an escape names no character", *Lines(text).position(start)) from error
+        raise ParseError("invalid Unicode escape", *Lines(text).position(start)) from error
     layout = Layout(builder.top.node, builder.repeats)
     return Document(text, builder.top.data, lambda: layout, has_repeats=bool(builder.repeats))
 
 
 def _explained(error: yaml.MarkedYAMLError, text: str, start: int) -> ParseError:
     said = f"{error.context or ''} {error.problem}".strip()
-    # For something left open, the place where it opened is the one to mend.
+    # For something left open, the place where it opened is the one to fix.
     left_open = any(sign in said for sign in ("simple key", "quoted scalar", "a flow"))
     mark = (error.context_mark if left_open else None) or error.problem_mark
     offset = start + (mark.index if mark else 0)
@@ -142,7 +142,7 @@ class _Builder:
             self._open.append(_Value(empty, node, event.anchor, depth=1))
         elif isinstance(event, yaml.CollectionEndEvent):
             value = self._open.pop()
-            # A block ends with its last value; the parser's mark lies past any comments after it.
+            # A block ends with its last value; the parser's mark comes after any comments after it.
             if node.end > node.start:
                 value.node.end = node.end
             self._add(value)
@@ -152,7 +152,7 @@ class _Builder:
     def _scalar(self, event: yaml.ScalarEvent, node: Node) -> _Value:
         text = event.value
         if self._masked:
-            text = _STAND_IN.sub(lambda found: chr(ord(found.group()) - _STAND_IN_BASE), text)
+            text = _SUBSTITUTE.sub(lambda found: chr(ord(found.group()) - _SUBSTITUTE_BASE), text)
         is_text = event.style or event.tag in ("!", "tag:yaml.org,2002:str")
         data = text if is_text else _typed(text)
         node.scalar = None if data is None else text
@@ -160,7 +160,7 @@ class _Builder:
 
     def _alias(self, name: str, node: Node) -> _Value:
         if name not in self._anchors:
-            cause = f"`*{name}` names no anchor; a value that starts with `*` needs quotes"
+            cause = f"`*{name}` is not a defined anchor; a value that starts with `*` needs quotes"
             raise ParseError(cause, *self._position(node))
         value = self._anchors[name]
         self._aliased += value.weight

@@ -31,7 +31,7 @@ Names = tuple[str, ...]
 
 
 class Policy(Section, frozen=True):
-    """One of a team's own demands on its agent files."""
+    """One of a team's own requirements for its agent files."""
 
     kinds: Annotated[
         tuple[PolicyKind, ...], Meta(description="The kinds of agent file that it applies to.")
@@ -49,36 +49,35 @@ class Policy(Section, frozen=True):
     sections: Annotated[Names, Meta(description="Headings that each file must have.")] = ()
     ordered: Annotated[bool, Meta(description="Whether `sections` must be in that order.")] = True
     required_fields: Annotated[
-        Names, Meta(description="Keys that must be there and not be empty.")
+        Names, Meta(description="Keys that must be present and not empty.")
     ] = ()
     schema: Annotated[
         str | dict[str, Any] | None,
         Meta(description="A JSON Schema for the frontmatter or JSON: its path, or the schema."),
     ] = None
     max_lines: Annotated[
-        Annotated[int, Meta(ge=1)] | None, Meta(description="The most lines that a file may have.")
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="The maximum number of lines in a file."),
     ] = None
     forbidden_text: Annotated[
-        Names, Meta(description="Words or phrases that prose and frontmatter must not hold.")
+        Names, Meta(description="Words or phrases that prose and frontmatter must not contain.")
     ] = ()
     forbidden_patterns: Annotated[
         Names, Meta(description="The same, as Python regular expressions.")
     ] = ()
-    severity: Annotated[Severity, Meta(description="How bad a violation is.")] = Severity.ERROR
-    help: Annotated[str, Meta(description="Shown with each violation: why, or how to mend it.")] = (
-        ""
-    )
+    severity: Annotated[Severity, Meta(description="The severity of a violation.")] = Severity.ERROR
+    help: Annotated[str, Meta(description="Shown with each violation: why, or how to fix it.")] = ""
 
     @property
     def checks_files(self) -> bool:
-        demands = (self.required_beside, self.sections, self.required_fields, self.max_lines)
-        return any((*demands, self.schema, self.forbidden_text, self.forbidden_patterns))
+        requirements = (self.required_beside, self.sections, self.required_fields, self.max_lines)
+        return any((*requirements, self.schema, self.forbidden_text, self.forbidden_patterns))
 
     def __post_init__(self) -> None:
         if self.checks_files and not (self.kinds or self.files):
             raise ValueError("a policy needs `kinds` or `files` to say what it applies to")
         if not (self.checks_files or self.required_files):
-            raise ValueError("this policy demands nothing")
+            raise ValueError("this policy has no requirements")
         for pattern in self.forbidden_patterns:
             try:
                 re.compile(pattern)
@@ -100,8 +99,10 @@ class AgentSettings(Section, frozen=True):
     values: Annotated[
         dict[str, Names], Meta(description="For a key such as `effort` or `type`, more values.")
     ] = field(default_factory=dict)
-    agents: Annotated[Names, Meta(description="Agents that live outside the repository.")] = ()
-    skills: Annotated[
-        Names, Meta(description="Skills and commands that live outside the repository.")
+    agents: Annotated[
+        Names, Meta(description="Agents that are defined outside the repository.")
     ] = ()
-    policies: Annotated[tuple[Policy, ...], Meta(description="The team's own demands.")] = ()
+    skills: Annotated[
+        Names, Meta(description="Skills and commands that are defined outside the repository.")
+    ] = ()
+    policies: Annotated[tuple[Policy, ...], Meta(description="The team's own requirements.")] = ()

@@ -1,4 +1,4 @@
-"""What a commit answers for: what it breaks, and no older fault."""
+"""A commit is blocked by what it breaks, and not by older problems."""
 
 import pytest
 
@@ -25,7 +25,7 @@ TREE = {
 
 @pytest.fixture
 def tree(repo):
-    """It has two faults already: `assets/old.md` and `ops:old`."""
+    """It has two problems already: `assets/old.md` and `ops:old`."""
     repo.write(TREE).commit()
     return repo
 
@@ -85,7 +85,7 @@ def test_the_hook_names_the_new_place_of_a_renamed_file(tree):
     assert "This change moves it to `tone.md`." in done.stdout
 
 
-def test_a_branch_answers_for_an_agent_that_it_deleted_earlier(tree):
+def test_a_branch_is_blocked_by_an_agent_that_it_deleted_earlier(tree):
     tree.git("switch", "-qc", "topic")
     tree.git("rm", "-q", "agents/first.md")
     tree.commit()

@@ -118,8 +118,8 @@ def test_a_schema_judges_a_json_file_whole(repo):
         ({"type": "text"}, "`type` is `text`"),
         ({"$ref": "http://127.0.0.1:9/a.json"}, "is not loaded"),
         ({"properties": {"default": {"$ref": "http://127.0.0.1:9/a.json"}}}, "is not loaded"),
-        ({"properties": {"a": {"$ref": "#/$defs/gone"}}}, "leads nowhere"),
-        ({"$ref": "#"}, "back to itself"),
+        ({"properties": {"a": {"$ref": "#/$defs/gone"}}}, "cannot be resolved"),
+        ({"$ref": "#"}, "refers only to itself"),
     ],
 )
 def test_a_bad_schema_is_a_config_error(repo, schema, cause):

@@ -294,7 +294,7 @@ def test_a_broken_agent_is_no_namesake(repo):
     broken = {".claude/agents/z.md": '---\nname: reviewer\ndescription: "a "b" c"\n---\n'}
     repo.write({**agent(), **broken})
     assert [finding.message for finding in repo.check("agents").findings] == [
-        "The frontmatter is broken: a quote inside the quoted value ends it early."
+        "Invalid frontmatter: a quote inside the quoted value ends it early."
     ]
 
 

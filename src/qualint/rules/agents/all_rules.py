@@ -1,4 +1,4 @@
-"""Every rule of the family."""
+"""All agent rules."""
 
 from qualint.rules.agents import policies
 from qualint.rules.agents.content import (

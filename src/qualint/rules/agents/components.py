@@ -1,4 +1,4 @@
-"""The files that make up one project or plugin."""
+"""The files that make up one Claude Code project or plugin."""
 
 import posixpath
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _NEVER_READ = (".mcp.json", "mcp.json", "hooks.json")
 def claim(
     layout: AgentLayout, path: str, kind: FileType, tree: Tree | None = None
 ) -> AgentFile | None:
-    """Record the real file behind a path, if there is one. The first claim settles its kind."""
+    """Record the real file behind a path, if there is one. The first call sets its type."""
     real = layout.repository.resolve(path)
     if real is None or not layout.repository.is_file(real):
         note_if_dangling(layout, path)
@@ -72,7 +72,7 @@ def add_project(layout: AgentLayout, tree: Tree) -> None:
 
 
 def add_plugin(layout: AgentLayout, tree: Tree) -> None:
-    tree.is_unread |= any(map(_leads_out, _all_listed(tree)))
+    tree.is_unread |= any(map(_leaves_plugin, _all_listed(tree)))
     for field, kind in (("agents", FileType.PLUGIN_AGENT), ("commands", FileType.COMMAND)):
         if not _replaces_default(tree, field):
             _add_markdown(layout, tree, join(tree.root, field), kind)
@@ -89,7 +89,7 @@ def add_plugin(layout: AgentLayout, tree: Tree) -> None:
 
 
 def add_skills(layout: AgentLayout, tree: Tree, folder: str, *, strict: bool = True) -> None:
-    """A folder of skills. With `strict` it is for nothing else, so the rest may be a mistake."""
+    """A folder of skills. With `strict`, anything else in it may be a misplaced skill."""
     note_if_dangling(layout, folder)
     for name in layout.repository.list_dir(folder):
         path = join(folder, name)
@@ -152,15 +152,15 @@ def _claim_json(layout: AgentLayout, path: str, kind: FileType, tree: Tree) -> N
 
 
 def _listed(tree: Tree, field: str) -> Iterator[ListedPath]:
-    return (path for path in _all_listed(tree) if path.field == field and not _leads_out(path))
+    return (path for path in _all_listed(tree) if path.field == field and not _leaves_plugin(path))
 
 
 def _all_listed(tree: Tree) -> Iterator[ListedPath]:
     return (path for _, manifest in tree.manifests for path in manifest.paths)
 
 
-def _leads_out(listed: ListedPath) -> bool:
-    """The client refuses a manifest with such a path."""
+def _leaves_plugin(listed: ListedPath) -> bool:
+    """Claude Code rejects a manifest with such a path."""
     return ".." in listed.path.split("/")
 
 

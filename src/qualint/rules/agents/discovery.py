@@ -1,7 +1,7 @@
-"""Finding every tree of a repository, with no config.
+"""Finding all agent files in a repository, without configuration.
 
-Marketplaces name plugins, manifests name files, and memory files import others. So finding and
-reading take turns.
+Marketplaces name plugins, manifests name files, and memory files import others. Discovery and
+parsing therefore alternate.
 """
 
 import posixpath
@@ -120,7 +120,7 @@ class _Discovery:
                     plugin.manifests.append((file.path, manifest))
 
     def _plugin_folder(self, root: str, source: ListedPath | None) -> str | None:
-        """None if it is remote, missing or out of sight, as in a submodule."""
+        """None if it is remote, missing, or in a submodule."""
         folder = self.repository.resolve(join(root, source.path)) if source else None
         return folder if folder is not None and self.repository.list_dir(folder) else None
 
@@ -144,7 +144,7 @@ class _Discovery:
 
     def _find_memory(self, path: str) -> None:
         folder, name = posixpath.split(path)
-        # A `tests/CLAUDE.md` is loaded like any other; one further down is taken for a sample.
+        # A `tests/CLAUDE.md` is loaded like any other; a deeper one is treated as test data.
         if is_sample(folder.removesuffix("tests").removesuffix("test")):
             return
         if name == ".claudeignore":
@@ -205,7 +205,7 @@ class _Discovery:
             return False
         if is_skill_material(self.repository, path):
             return False
-        # A SKILL.md at the root does not make a whole project's documentation its own.
+        # A SKILL.md at the root does not own all of the project's documentation.
         top = inner.partition("/")[0]
         named = (
             join("", m.target).partition("/")[0] for m in self.layout.facts_of(skill.path).mentions

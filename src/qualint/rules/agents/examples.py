@@ -1,4 +1,4 @@
-"""Short ways to write the rules' examples."""
+"""Builders for the small repositories in rule examples and tests."""
 
 import json
 from collections.abc import Mapping

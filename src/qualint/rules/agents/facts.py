@@ -1,4 +1,4 @@
-"""What one agent file says of others. It is cached, and resolved against the tree on each run."""
+"""The references in one agent file. They are cached, and resolved again on each run."""
 
 from enum import Enum, auto
 
@@ -52,7 +52,7 @@ class NameUse(Struct, frozen=True, array_like=True):
 
 
 class Script(Struct, frozen=True, array_like=True):
-    word: str  # as in the command, less its quotes
+    word: str  # as in the command, without quotes
     interpreter: str  # empty if the script is the program itself
     is_hook: bool  # a hook starts in the project's folder; an MCP server may not
     line: int
@@ -81,7 +81,7 @@ class Manifest(Struct, frozen=True, array_like=True):
     """A plugin.json, or one entry of a marketplace."""
 
     name: str
-    source: ListedPath | None  # an entry's folder, from the marketplace's
+    source: ListedPath | None  # an entry's folder, relative to the marketplace
     paths: tuple[ListedPath, ...]
     scripts: tuple[Script, ...]
     inline_commands: tuple[str, ...]
@@ -103,4 +103,4 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     options: dict[str, tuple[str, ...]] = {}  # settings that change what a client loads
     description_length: int = 0
     is_always_loaded: bool = False
-    anchors: tuple[str, ...] | None = None  # given only if the file links to its own
+    anchors: tuple[str, ...] | None = None  # only if the file links to its own headings

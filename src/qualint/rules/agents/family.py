@@ -1,4 +1,4 @@
-"""The agent checks. This module decides quickly whether there is any work; `audit` does it."""
+"""The agent checks. This module quickly decides whether there is any work for `runner`."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,7 @@ def _run(run: Run) -> Iterable[Result]:
 
 
 def _is_affected(run: Run) -> bool:
-    """Editing a source file cannot break a tree, unless the file is a script that a hook runs."""
+    """Editing a source file cannot break an agent file, unless a hook runs it as a script."""
     scope = run.scope
     if scope.is_whole or scope.deleted or any(p.files for p in run.settings.agents.policies):
         return True

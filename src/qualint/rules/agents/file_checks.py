@@ -1,4 +1,4 @@
-"""The work on one file: read it as its client would, judge it, and gather its facts."""
+"""Analyzing one file: parse it as its client would, check it, and collect its references."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -115,7 +115,7 @@ def _merged(results: list[_Result], by_clients: list[Finding]) -> list[_Result]:
 
 
 def _guessed_facts(source: AgentSource) -> Facts:
-    """The name that it was meant to have, so that its callers are not blamed as well."""
+    """The name that it was meant to have, so that references to it are not reported too."""
     line = _NAME_LINE.search(source.text)
     return Facts(name=line[1].strip(" \t\"'") if line else "", is_unread=True)
 

@@ -1,4 +1,4 @@
-"""The checks of this family, and the kinds of file that they judge."""
+"""The agent checks, and the types of file that they cover."""
 
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ REFERENCES = "agents.references"
 class FileType(StrEnum):
     """The values are the `kinds` of `schemas/catalog.json`."""
 
-    SKILL = "skill"  # in a place where Claude Code looks
+    SKILL = "skill"  # in a folder that Claude Code reads
     PORTABLE_SKILL = "portable-skill"
     AGENT = "agent"
     PLUGIN_AGENT = "plugin-agent"
@@ -33,7 +33,7 @@ class FileType(StrEnum):
     OTHER_COMMAND = "other-command"
     OTHER_RULE = "other-rule"
     OTHER_CONFIG = "other-config"  # JSON or TOML
-    STRAY = "stray"  # no client reads it; its keys tell whether it was meant to be read
+    STRAY = "stray"  # no client reads it; its keys show whether it was meant to be read
 
     @property
     def general(self) -> str:

@@ -78,7 +78,7 @@ def folded(name: str) -> str:
 
 
 def near_miss(name: str, known: Iterable[str], shortest: int = 5) -> str | None:
-    """The known name that this one is, or is surely a slip for."""
+    """The known name that this one is, or is clearly a misspelling of."""
     names, wanted = sorted(known), folded(name)
     same = (other for other in names if folded(other) == wanted)
     close = (n for n in names if len(n) >= shortest and _is_one_edit(name, n))

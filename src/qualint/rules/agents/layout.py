@@ -1,4 +1,4 @@
-"""The agent trees of a repository, once they are found."""
+"""The agent files of a repository, grouped into projects and plugins."""
 
 import posixpath
 from collections import defaultdict
@@ -19,7 +19,7 @@ NO_FACTS = Facts()
 
 
 class Member(NamedTuple):
-    """A skill, agent or command, under the name that its place gives it."""
+    """A skill, agent or command, with the name that its path gives it."""
 
     kind: FileType
     path: str  # the real file
@@ -28,7 +28,7 @@ class Member(NamedTuple):
 
 @dataclass(eq=False)
 class Tree:
-    """A project (a folder that holds `.claude/`) or a plugin."""
+    """A project (a folder that contains `.claude/`) or a plugin."""
 
     root: str
     is_plugin: bool = False
@@ -110,7 +110,7 @@ class AgentLayout:
             yield from ((file, mention) for mention in facts.mentions if mention.form is form)
 
     def same_name(self, path: str) -> list[str]:
-        """The repository's files that have this one's name, in any folder."""
+        """All files with the same name, in any folder."""
         return self._by_name.get(posixpath.basename(path), [])
 
     @cached_property
@@ -125,7 +125,7 @@ class AgentLayout:
         return [self.projects[folder] for folder in parents(path) if folder in self.projects]
 
     def plugin_above(self, path: str) -> Tree | None:
-        """A hidden folder, such as `.claude/` beside the manifest, is no part of the plugin."""
+        """A hidden folder, such as `.claude/` beside the manifest, is not part of the plugin."""
         for folder in parents(path):
             if folder in self.plugins:
                 return self.plugins[folder]
@@ -135,6 +135,6 @@ class AgentLayout:
 
 
 def join(folder: str, *names: str) -> str:
-    """With `.` and `..` worked out. The root is `""`."""
+    """Join and normalize. The root is `""`."""
     path = posixpath.normpath("/".join(filter(None, (folder, *names))))
     return "" if path == "." else path

@@ -1,4 +1,4 @@
-"""Questions about where a path lies, which need no file's content."""
+"""What a path's location implies, without reading the file."""
 
 import posixpath
 import re
@@ -19,7 +19,7 @@ _SAMPLE_FOLDERS = TEST_OR_DATA_FOLDERS | VENDORED_FOLDERS
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
 _SAMPLE_TEXT_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
 _SAMPLE_TEXT_NAME = re.compile(r"(?:sample|example)[-_]|.*[-_]template\.md")
-# `email-template.md` may be a working command, so the word must be set apart.
+# `email-template.md` may be a working command, so the word needs its own separator.
 _TEMPLATE_NAME = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
 _CHANGELOG = re.compile(
     r"(?:^|/)(?:CHANGELOG|CHANGES|HISTORY|RELEASE[-_]NOTES|references?/changelog)[\w.-]*\.md$"
@@ -30,13 +30,13 @@ _PORTABLE_HOME = re.compile(
 
 
 def is_sample(root: str) -> bool:
-    """Whether a tree with this root is someone else's, or a test's."""
+    """Whether this folder is vendored code or test data."""
     steps = pairwise(["", *root.split("/")])
     return any(name in _SAMPLE_FOLDERS and above not in _COLLECTIONS for above, name in steps)
 
 
 def is_skill_material(repository: Repository, path: str) -> bool:
-    """Whether it lies in a skill's assets, templates or examples, which may be anything."""
+    """Whether it is in a skill's assets, templates or examples, which can contain anything."""
     return any(
         posixpath.basename(folder) in SKILL_MATERIAL
         and repository.is_file(join(posixpath.dirname(folder), SKILL_FILE))
@@ -45,7 +45,7 @@ def is_skill_material(repository: Repository, path: str) -> bool:
 
 
 def is_sample_text(file: AgentFile) -> bool:
-    """Whether its place tells of a template, a sample or a history, whose paths need not exist."""
+    """Whether it is a template, a sample or a changelog, whose paths need not exist."""
     inner = file.path.removeprefix(f"{file.skill}/")
     if is_template(file.path) or is_changelog(file.path):
         return True
@@ -70,7 +70,7 @@ def is_in_sample_folder(path: str) -> bool:
 
 
 def may_mean_user_project(path: str, file: AgentFile) -> bool:
-    """In a shipped file, `CLAUDE.md` or `.github/x.md` may mean the project that installs it."""
+    """In a distributed file, `CLAUDE.md` or `.github/x.md` may mean the installing project."""
     is_hidden = path.startswith(".") and not is_explicitly_relative(path)
     return file.is_distributed and (is_hidden or path in MEMORY_FILES)
 
@@ -84,7 +84,7 @@ def is_readme(path: str) -> bool:
 
 
 def is_offered_as_skill(path: str) -> bool:
-    """Whether clients or installers look for a SKILL.md here. Deeper down it may be a program's."""
+    """Whether clients or installers look for a SKILL.md here. A deeper one may be data."""
     return path.count("/") < 2 or path.startswith("skills/") or "/." in f"/{path}"
 
 
@@ -94,13 +94,13 @@ def is_in_portable_home(path: str) -> bool:
 
 
 def folder_above(path: str, marker: str) -> str | None:
-    """The folder that holds `marker`, such as `.cursor/rules`, if the path is it or lies in it."""
+    """The parent folder of `marker`, such as `.cursor/rules`, if the path is at or below it."""
     above, found, _ = f"/{path}/".rpartition(f"/{marker}/")
     return above.removeprefix("/") if found else None
 
 
 def walk(repository: Repository, folder: str) -> Iterator[str]:
-    """All that is not a folder below this one, through symlinks. Each real folder is read once."""
+    """All files below a folder, following symlinks. Each real folder is read once."""
     pending, seen = [folder], set()
     while pending:
         path = pending.pop()

@@ -33,15 +33,15 @@ from qualint.workspace.patterns import matcher
 from qualint.workspace.text import decode, split_lines
 
 
-def _rule(name: str, check: str, summary: str, demand: str, bad: Files, good: Files) -> Rule:
-    config = f"[[agents.policies]]\nkinds = ['skill']\n{demand}\n"
+def _rule(name: str, check: str, summary: str, requirement: str, bad: Files, good: Files) -> Rule:
+    config = f"[[agents.policies]]\nkinds = ['skill']\n{requirement}\n"
     return Rule(
         name=name,
         check=check,
         severity=Severity.ERROR,
         summary=summary,
-        reason="The repository's own config demands it, under `agents.policies`.",
-        help="Meet the policy, or change it in the config.",
+        reason="The project's config requires it, under `agents.policies`.",
+        help="Follow the policy, or change it in the config.",
         bad=tree(bad, config=config),
         good=tree(good, config=config),
     )

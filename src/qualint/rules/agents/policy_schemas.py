@@ -15,7 +15,7 @@ from qualint.rules.agents.layout import join
 from qualint.rules.agents.source import mapping, sequence
 from qualint.workspace.repository import Repository
 
-_ROOT = "file:///"  # stands for the repository's root
+_ROOT = "file:///"  # represents the repository's root
 _INLINE = "the config"
 _DATA_KEYWORDS = ("const", "enum", "default", "examples")
 _NAMING_KEYWORDS = ("properties", "patternProperties", "$defs", "definitions")
@@ -62,7 +62,7 @@ def _read(path: str, repository: Repository) -> dict[str, Any]:
 
 
 def _localized(document: dict[str, Any], path: str) -> dict[str, Any]:
-    """A copy whose every `$ref` counts from the file's place, whatever its `$id`."""
+    """A copy whose every `$ref` is relative to the file, regardless of its `$id`."""
     local = deepcopy(document)
     own_id = local.pop("$id", None)
     for holder in _referring(local):
@@ -96,6 +96,6 @@ def _check_pointers(found: SchemaSet) -> None:
             except (SchemaError, RecursionError) as error:
                 target = holder["$ref"].removeprefix(uri).removeprefix(_ROOT)
                 raise QualintError(
-                    f"The policy's schema in {uri.removeprefix(_ROOT)}: `$ref` to `{target}` leads"
-                    " nowhere, or only back to itself."
+                    f"The policy's schema in {uri.removeprefix(_ROOT)}: `$ref` to `{target}` cannot"
+                    " be resolved, or refers only to itself."
                 ) from error

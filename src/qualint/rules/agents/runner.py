@@ -1,4 +1,4 @@
-"""One run of the agent checks: find the trees, read their files, and resolve what they point to."""
+"""One run of the agent checks: find the files, analyze each, and resolve their references."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -33,14 +33,14 @@ from qualint.settings.agents import AgentSettings
 from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.text import decode
 
-_WORKER_BYTES = 8 * MEBIBYTE  # agent files are far quicker to check than code
+_WORKER_BYTES = 8 * MEBIBYTE  # agent files are much faster to check than code
 
 
 class _Options(Struct, frozen=True):
     read_as: ReadAs
     known: AgentSettings
     leaves_secrets: bool  # `code.secrets` reports the tokens that have a known format
-    is_excluded: bool  # an excluded file is not judged, but others may still call it by name
+    is_excluded: bool  # an excluded file is not checked, but others may still call it by name
 
 
 def check_agent_files(run: Run, markers: Markers) -> Iterator[Result]:

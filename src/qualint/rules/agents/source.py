@@ -1,4 +1,4 @@
-"""One agent file, as the rules that need no other file see it."""
+"""One parsed agent file, as the single-file rules see it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class AgentSource:
 
     @cached_property
     def markdown(self) -> Markdown:
-        """The costliest step by far. Ask only if a search of `body` says that it may matter."""
+        """Parsing is the slowest step by far, so search `body` first to see if it is needed."""
         return parse_markdown(self.text, self.body_line)
 
     @cached_property
@@ -53,7 +53,7 @@ class AgentSource:
 
     @cached_property
     def prose(self) -> list[Block]:
-        """The text outside code, and outside samples whose fence ends too early."""
+        """The text outside code, and outside samples whose fence closes too early."""
         return [block for block in self.markdown.blocks if block.line not in self.sample_lines]
 
     @cached_property

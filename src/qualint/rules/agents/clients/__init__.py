@@ -45,7 +45,7 @@ class Condition(_Section, frozen=True):
     values: tuple[Any, ...] = ()
     if_absent: bool = False
 
-    def holds(self, fields: dict[str, Any]) -> bool:
+    def matches(self, fields: dict[str, Any]) -> bool:
         return fields[self.key] in self.values if self.key in fields else self.if_absent
 
 

@@ -1,1 +1,1 @@
-"""agents.content: whether what a file says means anything to the client."""
+"""agents.content: whether a file's fields and text have the intended effect."""

@@ -1,4 +1,4 @@
-"""The text below the frontmatter."""
+"""Checks on the Markdown body."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ LONG_SKILL = Rule(
     check=CONTENT,
     severity=Severity.WARNING,
     summary="A SKILL.md of more than 500 lines.",
-    reason="All of it is loaded whenever the skill is used, and crowds out the task.",
+    reason="All of it is loaded whenever the skill is used, and leaves less context for the task.",
     help="Move detail into files beside it, and link to them.",
     bad=tree(skill(body="Step.\n" * MAX_SKILL_LINES)),
     good=tree(skill()),
@@ -38,7 +38,7 @@ UNCLOSED_FENCE = Rule(
     severity=Severity.WARNING,
     summary="A code fence that runs to the end of the file.",
     reason="The instructions after it read as code, and their references are not checked.",
-    help="Close the fence. A fence that holds another needs more backticks than the inner one.",
+    help="Close the fence. To nest fences, give the outer one more backticks.",
     bad=tree(skill(body="```sh\ngit tag v1\n\nThen push.")),
     good=tree(skill(body="```sh\ngit tag v1\n```\n\nThen push.")),
 )
@@ -49,7 +49,7 @@ MERGE_MARKERS = Rule(
     severity=Severity.WARNING,
     summary="A merge conflict left in the body of an agent file.",
     reason="The model gets both versions of the instruction.",
-    help="Keep the right side of the conflict and delete the marker lines.",
+    help="Resolve the conflict and delete the marker lines.",
     bad=tree(skill(body="<<<<<<< HEAD\nTag it.\n=======\nSign it.\n>>>>>>> dev")),
     good=tree(skill(body="Tag it and sign it.")),
 )
@@ -62,7 +62,7 @@ _CONFLICT_START = "<<<<<<< "
 def body_size(source: AgentSource) -> Iterator[Finding]:
     lines = source.text.removesuffix("\n").count("\n") + 1
     if source.kind in SKILLS and lines > MAX_SKILL_LINES:
-        message = f"The skill has {lines:,} lines; {MAX_SKILL_LINES} is the advised most."
+        message = f"The skill has {lines:,} lines; the recommended maximum is {MAX_SKILL_LINES}."
         yield LONG_SKILL.finding(source.path, 1, message, measure=lines)
     if source.kind in PROMPTS and not source.body.strip():
         message = f"The {source.kind.general} has no instructions."
@@ -75,7 +75,9 @@ def unclosed_fence(source: AgentSource) -> Iterator[Finding]:
     markdown = source.markdown
     for fence in markdown.fences[-1:]:
         if not fence.closed and fence.end_line >= markdown.last_line:
-            yield UNCLOSED_FENCE.finding(source.path, fence.line, "This fence is never closed.")
+            yield UNCLOSED_FENCE.finding(
+                source.path, fence.line, "This code fence is never closed."
+            )
 
 
 def merge_markers(source: AgentSource) -> Iterator[Finding]:

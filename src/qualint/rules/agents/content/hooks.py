@@ -29,8 +29,8 @@ UNKNOWN_EVENT = Rule(
     severity=Severity.ERROR,
     summary="A hook event that qualint does not know.",
     reason=(
-        "Its hooks never run. A slip of case or of one letter is an error. Any other name may be"
-        " newer than qualint, so it is a warning."
+        "Its hooks never run. A clear typo is an error. Any other name may be newer than qualint,"
+        " so it is a warning."
     ),
     help="Correct the name. If it is right, add it to `agents.hook_events`.",
     bad=tree(hook("preToolUse")),
@@ -52,8 +52,8 @@ HANDLER = Rule(
     name="dead-hook-handler",
     check=CONTENT,
     severity=Severity.ERROR,
-    summary="A handler of a type that its event does not take, or with an `if` that never holds.",
-    reason="The client accepts the file and never runs the handler.",
+    summary="A handler type that its event does not support, or an `if` that is never true.",
+    reason="The file loads, but the handler never runs.",
     help="Use a `command` handler or another event. `if` works on tool events only.",
     bad=tree(hook("SessionStart", type="prompt", prompt="Sum up the open work.")),
     good=tree(hook("Stop", type="prompt", prompt="Is the work done?")),
@@ -63,9 +63,9 @@ TIMEOUT = Rule(
     name="hook-timeout-unit",
     check=CONTENT,
     severity=Severity.WARNING,
-    summary="A hook `timeout` of 1000 or more.",
-    reason="It counts seconds, so this is probably meant as milliseconds.",
-    help="Give the timeout in seconds.",
+    summary="A hook `timeout` that appears to be in the wrong unit.",
+    reason="Gemini CLI measures it in milliseconds, and other clients in seconds.",
+    help="Use the unit that the message names.",
     bad=tree(hook("Stop", timeout=5000)),
     good=tree(hook("Stop", timeout=5)),
 )
@@ -136,10 +136,10 @@ def client_hook_problems(source: AgentSource, form: Format) -> Iterator[tuple[Fi
 
 def _event(source: AgentSource, table: Table, event: str) -> Iterator[Finding]:
     known = [*HANDLERS_BY_EVENT, *source.known.hook_events]
-    if event in known or not event[:1].isalpha():  # `_comment` and `//` are remarks
+    if event in known or not event[:1].isalpha():  # `_comment` and `//` are comments
         return
     severity = Severity.ERROR if near_miss(event, known) else Severity.WARNING
-    message = f"{shown(event)} is not a known hook event.{suggestion(event, known)}"
+    message = f"Unknown Claude Code hook event {shown(event)}.{suggestion(event, known)}"
     yield source.finding(UNKNOWN_EVENT, (*table.at, event), message, severity=severity)
 
 
@@ -190,13 +190,13 @@ def _handler_problems(event: str, handler: Table) -> Iterator[tuple[str, Problem
     if event not in HANDLERS_BY_EVENT or event in known_names.UNCONFIRMED_EVENTS:
         return
     if kind in known_names.HANDLER_TYPES - HANDLERS_BY_EVENT[event]:
-        yield "type", (Severity.ERROR, f"`{event}` takes no `{kind}` handler.")
+        yield "type", (Severity.ERROR, f"Claude Code never runs a `{kind}` handler on `{event}`.")
     elif (event, kind) == ("PermissionRequest", "agent"):
-        yield "type", (Severity.WARNING, f"Newer clients take no `agent` handler on `{event}`.")
+        yield "type", (Severity.WARNING, "Recent Claude Code versions skip `agent` handlers here.")
     if not condition:
         return
     if event not in TOOL_EVENTS:
-        message = f"`{event}` is no tool event, so a handler with `if` never runs."
+        message = f"`{event}` is not a tool event, so a handler with `if` never runs."
         yield "if", (Severity.ERROR, message)
     elif _JOINED_RULES.search(condition):
         message = "`if` takes exactly one permission rule, so this handler never runs."
@@ -260,4 +260,4 @@ def _regex_problem(source: AgentSource, matcher: str) -> Problem | None:
         return None
     is_sure = targets_arguments or (call and near_miss(call[1], source.tools))
     severity = Severity.ERROR if is_sure else Severity.WARNING
-    return severity, "matches no known tool: it sees the tool's name, never its arguments."
+    return severity, "never fires: it is tested against the tool name, not the arguments."

@@ -1,4 +1,4 @@
-"""What agents, skills, plugins and servers are called, and how skills describe themselves."""
+"""Names of agents, skills, plugins and servers, and skill descriptions."""
 
 import posixpath
 import re
@@ -22,7 +22,7 @@ UNUSABLE_NAME = Rule(
     name="unusable-name",
     check=CONTENT,
     severity=Severity.ERROR,
-    summary="An agent, plugin, marketplace or MCP server with a name that the client refuses.",
+    summary="An agent, skill, plugin or MCP server with a name that its client rejects.",
     reason="It is skipped. A colon marks a plugin's prefix, and some server names are reserved.",
     help="Choose a name of letters, digits and inner hyphens.",
     bad=tree(agent("name: review:security")),
@@ -33,8 +33,8 @@ SKILL_NAME = Rule(
     name="skill-name",
     check=CONTENT,
     severity=Severity.WARNING,
-    summary="A skill whose `name` has a bad form, or is unlike its folder.",
-    reason="The Agent Skills specification asks for both. Clients load the skill all the same.",
+    summary="A skill whose `name` has an invalid format, or differs from its folder.",
+    reason="The Agent Skills specification requires both. Most clients still load the skill.",
     help="Use the folder's name: up to 64 lower-case letters, digits and single inner hyphens.",
     bad=tree(skill("name: Release_Helper")),
     good=tree(skill("name: release")),
@@ -70,12 +70,12 @@ _COMMENT = re.compile(r"[ \t]++(#.*)")
 def unusable_names(source: AgentSource) -> Iterator[Finding]:
     name = source.text_field("name")
     if source.kind is FileType.AGENT and (":" in name or name.startswith("-")):
-        problem = "holds `:`" if ":" in name else "starts with `-`"
-        message = f"The name {shown(name)} {problem}, so the client skips this agent."
+        problem = "contains `:`" if ":" in name else "starts with `-`"
+        message = f"The name {shown(name)} {problem}, so Claude Code skips this agent."
         yield source.finding(UNUSABLE_NAME, ("name",), message)
     for table in fields.server_tables(source):
         for reserved in sorted(RESERVED_SERVERS & table.fields.keys()):
-            message = f"The server name `{reserved}` is reserved, so the client skips this server."
+            message = f"The server name `{reserved}` is reserved, so Claude Code skips this server."
             yield source.finding(UNUSABLE_NAME, (*table.at, reserved), message)
 
 
@@ -85,9 +85,9 @@ def skill_name(source: AgentSource) -> Iterator[Finding]:
         return
     above, file_name = posixpath.split(unicodedata.normalize("NFC", source.path))
     folder, problems = posixpath.basename(above), list(_name_problems(name))
-    # At the root, the folder is whatever the clone was called. Other files come by a symlink.
+    # At the root, the folder is whatever the clone was called. Other names come from a symlink.
     if folder not in ("", name) and file_name == SKILL_FILE:
-        problems.append(f"is unlike its folder `{folder}`")
+        problems.append(f"differs from its folder `{folder}`")
     if problems:
         message = f"The name {shown(name)} {' and '.join(problems)}."
         yield source.finding(SKILL_NAME, ("name",), message)
@@ -129,7 +129,7 @@ def cut_description(source: AgentSource) -> Iterator[Finding]:
 def _name_problems(name: str) -> Iterator[str]:
     if len(name) > MAX_NAME_LENGTH:
         yield f"has more than {MAX_NAME_LENGTH} characters"
-    # Many scripts write their vowels as marks, which are no letters to `isalnum`.
+    # Many scripts write their vowels as marks, which `isalnum` does not count as letters.
     categories = {unicodedata.category(character)[0] for character in name.replace("-", "")}
     if name != name.lower() or not categories <= set("LMN") or "" in name.split("-"):
         yield "is not made of lower-case letters, digits and single inner hyphens"

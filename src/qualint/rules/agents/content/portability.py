@@ -1,4 +1,4 @@
-"""What belongs to one person's machine, and not in a shared file."""
+"""Tokens and home folders, which do not belong in a shared file."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ LITERAL_TOKEN = Rule(
     name="literal-mcp-token",
     check=CONTENT,
     severity=Severity.WARNING,
-    summary="What looks like a token in settings, or in an MCP server's `env` or `headers`.",
+    summary="A likely token in settings, or in an MCP server's `env` or `headers`.",
     reason="Everyone who can read the repository can use it.",
     help="Write `${VARIABLE}` instead, and revoke the token if it was ever pushed.",
     bad=tree(server(env={"WIKI_TOKEN": "0a1b2c3d4e5f6a7b8c9d"})),
@@ -30,6 +30,7 @@ HOME_PATH = Rule(
     help="Start the path with `${CLAUDE_PROJECT_DIR}`, `${CLAUDE_PLUGIN_ROOT}` or `${HOME}`.",
     bad=tree(hook("Stop", command="/Users/author/bin/notify")),
     good=tree(hook("Stop", command="$HOME/bin/notify")),
+    exemptions=("`settings.local.json`, which is meant for one machine.",),
 )
 
 RULES = (LITERAL_TOKEN, HOME_PATH)
@@ -64,4 +65,4 @@ def home_paths(source: AgentSource) -> Iterator[Finding]:
     for part in fields.commands(source):
         for at, text in (*part.texts("command"), *part.texts("bash"), *part.texts("args")):
             if home := _HOME.search(text):
-                yield source.finding(HOME_PATH, at, f"`{home[0]}` exists on one machine only.")
+                yield source.finding(HOME_PATH, at, f"`{home[0]}` is one person's home folder.")

@@ -19,7 +19,7 @@ UNKNOWN_TOOL = Rule(
     severity=Severity.ERROR,
     summary="A tool name that qualint does not know.",
     reason=(
-        "Tool names are exact. An agent none of whose tools exists refuses to start, which is an"
+        "Tool names are exact. An agent with no valid tool cannot start, which is an"
         " error. One unknown name among known ones may be new, so it is a warning."
     ),
     help="Correct the name. If it is right, add it to `agents.tools`.",
@@ -31,10 +31,10 @@ PERMISSION_RULE = Rule(
     name="invalid-permission-rule",
     check=CONTENT,
     severity=Severity.ERROR,
-    summary="A permission rule that the client skips, or that can match nothing.",
+    summary="A permission rule that Claude Code skips, or that can match nothing.",
     reason=(
         "A skipped `deny` rule protects nothing. In settings that is an error; a rule that loads"
-        " to no effect, or one in frontmatter, is a warning."
+        " but matches nothing, or one in frontmatter, is a warning."
     ),
     help="Write `Tool` or `Tool(pattern)`: `Bash(git *)`, `WebFetch(domain:example.com)`.",
     bad=tree(settings(permissions={"deny": ["WebFetch(https://example.com)"]})),
@@ -46,10 +46,10 @@ RULES = (UNKNOWN_TOOL, PERMISSION_RULE)
 _PARAMETER = re.compile(r"\w++:(?!//)")
 _ALLOWED_WILDCARD = re.compile(r"[^*]*+$|mcp__[^*]+?__")
 _PATH_TOOLS = {"Write": "Edit", "NotebookEdit": "Edit", "MultiEdit": "Edit", "Glob": "Read"}
-# A tool, the patterns that the client skips for it, and why.
+# A tool, the patterns that Claude Code skips for it, and why.
 _SKIPPED_PATTERNS = (
     (re.compile(r".*", re.DOTALL), re.compile(r"\A\Z"), "the parentheses are empty"),
-    (re.compile("Bash"), re.compile(r"\A:\*\Z"), "no command stands before `:*`"),
+    (re.compile("Bash"), re.compile(r"\A:\*\Z"), "there is no command before `:*`"),
     (re.compile("WebFetch"), re.compile(r"\A(?!domain:)"), "it needs `domain:` and a host"),
     (re.compile("WebSearch"), re.compile(r"\*"), "`WebSearch` takes no wildcard"),
     (re.compile("Read|Edit"), re.compile(r":\*\Z"), "a path takes `*` or `**`, not `:*`"),
@@ -58,7 +58,7 @@ _SKIPPED_PATTERNS = (
 
 
 def why_skipped(text: str, *, grants: bool) -> str | None:
-    """Why the client skips a permission rule. `grants` is false for `deny` and `ask`."""
+    """Why Claude Code skips a permission rule. `grants` is false for `deny` and `ask`."""
     rule = parse_permission_rule(text)
     if rule is None:
         return "it must be `Tool` or `Tool(pattern)`, and end at the `)`"
@@ -101,7 +101,7 @@ def permission_rules(source: AgentSource) -> Iterator[Finding]:
             hint = "" if is_known_tool(tool, source) else suggestion(tool, source.tools)
             if source.kind is FileType.SETTINGS:
                 details["severity"] = Severity.ERROR
-            message = f"The client skips {shown(text)}: {reason}.{hint}"
+            message = f"Claude Code skips {shown(text)}: {reason}.{hint}"
             yield source.finding(PERMISSION_RULE, at, message, **details)
         elif not is_known_tool(tool, source):
             yield source.finding(UNKNOWN_TOOL, at, _unknown_tools(source, [tool]), **details)
@@ -119,7 +119,7 @@ def _is_another_clients(tool: str, source: AgentSource) -> bool:
 
 
 def _why_pattern_is_skipped(tool: str, pattern: str, grants: bool) -> str | None:
-    # Since 2.1.20 the client reads a built-in `Tool(*)` as the bare `Tool`.
+    # Since 2.1.20 Claude Code reads a built-in `Tool(*)` as the bare `Tool`.
     if pattern == "*" and not tool.startswith(MCP_PREFIX):
         return None
     if not grants and _PARAMETER.match(pattern) and not pattern.endswith(":*"):
@@ -148,7 +148,7 @@ def _no_tools(source: AgentSource, unknown: list[str]) -> str | None:
         return None
     names = listed([shown(name) for name in unknown])
     hint = suggestion(typo, source.tools)
-    return f"No entry of `tools` ({names}) is a tool, so the agent refuses to start.{hint}"
+    return f"`tools` has no known tool ({names}), so Claude Code cannot start the agent.{hint}"
 
 
 def _unknown_tools(source: AgentSource, names: list[str]) -> str:

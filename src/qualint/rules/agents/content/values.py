@@ -1,4 +1,4 @@
-"""Keys and values that the client does not know."""
+"""Unknown keys and values."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,10 +19,10 @@ UNKNOWN_VALUE = Rule(
     name="unknown-field-value",
     check=CONTENT,
     severity=Severity.ERROR,
-    summary="A mode, type, level, model or colour that qualint does not know.",
+    summary="A mode, type, level, model or color that qualint does not know.",
     reason=(
-        "The client drops a value that it does not know. A slip of case or of one letter is an"
-        " error. Anything else may be newer than qualint, so it is a warning."
+        "An unknown value is ignored or rejected. It is an error if it is clearly a typo, or stops"
+        " Codex or OpenCode. Any other value may be new, so it is a warning."
     ),
     help="Correct the value. If it is right, add it to `agents.values` or `agents.models`.",
     bad=tree(agent("permissionMode: accept-edits")),
@@ -33,8 +33,8 @@ INVALID_VALUE = Rule(
     name="invalid-field-value",
     check=CONTENT,
     severity=Severity.ERROR,
-    summary="A switch that is neither true nor false, or a `maxTurns` that is no positive number.",
-    reason="The client reads any other word as false, and drops a bad limit.",
+    summary="A boolean that is not true or false, or a `maxTurns` that is not a positive number.",
+    reason="Claude Code reads any other word as false, and ignores an invalid limit.",
     help="Write `true` or `false`; for `maxTurns`, a whole number above 0.",
     bad=tree(skill("disable-model-invocation: always")),
     good=tree(skill("disable-model-invocation: true")),
@@ -45,7 +45,7 @@ LOST_LIMIT = Rule(
     check=CONTENT,
     severity=Severity.ERROR,
     summary="An agent that limits its tools with a key that only skills have.",
-    reason="The client ignores the key, so the agent gets every tool.",
+    reason="Claude Code ignores the key, so the agent gets every tool.",
     help="Agents use `tools` and `disallowedTools`.",
     bad=tree(agent("allowed-tools: Read, Grep")),
     good=tree(agent("tools: Read, Grep")),
@@ -55,8 +55,8 @@ IGNORED_FIELD = Rule(
     name="ignored-field",
     check=CONTENT,
     severity=Severity.WARNING,
-    summary="A misspelt key, or one that belongs to another kind of file.",
-    reason="The client ignores it in silence, so it does not do what its author expects.",
+    summary="A misspelled key, or one that belongs to another kind of file.",
+    reason="It is silently ignored, so it does not do what its author expects.",
     help="Rename or remove the key. If it is right, add it to `agents.fields`.",
     bad=(
         *tree({".claude/rules/sql.md": markdown('globs: "*.sql"')}),
@@ -75,7 +75,7 @@ _PERMISSION_KEYS = {
     "allowedTools": "permissions.allow",
     "disallowedTools": "permissions.deny",
 }
-# They describe a file and ask nothing of the client, so any kind may carry them.
+# These only describe a file, so any type of file may have them.
 _DESCRIPTIVE = words("name description license compatibility metadata color")
 _OWNERS = {
     "agent": "agents",
@@ -151,7 +151,7 @@ def misspelt_keys(source: AgentSource, part: Table, known: Iterable[str]) -> Ite
     names = {*known, *source.known.fields}
     for key in [key for key in part.fields if key not in names]:
         if (meant := near_miss(key, names - part.fields.keys(), shortest=3)) and key[0].isalpha():
-            message = f"The client ignores `{key}`. Did you mean `{meant}`?"
+            message = f"Claude Code ignores `{key}`. Did you mean `{meant}`?"
             yield source.finding(IGNORED_FIELD, (*part.at, key), message)
 
 
@@ -163,8 +163,8 @@ def _properties(schema_name: str) -> dict[str, Any]:
 def _why_ignored(source: AgentSource, key: str, owner: str) -> str | None:
     own = _properties(owner)
     if source.kind is FileType.PLUGIN_AGENT and key in NOT_IN_PLUGIN_AGENTS:
-        return f"The client ignores `{key}` in a plugin's agent."
-    if key in own or _asks_for_nothing(key, source.fields[key], own):
+        return f"Claude Code ignores `{key}` in a plugin's agent."
+    if key in own or _is_harmless(key, source.fields[key], own):
         return None
     if meant := near_miss(key, own) or _counterpart(key, own):
         return f"`{key}` is not a field of {_OWNERS[owner]}. Did you mean `{meant}`?"
@@ -172,7 +172,7 @@ def _why_ignored(source: AgentSource, key: str, owner: str) -> str | None:
     return other and f"`{key}` is a field of {_OWNERS[other]}, and {_OWNERS[owner]} ignore it."
 
 
-def _asks_for_nothing(key: str, value: Any, own: Iterable[str]) -> bool:
+def _is_harmless(key: str, value: Any, own: Iterable[str]) -> bool:
     """Descriptive, or another kind's field at its default, as in a file for several clients."""
     is_default = value in ([], "") or (value is False and key != "user-invocable")
     return key in _DESCRIPTIVE or (is_default and not near_miss(key, own))

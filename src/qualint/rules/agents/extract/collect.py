@@ -1,4 +1,4 @@
-"""All the facts of one file."""
+"""Collecting the cached facts of one file."""
 
 import posixpath
 import re
@@ -16,10 +16,9 @@ from qualint.rules.agents.extract.path_mentions import (
     find_anchors,
     find_includes,
     find_mentions,
-    find_repository_paths,
-    history_lines,
-    lines_called_examples,
 )
+from qualint.rules.agents.extract.repository_paths import find_repository_paths
+from qualint.rules.agents.extract.sections import history_lines, lines_called_examples
 from qualint.rules.agents.extract.sentences import is_placeholder
 from qualint.rules.agents.facts import Facts, ListedPath, Manifest, MentionForm, Script
 from qualint.rules.agents.file_types import (
@@ -77,7 +76,7 @@ def _with_project_facts(source: AgentSource, facts: Facts) -> Facts:
 
 
 def _is_always_loaded(source: AgentSource, form: Format) -> bool:
-    return form.always_loaded is not None and form.always_loaded.holds(source.fields)
+    return form.always_loaded is not None and form.always_loaded.matches(source.fields)
 
 
 def _configured_paths(source: AgentSource) -> Iterator[ListedPath]:

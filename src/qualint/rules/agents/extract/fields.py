@@ -1,6 +1,6 @@
-"""Ways into a file's fields: lists, permission rules, hooks and MCP servers.
+"""Access to a file's fields: lists, permission rules, hooks and MCP servers.
 
-They pass over anything of the wrong shape, which the schema reports.
+Values of the wrong type are ignored here, since the schema check reports them.
 """
 
 import re
@@ -78,7 +78,7 @@ def split_entries(text: str) -> Iterator[str]:
 
 class PermissionRule(NamedTuple):
     tool: str
-    pattern: str | None  # what the parentheses hold
+    pattern: str | None  # the text in parentheses
 
 
 def parse_permission_rule(text: str) -> PermissionRule | None:
@@ -108,7 +108,7 @@ def manifests(source: AgentSource) -> list[Table]:
 
 
 def hook_tables(source: AgentSource) -> Iterator[Table]:
-    """Each mapping from events to groups. A plugin's agent has none that the client reads."""
+    """Each mapping from events to groups. Claude Code ignores those of a plugin's agent."""
     kinds = (PROMPTS - {FileType.PLUGIN_AGENT}) | {FileType.SETTINGS, FileType.HOOKS}
     if source.for_claude and source.kind in kinds:
         yield top(source).child("hooks")
@@ -149,13 +149,13 @@ def servers(table: Table) -> Iterator[Table]:
 
 
 def inline(manifest: Table, key: str) -> Iterator[Table]:
-    """What a manifest defines in place, less the wrapper that a file of its own would have."""
+    """What a manifest defines inline, without the wrapper key that a separate file would have."""
     for part in (manifest.child(key), *manifest.children(key)):
         yield part.child(key) if key in part.fields else part
 
 
 def commands(source: AgentSource) -> Iterator[Table]:
-    """Whatever has a `command` to run: hook handlers, the status line and MCP servers."""
+    """Everything with a `command` to run: hook handlers, the status line and MCP servers."""
     for table in hook_tables(source):
         yield from handlers(table)
     if not source.for_claude and any(form.has_hooks for form in source.formats):

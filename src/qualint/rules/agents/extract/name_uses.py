@@ -1,4 +1,4 @@
-"""The places where a file calls for an agent, a skill or a command by name."""
+"""The places where a file refers to an agent, a skill or a command by name."""
 
 import re
 from collections.abc import Iterator
@@ -33,14 +33,14 @@ _WARNED_OF = re.compile(
     r"\b(?:do not|don['’]t|never)\W+(?:call|use|invoke|pass)\b[^.,;:!\n–—]*+\Z", re.IGNORECASE
 )
 _WARNING_REACH = 60
-# So does a call that is marked as wrong, in its own line or in the one that leads up to it.
+# So does a call that is marked as wrong, in its own line or in the line above.
 _MARKED_WRONG = re.compile(
     r"""❌ | \b(?:WRONG|BAD|INCORRECT|WILL\ FAIL)\b
     | ^\W*+(?i:wrong|bad|incorrect|do\ not\ use|don['’]t(?:\ use)?)[*_]*+:""",
     re.VERBOSE,
 )
 _IF_IT_EXISTS = re.compile(r"\S++ \(?if (?:it )?(?:exists|available|present|installed)\b")
-_ONLY_OPENS = re.compile(r"^\s*+(?:```|$)|\($")  # such a line may stand between mark and call
+_ONLY_OPENS = re.compile(r"^\s*+(?:```|$)|\($")  # may come between the marker and the call
 # Unquoted, these are a type, a variable or prose.
 _NOT_NAMES = words("string str name type agent none null the a an one any optional required use")
 
@@ -101,7 +101,7 @@ def _in_code_blocks(source: AgentSource) -> Iterator[NameUse]:
 
 
 def _is_marked_wrong(line: str, above: str) -> bool:
-    """A mark beside the call above is that call's own."""
+    """A marker on a line with another call belongs to that call."""
     return bool(
         _MARKED_WRONG.search(line) or ("subagent_type" not in above and _MARKED_WRONG.search(above))
     )

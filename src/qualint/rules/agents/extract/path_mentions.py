@@ -6,14 +6,14 @@ Each finder starts with a search of the raw text, so that most files need no Mar
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from qualint.parsing.markdown import CODE_MASK
+from qualint.parsing.markdown import CODE_MASK, Block, Link, Markdown
 from qualint.rules.agents.extract.commands import fenced_scripts
+from qualint.rules.agents.extract.sections import history_lines, lines_called_examples, output_lines
 from qualint.rules.agents.extract.sentences import Sentences, is_placeholder
 from qualint.rules.agents.extract.variables import PLUGIN_ROOT, SKILL_DIR, split_variable
 from qualint.rules.agents.facts import Intent, Mention, MentionForm
@@ -21,9 +21,6 @@ from qualint.rules.agents.file_types import CONFIG_FILES, IMPORTERS, OTHER_CLIEN
 from qualint.rules.agents.known_names import words
 from qualint.rules.agents.locations import is_explicitly_relative
 from qualint.rules.agents.source import AgentSource
-
-if TYPE_CHECKING:
-    from qualint.parsing.markdown import Block, Heading, Link, Markdown
 
 # A backticked path with any other start may describe the user's project.
 SKILL_PREFIXES = ("references/", "reference/", "assets/", "../")
@@ -50,25 +47,11 @@ _ELSEWHERE = re.compile(
 _EXTENSION = re.compile(r"[^/.]\.[A-Za-z][A-Za-z0-9]{0,11}$")
 _LINE_SUFFIX = re.compile(r":L?\d[\d,:-]*+$")
 _EXPLICIT_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{#([\w-]++)\}""")
-_OUTPUT = re.compile(r"\b(?:outputs?|generated|deliverables?)\b", re.IGNORECASE)
-_BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
 _WORD = re.compile(r"""[^\s`'"(),;|#?!=→，。、；：（）「」—]++""")
 _END_IN_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]")  # Chinese may follow without a space
 _SKILL_VARIABLE = re.compile(r"\{baseDir\}/|CLAUDE_SKILL_DIR\}?\"?/")
-_RUNS_NEXT_WORD = re.compile(
-    r"`++ ?(?:(?:uv run|npx|python3?|node|tsx|bun|bash|sh|pytest|source) )*+"
-)
-_SCRIPT_PATH = re.compile(r"\w/\w")
-_FILE_NAME = re.compile(r"[\w-][\w.-]{0,100}\.[A-Za-z]{1,5}")
 _HOME_LINK = re.compile(r"(?:file:/+|/)(?:[A-Za-z](?::|%3A)/+)?(?:Users|home)/[\w.%-]++/", re.I)
-_HISTORY_WORDS = re.compile(r"[Cc]hange ?[Ll]og|CHANGELOG|(?:ersion|evision|hange) [Hh]istory")
-_HISTORY_HEADING = re.compile(r"(?i)[\W\d]*+(?:change ?log|(?:version|revision|change) history)")
 _LOADED_FORMS = (MentionForm.IMPORT, MentionForm.INCLUDE)
-_EXAMPLE_HEADING = re.compile(r"(?i)\b(?:examples?|samples?)\b")
-_CALLED_EXAMPLES = re.compile(
-    r"(?i)\b(?:illustrative|for illustration|fictional|fictitious|hypothetical|made[- ]up|invented"
-    r"|(?:only|just|are) (?:examples|placeholders)|examples? only|not real)\b"
-)
 _LONGEST_PATH = 1000
 
 
@@ -85,18 +68,6 @@ def find_mentions(source: AgentSource) -> list[Mention]:
     return [each for each in found if each.line not in history or each.form in _LOADED_FORMS]
 
 
-def history_lines(source: AgentSource) -> set[int]:
-    """Those of a changelog section, which names files as they once were."""
-    if not _HISTORY_WORDS.search(source.body):
-        return set()
-    sections = (each for each in source.markdown.headings if each.level > 1)
-    return _lines_of(each for each in sections if _HISTORY_HEADING.fullmatch(each.title))
-
-
-def _lines_of(sections: "Iterable[Heading]") -> set[int]:
-    return {line for heading in sections for line in range(heading.line, heading.end_line + 1)}
-
-
 def find_includes(source: AgentSource) -> Iterator[Mention]:
     """The files that another client inserts, such as Kiro's `#[[file:PATH]]`."""
     is_config = source.kind in CONFIG_FILES and source.document
@@ -107,43 +78,13 @@ def find_includes(source: AgentSource) -> Iterator[Mention]:
             is_shown = not is_config and (
                 text[found.start() - 1] == "`" or line in source.code_lines
             )
-            if not is_shown and not _ELSEWHERE.match(found[1]) and _is_definite(found[1]):
+            if not is_shown and is_local_path(found[1]):
                 yield Mention(MentionForm.INCLUDE, found[1].strip(), line, column)
-
-
-def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
-    """The paths of the project that a file describes, and file names in backticks."""
-    for block in source.prose:
-        if "/" not in block.source and "`" not in block.source:
-            continue
-        sentences = Sentences(block)
-        paths = (each for each in _word_paths(block, sentences) if not _is_argument(block, each[0]))
-        for at, mention in (*paths, *_file_names(block)):
-            if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
-                yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
-    for mention in fenced_scripts(source, _SCRIPT_PATH):
-        if _is_definite(mention.target) and not _ELSEWHERE.match(mention.target):
-            yield mention
-
-
-def _is_argument(block: "Block", offset: int) -> bool:
-    """Whether it is inside a longer piece of code, where it may be an output or a sample value."""
-    before = bisect_right(block.code_spans, offset, key=lambda span: span.start)
-    span = block.code_spans[before - 1] if before else None
-    if span is None or offset >= span.end:
-        return False
-    return not _RUNS_NEXT_WORD.fullmatch(block.text, span.start, offset)
-
-
-def _file_names(block: "Block") -> Iterator[tuple[int, Mention]]:
-    for span in block.code_spans:
-        if _FILE_NAME.fullmatch(span.text) and not _is_in_link(block, span.start):
-            yield span.start, Mention(MentionForm.BARE, span.text, span.line, span.column)
 
 
 def _skill_folder_paths(source: AgentSource, seen: set[tuple[int, str]]) -> Iterator[Mention]:
     """Paths from the skill's folder that are not at the start of a code span."""
-    in_prose = (each for block in source.prose for _, each in _word_paths(block, Sentences(block)))
+    in_prose = (each for block in source.prose for _, each in word_paths(block, Sentences(block)))
     for mention in (*in_prose, *fenced_scripts(source, _SKILL_VARIABLE)):
         is_new = (mention.line, mention.target) not in seen and _EXTENSION.search(mention.target)
         is_used = mention.intent is Intent.READ
@@ -151,7 +92,7 @@ def _skill_folder_paths(source: AgentSource, seen: set[tuple[int, str]]) -> Iter
             yield replace(mention, form=MentionForm.FENCED)
 
 
-def paths_in(block: "Block") -> Iterator[Mention]:
+def paths_in(block: Block) -> Iterator[Mention]:
     """Every definite relative path in a block: link targets, and words that contain a `/`.
 
     In running text, a word also needs a file extension or a final `/`.
@@ -166,14 +107,14 @@ def paths_in(block: "Block") -> Iterator[Mention]:
             and _is_definite(mention.target)
         ):
             yield replace(mention, intent=sentences.intent(link.start))
-    yield from (mention for _, mention in _word_paths(block, sentences))
+    yield from (mention for _, mention in word_paths(block, sentences))
 
 
-def _word_paths(block: "Block", sentences: Sentences) -> Iterator[tuple[int, Mention]]:
+def word_paths(block: Block, sentences: Sentences) -> Iterator[tuple[int, Mention]]:
     for word in _WORD.finditer(block.text) if "/" in block.text else ():
         at, in_code = word.start(), block.prose[word.start()] == CODE_MASK
         path = _path_in_word(word[0], in_code)
-        if path and not _is_in_link(block, at):
+        if path and not is_in_link(block, at):
             form = MentionForm.CODE if in_code else MentionForm.TEXT
             yield at, Mention(form, path, *block.position(at), sentences.intent(at))
 
@@ -183,11 +124,11 @@ def _path_in_word(word: str, in_code: bool) -> str | None:
         word = _END_IN_PROSE.split(word, maxsplit=1)[0].lstrip("*_").rstrip(".:*_")
     path = _LINE_SUFFIX.sub("", word[: _LONGEST_PATH + 1]).partition("::")[0]
     is_marked = in_code or path.endswith("/") or _EXTENSION.search(path)
-    is_path = "/" in path and is_marked and not _ELSEWHERE.match(path) and _is_definite(path)
+    is_path = "/" in path and is_marked and is_local_path(path)
     return path if is_path else None
 
 
-def find_anchors(markdown: "Markdown") -> tuple[str, ...]:
+def find_anchors(markdown: Markdown) -> tuple[str, ...]:
     """What may follow `#` in a link to this file, in the form of `anchor_key`."""
     titles = Counter(anchor_key(heading.title) for heading in markdown.headings)
     repeats = (f"{key}{number}" for key, count in titles.items() for number in range(1, count))
@@ -196,8 +137,13 @@ def find_anchors(markdown: "Markdown") -> tuple[str, ...]:
 
 
 def anchor_key(text: str) -> str:
-    """Letters and digits alone: sites differ in what they make of the rest."""
+    """Only letters and digits, since sites handle other characters differently."""
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+def is_local_path(path: str) -> bool:
+    """Whether it is relative, and neither a URL nor a placeholder."""
+    return not _ELSEWHERE.match(path) and _is_definite(path)
 
 
 def _is_definite(target: str) -> bool:
@@ -215,7 +161,7 @@ def _links(source: AgentSource) -> Iterator[Mention]:
 
 
 def _inline_links(source: AgentSource) -> Iterator[Mention]:
-    on_output, examples = _lines_on_output(source), lines_called_examples(source)
+    on_output, examples = output_lines(source), lines_called_examples(source)
     for block in source.prose:
         sentences = Sentences(block)
         for link in block.links:
@@ -228,9 +174,7 @@ def _inline_links(source: AgentSource) -> Iterator[Mention]:
                 )
 
 
-def _link_intent(
-    link: "Link", sentences: Sentences, is_on_output: bool, is_made_up: bool
-) -> Intent:
+def _link_intent(link: Link, sentences: Sentences, is_on_output: bool, is_made_up: bool) -> Intent:
     """`WRITE` for a page that the model is to write, and `EXAMPLE` for a link within one."""
     if sentences.is_saved_to(link.start):
         return Intent.WRITE
@@ -240,30 +184,7 @@ def _link_intent(
     return Intent.EXAMPLE if is_shown or sentences.is_quoted(link.start) else Intent.NONE
 
 
-def _lines_on_output(source: AgentSource) -> set[int]:
-    """Those under a heading that has a blank to fill in, or a subheading that speaks of output."""
-    sections = (
-        heading
-        for heading in source.markdown.headings
-        if _BLANK.search(heading.block.prose)
-        or (heading.level > 1 and _OUTPUT.search(heading.block.source))
-        or (heading.level > 1 and _EXAMPLE_HEADING.search(heading.block.source))
-    )
-    return _lines_of(sections)
-
-
-def lines_called_examples(source: AgentSource) -> set[int]:
-    """From a paragraph that says that the paths are made up, to the end of its section."""
-    lines: set[int] = set()
-    for block in source.prose if _CALLED_EXAMPLES.search(source.body) else ():
-        if _CALLED_EXAMPLES.search(block.prose):
-            around = (h for h in source.markdown.headings if h.line <= block.line <= h.end_line)
-            end = min((heading.end_line for heading in around), default=source.markdown.last_line)
-            lines.update(range(block.line, end + 1))
-    return lines
-
-
-def _link(link: "Link") -> Mention | None:
+def _link(link: Link) -> Mention | None:
     address, _, anchor = link.target.partition("#")
     target = unquote(address.partition("?")[0])
     if home := _HOME_LINK.match(address):
@@ -283,7 +204,7 @@ def _code_paths(source: AgentSource) -> Iterator[Mention]:
         # A paragraph that names a variable on its own explains it, and makes up paths to do so.
         explains = any(_VARIABLE.fullmatch(span.text) for span in block.code_spans)
         for span in block.code_spans:
-            if (path := _code_path(span.text)) and not _is_in_link(block, span.start):
+            if (path := _code_path(span.text)) and not is_in_link(block, span.start):
                 intent = sentences.intent(span.start)
                 intent = Intent.EXAMPLE if explains and intent is Intent.NONE else intent
                 yield Mention(MentionForm.CODE, path, span.line, span.column, intent)
@@ -298,7 +219,7 @@ def _code_path(code: str) -> str | None:
     return word if is_ours and _EXTENSION.search(word) else None
 
 
-def _is_in_link(block: "Block", offset: int) -> bool:
+def is_in_link(block: Block, offset: int) -> bool:
     """A link's label is not a reference of its own."""
     before = bisect_right(block.links, offset, key=lambda link: link.start)
     return before > 0 and offset < block.links[before - 1].end
@@ -309,7 +230,7 @@ def _imports(source: AgentSource) -> Iterator[Mention]:
         return
     for block in source.prose:
         sentences = Sentences(block)
-        # From a memory or rule file, the client imports an example like anything else.
+        # From a memory or rule file, Claude Code imports the file even in an example.
         is_example = sentences.is_optional if source.kind in IMPORTERS else sentences.is_example
         for found in _IMPORT.finditer(block.prose):
             if target := _imported(found[1], source):

@@ -1,14 +1,11 @@
-"""What the words around a path or a name say about it."""
+"""Classifying a path or name by its sentence: to be read, an output, or an example."""
 
 import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from qualint.parsing.markdown import Block
 from qualint.rules.agents.facts import Intent
-
-if TYPE_CHECKING:
-    from qualint.parsing.markdown import Block
 
 _WRITE_WORDS = "create|write|save|generate|produce|output|add|append|move|copy|update"
 _READ_WORDS = "see|read|load|follow|consult|open|run|execute|refer"
@@ -30,9 +27,9 @@ _PAST = re.compile(
     | (?:deleted|removed|retired)\s+in | (?:moved|ported|migrated|relocated|renamed)\s+from )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-# These excuse only a path without a verb: "A `scripts/x.py` would be helpful" or "Moved from
+# These exempt only a path without a verb: "A `scripts/x.py` would be helpful" or "Moved from
 # `references/x.md`", but not "Examples: see `references/x.md`".
-_IMAGINED = re.compile(rf"\bwould\s+be\b|\bExamples[*_]*+:|(?ix:{_PAST.pattern})")
+_HYPOTHETICAL = re.compile(rf"\bwould\s+be\b|\bExamples[*_]*+:|(?ix:{_PAST.pattern})")
 _ABSENT = re.compile(
     rf"""{_PAST.pattern} | \b(?: removed | deleted | renamed | replaced | obsolete | legacy | gone
     | no\s+longer | used\s+to | not\s+(?:yet|exist|present|committed|tracked|checked\s+in)
@@ -50,8 +47,8 @@ _NEGATED = re.compile(
 _UPDATE = re.compile(r"(?i)(?<!or )(?<!/)\bupdate (?:the )?\W?\Z")
 _UPDATE_REACH = 16
 _QUOTED = re.compile(r'(?<!\w)"(?=\S)[^"]++"|“[^“”]++”')
-# "The first run" and "was read" give no order; in "see the ops plugin's `x`" the file is another's.
-_NO_ORDER = re.compile(r"(?i)\b(?:(?:a|the|no|each)(?:\sfirst|\slast)?|was|were|been)\s++\Z")
+# "The first run" and "was read" are not instructions. In "see ops's `x`", the file is elsewhere.
+_NOT_IMPERATIVE = re.compile(r"(?i)\b(?:(?:a|the|no|each)(?:\sfirst|\slast)?|was|were|been)\s++\Z")
 _ASIDE = re.compile(
     r";|\([^)]*+\Z|\b(?:its|their)\s++\Z|(?<!\bthis\sskill)(?<!\bthis\splugin)['’]s\s"
 )
@@ -75,12 +72,12 @@ _INTENTS = {"write": Intent.WRITE, "read": Intent.READ}
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether it stands for something that the reader fills in."""
+    """Whether it is a placeholder for the reader to fill in."""
     return _PLACEHOLDER.search(text) is not None
 
 
-def _is_quotation(block: "Block") -> bool:
-    """A block quote after a colon shows some wording. Its verbs are not meant for this reader."""
+def _is_quotation(block: Block) -> bool:
+    """A block quote after a colon is quoted text, so its verbs are not instructions."""
     lines, at = block.file_lines, block.line - 1
     above = "".join(lines[max(at - 2, 0) : at])
     return lines[at].lstrip().startswith(">") and above.rstrip(" *_").endswith(":")
@@ -88,7 +85,7 @@ def _is_quotation(block: "Block") -> bool:
 
 def _directs_to(prose: str, verb: int, path: int) -> bool:
     """Whether the path is what the verb tells the reader to read, and not merely after it."""
-    if path - verb > _LONGEST_REACH or _NO_ORDER.search(prose, max(verb - 16, 0), verb):
+    if path - verb > _LONGEST_REACH or _NOT_IMPERATIVE.search(prose, max(verb - 16, 0), verb):
         return False
     between = prose[verb:path]
     return len(_WORD.findall(between)) <= _MOST_WORDS and not _ASIDE.search(between)
@@ -102,7 +99,7 @@ class _Sentence:
         ]
         kinds = [kind for _, kind in signs]
         conditional = "condition" in kinds and "there" in kinds[kinds.index("condition") :]
-        self.is_hypothetical = _IMAGINED.search(prose, start, end) is not None
+        self.is_hypothetical = _HYPOTHETICAL.search(prose, start, end) is not None
         self.names_another = _NAMES_ANOTHER.search(prose, start, end) is not None
         self.is_optional = conditional or "optional" in kinds
         self._example_from = next((at for at, kind in signs if kind in ("label", "example")), end)
@@ -124,9 +121,9 @@ class _Sentence:
 
 
 class Sentences:
-    """The sentences of one block, each read once however many paths it holds."""
+    """The sentences of one block, each analyzed only once."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: Block) -> None:
         self._block = block
         self._read: dict[int, _Sentence] = {}
 
@@ -136,12 +133,12 @@ class Sentences:
         intent = sentence.intent(offset)
         if intent is Intent.READ and (sentence.names_another or self.is_quoted(offset)):
             intent = Intent.NONE
-        is_imagined = intent is Intent.NONE and sentence.is_hypothetical
-        is_example = intent is not Intent.WRITE and (is_imagined or sentence.is_example(offset))
+        is_hypothetical = intent is Intent.NONE and sentence.is_hypothetical
+        is_example = intent is not Intent.WRITE and (is_hypothetical or sentence.is_example(offset))
         return Intent.EXAMPLE if is_example else intent
 
     def is_example(self, offset: int) -> bool:
-        """Whether what stands here is an example, or optional."""
+        """Whether the text here is an example, or optional."""
         return self._at(offset).is_example(offset)
 
     def may_not_exist(self, offset: int) -> bool:
@@ -161,17 +158,17 @@ class Sentences:
         return self._at(offset).is_optional
 
     def is_saved_to(self, offset: int) -> bool:
-        """Stricter than the cue `WRITE`, since a link after such a verb is mostly to a guide."""
+        """Stricter than `Intent.WRITE`, since a link after such a verb is mostly to a guide."""
         start = max(self._block.sentence_at(offset).start, offset - _LONGEST_REACH)
         return _SAVED_TO.search(self._prose, start, offset) is not None
 
     def is_quoted(self, offset: int) -> bool:
-        """Whether it stands in wording that is only shown."""
+        """Whether it is inside quoted text."""
         return bisect_right(self._quote_marks, offset) % 2 == 1 or _is_quotation(self._block)
 
     @cached_property
     def describes_removal(self) -> bool:
-        """Whether any of them speaks of something that was removed or renamed."""
+        """Whether any of them mentions something that was removed or renamed."""
         return _PAST.search(self._prose) is not None
 
     @cached_property

@@ -1,1 +1,1 @@
-"""agents.references: whether what a file points to is there."""
+"""agents.references: whether the files, commands and names that a file uses exist."""

@@ -25,14 +25,19 @@ UNKNOWN_NAME = Rule(
     name="unresolved-name",
     check=REFERENCES,
     severity=Severity.ERROR,
-    summary="A call for an agent, skill or command that does not exist under that name.",
+    summary="A reference to an agent, skill or command that does not exist under that name.",
     reason=(
-        "The call fails. It is an error if the named plugin is here and lacks it, if it is a slip"
-        " for a name nearby, or if this change removes it. Any other name may be the user's own."
+        "The call fails. It is an error if the named plugin is here and does not have it, if it is"
+        " a typo for a local name, or if this change removes it. Any other name may be the user's."
     ),
     help="Use its `name`. If it lives elsewhere, add it to `agents.agents` or `agents.skills`.",
     bad=tree(agent(), skill(body='Start subagent_type: "reviewers".')),
     good=tree(agent(), skill(body='Start subagent_type: "reviewer".')),
+    exemptions=(
+        "Built-in agents and skills, and names with the prefix of a plugin that is not here.",
+        'Placeholders such as `/ops:skill-name`, and calls after "do not use" or `Wrong:`.',
+        "Unknown names in `settings.local.json`, and in a supporting file's code blocks.",
+    ),
 )
 
 MISSING_PREFIX = Rule(
@@ -59,7 +64,7 @@ USER_ONLY_PRELOAD = Rule(
 
 RULES = (UNKNOWN_NAME, MISSING_PREFIX, USER_ONLY_PRELOAD)
 
-# A plugin that lacks more of what it is asked for may only share its name with the one meant.
+# With more missing names than this, another plugin with the same name is probably meant.
 _MAX_MISSING_NAMES = 3
 _NOUNS = {NameKind.AGENT: "agent", NameKind.SLASH_COMMAND: "command or skill"}
 
@@ -86,10 +91,10 @@ def _name_findings(layout: AgentLayout, known: AgentSettings, scope: Scope) -> I
         found = []
         for use in facts.uses:
             if problem := resolver.problem(file, use):
-                former = history.former_holders(use.name, is_agent=use.wanted is NameKind.AGENT)
-                holders = resolver.within_reach(file, use, former)
-                if holders or not _is_likely_foreign(file, use, problem):
-                    found.append(_finding(file, use, problem, holders))
+                former = history.former_definitions(use.name, is_agent=use.wanted is NameKind.AGENT)
+                removed_from = resolver.within_reach(file, use, former)
+                if removed_from or not _is_likely_foreign(file, use, problem):
+                    found.append(_finding(file, use, problem, removed_from))
             elif use.wanted is NameKind.PRELOAD:
                 found += _unloadable(layout, file, use, resolver.skill_file(file, use.name))
         yield from _without_repeats(found)
@@ -102,7 +107,7 @@ def _is_likely_foreign(file: AgentFile, use: NameUse, problem: _Problem) -> bool
 
 
 def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
-    """A name that may be the user's own is worth one question in a file."""
+    """A name that may be the user's own is reported once per file."""
     asked = set()
     for finding in findings:
         is_question = finding.rule == UNKNOWN_NAME.name and finding.severity is Severity.WARNING
@@ -111,12 +116,14 @@ def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
             yield finding
 
 
-def _finding(file: AgentFile, use: NameUse, problem: _Problem, holders: list[str]) -> Finding:
+def _finding(file: AgentFile, use: NameUse, problem: _Problem, removed_from: list[str]) -> Finding:
     message, severity, rule, _ = problem
-    if holders:
-        message = f"This change to `{holders[0]}` removes `{use.name}`, which is still called here."
+    if removed_from:
+        message = (
+            f"This change to `{removed_from[0]}` removes `{use.name}`, which is still called here."
+        )
         severity, rule = Severity.ERROR, UNKNOWN_NAME
-    details = {"severity": severity, "involves": tuple(holders), "subject": use.name}
+    details = {"severity": severity, "involves": tuple(removed_from), "subject": use.name}
     return report(rule, file.path, use, message, **details)
 
 
@@ -150,7 +157,7 @@ class _Resolver:
         return next(filter(None, paths), "")
 
     def within_reach(self, file: AgentFile, use: NameUse, paths: list[str]) -> list[str]:
-        """Those of the paths that lie in a tree where this name was looked for."""
+        """Those of the paths that are in a tree where this name was looked for."""
         prefix, colon, _ = use.name.partition(":")
         named = self._index.plugins_named(prefix) if colon else []
         # The last agent of a project may be gone, and its `.claude/` with it.
@@ -176,7 +183,7 @@ class _Resolver:
         is_agent = use.wanted is NameKind.AGENT
         if not is_agent and (path := self._index.misplaced_skill(plugins, name)):
             # The caller is right. `misplaced-skill` reports the file that must change.
-            return _Problem(f"`{use.name}` is in `{path}`, where the client does not look.")
+            return _Problem(f"`{use.name}` is in `{path}`, where Claude Code does not look.")
         meant = self._meant(plugins, name.lstrip(":"), is_agent)
         hint = f" Did you mean `{prefix}:{meant}`?" if meant else ""
         noun = _NOUNS.get(use.wanted, "skill")
@@ -185,11 +192,11 @@ class _Resolver:
             not is_typo and len(self._missing_names[folded(prefix)]) > _MAX_MISSING_NAMES
         )
         severity = Severity.WARNING if may_be_another else Severity.ERROR
-        return _Problem(f"`{use.name}` is no {noun} of the plugin `{prefix}`.{hint}", severity)
+        return _Problem(f"The plugin `{prefix}` has no {noun} `{use.name}`.{hint}", severity)
 
     @cached_property
     def _missing_names(self) -> dict[str, set[str]]:
-        """By plugin, all the names that the repository asks of it in vain."""
+        """By plugin, the names that are used but not defined."""
         missing = defaultdict(set)
         for use in (use for _, facts in self._layout.with_facts() for use in facts.uses):
             prefix, colon, name = use.name.partition(":")
@@ -208,7 +215,9 @@ class _Resolver:
         is_agent = use.wanted is NameKind.AGENT
         if is_agent and (offers := self._index.plugin_agents_named(use.name)):
             _, full_name = min(offers, key=lambda offer: offer[0] not in homes)
-            message = f"`{use.name}` is a plugin's agent, so it must be called `{full_name}`."
+            message = (
+                f"`{use.name}` is a plugin's agent, so Claude Code needs the name `{full_name}`."
+            )
             return _Problem(message, rule=MISSING_PREFIX)
         message = f"No {_NOUNS.get(use.wanted, 'skill')} here is named `{use.name}`."
         for own in homes[:1]:
@@ -220,7 +229,7 @@ class _Resolver:
         return _Problem(message + hint, is_only_unknown=True)
 
     def _typo_for(self, trees: list[Tree], name: str, is_agent: bool) -> str | None:
-        """What was surely meant: the agent in the file of that name, or a near miss."""
+        """The intended name: the agent in the file of that name, or a near miss."""
         by_file = (self._index.names(each).agent_files.get(folded(name)) for each in trees)
         renamed = next(filter(None, by_file), None) if is_agent else None
         return renamed or near_miss(name, self._listing(trees, is_agent))

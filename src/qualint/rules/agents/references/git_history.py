@@ -1,4 +1,4 @@
-"""What only git can tell: the names that changed files used to give, and stored line ends."""
+"""Facts from git: the names that changed files used to define, and committed line endings."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ _LISTED_PATH = re.compile(r'"(\./[^"]++)"')
 class LostName(NamedTuple):
     name: str  # folded, without any prefix
     is_agent: bool
-    path: str  # the changed file that gave it
+    path: str  # the changed file that defined it
 
 
 def is_committed_with_lf(repository: Repository, path: str) -> bool:
@@ -34,14 +34,14 @@ def is_committed_with_lf(repository: Repository, path: str) -> bool:
 
 
 class History:
-    """Asked only about a name that resolves to nothing, so a sound commit costs no git call."""
+    """Used only for unresolved names, so a clean commit needs no git call."""
 
     def __init__(self, repository: Repository, scope: Scope) -> None:
         self._repository = repository
         self._scope = scope
 
-    def former_holders(self, name: str, *, is_agent: bool) -> list[str]:
-        """The changed files that gave this name before the change."""
+    def former_definitions(self, name: str, *, is_agent: bool) -> list[str]:
+        """The changed files that defined this name before the change."""
         wanted = folded(name.rpartition(":")[2])
         return [
             lost.path for lost in self._lost if (lost.name, lost.is_agent) == (wanted, is_agent)
@@ -92,7 +92,7 @@ class History:
 
 
 def _skill_label(path: str) -> str | None:
-    """The name that its place gives a skill, a link to one or a command. None for the rest."""
+    """The name that a skill, a link to one or a command gets from its path. Otherwise None."""
     folder, name = posixpath.split(path)
     if name == SKILL_FILE:
         return posixpath.basename(folder)

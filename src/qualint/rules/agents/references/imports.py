@@ -28,23 +28,28 @@ DEAD_IMPORT = Rule(
     name="dead-import",
     check=REFERENCES,
     severity=Severity.ERROR,
-    summary="An `@path` whose file is missing, counted from the folder of the importing file.",
+    summary="An `@path` whose file is missing, relative to the importing file.",
     reason=(
-        "The client drops it in silence, so the instructions are never loaded. It is a warning for"
+        "Claude Code and Gemini CLI never load those instructions. It is a warning for"
         " files other than Markdown, and outside memory and rule files."
     ),
-    help="Write the path relative to this file, or put it in backticks if it is no import.",
+    help="Write the path relative to this file, or put it in backticks if it is not an import.",
     bad=tree({".claude/CLAUDE.md": "@docs/style.md\n", "docs/style.md": NOTES}),
     good=tree({".claude/CLAUDE.md": "@../docs/style.md\n", "docs/style.md": NOTES}),
+    exemptions=(
+        "`@user`, `@scope/package`, e-mail addresses, and `@~/path`.",
+        "Imports in code or comments, and those that the sentence calls optional.",
+        "A target that git ignores, or that is in a submodule.",
+    ),
 )
 
 IMPORT_CHAIN = Rule(
     name="import-chain",
     check=REFERENCES,
     severity=Severity.WARNING,
-    summary="Imports that run in a circle, or more than four hops deep.",
-    reason="The client loads each file once, and stops before the fifth hop.",
-    help="Import the file directly from CLAUDE.md, or drop the import that leads back.",
+    summary="Imports that form a cycle, or are nested too deeply.",
+    reason="Each file is loaded once. Claude Code follows four levels, and Gemini CLI five.",
+    help="Import the file directly from CLAUDE.md, or remove the import that closes the cycle.",
     bad=tree({"CLAUDE.md": "@style.md\n", "style.md": "@CLAUDE.md\n"}),
     good=tree({"CLAUDE.md": "@style.md\n", "style.md": NOTES}),
 )
@@ -65,7 +70,7 @@ def dead_imports(layout: AgentLayout) -> Iterator[MissingTarget]:
         details: dict[str, object] = {"severity": _severity(file, mention, found)}
         if found:
             meant = posixpath.relpath(f"/{found}", f"/{file.folder}")
-            details["help"] = f"An import starts from this file's folder. Write `@{meant}`."
+            details["help"] = f"Imports are relative to this file. Write `@{meant}`."
         yield missing_target(
             DEAD_IMPORT, file.path, mention, target, "The imported file", **details
         )
@@ -147,7 +152,9 @@ def _cycles(graph: Graph, roots: list[str]) -> Iterator[Finding]:
             if mention is None:
                 chain.popitem()
             elif imported in chain:
-                message = f"`{mention.target}` is already being imported, so this is a circle."
+                message = (
+                    f"`{mention.target}` is already being imported, so this is an import cycle."
+                )
                 yield report(IMPORT_CHAIN, path, mention, message, subject=mention.target)
             elif imported not in seen:
                 seen.add(imported)

@@ -33,13 +33,20 @@ DEAD_LINK = Rule(
     severity=Severity.ERROR,
     summary="A link, image or link definition whose file is not in the repository.",
     reason=(
-        "The model is sent to read something that is not there. In a plugin's agent or command a"
-        " plain path may mean the user's project, so it is a warning; so is a link in a template,"
-        " a sample, a changelog, a quotation or a description of output."
+        "The model is told to read a file that does not exist. It is a warning in a template, a"
+        " sample, a quotation or a description of output, and where a plugin may mean a file of"
+        " the user's project."
     ),
     help="Correct the path, in exact letter case, or add the file.",
     bad=tree(skill(body="Follow [the steps](steps.md).")),
     good=tree(skill(body="Follow [the steps](steps.md)."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
+    exemptions=(
+        "URLs, site paths such as `/docs/a`, and links in code or comments.",
+        "A target that git ignores, or that is in a submodule.",
+        "Placeholders such as `references/<topic>.md`.",
+        'A link that its sentence calls an example or optional, or that follows "save it to".',
+        "Changelogs and changelog sections.",
+    ),
 )
 
 DEAD_ANCHOR = Rule(
@@ -57,9 +64,9 @@ NAME_CASE = Rule(
     name="file-name-case",
     check=REFERENCES,
     severity=Severity.WARNING,
-    summary="A SKILL.md that names a file beside it in another letter case.",
+    summary="A SKILL.md that names a file beside it with different letter case.",
     reason="The model finds the file on macOS and Windows, but not on Linux.",
-    help="Write the name as the file has it.",
+    help="Use the exact name of the file.",
     bad=tree(skill(body="See STEPS.md."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
     good=tree(skill(body="See steps.md."), {f"{SKILL_FOLDER}/steps.md": NOTES}),
 )

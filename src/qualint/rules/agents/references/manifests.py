@@ -16,11 +16,15 @@ MISSING_COMPONENT = Rule(
     name="missing-component",
     check=REFERENCES,
     severity=Severity.ERROR,
-    summary="A manifest path, a local marketplace `source` or a symlink that leads nowhere.",
-    reason="The plugin fails to install, or the agent or skill is not there.",
+    summary="A manifest path, a local marketplace `source` or a symlink whose target is missing.",
+    reason="The plugin fails to install, or the agent or skill is missing.",
     help="Correct the path, in exact letter case, or remove the entry.",
     bad=tree(plugin(commands="./routines")),
     good=tree(plugin(commands="./routines"), {"routines/status.md": "Print the status.\n"}),
+    exemptions=(
+        "Remote sources, and symlinks into `.venv` or `node_modules`.",
+        "A target that git ignores, or that is in a submodule.",
+    ),
 )
 
 RULES = (MISSING_COMPONENT,)
@@ -62,7 +66,7 @@ def dangling_symlinks(layout: AgentLayout) -> Iterator[MissingTarget]:
 
 
 def _is_well_formed(listed: ListedPath) -> bool:
-    """A path of a forbidden form has its finding already."""
+    """A malformed path is already reported by `manifest-path-form`."""
     stays_inside = is_explicitly_relative(listed.path) and ".." not in listed.path.split("/")
     return stays_inside and (listed.field != "agents" or listed.path.endswith(".md"))
 

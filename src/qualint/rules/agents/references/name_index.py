@@ -1,4 +1,4 @@
-"""The names by which the client knows the agents, skills and commands of each tree."""
+"""The names by which Claude Code knows the agents, skills and commands of each tree."""
 
 import posixpath
 from collections import defaultdict
@@ -54,7 +54,7 @@ class NameIndex:
         return self._plugin_agents.get(folded(name), [])
 
     def misplaced_skill(self, plugins: list[Tree], name: str) -> str | None:
-        """The file of this skill, if one of the plugins has it where the client does not look."""
+        """The file of this skill, if one of the plugins has it in the wrong place."""
         paths = (stray.path for stray in self._layout.strays if stray.tree in plugins)
         endings = (f"/{name}/skill.md".casefold(), f"/{name}.md".casefold())
         return next((path for path in paths if path.casefold().endswith(endings)), None)
@@ -95,7 +95,7 @@ class NameIndex:
             names.skills[member.label] = names.skills[facts.name or member.label] = member.path
 
     def _other_commands(self, plugin: Tree) -> Iterator[str]:
-        """Those that the manifest defines in place, and workflows, which start the same way."""
+        """Those that the manifest defines inline, and workflows, which start the same way."""
         workflows = ["workflows"]
         for _, manifest in plugin.manifests:
             yield from manifest.inline_commands

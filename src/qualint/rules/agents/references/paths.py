@@ -1,4 +1,4 @@
-"""Paths in backticks: which of them are references, and how sure a dead one is."""
+"""Paths in backticks: which of them are references, and how certain a missing one is."""
 
 from collections.abc import Iterator
 
@@ -23,18 +23,28 @@ DEAD_PATH = Rule(
     name="dead-path",
     check=REFERENCES,
     severity=Severity.ERROR,
-    summary="A backticked path to a file of the tree that is not there.",
+    summary="A backticked path to a missing file of a skill, plugin or `.claude/` folder.",
     reason=(
-        "The model is told to read or run it. Examples, outputs and paths of the user's project"
-        " are left alone; a path that may be one of those is a warning."
+        'The model is told to read or run it. It is an error after a verb such as "see" or'
+        ' "run", and a warning if the path may be in the user\'s project or in another skill.'
     ),
-    help="Correct the path, or add the file. If it is optional or an example, say so beside it.",
+    help="Correct the path, or add the file. If it is optional or an example, say so next to it.",
     bad=tree(skill(body="See `references/steps.md`.")),
     good=(
         *tree(
             skill(body="See `references/steps.md`."), {f"{SKILL_FOLDER}/references/steps.md": NOTES}
         ),
         *tree(skill(body="Save the list to `references/steps.md`.")),
+    ),
+    exemptions=(
+        "Paths outside the skill's, plugin's or `.claude/` folders. See `stale-path` for those.",
+        "A target that git ignores, or that is in a submodule.",
+        "Placeholders such as `references/<topic>.md`.",
+        (
+            "A path that its sentence calls an example, optional or moved, or that any file of the"
+            " same project or plugin tells the agent to write."
+        ),
+        "Templates, samples and changelogs.",
     ),
 )
 
@@ -80,7 +90,7 @@ def is_tree_path(path: str, file: AgentFile) -> bool:
 def _missing_path(
     layout: AgentLayout, file: AgentFile, path: Mention, target: Target
 ) -> MissingTarget:
-    """One doubt makes it a warning. With both, it is hardly ever a reference to this tree."""
+    """One reason for uncertainty makes it a warning. With two, it is rarely a reference."""
     is_sure = split_variable(path.target)[0] or target.in_other_case(layout.repository)
     uncertainty = (
         0
@@ -98,7 +108,7 @@ def _missing_path(
 
 
 def _may_mean_another(layout: AgentLayout, file: AgentFile, path: str) -> bool:
-    """Whether the path may lie in the user's project, or in a sibling skill that prose names."""
+    """Whether the path may be in the user's project, or in a sibling skill that prose names."""
     if may_mean_user_project(path, file):
         return True
     folder = join(file.skill or "", path.partition("/")[0])

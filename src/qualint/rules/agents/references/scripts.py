@@ -29,10 +29,16 @@ MISSING_SCRIPT = Rule(
     check=REFERENCES,
     severity=Severity.ERROR,
     summary="A hook, status line or MCP server whose script is not in the repository.",
-    reason="The command fails each time. A guard that fails this way lets everything through.",
+    reason="The command fails each time. A blocking hook that fails this way blocks nothing.",
     help="Correct the path, in exact letter case, or add the script.",
     bad=tree(hook("Stop", command="sh .claude/hooks/lint.sh")),
     good=tree(hook("Stop", command="sh .claude/hooks/lint.sh"), _SCRIPT),
+    exemptions=(
+        "Programs on `PATH`, and scripts below `node_modules`, `.venv`, `dist` or `build`.",
+        "A command that also has `test`, `[`, `if`, `cd`, `chmod` or `||`.",
+        "A disabled server, and a hook with its own working directory.",
+        "A target that git ignores, or that is in a submodule.",
+    ),
 )
 
 UNRUNNABLE_SCRIPT = Rule(
@@ -44,6 +50,10 @@ UNRUNNABLE_SCRIPT = Rule(
     help="Run `chmod +x` on it (on Windows, `git add --chmod=+x`), or name its interpreter.",
     bad=tree(hook("Stop", command=".claude/hooks/lint.sh"), _SCRIPT),
     good=tree(hook("Stop", command="sh .claude/hooks/lint.sh"), _SCRIPT),
+    exemptions=(
+        "Scripts started through an interpreter, and `.ps1`, `.cmd` and `.bat` files.",
+        "CRLF that comes only from `core.autocrlf`.",
+    ),
 )
 
 RULES = (MISSING_SCRIPT, UNRUNNABLE_SCRIPT)
@@ -59,7 +69,9 @@ def script_problems(layout: AgentLayout) -> Iterator[Finding | MissingTarget]:
         if target.is_dead(repository):
             yield missing_target(MISSING_SCRIPT, file.path, script, target, "The script")
         elif found and _leaves_plugin(script):
-            message = f"`{script.word}` lies outside the plugin, so an installed copy lacks it."
+            message = (
+                f"`{script.word}` is outside the plugin, so an installed copy will not have it."
+            )
             yield report(MISSING_SCRIPT, file.path, script, message, severity=Severity.WARNING)
         elif found and not script.interpreter and repository.is_file(found):
             yield from _unrunnable(repository, file, script, repository.resolve(found) or found)
@@ -108,11 +120,11 @@ def _unrunnable(
         return
     details = {"involves": (path,), "subject": script.word}
     if not repository.is_executable(path):
-        message = f"`{path}` is run directly, but git does not have it as executable."
+        message = f"`{path}` is run directly, but is not marked executable in git."
         yield report(UNRUNNABLE_SCRIPT, file.path, script, message, **details)
     elif _has_crlf_shebang(repository, path):
         message = f"The `#!` line of `{path}` ends in CRLF, so its interpreter is not found."
-        advice = "Save it with LF line ends, and keep them with `eol=lf` in .gitattributes."
+        advice = "Save it with LF line endings, and keep them with `eol=lf` in .gitattributes."
         yield report(UNRUNNABLE_SCRIPT, file.path, script, message, help=advice, **details)
 
 

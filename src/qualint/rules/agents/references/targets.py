@@ -1,4 +1,4 @@
-"""Where a path may lead, and what becomes of a finding about one that leads nowhere."""
+"""Resolving a written path, and finishing the findings about missing targets."""
 
 import posixpath
 from collections import defaultdict
@@ -17,7 +17,7 @@ from qualint.wording import counted
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
 
-# Such a file is told from its namesakes by its folder.
+# These names are common, so only the folder identifies such a file.
 IN_MANY_FOLDERS = (SKILL_FILE, "README.md", *MEMORY_FILES)
 
 
@@ -50,11 +50,11 @@ class Target(NamedTuple):
 
 
 class MissingTarget(NamedTuple):
-    """A finding that stands unless git ignores its target."""
+    """A finding that is reported unless git ignores its target."""
 
     finding: Finding
     target: Target
-    is_unlikely: bool = False  # too doubtful to report, unless the change removes the target
+    is_unlikely: bool = False  # too uncertain to report, unless the change removes the target
     blocks_removal: bool = True  # it is an error in the change that removes the target
 
 
@@ -82,7 +82,7 @@ def grouped(findings: Iterable[Finding], key: Callable[[Finding], object]) -> It
 
 
 def moved_file_hint(layout: AgentLayout, file: AgentFile, target: Target) -> dict[str, str]:
-    """A finding's `help`, if one file of that name lies elsewhere in the same skill or plugin."""
+    """A finding's `help`, if one file of that name is elsewhere in the same skill or plugin."""
     home = file.plugin.root if file.plugin else file.skill
     near = [path for path in layout.same_name(target.written) if home in list(parents(path))]
     folder, name = posixpath.split(target.written)
@@ -114,7 +114,7 @@ def target_of(written: str, file: AgentFile) -> Target:
 def reportable(
     results: Iterable[Finding | MissingTarget], repository: Repository, scope: Scope
 ) -> Iterator[Finding]:
-    """Drop what git ignores, and tie the rest to the change that may have caused it."""
+    """Drop targets that git ignores, and link the rest to the change that may have caused them."""
     pending, deletions = [], Scope(frozenset(), scope.deleted, scope.renamed)
     for result in results:
         if isinstance(result, Finding):
@@ -133,7 +133,7 @@ def _bases(file: AgentFile) -> list[str | None]:
         file.folder,
         file.skill,
         file.plugin.root if file.plugin else None,
-        *map(posixpath.dirname, hidden),  # what holds `.claude/`, `.agents/` or `.cursor/`
+        *map(posixpath.dirname, hidden),  # the parent of `.claude/`, `.agents/` or `.cursor/`
         file.project,
         "",
         None if file.project is None else join(file.project, ".claude"),
@@ -143,7 +143,7 @@ def _bases(file: AgentFile) -> list[str | None]:
 
 def _ignorable(target: Target) -> Iterator[str]:
     for index, place in enumerate(target.places):
-        # Many repositories ignore `.claude/*` but for a few folders. That must not excuse all.
+        # Many repositories ignore `.claude/*` but for a few folders. That must not exempt all.
         is_far_fetched = f"/{place}".endswith(f"/.claude/{join('', target.written)}")
         if index == 0 or not is_far_fetched or target.written.startswith(COMPONENT_PREFIXES):
             yield place
@@ -159,7 +159,7 @@ def _linked_to_change(
     places = tuple(dict.fromkeys((*real, *_deleted_links(target, deletions))))
     finding = replace(finding, involves=places)
     gone = list(filter(deletions.touches, places))
-    if gone:  # it was here until now, so the reference is surely to it
+    if gone:  # it was here until now, so the reference is certain
         moved = next(
             filter(None, (new_path(old, deletions.renamed, repository) for old in gone)), None
         )

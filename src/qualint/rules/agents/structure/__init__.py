@@ -1,1 +1,1 @@
-"""agents.structure: whether the client finds a file and can read it."""
+"""agents.structure: whether a client finds a file and can parse it."""

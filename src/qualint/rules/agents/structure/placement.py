@@ -1,4 +1,4 @@
-"""Files that lie where no client looks, and names that hide one another."""
+"""Files in places where no client looks, and duplicate names."""
 
 import posixpath
 from collections.abc import Iterator
@@ -25,11 +25,15 @@ MISPLACED_SKILL = Rule(
     name="misplaced-skill",
     check=STRUCTURE,
     severity=Severity.ERROR,
-    summary="A skill in a loose file, in a `skill.md` of other case, or too many folders deep.",
-    reason="The client looks only for `SKILL.md`, in each folder directly below `skills/`.",
+    summary="A skill that has no folder, is named `skill.md`, or is nested too deeply.",
+    reason="Claude Code and Gemini CLI only load a `SKILL.md` in a folder directly in `skills/`.",
     help="Move it to `skills/NAME/SKILL.md`.",
     bad=tree({".claude/skills/release.md": skill()[SKILL_FILE]}),
     good=tree(skill()),
+    exemptions=(
+        "A `README.md`, and folders without a skill such as `_shared/`.",
+        "Nested skills for Codex, Copilot, Cursor and OpenCode, which search deeper.",
+    ),
 )
 
 MISPLACED_COMPONENT = Rule(
@@ -37,7 +41,7 @@ MISPLACED_COMPONENT = Rule(
     check=STRUCTURE,
     severity=Severity.ERROR,
     summary="A plugin's `skills/`, `agents/`, `commands/` or `hooks/` inside `.claude-plugin/`.",
-    reason="The client looks for them beside that folder, so the plugin installs without them.",
+    reason="Claude Code looks next to that folder, so the plugin installs without them.",
     help="Move the folder up to the plugin's root.",
     bad=tree(plugin(), {".claude-plugin/commands/status.md": "Print the status.\n"}),
     good=tree(plugin(), {"commands/status.md": "Print the status.\n"}),
@@ -47,8 +51,8 @@ WRONG_SUFFIX = Rule(
     name="wrong-rule-suffix",
     check=STRUCTURE,
     severity=Severity.ERROR,
-    summary="A Cursor or Copilot rule whose file name has the wrong ending.",
-    reason="Cursor reads only `.mdc` files, and Copilot only `.instructions.md` files.",
+    summary="A rule, prompt, command or agent with the wrong file extension for its client.",
+    reason="The file is never loaded. Cursor needs `.mdc`, for example, and Codex `.toml`.",
     help="Rename the file.",
     bad=tree({".cursor/rules/style.md": markdown("alwaysApply: true")}),
     good=tree({".cursor/rules/style.mdc": markdown("alwaysApply: true")}),
@@ -58,8 +62,8 @@ NEVER_READ = Rule(
     name="never-read",
     check=STRUCTURE,
     severity=Severity.WARNING,
-    summary="Servers, hooks or instructions in a place that the client does not read.",
-    reason="They look configured and have no effect.",
+    summary="Servers, hooks or instructions in a place that Claude Code does not read.",
+    reason="They look configured but have no effect.",
     help="Move it to the place that the message names.",
     bad=tree(settings(mcpServers={"wiki": {"command": "wiki-mcp"}})),
     good=tree(server()),
@@ -70,7 +74,7 @@ REPEATED_NAME = Rule(
     check=STRUCTURE,
     severity=Severity.ERROR,
     summary="Two agents of one project, or two entries of one marketplace, with the same name.",
-    reason="Only one of them loads. Subfolders do not keep a project's agents apart.",
+    reason="Only one of them loads. Subfolders do not create separate namespaces.",
     help="Give one of them another `name`.",
     bad=tree(agent(), agent(path=".claude/agents/ui/reviewer.md")),
     good=tree(agent(), agent("name: ui-reviewer", path=".claude/agents/ui/reviewer.md")),
@@ -82,13 +86,13 @@ _RIGHT_PLACES = {
     "mcp.json": "MCP servers belong in `.mcp.json`, beside `.claude/`",
     "hooks.json": "a project's hooks belong in `.claude/settings.json`",
     "claudeignore": "to hide files, add `Read(...)` rules to `permissions.deny` in the settings",
-    "claude.md": "it must be named `CLAUDE.md` wherever letter case counts",
+    "claude.md": "it must be named `CLAUDE.md` on case-sensitive file systems",
 }
 
 
 def servers_in_settings(source: AgentSource) -> Iterator[Finding]:
     if source.kind is FileType.SETTINGS and source.fields.get("mcpServers"):
-        message = f"`mcpServers` is not read here: {_RIGHT_PLACES['mcp.json']}."
+        message = f"Claude Code does not read `mcpServers` here: {_RIGHT_PLACES['mcp.json']}."
         yield source.finding(NEVER_READ, ("mcpServers",), message)
 
 
@@ -147,7 +151,7 @@ def folders_beside_manifests(layout: AgentLayout) -> Iterator[Finding]:
             inner = f".claude-plugin/{name}"
             paths = sorted(walk(layout.repository, join(root, inner)))
             if paths and not any(inner in target for target in _pointed_at(layout, owner)):
-                message = f"The client does not look for `{name}/` inside `.claude-plugin/`."
+                message = f"Claude Code does not look for `{name}/` inside `.claude-plugin/`."
                 details = {"involves": (join(root, inner),), "subject": name}
                 yield MISPLACED_COMPONENT.finding(paths[0], 1, message, **details)
 
@@ -165,7 +169,7 @@ def _pointed_at(layout: AgentLayout, owner: Tree) -> Iterator[str]:
 def _deep_skill(path: str, owner: Tree) -> Iterator[Finding]:
     if any(member.path == path for member in owner.members):
         return
-    message = "This skill lies more than one folder below `skills/`, so it is not loaded."
+    message = "Claude Code does not load this skill: it is not directly inside `skills/`."
     if owner.is_plugin:
         advice = "Move it up, or name its folder in the manifest's `skills`."
         yield MISPLACED_SKILL.finding(path, 1, message, severity=Severity.WARNING, help=advice)
@@ -177,9 +181,13 @@ def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
     path, name = stray.path, posixpath.basename(stray.path)
     match stray.reason:
         case StrayReason.LOOSE_SKILL if keys >= {"name", "description"}:
-            yield MISPLACED_SKILL.finding(path, 1, f"`{name}` is a skill without its own folder.")
+            yield MISPLACED_SKILL.finding(
+                path, 1, f"`{name}` will not load: a skill needs its own folder."
+            )
         case StrayReason.SKILL_IN_OTHER_CASE:
-            yield MISPLACED_SKILL.finding(path, 1, f"`{name}` must be named `SKILL.md`.")
+            yield MISPLACED_SKILL.finding(
+                path, 1, f"`{name}` will not load: it must be named `SKILL.md`."
+            )
         case StrayReason.CURSOR_MARKDOWN if name.endswith(".md") and keys & {
             "globs",
             "alwaysApply",
@@ -201,4 +209,4 @@ def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
             yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
         case StrayReason.NEVER_READ:
             place = _RIGHT_PLACES[name.casefold().removeprefix(".")]
-            yield NEVER_READ.finding(path, 1, f"The client does not read this file: {place}.")
+            yield NEVER_READ.finding(path, 1, f"Claude Code does not read this file: {place}.")

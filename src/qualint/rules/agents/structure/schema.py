@@ -1,4 +1,4 @@
-"""Each file against its JSON Schema.
+"""Validating each file against its JSON Schema.
 
 A part of a schema can say how its failure is reported: `x-severity`, `x-rule` (another rule than
 `agent-schema`), `x-expected` (what the value must be, in words), `x-effect` (what the client will
@@ -32,12 +32,16 @@ SCHEMA = Rule(
     severity=Severity.ERROR,
     summary="A value of the wrong type or shape, or a required key that is missing.",
     reason=(
-        "The client drops the value, the hook, the server or the whole file. Where it only loses"
-        " something descriptive, this is a warning."
+        "The coding agent drops the value, the hook, the server or the whole file, as the message"
+        " says. It is a warning if only descriptive information is lost."
     ),
-    help="Give it the shape that the message names. The schemas also work in an editor.",
+    help="Change the value as the message says. The schemas also work in an editor.",
     bad=tree(settings(permissions={"allow": "Bash(make test)"})),
     good=tree(settings(permissions={"allow": ["Bash(make test)"]})),
+    exemptions=(
+        "Unknown keys, except in Codex and Gemini CLI agents, which reject them.",
+        "Files named like `agent.template.md` or `_template.md`.",
+    ),
 )
 
 MISSING_FIELD = Rule(
@@ -46,8 +50,8 @@ MISSING_FIELD = Rule(
     severity=Severity.ERROR,
     summary="An agent or skill without a `name` or a `description`.",
     reason=(
-        "A project's agent needs both, and a portable skill a description, or it is skipped."
-        " Elsewhere the client falls back on the file, so it is a warning."
+        "Most coding agents skip the file. It is a warning where they use the file name or the"
+        " first line instead."
     ),
     help="Add the field to the frontmatter.",
     bad=tree({AGENT_FILE: markdown("name: reviewer")}),
@@ -58,7 +62,7 @@ PATH_FORM = Rule(
     name="manifest-path-form",
     check=STRUCTURE,
     severity=Severity.ERROR,
-    summary="A manifest path or a marketplace `source` in a form that the client refuses.",
+    summary="A manifest path or a marketplace `source` in a form that Claude Code rejects.",
     reason="The plugin does not load, even if the path exists.",
     help="Start the path with `./`, keep it inside the folder, and list agents file by file.",
     bad=tree(plugin(commands="routines"), {"routines/status.md": "Print the status.\n"}),
@@ -80,7 +84,7 @@ _EFFECTS = {
     FileType.MARKETPLACE: "not install the plugin",
 }
 _FALLBACKS = {
-    "name": "so its file or folder has to name it",
+    "name": "so its file or folder name is used",
     "description": "so the model cannot tell when to use it",
 }
 
@@ -101,7 +105,7 @@ def schema_errors(source: AgentSource) -> Iterator[Finding]:
         return
     is_sample = source.kind is FileType.COMMAND and is_in_sample_folder(source.path)
     if is_sample or is_template(source.path):
-        return  # a blank such as `{{TOOLS}}` reads as a mapping
+        return  # a placeholder such as `{{TOOLS}}` reads as a mapping
     data = source.document.data if source.kind in CONFIG_FILES else _checked_fields(source)
     reported = set()
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
@@ -125,11 +129,12 @@ def missing_identity(source: AgentSource) -> Iterator[Finding]:
     missing = [key for key in _IDENTITY if not str(source.fields.get(key, "")).strip()]
     if source.kind not in SKILLS | AGENTS or not missing:
         return
-    # Without any frontmatter, a file among the agents, or off the usual paths, may be only notes.
+    # Without any frontmatter, a file among the agents, or in an unusual place, may be only notes.
     may_be_notes = source.kind in AGENTS or not is_offered_as_skill(source.path)
     is_notes = may_be_notes and source.document is None
     is_skipped = not set(missing).isdisjoint(_NEEDED.get(source.kind, ()))
-    effect = "so the client skips it" if is_skipped else _FALLBACKS[missing[-1]]
+    reader = "Claude Code skips" if source.kind is FileType.AGENT else "most clients skip"
+    effect = f"so {reader} it" if is_skipped else _FALLBACKS[missing[-1]]
     message = f"The {source.kind.general} has no `{'` and no `'.join(missing)}`, {effect}."
     severity = Severity.ERROR if is_skipped and not is_notes else Severity.WARNING
     yield source.finding(MISSING_FIELD, (missing[-1],), message, severity=severity)

@@ -1,4 +1,4 @@
-"""Whether the client can read a file at all: its encoding, and its frontmatter or JSON."""
+"""Whether a client can parse a file: its encoding, and its frontmatter or JSON."""
 
 from collections.abc import Iterator
 
@@ -29,8 +29,8 @@ UNREADABLE = Rule(
     severity=Severity.ERROR,
     summary="An agent file that is not UTF-8, or cannot be opened.",
     reason=(
-        "Clients read UTF-8. In UTF-16 they find no fields and no words. A stray Latin-1 byte"
-        " spoils one letter, so it is a warning."
+        "Coding agents read UTF-8, so a UTF-16 file is unusable. A Latin-1 byte only corrupts one"
+        " character, so it is a warning."
     ),
     help="Save the file as UTF-8.",
     bad=tree({"CLAUDE.md": "".join(f"{letter}\0" for letter in "# Notes\n")}),
@@ -43,19 +43,23 @@ BROKEN_FRONTMATTER = Rule(
     severity=Severity.ERROR,
     summary="Frontmatter that never closes, does not parse, or is cut by an inner `---`.",
     reason=(
-        "The client skips such an agent in silence. Any other file loads without its fields: no"
-        " description, no limit on tools, no paths."
+        "The file is silently skipped, or loads without its fields: no description, no tool"
+        " limits and no paths."
     ),
     help="Put the value in a `>-` block or in quotes, and keep `---` for the first and last line.",
     bad=tree(agent('description: "Use on "review this""')),
     good=tree(agent("description: 'Use on \"review this\"'")),
+    exemptions=(
+        "YAML errors that the client repairs, such as `description: Use when: x` in Claude Code.",
+        "Cursor's unquoted `globs: *.ts`.",
+    ),
 )
 
 LOOSE_YAML = Rule(
     name="repaired-frontmatter",
     check=STRUCTURE,
     severity=Severity.WARNING,
-    summary="A skill's frontmatter that is valid YAML only after Claude Code's repair.",
+    summary="Frontmatter that is not valid YAML, and loads only in lenient clients.",
     reason="Claude Code quotes the value and tries again. Stricter clients skip the skill.",
     help="Put the value in quotes.",
     bad=tree(skill("description: Use when: a release is due")),
@@ -66,8 +70,8 @@ LATE_FRONTMATTER = Rule(
     name="misplaced-frontmatter",
     check=STRUCTURE,
     severity=Severity.ERROR,
-    summary="Fields at the top of a skill or agent whose first line is not `---`.",
-    reason="The client looks for frontmatter on line 1 only, and takes anything else as the body.",
+    summary="Frontmatter in a skill, agent or rule whose first line is not `---`.",
+    reason="Frontmatter must start on line 1. Anything later is treated as body text.",
     help="Make `---` the very first line, with no blank line or comment above it.",
     bad=tree({AGENT_FILE: "\n" + markdown("name: reviewer", "description: Reviews.")}),
     good=tree(agent()),
@@ -77,9 +81,9 @@ BROKEN_JSON = Rule(
     name="broken-agent-json",
     check=STRUCTURE,
     severity=Severity.ERROR,
-    summary="Settings, hooks, MCP servers or a manifest that are not strict JSON.",
-    reason="One comment or trailing comma makes the client drop the whole file.",
-    help="Mend the JSON at this position.",
+    summary="A JSON or TOML file of a coding agent that does not parse.",
+    reason="The whole file is ignored. For Claude Code, one comment or trailing comma is enough.",
+    help="Fix the syntax at this position.",
     bad=tree({".claude/settings.json": '{"model": "opus",}\n'}),
     good=tree(settings(model="opus")),
 )
@@ -88,8 +92,8 @@ REPEATED_KEY = Rule(
     name="repeated-agent-key",
     check=STRUCTURE,
     severity=Severity.WARNING,
-    summary="A key that stands twice in one mapping of an agent file.",
-    reason="The last value wins, and the earlier one is dropped in silence.",
+    summary="A key that appears twice in one mapping of an agent file.",
+    reason="The last value wins, and the earlier one is silently dropped.",
     help="Keep one, or merge the two values.",
     bad=tree({".claude/settings.json": '{"model": "opus", "model": "haiku"}\n'}),
     good=tree(settings(model="opus")),
@@ -111,12 +115,12 @@ def wrong_encoding(path: str, decoded: Decoded) -> Finding | None:
         return None
     lines = decoded.text.split("\n")
     line = next(number for number, text in enumerate(lines, 1) if not text.isascii())
-    message = "The file is not valid UTF-8, so the client garbles its accents and symbols."
+    message = "The file is not valid UTF-8, so its accents and symbols will be garbled."
     return UNREADABLE.finding(path, line, message, severity=Severity.WARNING)
 
 
 def read_fields(source: AgentSource, *, crlf: bool) -> Finding | None:
-    """Give `source` its document and body. An error means that the client gets no fields."""
+    """Parse `source` as Claude Code does. An error means that no field is loaded."""
     try:
         if source.kind in CONFIG_FILES:
             source.document = parse_json(source.text)
@@ -146,7 +150,7 @@ def repeated_keys(source: AgentSource) -> Iterator[Finding]:
     for repeat in source.document.repeated_keys if source.document else ():
         label = path_label(repeat.path)
         if not str(repeat.path[-1]).startswith(("/", "#", "_", "$comment")):  # comments in JSON
-            message = f"`{label}` is given again, so its value on line {repeat.first_line} is lost."
+            message = f"`{label}` is repeated, so its value on line {repeat.first_line} is lost."
             yield REPEATED_KEY.finding(source.path, repeat.line, message, subject=label)
 
 
@@ -170,10 +174,10 @@ def _parse_failure(source: AgentSource, error: ParseError, language: str = "JSON
     place = {"line": error.line, "column": error.column}
     rule = BROKEN_JSON if source.kind in CONFIG_FILES else BROKEN_FRONTMATTER
     if isinstance(error, LimitError):
-        message = f"The file is past a limit of qualint: {error.cause}."
-        return rule.finding(source.path, message=message, help="Write it more plainly.", **place)
+        message = f"The file is too complex to check: {error.cause}."
+        return rule.finding(source.path, message=message, help="Simplify the file.", **place)
     what = language if source.kind in CONFIG_FILES else "frontmatter"
-    message = f"The {what} is broken: {error.cause}."
+    message = f"Invalid {what}: {error.cause}."
     if "\xa0" in "".join(source.text.split("\n", error.line)[error.line - 1 : error.line]):
-        message += " This line holds a no-break space, which does not count as a space."
+        message += " This line contains a no-break space, which does not count as a space."
     return rule.finding(source.path, message=message, **place)

@@ -1,0 +1,50 @@
+"""The paths of its own project that an instruction file names."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from qualint.parsing.markdown import Block
+from qualint.rules.agents.extract.commands import fenced_scripts
+from qualint.rules.agents.extract.path_mentions import is_in_link, is_local_path, word_paths
+from qualint.rules.agents.extract.sentences import Sentences
+from qualint.rules.agents.facts import Intent, Mention, MentionForm
+from qualint.rules.agents.source import AgentSource
+
+_RUNS_NEXT_WORD = re.compile(
+    r"`++ ?(?:(?:uv run|npx|python3?|node|tsx|bun|bash|sh|pytest|source) )*+"
+)
+_SCRIPT_PATH = re.compile(r"\w/\w")
+_FILE_NAME = re.compile(r"[\w-][\w.-]{0,100}\.[A-Za-z]{1,5}")
+
+
+def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
+    """The paths of the project that a file describes, and file names in backticks."""
+    for block in source.prose:
+        if "/" not in block.source and "`" not in block.source:
+            continue
+        sentences = Sentences(block)
+        paths = (each for each in word_paths(block, sentences) if not _is_argument(block, each[0]))
+        for at, mention in (*paths, *_file_names(block)):
+            if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
+                yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
+    for mention in fenced_scripts(source, _SCRIPT_PATH):
+        if is_local_path(mention.target):
+            yield mention
+
+
+def _is_argument(block: Block, offset: int) -> bool:
+    """Whether it is inside a longer piece of code, where it may be an output or a sample value."""
+    before = bisect_right(block.code_spans, offset, key=lambda span: span.start)
+    span = block.code_spans[before - 1] if before else None
+    if span is None or offset >= span.end:
+        return False
+    return not _RUNS_NEXT_WORD.fullmatch(block.text, span.start, offset)
+
+
+def _file_names(block: Block) -> Iterator[tuple[int, Mention]]:
+    for span in block.code_spans:
+        if _FILE_NAME.fullmatch(span.text) and not is_in_link(block, span.start):
+            yield span.start, Mention(MentionForm.BARE, span.text, span.line, span.column)

@@ -1,0 +1,52 @@
+"""The parts of a Markdown body whose paths are history, output or examples."""
+
+import re
+from collections.abc import Iterable
+
+from qualint.parsing.markdown import Heading
+from qualint.rules.agents.source import AgentSource
+
+_OUTPUT = re.compile(r"\b(?:outputs?|generated|deliverables?)\b", re.IGNORECASE)
+_BLANK = re.compile(r"\[[A-Za-z][\w /-]*+\](?![(\[])|\{\{?[\w -]++\}")
+_HISTORY_WORDS = re.compile(r"[Cc]hange ?[Ll]og|CHANGELOG|(?:ersion|evision|hange) [Hh]istory")
+_HISTORY_HEADING = re.compile(r"(?i)[\W\d]*+(?:change ?log|(?:version|revision|change) history)")
+_EXAMPLE_HEADING = re.compile(r"(?i)\b(?:examples?|samples?)\b")
+_CALLED_EXAMPLES = re.compile(
+    r"(?i)\b(?:illustrative|for illustration|fictional|fictitious|hypothetical|made[- ]up|invented"
+    r"|(?:only|just|are) (?:examples|placeholders)|examples? only|not real)\b"
+)
+
+
+def history_lines(source: AgentSource) -> set[int]:
+    """Those of a changelog section, which names files as they once were."""
+    if not _HISTORY_WORDS.search(source.body):
+        return set()
+    sections = (each for each in source.markdown.headings if each.level > 1)
+    return _lines_of(each for each in sections if _HISTORY_HEADING.fullmatch(each.title))
+
+
+def output_lines(source: AgentSource) -> set[int]:
+    """Those under a heading with a placeholder, or a subheading about output or examples."""
+    sections = (
+        heading
+        for heading in source.markdown.headings
+        if _BLANK.search(heading.block.prose)
+        or (heading.level > 1 and _OUTPUT.search(heading.block.source))
+        or (heading.level > 1 and _EXAMPLE_HEADING.search(heading.block.source))
+    )
+    return _lines_of(sections)
+
+
+def lines_called_examples(source: AgentSource) -> set[int]:
+    """From a paragraph that says that the paths are made up, to the end of its section."""
+    lines: set[int] = set()
+    for block in source.prose if _CALLED_EXAMPLES.search(source.body) else ():
+        if _CALLED_EXAMPLES.search(block.prose):
+            around = (h for h in source.markdown.headings if h.line <= block.line <= h.end_line)
+            end = min((heading.end_line for heading in around), default=source.markdown.last_line)
+            lines.update(range(block.line, end + 1))
+    return lines
+
+
+def _lines_of(sections: Iterable[Heading]) -> set[int]:
+    return {line for heading in sections for line in range(heading.line, heading.end_line + 1)}
