@@ -4,7 +4,6 @@ import sys
 from typing import Any
 
 import click
-import msgspec
 
 from qualint.cli.options import text_or_json
 from qualint.cli.screen.dialogue import read_line, say, warn
@@ -43,7 +42,7 @@ def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> 
     if approve:
         proposal.approve(given["rationale"])
     if output_format == "json":
-        print_json(_as_json(proposal))
+        print_json(proposal.as_json())
     elif approve or not is_new:
         say(f"Approved, in {layout.decision_log}. Next: `qualint screen run`.")
     else:
@@ -60,29 +59,6 @@ def _ask() -> bool:
         say("Not approved. Nothing was recorded.")
         raise SystemExit(1)
     return bool(answer)
-
-
-def _as_json(proposal: Proposal) -> dict[str, Any]:
-    plan, screening = proposal.plan, proposal.screening
-    collection = screening.collection
-    return {
-        "version": 1,
-        "approved": proposal.is_approved,
-        "criteria": msgspec.to_builtins(plan.criteria),
-        "criteria_hash": plan.criteria.fingerprint,
-        "rubric": [
-            {"name": d.key, "scale": d.scale, "measures": d.measures, "anchors": d.anchors}
-            for d in rubric.DIMENSIONS
-        ],
-        "score_range": [rubric.LOWEST_TOTAL, rubric.HIGHEST_TOTAL],
-        "sources": msgspec.to_builtins(collection.sources),
-        "identified": collection.identified,
-        "duplicates_removed": collection.duplicates,
-        "papers": len(collection.papers),
-        "llm_provider": plan.model.provider,
-        "model": plan.model.name,
-        "estimate": cost_object(estimate(screening), plan.model),
-    }
 
 
 def _show_sources(collection: Collection) -> None:

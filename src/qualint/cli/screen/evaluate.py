@@ -55,11 +55,8 @@ def command(file: Path | None, layout: Layout, output_format: str, **given: Any)
         rule = stopping_rule(settings_from(layout, given))
         with progress("Records read", len(labelled.labels)) as advance:
             report = evaluation.simulate(labelled, question, given["seed"], rule, advance)
-    elif file and evaluation.holds_decisions(papers):
-        report = evaluation.evaluate_run(labelled, evaluation.judged_in_file(labelled.papers))
     else:
-        judged = evaluation.judged_in_run(labelled.papers, load_screening(layout))
-        report = evaluation.evaluate_run(labelled, judged)
+        report = evaluation.evaluate_finished(labelled, papers if file else [], layout)
     (print_json if output_format == "json" else _show)(report)
 
 

@@ -1,6 +1,6 @@
 """`qualint screen run`."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -11,11 +11,8 @@ from qualint.cli.screen.summary import show_summary, tokens_and_cost
 from qualint.report.terminal import plain, print_json, progress
 from qualint.research.screening.layout import Layout
 from qualint.research.screening.output.summary import cost_object, summarise
-from qualint.research.screening.protocol.approval import DecisionLog
-from qualint.research.screening.protocol.checkpoint import obstacles
-from qualint.research.screening.protocol.plan import make_plan
-from qualint.research.screening.run import Outcome, carry_out, prepare, warnings_before
-from qualint.research.screening.scoring.verdict import Decision
+from qualint.research.screening.protocol.checkpoint import NotApprovedError, approved_run
+from qualint.research.screening.run import Outcome, carry_out, warnings_before
 from qualint.research.screening.state import Screening
 from qualint.wording import counted
 
@@ -31,22 +28,17 @@ def command(layout: Layout, output_format: str, **given: Any) -> None:
 
     FILES are database exports. What is not given is taken from the approval.
     """
-    log = DecisionLog(layout.decision_log)
-    _refuse_if(log.missing())
     flags, settings = choices_from(layout, given), settings_from(layout, given)
-    plan = make_plan(layout, flags, log.approved_flags, settings)
-    with layout.locked():
-        screening = prepare(plan)
-        _refuse_if(obstacles(plan, screening, flags))
-        warn(warnings_before(screening))
-        with progress("Screening", len(screening.unsettled())) as advance:
-            outcome = carry_out(plan, screening, advance)
+    try:
+        with approved_run(layout, flags, settings) as (plan, screening):
+            warn(warnings_before(screening))
+            with progress("Screening", len(screening.unsettled())) as advance:
+                outcome = carry_out(plan, screening, advance)
+    except NotApprovedError as error:
+        _fail(*error.args, "Nothing was sent. Run `qualint screen criteria` with the same options.")
     _report(screening, outcome, output_format)
-    if failed := [i.verdict for i in screening.papers if i.verdict.decision is Decision.ERROR]:
-        _fail(
-            outcome.stopped or f"The provider failed: {failed[-1].note}",
-            f"{counted(len(failed), 'paper')} could not be scored. Run again to score only those.",
-        )
+    if outcome.failures:
+        _fail(*outcome.failures)
 
 
 def _report(screening: Screening, outcome: Outcome, output_format: str) -> None:
@@ -65,12 +57,7 @@ def _report(screening: Screening, outcome: Outcome, output_format: str) -> None:
     show_summary(summary)
 
 
-def _refuse_if(reasons: list[str]) -> None:
-    if reasons:
-        _fail(*reasons, "Nothing was sent. Run `qualint screen criteria` with the same options.")
-
-
-def _fail(*lines: str) -> None:
+def _fail(*lines: str) -> NoReturn:
     for line in lines:
         click.echo(plain(line), err=True)
     raise SystemExit(1)

@@ -10,12 +10,13 @@ from qualint.errors import QualintError
 from qualint.research.screening.intake.collection import read_export
 from qualint.research.screening.intake.finder import Finder, Mention
 from qualint.research.screening.intake.papers import Paper, papers_from
+from qualint.research.screening.layout import Layout
 from qualint.research.screening.review import make_ranker
 from qualint.research.screening.review.stopping import StoppingRule, run_test
 from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.sheets import column_key
 from qualint.research.screening.stamps import digest
-from qualint.research.screening.state import Screening
+from qualint.research.screening.state import Screening, load_screening
 from qualint.wording import did_you_mean, listed
 
 _LABELS = {
@@ -125,6 +126,15 @@ def _stop_report(labels: list[bool], read: list[bool], rule: StoppingRule) -> di
         "recall_target": rule.recall_target,
         "confidence": rule.confidence,
     }
+
+
+def evaluate_finished(
+    labelled: Labelled, in_file: Sequence[Paper], layout: Layout
+) -> dict[str, Any]:
+    """Evaluates the decisions in the labelled file if it has them, or else the project's."""
+    if in_file and holds_decisions(in_file):
+        return evaluate_run(labelled, judged_in_file(labelled.papers))
+    return evaluate_run(labelled, judged_in_run(labelled.papers, load_screening(layout)))
 
 
 def evaluate_run(labelled: Labelled, judged: Sequence[Judged]) -> dict[str, Any]:

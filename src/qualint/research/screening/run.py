@@ -19,6 +19,7 @@ from qualint.research.screening.review import make_ranker
 from qualint.research.screening.scoring.gate import Gate, Usage
 from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, Prompt, estimate_tokens
 from qualint.research.screening.scoring.scorer import Job, Scorer
+from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.stamps import now
 from qualint.research.screening.state import Run, Screening, load_run
 from qualint.wording import counted
@@ -32,6 +33,7 @@ log = logging.getLogger("qualint")
 class Outcome(NamedTuple):
     usage: Usage
     stopped: str | None  # why the run ended early
+    failures: list[str]  # what to tell the user if any paper is left unscored
 
 
 def prepare(plan: Plan) -> Screening:
@@ -112,7 +114,17 @@ def carry_out(plan: Plan, screening: Screening, advance: Callable[[int], None]) 
             _wind_down(gate, saver)
             raise
     saver.save()
-    return Outcome(gate.usage, gate.stop_reason)
+    return Outcome(gate.usage, gate.stop_reason, _failures(screening, gate.stop_reason))
+
+
+def _failures(screening: Screening, stop_reason: str | None) -> list[str]:
+    failed = [item.verdict for item in screening.papers if item.verdict.decision is Decision.ERROR]
+    if not failed:
+        return []
+    return [
+        stop_reason or f"The provider failed: {failed[-1].note}",
+        f"{counted(len(failed), 'paper')} could not be scored. Run again to score only those.",
+    ]
 
 
 def _wind_down(gate: Gate, saver: "_Saver") -> None:

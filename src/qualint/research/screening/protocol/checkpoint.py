@@ -1,16 +1,43 @@
 """Compares a planned run with the latest approval, and records a new one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
 from msgspec import structs
 
 from qualint.research.screening.layout import Layout
+from qualint.research.screening.output.summary import cost_object
+from qualint.research.screening.protocol import rubric
 from qualint.research.screening.protocol.approval import SOURCES, DecisionLog
 from qualint.research.screening.protocol.choices import Choices
 from qualint.research.screening.protocol.plan import Plan, make_plan
 from qualint.research.screening.protocol.scope import Destination, Scope, sources_of
 from qualint.research.screening.providers.endpoint import endpoint_at, without_secrets
-from qualint.research.screening.run import last_run, prepare
+from qualint.research.screening.run import estimate, last_run, prepare
 from qualint.research.screening.state import Screening
 from qualint.settings.screen import ScreenSettings
+
+
+class NotApprovedError(Exception):
+    """Its arguments are the reasons, one sentence each."""
+
+
+@contextmanager
+def approved_run(
+    layout: Layout, flags: Choices, settings: ScreenSettings
+) -> Iterator[tuple[Plan, Screening]]:
+    """Locks the project for a run that the latest approval covers."""
+    log = DecisionLog(layout.decision_log)
+    if missing := log.missing():
+        raise NotApprovedError(*missing)
+    plan = make_plan(layout, flags, log.approved_flags, settings)
+    with layout.locked():
+        screening = prepare(plan)
+        if problems := obstacles(plan, screening, flags):
+            raise NotApprovedError(*problems)
+        yield plan, screening
 
 
 def obstacles(plan: Plan, screening: Screening, flags: Choices) -> list[str]:
@@ -65,6 +92,27 @@ class Proposal:
     @property
     def is_new(self) -> bool:
         return not self.is_approved or self._flags != self._approved_flags
+
+    def as_json(self) -> dict[str, Any]:
+        plan, collection = self.plan, self.screening.collection
+        return {
+            "version": 1,
+            "approved": self.is_approved,
+            "criteria": msgspec.to_builtins(plan.criteria),
+            "criteria_hash": plan.criteria.fingerprint,
+            "rubric": [
+                {"name": d.key, "scale": d.scale, "measures": d.measures, "anchors": d.anchors}
+                for d in rubric.DIMENSIONS
+            ],
+            "score_range": [rubric.LOWEST_TOTAL, rubric.HIGHEST_TOTAL],
+            "sources": msgspec.to_builtins(collection.sources),
+            "identified": collection.identified,
+            "duplicates_removed": collection.duplicates,
+            "papers": len(collection.papers),
+            "llm_provider": plan.model.provider,
+            "model": plan.model.name,
+            "estimate": cost_object(estimate(self.screening), plan.model),
+        }
 
     def approve(self, rationale: str) -> None:
         plan, collection = self.plan, self.screening.collection
