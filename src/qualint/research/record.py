@@ -95,7 +95,7 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     ark: str | None = None
     swhid: str | None = None
     trial_numbers: tuple[str, ...] = ()  # of trial registrations: `NCT01234567`
-    stated_doi: Doi | None = None  # the DOI field as written, with its fault if it is bad
+    stated_doi: Doi | None = None  # the DOI field as written, with its error if it is invalid
     urls: tuple[str, ...] = ()  # as stated, so a local path may be among them
     pdf_url: str | None = None  # also in `urls`
 
@@ -105,7 +105,7 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     links: tuple[Link, ...] = ()
     database: str | None = None  # the one that exported the record, where the file shows it
 
-    # Native formats only, but for `citations` and `venue` in prose. Words are as written.
+    # Native formats only, except for `citations` and `venue` in prose. Words are as written.
     citations: int | None = None
     venue_tier: str | None = None
     peer_reviewed: bool | None = None
@@ -115,7 +115,7 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
     appraisal: dict[str, str] = {}
     grade: dict[str, str] = {}  # a top-level `study_design` is moved in; booleans are text
 
-    # Where each value stands, by this class's field names (`doi` also for a bad one), and by
+    # The line of each value, by this class's field names (`doi` also for a bad one), and by
     # `appraisal.<key>` and `grade.<key>`.
     lines: dict[str, int] = {}
     from_prose: tuple[str, ...] = ()  # Markdown: the keys of `lines` that the body gave
@@ -137,13 +137,13 @@ class Record(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return {scheme: value for scheme in SCHEMES if (value := getattr(self, scheme))}
 
 
-# The fields that tell where a record stood, and not what it says of the work.
+# The fields that describe a record's place in its file, not the work.
 FIELDS_OF_THE_FILE = frozenset({"path", "line", "format", "malformed", "id", "id_is_position"})
 SCHEMES = ("doi", "arxiv", "pmid", "isbn", "handle", "ark", "swhid")
 
 
 class ProblemKind(StrEnum):
-    SYNTAX = "syntax"  # the file does not parse, or is past a limit: it has no records
+    SYNTAX = "syntax"  # the file does not parse, or exceeds a limit: it has no records
     MALFORMED_ENTRY = "malformed-entry"  # one entry or row is broken; its neighbours are read
     REPEATED_KEY = "repeated-key"  # in a YAML or JSON mapping; the last value is read
     REPEATED_ID = "repeated-id"  # a BibTeX key or CSL id; both records are read
@@ -158,13 +158,13 @@ class ProblemKind(StrEnum):
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):
-    """A fault that only a reader can see. How much it matters is the caller's to say."""
+    """A problem that a reader found in a file. The caller decides its severity."""
 
     kind: ProblemKind
     line: int
     message: str
     column: int = 1
-    field: str = ""  # the Record field that it spoils, so that it is not also called absent
+    field: str = ""  # the affected Record field, so that it is not also reported missing
     record_id: str | None = None
 
     @classmethod
@@ -177,12 +177,12 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 
 
 class Reading(Struct, frozen=True, omit_defaults=True):
-    """All that one file holds."""
+    """The result of reading one file."""
 
     format: Format | None  # None if the file is in no format that is read
     records: tuple[Record, ...] = ()
     problems: tuple[Problem, ...] = ()
-    # Why the file is no record at all (a README, a template, a PDF). A source folder may hold
+    # Why the file has no records (a README, a template, a PDF). A source folder may contain
     # such files; a command that was given one by name should say so.
     skipped: str | None = None
     header: tuple[str, ...] = ()  # a table's column names, also when it has no rows

@@ -1,4 +1,4 @@
-"""How long to wait before a service is asked again."""
+"""How long to wait before retrying a request."""
 
 import math
 import random

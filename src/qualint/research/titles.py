@@ -1,4 +1,4 @@
-"""Titles, reduced to what every database writes alike."""
+"""Normalises titles, so that copies from different databases compare equal."""
 
 import html
 import re

@@ -15,7 +15,7 @@ _Share = Annotated[float, Meta(gt=0, lt=1)]
 
 
 class ModelSettings(Section, frozen=True):
-    """What is known of one model. A value left out comes from the built-in table."""
+    """Prices and limits of one model. Defaults come from the built-in table."""
 
     input_price: Annotated[_Price | None, Meta(description="USD per million input tokens.")] = None
     output_price: Annotated[_Price | None, Meta(description="USD per million output tokens.")] = (
@@ -32,12 +32,12 @@ class ModelSettings(Section, frozen=True):
         Meta(description="How much a reasoning model thinks before it answers."),
     ] = None
     json_schema: Annotated[
-        bool | None, Meta(description="False for a model that cannot be held to a JSON Schema.")
+        bool | None, Meta(description="False for a model that has no structured output.")
     ] = None
 
 
 class ScreenSettings(Section, frozen=True):
-    """`[tool.qualint.screen]`. Flags and the review's config.yaml win over it."""
+    """`[tool.qualint.screen]`. Flags and the review's config.yaml take precedence."""
 
     question: Annotated[str | None, Meta(description="The research question.")] = None
     project_type: Annotated[
@@ -54,9 +54,9 @@ class ScreenSettings(Section, frozen=True):
         int | None, Meta(description="A total below this excludes a paper.")
     ] = None
     provider: Annotated[
-        Provider | None, Meta(description="Who scores the papers. Default: `groq`.")
+        Provider | None, Meta(description="The service that scores the papers. Default: `groq`.")
     ] = None
-    model: Annotated[str | None, Meta(description="The model to ask for.")] = None
+    model: Annotated[str | None, Meta(description="The model to use.")] = None
     base_url: Annotated[str | None, Meta(description="The address of `provider`.")] = None
     max_workers: Annotated[_Count, Meta(description="Requests in flight at once.")] = 8
     batch_size: Annotated[_Count, Meta(description="Papers between saves of the results.")] = 50
@@ -68,7 +68,7 @@ class ScreenSettings(Section, frozen=True):
         Meta(description="Seconds to wait for a reply. Default: 120, or 600 for Ollama."),
     ] = None
     retries: Annotated[
-        int, Meta(ge=0, description="How often a failed request is sent again in one run.")
+        int, Meta(ge=0, description="How many times a failed request is retried in one run.")
     ] = 4
     models: Annotated[
         dict[str, ModelSettings], Meta(description="Prices and limits, by the model's name.")

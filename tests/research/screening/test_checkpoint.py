@@ -44,7 +44,7 @@ def test_criteria_shows_what_is_approved(review):
         "include: Adults",
         "-20 to 45",
         "40 or more",
-        "the most is 35",
+        "the maximum is 35",
         "cost $0.",
     ):
         assert part in shown

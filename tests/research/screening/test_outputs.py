@@ -110,7 +110,7 @@ def test_an_output_that_someone_wrote_in_is_set_aside(review, caplog):
     queue.write_bytes(edited)
     review.screen("report")
     assert [path.read_bytes() for path in (review.output / "replaced").iterdir()] == [edited]
-    assert "human_review_queue.csv was changed outside" in caplog.text
+    assert "human_review_queue.csv was edited outside" in caplog.text
     assert review.rows("human_review_queue")[0]["final_decision"] == "pending"
 
 

@@ -102,3 +102,9 @@ def test_files_of_a_later_format_are_refused(review):
     review.given("keep 1").approved().screen("run")
     (review.output / "journal.jsonl").write_text('{"version": 2}\n', encoding="utf-8")
     assert "newer qualint" in review.refusal("run")
+
+
+def test_the_journal_keeps_its_stored_key_for_an_unusable_reply(review, provider):
+    provider.always = Says(reply(), cut_off=True)
+    review.given("keep 1").approved().screen("run")
+    assert '"fault": "it was cut off"' in (review.output / "journal.jsonl").read_text("utf-8")

@@ -1,6 +1,6 @@
 import pytest
 
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.review import make_ranker
 from qualint.research.screening.review.consensus import kappa
 from qualint.research.screening.review.decisions import Outcome, Vote
@@ -58,7 +58,7 @@ def test_undo_reopens_an_earlier_sessions_decision_without_erasing_it(scored):
 
 
 def test_a_decision_saved_from_a_spreadsheet_during_a_session_is_kept(scored):
-    session = Session(load_screening(Layout(scored.repo.root)), Assignment())
+    session = Session(load_screening(ProjectLayout(scored.repo.root)), Assignment())
     session.decide(Vote(Outcome.INCLUDE))
     with (scored.repo.root / DECISIONS).open("a", encoding="utf-8") as sheet:
         sheet.write(",drop 2,,,,,,include\n")

@@ -8,7 +8,7 @@ from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.scoring.grounding import quote_spans, ungrounded
 from qualint.research.screening.scoring.prompt import Prompt
 from qualint.research.screening.scoring.reply import InvalidReplyError, parse_reply
-from qualint.research.screening.scoring.verdict import judge
+from qualint.research.screening.scoring.verdict import apply_rules
 from tests.research.screening.support import QUOTE, paper, reply
 
 CRITERIA = Criteria(question="Why?", project_type="knowledge_repository", auto_include=25)
@@ -30,7 +30,7 @@ ABSTRACT = f"Fluency was {QUOTE}. The “ﬁrst” co\u00adhort – 20\u00a0adul
 )
 def test_the_first_rule_that_fits_decides(scores, quotes, expected):
     text = reply(scores, quotes, total_score=99, decision="auto-exclude")
-    verdict = judge(parse_reply(text), ABSTRACT, CRITERIA)
+    verdict = apply_rules(parse_reply(text), ABSTRACT, CRITERIA)
     assert (f"{verdict.decision} {verdict.reason}", verdict.total) == (expected, sum(scores))
 
 

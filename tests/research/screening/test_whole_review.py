@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.review.decisions import Outcome, Vote
 from qualint.research.screening.review.progress import stopping_test
 from qualint.research.screening.review.queues import Assignment
@@ -59,7 +59,7 @@ def embase(titles):
 
 
 def screen_until_the_test_passes(review, name, wanted):
-    screening = load_screening(Layout(review.repo.root))
+    screening = load_screening(ProjectLayout(review.repo.root))
     session = Session(screening, Assignment(reviewer=name))
     while not stopping_test(screening, name, StoppingRule(0.7)).passed:
         is_wanted = any(session.next.paper.title.startswith(f"{title}.") for title in wanted)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _WIDEST = 100  # longer lines are hard to read
 _WIDEST_PAIR = 140
 _ABSTRACT_START = 300  # characters
-_MOST_AUTHORS = 3
+_MAX_AUTHORS = 3
 _QUOTE_STYLE = "bold yellow"
 
 
@@ -91,7 +91,7 @@ def _fields(paper: Paper) -> dict[str, str]:
 
 def _authors(paper: Paper) -> str:
     names = paper.record.author_names
-    return "; ".join(names[:_MOST_AUTHORS]) + (" et al." if names[_MOST_AUTHORS:] else "")
+    return "; ".join(names[:_MAX_AUTHORS]) + (" et al." if names[_MAX_AUTHORS:] else "")
 
 
 def _line(text: str) -> str:
@@ -99,7 +99,7 @@ def _line(text: str) -> str:
 
 
 def _marked(abstract: str, quotes: Sequence[str]) -> "Text":
-    """Quotes stand in «marks» as well as in colour, for terminals that have none."""
+    """Quotes are shown in «marks» as well as in colour, for terminals without colour."""
     from rich.text import Text
 
     abstract = squeezed(abstract)

@@ -6,15 +6,15 @@ from typing import Any
 import click
 
 from qualint.cli.options import text_or_json
-from qualint.cli.screen.dialogue import read_line, say, warn
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
+from qualint.cli.screen.prompts import read_line, say, warn
 from qualint.cli.screen.summary import tokens_and_cost
 from qualint.report.terminal import print_json
 from qualint.research.screening.intake.collection import Collection
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.output.summary import cost_object
 from qualint.research.screening.protocol import rubric
-from qualint.research.screening.protocol.checkpoint import Proposal
+from qualint.research.screening.protocol.approval import Proposal
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.protocol.plan import Plan
 from qualint.research.screening.providers.catalogue import GROQ_FREE_PLAN, PRICES_AS_OF
@@ -28,7 +28,7 @@ from qualint.wording import counted
 @click.option("--approve", is_flag=True, help="Approve without being asked.")
 @click.option("--rationale", default="Approved in `qualint screen criteria`.", help="For the log.")
 @text_or_json
-def command(layout: Layout, output_format: str, approve: bool, **given: Any) -> None:
+def command(layout: ProjectLayout, output_format: str, approve: bool, **given: Any) -> None:
     """Show the sources, criteria and cost, and record their approval.
 
     FILES are database exports. Default: the project's data/01_identification.
@@ -98,7 +98,7 @@ def _rules(criteria: Criteria) -> list[str]:
     ]
     if criteria.auto_include > rubric.HIGHEST_WITHOUT_TITLE:
         lines.append(
-            f"  Without the title bonus the most is {rubric.HIGHEST_WITHOUT_TITLE}, so only a "
+            f"  Without the title bonus the maximum is {rubric.HIGHEST_WITHOUT_TITLE}, so only a "
             "paper whose title earns it can be included automatically."
         )
     return lines
@@ -107,7 +107,7 @@ def _rules(criteria: Criteria) -> list[str]:
 def _cost(plan: Plan, screening: Screening) -> list[str]:
     model = plan.model
     if model.provider == "none":
-        return ["Cost", "  None. No model is asked: the papers are ranked, and all go to review."]
+        return ["Cost", "  None. No model is used: the papers are ranked, and all go to review."]
     usage = estimate(screening)
     lines = [
         "Estimated cost",

@@ -5,12 +5,12 @@ import msgspec
 
 from qualint.cli.options import text_or_json
 from qualint.cli.screen.card import show_pair
-from qualint.cli.screen.dialogue import ask_key, say, warn
 from qualint.cli.screen.options import project_option, reviewer_option
+from qualint.cli.screen.prompts import ask_key, say, warn
 from qualint.cli.screen.summary import finish
 from qualint.report.terminal import print_json
 from qualint.research.screening.duplicates.session import QUEUES, PairSession
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.state import open_screening
 
 _ACTIONS = {"m": "merge", "d": "different", "s": "skip", "u": "undo", "q": "quit"}
@@ -35,7 +35,7 @@ _KEYS = "[m]erge  [d]ifferent papers  [s]kip  [u]ndo  [q]uit"
 @reviewer_option
 @text_or_json
 def command(
-    layout: Layout,
+    layout: ProjectLayout,
     queue: str,
     pair: tuple[str, str] | None,
     reviewer: str | None,

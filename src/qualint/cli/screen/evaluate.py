@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from qualint.cli.options import FILE, text_or_json
-from qualint.cli.screen.dialogue import say
 from qualint.cli.screen.options import (
     project_option,
     question_option,
@@ -14,9 +13,10 @@ from qualint.cli.screen.options import (
     stopping_options,
     stopping_rule,
 )
+from qualint.cli.screen.prompts import say
 from qualint.report.terminal import print_json, progress
 from qualint.research.screening import evaluation
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.state import load_screening
 from qualint.wording import counted
 
@@ -43,7 +43,7 @@ _MEANINGS = {
 @click.option("--seed", type=int, default=1, help="Picks the two papers known at the start.")
 @stopping_options
 @text_or_json
-def command(file: Path | None, layout: Layout, output_format: str, **given: Any) -> None:
+def command(file: Path | None, layout: ProjectLayout, output_format: str, **given: Any) -> None:
     """Give recall, precision and WSS@95 against a labelled column.
 
     FILE holds the labels. Default: the input of the project's run.
@@ -60,7 +60,7 @@ def command(file: Path | None, layout: Layout, output_format: str, **given: Any)
     (print_json if output_format == "json" else _show)(report)
 
 
-def _question_of_run(layout: Layout) -> str:
+def _question_of_run(layout: ProjectLayout) -> str:
     if not layout.manifest.exists():
         raise click.UsageError("--simulate needs --question.")
     return load_screening(layout).run.criteria.query

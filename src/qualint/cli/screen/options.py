@@ -10,7 +10,7 @@ from msgspec import structs
 from qualint.cli.options import FILE, combined, config_options
 from qualint.engine.config import find_config
 from qualint.engine.project import open_project
-from qualint.research.screening.layout import Layout, reviewer_name
+from qualint.research.screening.layout import ProjectLayout, reviewer_name
 from qualint.research.screening.protocol.choices import Choices, read_criteria_file
 from qualint.research.screening.protocol.criteria import custom_criteria
 from qualint.research.screening.review.stopping import StoppingRule
@@ -29,7 +29,7 @@ project_option = click.option(
     "layout",
     type=click.Path(file_okay=False, path_type=Path),
     default=".",
-    callback=lambda _context, _parameter, folder: Layout(folder),
+    callback=lambda _context, _parameter, folder: ProjectLayout(folder),
     help="The review's folder. Default: the current one.",
 )
 reviewer_option = click.option(
@@ -65,7 +65,7 @@ plan_options = combined(
         type=click.Choice(get_args(Provider)),
         help="Default: LLM_PROVIDER or groq. `openai` is any compatible server. `none` only ranks.",
     ),
-    click.option("--model", help="The model to ask for."),
+    click.option("--model", help="The model to use."),
     click.option("--base-url", metavar="URL", help="The provider's address."),
     click.option("--database", **_NAMING, help="Name the database of an export. May be repeated."),
     click.option("--register", **_NAMING, help="Name the trial register of an export."),
@@ -73,7 +73,7 @@ plan_options = combined(
 )
 
 
-def choices_from(layout: Layout, given: dict[str, Any]) -> Choices:
+def choices_from(layout: ProjectLayout, given: dict[str, Any]) -> Choices:
     custom = read_criteria_file(given["criteria"]) if given["criteria"] else {}
     for heading in ("include", "exclude"):
         custom[heading] = (*custom.get(heading, ()), *given[heading])
@@ -86,7 +86,7 @@ def choices_from(layout: Layout, given: dict[str, Any]) -> Choices:
     )
 
 
-def _source_names(layout: Layout, pairs: tuple[str, ...]) -> dict[str, str] | None:
+def _source_names(layout: ProjectLayout, pairs: tuple[str, ...]) -> dict[str, str] | None:
     names = {}
     for pair in pairs:
         file, _, name = map(str.strip, pair.rpartition("="))
@@ -102,9 +102,9 @@ def stopping_rule(settings: ScreenSettings) -> StoppingRule:
     return StoppingRule(settings.recall_target, settings.confidence)
 
 
-def settings_from(layout: Layout, given: dict[str, Any]) -> ScreenSettings:
+def settings_from(layout: ProjectLayout, given: dict[str, Any]) -> ScreenSettings:
     near = layout.root if layout.root.is_dir() else None
-    # The review's own file holds its cost limit, wherever the command is run from.
+    # The review's own config, with its cost limit, applies from any working directory.
     own = None if given["isolated"] or not near else find_config(near)
     settings = open_project(given["config"] or own, given["isolated"], near).settings.screen
     flags = {name: given.get(name) for name in _SETTING_FLAGS}

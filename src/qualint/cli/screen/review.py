@@ -5,17 +5,17 @@ from typing import Any
 import click
 
 from qualint.cli.options import text_or_json
-from qualint.cli.screen.dialogue import warn
 from qualint.cli.screen.options import (
     project_option,
     reviewer_option,
     settings_from,
     stopping_options,
 )
+from qualint.cli.screen.prompts import warn
 from qualint.cli.screen.review_screen import FullTextScreen, TitleAbstractScreen
 from qualint.cli.screen.summary import finish
 from qualint.report.terminal import is_interactive, print_json
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.review.decisions import Stage
 from qualint.research.screening.review.queues import QUEUES, Assignment
 from qualint.research.screening.review.session import Session
@@ -42,7 +42,7 @@ _SCREENS = {Stage.TITLE_ABSTRACT: TitleAbstractScreen, Stage.FULL_TEXT: FullText
 @reviewer_option
 @stopping_options
 @text_or_json
-def command(layout: Layout, output_format: str, **given: Any) -> None:
+def command(layout: ProjectLayout, output_format: str, **given: Any) -> None:
     """Decide papers one by one, likeliest first.
 
     With --format json, list the queue in that order and ask nothing.

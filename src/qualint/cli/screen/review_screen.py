@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from qualint.cli.screen.card import show_card
-from qualint.cli.screen.dialogue import ask_key, ask_text, say
 from qualint.cli.screen.duplicates import walk_pairs
 from qualint.cli.screen.options import stopping_rule
+from qualint.cli.screen.prompts import ask_key, ask_text, say
 from qualint.report.terminal import is_interactive
 from qualint.research.screening.answers import InvalidAnswerError, pick
 from qualint.research.screening.duplicates.session import PairSession, matches_of

@@ -5,14 +5,14 @@ from typing import Any, NoReturn
 import click
 
 from qualint.cli.options import Amount, text_or_json
-from qualint.cli.screen.dialogue import say, warn
 from qualint.cli.screen.options import choices_from, plan_options, settings_from
+from qualint.cli.screen.prompts import say, warn
 from qualint.cli.screen.summary import show_summary, tokens_and_cost
 from qualint.report.terminal import plain, print_json, progress
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.output.summary import cost_object, summarise
-from qualint.research.screening.protocol.checkpoint import NotApprovedError, approved_run
-from qualint.research.screening.run import Outcome, carry_out, warnings_before
+from qualint.research.screening.protocol.approval import NotApprovedError, approved_run
+from qualint.research.screening.run import Outcome, execute, warnings_before
 from qualint.research.screening.state import Screening
 from qualint.wording import counted
 
@@ -23,17 +23,17 @@ from qualint.wording import counted
 @click.option("--batch-size", type=click.IntRange(1), help="Papers between saves. Default: 50.")
 @click.option("--max-cost", type=Amount(), metavar="USD", help="Stop before this run spends more.")
 @text_or_json
-def command(layout: Layout, output_format: str, **given: Any) -> None:
+def command(layout: ProjectLayout, output_format: str, **given: Any) -> None:
     """Score the papers that have no reply yet, and write the results.
 
-    FILES are database exports. What is not given is taken from the approval.
+    FILES are database exports. Options default to those of the latest approval.
     """
     flags, settings = choices_from(layout, given), settings_from(layout, given)
     try:
         with approved_run(layout, flags, settings) as (plan, screening):
             warn(warnings_before(screening))
-            with progress("Screening", len(screening.unsettled())) as advance:
-                outcome = carry_out(plan, screening, advance)
+            with progress("Screening", len(screening.unscored())) as advance:
+                outcome = execute(plan, screening, advance)
     except NotApprovedError as error:
         _fail(*error.args, "Nothing was sent. Run `qualint screen criteria` with the same options.")
     _report(screening, outcome, output_format)

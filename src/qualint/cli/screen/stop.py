@@ -6,7 +6,6 @@ import click
 import msgspec
 
 from qualint.cli.options import text_or_json
-from qualint.cli.screen.dialogue import say
 from qualint.cli.screen.options import (
     project_option,
     reviewer_option,
@@ -14,9 +13,10 @@ from qualint.cli.screen.options import (
     stopping_options,
     stopping_rule,
 )
+from qualint.cli.screen.prompts import say
 from qualint.cli.screen.summary import finish
 from qualint.report.terminal import print_json
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.review import progress
 from qualint.research.screening.state import open_screening
 
@@ -28,7 +28,7 @@ from qualint.research.screening.state import open_screening
 @click.option("--undo", is_flag=True, help="Take back the decision to stop, and go on reading.")
 @stopping_options
 @text_or_json
-def command(layout: Layout, reviewer: str | None, output_format: str, **given: Any) -> None:
+def command(layout: ProjectLayout, reviewer: str | None, output_format: str, **given: Any) -> None:
     """Stop screening by title and abstract, and count the remaining papers as unread."""
     rule = stopping_rule(settings_from(layout, given))
     is_json = output_format == "json"

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from qualint.cli.screen.dialogue import say
+from qualint.cli.screen.prompts import say
 from qualint.research.screening.output.files import write_outputs
 from qualint.research.screening.output.methods import kappa_text, validation_note
 from qualint.research.screening.output.prisma import Flow, method_note, shown

@@ -1,4 +1,4 @@
-"""What a table's column names mean, and the header row among the lines that precede it."""
+"""Maps a table's column names to fields, and finds its header row below any banner lines."""
 
 import re
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ _DATABASES = {
 }
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header: Sequence[str]
     keys: FieldKeys
     places: dict[str, list[int]]  # of the columns that are read, by compared name
@@ -72,13 +72,13 @@ class Layout(NamedTuple):
 
 
 class Header(NamedTuple):
-    layout: Layout
+    layout: TableLayout
     delimiter: str
     start: int  # the offset of its line
     end: int
 
 
-def layout_of(header: Sequence[str]) -> Layout | None:
+def layout_of(header: Sequence[str]) -> TableLayout | None:
     """None if no column is the title."""
     names = [re.sub(r"[\W_]", "", name).lower() for name in header]
     tagged = "ti" in names and not {"pt", "au", "ab"}.isdisjoint(names)
@@ -90,7 +90,7 @@ def layout_of(header: Sequence[str]) -> Layout | None:
             places.setdefault(name, []).append(index)
     if places.keys().isdisjoint(keys["title"]):
         return None
-    return Layout(header, keys, places, _database(names, tagged), tagged)
+    return TableLayout(header, keys, places, _database(names, tagged), tagged)
 
 
 def _database(names: list[str], tagged: bool) -> str | None:

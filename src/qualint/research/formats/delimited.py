@@ -1,7 +1,7 @@
 """The rows of CSV and TSV text.
 
-The `csv` module lets one stray quote swallow the rows after it without a word, and its cell size
-limit is shared by the whole process. Here a row with bad quoting harms only itself.
+The `csv` module lets one stray quote swallow the rows after it silently, and its cell size
+limit is shared by the whole process. Here a row with bad quoting affects only itself.
 """
 
 import re
@@ -16,7 +16,7 @@ _LONGEST_STRAY_CELL = 100_000
 class Row(NamedTuple):
     line: int
     cells: list[str]
-    fault: str = ""  # completes "This row "
+    error: str = ""  # completes "This row "
 
 
 _Parsed = tuple[list[str], int]  # cells, and where the next row starts
@@ -37,8 +37,8 @@ class Rows:
         """The rows from offset `start`. `width`, the header's, guides the repair of bad quoting."""
         line = self._text.count("\n", 0, start) + 1
         while start < len(self._text):
-            (cells, end), fault = self._row(start, width)
-            yield Row(line, cells, fault)
+            (cells, end), error = self._row(start, width)
+            yield Row(line, cells, error)
             line += self._text.count("\n", start, end)
             start = end
 

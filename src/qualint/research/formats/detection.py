@@ -1,4 +1,4 @@
-"""Which reader a file needs. Each is imported only when a file calls for it."""
+"""Picks the reader for a file. Each reader is imported only when it is needed."""
 
 import logging
 import re
@@ -24,13 +24,13 @@ _SIGNATURES = {
     "endnote": r"%[0T] \S",
     "bibtex": r"[ \t]*+@[ \t]*+[A-Za-z]++\s*+[{(]",
 }
-# How a record of each tagged export begins. Inside another format, its reader would pass it over.
+# How a record of each tagged export begins. Inside another format, that reader would skip it.
 _RECORD_STARTS = {
     "ris": ("RIS", r"TY  - [A-Z]+ *\n+[A-Z][A-Z0-9]  -"),
     "nbib": ("PubMed", r"PMID- [0-9]+ *\n+OWN -"),
     "wos": ("Web of Science", r"PT [A-Z] *\n+[A-Z][A-Z0-9] [^ -]"),
 }
-# What a name promises. It breaks ties, and says whose rules an unrecognisable file has broken.
+# The reader for each suffix. It breaks ties, and reports errors in unrecognisable files.
 _SUFFIXES = {
     ".ris": "ris",
     ".nbib": "nbib",
@@ -81,7 +81,7 @@ def read(path: str, data: bytes, keep_broken: bool) -> Reading:
         if suffix not in (*_SUFFIXES, ".txt", ".xlsx", ""):
             return Reading(None, skipped=_UNKNOWN)
         if (unpacked := _gunzip(data)) is None:
-            return unparsed(None, "The gzip file is damaged or cut short.")
+            return unparsed(None, "The gzip file is damaged or truncated.")
         data = unpacked
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _read_office(path, data, suffix)
@@ -128,14 +128,14 @@ def _text(path: str, data: bytes) -> str:
     return text if _CONTROL.search(text, 0, _SNIFFED) else text.replace("\0", "")
 
 
-def _read_text(path: str, text: str, promised: str | None, keep_broken: bool) -> Reading:
-    reader = _by_content(text, promised)
+def _read_text(path: str, text: str, by_suffix: str | None, keep_broken: bool) -> Reading:
+    reader = _by_content(text, by_suffix)
     if reader is None and "\0" in text[:_SNIFFED]:
-        binary = "The file holds binary data, not text."
-        return unparsed(None, binary) if promised else Reading(None, skipped=_UNKNOWN)
-    if reader is None and (found := _read_table(path, text, promised)):
+        binary = "The file contains binary data, not text."
+        return unparsed(None, binary) if by_suffix else Reading(None, skipped=_UNKNOWN)
+    if reader is None and (found := _read_table(path, text, by_suffix)):
         return found
-    reader = reader or promised or _first_match(_YAML_OR_MARKDOWN, text)
+    reader = reader or by_suffix or _first_match(_YAML_OR_MARKDOWN, text)
     if reader is None:
         return Reading(None, skipped=_UNKNOWN if text.strip() else "it is empty")
     return _read_with(reader, path, text, keep_broken)
@@ -165,21 +165,21 @@ def _other_exports(reader: str, text: str) -> Iterator[Problem]:
             )
 
 
-def _by_content(text: str, promised: str | None) -> str | None:
-    if promised == "markdown":
+def _by_content(text: str, by_suffix: str | None) -> str | None:
+    if by_suffix == "markdown":
         return None
     if opened := _first_match(_OPENINGS, text):
-        return "yaml" if (opened, promised) == ("json", "yaml") else opened
-    if promised in _SIGNATURES and _signature_at(promised, text) is not None:
-        return promised
+        return "yaml" if (opened, by_suffix) == ("json", "yaml") else opened
+    if by_suffix in _SIGNATURES and _signature_at(by_suffix, text) is not None:
+        return by_suffix
     places = {name: at for name in _SIGNATURES if (at := _signature_at(name, text)) is not None}
     first = min(places, key=places.__getitem__, default=None)
-    return None if first and _is_quoted(text[: places[first]], promised) else first
+    return None if first and _is_quoted(text[: places[first]], by_suffix) else first
 
 
-def _is_quoted(before: str, promised: str | None) -> bool:
+def _is_quoted(before: str, by_suffix: str | None) -> bool:
     """Whether an entry after this text is merely inside a YAML value or a table's cell."""
-    if promised == "yaml":
+    if by_suffix == "yaml":
         return bool(before.strip())
     from qualint.research.formats.columns import find_header
 
@@ -196,15 +196,15 @@ def _first_match(openings: dict[str, re.Pattern[str]], text: str) -> str | None:
     return next((reader for reader, opening in openings.items() if opening.match(text)), None)
 
 
-def _read_table(path: str, text: str, promised: str | None) -> Reading | None:
-    if promised not in (None, "table", *_SIGNATURES):
+def _read_table(path: str, text: str, by_suffix: str | None) -> Reading | None:
+    if by_suffix not in (None, "table", *_SIGNATURES):
         return None
     from qualint.research.formats import columns, table
 
     header = columns.find_header(text)
     # In notes, a line that says `Title` is no header.
-    if header and (promised == "table" or len(header.layout.places) > 1):
+    if header and (by_suffix == "table" or len(header.layout.places) > 1):
         return table.read(path, text, header)
-    if promised == "table":
+    if by_suffix == "table":
         return Reading(None, skipped=table.NO_TITLE_COLUMN if text.strip() else "it is empty")
     return None

@@ -1,4 +1,4 @@
-"""A record under construction. Readers say which text is which field; its meaning is set here."""
+"""A record under construction. Readers map their keys to fields, and values are parsed here."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,7 +21,7 @@ from qualint.research.record import (
 )
 from qualint.wording import squeezed
 
-# For each field, the keys that a format states it under, the preferred one first.
+# For each field, the format's keys for it, preferred first.
 FieldKeys = Mapping[str, Sequence[str]]
 
 # Every key adds to these fields, or is checked. For the others, the first key with a value wins.
@@ -60,8 +60,8 @@ class Draft:
             return False
         if field in ("year", "date", "pmid"):
             text = values.plain_number(text)
-        if field in _TAKERS:
-            _TAKERS[field](self, Value(text, value.line), key or field)
+        if field in _SETTERS:
+            _SETTERS[field](self, Value(text, value.line), key or field)
         elif field in identifiers.PARSERS:
             self.set(field, identifiers.PARSERS[field](text), value.line)
         else:
@@ -110,88 +110,88 @@ class Draft:
             return WorkType.PREPRINT if values.is_preprint_server(venue) else stated
         return stated or (WorkType.PREPRINT if "arxiv" in self.fields else None)
 
-    def _take_author(self, value: Value, _key: str) -> None:
+    def _set_author(self, value: Value, _key: str) -> None:
         self.add_author(value)
 
-    def _take_author_list(self, value: Value, _key: str) -> None:
+    def _set_author_list(self, value: Value, _key: str) -> None:
         for name in values.split_names(value.text):
             self.add_author(Value(name, value.line))
 
-    def _take_year(self, value: Value, key: str) -> None:
-        if fault := values.year_fault(value.text):
-            self.reject("year", value, key, fault)
+    def _set_year(self, value: Value, key: str) -> None:
+        if error := values.year_error(value.text):
+            self.reject("year", value, key, error)
         if not value.text.startswith("-"):
             self.set("year", values.year_in(value.text), value.line)
 
-    def _take_date(self, value: Value, key: str) -> None:
-        if fault := values.date_fault(value.text):
-            self.reject("year", value, key, fault)
+    def _set_date(self, value: Value, key: str) -> None:
+        if error := values.date_error(value.text):
+            self.reject("year", value, key, error)
         self.set("year", values.year_in(value.text), value.line)
 
-    def _take_type(self, value: Value, _key: str) -> None:
+    def _set_type(self, value: Value, _key: str) -> None:
         self.set("stated_type", value.text, value.line)
         self.set("type", values.work_type(value.text), value.line)
         self.lines.setdefault("type", value.line)
 
-    def _take_doi(self, value: Value, _key: str) -> None:
+    def _set_doi(self, value: Value, _key: str) -> None:
         if "stated_doi" not in self.fields:
             doi = identifiers.read_doi(value.text)
             self.fields["stated_doi"] = doi
             self.lines["doi"] = value.line
             self.set("doi", doi.value, value.line)
 
-    def _take_identifier(self, value: Value, _key: str) -> None:
-        """Text that may be an identifier of any scheme. An identifier's own field outranks it."""
+    def _set_identifier(self, value: Value, _key: str) -> None:
+        """Text that may be an identifier of any scheme. An identifier's own field takes precedence."""
         if found := identifiers.recognise(value.text):
             self._implied.append((*found, value.line))
 
-    def _take_urls(self, value: Value, key: str) -> None:
+    def _set_urls(self, value: Value, key: str) -> None:
         for url in _NEXT_URL.split(_RUN_ON_TAG.split(value.text, 1)[0]):
             self.append("urls", url, value.line)
-            self._take_identifier(Value(re.split("[?#]", url)[0], value.line), key)
+            self._set_identifier(Value(re.split("[?#]", url)[0], value.line), key)
 
-    def _take_pdf_url(self, value: Value, key: str) -> None:
+    def _set_pdf_url(self, value: Value, key: str) -> None:
         self.set("pdf_url", value.text, value.line)
         self.append("urls", value.text, value.line)
-        self._take_identifier(value, key)
+        self._set_identifier(value, key)
 
-    def _take_issns(self, value: Value, _key: str) -> None:
+    def _set_issns(self, value: Value, _key: str) -> None:
         for issn in identifiers.issns(value.text):
             self.append("issns", issn, value.line)
 
-    def _take_keyword(self, value: Value, _key: str) -> None:
+    def _set_keyword(self, value: Value, _key: str) -> None:
         self.append("keywords", value.text, value.line)
 
-    def _take_keyword_list(self, value: Value, _key: str) -> None:
+    def _set_keyword_list(self, value: Value, _key: str) -> None:
         for keyword in values.split_keywords(value.text):
             self.add("keywords", Value(keyword, value.line))
 
-    def _take_last_page(self, value: Value, _key: str) -> None:
+    def _set_last_page(self, value: Value, _key: str) -> None:
         first = self.fields.get("pages")
         if first and first != value.text and not _PAGE_RANGE.search(first):
             self.fields["pages"] = f"{first}-{value.text}"
 
-    def _take_publication_types(self, value: Value, _key: str) -> None:
+    def _set_publication_types(self, value: Value, _key: str) -> None:
         for name in filter(None, map(str.strip, value.text.split(";"))):
             self.append("publication_types", name, value.line)
 
-    def _take_trial_numbers(self, value: Value, _key: str) -> None:
+    def _set_trial_numbers(self, value: Value, _key: str) -> None:
         for number in values.trial_numbers(value.text):
             self.append("trial_numbers", number, value.line)
 
-    def _take_licence(self, value: Value, _key: str) -> None:
+    def _set_licence(self, value: Value, _key: str) -> None:
         self.append("licences", value.text, value.line)
 
-    def _take_link(self, value: Value, key: str) -> None:
+    def _set_link(self, value: Value, key: str) -> None:
         self.append("links", Link(key, value.text), value.line)
 
-    def _take_provenance(self, value: Value, key: str) -> None:
-        if key not in _NOT_DATES and (fault := values.date_fault(value.text)):
-            self.reject("provenance", value, key, fault)
+    def _set_provenance(self, value: Value, key: str) -> None:
+        if key not in _NOT_DATES and (error := values.date_error(value.text)):
+            self.reject("provenance", value, key, error)
         self._provenance.setdefault(key, value.text)
         self.lines.setdefault("provenance", value.line)
 
-    def _take_citations(self, value: Value, key: str) -> None:
+    def _set_citations(self, value: Value, key: str) -> None:
         count = values.count_in(value.text)
         if count is not None and count >= 0:
             self.set("citations", count, value.line)
@@ -202,26 +202,26 @@ class Draft:
 _NOT_DATES = frozenset({"version", "softwareVersion", "commit"})
 # Fields that need more than their text. A `_list` is several values in one string, and an
 # `identifier` is of any scheme, or none.
-_TAKERS: dict[str, Callable[[Draft, Value, str], None]] = {
-    "authors": Draft._take_author,
-    "author_list": Draft._take_author_list,
-    "year": Draft._take_year,
-    "date": Draft._take_date,
-    "type": Draft._take_type,
-    "doi": Draft._take_doi,
-    "identifier": Draft._take_identifier,
-    "urls": Draft._take_urls,
-    "pdf_url": Draft._take_pdf_url,
-    "issns": Draft._take_issns,
-    "keywords": Draft._take_keyword,
-    "keyword_list": Draft._take_keyword_list,
-    "last_page": Draft._take_last_page,
-    "publication_types": Draft._take_publication_types,
-    "trial_numbers": Draft._take_trial_numbers,
-    "licences": Draft._take_licence,
-    "links": Draft._take_link,
-    "provenance": Draft._take_provenance,
-    "citations": Draft._take_citations,
+_SETTERS: dict[str, Callable[[Draft, Value, str], None]] = {
+    "authors": Draft._set_author,
+    "author_list": Draft._set_author_list,
+    "year": Draft._set_year,
+    "date": Draft._set_date,
+    "type": Draft._set_type,
+    "doi": Draft._set_doi,
+    "identifier": Draft._set_identifier,
+    "urls": Draft._set_urls,
+    "pdf_url": Draft._set_pdf_url,
+    "issns": Draft._set_issns,
+    "keywords": Draft._set_keyword,
+    "keyword_list": Draft._set_keyword_list,
+    "last_page": Draft._set_last_page,
+    "publication_types": Draft._set_publication_types,
+    "trial_numbers": Draft._set_trial_numbers,
+    "licences": Draft._set_licence,
+    "links": Draft._set_link,
+    "provenance": Draft._set_provenance,
+    "citations": Draft._set_citations,
 }
 
 

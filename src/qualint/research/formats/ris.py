@@ -66,8 +66,8 @@ class _Splitter:
         self._keep_lone_titles = keep_lone_titles  # they are usually a banner's
         self._tags: list[Tag] = []
         self._type_at: int | None = None  # where `TY` is in `_tags`
-        self._last_gap = 0  # how many of `_tags` stand before the last blank line
-        self._loose = 0  # how many stand apart before `TY`, if a title is among them
+        self._last_gap = 0  # how many of `_tags` come before the last blank line
+        self._loose = 0  # how many are in a separate block before `TY`, if a title is among them
 
     def records(self, text: str) -> Iterator[tuple[list[Tag], bool]]:
         for number, line in numbered_lines(text):

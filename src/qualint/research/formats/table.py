@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from msgspec.structs import replace
 
-from qualint.research.formats.columns import Header, Layout
+from qualint.research.formats.columns import Header, TableLayout
 from qualint.research.formats.delimited import Row, Rows
 from qualint.research.formats.draft import Draft, collect
 from qualint.research.formats.values import Value
@@ -38,7 +38,7 @@ def _was_saved_again(text: str, header: Header) -> bool:
     return text.startswith('"', header.start) or any(map(_QUOTED_NAMES.fullmatch, cells))
 
 
-def read_rows(path: str, origin: Format, layout: Layout, rows: Iterable[Row]) -> Reading:
+def read_rows(path: str, origin: Format, layout: TableLayout, rows: Iterable[Row]) -> Reading:
     drafts = (_draft(path, origin, layout, row) for row in rows if _is_record(row, layout))
     reading = collect(origin, drafts, header=layout.header)
     if reading.records:
@@ -47,13 +47,13 @@ def read_rows(path: str, origin: Format, layout: Layout, rows: Iterable[Row]) ->
     return replace(reading, problems=(empty,))
 
 
-def _is_record(row: Row, layout: Layout) -> bool:
+def _is_record(row: Row, layout: TableLayout) -> bool:
     """Not blank, a closing code fence, or the header again (as in two joined exports)."""
     repeats_header = len(row.cells) > 1 and row.cells[1:] == list(layout.header[1:])
     return not repeats_header and any(cell.strip().strip("`") for cell in row.cells)
 
 
-def _draft(path: str, origin: Format, layout: Layout, row: Row) -> Draft:
+def _draft(path: str, origin: Format, layout: TableLayout, row: Row) -> Draft:
     columns = tuple(zip_longest(layout.header, row.cells[: len(layout.header)], fillvalue=""))
     draft = Draft(path, origin, row.line)
     draft.fields["columns"] = columns
@@ -63,13 +63,13 @@ def _draft(path: str, origin: Format, layout: Layout, row: Row) -> Draft:
         for name, places in layout.places.items()
     }
     draft.fill(layout.keys, found.get)
-    if fault := row.fault or _misfit(origin, row.cells, len(layout.header)):
+    if error := row.error or _width_error(origin, row.cells, len(layout.header)):
         draft.fields["malformed"] = True
-        draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, row.line, f"This row {fault}."))
+        draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, row.line, f"This row {error}."))
     return draft
 
 
-def _misfit(origin: Format, cells: list[str], width: int) -> str | None:
+def _width_error(origin: Format, cells: list[str], width: int) -> str | None:
     if surplus := next((cell for cell in cells[width:] if cell.strip()), None):
         return (
             f"has more cells than the header's {width}, so they may be misplaced; "
@@ -77,5 +77,5 @@ def _misfit(origin: Format, cells: list[str], width: int) -> str | None:
         )
     # People leave out empty cells at the end of a row, but this export never does.
     if origin is Format.WOS_TAB and len(cells) < width:
-        return f"has only {len(cells)} of the header's {width} cells, so it may be cut short"
+        return f"has only {len(cells)} of the header's {width} cells, so it may be truncated"
     return None

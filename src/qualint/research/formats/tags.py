@@ -14,7 +14,7 @@ class Tag:
     name: str
     line: int
     parts: list[str] = field(default_factory=list)  # its own line, then those that continue it
-    after_gap: bool = False  # a blank line stands just before it
+    after_gap: bool = False  # it follows a blank line
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -38,7 +38,7 @@ def read_tags(text: str, pattern: re.Pattern[str]) -> list[Tag]:
 def values_by_tag(
     tags: Iterable[Tag], one_a_line: Collection[str] = (), paragraphs: Collection[str] = ()
 ) -> dict[str, list[Value]]:
-    """Continued lines are joined, but for `one_a_line` tags; so are repeated `paragraphs` tags."""
+    """Continued lines are joined, except in `one_a_line` tags. So are repeated `paragraphs`."""
     found: dict[str, list[Value]] = {}
     for tag in tags:
         texts = tag.parts if tag.name in one_a_line else [" ".join(tag.parts)]
@@ -53,7 +53,7 @@ def mark_unended(draft: Draft) -> None:
     draft.fields["malformed"] = True
     title = draft.fields.get("title")
     name = f"The record `{title[:60]}`" if title else "This record"
-    message = f"{name} has no `ER` line to end it, so it may be cut short."
+    message = f"{name} has no `ER` line to end it, so it may be truncated."
     draft.problems.append(Problem(ProblemKind.MALFORMED_ENTRY, draft.line, message))
 
 
@@ -61,5 +61,5 @@ def collect_export(origin: Format, drafts: Iterable[Draft], first_line: str) -> 
     reading = collect(origin, drafts)
     if reading.records:
         return reading
-    message = f"The file holds no record: none of its lines is like `{first_line}`."
+    message = f"The file has no records. Expected a line such as `{first_line}`."
     return Reading(origin, problems=(Problem(ProblemKind.NO_RECORDS, 1, message),))

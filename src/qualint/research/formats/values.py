@@ -1,4 +1,4 @@
-"""What the text of one field means, whatever format it came in."""
+"""Parses the text of one field, from any format."""
 
 import re
 import unicodedata
@@ -106,8 +106,8 @@ def year_in(text: str) -> int | None:
     return (int(found[0]) or None) if found else None
 
 
-def date_fault(text: str) -> str | None:
-    """Why a date written year first cannot be. Dates in words are not judged."""
+def date_error(text: str) -> str | None:
+    """Why a date written year first is invalid. Dates in words are not checked."""
     date = _DATE.match(text)
     if not date:
         return None
@@ -121,13 +121,13 @@ def date_fault(text: str) -> str | None:
     return None if 1 <= day <= days else f"that month has {days} days"
 
 
-def year_fault(text: str) -> str | None:
-    """As `date_fault`, for a year: `2019-20` is a span, and `in press` is merely unknown."""
+def year_error(text: str) -> str | None:
+    """As `date_error`, for a year: `2019-20` is a span, and `in press` is merely unknown."""
     if re.fullmatch(r"[0-9]{4}[-/][0-9]{2}", text):
         return None
     if re.fullmatch(r"-?[0-9]+", text) and (text[0] == "-" or year_in(text) is None):
         return "a year has four digits"
-    return date_fault(text)
+    return date_error(text)
 
 
 def count_in(text: str) -> int | None:
@@ -156,7 +156,7 @@ _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?)+|[A-Z]{1,3}|(?:Jr|Sr|Inc|Ltd)\.?")
 
 
 def _split_at_commas(text: str) -> list[str]:
-    """A comma parts two people, unless it parts a family name from the given name."""
+    """A comma separates two people, unless it is between a family name and a given name."""
     parts = [part.strip() for part in text.split(",") if part.strip()]
     if len(parts) == 2 and not all(" " in part for part in parts):
         return [", ".join(parts)]

@@ -68,7 +68,7 @@ def _read_sheet(path: str, rows: list[Row]) -> Reading | None:
         return None
     # A banner may have a lone `Title` cell above the true header.
     layout, at = next((pair for pair in found if len(pair[0].places) > 1), found[0])
-    # A sheet's cells cannot slip, so one beyond the header is merely in a column with no name.
+    # A sheet's cells cannot shift, so one beyond the header is in a column with no name.
     unnamed = max(len(row.cells) for row in rows[at:]) - len(layout.header)
     layout = layout._replace(header=[*layout.header, *[""] * unnamed])
     return table.read_rows(path, Format.XLSX, layout, rows[at + 1 :])

@@ -1,1 +1,1 @@
-"""Title and abstract screening. Every doubt goes to a person, so no paper is lost."""
+"""Screening for a systematic review. Every doubtful paper goes to a person, so none is lost."""

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qualint.errors import QualintError
+from qualint.research.screening.csv_files import column_key
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.collection import read_export
-from qualint.research.screening.intake.finder import Finder, Mention
+from qualint.research.screening.intake.paper_index import PaperIndex, PaperQuery
 from qualint.research.screening.intake.papers import Paper, papers_from
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.review import make_ranker
 from qualint.research.screening.review.stopping import StoppingRule, run_test
 from qualint.research.screening.scoring.verdict import Decision
-from qualint.research.screening.sheets import column_key
-from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screening, load_screening
 from qualint.wording import did_you_mean, listed
 
@@ -35,8 +35,8 @@ class Labelled(NamedTuple):
     unlabelled: int
 
 
-class Judged(NamedTuple):
-    """What automation made of one paper."""
+class AutomaticResult(NamedTuple):
+    """The automatic decision on one paper."""
 
     decision: str
     total: float | None
@@ -44,7 +44,7 @@ class Judged(NamedTuple):
 
 
 def read_papers(path: Path) -> list[Paper]:
-    """Duplicates stay, as they do in the sets that other tools are measured on."""
+    """Duplicates are kept, as they are in the sets that other tools are measured on."""
     return papers_from(read_export(path, str(path)).records)
 
 
@@ -129,17 +129,17 @@ def _stop_report(labels: list[bool], read: list[bool], rule: StoppingRule) -> di
 
 
 def evaluate_finished(
-    labelled: Labelled, in_file: Sequence[Paper], layout: Layout
+    labelled: Labelled, in_file: Sequence[Paper], layout: ProjectLayout
 ) -> dict[str, Any]:
     """Evaluates the decisions in the labelled file if it has them, or else the project's."""
-    if in_file and holds_decisions(in_file):
-        return evaluate_run(labelled, judged_in_file(labelled.papers))
-    return evaluate_run(labelled, judged_in_run(labelled.papers, load_screening(layout)))
+    if in_file and _has_decisions(in_file):
+        return _evaluate_results(labelled, _results_in_file(labelled.papers))
+    return _evaluate_results(labelled, _results_in_run(labelled.papers, load_screening(layout)))
 
 
-def evaluate_run(labelled: Labelled, judged: Sequence[Judged]) -> dict[str, Any]:
-    """Of automation alone. A paper is kept unless it was excluded without a person."""
-    pairs = list(zip(judged, labelled.labels, strict=True))
+def _evaluate_results(labelled: Labelled, results: Sequence[AutomaticResult]) -> dict[str, Any]:
+    """Ignores people's decisions. A paper counts as kept unless it was excluded automatically."""
+    pairs = list(zip(results, labelled.labels, strict=True))
     kept = [label for said, label in pairs if said.decision != Decision.EXCLUDE]
     included = [label for said, label in pairs if said.decision == Decision.INCLUDE]
     includes = sum(labelled.labels)
@@ -149,20 +149,20 @@ def evaluate_run(labelled: Labelled, judged: Sequence[Judged]) -> dict[str, Any]
         "lost": includes - sum(kept),
         "auto_include_recall": sum(included) / includes,
         "auto_include_precision": sum(included) / len(included) if included else None,
-        "errors": sum(said.decision == Decision.ERROR for said in judged),
+        "errors": sum(said.decision == Decision.ERROR for said in results),
     }
-    return _report("run", labelled, _read_in_ranked_order(labelled, judged), measures)
+    return _report("run", labelled, _read_in_ranked_order(labelled, results), measures)
 
 
-def _read_in_ranked_order(labelled: Labelled, judged: Sequence[Judged]) -> int:
+def _read_in_ranked_order(labelled: Labelled, results: Sequence[AutomaticResult]) -> int:
     """Unscored papers must be read anyway, so they come first. Then the highest totals."""
 
     def place(index: int) -> tuple[float, float, str]:
-        _, total, rank = judged[index]
+        _, total, rank = results[index]
         # Files often list their includes first, so a tie is not left to the file's order.
         return -math.inf if total is None else -total, rank or 0, digest(labelled.papers[index].id)
 
-    order = sorted(range(len(judged)), key=place)
+    order = sorted(range(len(results)), key=place)
     hits = [read for read, index in enumerate(order, 1) if labelled.labels[index]]
     return hits[needed_for_95(labelled.labels) - 1]
 
@@ -183,16 +183,18 @@ def _report(mode: str, labelled: Labelled, read: int, measures: dict[str, Any]) 
     return {key: round(v, 4) if isinstance(v, float) else v for key, v in report.items()}
 
 
-def holds_decisions(papers: Sequence[Paper]) -> bool:
+def _has_decisions(papers: Sequence[Paper]) -> bool:
     """Whether the file is itself the output of a run."""
     return all(_cell(paper, "decision") in tuple(Decision) for paper in papers)
 
 
-def judged_in_file(papers: Sequence[Paper]) -> list[Judged]:
+def _results_in_file(papers: Sequence[Paper]) -> list[AutomaticResult]:
     if papers and "total_score" not in map(column_key, papers[0].cells):
         raise QualintError(f"{papers[0].record.path} has no column `total_score` to rank by.")
     return [
-        Judged(_cell(p, "decision"), _number(p, "total_score"), _number(p, "question_rank"))
+        AutomaticResult(
+            _cell(p, "decision"), _number(p, "total_score"), _number(p, "question_rank")
+        )
         for p in papers
     ]
 
@@ -210,14 +212,18 @@ def _number(paper: Paper, column: str) -> float | None:
         raise QualintError(f"{paper.place}: `{column}` is `{cell[:40]}`, not a number.") from error
 
 
-def judged_in_run(papers: Sequence[Paper], screening: Screening) -> list[Judged]:
-    finder = Finder(screening.collection.papers)
-    judged = []
+def _results_in_run(papers: Sequence[Paper], screening: Screening) -> list[AutomaticResult]:
+    index = PaperIndex(screening.collection.papers)
+    results = []
     for paper in papers:
-        mention = Mention(paper.id, paper.title, paper.record.year, paper.record.doi, paper.authors)
-        found = finder.find(mention) or finder.find(mention._replace(id=""))
+        query = PaperQuery(
+            paper.id, paper.title, paper.record.year, paper.record.doi, paper.authors
+        )
+        found = index.find(query) or index.find(query._replace(id=""))
         if not found:
             raise QualintError(f"{paper.place}: “{paper.title[:80]}” is not in the project's run.")
         verdict = screening.verdict(found[0])
-        judged.append(Judged(verdict.decision, verdict.total, screening.run.ranks.get(found[0].id)))
-    return judged
+        results.append(
+            AutomaticResult(verdict.decision, verdict.total, screening.run.ranks.get(found[0].id))
+        )
+    return results

@@ -32,7 +32,7 @@ def reviewer_name(given: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ProjectLayout:
     root: Path
 
     @property
@@ -78,7 +78,7 @@ class Layout:
             except Timeout as error:
                 raise QualintError(
                     f"{self.screening}: another `qualint screen` command is using this project. "
-                    "Wait for it to end."
+                    "Wait for it to finish."
                 ) from error
             except OSError as error:
                 raise UnwritableFileError(self.screening, error) from error

@@ -9,22 +9,22 @@ from typing import NamedTuple
 from msgspec import structs
 
 from qualint.errors import QualintError, UnreadableFileError
+from qualint.research.screening.hashing import now
 from qualint.research.screening.intake.collection import collect
 from qualint.research.screening.intake.papers import Paper
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.output.files import write_outputs
 from qualint.research.screening.protocol.plan import Plan
 from qualint.research.screening.providers.clients import connect
 from qualint.research.screening.review import make_ranker
-from qualint.research.screening.scoring.gate import Gate, Usage
 from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, Prompt, estimate_tokens
 from qualint.research.screening.scoring.scorer import Job, Scorer
+from qualint.research.screening.scoring.throttle import Throttle, Usage
 from qualint.research.screening.scoring.verdict import Decision
-from qualint.research.screening.stamps import now
 from qualint.research.screening.state import Run, Screening, load_run
 from qualint.wording import counted
 
-_MOST_TIME_ON_SAVES = 0.1  # as a share of the run; it matters only for tens of thousands of papers
+_MAX_TIME_ON_SAVES = 0.1  # as a share of the run; it matters only for tens of thousands of papers
 _LONGEST_WAIT_FOR_REPLIES = 10  # seconds, once the run is interrupted
 
 log = logging.getLogger("qualint")
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 def prepare(plan: Plan) -> Screening:
-    """Reads, and writes nothing."""
+    """Reads the input, and writes nothing."""
     run = Run(
         started=now(),
         criteria=plan.criteria,
@@ -56,7 +56,7 @@ def prepare(plan: Plan) -> Screening:
     return Screening(plan.layout, run)
 
 
-def last_run(layout: Layout) -> Run | None:
+def last_run(layout: ProjectLayout) -> Run | None:
     try:
         return load_run(layout)
     except UnreadableFileError:
@@ -73,9 +73,9 @@ def _split_off(earlier: Run, run: Run) -> list[str]:
 
 
 def estimate(screening: Screening) -> Usage:
-    """What it would take to score the papers that are left."""
+    """The tokens needed to score the remaining papers."""
     usage, prompt = Usage(), Prompt(screening.run.criteria)
-    for request in map(prompt.request, screening.unsettled()):
+    for request in map(prompt.request, screening.unscored()):
         usage.add(estimate_tokens(request.system, request.user), TYPICAL_REPLY_TOKENS)
     return usage
 
@@ -85,7 +85,7 @@ def warnings_before(screening: Screening) -> list[str]:
     if dropped := _dropped_papers(screening):
         found.append(
             f"The last run had {counted(dropped, 'paper')} that this input lacks. Their replies "
-            "and decisions are kept: name all the exports together to screen them as one."
+            "and decisions are kept. To screen them too, pass all the exports together."
         )
     return found + screening.warnings
 
@@ -97,13 +97,13 @@ def _dropped_papers(screening: Screening) -> int:
     return sum(present.isdisjoint(paper.ids) for paper in earlier)
 
 
-def carry_out(plan: Plan, screening: Screening, advance: Callable[[int], None]) -> Outcome:
+def execute(plan: Plan, screening: Screening, advance: Callable[[int], None]) -> Outcome:
     if plan.model.provider == "none":
         screening.run = structs.replace(screening.run, ranks=_ranks(screening.run))
-    gate = Gate(plan.model, plan.settings.max_cost)
+    throttle = Throttle(plan.model, plan.settings.max_cost)
     saver = _Saver(screening)
-    if papers := screening.unsettled():
-        scorer = _scorer(plan, screening, gate)
+    if papers := screening.unscored():
+        scorer = _scorer(plan, screening, throttle)
         try:
             ended = scorer.run(_jobs(screening, papers), plan.settings.max_workers)
             for done, _ in enumerate(ended, 1):
@@ -111,10 +111,10 @@ def carry_out(plan: Plan, screening: Screening, advance: Callable[[int], None]) 
                 if done == 1 or done % plan.settings.batch_size == 0:
                     saver.save_if_cheap(f"{done:,} of {len(papers):,}")
         except BaseException:
-            _wind_down(gate, saver)
+            _shut_down(throttle, saver)
             raise
     saver.save()
-    return Outcome(gate.usage, gate.stop_reason, _failures(screening, gate.stop_reason))
+    return Outcome(throttle.usage, throttle.stop_reason, _failures(screening, throttle.stop_reason))
 
 
 def _failures(screening: Screening, stop_reason: str | None) -> list[str]:
@@ -127,17 +127,17 @@ def _failures(screening: Screening, stop_reason: str | None) -> list[str]:
     ]
 
 
-def _wind_down(gate: Gate, saver: "_Saver") -> None:
+def _shut_down(throttle: Throttle, saver: "_Saver") -> None:
     """Requests in flight are paid for, so their replies are worth a short wait."""
-    gate.stop("The run was interrupted.")
+    throttle.stop("The run was interrupted.")
     try:
-        if gate.in_flight:
-            waited_for = counted(gate.in_flight, "reply", "replies")
+        if throttle.in_flight:
+            waited_for = counted(throttle.in_flight, "reply", "replies")
             log.warning("Waiting for %s already paid for. Ctrl-C stops at once.", waited_for)
-            gate.wait_for_replies(_LONGEST_WAIT_FOR_REPLIES)
+            throttle.wait_for_replies(_LONGEST_WAIT_FOR_REPLIES)
     finally:
         # A run that a bad key stopped at once leaves the last results as they were.
-        if gate.usage.replies:
+        if throttle.usage.replies:
             saver.save()
 
 
@@ -147,16 +147,16 @@ def _ranks(run: Run) -> dict[str, int]:
     return {papers[index].id: rank for rank, index in enumerate(order, 1)}
 
 
-def _scorer(plan: Plan, screening: Screening, gate: Gate) -> Scorer:
+def _scorer(plan: Plan, screening: Screening, throttle: Throttle) -> Scorer:
     if plan.settings.max_cost is not None and plan.model.cost(0, 0) is None:
         raise QualintError(
-            f"The price of `{plan.model.name}` is unknown, so a cost limit cannot be kept. Set "
+            f"The price of `{plan.model.name}` is unknown, so a cost limit cannot be enforced. Set "
             "`input_price` and `output_price` under "
             f'`[tool.qualint.screen.models."{plan.model.name}"]`.'
         )
     client = connect(plan.model, plan.endpoint, plan.settings.timeout)
     has_valid_reply = any(screening.verdict(p).reply for p in screening.collection.papers)
-    return Scorer(client, screening.journal, gate, plan.settings.retries, has_valid_reply)
+    return Scorer(client, screening.journal, throttle, plan.settings.retries, has_valid_reply)
 
 
 def _jobs(screening: Screening, papers: Sequence[Paper]) -> list[Job]:
@@ -186,4 +186,4 @@ class _Saver:
             self._screening.run.save(self._screening.layout)
             self._has_saved = True
         write_outputs(self._screening)
-        self._not_before = started + (time.monotonic() - started) / _MOST_TIME_ON_SAVES
+        self._not_before = started + (time.monotonic() - started) / _MAX_TIME_ON_SAVES

@@ -10,10 +10,11 @@ import msgspec
 
 from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.research.screening.duplicates.decisions import apply_decisions, read_decisions
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.collection import Collection
-from qualint.research.screening.intake.finder import Finder
+from qualint.research.screening.intake.paper_index import PaperIndex
 from qualint.research.screening.intake.papers import Paper
-from qualint.research.screening.layout import MAX_STORED_BYTES, Layout
+from qualint.research.screening.layout import MAX_STORED_BYTES, ProjectLayout
 from qualint.research.screening.protocol.choices import Validation
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.providers.catalogue import Model
@@ -23,7 +24,6 @@ from qualint.research.screening.review.stopping import Stop, read_stops
 from qualint.research.screening.scoring.journal import Entry, Journal
 from qualint.research.screening.scoring.prompt import reply_key
 from qualint.research.screening.scoring.verdict import SPLIT, Decision, Verdict, decide
-from qualint.research.screening.stamps import digest
 from qualint.workspace.files import read_file, write_atomically
 
 VERSION = 1
@@ -39,7 +39,7 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     collection: Collection
     ranks: dict[str, int] = {}  # by paper id, against the question, when no model is asked
 
-    def save(self, layout: Layout) -> None:
+    def save(self, layout: ProjectLayout) -> None:
         write_atomically(layout.manifest, json.dumps(msgspec.to_builtins(self)))
 
 
@@ -79,7 +79,7 @@ class Screened(NamedTuple):
 
 
 class Screening:
-    def __init__(self, layout: Layout, run: Run) -> None:
+    def __init__(self, layout: ProjectLayout, run: Run) -> None:
         self.layout = layout
         self.run = run
         self.journal = Journal(layout.journal)
@@ -88,7 +88,7 @@ class Screening:
 
     def reload(self) -> None:
         """Reads people's decisions again when they are next needed."""
-        for name in ("collection", "_split_off", "_finder", "decisions", "full_texts", "_stops"):
+        for name in ("collection", "_split_off", "_index", "decisions", "full_texts", "_stops"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -101,16 +101,16 @@ class Screening:
         return set(self.collection.split_off)
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.collection.papers)
+    def _index(self) -> PaperIndex:
+        return PaperIndex(self.collection.papers)
 
     @cached_property
     def decisions(self) -> StageDecisions:
-        return StageDecisions(self.layout, self._finder, Stage.TITLE_ABSTRACT)
+        return StageDecisions(self.layout, self._index, Stage.TITLE_ABSTRACT)
 
     @cached_property
     def full_texts(self) -> StageDecisions:
-        return StageDecisions(self.layout, self._finder, Stage.FULL_TEXT)
+        return StageDecisions(self.layout, self._index, Stage.FULL_TEXT)
 
     @property
     def warnings(self) -> list[str]:
@@ -164,7 +164,7 @@ class Screening:
         return Screened(paper, verdict, vote, len(votes), is_stopped)
 
     def key(self, paper: Paper) -> str:
-        """Of the paper's entries in the journal."""
+        """The key of the paper's entries in the journal."""
         if paper.ids not in self._keys:
             self._keys[paper.ids] = reply_key(paper, self.run.prompt_hash, self.run.model)
         return self._keys[paper.ids]
@@ -187,16 +187,16 @@ class Screening:
             self._scored[key] = verdict
         return verdict
 
-    def is_settled(self, paper: Paper) -> bool:
+    def is_scored(self, paper: Paper) -> bool:
         return self.verdict(paper).decision is not Decision.ERROR
 
-    def unsettled(self) -> list[Paper]:
-        """One paper for each request still to make.
+    def unscored(self) -> list[Paper]:
+        """One paper for each request that is still needed.
 
-        Those that failed before come last, so that they cannot keep the others from their turn.
+        Papers that failed before come last, so that they cannot block the others.
         """
         papers = self.collection.papers
-        by_key = {self.key(paper): paper for paper in papers if not self.is_settled(paper)}
+        by_key = {self.key(paper): paper for paper in papers if not self.is_scored(paper)}
         return [by_key[key] for key in sorted(by_key, key=lambda k: len(self.journal.entries(k)))]
 
     def entries(self) -> Iterator[Entry]:
@@ -205,7 +205,7 @@ class Screening:
             yield from self.journal.entries(key)
 
 
-def load_run(layout: Layout) -> Run:
+def load_run(layout: ProjectLayout) -> Run:
     path = layout.manifest
     try:
         data = json.loads(read_file(path, MAX_STORED_BYTES))
@@ -216,21 +216,21 @@ def load_run(layout: Layout) -> Run:
         raise UnreadableFileError(str(path), cause) from error
 
 
-def load_screening(layout: Layout) -> Screening:
-    """The last run's, to read."""
+def load_screening(layout: ProjectLayout) -> Screening:
+    """The last run's screening, read-only."""
     _require_run(layout)
     return Screening(layout, load_run(layout))
 
 
 @contextmanager
-def open_screening(layout: Layout) -> Iterator[Screening]:
-    """The last run's, to change."""
+def open_screening(layout: ProjectLayout) -> Iterator[Screening]:
+    """The last run's screening, with the project locked for changes."""
     _require_run(layout)  # before the lock makes a folder where there is no project
     with layout.locked():
         yield load_screening(layout)
 
 
-def _require_run(layout: Layout) -> None:
+def _require_run(layout: ProjectLayout) -> None:
     if not layout.manifest.exists():
         raise QualintError(
             f"Nothing has been screened in {layout.root.resolve()}. Run `qualint screen run` "

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from qualint.errors import UnreadableFileError
+from qualint.research.screening.csv_files import LogFile, Row
 from qualint.research.screening.duplicates.grouping import IdPair, Match, deduplicate
+from qualint.research.screening.hashing import now
 from qualint.research.screening.intake.collection import Collection
 from qualint.research.screening.intake.papers import Paper, merge
-from qualint.research.screening.layout import DUPLICATE_DECISIONS, Layout
-from qualint.research.screening.sheets import LogFile, Row
-from qualint.research.screening.stamps import now
+from qualint.research.screening.layout import DUPLICATE_DECISIONS, ProjectLayout
 
 _COLUMNS = ("decision", "first_id", "first_title", "second_id", "second_title", "decided_at")
 _MERGED = {"merge": True, "split": False}
@@ -24,7 +24,7 @@ class PairDecision(NamedTuple):
     merged: bool
 
 
-def decision_file(layout: Layout, reviewer: str | None) -> LogFile:
+def decision_file(layout: ProjectLayout, reviewer: str | None) -> LogFile:
     return LogFile(layout.folder_of(reviewer) / DUPLICATE_DECISIONS, _COLUMNS)
 
 
@@ -33,7 +33,7 @@ def decision_row(first: Paper, second: Paper, merged: bool) -> Row:
     return dict(zip(_COLUMNS, cells, strict=True))
 
 
-def read_decisions(layout: Layout) -> list[PairDecision]:
+def read_decisions(layout: ProjectLayout) -> list[PairDecision]:
     """Everyone's latest decision on each pair, oldest first."""
     files = [decision_file(layout, name) for name in (None, *layout.reviewers())]
     found = sorted((each for file in files for each in _read(file)), key=lambda each: each.time)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from qualint.research.screening.duplicates.matching import PairResult
 
 # Comparing all the records that share a common key would take quadratic time.
-_MOST_COMPARED_PER_KEY = 30
-_MOST_LISTED_PER_PAPER = 3
+_MAX_COMPARED_PER_KEY = 30
+_MAX_LISTED_PER_PAPER = 3
 _SHARED_WORDS = 0.8  # titles with this share of their words in common are always compared
 _TITLE_END = 24  # letters
 
@@ -102,7 +102,7 @@ class _Groups:
         if len(ours) == len(theirs) == 1:
             return False
         firsts, seconds = (
-            {self._citations[index] for index in group[:_MOST_COMPARED_PER_KEY]}
+            {self._citations[index] for index in group[:_MAX_COMPARED_PER_KEY]}
             for group in (ours, theirs)
         )
         return any(self._matching.match(a, b).contradicts for a in firsts for b in seconds)
@@ -126,7 +126,7 @@ class _Groups:
         doubtful = self._matching.Relation.DOUBTFUL
         for first, second, result in sorted(self._edges, key=lambda e: -e.result.relation):
             kept, other = sorted((self.members[first][0], self.members[second][0]))
-            if kept == other or (kept, other) in seen or listed[other] >= _MOST_LISTED_PER_PAPER:
+            if kept == other or (kept, other) in seen or listed[other] >= _MAX_LISTED_PER_PAPER:
                 continue
             seen.add((kept, other))
             listed[other] += 1
@@ -141,7 +141,7 @@ def _candidates(citations: Sequence[Citation]) -> Iterator[tuple[int, int]]:
     for index, citation in enumerate(citations):
         earlier: set[int] = set()
         for key in _blocking_keys(citation, frequency):
-            earlier.update(blocks[key][-_MOST_COMPARED_PER_KEY:])
+            earlier.update(blocks[key][-_MAX_COMPARED_PER_KEY:])
             blocks[key].append(index)
         yield from ((other, index) for other in sorted(earlier))
 

@@ -12,25 +12,25 @@ from qualint.errors import QualintError, UnreadableFileError
 from qualint.research.formats import read_records
 from qualint.research.record import Format, Reading, Record
 from qualint.research.screening.duplicates.grouping import Match, deduplicate
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.papers import Paper, content_digest, papers_from
-from qualint.research.screening.layout import Layout
-from qualint.research.screening.stamps import digest
+from qualint.research.screening.layout import ProjectLayout
 from qualint.wording import did_you_mean, listed
 from qualint.workspace.files import name_in, read_file, read_text
 
 # In a project's folder, a file with such a name must be readable.
 _EXPORT_NAME = re.compile(r".*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.gz)?", re.I)
-# A file with any other name is screened if it is in one of these formats, and so is no mere note.
+# A file with any other name is screened if it is in one of these formats, which a note never is.
 _EXPORT_FORMATS = frozenset(
     {Format.RIS, Format.NBIB, Format.WOS_PLAIN, Format.WOS_TAB, Format.ENDNOTE, Format.BIBTEX}
     | {Format.CSV, Format.TSV, Format.XLSX, Format.CSL}
 )
-_HIDDEN = (".", "~")  # the second begins the lock file of a workbook that is open
+_HIDDEN = (".", "~")  # `~` starts the lock file of an open workbook
 _SEARCH_RESULTS = "_results.csv"
 _KNOWN_REGISTERS = ("ClinicalTrials.gov",)
 
 
-class Source(Struct, frozen=True):
+class ExportFile(Struct, frozen=True):
     file: str
     records: int
     with_abstract: int
@@ -51,8 +51,8 @@ class SourceNames(Struct, frozen=True):
 
 class Collection(Struct, frozen=True):
     papers: list[Paper]
-    sources: list[Source]  # the files that were read for screening
-    identified: dict[str, int] | None  # records by database, before duplicates went; if known
+    sources: list[ExportFile]  # the files that were read for screening
+    identified: dict[str, int] | None  # records by database, before de-duplication; if known
     matches: list[Match] = []
     warnings: list[str] = []
     registers: list[str] = []  # the keys of `identified` that are trial registers
@@ -72,7 +72,7 @@ class Collection(Struct, frozen=True):
         return sum(self.identified.values()) - len(self.papers) if self.identified else None
 
 
-def collect(layout: Layout, named: Sequence[Path], names: SourceNames) -> Collection:
+def collect(layout: ProjectLayout, named: Sequence[Path], names: SourceNames) -> Collection:
     files = list({path.resolve(): path for path in named}.values()) or _project_files(layout)
     readings = _read_all(files, layout.root)
     sources = [_source(name, reading.records, names) for name, reading in readings.items()]
@@ -100,23 +100,23 @@ def read_export(path: Path, name: str) -> Reading:
     reading = read_records(name, read_file(path, shown_as=name), keep_broken=True)
     if reading.records:
         return reading
-    cause = reading.skipped or next((p.message for p in reading.problems), "it holds no records")
+    cause = reading.skipped or next((p.message for p in reading.problems), "it contains no records")
     raise UnreadableFileError(name, cause)
 
 
-def _project_files(layout: Layout) -> list[Path]:
+def _project_files(layout: ProjectLayout) -> list[Path]:
     if layout.deduplicated.exists():
         return [layout.deduplicated]
     found = [path for path in _candidates(layout) if _is_export(path)]
     if not found:
         raise QualintError(
-            f"There are no papers to screen: {layout.deduplicated} does not exist. Name the "
+            f"There are no papers to screen: {layout.deduplicated} does not exist. Pass the "
             "exports as arguments, or put them in that folder."
         )
     return found
 
 
-def _candidates(layout: Layout) -> list[Path]:
+def _candidates(layout: ProjectLayout) -> list[Path]:
     paths = sorted(layout.identification.glob("*"))
     return [p for p in paths if not p.name.startswith(_HIDDEN) and not _found_nothing(p)]
 
@@ -127,15 +127,15 @@ def _is_export(path: Path) -> bool:
     return path.is_file() and read_records(path.name, read_file(path)).format in _EXPORT_FORMATS
 
 
-def _left_out(layout: Layout, files: Sequence[Path]) -> list[str]:
-    """What else is in the project's folder may hold papers that a person expects to be screened."""
+def _left_out(layout: ProjectLayout, files: Sequence[Path]) -> list[str]:
+    """Other files in the input folder may contain papers that the user expects to be screened."""
     used = {path.resolve() for path in files}
     others = [path for path in _candidates(layout) if path.resolve() not in used]
     if layout.deduplicated.resolve() in used:  # it was made of the search results
         others = [path for path in others if not path.name.endswith(_SEARCH_RESULTS)]
     message = (
         f"Not screened, in {name_in(layout.root, layout.identification)}: "
-        f"{listed([path.name for path in others], 10)}. If any holds more papers, name all the "
+        f"{listed([path.name for path in others], 10)}. If any has more papers, pass all the "
         "exports as arguments."
     )
     return [message] if others else []
@@ -154,7 +154,9 @@ def _read_all(files: Sequence[Path], root: Path) -> dict[str, Reading]:
     return readings
 
 
-def _unused_names(layout: Layout, sources: Sequence[Source], names: SourceNames) -> list[str]:
+def _unused_names(
+    layout: ProjectLayout, sources: Sequence[ExportFile], names: SourceNames
+) -> list[str]:
     results = layout.identification.glob(f"*{_SEARCH_RESULTS}")
     files = [*(source.file for source in sources), *(path.name for path in results)]
     known = {*files, *(Path(file).name for file in files)}
@@ -165,16 +167,16 @@ def _unused_names(layout: Layout, sources: Sequence[Source], names: SourceNames)
     ]
 
 
-def _source(name: str, records: Sequence[Record], names: SourceNames) -> Source:
+def _source(name: str, records: Sequence[Record], names: SourceNames) -> ExportFile:
     databases = {record.database for record in records}
     database = databases.pop() if len(databases) == 1 else None
     with_abstract = sum(Paper((), record, {}).has_abstract for record in records)
     content = digest(sorted(map(content_digest, records)))[:16]
     label = names.of(name) or database or Path(name).name
-    return Source(name, len(records), with_abstract, label, content)
+    return ExportFile(name, len(records), with_abstract, label, content)
 
 
-def _warnings(source: Source, reading: Reading) -> list[str]:
+def _warnings(source: ExportFile, reading: Reading) -> list[str]:
     found = [
         f"{source.file}:{problem.line}: {problem.message}"
         for problem in reading.problems
@@ -188,7 +190,7 @@ def _warnings(source: Source, reading: Reading) -> list[str]:
     return found
 
 
-def _by_database(sources: Sequence[Source]) -> dict[str, int]:
+def _by_database(sources: Sequence[ExportFile]) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for source in sources:
         counts[source.database] += source.records
@@ -196,9 +198,9 @@ def _by_database(sources: Sequence[Source]) -> dict[str, int]:
 
 
 def _identified_earlier(
-    layout: Layout, papers: int, names: SourceNames, warnings: list[str]
+    layout: ProjectLayout, papers: int, names: SourceNames, warnings: list[str]
 ) -> dict[str, int] | None:
-    """From the search results that deduplicated.csv was made of."""
+    """Counts the search results from which deduplicated.csv was made."""
     counts: Counter[str] = Counter()
     for path in sorted(layout.identification.glob(f"*{_SEARCH_RESULTS}")):
         try:
@@ -209,7 +211,7 @@ def _identified_earlier(
             return None
     if counts and sum(counts.values()) < papers:
         warnings.append(
-            f"The *{_SEARCH_RESULTS} files hold fewer records than {layout.deduplicated.name}, "
+            f"The *{_SEARCH_RESULTS} files contain fewer records than {layout.deduplicated.name}, "
             "so the number of records identified is unknown."
         )
         return None

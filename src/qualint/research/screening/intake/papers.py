@@ -7,12 +7,12 @@ from msgspec import Struct, structs
 
 from qualint.research.formats.values import is_absent
 from qualint.research.record import FIELDS_OF_THE_FILE, Record
-from qualint.research.screening.sheets import distinct_names
-from qualint.research.screening.stamps import digest
+from qualint.research.screening.csv_files import distinct_names
+from qualint.research.screening.hashing import digest
 
 
 class Paper(Struct, frozen=True):
-    ids: tuple[str, ...]  # one for each record in it; the first is the paper's
+    ids: tuple[str, ...]  # one for each merged record; the first is the paper's
     record: Record
     cells: dict[str, str]  # its row in the CSV files, by column
 
@@ -43,9 +43,9 @@ class Paper(Struct, frozen=True):
 
 
 def papers_from(records: Iterable[Record], *, as_written: bool = False) -> list[Paper]:
-    """One paper for each record. With `as_written`, its cells are the table's own and no more.
+    """One paper for each record. With `as_written`, it has only the table's own cells.
 
-    An id comes from the content, so it is the same wherever the record stands in whichever file.
+    An id is a hash of the content, so it does not depend on the record's file or position.
     """
     papers = []
     seen: Counter[str] = Counter()

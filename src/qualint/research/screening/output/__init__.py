@@ -1,1 +1,1 @@
-"""The files that a screening leaves for people and for later stages."""
+"""The files that a screening writes for people and for later stages."""

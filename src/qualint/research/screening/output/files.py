@@ -8,23 +8,23 @@ import msgspec
 from msgspec import structs
 
 from qualint.research.formats.ris_writer import write_ris
+from qualint.research.screening.csv_files import Row, csv_text
 from qualint.research.screening.duplicates.grouping import Match
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.output.diagram import draw
 from qualint.research.screening.output.methods import stopping_note, validation_note
 from qualint.research.screening.output.prisma import Flow
-from qualint.research.screening.output.replacing import replace_outputs
+from qualint.research.screening.output.safe_write import replace_outputs
 from qualint.research.screening.output.summary import FILES, summarise
 from qualint.research.screening.output.tables import REPORT_COLUMNS, Table, report_row
 from qualint.research.screening.review.decisions import Outcome
 from qualint.research.screening.review.full_text import reports
 from qualint.research.screening.scoring.verdict import Decision
-from qualint.research.screening.sheets import Row, sheet_text
-from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screened, Screening
 
 # Relevant, excluded, waiting and unread papers add up to all of them.
-_SHEETS: dict[str, Callable[[Screened], bool]] = {
+_PAPER_LISTS: dict[str, Callable[[Screened], bool]] = {
     "all_screened": lambda _: True,
     "auto_included": lambda item: item.verdict.decision is Decision.INCLUDE,
     "auto_excluded": lambda item: item.verdict.decision is Decision.EXCLUDE,
@@ -41,14 +41,14 @@ def write_outputs(screening: Screening) -> dict[str, Any]:
     table = Table(items, screening.run.ranks)
     rows = [(item, table.row(item)) for item in items]
     texts = {
-        key: sheet_text(table.columns, (row for item, row in rows if belongs(item)))
-        for key, belongs in _SHEETS.items()
+        key: csv_text(table.columns, (row for item, row in rows if belongs(item)))
+        for key, belongs in _PAPER_LISTS.items()
     }
     matches = screening.collection.matches
     texts |= {
-        "duplicates": sheet_text(Match.__struct_fields__, map(_match_row, matches)),
+        "duplicates": csv_text(Match.__struct_fields__, map(_match_row, matches)),
         "relevant_ris": _ris(report.paper for report in sought),
-        "full_text_reports": sheet_text(REPORT_COLUMNS, map(report_row, sought)),
+        "full_text_reports": csv_text(REPORT_COLUMNS, map(report_row, sought)),
         "included_ris": _ris(r.paper for r in sought if r.outcome is Outcome.INCLUDE),
         "prisma_flow": _diagram(screening, summary),
         "methods": summary["methods"] + "\n",

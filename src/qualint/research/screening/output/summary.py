@@ -1,4 +1,4 @@
-"""The summary object: what `run` and `report` print as JSON, and summary.json holds."""
+"""The summary object: what `run` and `report` print as JSON, which is also in summary.json."""
 
 from collections import Counter
 from typing import Any
@@ -9,8 +9,8 @@ from qualint.research.screening.output.methods import methods_paragraph
 from qualint.research.screening.output.prisma import count_flow
 from qualint.research.screening.providers.catalogue import Model, dollars
 from qualint.research.screening.review.validation import validation_summary
-from qualint.research.screening.scoring.gate import Usage
-from qualint.research.screening.scoring.journal import Kind
+from qualint.research.screening.scoring.journal import EntryKind
+from qualint.research.screening.scoring.throttle import Usage
 from qualint.research.screening.scoring.verdict import Decision
 from qualint.research.screening.state import Screening
 
@@ -81,9 +81,9 @@ def _results(screening: Screening) -> dict[str, Any]:
 
 
 def _total_cost(screening: Screening) -> dict[str, Any]:
-    """Of all the replies behind these results, in whichever run they came."""
+    """The cost of all the replies that these results use, from any run."""
     usage = Usage()
-    replies = [entry for entry in screening.entries() if entry.kind == Kind.REPLY]
+    replies = [entry for entry in screening.entries() if entry.kind == EntryKind.REPLY]
     for entry in replies:
         usage.add(entry.input_tokens, entry.output_tokens)
     estimated = any(entry.estimated for entry in replies)

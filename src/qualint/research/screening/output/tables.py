@@ -1,12 +1,12 @@
-"""The rows of the CSV files: every input column as it came, then the scores and decisions."""
+"""The rows of the CSV files: every input column unchanged, then the scores and decisions."""
 
 import json
 from collections.abc import Sequence
 
+from qualint.research.screening.csv_files import Row
 from qualint.research.screening.protocol.rubric import DIMENSIONS
 from qualint.research.screening.review.full_text import Report
 from qualint.research.screening.scoring.grounding import ungrounded
-from qualint.research.screening.sheets import Row
 from qualint.research.screening.state import Screened
 
 ADDED_COLUMNS = (
@@ -62,7 +62,7 @@ def report_row(report: Report) -> Row:
 
 
 def _free_name(column: str, given: dict[str, None]) -> str:
-    """An input column that has the name of one of ours steps aside, and keeps its cells."""
+    """Renames an input column that has the same name as an added one."""
     name = column
     while name in ADDED_COLUMNS or (name != column and name in given):
         name = f"input_{name}"

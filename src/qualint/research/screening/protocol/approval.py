@@ -1,169 +1,125 @@
-"""The checkpoints that a person must pass, kept in the decision log that Diverga also writes."""
+"""Compares a planned run with the latest approval, and records a new one."""
 
-import re
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import msgspec
-import yaml
+from msgspec import structs
 
-from qualint.errors import UnreadableFileError
-from qualint.parsing.document import Document, ParseError
-from qualint.parsing.yaml import parse_yaml
-from qualint.research.screening.protocol.choices import Choices, load_yaml
-from qualint.research.screening.protocol.criteria import Criteria
-from qualint.research.screening.protocol.scope import Scope
-from qualint.research.screening.stamps import now
-from qualint.workspace.files import read_file, write_atomically
-from qualint.workspace.text import Decoded, decode
-
-SOURCES = "SCH_DATABASE_SELECTION"
-CRITERIA = "SCH_SCREENING_CRITERIA"
-
-Entry = dict[str, Any]
-_Detail = TypeVar("_Detail", Choices, Scope)
+from qualint.research.screening.layout import ProjectLayout
+from qualint.research.screening.output.summary import cost_object
+from qualint.research.screening.protocol import rubric
+from qualint.research.screening.protocol.choices import Choices
+from qualint.research.screening.protocol.decision_log import SOURCES, DecisionLog
+from qualint.research.screening.protocol.plan import Plan, make_plan
+from qualint.research.screening.protocol.scope import Destination, Scope, sources_of
+from qualint.research.screening.providers.endpoint import endpoint_at, without_secrets
+from qualint.research.screening.run import estimate, last_run, prepare
+from qualint.research.screening.state import Screening
+from qualint.settings.screen import ScreenSettings
 
 
-class DecisionLog:
-    """Other tools read any entry as a pass, so only approvals are ever written."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._document = load_yaml(path) if path.exists() else parse_yaml("")
-        data = {} if self._document.data is None else self._document.data
-        if not isinstance(data, dict) or not isinstance(data.get("decisions"), list | None):
-            raise UnreadableFileError(str(path), "must be a mapping whose `decisions` is a list")
-        self._data: dict[str, Any] = data
-        self._entries: list[Any] = data.get("decisions") or []
-
-    def passed(self, checkpoint: str) -> bool:
-        return bool(self._latest(checkpoint)) or checkpoint in self._completed()
-
-    def missing(self) -> list[str]:
-        """The checkpoints that are still to pass, as sentences."""
-        return [
-            f"The {subject} are not approved ({checkpoint})."
-            for subject, checkpoint in (("sources", SOURCES), ("criteria", CRITERIA))
-            if not self.passed(checkpoint)
-        ]
-
-    def obstacles(self, criteria: Criteria) -> list[str]:
-        """Why a run with these criteria may not start."""
-        latest = self._latest(CRITERIA)
-        if latest.get("criteria_hash") in (None, criteria.fingerprint):
-            return self.missing()
-        changed = (
-            "The question, criteria or thresholds have changed since they were approved "
-            f"({CRITERIA})."
-        )
-        return [*self.missing(), changed, *_differences(latest.get("criteria"), criteria)]
-
-    @property
-    def approved_flags(self) -> Choices:
-        """The flags of the latest approval, so that a run need not repeat them."""
-        return self._detail("options", Choices)
-
-    @property
-    def approved_scope(self) -> Scope | None:
-        """None if an earlier version wrote the approval. Another tool's has no limits."""
-        latest = self._latest(CRITERIA)
-        is_older = "criteria_hash" in latest and "scope" not in latest
-        return None if is_older else self._detail("scope", Scope)
-
-    def _detail(self, key: str, kind: type[_Detail]) -> _Detail:
-        try:
-            return msgspec.convert(self._latest(CRITERIA).get(key, {}), kind)
-        except msgspec.ValidationError as error:
-            cause = f"`{key}` in the latest {CRITERIA} entry is invalid: {error}"
-            raise UnreadableFileError(str(self.path), cause) from error
-
-    def approve(
-        self, criteria: Criteria, flags: Choices, scope: Scope, sources: str | None, rationale: str
-    ) -> None:
-        """`sources` names the databases, if they need a new approval too."""
-        entries = []
-        if sources:
-            entries.append(self._entry(1, SOURCES, sources, rationale))
-        selected = (
-            f"{criteria.project_type}: include at {criteria.auto_include} or more, "
-            f"exclude below {criteria.auto_exclude}"
-        )
-        details = {"criteria_hash": criteria.fingerprint, "criteria": criteria, "options": flags}
-        details["scope"] = scope
-        entry = self._entry(len(entries) + 1, CRITERIA, selected, rationale)
-        self._append([*entries, entry | msgspec.json.decode(msgspec.json.encode(details))])
-
-    def _entry(self, offset: int, checkpoint: str, selected: str, rationale: str) -> Entry:
-        return {
-            "decision_id": f"DEV_{len(self._entries) + offset:03}",
-            "checkpoint_id": checkpoint,
-            "timestamp": now(),  # PyYAML quotes it, and Diverga needs it as text
-            "selected": selected,
-            "rationale": rationale,
-            "version": 1,
-        }
-
-    def _append(self, entries: list[Entry]) -> None:
-        """Add lines, so that comments and layout stay. A log in flow style is written anew."""
-        wanted = self._data | {"decisions": [*self._entries, *entries]}
-        text = _with_entries(self._document, entries)
-        if not _holds(text, wanted):
-            text = _dump(wanted)
-        saved = decode(read_file(self.path)) if self.path.exists() else Decoded("", "utf-8")
-        text = text.replace("\n", saved.newline)
-        write_atomically(self.path, saved.encode(text) if saved.mark else text)
-
-    def _latest(self, checkpoint: str) -> Entry:
-        mappings = (entry for entry in reversed(self._entries) if isinstance(entry, dict))
-        return next((entry for entry in mappings if _checkpoint_of(entry) == checkpoint), {})
-
-    def _completed(self) -> list[object]:
-        path = self.path.with_name("checkpoints.yaml")
-        data = load_yaml(path).data if path.exists() else None
-        groups = data.get("checkpoints") if isinstance(data, dict) else None
-        lists = groups.values() if isinstance(groups, dict) else [groups]
-        items = [item for group in lists if isinstance(group, list) for item in group]
-        return [_checkpoint_of(item) for item in items if _is_completed(item)]
+class NotApprovedError(Exception):
+    """Its arguments are the reasons, one sentence each."""
 
 
-def _differences(approved: object, criteria: Criteria) -> list[str]:
-    before = approved if isinstance(approved, dict) else {}
+@contextmanager
+def approved_run(
+    layout: ProjectLayout, flags: Choices, settings: ScreenSettings
+) -> Iterator[tuple[Plan, Screening]]:
+    """Locks the project for a run that the latest approval covers."""
+    log = DecisionLog(layout.decision_log)
+    if missing := log.missing():
+        raise NotApprovedError(*missing)
+    plan = make_plan(layout, flags, log.approved_flags, settings)
+    with layout.locked():
+        screening = prepare(plan)
+        if problems := approval_problems(plan, screening, flags):
+            raise NotApprovedError(*problems)
+        yield plan, screening
+
+
+def approval_problems(plan: Plan, screening: Screening, flags: Choices) -> list[str]:
+    """Why the run may not start."""
+    log = DecisionLog(plan.layout.decision_log)
+    approved, now = _approved_scope(log, plan.layout), Scope.of(screening.collection, plan.endpoint)
     return [
-        f"  {name} was {before[name]!r}, and is now {value!r}"
-        for name, value in msgspec.json.decode(msgspec.json.encode(criteria)).items()
-        if before.get(name, value) != value
+        *log.approval_problems(plan.criteria),
+        *approved.source_changes(now, _files_with_new_papers(screening)),
+        *approved.destination_changes(now, flags),
     ]
 
 
-def _checkpoint_of(entry: Entry) -> object:
-    return entry.get("checkpoint_id", entry.get("id"))
+def _files_with_new_papers(screening: Screening) -> set[str]:
+    run = last_run(screening.layout)
+    known = {paper.title for paper in run.collection.records_by_id().values()} if run else set()
+    records = screening.collection.records_by_id().values()
+    return {paper.record.path for paper in records if paper.title not in known}
 
 
-def _is_completed(item: object) -> bool:
-    return isinstance(item, dict) and item.get("status") == "completed"
+def _approved_scope(log: DecisionLog, layout: ProjectLayout) -> Scope:
+    """For an approval that an earlier version wrote, its flags and the last run show the scope."""
+    if (scope := log.approved_scope) is not None:
+        return scope
+    flags, run = log.approved_flags, last_run(layout)
+    sources = dict.fromkeys(flags.files or (), "") | (sources_of(run.collection) if run else {})
+    if not (flags.provider and flags.base_url):
+        return Scope(sources)
+    return Scope(sources, Destination.of(endpoint_at(flags.provider, flags.base_url)))
 
 
-def _with_entries(document: Document, entries: list[Entry]) -> str:
-    text = (
-        document.text if document.text.endswith("\n") or not document.text else document.text + "\n"
-    )
-    key, value = document.key_span(["decisions"]), document.value_span(["decisions"])
-    if key is None or value is None:
-        return text + _dump({"decisions": entries})
-    if document.data["decisions"]:
-        end, indent = text.index("\n", value.end - 1) + 1, value.column - 1
-    else:
-        text = f"{text[: key.end]}:{text[value.end :]}"  # drop a `[]` or `null`
-        end, indent = text.index("\n", key.end) + 1, key.column - 1
-    return text[:end] + re.sub(r"(?m)^(?=.)", " " * indent, _dump(entries)) + text[end:]
+class Proposal:
+    """The sources, criteria and destination that a person is asked to approve."""
 
+    def __init__(self, layout: ProjectLayout, flags: Choices, settings: ScreenSettings) -> None:
+        self._approved_flags = DecisionLog(layout.decision_log).approved_flags
+        # A new question starts without the earlier flags.
+        earlier = Choices() if flags.question else self._approved_flags
+        self.plan = make_plan(layout, flags, earlier, settings)
+        self.screening = prepare(self.plan)
+        if flags.base_url or earlier.base_url:
+            # An address is kept with its provider, so that no other provider's key is sent there.
+            base_url = flags.base_url and without_secrets(flags.base_url)
+            flags = structs.replace(flags, provider=self.plan.model.provider, base_url=base_url)
+        self._flags = flags.over(earlier)
 
-def _dump(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1_000_000)
+    @property
+    def is_approved(self) -> bool:
+        return not approval_problems(self.plan, self.screening, Choices())
 
+    @property
+    def is_new(self) -> bool:
+        return not self.is_approved or self._flags != self._approved_flags
 
-def _holds(text: str, data: object) -> bool:
-    try:
-        return bool(parse_yaml(text).data == data)
-    except ParseError:
-        return False
+    def as_json(self) -> dict[str, Any]:
+        plan, collection = self.plan, self.screening.collection
+        return {
+            "version": 1,
+            "approved": self.is_approved,
+            "criteria": msgspec.to_builtins(plan.criteria),
+            "criteria_hash": plan.criteria.fingerprint,
+            "rubric": [
+                {"name": d.key, "scale": d.scale, "measures": d.measures, "anchors": d.anchors}
+                for d in rubric.DIMENSIONS
+            ],
+            "score_range": [rubric.LOWEST_TOTAL, rubric.HIGHEST_TOTAL],
+            "sources": msgspec.to_builtins(collection.sources),
+            "identified": collection.identified,
+            "duplicates_removed": collection.duplicates,
+            "papers": len(collection.papers),
+            "llm_provider": plan.model.provider,
+            "model": plan.model.name,
+            "estimate": cost_object(estimate(self.screening), plan.model),
+        }
+
+    def approve(self, rationale: str) -> None:
+        plan, collection = self.plan, self.screening.collection
+        names = ", ".join(collection.identified or [plan.layout.deduplicated.name])
+        scope = Scope.of(collection, plan.endpoint)
+        with plan.layout.locked():  # the log is read again: it may have grown since the prompt
+            log = DecisionLog(plan.layout.decision_log)
+            approved = _approved_scope(log, plan.layout)
+            changes = approved.source_changes(scope, _files_with_new_papers(self.screening))
+            new_sources = names if any(changes) or not log.passed(SOURCES) else None
+            log.approve(plan.criteria, self._flags, scope, new_sources, rationale)

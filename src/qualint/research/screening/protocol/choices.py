@@ -1,4 +1,4 @@
-"""What one source says about a screening: the flags, a config file, or the last approval."""
+"""Screening options from one source: the flags, a config file, or the last approval."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +18,7 @@ _MAX_YAML_BYTES = 16 * MEBIBYTE
 
 
 class Choices(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """None where the source is silent."""
+    """None where the source does not set the option."""
 
     files: tuple[str, ...] | None = None
     question: str | None = None
@@ -49,7 +49,7 @@ class Validation(Struct, frozen=True):
 
 
 class ProjectFile(Struct, frozen=True):
-    """What screening uses of a review's config.yaml."""
+    """The parts of a review's config.yaml that screening uses."""
 
     choices: Choices = Choices()
     llm: str | None = None  # may belong to another provider than the chosen one
@@ -66,7 +66,7 @@ def load_yaml(path: Path) -> Document:
 def read_criteria_file(path: Path) -> Custom:
     if custom := custom_criteria(load_yaml(path).data):
         return custom
-    raise UnreadableFileError(str(path), "holds no criteria")
+    raise UnreadableFileError(str(path), "contains no criteria")
 
 
 def read_project_file(path: Path) -> ProjectFile:
@@ -105,7 +105,7 @@ class _Config:
     def _at(self, name: str) -> Any:
         value = self._data
         for key in name.split("."):
-            # YAML takes `key:30` for text, and the default would then apply unseen.
+            # YAML reads `key:30` as text, and the default would then apply silently.
             if isinstance(value, str) and f" {key}:" in f" {value}":
                 raise UnreadableFileError(self._path, f"`{key}:` needs a plain space after it")
             value = value.get(key) if isinstance(value, dict) else None

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from qualint.errors import QualintError
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.protocol.rubric import HIGHEST_TOTAL
-from qualint.research.screening.stamps import digest
 from qualint.wording import squeezed
 
 Custom = dict[str, tuple[str, ...]]  # criteria by heading: `include`, `exclude`, or any other

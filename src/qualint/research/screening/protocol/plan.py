@@ -1,4 +1,4 @@
-"""Settles what a screening will do, from all the places that may say."""
+"""Combines the flags, environment, config files and last approval into a plan for a run."""
 
 import os
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from msgspec import structs
 
 from qualint.errors import QualintError
 from qualint.research.screening.intake.collection import SourceNames
-from qualint.research.screening.layout import Layout
+from qualint.research.screening.layout import ProjectLayout
 from qualint.research.screening.protocol.choices import Choices, Validation, read_project_file
 from qualint.research.screening.protocol.criteria import Criteria, custom_criteria
 from qualint.research.screening.protocol.rubric import DEFAULT_THRESHOLDS
-from qualint.research.screening.providers.catalogue import Model, choose_model, may_serve
+from qualint.research.screening.providers.catalogue import Model, belongs_to, choose_model
 from qualint.research.screening.providers.endpoint import Endpoint, Environment, find_endpoint
 from qualint.settings.screen import Provider, ScreenSettings
 from qualint.wording import squeezed
@@ -21,7 +21,7 @@ from qualint.wording import squeezed
 
 @dataclass(frozen=True)
 class Plan:
-    layout: Layout
+    layout: ProjectLayout
     files: tuple[Path, ...]  # empty for the project's own
     names: SourceNames
     criteria: Criteria
@@ -31,12 +31,14 @@ class Plan:
     settings: ScreenSettings
 
 
-def make_plan(layout: Layout, flags: Choices, approved: Choices, settings: ScreenSettings) -> Plan:
+def make_plan(
+    layout: ProjectLayout, flags: Choices, approved: Choices, settings: ScreenSettings
+) -> Plan:
     """Flags win, then the environment, config.yaml, the settings, and the approval's flags."""
     environment = Environment(layout.root / ".env")
     project = read_project_file(layout.root / "config.yaml")
     provider = flags.provider or _unflagged_provider(environment, settings, approved)
-    llm = project.llm if project.llm and may_serve(provider, project.llm) else None
+    llm = project.llm if project.llm and belongs_to(provider, project.llm) else None
     chosen = structs.replace(flags, provider=provider)
     for lower in (structs.replace(project.choices, model=llm), _choices_of(settings), approved):
         chosen = chosen.over(lower)

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.collection import Collection
 from qualint.research.screening.protocol.choices import Choices
 from qualint.research.screening.providers.endpoint import Endpoint, without_secrets
-from qualint.research.screening.stamps import digest
 
 
 class Destination(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""What every provider's client gives back, and what its failures mean."""
+"""The interface of a provider's client, and the kinds of failure."""
 
 import re
 from abc import ABC, abstractmethod
@@ -24,17 +24,17 @@ class Request:
 @dataclass(frozen=True)
 class Answer:
     text: str
-    fault: str = ""  # why the text must not be used, though it may parse
+    problem: str = ""  # why the text must not be used, though it may parse
     input_tokens: int | None = None
     output_tokens: int | None = None
 
 
 class Failure(Enum):
-    PASSING = auto()  # worth another try
+    TRANSIENT = auto()  # worth another try
     RATE_LIMIT = auto()
     REFUSED = auto()  # this request would fail again, but others may not
     TOO_LONG = auto()
-    INVALID_REPLY = auto()  # the provider itself threw the model's reply away
+    INVALID_REPLY = auto()  # the provider itself rejected the model's reply
     FLAGGED = auto()  # a moderation filter blocked this one text
     KEY = auto()
     MODEL = auto()
@@ -57,15 +57,15 @@ _BY_STATUS = {
     402: Failure.CREDIT,
     403: Failure.KEY,
     404: Failure.MODEL,
-    408: Failure.PASSING,
-    409: Failure.PASSING,
+    408: Failure.TRANSIENT,
+    409: Failure.TRANSIENT,
     410: Failure.MODEL,
     413: Failure.TOO_LONG,
     429: Failure.RATE_LIMIT,
 }
-# A status of 400 says little, so its text is read. The first sign that fits wins, and the first
-# is for an error that quotes the model's reply, which may hold any of the others.
-_SIGNS = (
+# A status of 400 says little, so its text is matched. The first match wins. The first pattern is
+# for an error that quotes the model's reply, which may contain any of the others.
+_ERROR_PATTERNS = (
     (Failure.INVALID_REPLY, r"json_validate_failed|failed_generation|output_parse_failed"),
     (Failure.CREDIT, r"credit balance|specified (?:workspace )?API usage limits"),
     (Failure.KEY, r"invalid.api.key|api key not valid|incorrect api key"),
@@ -94,13 +94,13 @@ _EXCEPTIONS = (
 
 
 def classify(status: int, body: str) -> Failure:
-    for statuses, sign, failure in _EXCEPTIONS:
-        if status in statuses and re.search(sign, body, re.IGNORECASE):
+    for statuses, pattern, failure in _EXCEPTIONS:
+        if status in statuses and re.search(pattern, body, re.IGNORECASE):
             return failure
     if status >= 500:
-        return Failure.PASSING
-    signs = (failure for failure, sign in _SIGNS if re.search(sign, body[:4000], re.I))
-    return _BY_STATUS.get(status) or next(signs, Failure.REFUSED)
+        return Failure.TRANSIENT
+    matches = (kind for kind, pattern in _ERROR_PATTERNS if re.search(pattern, body[:4000], re.I))
+    return _BY_STATUS.get(status) or next(matches, Failure.REFUSED)
 
 
 class Client(ABC):
@@ -114,28 +114,28 @@ class Client(ABC):
         try:
             answer = self._send(request)
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-            # The clients do not check a 200's body, which a proxy may have cut or replaced.
+            # The SDKs do not validate the body of a 200, which a proxy may truncate or replace.
             message = f"the response is not a chat reply ({type(error).__name__})"
-            raise ProviderError(Failure.PASSING, message) from error
+            raise ProviderError(Failure.TRANSIENT, message) from error
         counts = (_count(answer.input_tokens), _count(answer.output_tokens))
-        return Answer(self.endpoint.redact(str(answer.text)), answer.fault, *counts)
+        return Answer(self.endpoint.redact(str(answer.text)), answer.problem, *counts)
 
     @abstractmethod
     def _send(self, request: Request) -> Answer: ...
 
     def _status_error(self, response: Any) -> ProviderError:
         """From a response of httpx or httpx2."""
-        said = squeezed(self.endpoint.redact(_message_in(response)))[:_LONGEST_MESSAGE]
+        message = squeezed(self.endpoint.redact(_message_in(response)))[:_LONGEST_MESSAGE]
         return ProviderError(
             classify(response.status_code, response.text),
-            f"HTTP {response.status_code}: {said}".rstrip(": "),
+            f"HTTP {response.status_code}: {message}".rstrip(": "),
             retry_after(response.headers.get("retry-after")),
             response.text,
         )
 
     def _connection_error(self, error: Exception) -> ProviderError:
         cause = self.endpoint.redact(str(error.__cause__ or error)) or type(error).__name__
-        return ProviderError(Failure.PASSING, f"no reply from {self.endpoint.host} ({cause})")
+        return ProviderError(Failure.TRANSIENT, f"no reply from {self.endpoint.host} ({cause})")
 
 
 def _count(tokens: object) -> int | None:
@@ -144,7 +144,7 @@ def _count(tokens: object) -> int | None:
 
 def _message_in(response: Any) -> str:
     try:
-        said = response.json()["error"]
-        return str(said["message"] if isinstance(said, dict) else said)
+        error = response.json()["error"]
+        return str(error["message"] if isinstance(error, dict) else error)
     except (ValueError, TypeError, LookupError):
         return str(response.text)

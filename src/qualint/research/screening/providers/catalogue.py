@@ -25,10 +25,10 @@ _KNOWN: dict[tuple[Provider, str], ModelSettings] = {
     ("claude", "claude-haiku-4-5"): ModelSettings(1.0, 5.0),
     ("claude", "claude-sonnet-5-5"): ModelSettings(2.0, 10.0),
 }
-# Ollama sets aside memory for the whole context, so it is asked for a modest one.
+# Ollama allocates memory for the whole context, so it is asked for a modest one.
 _OLLAMA_CONTEXT = 8192
 
-# Whose model a name is, by its shape. The first that fits wins.
+# Guesses a model's provider from its name. The first match wins.
 _NAME_SHAPES: tuple[tuple[str, re.Pattern[str]], ...] = (
     ("claude", re.compile(r"^claude")),
     ("ollama", re.compile(r":")),
@@ -62,7 +62,7 @@ def choose_model(
     name = name or DEFAULT_MODELS.get(provider)
     if not name:
         raise QualintError(
-            f"The provider `{provider}` has no default model. Name one with --model."
+            f"The provider `{provider}` has no default model. Choose one with --model."
         )
     values: dict[str, Any] = {}
     for known in (_built_in(provider, name), configured.get(name, ModelSettings())):
@@ -76,7 +76,7 @@ def _built_in(provider: Provider, name: str) -> ModelSettings:
     return _KNOWN.get((provider, name), ModelSettings())
 
 
-def may_serve(provider: Provider, name: str) -> bool:
+def belongs_to(provider: Provider, name: str) -> bool:
     """Whether a model that a shared config file names is one of this provider's."""
     owner = next((owner for owner, shape in _NAME_SHAPES if shape.search(name)), "ollama")
     return owner != "claude" if provider == "openai" else owner == provider

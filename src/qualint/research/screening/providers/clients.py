@@ -1,4 +1,4 @@
-"""One client a provider. Each imports its maker's package only when it is made."""
+"""A client for each provider. Each imports the provider's SDK only when it is created."""
 
 import re
 from importlib import import_module
@@ -12,7 +12,7 @@ from qualint.research.screening.providers.endpoint import Endpoint
 _CUT_OFF = "it was cut off"
 _DECLINED = "the model declined to answer"
 # By the reason that a provider gives for ending a reply.
-_FAULTS = {
+_UNUSABLE_ENDINGS = {
     "length": _CUT_OFF,
     "max_tokens": _CUT_OFF,
     "model_context_window_exceeded": _CUT_OFF,
@@ -26,7 +26,7 @@ _UNSUPPORTED = re.compile(
     r"unsupported|not support|unrecognized|unknown (?:field|param)|not permitted|extra_forbidden",
     re.IGNORECASE,
 )
-_MOST_ADJUSTMENTS = 2  # the name of the token limit, and the temperature
+_MAX_ADJUSTMENTS = 2  # the name of the token limit, and the temperature
 
 
 def connect(model: Model, endpoint: Endpoint, timeout: float | None) -> Client:
@@ -49,7 +49,7 @@ def _messages(request: Request) -> list[dict[str, str]]:
 
 
 class _Official(Client):
-    """The makers' packages come from one generator, so they are set up and fail alike."""
+    """The official SDKs come from one code generator, so their set-up and errors are alike."""
 
     package: str
     class_name: str
@@ -90,7 +90,7 @@ class _OpenAiCompatible(_Official):
 
     def _send(self, request: Request) -> Answer:
         """A gateway may give a model any name, so the server's errors correct the first guess."""
-        for _ in range(_MOST_ADJUSTMENTS):
+        for _ in range(_MAX_ADJUSTMENTS):
             limits = self._limits
             try:
                 return self._send_with(limits, request)
@@ -114,7 +114,7 @@ class _OpenAiCompatible(_Official):
         ending = "refusal" if getattr(choice.message, "refusal", None) else choice.finish_reason
         return Answer(
             choice.message.content or "",
-            _FAULTS.get(ending, ""),
+            _UNUSABLE_ENDINGS.get(ending, ""),
             getattr(reply.usage, "prompt_tokens", None),
             getattr(reply.usage, "completion_tokens", None),
         )
@@ -156,14 +156,14 @@ class _Claude(_Official):
         )
         return Answer(
             "".join(block.text for block in reply.content if block.type == "text"),
-            _FAULTS.get(reply.stop_reason, ""),
+            _UNUSABLE_ENDINGS.get(reply.stop_reason, ""),
             sum(getattr(reply.usage, name, None) or 0 for name in self._INPUT_COUNTS) or None,
             getattr(reply.usage, "output_tokens", None),
         )
 
 
 class _Ollama(Client):
-    """Plain HTTP: Ollama's package cannot send `truncate`, so a long paper would be cut unseen."""
+    """Plain HTTP: Ollama's package cannot send `truncate`, so a long paper would be cut silently."""
 
     def __init__(self, model: Model, endpoint: Endpoint, timeout: float) -> None:
         import httpx
@@ -184,7 +184,9 @@ class _Ollama(Client):
         reply = response.json()
         return Answer(
             reply["message"]["content"],
-            _FAULTS.get(reply.get("done_reason"), "") if reply.get("done", True) else _CUT_OFF,
+            _UNUSABLE_ENDINGS.get(reply.get("done_reason"), "")
+            if reply.get("done", True)
+            else _CUT_OFF,
             reply.get("prompt_eval_count"),
             reply.get("eval_count"),
         )

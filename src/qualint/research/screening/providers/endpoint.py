@@ -82,7 +82,7 @@ class Endpoint:
                 "project's .env file, or screen without a model: --provider none."
             )
         if not (self.key.isascii() and self.key.isprintable()):
-            raise QualintError(f"{service.key_variable} holds a character that no key has.")
+            raise QualintError(f"{service.key_variable} contains a non-ASCII or control character.")
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors."""
@@ -108,7 +108,7 @@ def endpoint_at(provider: Provider, url: str) -> Endpoint:
 
 
 def without_secrets(url: str) -> str:
-    """The address less its user, password and query, which may hold a key."""
+    """The address without its user, password and query, which may hold a key."""
     return re.sub(r"^(\w+://)?[^/]*@", r"\1", re.split("[?#]", url)[0])
 
 

@@ -1,4 +1,4 @@
-"""What a person decides, and the order in which papers are shown."""
+"""Human review: decisions, ranking, stopping and validation."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def make_ranker(
     papers: Sequence[Paper], question: str, totals: Sequence[int | None] = ()
 ) -> "Ranker":
-    """The one learner, for real and simulated reviews. It loads scikit-learn, which is slow."""
+    """The ranker for both real and simulated reviews. It loads scikit-learn, which is slow."""
     require("sklearn")
     from qualint.research.screening.review.ranking import Ranker
 

@@ -5,16 +5,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
-from qualint.research.screening.intake.finder import Finder
-from qualint.research.screening.layout import FULL_TEXT_DECISIONS, HUMAN_DECISIONS, Layout
+from qualint.research.screening.intake.paper_index import PaperIndex
+from qualint.research.screening.layout import FULL_TEXT_DECISIONS, HUMAN_DECISIONS, ProjectLayout
 from qualint.research.screening.review.decisions import DecisionFile, Stage, Vote
 
 _FILE_NAMES = {Stage.TITLE_ABSTRACT: HUMAN_DECISIONS, Stage.FULL_TEXT: FULL_TEXT_DECISIONS}
 
 
 class StageDecisions:
-    def __init__(self, layout: Layout, finder: Finder, stage: Stage) -> None:
-        self._layout, self._finder, self._stage = layout, finder, stage
+    def __init__(self, layout: ProjectLayout, index: PaperIndex, stage: Stage) -> None:
+        self._layout, self._index, self._stage = layout, index, stage
         self._files: dict[str | None, DecisionFile] = {}
         for name in (None, *layout.reviewers()):
             self.file_of(name)
@@ -23,7 +23,7 @@ class StageDecisions:
         """None for the shared file, which has resolutions and the decisions of a sole reviewer."""
         if reviewer not in self._files:
             path = self._layout.folder_of(reviewer) / _FILE_NAMES[self._stage]
-            self._files[reviewer] = DecisionFile(path, self._finder, self._stage)
+            self._files[reviewer] = DecisionFile(path, self._index, self._stage)
         return self._files[reviewer]
 
     @property

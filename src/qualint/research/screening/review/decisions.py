@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from qualint.errors import UnreadableFileError
 from qualint.research.identifiers import read_doi
-from qualint.research.screening.intake.finder import Finder, Mention
+from qualint.research.screening.csv_files import VERSION_CELL, Row, csv_text, read_csv
+from qualint.research.screening.hashing import now
+from qualint.research.screening.intake.paper_index import PaperIndex, PaperQuery
 from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.scoring.verdict import Verdict
-from qualint.research.screening.sheets import VERSION_CELL, Row, read_sheet, sheet_text
-from qualint.research.screening.stamps import now
 from qualint.wording import counted, squeezed
 from qualint.workspace.files import read_file, write_atomically
 
@@ -64,9 +64,9 @@ class Vote(NamedTuple):
 class DecisionFile:
     """Rows for papers that are not in this run are kept, and count again when those return."""
 
-    def __init__(self, path: Path, finder: Finder, stage: Stage) -> None:
+    def __init__(self, path: Path, index: PaperIndex, stage: Stage) -> None:
         self._path = path
-        self._finder = finder
+        self._index = index
         self._stage = stage
         self._saved = b""  # the file, as it was last read or written
         self._rows: list[tuple[Row, set[str]]] = []  # each with the ids of its papers
@@ -77,7 +77,7 @@ class DecisionFile:
         """Reads what a spreadsheet has saved meanwhile, which the next save would overwrite."""
         saved = read_file(self._path) if self._path.exists() else self._saved
         if saved != self._saved:
-            rows = read_sheet(saved, "human_decision", str(self._path))
+            rows = read_csv(saved, "human_decision", str(self._path))
             self._rows = [(row, self._papers_of(line, row)) for line, row in rows]
             self._saved, self.votes = saved, self._latest_votes()
 
@@ -88,7 +88,7 @@ class DecisionFile:
             choices = " or ".join(f"`{outcome}`" for outcome in allowed)
             cause = f"line {line}: `human_decision` is `{word}`, not {choices}"
             raise UnreadableFileError(str(self._path), cause, line)
-        return _subjects(row, self._finder) if word else set()
+        return _matching_papers(row, self._index) if word else set()
 
     @property
     def warnings(self) -> list[str]:
@@ -129,7 +129,7 @@ class DecisionFile:
         kept = [(row, ids - {paper.id}) for row, ids in self._rows if ids != {paper.id}]
         updated = [*kept, *((row, {paper.id}) for row in rows)]
         columns = dict.fromkeys([*COLUMNS, *(column for row, _ in updated for column in row)])
-        text = sheet_text(list(columns), (row for row, _ in updated))
+        text = csv_text(list(columns), (row for row, _ in updated))
         saved = text.encode("utf-8", "backslashreplace")
         write_atomically(self._path, saved)
         self._saved, self._rows = saved, updated
@@ -166,17 +166,17 @@ def _outcome(row: Row) -> Outcome | None:
     return _OUTCOMES.get(re.sub("[ _]", "-", row.get("human_decision", "").strip().casefold()))
 
 
-def _subjects(row: Row, finder: Finder) -> set[str]:
+def _matching_papers(row: Row, index: PaperIndex) -> set[str]:
     """A row that fits several different papers may include them all, but excludes none."""
-    papers = finder.find(_mention(row))
+    papers = index.find(_query(row))
     is_clear = len({(paper.abstract, paper.authors) for paper in papers}) == 1
     return {paper.id for paper in papers} if is_clear or _outcome(row) is Outcome.INCLUDE else set()
 
 
-def _mention(row: Row) -> Mention:
+def _query(row: Row) -> PaperQuery:
     title, _, year = row.get("paper_id", "").rpartition("_")
     stated_year = _YEAR.search(row.get("year", "").strip() or year)
-    return Mention(
+    return PaperQuery(
         row.get("screening_id", "").strip(),
         row.get("title", "").strip() or title,
         int(stated_year[0]) if stated_year else None,

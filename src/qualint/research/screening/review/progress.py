@@ -3,6 +3,7 @@
 import msgspec
 
 from qualint.research.screening.answers import InvalidAnswerError
+from qualint.research.screening.hashing import now
 from qualint.research.screening.review.stopping import (
     Stop,
     StoppingRule,
@@ -10,7 +11,6 @@ from qualint.research.screening.review.stopping import (
     run_test,
     stop_log,
 )
-from qualint.research.screening.stamps import now
 from qualint.research.screening.state import Screening
 from qualint.wording import squeezed
 

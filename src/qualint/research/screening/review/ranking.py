@@ -2,7 +2,7 @@
 
 A linear SVM is trained again after each decision. The question counts as one more included
 paper, and a few unread papers count as excluded, since most of them will be: both keep the first
-guesses sane, while there are only a handful of decisions to learn from.
+guesses reasonable, while there are only a handful of decisions to learn from.
 """
 
 import re
@@ -62,7 +62,7 @@ class Ranker:
     def _learnt(self, decided: Mapping[int, bool]) -> Any:
         read = np.array(sorted(decided))
         unread = np.setdiff1d(np.arange(self._count), read, assume_unique=True)
-        # Drawn afresh each time, so that no relevant paper is held back for long.
+        # Sampled again each time, so that no relevant paper is held back for long.
         presumed = np.random.default_rng(len(read)).permutation(unread)[:_PRESUMED_EXCLUDES]
         labels = [*(decided[index] for index in read.tolist()), *[False] * len(presumed), True]
         if all(labels):
@@ -104,7 +104,7 @@ def _topics(words: Any) -> Any:
 
 
 def _prior(totals: Sequence[int | None]) -> Any:
-    """An unscored paper stands in the middle."""
+    """An unscored paper gets the mean score."""
     known = [total for total in totals if total is not None]
     if not known:
         return None

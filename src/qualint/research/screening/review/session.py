@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from qualint.research.screening.csv_files import Row
 from qualint.research.screening.review import make_ranker
 from qualint.research.screening.review.consensus import StageDecisions
 from qualint.research.screening.review.decisions import DecisionFile, Vote
 from qualint.research.screening.review.full_text import study_names
 from qualint.research.screening.review.queues import Assignment, queue_members
-from qualint.research.screening.sheets import Row
 from qualint.research.screening.state import Screened, Screening
 
 

@@ -12,8 +12,8 @@ import msgspec
 
 from qualint.errors import UnreadableFileError
 from qualint.research.extra import require
-from qualint.research.screening.layout import STOP_LOG, Layout
-from qualint.research.screening.sheets import LogFile
+from qualint.research.screening.csv_files import LogFile
+from qualint.research.screening.layout import STOP_LOG, ProjectLayout
 
 
 class StoppingRule(msgspec.Struct, frozen=True):
@@ -67,11 +67,11 @@ def missed_target_p_value(labels: Sequence[bool], total: int, recall_target: flo
     return float(hypergeom.cdf(hits, unread + sizes, fewest_missed + hits, sizes).min())
 
 
-def stop_log(layout: Layout, reviewer: str | None) -> LogFile:
+def stop_log(layout: ProjectLayout, reviewer: str | None) -> LogFile:
     return LogFile(layout.folder_of(reviewer) / STOP_LOG, ("action", *Stop.__struct_fields__))
 
 
-def read_stops(layout: Layout) -> dict[str | None, Stop]:
+def read_stops(layout: ProjectLayout) -> dict[str | None, Stop]:
     """Each person's latest stop, unless they have resumed since."""
     stops = {}
     for reviewer in (None, *layout.reviewers()):

@@ -3,14 +3,14 @@
 from itertools import chain, zip_longest
 from typing import Any
 
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.review.consensus import kappa
 from qualint.research.screening.scoring.verdict import Decision
-from qualint.research.screening.stamps import digest
 from qualint.research.screening.state import Screened, Screening
 
 
 def validation_sample(screening: Screening) -> list[Screened]:
-    """As many automatic includes as excludes where there are enough, in no telling order."""
+    """As many automatic includes as excludes where there are enough, in shuffled order."""
     shuffled = sorted(screening.papers, key=lambda item: item.paper.id)  # ids are hashes
     sides = [
         [item for item in shuffled if item.verdict.decision is decision]

@@ -1,1 +1,1 @@
-"""From a paper to a verdict: the prompt, the reply, and the rules that judge it."""
+"""Scoring a paper: the prompt, the model's reply, and the decision rules."""

@@ -1,4 +1,4 @@
-"""Whether a quote really stands in the abstract. Only typography may differ."""
+"""Checks that a quote appears in the abstract. Only typography may differ."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ def ungrounded(quotes: Iterable[str], abstract: str) -> list[str]:
 
 
 def quote_spans(quotes: Iterable[str], abstract: str) -> list[tuple[int, int]]:
-    """Where the grounded quotes stand in the abstract as it is written."""
+    """The positions of the grounded quotes in the original abstract."""
     pieces = [_letters(character) for character in abstract]
     origins = [index for index, piece in enumerate(pieces) for _ in piece]
     letters, text = "".join(pieces), normalise(abstract)

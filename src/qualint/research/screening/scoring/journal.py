@@ -22,7 +22,7 @@ VERSION = 1
 log = logging.getLogger("qualint")
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     REPLY = "reply"
     TOO_LONG = "too-long"
     FLAGGED = "flagged"
@@ -31,15 +31,15 @@ class Kind(StrEnum):
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     key: str
-    kind: Kind
+    kind: EntryKind
     time: str
     text: str = ""  # the reply as it came
-    fault: str = ""
+    problem: str = msgspec.field(default="", name="fault")  # its key in version 1 of the file
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False  # the provider gave no token counts
     context_tokens: int = 0  # the context that the paper did not fit
-    discards_replies: bool = False  # the server was at fault for the invalid replies before this
+    discards_replies: bool = False  # the earlier invalid replies were caused by the server
 
 
 class Journal:
@@ -50,7 +50,7 @@ class Journal:
         self._lock = threading.Lock()
         self._entries: dict[str, tuple[Entry, ...]] = {}
         data = read_file(path, MAX_STORED_BYTES) if path.exists() else b""
-        self._ends_torn = data[-1:] not in (b"", b"\n")
+        self._has_partial_line = data[-1:] not in (b"", b"\n")
         for number, line in enumerate(data.splitlines(), 1):
             if entry := self._parse(line, number):
                 self._keep(entry)
@@ -61,7 +61,7 @@ class Journal:
     def append(self, entry: Entry) -> None:
         line = json.dumps({"version": VERSION, **msgspec.to_builtins(entry)})
         with self._lock:
-            self._write(("\n" if self._ends_torn else "") + line + "\n")
+            self._write(("\n" if self._has_partial_line else "") + line + "\n")
             self._keep(entry)
 
     def sync(self) -> None:
@@ -80,9 +80,9 @@ class Journal:
                 if sync:
                     os.fsync(stream.fileno())
         except OSError as error:
-            self._ends_torn = True
+            self._has_partial_line = True
             raise UnwritableFileError(self._path, error) from error
-        self._ends_torn = self._ends_torn and not text
+        self._has_partial_line = self._has_partial_line and not text
 
     def _parse(self, line: bytes, number: int) -> Entry | None:
         try:
@@ -90,5 +90,5 @@ class Journal:
             require_known_format(str(self._path), data["version"], VERSION)
             return msgspec.convert(data, Entry)
         except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
-            log.info("%s: line %d is torn, and is skipped", self._path, number)
+            log.info("%s: line %d is incomplete, and is skipped", self._path, number)
             return None

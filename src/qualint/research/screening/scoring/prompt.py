@@ -1,13 +1,13 @@
-"""What a model is asked. It holds no threshold, so a new threshold needs no new request."""
+"""The prompt. It contains no threshold, so a new threshold needs no new request."""
 
 from typing import Any
 
+from qualint.research.screening.hashing import digest
 from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.protocol.rubric import DIMENSIONS
 from qualint.research.screening.providers.base import Request
 from qualint.research.screening.providers.catalogue import Model
-from qualint.research.screening.stamps import digest
 
 _SYSTEM = """\
 You score one paper for a literature review, from its title and abstract alone.

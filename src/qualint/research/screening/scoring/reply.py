@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from qualint.research.screening.protocol.rubric import DIMENSIONS, Dimension
 
-_MOST_FALSE_STARTS = 50  # each may scan the rest of the text
+_MAX_FALSE_STARTS = 50  # each may scan the rest of the text
 
 
 class InvalidReplyError(Exception):
@@ -41,9 +41,9 @@ def _scored_object(text: str) -> dict[str, Any]:
     objects = list(_objects(text))
     scored = [found for found in objects if "scores" in found]
     if not scored:
-        raise InvalidReplyError("it holds no complete JSON object with `scores`")
+        raise InvalidReplyError("it contains no complete JSON object with `scores`")
     if any(other != scored[0] for other in scored[1:]):
-        raise InvalidReplyError("it holds several answers")
+        raise InvalidReplyError("it contains several answers")
     return scored[0]
 
 
@@ -51,7 +51,7 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in prose or a code fence."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)
     start, false_starts = text.find("{"), 0
-    while start >= 0 and false_starts < _MOST_FALSE_STARTS:
+    while start >= 0 and false_starts < _MAX_FALSE_STARTS:
         try:
             found, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qualint.errors import QualintError
 from qualint.research.retry import backoff
+from qualint.research.screening.hashing import now
 from qualint.research.screening.providers.base import (
     Answer,
     Client,
@@ -15,27 +16,28 @@ from qualint.research.screening.providers.base import (
     ProviderError,
     Request,
 )
-from qualint.research.screening.scoring.gate import Gate, StoppedError
-from qualint.research.screening.scoring.journal import Entry, Journal, Kind
+from qualint.research.screening.scoring.journal import Entry, EntryKind, Journal
 from qualint.research.screening.scoring.prompt import TYPICAL_REPLY_TOKENS, estimate_tokens
+from qualint.research.screening.scoring.throttle import StoppedError, Throttle
 from qualint.research.screening.scoring.verdict import Decision, Verdict
-from qualint.research.screening.stamps import now
 from qualint.wording import counted
 
-LONGEST_RETRY_AFTER = 120  # seconds
-MOST_FAILURES_IN_A_ROW = 16  # papers; by then the provider is down, and the rest would fail too
-MOST_INVALID_AT_THE_START = 5  # papers, while the model has never given a valid reply
+MAX_RETRY_AFTER = 120  # seconds
+MAX_FAILURES_IN_A_ROW = 16  # papers; by then the provider is down, and the rest would fail too
+MAX_INVALID_AT_THE_START = 5  # papers, while the model has never given a valid reply
 
-# Failures that every other paper would meet as well.
+# These would happen for every other paper too.
 _FATAL = {
-    Failure.KEY: "{provider} refused the key ({said}). Check {key_variable}.",
+    Failure.KEY: "{provider} refused the key ({error}). Check {key_variable}.",
     Failure.MODEL: (
-        "{provider} at {host} does not serve the model `{model}` ({said}). It may be retired: "
-        "name another with --model."
+        "{provider} at {host} does not serve the model `{model}` ({error}). It may be retired. "
+        "Choose another with --model."
     ),
-    Failure.CREDIT: "The {provider} account has no credit left, or is at its spend limit ({said}).",
+    Failure.CREDIT: (
+        "The {provider} account has no credit left, or is at its spend limit ({error})."
+    ),
     Failure.SCHEMA: (
-        "The model `{model}` refused the request for structured output ({said}). Name another "
+        "The model `{model}` refused the request for structured output ({error}). Choose another "
         'with --model, or set `json_schema = false` under `[tool.qualint.screen.models."{model}"]`.'
     ),
 }
@@ -51,12 +53,17 @@ class Job(NamedTuple):
 
 class Scorer:
     def __init__(
-        self, client: Client, journal: Journal, gate: Gate, retries: int, has_valid_reply: bool
+        self,
+        client: Client,
+        journal: Journal,
+        throttle: Throttle,
+        retries: int,
+        has_valid_reply: bool,
     ) -> None:
         self._client = client
         self._model = client.model
         self._journal = journal
-        self._gate = gate
+        self._throttle = throttle
         self._retries = retries
         self._failures: list[str] = []  # since the last reply
         self._has_valid_reply = has_valid_reply  # in this run or an earlier one
@@ -65,7 +72,7 @@ class Scorer:
         self._watching = threading.Lock()
 
     def run(self, jobs: Sequence[Job], workers: int) -> Iterator[Job]:
-        """Yields each job that has ended, well or not. Its entries are in the journal by then."""
+        """Yields each finished or failed job. Its entries are in the journal by then."""
         waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         ended: queue.SimpleQueue[Job | Exception | None] = queue.SimpleQueue()
         running = min(workers, len(jobs))
@@ -94,13 +101,13 @@ class Scorer:
             self._invalid = self._invalid if self._gave_up else []
         elif verdict.reason == "invalid-reply":
             self._invalid.append(job)
-            most = MOST_FAILURES_IN_A_ROW if self._has_valid_reply else MOST_INVALID_AT_THE_START
+            most = MAX_FAILURES_IN_A_ROW if self._has_valid_reply else MAX_INVALID_AT_THE_START
             if len(self._invalid) >= most:
                 self._give_up()
 
     def _give_up(self) -> None:
         self._gave_up = True
-        self._gate.stop(
+        self._throttle.stop(
             f"{counted(len(self._invalid), 'paper')} in a row got no valid reply from "
             f"`{self._model.name}` at {self._client.endpoint.host}. "
             f"{self._invalid[-1].verdict().note} Check the address, the model and its "
@@ -114,7 +121,13 @@ class Scorer:
         for job in self._invalid if self._gave_up else ():
             note = job.verdict().note
             self._journal.append(
-                Entry(key=job.key, kind=Kind.ERROR, time=now(), fault=note, discards_replies=True)
+                Entry(
+                    key=job.key,
+                    kind=EntryKind.ERROR,
+                    time=now(),
+                    problem=note,
+                    discards_replies=True,
+                )
             )
 
     def _work(
@@ -131,7 +144,7 @@ class Scorer:
         except StoppedError:
             ended.put(None)
         except Exception as error:  # raised again by `run`, in the caller's thread
-            self._gate.stop(str(error) or repr(error))
+            self._throttle.stop(str(error) or repr(error))
             ended.put(error)
         else:
             ended.put(None)
@@ -142,30 +155,34 @@ class Scorer:
             self._too_long(job, f"it needs about {size + TYPICAL_REPLY_TOKENS:,} tokens")
         try:
             while job.verdict().decision is Decision.ERROR:
-                self._ask_patiently(job, size)
+                self._ask_with_retries(job, size)
         except ProviderError as error:
-            self._journal.append(Entry(key=job.key, kind=Kind.ERROR, time=now(), fault=str(error)))
+            self._journal.append(
+                Entry(key=job.key, kind=EntryKind.ERROR, time=now(), problem=str(error))
+            )
             self._failures.append(job.key)
-            if len(self._failures) >= MOST_FAILURES_IN_A_ROW:
-                self._gate.stop(f"{MOST_FAILURES_IN_A_ROW} papers in a row failed: {error}")
+            if len(self._failures) >= MAX_FAILURES_IN_A_ROW:
+                self._throttle.stop(f"{MAX_FAILURES_IN_A_ROW} papers in a row failed: {error}")
 
-    def _ask_patiently(self, job: Job, size: int) -> None:
-        failed, replies = 0, self._gate.usage.replies
+    def _ask_with_retries(self, job: Job, size: int) -> None:
+        failed, replies = 0, self._throttle.usage.replies
         while error := self._ask(job, size):
-            # Losing the race for a rate limit to other workers is no sign of a fault.
-            outrun = error.failure is Failure.RATE_LIMIT and self._gate.usage.replies > replies
-            failed, replies = failed + (not outrun), self._gate.usage.replies
+            # A rate limit does not count as a failure while other workers get replies.
+            lost_race = (
+                error.failure is Failure.RATE_LIMIT and self._throttle.usage.replies > replies
+            )
+            failed, replies = failed + (not lost_race), self._throttle.usage.replies
             if error.failure is Failure.REFUSED or failed > self._retries:
                 raise error
             log.info("%s; trying again", error)
             if error.wait is None:
-                self._gate.sleep(backoff(max(failed - 1, 0), first=0.5))
+                self._throttle.sleep(backoff(max(failed - 1, 0), first=0.5))
 
     def _ask(self, job: Job, size: int) -> ProviderError | None:
-        """One request. What it means for other workers is known before their turn comes."""
-        with self._gate.turn(size):
+        """One request. A pause or stop that it causes takes effect before the next is sent."""
+        with self._throttle.turn(size):
             try:
-                self._keep(job, self._client.ask(job.request), size)
+                self._record_reply(job, self._client.ask(job.request), size)
             except ProviderError as error:
                 return self._handle(job, error, size)
         return None
@@ -173,39 +190,43 @@ class Scorer:
     def _handle(self, job: Job, error: ProviderError, size: int) -> ProviderError | None:
         if error.failure in _FATAL:
             message = self._explained(error)
-            self._gate.stop(message)
+            self._throttle.stop(message)
             raise QualintError(message)
         if error.failure is Failure.TOO_LONG:
             self._too_long(job, str(error))
         elif error.failure is Failure.FLAGGED:
             note = f"The provider's moderation filter blocked this text ({error})."
-            self._journal.append(Entry(key=job.key, kind=Kind.FLAGGED, time=now(), fault=note))
+            self._journal.append(
+                Entry(key=job.key, kind=EntryKind.FLAGGED, time=now(), problem=note)
+            )
         elif error.failure is Failure.INVALID_REPLY:
-            self._keep(job, Answer("", f"the provider rejected it ({error})"), size)
+            self._record_reply(job, Answer("", f"the provider rejected it ({error})"), size)
         else:
-            self._obey(error)
+            self._apply_retry_after(error)
             return error
         return None
 
-    def _obey(self, error: ProviderError) -> None:
+    def _apply_retry_after(self, error: ProviderError) -> None:
         if error.wait is None:
             return
-        if error.wait > LONGEST_RETRY_AFTER:
-            self._gate.stop(f"The provider asks for a wait of {error.wait:,.0f} seconds ({error}).")
+        if error.wait > MAX_RETRY_AFTER:
+            self._throttle.stop(
+                f"The provider asks for a wait of {error.wait:,.0f} seconds ({error})."
+            )
         else:
-            self._gate.pause_all(error.wait)
+            self._throttle.pause_all(error.wait)
 
-    def _keep(self, job: Job, answer: Answer, size: int) -> None:
+    def _record_reply(self, job: Job, answer: Answer, size: int) -> None:
         sent = size if answer.input_tokens is None else answer.input_tokens
         got = estimate_tokens(answer.text) if answer.output_tokens is None else answer.output_tokens
-        self._gate.charge(sent, got)
+        self._throttle.charge(sent, got)
         self._failures.clear()
         entry = Entry(
             key=job.key,
-            kind=Kind.REPLY,
+            kind=EntryKind.REPLY,
             time=now(),
             text=answer.text,
-            fault=answer.fault,
+            problem=answer.problem,
             input_tokens=sent,
             output_tokens=got,
             estimated=None in (answer.input_tokens, answer.output_tokens),
@@ -213,10 +234,16 @@ class Scorer:
         self._journal.append(entry)
 
     def _too_long(self, job: Job, detail: str) -> None:
-        fault = f"The text does not fit the model's context ({detail})."
+        problem = f"The text does not fit the model's context ({detail})."
         context = self._model.context_tokens
         self._journal.append(
-            Entry(key=job.key, kind=Kind.TOO_LONG, time=now(), fault=fault, context_tokens=context)
+            Entry(
+                key=job.key,
+                kind=EntryKind.TOO_LONG,
+                time=now(),
+                problem=problem,
+                context_tokens=context,
+            )
         )
 
     def _explained(self, error: ProviderError) -> str:
@@ -226,7 +253,7 @@ class Scorer:
             host=endpoint.host,
             key_variable=endpoint.key_variable,
             model=self._model.name,
-            said=error,
+            error=error,
         )
 
 

@@ -8,7 +8,7 @@ from qualint.research.screening.intake.papers import Paper
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.providers.catalogue import Model
 from qualint.research.screening.scoring.grounding import normalise_quote, ungrounded
-from qualint.research.screening.scoring.journal import Entry, Kind
+from qualint.research.screening.scoring.journal import Entry, EntryKind
 from qualint.research.screening.scoring.reply import InvalidReplyError, Reply, parse_reply
 
 SHORTEST_EVIDENCE = 12  # characters
@@ -52,7 +52,7 @@ SPLIT = Verdict(
 
 
 def decide(paper: Paper, entries: Sequence[Entry], criteria: Criteria, model: Model) -> Verdict:
-    """From all that the journal holds for this paper. ERROR means that it must be sent (again)."""
+    """Decides from the paper's journal entries. ERROR means that it must be sent (again)."""
     if not paper.has_abstract:
         return Verdict(Decision.REVIEW, "no-abstract", "There is no abstract to score.")
     if model.provider == "none":
@@ -60,34 +60,34 @@ def decide(paper: Paper, entries: Sequence[Entry], criteria: Criteria, model: Mo
     if verdict := _from_replies(entries, paper.abstract, criteria):
         return verdict
     for entry in entries:
-        if entry.kind == Kind.TOO_LONG and entry.context_tokens >= model.context_tokens:
-            return Verdict(Decision.REVIEW, "too-long", entry.fault)
-        if entry.kind == Kind.FLAGGED:
-            return Verdict(Decision.REVIEW, "moderation", entry.fault)
-    if entries and entries[-1].kind == Kind.ERROR:
-        return Verdict(Decision.ERROR, "provider", entries[-1].fault)
+        if entry.kind == EntryKind.TOO_LONG and entry.context_tokens >= model.context_tokens:
+            return Verdict(Decision.REVIEW, "too-long", entry.problem)
+        if entry.kind == EntryKind.FLAGGED:
+            return Verdict(Decision.REVIEW, "moderation", entry.problem)
+    if entries and entries[-1].kind == EntryKind.ERROR:
+        return Verdict(Decision.ERROR, "provider", entries[-1].problem)
     return Verdict(Decision.ERROR, "not-screened", "The run ended before this paper was scored.")
 
 
 def _from_replies(entries: Sequence[Entry], abstract: str, criteria: Criteria) -> Verdict | None:
-    faults: list[str] = []
+    problems: list[str] = []
     for entry in entries:
         if entry.discards_replies:
-            faults.clear()
-        if entry.kind != Kind.REPLY:
+            problems.clear()
+        if entry.kind != EntryKind.REPLY:
             continue
         try:
-            if not entry.fault:
-                return judge(parse_reply(entry.text), abstract, criteria)
-            faults.append(entry.fault)
+            if not entry.problem:
+                return apply_rules(parse_reply(entry.text), abstract, criteria)
+            problems.append(entry.problem)
         except InvalidReplyError as error:
-            faults.append(str(error))
-    if len(faults) < TRIES_FOR_A_VALID_REPLY:
+            problems.append(str(error))
+    if len(problems) < TRIES_FOR_A_VALID_REPLY:
         return None
-    return Verdict(Decision.REVIEW, "invalid-reply", f"The reply is invalid: {faults[-1]}.")
+    return Verdict(Decision.REVIEW, "invalid-reply", f"The reply is invalid: {problems[-1]}.")
 
 
-def judge(reply: Reply, abstract: str, criteria: Criteria) -> Verdict:
+def apply_rules(reply: Reply, abstract: str, criteria: Criteria) -> Verdict:
     if ungrounded(reply.quotes, abstract):
         return Verdict(Decision.REVIEW, "ungrounded", reply=reply)
     if reply.total >= criteria.auto_include:

@@ -1,4 +1,4 @@
-"""Lines to the person who screens, and lines from them."""
+"""Messages and prompts for the `screen` commands."""
 
 import sys
 import textwrap

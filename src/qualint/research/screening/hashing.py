@@ -1,4 +1,4 @@
-"""The hashes and times that stored records carry."""
+"""The hashes and timestamps in stored files."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 
 def digest(*parts: object) -> str:
-    """Stored files hold these, so how they are made must never change."""
+    """Stored files contain these hashes, so this function must never change."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode("utf-8")).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""Decides when a worker may send: it holds the shared pause, the budget and the stop signal."""
+"""Decides when a worker may send a request: the shared pause, the budget and the stop signal."""
 
 import threading
 import time
@@ -29,7 +29,7 @@ class Usage:
         return model.cost(self.input_tokens, self.output_tokens)
 
 
-class Gate:
+class Throttle:
     def __init__(self, model: Model, max_cost: float | None) -> None:
         self.usage = Usage()
         self.stop_reason: str | None = None
@@ -38,7 +38,7 @@ class Gate:
         self._changed = threading.Condition()
         self._paused_until = 0.0
         self._reserved: list[float] = []  # the most that each request in flight may cost
-        self._dearest = 0.0
+        self._highest_cost = 0.0
 
     def stop(self, reason: str) -> None:
         with self._changed:
@@ -68,7 +68,7 @@ class Gate:
     def charge(self, input_tokens: int, output_tokens: int) -> None:
         with self._changed:
             self.usage.add(input_tokens, output_tokens)
-            self._dearest = max(self._dearest, self._price(input_tokens, output_tokens))
+            self._highest_cost = max(self._highest_cost, self._price(input_tokens, output_tokens))
 
     @contextmanager
     def turn(self, input_tokens: int) -> Iterator[None]:
@@ -98,13 +98,13 @@ class Gate:
             # Requests overlap only once a reply has shown the price, and if all fit at worst.
             fits = sum(self._reserved) + self._most(input_tokens) <= left
             return 0 if self.usage.replies and fits else None
-        if max(self._dearest, self._price(input_tokens, TYPICAL_REPLY_TOKENS)) <= left:
+        if max(self._highest_cost, self._price(input_tokens, TYPICAL_REPLY_TOKENS)) <= left:
             return 0
-        self.stop(f"The next request would pass the cost limit of ${self._max_cost:g}.")
+        self.stop(f"The next request would exceed the cost limit of ${self._max_cost:g}.")
         raise StoppedError
 
     def _most(self, input_tokens: int) -> float:
-        return max(self._dearest, self._price(input_tokens, self._model.max_output_tokens))
+        return max(self._highest_cost, self._price(input_tokens, self._model.max_output_tokens))
 
     def _price(self, input_tokens: int, output_tokens: int) -> float:
         return self._model.cost(input_tokens, output_tokens) or 0.0

@@ -24,7 +24,7 @@ _CONFLICT_MARKER = re.compile(r"""["']*(?:(?:<{7}|>{7}|\|{7})(?: |$)|={7}\W*$)""
 _NUMBER = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?")
 
 
-def inert(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """A leading apostrophe makes a spreadsheet show the cell as text."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
@@ -44,15 +44,15 @@ def distinct_names(header: Iterable[str]) -> list[str]:
     return names
 
 
-def sheet_text(columns: Sequence[str], rows: Iterable[Mapping[str, str]]) -> str:
+def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, str]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(inert, columns))
-    writer.writerows([inert(row.get(column, "")) for column in columns] for row in rows)
+    writer.writerow(map(escape_formula, columns))
+    writer.writerows([escape_formula(row.get(column, "")) for column in columns] for row in rows)
     return text.getvalue()
 
 
-def read_sheet(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
+def read_csv(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
     """Each row with its line. The header is the first row that has the column `needed`."""
     text = decode(data).text
     if not text.strip():
@@ -60,10 +60,10 @@ def read_sheet(data: bytes, needed: str, name: str) -> list[tuple[int, Row]]:
     _refuse_git_conflict(text, name)
     header, rows = _table_in(text, needed, name)
     found = []
-    for line, cells, fault in rows:
+    for line, cells, problem in rows:
         # The file is saved again from what is read here, so a guess could lose a decision.
-        if fault or any(cells[len(header) :]):
-            cause = f"line {line} {fault or 'has more cells than the header'}"
+        if problem or any(cells[len(header) :]):
+            cause = f"line {line} {problem or 'has more cells than the header'}"
             raise UnreadableFileError(name, cause)
         if any(map(str.strip, cells)):
             row = dict(zip(header, cells, strict=False))
@@ -109,7 +109,7 @@ class LogFile:
 
     def read(self) -> list[tuple[int, Row]]:
         data = read_file(self.path) if self.path.exists() else b""
-        rows = read_sheet(data, self._columns[0], str(self.path))
+        rows = read_csv(data, self._columns[0], str(self.path))
         return [(line, {name: cell.strip() for name, cell in row.items()}) for line, row in rows]
 
     def append(self, row: Row) -> None:
@@ -120,5 +120,5 @@ class LogFile:
 
     def _write(self, rows: list[Row]) -> None:
         columns = dict.fromkeys([*self._columns, *(column for row in rows for column in row)])
-        text = sheet_text(list(columns), rows)
+        text = csv_text(list(columns), rows)
         write_atomically(self.path, text.encode("utf-8", "backslashreplace"))
