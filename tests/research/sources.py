@@ -3,10 +3,10 @@
 import json
 from datetime import date
 
-from qualint.research.collection import collect, read_source_file
 from qualint.research.quality.assessment import assess
 from qualint.research.quality.policy import Policy
 from qualint.research.quality.venues import Rankings
+from qualint.research.source import collect, read_source_file
 
 FOLDER = ".aiwg/research/sources"
 AS_OF = date(2030, 6, 1)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.research.identifiers import is_public_url, orcid_fault, read_doi, recognise
+from qualint.research.identifiers import is_public_url, orcid_error, read_doi, recognise
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_good_dois(raw, doi):
 
 
 @pytest.mark.parametrize(
-    ("raw", "fault"),
+    ("raw", "error"),
     [
         ("10.5555/zenodo.XXXXXX", "placeholder"),
         ("10.1145/nnnnnnn.nnnnnnn", "placeholder"),
@@ -31,17 +31,17 @@ def test_good_dois(raw, doi):
         ("jbs.2011.014", "does not start"),
         ("10.5555/", "no suffix"),
         ("10.55/a", "4 to 9 digits"),
-        ("https://example.org/a", "not one at doi.org"),
+        ("https://example.org/a", "not a doi.org URL"),
     ],
 )
-def test_bad_dois(raw, fault):
-    assert fault in read_doi(raw).fault
+def test_bad_dois(raw, error):
+    assert error in read_doi(raw).error
 
 
 @given(st.text())
 def test_a_doi_is_good_or_has_a_fault(text):
     doi = read_doi(f"doi:10.5555/{text}")
-    assert (doi.value is None) != (doi.fault is None)
+    assert (doi.value is None) != (doi.error is None)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_public_urls():
 
 
 def test_orcid_check_digits():
-    assert orcid_fault("https://orcid.org/0000-0002-1825-0097") is None
-    assert orcid_fault("0000-0002-1694-233X") is None
-    assert "check digit" in orcid_fault("0000-0002-1825-0098")
-    assert "four groups" in orcid_fault("0000-0002")
+    assert orcid_error("https://orcid.org/0000-0002-1825-0097") is None
+    assert orcid_error("0000-0002-1694-233X") is None
+    assert "check digit" in orcid_error("0000-0002-1825-0098")
+    assert "four groups" in orcid_error("0000-0002")

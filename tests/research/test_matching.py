@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qualint.research.lookups.answers import Reference, Work
+from qualint.research.lookups.model import Reference, Work
 from qualint.research.matching.references import best_match, differences
 from qualint.research.matching.venues import is_same_venue
 

@@ -47,26 +47,26 @@ _LABEL = re.compile(r"(?:urn:)?(arxiv|pmid|isbn|hdl):", re.I)
 
 
 class Doi(Struct, frozen=True, omit_defaults=True):
-    """What a DOI field holds. Exactly one of `value` and `fault` is set."""
+    """What a DOI field holds. Exactly one of `value` and `error` is set."""
 
     raw: str
     value: str | None = None  # bare, in lower case
-    fault: str | None = None  # completes "The DOI `...` "
+    error: str | None = None  # completes "The DOI `...` "
     trailing: str = ""  # text after a good DOI
 
     @property
-    def complaint(self) -> str:
-        return f"The DOI `{self.raw[:80]}` {self.fault}."
+    def error_message(self) -> str:
+        return f"The DOI `{self.raw[:80]}` {self.error}."
 
 
 def read_doi(raw: str) -> Doi:
     """Clean a DOI of TeX, labels and resolver addresses, and say what is wrong with it."""
     word, *rest = _bare_doi(raw).split(None, 1) or [""]
     if _PLACEHOLDER.search(word):
-        return Doi(raw, fault="is a placeholder")
+        return Doi(raw, error="is a placeholder")
     if _DOI.fullmatch(word):
         return Doi(raw, word.lower(), trailing="".join(rest).strip())
-    return Doi(raw, fault=_doi_fault(word))
+    return Doi(raw, error=_doi_error(word))
 
 
 def _bare_doi(raw: str) -> str:
@@ -86,16 +86,16 @@ def _bare_doi(raw: str) -> str:
 
 
 def is_placeholder_doi(text: str) -> bool:
-    """For a field that may hold any kind of identifier, where only this is surely a bad DOI."""
+    """For a field that can hold any identifier, where only a placeholder is certainly a bad DOI."""
     bare = _bare_doi(text)
     return bare.startswith("10.") and _PLACEHOLDER.search(bare) is not None
 
 
-def _doi_fault(word: str) -> str:
+def _doi_error(word: str) -> str:
     if not word.startswith("10.") and (inside := _DOI_IN_ADDRESS.search(word)):
         return f"does not start with `10.`; the DOI in it seems to be `{inside[1][:80]}`"
     if "://" in word:
-        return "is an address, but not one at doi.org"
+        return "is a URL, but not a doi.org URL"
     if not word.startswith("10."):
         return "does not start with `10.` and a registrant code"
     if not word.partition("/")[2]:
@@ -104,7 +104,7 @@ def _doi_fault(word: str) -> str:
 
 
 def doi_key(doi: str) -> str:
-    """What two DOIs are compared by: a sentence's punctuation is not part of one."""
+    """The form in which DOIs are compared: lower case, without trailing punctuation."""
     return doi.lower().rstrip(".,;")
 
 
@@ -160,7 +160,7 @@ PARSERS = {
 
 
 def recognise(text: str) -> tuple[str, str] | None:
-    """The scheme and value of text that shows by itself to be a persistent identifier.
+    """The scheme and value, if the text is recognizable as a persistent identifier.
 
     That is a resolver's URL, a labelled identifier, or a bare DOI, ARK or SWHID.
     """
@@ -187,8 +187,8 @@ def is_public_url(text: str) -> bool:
     return parts.scheme in PUBLIC_SCHEMES and bool(parts.hostname)
 
 
-def orcid_fault(text: str) -> str | None:
-    """Why this is no ORCID, in words that complete "The ORCID `...` "; None if it is one."""
+def orcid_error(text: str) -> str | None:
+    """What is wrong with the ORCID, to follow "The ORCID `...` ". None if it is valid."""
     found = _ORCID.fullmatch(text.strip().replace("x", "X"))
     if not found:
         return "is not four groups of four digits"

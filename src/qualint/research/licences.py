@@ -99,7 +99,7 @@ def _named(text: str) -> str | None:
     for phrase, short in _PHRASES.items():
         spaced = spaced.replace(phrase, short)
     name = "-".join(word for word in spaced.split() if word not in _FILLER)
-    # `3` and `3.0` are one version, so this is no guess.
+    # `3` and `3.0` are one version, so this is not a guess.
     with_minor = re.sub(r"(?<=-)([0-9])(?=$|\+|-only|-or-later)", r"\1.0", name)
     return _ALIASES.get(name) or _listed(name) or _listed(with_minor)
 

@@ -51,7 +51,7 @@ class WorkType(StrEnum):
 
 class Author(Struct, frozen=True, omit_defaults=True):
     name: str
-    orcid: str | None = None  # as stated; see `identifiers.orcid_fault`
+    orcid: str | None = None  # as stated; see `identifiers.orcid_error`
     line: int | None = None  # of the ORCID
 
 

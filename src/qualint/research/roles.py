@@ -1,4 +1,4 @@
-"""Which files hold research metadata, and what each is held to. It goes by the path alone."""
+"""Which files hold research metadata, and which checks apply to each. Only the path decides."""
 
 import posixpath
 import re
@@ -78,13 +78,13 @@ def may_hold_sources(path: str) -> bool:
     return path.lower().endswith(_SOURCE_SUFFIXES)
 
 
-def must_prove_itself(path: str) -> bool:
-    """Whether the name is so common that the file counts only if it parses as CSL."""
+def has_generic_name(path: str) -> bool:
+    """Whether the name is so common that the file is a bibliography only if it parses as CSL."""
     return posixpath.basename(path).lower() in _MAYBE_CSL_NAMES
 
 
 def can_block(path: str, role: Role) -> bool:
-    """False for templates, vendored code and test data, whose faults are only warnings."""
+    """False for templates, vendored code and test data, whose problems are only warnings."""
     if role is Role.OWN:
         return "/" not in path
     return role is Role.SOURCE or not is_test_data(path)

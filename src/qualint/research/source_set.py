@@ -11,9 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from qualint.errors import QualintError
-from qualint.research.collection import Source, collect
-from qualint.research.library import Reader, select
-from qualint.research.lookups.answers import Lookup
+from qualint.research.lookups.model import Lookup
 from qualint.research.lookups.options import LookupOptions, Progress
 from qualint.research.quality import notices
 from qualint.research.quality.assessment import Assessment
@@ -23,6 +21,8 @@ from qualint.research.quality.reports import SUMMARY_PATH, save_report, summary_
 from qualint.research.quality.venues import load_rankings
 from qualint.research.record import Format, Record
 from qualint.research.roles import Role, Roles, is_sample
+from qualint.research.selection import SourceReader, select
+from qualint.research.source import Source, collect
 from qualint.research.verification import Verification, query_for, verify
 from qualint.settings.sources import SourceSettings
 from qualint.wording import listed
@@ -76,7 +76,7 @@ class SourceSet:
         self.policy = replace(policy, as_of=request.as_of or policy.as_of)
         self._rankings = load_rankings(settings, repository)
         self._cache, self._progress = cache, progress
-        reader = self._reader = Reader(repository, cache)
+        reader = self._reader = SourceReader(repository, cache)
         self.selection = select(request.refs, self.roles, reader, progress, request.with_cited)
         if missing := list(notices.not_found(self.selection)):
             raise SourcesNotFoundError(missing)

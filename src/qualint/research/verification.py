@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from qualint.model import Outcome, Severity
 from qualint.research.identifiers import doi_key
-from qualint.research.lookups.answers import Lookup, Query, Reference, Registration, Work
-from qualint.research.matching.references import Difference, differences
+from qualint.research.lookups.model import Lookup, Query, Reference, Registration, Work
+from qualint.research.matching.references import Difference, differences, is_another_work
 from qualint.research.matching.titles import RETRACTED_TITLE
 from qualint.research.record import Record
 from qualint.wording import listed
@@ -105,8 +105,8 @@ def verify(record: Record, lookup: Lookup) -> Verification:
 
 
 def _result(record: Record, lookup: Lookup) -> Verification:
-    if record.stated_doi and record.stated_doi.fault and not record.doi:
-        return Verification(Status.DOI_DOES_NOT_EXIST, record.stated_doi.complaint)
+    if record.stated_doi and record.stated_doi.error and not record.doi:
+        return Verification(Status.DOI_DOES_NOT_EXIST, record.stated_doi.error_message)
     if lookup.registration is Registration.NONEXISTENT:
         name = f"DOI {doi_key(record.doi)}" if record.doi else f"arXiv id {record.arxiv}"
         return Verification(Status.DOI_DOES_NOT_EXIST, f"The {name} does not exist.", "doi.org")
@@ -116,12 +116,9 @@ def _result(record: Record, lookup: Lookup) -> Verification:
 
 
 def _compared(record: Record, lookup: Lookup, work: Work) -> Verification:
-    found = tuple(differences(reference_of(record), work))
-    if work.service == _INDEX:
-        # It is an index, not a registry: its records are parsed from PDFs and merge versions.
-        found = tuple(replace(one, is_error=False) for one in found if one.field != "venue")
+    found = _differences(record, work)
     retraction = registered_retraction(work)
-    if retraction and not any(one.is_error and one.field == "title" for one in found):
+    if retraction and not is_another_work(found):
         message = f"The work is retracted: {retraction}."
         return Verification(Status.RETRACTED, message, work.service, found)
     if found:
@@ -132,6 +129,14 @@ def _compared(record: Record, lookup: Lookup, work: Work) -> Verification:
         return Verification(Status.COULD_NOT_CHECK, gap, work.service)
     but = ", which lists no authors" if record.authors and not work.authors else ""
     return Verification(Status.VERIFIED, f"It matches {work.service}'s record{but}.", work.service)
+
+
+def _differences(record: Record, work: Work) -> tuple[Difference, ...]:
+    found = differences(reference_of(record), work)
+    if work.service == _INDEX:
+        # It is not a registry: its records are parsed from PDFs, and merge a work's versions.
+        return tuple(replace(one, is_error=False) for one in found if one.field != "venue")
+    return tuple(found)
 
 
 def _gap(record: Record, lookup: Lookup, work: Work) -> str | None:

@@ -36,18 +36,19 @@ class Thresholds(Section, frozen=True):
 
 
 class ApiSettings(Section, frozen=True):
-    """The services that `--online` asks."""
+    """The services that `--online` and `verify` use."""
 
     citation_source: Annotated[
         CountService | None,
-        Meta(description="Whose citation count is taken first. Default: `semantic-scholar`."),
+        Meta(description="First choice for citation counts. Default: `semantic-scholar`."),
     ] = None
     fallback_source: Annotated[
-        CountService | None, Meta(description="Whose count is taken next. Default: `crossref`.")
+        CountService | None,
+        Meta(description="Second choice for them. Default: `crossref`."),
     ] = None
     cache_ttl_hours: Annotated[
         Annotated[float, Meta(ge=0)] | None,
-        Meta(description="How long an answer is kept. Default: 24."),
+        Meta(description="How long a look-up is cached. Default: 24."),
     ] = None
     timeout_seconds: Annotated[
         Annotated[float, Meta(gt=0, le=3600)] | None,
@@ -55,7 +56,7 @@ class ApiSettings(Section, frozen=True):
     ] = None
     mailto: Annotated[
         Annotated[str, Meta(pattern=r"^[!-~]+@[!-~]+$")] | None,
-        Meta(description="An e-mail address for Crossref and DataCite, who then allow more."),
+        Meta(description="Sent to Crossref and DataCite, to get their higher rate limits."),
     ] = None
     semantic_scholar_url: Annotated[
         Url | None, Meta(description="Another base URL for Semantic Scholar's Graph API.")
@@ -69,11 +70,11 @@ class ApiSettings(Section, frozen=True):
 
 
 class ReportingSettings(Section, frozen=True):
-    """What the report on one source holds."""
+    """The contents of the report on one source."""
 
     max_report_words: Annotated[
         Annotated[int, Meta(ge=50)] | None,
-        Meta(description="The most words in a report. Default: 500."),
+        Meta(description="The maximum number of words in a report. Default: 500."),
     ] = None
     include_strengths: Annotated[
         bool | None, Meta(description="Write the Strengths section. Default: true.")
@@ -110,7 +111,7 @@ class SourceSettings(Section, frozen=True):
     ] = ()
     require_doi: Annotated[
         bool | None,
-        Meta(description="If false, a URL will do as a persistent identifier. Default: true."),
+        Meta(description="If false, a URL counts as a persistent identifier. Default: true."),
     ] = None
     require_license: Annotated[
         bool | None, Meta(description="If false, a missing licence only warns. Default: true.")

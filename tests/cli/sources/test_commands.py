@@ -78,10 +78,10 @@ def test_an_export_can_be_named_and_a_broken_entry_is_not_lost(repo):
 @pytest.mark.parametrize(
     ("files", "arguments", "said"),
     [
-        ({}, ["REF-11"], "There is no source `REF-11`."),
-        ({"notes.md": "Hello"}, ["notes.md"], "notes.md holds no source"),
-        ({"a.csv": "name\nA\n"}, ["./a.csv"], "./a.csv holds no source: it has no title column"),
-        ({"in/a.md": "A", "in/b.md": "B"}, ["in"], "in holds no source"),
+        ({}, ["REF-11"], "Unknown source `REF-11`."),
+        ({"notes.md": "Hello"}, ["notes.md"], "notes.md contains no source"),
+        ({"a.csv": "name\nA\n"}, ["./a.csv"], "./a.csv contains no source: it has no title column"),
+        ({"in/a.md": "A", "in/b.md": "B"}, ["in"], "in contains no source"),
         ({}, [], "or give --all"),
         ({"qualint.toml": "[sources.dimension_weights]\nauthority = 0.9"}, ["--all"], "sum to 1"),
         ({"qualint.toml": "[sources]\nvenue_rankings = ['core.csv']"}, ["--all"], "core.csv"),
@@ -159,7 +159,7 @@ def test_a_retraction_is_found_only_online_and_then_not_forgotten(repo):
         assert "RETRACTED" in run("assess", "--all", "--online").stdout
         assert len(services.asked("crossref")) == 1
         assert "Retracted: 1 source" in run("report").stdout
-        assert "was retracted at its last look-up" in run("gate").stderr
+        assert "retracted in an earlier look-up" in run("gate").stderr
 
 
 def test_isolated_ignores_the_agent_file(repo):

@@ -10,9 +10,9 @@ BEFORE, AFTER = "@misc{before, title={Before}}\n", "\n@misc{after, title={After}
     ("entry", "cause"),
     [
         ("@misc{k, title={A} year={2011}}", "no comma follows the field `title`"),
-        ("@misc{k, title = Two words}", "not one piece"),
-        ("@misc{a key, title={A}}", "key holds a space"),
-        ("@misc{k, the title={A}}", "`the` holds a space"),
+        ("@misc{k, title = Two words}", "not enclosed in one pair"),
+        ("@misc{a key, title={A}}", "key contains a space"),
+        ("@misc{k, the title={A}}", "`the` contains a space"),
         ("@misc{, title={A}}", "no key"),
         ("@misc{title={A}}", "no key"),
         ("@misc{k, title={A \\{ B}}", "closing brace"),
@@ -20,10 +20,10 @@ BEFORE, AFTER = "@misc{before, title={Before}}\n", "\n@misc{after, title={After}
         ('@misc{k, title="A}', "do not balance"),
         ("@misc{k, title={A},", "closing brace"),
         ("@misc{k, title=, year=1}", "no value"),
-        ("@misc{k, title={A},, year=1}", "where a field name should"),
+        ("@misc{k, title={A},, year=1}", "expected a field name"),
         ("@misc k, title={A}}", "does not start with"),
         ("@misc{k, title=\xa0{A}}", "no-break space"),
-        ("@string{a = b c}", "not one piece"),
+        ("@string{a = b c}", "not enclosed in one pair"),
     ],
 )
 def test_a_broken_entry_is_reported_and_its_neighbours_are_read(entry, cause):

@@ -9,10 +9,10 @@ import pytest
 
 from qualint.report.terminal import progress
 from qualint.research.lookups import semantic_scholar
-from qualint.research.lookups.answers import Query
 from qualint.research.lookups.endpoints import connect
+from qualint.research.lookups.model import Query
 from qualint.research.lookups.options import LookupOptions
-from qualint.research.lookups.pacing import Limits, Pacer
+from qualint.research.lookups.rate_limit import Limits, RateLimiter
 from qualint.research.lookups.resolve import look_up
 from qualint.workspace.cache import Cache
 from tests.research.services import Reply, running, work
@@ -337,11 +337,11 @@ def test_the_config_cannot_send_a_key_to_another_host():
     assert "x-api-key" not in client.endpoint.headers
 
 
-def test_the_pacer_allows_as_many_at_once_as_it_may_and_no_more():
-    pacer, pair, inside, most = Pacer(Limits(100, 1, 2)), threading.Barrier(2), [], []
+def test_the_limiter_allows_as_many_at_once_as_it_may_and_no_more():
+    limiter, pair, inside, most = RateLimiter(Limits(100, 1, 2)), threading.Barrier(2), [], []
 
     def request(number):
-        with pacer.turn():
+        with limiter.turn():
             inside.append(number)
             pair.wait(30)
             most.append(len(inside))
@@ -352,9 +352,9 @@ def test_the_pacer_allows_as_many_at_once_as_it_may_and_no_more():
     assert max(most) == 2
 
 
-def test_the_pacer_spreads_requests_over_time():
-    pacer, start = Pacer(Limits(2, 0.1, 5)), time.monotonic()
+def test_the_limiter_spreads_requests_over_time():
+    limiter, start = RateLimiter(Limits(2, 0.1, 5)), time.monotonic()
     for _ in range(5):
-        with pacer.turn():
+        with limiter.turn():
             last = time.monotonic()
     assert last - start >= 0.2

@@ -54,7 +54,7 @@ def test_the_config_ranks_above_it_and_the_variables_above_both(repo):
     [
         ("dimension_weights: {authority: 0.5}", {}, "must sum to 1, but they sum to 0.5"),
         ("thresholds: [", {}, "quality-agent.yaml: line 1"),
-        ("- a list", {}, "must hold `key: value` lines"),
+        ("- a list", {}, "must be a YAML mapping"),
         ("thresholds: {high_quality: 40}", {}, "must not be above"),
         ("grade: {starting_level: {cohort: Great}}", {}, "`cohort` must start at one of"),
         ("grade: {upgrade_factors: [large_efect]}", {}, "Did you mean `large_effect`"),

@@ -43,11 +43,11 @@ def rows(repo, files):
         ({"appraisal": whole(49)}, "low-quality-source"),
     ],
 )
-def test_one_fault_gives_one_error(repo, changes, rule):
+def test_one_problem_gives_one_error(repo, changes, rule):
     assert rules(repo, pages(r1=changes)) == [rule]
 
 
-def test_absent_values_and_other_spellings_are_no_fault(repo):
+def test_absent_values_and_other_spellings_are_valid(repo):
     appraisal = {
         "methodology": "TBD",
         "author_reputation": "None",

@@ -28,13 +28,13 @@ log = logging.getLogger("qualint")
 @click.command("assess", short_help="Score sources, and write a report on each.")
 @with_request
 @click.option("--all", "everything", is_flag=True, help="Assess every source of the project.")
-@click.option("--write", is_flag=True, help="Put score, GRADE and FAIR into the frontmatter.")
-@click.option("--force", is_flag=True, help="Assess unchanged sources again too.")
+@click.option("--write", is_flag=True, help="Write score, GRADE and FAIR to the frontmatter.")
+@click.option("--force", is_flag=True, help="Also reassess unchanged sources.")
 def command(request: Request, everything: bool, write: bool, force: bool) -> None:
     """Score sources, rate them by GRADE, test them for FAIR, and write a report on each.
 
-    Name sources by id or DOI, or name files or folders that hold them. Exits 1 if a file could
-    not be read or written. A poor score does not fail: that is what `gate` is for.
+    Name sources by id or DOI, or name their files or folders. Exits 1 if a file could
+    not be read or written. A low score does not fail: use `gate` for that.
     """
     if everything == bool(request.refs):
         raise click.UsageError("Name sources, such as REF-025 or included.ris, or give --all.")
@@ -112,7 +112,7 @@ def _print_changes(batch: Batch) -> None:
 
 
 def _log_weaknesses(assessments: list[Assessment]) -> None:
-    """Only with -v: without it, the results have just said the same."""
+    """Only with -v, since the printed results say the same."""
     if not log.isEnabledFor(logging.INFO):
         return
     for one in assessments:

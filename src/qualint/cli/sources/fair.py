@@ -14,7 +14,7 @@ from qualint.research.quality.fair import PRINCIPLES, FairTest
 from qualint.wording import counted
 
 _MARKS = {Outcome.PASS: "OK"}
-_MOST_SHOWN_WHOLE = 3  # of more sources than this, only the failures are shown
+_MOST_SHOWN_WHOLE = 3  # with more sources than this, only failures are shown
 _INDENT = " " * 16
 
 

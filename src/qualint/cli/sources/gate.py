@@ -62,11 +62,14 @@ def _print(result: GateResult) -> None:
         for one in filter(attrgetter("shared_terms"), suggestions):
             say(f"      Consider {_named(one)}; shares: {listed(one.shared_terms)}")
     if result.unread:
-        say("- Not read, and so blocked:", *(f"  - {place}" for place in result.unread))
+        say(
+            "- Blocked because they could not be read:",
+            *(f"  - {place}" for place in result.unread),
+        )
     _print_best(result)
     unchecked = result.passed_with(Status.COULD_NOT_CHECK)
     but = f", but {counted(len(unchecked), 'source')} could not be checked" if unchecked else ""
-    say("", f"The gate is passed{but}." if result.is_open else "The gate is not passed.")
+    say("", f"The gate is passed{but}." if result.is_open else "The gate failed.")
 
 
 def _print_warnings(result: GateResult) -> None:
@@ -92,7 +95,7 @@ def _print_decision(decision: Decision, mark: str) -> None:
 def _print_best(result: GateResult) -> None:
     suggested = (one for _, suggestions in result.blocked for one in suggestions)
     if best := next((one for one in suggested if not one.shared_terms), None):
-        say("", f"Where none shares the topic, the best in the collection is {_named(best)}.")
+        say("", f"No approved source shares the topic. The highest-scoring one is {_named(best)}.")
 
 
 def _named(suggestion: Suggestion) -> str:

@@ -7,8 +7,8 @@ import click
 
 from qualint.cli.options import text_or_json
 from qualint.report.terminal import console, plain, print_json, table
-from qualint.research.library import read_files
 from qualint.research.record import Reading, Record
+from qualint.research.selection import read_files
 from qualint.wording import counted, listed
 
 FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ Readings = dict[str, Reading]
 def command(files: tuple[Path, ...], output_format: str) -> None:
     """Show the records in FILES, in any format that qualint reads.
 
-    A folder stands for the files in it. Duplicates are listed too. Exits 1 if a file or an entry
+    Name a folder to read all files in it. Duplicates are listed too. Exits 1 if a file or an entry
     could not be read.
     """
     readings = read_files(files)
@@ -38,7 +38,7 @@ def command(files: tuple[Path, ...], output_format: str) -> None:
 
 
 def _failed(reading: Reading, was_named: bool) -> bool:
-    """A folder may hold files that are no record; a file given by name should be one."""
+    """A folder can contain other files, but a file that is named must have records."""
     lost = any(problem.costs_a_record for problem in reading.problems)
     return lost or (was_named and reading.skipped is not None)
 
@@ -112,7 +112,7 @@ def _print_problems(readings: Readings) -> None:
         for problem in reading.problems:
             click.echo(plain(f"{path}:{problem.line}: {problem.message}"), err=True)
         if reading.skipped:
-            click.echo(plain(f"{path}: no record, since {reading.skipped}."), err=True)
+            click.echo(plain(f"{path}: no records, because {reading.skipped}."), err=True)
 
 
 def _cells(record: Record) -> tuple[str, ...]:

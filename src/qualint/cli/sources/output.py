@@ -1,4 +1,4 @@
-"""What the `sources` commands print alike. The JSON fields here are promises."""
+"""Output that the `sources` commands share. The JSON fields are a stable interface."""
 
 import sys
 from collections.abc import Iterable, Sequence

@@ -11,10 +11,10 @@ from qualint.research.source_set import SourceSet
 from qualint.wording import counted
 
 
-@click.command("report", short_help="Sum up the sources.")
+@click.command("report", short_help="Summarize the sources.")
 @with_request
 def command(request: Request) -> None:
-    """Sum up the sources, and write .aiwg/research/quality/quality-summary.md.
+    """Summarize the sources, and write .aiwg/research/quality/quality-summary.md.
 
     A source that has not changed keeps its last assessment, with what was looked up for it.
     """

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from qualint.research.collection import SourceFile
 from qualint.research.identifiers import doi_key
 from qualint.research.record import Format, ProblemKind, Record, WorkType
+from qualint.research.source import SourceFile
 from qualint.research.titles import title_key
 
 _KEYED_FORMATS = (Format.BIBTEX, Format.CSL, Format.YAML, Format.JSON, Format.RIS)

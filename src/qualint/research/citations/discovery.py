@@ -100,7 +100,7 @@ class _Finder:
         manuscripts = [*self._quarto_projects(configs), *self._bookdown_projects(starts)]
         taken = {path for manuscript in manuscripts for path in manuscript.files}
         mains = (path for path in starts if path not in taken and self._facts[path].is_main)
-        manuscripts += (self._manuscript([path]) for path in mains)
+        manuscripts += (self._manuscript(path) for path in mains)
         return [self._with_bibliographies(one) for one in _outermost(manuscripts)]
 
     def _read(self, paths: Iterable[str]) -> None:
@@ -122,10 +122,10 @@ class _Finder:
     ) -> Iterator[Manuscript]:
         self._read(documents)
         if documents and self._facts[project].is_book:
-            yield self._manuscript([*documents, *_configs_for(documents, project, configs)])
+            yield self._manuscript(*documents, *_configs_for(documents, project, configs))
             return
         for path in documents:
-            manuscript = self._manuscript([path, *_configs_for([path], project, configs)])
+            manuscript = self._manuscript(path, *_configs_for([path], project, configs))
             # Quarto also renders files such as NEWS.md, which thank people by their handles.
             manuscript.has_handles = (
                 is_plain_markdown(path) and not self._facts[path].bibliographies
@@ -141,12 +141,13 @@ class _Finder:
 
                 config = self._facts[configs[folder]] if folder in configs else FileFacts()
                 chapters = bookdown_chapters(folder, config, self._repository.files)
-                yield self._manuscript([index, *chapters, *filter(None, [configs.get(folder)])])
+                yield self._manuscript(index, *chapters, *filter(None, [configs.get(folder)]))
 
-    def _manuscript(self, paths: Sequence[str]) -> Manuscript:
-        """The first path is the main file."""
-        manuscript = Manuscript(paths[0])
-        pending = dict.fromkeys(paths, False)  # by path, whether a conditional includes it
+    def _manuscript(self, main: str, *others: str) -> Manuscript:
+        manuscript = Manuscript(main)
+        pending = dict.fromkeys(
+            (main, *others), False
+        )  # by path, whether a conditional includes it
         while pending:
             self._read(pending)
             manuscript.files |= {path: self._facts[path] for path in pending}

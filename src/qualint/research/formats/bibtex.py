@@ -36,7 +36,7 @@ _VERBATIM_KEYS = {
     "links": ["related"],
 }
 _EPRINT_SCHEMES = {"arxiv": "arxiv", "pubmed": "pmid", "hdl": "handle", "handle": "handle"}
-# What an entry takes from the one that its `crossref` names. Never a title or an identifier.
+# The fields that an entry inherits through `crossref`. Never a title or an identifier.
 _INHERITED = ("author", "editor", "year", "date", "journal", "journaltitle", "booktitle")
 _LONGEST_INHERITED = 2000  # characters; every child gets a copy
 _COMMANDS = ("string", "preamble")
@@ -50,11 +50,11 @@ def read(path: str, text: str, keep_broken: bool = False) -> Reading:
     try:
         entries = list(Scanner(text).entries())
     except MacroOverflowError:
-        return unparsed(Format.BIBTEX, "Its `@string` macros multiply into too much text.")
-    sound = [entry for entry in entries if not entry.fault]
+        return unparsed(Format.BIBTEX, "Its `@string` macros expand to too much text.")
+    valid = [entry for entry in entries if not entry.error]
     problems = [problem for entry in entries for problem in _problems(entry)]
-    problems += repeated_ids((Value(entry.key, entry.line) for entry in sound), "key")
-    return collect(Format.BIBTEX, _drafts(path, entries if keep_broken else sound), problems)
+    problems += repeated_ids((Value(entry.key, entry.line) for entry in valid), "key")
+    return collect(Format.BIBTEX, _drafts(path, entries if keep_broken else valid), problems)
 
 
 def _drafts(path: str, entries: list[Entry]) -> Iterator[Draft]:
@@ -74,9 +74,9 @@ def _inherited(parent: Fields) -> Fields:
 def _problems(entry: Entry) -> Iterator[Problem]:
     key = entry.key or None
     name = f"The entry `{key}`" if key else f"This `@{entry.type}` entry"
-    if entry.fault:
-        message = f"{name} is malformed: {entry.fault.text}."
-        yield Problem(ProblemKind.MALFORMED_ENTRY, entry.fault.line, message, record_id=key)
+    if entry.error:
+        message = f"{name} is malformed: {entry.error.text}."
+        yield Problem(ProblemKind.MALFORMED_ENTRY, entry.error.line, message, record_id=key)
         return
     if entry.stray:
         message = f"{name} ends here, so `{entry.stray.text}` and any later fields are lost."
@@ -94,7 +94,7 @@ def _problems(entry: Entry) -> Iterator[Problem]:
 
 def _draft(path: str, entry: Entry, fields: Fields) -> Draft:
     draft = Draft(path, Format.BIBTEX, entry.line)
-    draft.fields["malformed"] = entry.fault is not None
+    draft.fields["malformed"] = entry.error is not None
     draft.set("id", entry.key or None, entry.line)
     draft.add("type", Value(entry.type, entry.line))
     for keys, clean in ((_TEXT_KEYS, plain_text), (_VERBATIM_KEYS, verbatim)):

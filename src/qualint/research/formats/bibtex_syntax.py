@@ -1,4 +1,4 @@
-"""BibTeX's grammar. An entry is broken only if neither BibTeX nor biber would take it."""
+"""BibTeX's grammar. An entry is malformed only if both BibTeX and biber reject it."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from qualint.parsing.document import Lines
 from qualint.research.formats.values import Value
 
-# Only ASCII white space parts tokens: BibTeX takes a no-break space for a letter.
+# Only ASCII white space separates tokens: BibTeX treats a no-break space as a letter.
 _WORD = re.compile(r"""[^\s"#%'(),={}@][^\s"#%'(),={}]*""", re.ASCII)
 _KEY = {
     "}": re.compile(r"(?:[^\s,{}]|\{[^\s,{}]*+\})*+", re.ASCII),
@@ -26,7 +26,7 @@ _QUOTE_OR_BRACE = re.compile(r'["{}]')
 _LOOSE_FIELD = re.compile(r"(?<![\w-])([\w-]++)\s*+=\s*+")
 _LOOSE_KEY = re.compile(r"[^{(\n]*+[{(]([^,=\n]*+),")
 _STRAY_FIELD = re.compile(r"\s*+,\s*+([\w-]++)\s*+=")
-_NO_BREAK_HINT = " (a no-break space stands there, which BibTeX takes for a letter)"
+_NO_BREAK_HINT = " (there is a no-break space, which BibTeX treats as a letter)"
 _MOST_EXPANSION = 20  # times the file's size, for macros that multiply
 
 
@@ -47,7 +47,7 @@ class Entry:
     line: int
     key: str = ""
     fields: list[tuple[str, Value]] = field(default_factory=list)  # names in lower case
-    fault: Value | None = None  # what breaks it and where; `fields` is then a best effort
+    error: Value | None = None  # the error and its line; `fields` is then a best effort
     stray: Value | None = None  # the first field that follows its closing brace, and that line
 
 
@@ -72,7 +72,7 @@ class Scanner:
                 self._body(entry, found["opener"])
             except _GrammarError as error:
                 self._recover(entry, found.start(), error)
-            if entry.key or entry.fault:
+            if entry.key or entry.error:
                 yield entry
 
     def _body(self, entry: Entry, opener: str | None) -> None:
@@ -84,7 +84,7 @@ class Scanner:
         closer = "}" if opener == "{" else ")"
         if entry.type == "preamble":
             self._value("@preamble")
-            self._expect(closer, "its value is not one piece in braces or quotes")
+            self._expect(closer, "its value is not enclosed in braces or quotes")
         elif entry.type == "string":
             self._macros.update((name, value.text) for name, value in self._fields(closer))
         else:
@@ -100,7 +100,7 @@ class Scanner:
         if not key or _FIELD_START.match(self._text, start):
             raise _GrammarError("it has no key", self._last_value - 1)
         if self._peek() != closer:
-            self._expect(",", "its key holds a space, or no comma follows it", start)
+            self._expect(",", "its key contains a space, or no comma follows it", start)
         return key
 
     def _fields(self, closer: str) -> list[tuple[str, Value]]:
@@ -111,8 +111,10 @@ class Scanner:
             if not name and self._peek() == closer:
                 break
             if not name:
-                raise _GrammarError(f"`{self._peek()}` stands where a field name should", start)
-            self._expect("=", f"the field name `{name}` holds a space, or no `=` follows it", start)
+                raise _GrammarError(f"expected a field name, but found `{self._peek()}`", start)
+            self._expect(
+                "=", f"the field name `{name}` contains a space, or no `=` follows it", start
+            )
             pieces.append((name, start, self._value(name)))
             if self._peek() != closer:
                 self._expect(",", self._why_no_comma(name), self._last_value)
@@ -134,7 +136,7 @@ class Scanner:
             return "a closing brace is missing"
         if _FIELD_START.match(self._text, self._at):
             return f"no comma follows the field `{name}`"
-        return f"the value of `{name}` is not one piece in braces or quotes"
+        return f"the value of `{name}` is not enclosed in one pair of braces or quotes"
 
     def _value(self, name: str) -> list[tuple[int, int]]:
         spans = []
@@ -172,7 +174,7 @@ class Scanner:
         parts = []
         for start, end in spans:
             piece = self._text[start:end]
-            # An undefined macro may be defined in another file; its name is the best there is.
+            # An undefined macro may be defined in another file; its name is used instead.
             parts.append(
                 piece[1:-1] if piece[0] in '{"' else self._macros.get(piece.lower(), piece)
             )
@@ -187,9 +189,9 @@ class Scanner:
         self._at = following.start() if following else len(self._text)
         if self._text[error.position : self._at].strip():
             hint = _NO_BREAK_HINT if self._text.startswith("\xa0", error.position) else ""
-            entry.fault = Value(error.cause + hint, self._line(error.position))
+            entry.error = Value(error.cause + hint, self._line(error.position))
         else:
-            entry.fault = Value("a closing brace is missing", entry.line)
+            entry.error = Value("a closing brace is missing", entry.line)
         if not entry.key and (key := _LOOSE_KEY.match(self._text, start, self._at)):
             entry.key = key[1].strip()
         entry.fields = list(self._loose_fields(start, self._at))

@@ -70,11 +70,11 @@ def _schema_problems(top: Part) -> list[Problem]:
         message = f"`cff-version` is {version.text}, so the {VERSION} schema was not applied."
         return [Problem(ProblemKind.CFF_VERSION, version.line, message)]
     problems = []
-    for fault in _checker().problems(tree.encodable(top.data)):
-        line, column = top.document.position(fault.path)
-        field = _FIELDS.get(str(fault.path[0]), "") if fault.path else ""
-        message = fault.message
-        if fault.keyword in ("pattern", "format") and (form := _plain_form(fault.schema)):
+    for violation in _checker().problems(tree.encodable(top.data)):
+        line, column = top.document.position(violation.path)
+        field = _FIELDS.get(str(violation.path[0]), "") if violation.path else ""
+        message = violation.message
+        if violation.keyword in ("pattern", "format") and (form := _plain_form(violation.schema)):
             message = f"{message.rpartition(', which ')[0]}, but must be {form}."
         problems.append(Problem(ProblemKind.CFF_SCHEMA, line, message, column, field))
     return list(dict.fromkeys([*problems, *_repeated_items(top)]))
@@ -91,11 +91,11 @@ def _repeated_items(part: Part) -> Iterator[Problem]:
             yield from _repeated_items(item)
         else:
             name = tree.encodable(path_label(part.path))
-            message = f"`{name}` has this item already, on line {first.line}."
+            message = f"`{name}` already has this item, on line {first.line}."
             yield Problem(ProblemKind.CFF_SCHEMA, item.line, message)
 
 
-# By how the schema's pattern starts: the same demand in words.
+# A description in words, by the start of the schema's pattern.
 _FORMS = {
     r"^10\.": "a bare DOI such as `10.5281/zenodo.1234`, with no `https://doi.org/` before it",
     "^[0-9]{4}-(0": "a real date, written as YYYY-MM-DD",

@@ -50,7 +50,9 @@ def read(path: str, items: list[Part]) -> Reading:
 
 def _draft(path: str, item: Part) -> Draft:
     draft = tree.start_draft(path, Format.CSL, item)
-    if item.text("type").lower() == "article":  # CSL's word for what no journal has published
+    if (
+        item.text("type").lower() == "article"
+    ):  # CSL's type for a work that no journal has published
         draft.set("type", WorkType.PREPRINT, item.child("type").line)
     draft.fill(_KEYS, item.values)
     draft.fill({"date": ["issued"], "provenance": ["accessed"]}, lambda key: _dates(item, key))

@@ -56,7 +56,7 @@ def _parse(text: str) -> _Element:
             raise ParseError(f"nested more than {MAX_NESTING} levels deep", line())
         element = _Element(name.rpartition(":")[2], line(), attributes)
         opened[-1].children.append(element)
-        opened[-1].text.append(" ")  # a `<br/>` parts words
+        opened[-1].text.append(" ")  # a `<br/>` separates words
         opened.append(element)
 
     def refuse_dtd(*_declaration: object) -> None:
@@ -77,7 +77,7 @@ def _parse(text: str) -> _Element:
 
 
 def _resources(element: _Element) -> list[_Element]:
-    """At any depth, since a harvest wraps them."""
+    """At any depth, since an OAI-PMH response wraps them."""
     names = {child.name for child in element.children}
     if element.name == "resource" and names & {"identifier", "titles", "creators"}:
         return [element]

@@ -1,4 +1,4 @@
-"""CodeMeta and RO-Crate, which share schema.org's words. A `@context` is never fetched."""
+"""CodeMeta and RO-Crate, which share the schema.org vocabulary. A `@context` is never fetched."""
 
 from collections.abc import Callable
 

@@ -6,7 +6,7 @@ from qualint.parsing.document import ParseError
 from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
 from qualint.research.formats import native
 from qualint.research.formats.draft import Draft, collect
-from qualint.research.formats.structured import syntax_fault, with_repeated_keys
+from qualint.research.formats.structured import syntax_error, with_repeated_keys
 from qualint.research.formats.tree import Part
 from qualint.research.record import Format, Reading
 
@@ -56,7 +56,7 @@ def _broken(path: str, frontmatter: str, error: ParseError) -> Reading:
     if native.has_placeholder_id(frontmatter):
         return Reading(Format.FRONTMATTER, skipped=native.TEMPLATE)
     if _is_record(path, set(_TOP_KEY.findall(frontmatter))):
-        return syntax_fault(Format.FRONTMATTER, "frontmatter", error)
+        return syntax_error(Format.FRONTMATTER, "frontmatter", error)
     return Reading(None, skipped=_NO_RECORD)
 
 

@@ -96,7 +96,7 @@ def draft_of(path: str, origin: Format, part: Part) -> Draft:
     tree.add_links(draft, part, *_LINKS)
     for block in part.find("provenance"):
         draft.fill({"provenance": [key for key, _ in block.entries()]}, block.values)
-    _add_judgements(draft, part)
+    _add_ratings(draft, part)
     return draft
 
 
@@ -117,7 +117,7 @@ def _add_authors(draft: Draft, part: Part) -> None:
             tree.add_people(draft, part.find(key))
 
 
-def _add_judgements(draft: Draft, part: Part) -> None:
+def _add_ratings(draft: Draft, part: Part) -> None:
     for key in ("peer_reviewed", "retracted"):
         for value in part.values(key):
             draft.set(key, truth(value.text.strip()), value.line)

@@ -60,7 +60,7 @@ def _add_other_addresses(draft: Draft, labelled: list[tuple[str, Value]]) -> Non
 
 
 def _head(body: Markdown) -> Markdown:
-    """The part about the work itself. What any later section says is about other works."""
+    """The part about the work itself. Later sections describe other works."""
     others = (h.line for h in body.headings if h.level == 2 and _name(h.title) not in _SECTIONS)
     return body.between(body.first_line, next(others, body.last_line + 1) - 1)
 
@@ -110,7 +110,7 @@ def _address(text: str) -> str:
         return link[2]
     if url := _URL.search(text):
         return url[0].rstrip(".,;`")
-    return "" if " " in text or is_absent(text) else text  # words about a link are no locator
+    return "" if " " in text or is_absent(text) else text  # a description of a link is not a URL
 
 
 def _profile_rows(head: Markdown) -> Iterator[tuple[str, Value]]:

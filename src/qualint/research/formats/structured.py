@@ -1,4 +1,4 @@
-"""YAML and JSON files: which vocabulary one speaks, and the faults that all of them share."""
+"""YAML and JSON files: detects the metadata format, and reports syntax errors."""
 
 from collections.abc import Callable
 from pathlib import PurePath
@@ -33,7 +33,7 @@ def read_yaml(path: str, text: str) -> Reading:
     return _read(path, text, Format.YAML, parse_yaml)
 
 
-def syntax_fault(origin: Format, what: str, error: ParseError) -> Reading:
+def syntax_error(origin: Format, what: str, error: ParseError) -> Reading:
     message = encodable(f"The {what} does not parse: {error.cause}.")
     return unparsed(origin, message, error.line, error.column)
 
@@ -62,7 +62,7 @@ def _read(path: str, text: str, syntax: Format, parse: Callable[[str], Document]
     except ParseError as error:
         if native.has_placeholder_id(text):
             return Reading(syntax, skipped=native.TEMPLATE)
-        return syntax_fault(named or syntax, syntax.upper(), error)
+        return syntax_error(named or syntax, syntax.upper(), error)
     top = Part(document, (), document.data)
     if named is Format.CFF or top.has("cff-version"):
         from qualint.research.formats import cff

@@ -39,7 +39,7 @@ _MARKUP = re.compile(
     r"|[{}]",
     re.DOTALL,
 )
-# Dollars around a formula, not those of two prices.
+# Dollar signs around a formula, not those of two prices.
 _MATH = re.compile(r"(?<!\\)\$(?![ 0-9][^$\\^_]*\$)([^$]{1,200})(?<![\\ ])\$")
 _WRAPPER = re.compile(r"\\url\b|\\(?=[_%&#~$])|[{}]")
 
@@ -52,7 +52,7 @@ def plain_text(value: str) -> str:
 
 
 def verbatim(value: str) -> str:
-    """For addresses and identifiers, where `~` and `--` mean themselves."""
+    """For URLs and identifiers, where `~` and `--` are literal."""
     return _WRAPPER.sub("", value)
 
 

@@ -1,4 +1,4 @@
-"""A forgiving way through YAML or JSON data: any value may be missing, single or a list."""
+"""Lenient access to YAML or JSON data: any value may be missing, single or a list."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -53,7 +53,7 @@ class Part:
         return [] if self.data is None else [self]
 
     def find(self, *routes: str) -> list["Part"]:
-        """All that lies at routes such as `titles/title`, through any lists on the way."""
+        """The values at paths such as `titles/title`, through any lists on the way."""
         found = []
         for route in routes:
             parts = [self]

@@ -1,4 +1,4 @@
-"""Requests to one service: paced, retried, and given up on when it stays down."""
+"""Requests to one service, with rate limiting and retries. A service that stays down is dropped."""
 
 import logging
 import re
@@ -12,7 +12,7 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from qualint.research.lookups.pacing import Limits, Pacer, UnavailableError
+from qualint.research.lookups.rate_limit import Limits, RateLimiter, UnavailableError
 from qualint.research.retry import backoff, retry_after
 from qualint.workspace.files import MEBIBYTE
 
@@ -50,18 +50,18 @@ class Reply:
         try:
             return msgspec.json.decode(self.body, type=shape, strict=False)
         except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-            raise BadReplyError("a reply that is cut short, or is not the expected JSON") from error
+            raise BadReplyError("a truncated reply, or unexpected JSON") from error
 
 
 class BadReplyError(UnavailableError):
-    """One reply was of no use. The next may be."""
+    """One reply was unusable. A retry may succeed."""
 
 
 class Client:
     def __init__(self, http: httpx.Client, endpoint: Endpoint, limits: Limits) -> None:
         self.endpoint = endpoint
-        self.pacer = Pacer(limits)
-        self.trouble: str | None = None  # why some answers are missing
+        self.limiter = RateLimiter(limits)
+        self.failure: str | None = None  # why some answers are missing
         self._http = http
         self._bad_replies = 0
 
@@ -72,7 +72,7 @@ class Client:
         url = httpx.URL(self.endpoint.url.rstrip("/") + quote(path, safe="/:"))
         url = url.copy_merge_params({**self.endpoint.params, **(params or {})})
         for _ in range(_MAX_REDIRECTS):
-            reply = self._persist(url, json)
+            reply = self._send_with_retries(url, json)
             target = _redirect_on_same_host(url, reply)
             if target is None:
                 break
@@ -82,26 +82,26 @@ class Client:
     @contextmanager
     def keeping_limits(self) -> Iterator[None]:
         """For requests whose replies state higher limits than those of the next request."""
-        limits = self.pacer.limits
+        limits = self.limiter.limits
         try:
             yield
         finally:
-            self.pacer.limits = limits
+            self.limiter.limits = limits
 
     def note_good_reply(self) -> None:
         self._bad_replies = 0
 
     def note_bad_reply(self, error: BadReplyError) -> None:
-        self.trouble = self.trouble or str(error)
+        self.failure = self.failure or str(error)
         self._bad_replies += 1
         if self._bad_replies >= MAX_BAD_REPLIES:
-            self.pacer.stop()
+            self.limiter.stop()
 
-    def _persist(self, url: httpx.URL, json: Any) -> Reply:
+    def _send_with_retries(self, url: httpx.URL, json: Any) -> Reply:
         attempt = 0
         while True:
             # Deciding inside the turn keeps other threads from slipping in before a pause.
-            with self.pacer.turn():
+            with self.limiter.turn():
                 reply = self._send(url, json)
                 if reply.status in (401, 403):
                     raise self._give_up(f"HTTP {reply.status}")
@@ -118,7 +118,7 @@ class Client:
             raise self._give_up(f"HTTP {reply.status}, asking for a wait of {asked:.0f} seconds")
         wait = backoff(attempt) if asked is None else asked
         log.info("HTTP %s; trying again in %.1f s", reply.status, wait)
-        self.pacer.pause(wait)
+        self.limiter.pause(wait)
 
     def _send(self, url: httpx.URL, json: Any) -> Reply:
         method = "GET" if json is None else "POST"
@@ -127,16 +127,16 @@ class Client:
             with self._http.stream(method, url, json=json, headers=self.endpoint.headers) as got:
                 reply = Reply(got.status_code, got.headers, self._body(got))
         except (httpx.RemoteProtocolError, httpx.ReadError, httpx.DecodingError) as error:
-            raise BadReplyError("a reply that is cut short") from error
+            raise BadReplyError("a truncated reply") from error
         except httpx.HTTPError as error:
             # The error's own text can quote a header, and so a key.
             is_slow = isinstance(error, httpx.TimeoutException)
             raise self._give_up("it timed out" if is_slow else "no connection") from None
-        self.pacer.limits = _stated_limits(reply.headers, self.pacer.limits)
+        self.limiter.limits = _stated_limits(reply.headers, self.limiter.limits)
         return reply
 
     def _body(self, response: httpx.Response) -> bytes:
-        # httpx times each read, so a reply that drips would never time out.
+        # httpx times each read, so a very slow reply would never time out.
         deadline = time.monotonic() + (self._http.timeout.read or MAX_WAIT_SECONDS)
         body = bytearray()
         for chunk in response.iter_bytes():
@@ -148,8 +148,8 @@ class Client:
         return bytes(body)
 
     def _give_up(self, cause: str) -> UnavailableError:
-        self.trouble = cause
-        self.pacer.stop()
+        self.failure = cause
+        self.limiter.stop()
         return UnavailableError(cause)
 
 

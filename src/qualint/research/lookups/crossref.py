@@ -9,13 +9,14 @@ from dataclasses import replace
 from msgspec import Struct, field
 
 from qualint.research.licences import read_licence
-from qualint.research.lookups.answers import Update, Work
 from qualint.research.lookups.client import Client
 from qualint.research.lookups.datacite import DATACITE_PREFIXES
-from qualint.research.lookups.pacing import Limits, UnavailableError
+from qualint.research.lookups.model import Update, Work
+from qualint.research.lookups.rate_limit import Limits, UnavailableError
 from qualint.research.lookups.service import (
     Answers,
     Service,
+    each,
     in_batches,
     one_by_one,
     searched_reference,
@@ -121,7 +122,7 @@ def _ask(client: Client, dois: Sequence[str]) -> Answers:
     wanted = ",".join(f"doi:{doi}" for doi in dois)
     reply = client.request("/works", {"filter": wanted, "rows": str(len(dois)), "select": _SELECT})
     if reply.status in (400, 414):
-        # One odd DOI, or too long a URL, must not cost the others their answers.
+        # Split the batch, so that one odd DOI or a long URL does not fail the others.
         half = len(dois) // 2
         return {**_ask(client, dois[:half]), **_ask(client, dois[half:])}
     found = {item.doi.lower(): _work(item) for item in reply.decoded(_Many).message.items}
@@ -144,14 +145,13 @@ def _ask_one(client: Client, doi: str) -> Work | None:
     return None if reply.status == 404 else _work(reply.decoded(_One).message)
 
 
-def _search(client: Client, searches: Sequence[str]) -> Answers:
-    (search,) = searches
+def _search(client: Client, search: str) -> Work | None:
     reference = searched_reference(search)
     terms = [*words_of(reference.title or ""), *family_names(reference.authors[:3])]
     text = " ".join([*terms, str(reference.year or "")]).strip()
     parameters = {"query.bibliographic": text, "rows": str(_SEARCH_RESULTS), "select": _SELECT}
     items = client.request("/works", parameters).decoded(_Many).message.items
-    return {search: best_match(reference, map(_work, items))}
+    return best_match(reference, map(_work, items))
 
 
 def _work(item: _Item) -> Work:
@@ -237,4 +237,4 @@ SERVICE = Service(
     ask=_ask,
     batches=_batches,
 )
-SEARCH = replace(SERVICE, ask=_search, batches=one_by_one)
+SEARCH = replace(SERVICE, ask=each(_search), batches=one_by_one)

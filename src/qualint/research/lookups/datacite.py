@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from qualint.research.licences import read_licence
-from qualint.research.lookups.answers import Work
 from qualint.research.lookups.client import Client
-from qualint.research.lookups.pacing import Limits
-from qualint.research.lookups.service import Answers, Service
+from qualint.research.lookups.model import Work
+from qualint.research.lookups.rate_limit import Limits
+from qualint.research.lookups.service import Service, each
 from qualint.research.record import Link
 
 # arXiv, Zenodo, Dryad and figshare.
@@ -57,12 +57,11 @@ class _Document(Struct):
     data: _Data
 
 
-def _ask(client: Client, dois: Sequence[str]) -> Answers:
-    (doi,) = dois
+def _ask(client: Client, doi: str) -> Work | None:
     reply = client.request(f"/dois/{doi}")
     if reply.status == 404:
-        return {doi: None}
-    return {doi: _work(doi, reply.decoded(_Document).data.attributes)}
+        return None
+    return _work(doi, reply.decoded(_Document).data.attributes)
 
 
 def _work(doi: str, found: _Attributes) -> Work:
@@ -108,5 +107,5 @@ SERVICE = Service(
     # 500 in five minutes, or 1,000 with an address, spread out so that no pause is long.
     limits=Limits(requests=25, seconds=15, at_once=4),
     polite_limits=Limits(requests=50, seconds=15, at_once=4),
-    ask=_ask,
+    ask=each(_ask),
 )

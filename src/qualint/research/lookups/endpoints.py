@@ -25,7 +25,7 @@ def connect(
     host = _host(url, service)
     headers = {"user-agent": f"qualint/{__version__}", "accept": "application/json"}
     key = _key(service, environment)
-    # The config comes with the repository, so it must not be able to send a key away.
+    # The config comes with the repository, so it must not redirect an API key.
     if key and (environment.get(variable) or url.rstrip("/") == service.url or host in _LOOPBACK):
         headers |= key
     elif key:
@@ -53,7 +53,7 @@ def _key(service: Service, environment: Mapping[str, str]) -> dict[str, str]:
     for variable in service.key_variables:
         key = environment.get(variable, "").strip()
         if not (key.isascii() and key.isprintable()):
-            raise QualintError(f"{variable} holds a character that no key has.")
+            raise QualintError(f"{variable} contains a character that is not valid in an API key.")
         if key and service.key_header:
             return {service.key_header: key}
     return {}

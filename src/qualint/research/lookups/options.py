@@ -24,7 +24,7 @@ class LookupOptions(Struct, frozen=True):
 
     @property
     def count_order(self) -> list[str]:
-        """Whose citation count is taken, first to last. Crossref stands for DataCite too."""
+        """The services to take a citation count from, in order. "crossref" includes DataCite."""
         if not self.needs_counts:
             return ["crossref", "semantic-scholar"]
         chosen = (self.citation_source, self.fallback_source)

@@ -7,12 +7,11 @@ import httpx
 from msgspec.structs import replace
 
 from qualint.research.lookups import agency, crossref, datacite, opencitations, semantic_scholar
-from qualint.research.lookups.answers import Lookup, Query, Registration, Work
-from qualint.research.lookups.cache import AnswerCache
+from qualint.research.lookups.model import Lookup, Query, Registration, Work
 from qualint.research.lookups.options import LookupOptions, Progress
 from qualint.research.lookups.service import Service, search_id
-from qualint.research.lookups.session import Session
-from qualint.research.matching.references import differences
+from qualint.research.lookups.session import AnswerCache, Session
+from qualint.research.matching.references import differences, is_another_work
 from qualint.research.matching.words import words_of
 from qualint.workspace.cache import Cache
 
@@ -20,7 +19,7 @@ _LONGEST_DOI = 1000
 
 
 @dataclass
-class _Case:
+class _PendingLookup:
     """One query, while the answers come in."""
 
     query: Query
@@ -37,6 +36,14 @@ class _Case:
     def registered(self) -> Work | None:
         return self.answers.get(crossref.SERVICE.name) or self.answers.get(datacite.SERVICE.name)
 
+    def adopt(self, match: Work, by_doi: "_PendingLookup") -> None:
+        """Takes over the answers for the DOI of a work that was found without one."""
+        self.match = by_doi.registered or match
+        self.counted = self.counted or by_doi.counted or (match if match.citations else None)
+        self.unavailable += by_doi.unavailable
+        if indexed := by_doi.answers.get(semantic_scholar.SERVICE.name):
+            self.answers[semantic_scholar.SERVICE.name] = indexed
+
 
 def look_up(
     queries: Collection[Query],
@@ -46,7 +53,7 @@ def look_up(
     progress: Progress,
 ) -> tuple[dict[Query, Lookup], dict[str, str]]:
     """What is known of each query, and for each service that was down, why."""
-    cases = {query: _Case(_sendable(query)) for query in queries}
+    cases = {query: _PendingLookup(_without_unsafe_doi(query)) for query in queries}
     cache = AnswerCache(store, options.cache_ttl_hours)
     with httpx.Client(timeout=options.timeout_seconds) as http:
         session = Session(http, options, environment, cache, progress)
@@ -59,8 +66,8 @@ def look_up(
     return {query: _conclude(case) for query, case in cases.items()}, session.outages
 
 
-def _sendable(query: Query) -> Query:
-    """Without a DOI that no service takes: a short one, or one that would climb out of a path."""
+def _without_unsafe_doi(query: Query) -> Query:
+    """Without a DOI that no service takes: a short one, or one with a `..` segment."""
     doi = query.doi or ""
     is_safe = doi.isprintable() and not {".", ".."} & set(doi.split("/"))
     if is_safe and doi.startswith("10.") and len(doi) <= _LONGEST_DOI:
@@ -68,7 +75,9 @@ def _sendable(query: Query) -> Query:
     return replace(query, doi=None)
 
 
-def _ask_by_identifier(session: Session, options: LookupOptions, cases: list[_Case]) -> None:
+def _ask_by_identifier(
+    session: Session, options: LookupOptions, cases: list[_PendingLookup]
+) -> None:
     for name in options.count_order:
         _STEPS[name](session, cases)
     for case in cases:
@@ -76,19 +85,17 @@ def _ask_by_identifier(session: Session, options: LookupOptions, cases: list[_Ca
             case.match = case.answers.get(semantic_scholar.SERVICE.name)
 
 
-def _needs_search(case: _Case) -> bool:
+def _needs_search(case: _PendingLookup) -> bool:
     """Whether it has no identifier, or a wrong one, for which the right DOI can be suggested."""
     reference = case.query.reference
     if case.match or not words_of(reference.title or ""):
         return False
     if case.registered:
-        return any(
-            d.is_error and d.field == "title" for d in differences(reference, case.registered)
-        )
+        return is_another_work(differences(reference, case.registered))
     return _registration(case) in (Registration.NOT_ASKED, Registration.NONEXISTENT)
 
 
-def _search(session: Session, cases: list[_Case]) -> None:
+def _search(session: Session, cases: list[_PendingLookup]) -> None:
     for service in (crossref.SEARCH, semantic_scholar.SEARCH):
         asked = [(case, search_id(case.query.reference)) for case in cases if not case.match]
         answers = session.ask(service, (search for _, search in asked))
@@ -98,20 +105,20 @@ def _search(session: Session, cases: list[_Case]) -> None:
                 case.unavailable.append(service.title)
 
 
-def _complete_matches(session: Session, options: LookupOptions, cases: Iterable[_Case]) -> None:
+def _complete_matches(
+    session: Session, options: LookupOptions, cases: Iterable[_PendingLookup]
+) -> None:
     """A work that was found without its DOI still needs its count, and a check for retraction."""
     found = [(case, case.match) for case in cases if case.match and not case.query.registered_doi]
-    by_doi = [_Case(_sendable(Query(match.doi))) for _, match in found]
+    by_doi = [_PendingLookup(_without_unsafe_doi(Query(match.doi))) for _, match in found]
     _ask_by_identifier(session, options, by_doi)
     for (case, match), again in zip(found, by_doi, strict=True):
-        case.match = again.registered or match
-        case.counted = case.counted or again.counted or (match if match.citations else None)
-        case.unavailable += again.unavailable
-        if indexed := again.answers.get(semantic_scholar.SERVICE.name):
-            case.answers[semantic_scholar.SERVICE.name] = indexed
+        case.adopt(match, again)
 
 
-def _ask(session: Session, service: Service, wanted: list[tuple[_Case, str | None]]) -> None:
+def _ask(
+    session: Session, service: Service, wanted: list[tuple[_PendingLookup, str | None]]
+) -> None:
     asked = [(case, identifier) for case, identifier in wanted if identifier]
     answers = session.ask(service, (identifier for _, identifier in asked))
     for case, identifier in asked:
@@ -123,12 +130,12 @@ def _ask(session: Session, service: Service, wanted: list[tuple[_Case, str | Non
             case.counted = work
 
 
-def _ask_semantic_scholar(session: Session, cases: list[_Case]) -> None:
+def _ask_semantic_scholar(session: Session, cases: list[_PendingLookup]) -> None:
     wanted = [(case, semantic_scholar.paper_id(case.query)) for case in cases if not case.counted]
     _ask(session, semantic_scholar.SERVICE, wanted)
 
 
-def _ask_opencitations(session: Session, cases: list[_Case]) -> None:
+def _ask_opencitations(session: Session, cases: list[_PendingLookup]) -> None:
     worth_asking = (case for case in cases if not case.is_unknown_to(agency.SERVICE))
     wanted = [
         (case, opencitations.index_id(case.query)) for case in worth_asking if not case.counted
@@ -136,7 +143,7 @@ def _ask_opencitations(session: Session, cases: list[_Case]) -> None:
     _ask(session, opencitations.SERVICE, wanted)
 
 
-def _ask_registries(session: Session, cases: list[_Case]) -> None:
+def _ask_registries(session: Session, cases: list[_PendingLookup]) -> None:
     # Crossref is asked even where a count is known: only it knows of retractions.
     _ask(session, crossref.SERVICE, [(case, case.query.doi) for case in cases])
     others = [(case, case.query.registered_doi) for case in cases if _may_be_in_datacite(case)]
@@ -145,7 +152,7 @@ def _ask_registries(session: Session, cases: list[_Case]) -> None:
     _ask(session, agency.SERVICE, lost)
 
 
-def _may_be_in_datacite(case: _Case) -> bool:
+def _may_be_in_datacite(case: _PendingLookup) -> bool:
     has_its_prefix = (case.query.registered_doi or "").startswith(datacite.DATACITE_PREFIXES)
     return case.is_unknown_to(crossref.SERVICE) or (has_its_prefix and not case.registered)
 
@@ -157,7 +164,7 @@ _STEPS = {
 }
 
 
-def _conclude(case: _Case) -> Lookup:
+def _conclude(case: _PendingLookup) -> Lookup:
     holder = case.answers.get(agency.SERVICE.name)
     return Lookup(
         _registration(case),
@@ -170,7 +177,7 @@ def _conclude(case: _Case) -> Lookup:
     )
 
 
-def _registration(case: _Case) -> Registration:
+def _registration(case: _PendingLookup) -> Registration:
     if case.registered:
         return Registration.FOUND
     if case.is_unknown_to(agency.SERVICE):

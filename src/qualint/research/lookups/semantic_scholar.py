@@ -7,12 +7,13 @@ from functools import partial
 from msgspec import Struct, field
 
 from qualint.research.identifiers import read_doi
-from qualint.research.lookups.answers import ARXIV_DOI_PREFIX, Query, Work
 from qualint.research.lookups.client import BadReplyError, Client
-from qualint.research.lookups.pacing import Limits
+from qualint.research.lookups.model import ARXIV_DOI_PREFIX, Query, Work
+from qualint.research.lookups.rate_limit import Limits
 from qualint.research.lookups.service import (
     Answers,
     Service,
+    each,
     in_batches,
     one_by_one,
     searched_reference,
@@ -79,9 +80,8 @@ def _ask(client: Client, ids: Sequence[str]) -> Answers:
     }
 
 
-def _search(client: Client, searches: Sequence[str]) -> Answers:
+def _search(client: Client, search: str) -> Work | None:
     """It knows the conference papers and preprints that have no Crossref DOI."""
-    (search,) = searches
     reference = searched_reference(search)
     parameters = {
         "query": " ".join(words_of(reference.title or "")),
@@ -89,7 +89,7 @@ def _search(client: Client, searches: Sequence[str]) -> Answers:
     }
     reply = client.request("/paper/search/match", parameters)
     papers = [] if reply.status == 404 else reply.decoded(_Matches).data
-    return {search: best_match(reference, map(_work, papers))}
+    return best_match(reference, map(_work, papers))
 
 
 def _work(paper: _Paper) -> Work:
@@ -127,4 +127,4 @@ SERVICE = Service(
     key_header="x-api-key",
     key_variables=("SEMANTIC_SCHOLAR_API_KEY", "S2_API_KEY"),
 )
-SEARCH = replace(SERVICE, ask=_search, batches=one_by_one)
+SEARCH = replace(SERVICE, ask=each(_search), batches=one_by_one)

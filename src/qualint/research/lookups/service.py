@@ -1,13 +1,13 @@
-"""What describes one service."""
+"""The description of one service."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
-from qualint.research.lookups.answers import Reference, Work
 from qualint.research.lookups.client import Client
-from qualint.research.lookups.pacing import Limits
+from qualint.research.lookups.model import Reference, Work
+from qualint.research.lookups.rate_limit import Limits
 
 # For each id that was asked: the record, or None for "not found". No entry means no answer.
 Answers = Mapping[str, Work | None]
@@ -19,6 +19,13 @@ def one_by_one(ids: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def in_batches(ids: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def each(
+    ask_one: Callable[[Client, str], Work | None],
+) -> Callable[[Client, Sequence[str]], Answers]:
+    """For a service that takes one id in a request."""
+    return lambda client, ids: {asked: ask_one(client, asked) for asked in ids}
 
 
 def search_id(reference: Reference) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import filterfalse
 from typing import NamedTuple
 
 from qualint.research.formats.values import split_names
@@ -49,8 +50,11 @@ def compare_authors(cited: Sequence[str], registered: Sequence[str]) -> Agreemen
     if not ours or not theirs or _is_latin(ours[0]) != _is_latin(theirs[0]):
         return None
     unknown = [at for at, one in enumerate(ours) if not _is_among(one, theirs, at)]
-    if not unknown:
-        return Agreement.FULL
+    return _agreement(unknown, ours, theirs) if unknown else Agreement.FULL
+
+
+def _agreement(unknown: list[int], ours: list[_Person], theirs: list[_Person]) -> Agreement:
+    """`unknown` has the positions of the cited people whom the registry does not list."""
     # Some publishers register only the first few authors, or just one family name.
     if unknown[0] >= len(theirs):
         return Agreement.PARTIAL if theirs[0].initials else Agreement.FULL
@@ -74,14 +78,17 @@ def _separated(name: str) -> list[str]:
     return split_names(name) if name.count(",") > 1 or ";" in name or " & " in name else [name]
 
 
+def _family_name(name: str) -> str:
+    if "," in name:
+        return name.partition(",")[0]
+    parts = [part for part in name.split() if _significant(part) or _is_initials(part)]
+    spelled = list(filterfalse(_is_initials, parts)) or name.split()[:1]
+    # `Ruiz Vega AM` starts with the family name, and `Ana Ruiz` ends with it.
+    return " ".join(spelled if parts and _is_initials(parts[-1]) else spelled[-1:])
+
+
 def _person(name: str) -> _Person:
-    family, comma, _ = name.partition(",")
-    if not comma:
-        parts = [part for part in name.split() if _significant(part)] or name.split()
-        spelled = [part for part in parts if not _is_initials(part)] or parts[:1]
-        # `Ruiz Vega AM` starts with the family name, and `Ana Ruiz` ends with it.
-        is_family_first = bool(parts) and _is_initials(parts[-1])
-        family = " ".join(spelled if is_family_first else spelled[-1:])
+    family = _family_name(name)
     family_words = _significant(family) or words_of(family)
     given = (word for word in words_of(name) if word not in family_words)
     initials = "".join(word[0] for word in given)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from qualint.research.formats.values import is_preprint_server
-from qualint.research.lookups.answers import Reference, Work
+from qualint.research.lookups.model import Reference, Work
 from qualint.research.matching.authors import Agreement, compare_authors
 from qualint.research.matching.titles import Likeness, compare_titles, may_be_translation
 from qualint.research.matching.venues import is_same_venue
@@ -32,6 +32,10 @@ def differences(reference: Reference, work: Work) -> list[Difference]:
     if not (work.is_preprint and reference.venue and not is_preprint_server(reference.venue)):
         found += _year(reference, work)
     return [*found, *_venue(reference, work)]
+
+
+def is_another_work(found: Iterable[Difference]) -> bool:
+    return any(one.is_error and one.field == "title" for one in found)
 
 
 def _title(reference: Reference, work: Work, has_same_authors: bool) -> Iterator[Difference]:

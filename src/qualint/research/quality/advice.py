@@ -1,4 +1,4 @@
-"""An assessment in words: what is good, what is lacking, and what to do next."""
+"""An assessment in words: strengths, limitations and next steps."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ RECOMMENDATIONS = {
     Verdict.APPROVED: "Approved for integration",
     Verdict.REVIEW: "Review the conflicting signals before use",
     Verdict.NEEDS_APPRAISAL: "Needs appraisal: too little is known to decide",
-    Verdict.BELOW_THRESHOLD: "Below the threshold: use only beside stronger sources",
+    Verdict.BELOW_THRESHOLD: "Below the threshold: use only together with stronger sources",
     Verdict.LOW: "Seek a higher-quality alternative",
     Verdict.RETRACTED: "Retracted: do not rely on it",
 }
@@ -49,7 +49,7 @@ def weakest(assessment: Assessment) -> str:
     """The criteria that cost the most points."""
     lost = [(loss, criterion) for _, loss, criterion in _known(assessment) if loss]
     lost.sort(key=lambda pair: -pair[0])
-    return "; ".join(traced(criterion) for _, criterion in lost[:2]) or "nothing that is known"
+    return "; ".join(traced(criterion) for _, criterion in lost[:2]) or "no known criterion"
 
 
 def strengths(assessment: Assessment) -> Iterator[str]:
@@ -118,7 +118,7 @@ def next_step(assessment: Assessment) -> str | None:
 
 
 def _short_remedy(test: FairTest) -> str:
-    """The remedy for prose goes on to a whole block of frontmatter."""
+    """The full remedy for a prose source includes a block of frontmatter."""
     remedy = test.remedy or ""
     return "Add frontmatter." if "\n" in remedy else remedy
 
@@ -132,7 +132,7 @@ def _known(assessment: Assessment) -> Iterator[tuple[float, float, Criterion]]:
 
 
 def _remark(criterion: Criterion) -> str:
-    """`Methodology: rigorous`. A figure that was declared has no words of its own."""
+    """`Methodology: rigorous`. A declared number is shown as `80/100`."""
     if not criterion.field.startswith("appraisal."):
         return criterion.reason[:1].upper() + criterion.reason[1:]
     name = criterion.field.removeprefix("appraisal.").replace("_", " ").capitalize()

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qualint.research.appraisal_file import save_answer
-from qualint.research.collection import Source
 from qualint.research.quality import rubric, writeback
 from qualint.research.quality.assessment import Assessment
 from qualint.research.record import WorkType
 from qualint.research.roles import APPRAISALS_SUFFIX
+from qualint.research.source import Source
 from qualint.research.source_set import SourceSet
 
 Answer = str | int | bool

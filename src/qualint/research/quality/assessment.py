@@ -6,9 +6,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from qualint.research.collection import Source
 from qualint.research.formats.values import work_type
-from qualint.research.lookups.answers import Lookup
+from qualint.research.lookups.model import Lookup
 from qualint.research.quality import rubric
 from qualint.research.quality.enrichment import enriched, published_record
 from qualint.research.quality.fair import Fair, fair
@@ -17,6 +16,7 @@ from qualint.research.quality.policy import Bands, Policy
 from qualint.research.quality.score import Evidence, QualityScore, quality_score
 from qualint.research.quality.venues import Rankings
 from qualint.research.record import Record, WorkType
+from qualint.research.source import Source
 from qualint.research.verification import (
     Status,
     Verification,
@@ -44,7 +44,7 @@ class Assessment(Struct, frozen=True, kw_only=True):
     grade: Grade
     fair: Fair
     verdict: Verdict
-    band: str | None  # None where the score is too thin to call, or beside the point
+    band: str | None  # None if the source needs appraisal or is retracted
     threshold: float
     retraction: str | None  # how it is known
     conflicts: tuple[str, ...]

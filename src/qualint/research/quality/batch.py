@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from qualint.research.collection import Source
 from qualint.research.quality import notices, reports, writeback
 from qualint.research.quality.assessment import Assessment
 from qualint.research.quality.assessor import Assessor
+from qualint.research.source import Source
 from qualint.research.source_set import SourceSet
 
 log = logging.getLogger("qualint")

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from qualint.research.formats.values import work_type
-from qualint.research.lookups.answers import ARXIV_DOI_PREFIX, Lookup, Work
+from qualint.research.lookups.model import ARXIV_DOI_PREFIX, Lookup, Work
 from qualint.research.quality import rubric
 from qualint.research.record import Record, WorkType
 

@@ -9,14 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.model import Outcome
-from qualint.research.collection import Source
-from qualint.research.identifiers import is_public_url, orcid_fault
+from qualint.research.identifiers import is_public_url, orcid_error
 from qualint.research.licences import Licence, read_licence
-from qualint.research.lookups.answers import Lookup, Registration
+from qualint.research.lookups.model import Lookup, Registration
 from qualint.research.quality.policy import Policy
 from qualint.research.quality.rubric import fold
 from qualint.research.quality.score import Evidence
 from qualint.research.record import NATIVE_FORMATS, Format, Record
+from qualint.research.source import Source
 from qualint.wording import listed
 
 PRINCIPLES = {"F": "findable", "A": "accessible", "I": "interoperable", "R": "reusable"}
@@ -66,7 +66,7 @@ class Fair(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class _Subject:
+class _Context:
     source: Source
     record: Record
     policy: Policy
@@ -109,44 +109,44 @@ def fair(
     if evidence:
         record = replace(record, licences=evidence.record.licences, links=evidence.record.links)
     licences = list(map(read_licence, record.licences))
-    subject = _Subject(source, record, policy, lookup, licences, origins)
-    return Fair(tuple(FairTest(name, *test(subject)) for name, test in _TESTS.items()))
+    context = _Context(source, record, policy, lookup, licences, origins)
+    return Fair(tuple(FairTest(name, *test(context)) for name, test in _TESTS.items()))
 
 
-def _persistent_identifier(subject: _Subject) -> _Result:
-    if subject.identifier:
-        return _Result(Outcome.PASS, f"Persistent identifier: {subject.identifier}.")
-    if subject.public_url and not subject.policy.require_doi:
-        return _Result(Outcome.PASS, f"URL, with `require_doi` off: {subject.public_url}")
+def _persistent_identifier(context: _Context) -> _Result:
+    if context.identifier:
+        return _Result(Outcome.PASS, f"Persistent identifier: {context.identifier}.")
+    if context.public_url and not context.policy.require_doi:
+        return _Result(Outcome.PASS, f"URL, with `require_doi` off: {context.public_url}")
     remedy = "Add the DOI. For your own work, deposit a release in an archive to get one."
     return _Result(Outcome.FAIL, "There is no DOI or other persistent identifier.", remedy)
 
 
-def _rich_metadata(subject: _Subject) -> _Result:
-    lacking = subject.lacking(*DESCRIPTIVE_FIELDS)
+def _rich_metadata(context: _Context) -> _Result:
+    lacking = context.lacking(*DESCRIPTIVE_FIELDS)
     present = [name for name in DESCRIPTIVE_FIELDS if name not in lacking]
-    needed = subject.policy.minimum_metadata_fields
+    needed = context.policy.minimum_metadata_fields
     if len(present) >= needed:
         return _Result(Outcome.PASS, f"Described by {', '.join(present) or 'no field'}.")
-    evidence = f"Only {len(present)} of the {needed} descriptive fields needed are there."
+    evidence = f"Only {len(present)} of the {needed} required descriptive fields are present."
     return _Result(Outcome.FAIL, evidence, f"Add {needed - len(present)} of: {', '.join(lacking)}.")
 
 
-def _names_the_work(subject: _Subject) -> _Result:
-    if locator := subject.identifier or next(iter(subject.record.urls), None):
+def _names_the_work(context: _Context) -> _Result:
+    if locator := context.identifier or next(iter(context.record.urls), None):
         return _Result(Outcome.PASS, f"The record points to the work: {locator}")
-    evidence = "The record holds no identifier or URL of the work."
+    evidence = "The record has no identifier or URL for the work."
     return _Result(Outcome.FAIL, evidence, "Add `doi` or `url`.")
 
 
-def _registered(subject: _Subject) -> _Result:
-    lookup, remedy = subject.lookup, "Correct the identifier, or register it."
+def _registered(context: _Context) -> _Result:
+    lookup, remedy = context.lookup, "Correct the identifier, or register it."
     if lookup is None:
         return _Result(Outcome.SKIP, _OFFLINE)
     if lookup.registered:
         return _Result(Outcome.PASS, f"{lookup.registered.service} knows the identifier.")
     if lookup.registration is Registration.NONEXISTENT:
-        evidence = f"doi.org says that {subject.identifier} does not exist."
+        evidence = f"doi.org says that {context.identifier} does not exist."
         return _Result(Outcome.FAIL, evidence, remedy)
     if lookup.registration is Registration.ELSEWHERE:
         holder = f"; its agency is {lookup.agency}" if lookup.agency else ""
@@ -154,50 +154,50 @@ def _registered(subject: _Subject) -> _Result:
         return _Result(Outcome.MANUAL, evidence, "Check that it resolves to this work.")
     if lookup.registration is Registration.UNAVAILABLE:
         return _Result(Outcome.SKIP, f"No answer from {listed(lookup.unavailable, 5)}.")
-    return _Result(Outcome.SKIP, "There is no full DOI or arXiv id to ask a registry for.")
+    return _Result(Outcome.SKIP, "There is no full DOI or arXiv id to look up.")
 
 
-def _retrievable(subject: _Subject) -> _Result:
-    work = subject.lookup.registered if subject.lookup else None
+def _retrievable(context: _Context) -> _Result:
+    work = context.lookup.registered if context.lookup else None
     if work is None:
-        return _Result(Outcome.SKIP, "No registry gave a record." if subject.lookup else _OFFLINE)
+        return _Result(Outcome.SKIP, "No registry gave a record." if context.lookup else _OFFLINE)
     if work.url:
         return _Result(Outcome.PASS, f"{work.service} has the landing page {work.url}")
     evidence = f"{work.service} has no landing page for it."
-    return _Result(Outcome.FAIL, evidence, "Have the URL updated at the registry.")
+    return _Result(Outcome.FAIL, evidence, "Ask the publisher to update the URL.")
 
 
-def _open_protocol(subject: _Subject) -> _Result:
-    if locator := subject.identifier or subject.public_url:
+def _open_protocol(context: _Context) -> _Result:
+    if locator := context.identifier or context.public_url:
         return _Result(Outcome.PASS, f"Reached by an open protocol: {locator}")
-    evidence = "There is no identifier or address to get the work by."
-    if subject.record.urls:
-        url = subject.record.urls[0]
-        fault = "lacks `https://`" if url.startswith("www.") else "is no public address"
-        evidence = f"The only locator, `{url}`, {fault}."
-    return _Result(Outcome.FAIL, evidence, "Give a DOI, or an http, https, ftp or sftp address.")
+    evidence = "There is no identifier or URL for retrieving the work."
+    if context.record.urls:
+        url = context.record.urls[0]
+        error = "lacks `https://`" if url.startswith("www.") else "is not a public URL"
+        evidence = f"The only locator, `{url}`, {error}."
+    return _Result(Outcome.FAIL, evidence, "Add a DOI, or an http, https, ftp or sftp URL.")
 
 
-def _access_terms(subject: _Subject) -> _Result:
-    if fold(subject.record.access or "") in _ACCESS_WORDS:
-        return _Result(Outcome.PASS, f"Access is {subject.record.access}.")
-    if subject.standard_licence:
-        return _Result(Outcome.PASS, f"Access follows the licence {subject.standard_licence}.")
+def _access_terms(context: _Context) -> _Result:
+    if fold(context.record.access or "") in _ACCESS_WORDS:
+        return _Result(Outcome.PASS, f"Access is {context.record.access}.")
+    if context.standard_licence:
+        return _Result(Outcome.PASS, f"Access follows the licence {context.standard_licence}.")
     remedy = "Say how to get access: set `access` to open, restricted, embargoed or closed."
-    return _Result(Outcome.MANUAL, "No terms of access are stated.", remedy)
+    return _Result(Outcome.MANUAL, "No access terms are stated.", remedy)
 
 
-def _metadata_persists(_subject: _Subject) -> _Result:
-    evidence = "Only an archive's policy shows that the metadata outlives the work."
-    return _Result(Outcome.MANUAL, evidence, "Use an archive that promises it.")
+def _metadata_persists(_context: _Context) -> _Result:
+    evidence = "Whether the metadata outlives the work depends on the archive's policy."
+    return _Result(Outcome.MANUAL, evidence, "Use an archive that guarantees it.")
 
 
-def _structured(subject: _Subject) -> _Result:
-    record = subject.record
-    if subject.source.is_prose:
+def _structured(context: _Context) -> _Result:
+    record = context.record
+    if context.source.is_prose:
         remedy = f"Start the file with this frontmatter, and check it:\n{_frontmatter(record)}"
         return _Result(
-            Outcome.FAIL, "The metadata is prose, which programs can only guess at.", remedy
+            Outcome.FAIL, "The metadata is prose, which programs cannot read reliably.", remedy
         )
     if record.format is Format.CODEMETA and "@context" not in record.raw:
         remedy = 'Add `"@context": "https://w3id.org/codemeta/3.0"`.'
@@ -225,72 +225,70 @@ def _frontmatter(record: Record) -> str:
     return "\n".join(("---", *lines, "---"))
 
 
-def _vocabularies(subject: _Subject) -> _Result:
-    for author in subject.record.authors:
-        if author.orcid and (fault := orcid_fault(author.orcid)):
-            evidence = f"The ORCID `{author.orcid}` of {author.name} {fault}."
+def _vocabularies(context: _Context) -> _Result:
+    for author in context.record.authors:
+        if author.orcid and (error := orcid_error(author.orcid)):
+            evidence = f"The ORCID `{author.orcid}` of {author.name} {error}."
             return _Result(Outcome.FAIL, evidence, "Copy it again from the author's ORCID page.")
-    terms = {"type": subject.record.type, "licence": subject.standard_licence}
+    terms = {"type": context.record.type, "licence": context.standard_licence}
     if lacking := [name for name, term in terms.items() if not term]:
         evidence = f"There is no standard term for the {' or the '.join(lacking)}."
-        return _Result(Outcome.MANUAL, evidence, "Use the nearest source type and SPDX id.")
+        return _Result(Outcome.MANUAL, evidence, "Use the closest source type and SPDX id.")
     return _Result(Outcome.PASS, f"Standard terms: {terms['type']}, {terms['licence']}.")
 
 
-def _typed_links(subject: _Subject) -> _Result:
-    if relations := list(dict.fromkeys(link.relation for link in subject.record.links)):
-        return _Result(Outcome.PASS, f"Typed links: {listed(relations)}{subject.origin('links')}.")
+def _typed_links(context: _Context) -> _Result:
+    if relations := list(dict.fromkeys(link.relation for link in context.record.links)):
+        return _Result(Outcome.PASS, f"Typed links: {listed(relations)}{context.origin('links')}.")
     remedy = "Link related works by identifier, in `references` or `related`."
     return _Result(Outcome.MANUAL, "There is no typed link to another work.", remedy)
 
 
-def _described(subject: _Subject) -> _Result:
-    if lacking := subject.lacking("abstract", "keywords"):
+def _described(context: _Context) -> _Result:
+    if lacking := context.lacking("abstract", "keywords"):
         remedy = f"Add the {' and '.join(lacking)}."
         return _Result(Outcome.MANUAL, f"It has no {' or '.join(lacking)}.", remedy)
     return _Result(Outcome.PASS, "It has an abstract and keywords.")
 
 
-def _licensed(subject: _Subject) -> _Result:
-    if subject.standard_licence:
+def _licensed(context: _Context) -> _Result:
+    if context.standard_licence:
         return _Result(
-            Outcome.PASS, f"Licence: {subject.standard_licence}{subject.origin('licences')}"
+            Outcome.PASS, f"Licence: {context.standard_licence}{context.origin('licences')}"
         )
-    remedy = "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the true terms."
-    if subject.licences:
-        evidence = f"The licence `{subject.licences[0].stated[:80]}` is no SPDX id."
+    remedy = "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the actual terms."
+    if context.licences:
+        evidence = f"The licence `{context.licences[0].stated[:80]}` is not an SPDX id."
         return _Result(
             Outcome.FAIL,
             evidence,
-            "Use the SPDX id if there is one; else check the terms before reuse.",
+            "Use the SPDX id if there is one. Otherwise check the terms before reuse.",
         )
     return _Result(Outcome.FAIL, "No licence is stated.", remedy)
 
 
-def _provenance(subject: _Subject) -> _Result:
-    lacking = subject.lacking("authors", "provenance")
+def _provenance(context: _Context) -> _Result:
+    lacking = context.lacking("authors", "provenance")
     if not lacking:
         return _Result(
-            Outcome.PASS, f"Provenance: authors, {', '.join(subject.record.provenance)}."
+            Outcome.PASS, f"Provenance: authors, {', '.join(context.record.provenance)}."
         )
-    where = _PROVENANCE_FIELDS.get(subject.record.format, "`access_date` or `acquisition_source`")
+    where = _PROVENANCE_FIELDS.get(context.record.format, "`access_date` or `acquisition_source`")
     steps = {"authors": "Name the authors.", "provenance": f"Record its origin in {where}."}
     remedy = " ".join(steps[name] for name in lacking)
-    return _Result(Outcome.FAIL, f"It states no {' and no '.join(lacking)}.", remedy)
+    return _Result(Outcome.FAIL, f"It has no {' and no '.join(lacking)}.", remedy)
 
 
-def _community_standard(subject: _Subject) -> _Result:
+def _community_standard(context: _Context) -> _Result:
     informal = {*NATIVE_FORMATS, Format.PROSE}
-    if standard := next((p.format for p in subject.source.parts if p.format not in informal), None):
+    if standard := next((p.format for p in context.source.parts if p.format not in informal), None):
         return _Result(Outcome.PASS, f"The format is a community standard ({standard}).")
-    lacking = subject.lacking(*_REQUIRED_FIELDS)
-    if subject.record.id_is_position:
+    lacking = context.lacking(*_REQUIRED_FIELDS)
+    if context.record.id_is_position:
         lacking.insert(0, "id")
     if lacking:
         names = ", ".join(lacking)
-        return _Result(
-            Outcome.MANUAL, f"Of the required fields it lacks: {names}.", f"Add {names}."
-        )
+        return _Result(Outcome.MANUAL, f"Required fields are missing: {names}.", f"Add {names}.")
     return _Result(Outcome.PASS, f"It has the required fields: {', '.join(_REQUIRED_FIELDS)}.")
 
 
@@ -301,7 +299,7 @@ _PROVENANCE_FIELDS = {
     Format.CFF: "`version` or `commit`",
     **dict.fromkeys((Format.CODEMETA, Format.RO_CRATE, Format.DATACITE), "`version`"),
 }
-_TESTS: dict[str, Callable[[_Subject], _Result]] = {
+_TESTS: dict[str, Callable[[_Context], _Result]] = {
     "F1": _persistent_identifier,
     "F2": _rich_metadata,
     "F3": _names_the_work,

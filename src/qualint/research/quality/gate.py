@@ -35,7 +35,9 @@ class Decision:
     @property
     def is_only_unappraised(self) -> bool:
         one = self.assessment
-        return one.verdict is Verdict.NEEDS_APPRAISAL and not (one.conflicts or _objection(one))
+        return one.verdict is Verdict.NEEDS_APPRAISAL and not (
+            one.conflicts or _reason_to_block(one)
+        )
 
     @property
     def status(self) -> str:
@@ -97,18 +99,18 @@ def _earlier_retractions(assessor: Assessor, passed: Iterable[Decision]) -> Iter
 
 
 def decide(assessment: Assessment, strict: bool = False) -> Decision:
-    objection = _objection(assessment)
-    if assessment.verdict is Verdict.APPROVED and not objection:
+    problem = _reason_to_block(assessment)
+    if assessment.verdict is Verdict.APPROVED and not problem:
         return Decision(assessment, True, None)
-    reason = "; ".join(filter(None, (objection, _conflicts(assessment)))) or _unknown(assessment)
+    reason = "; ".join(filter(None, (problem, _conflicts(assessment)))) or _unknown(assessment)
     if strict:
         return Decision(assessment, False, f"{reason}; with --strict only approved sources pass")
-    if objection and assessment.waiver:
+    if problem and assessment.waiver:
         return Decision(assessment, True, f"{reason}; waived: {assessment.waiver}")
-    return Decision(assessment, not objection, reason)
+    return Decision(assessment, not problem, reason)
 
 
-def _objection(assessment: Assessment) -> str | None:
+def _reason_to_block(assessment: Assessment) -> str | None:
     """The evidence against a source. What is unknown is never held against it."""
     if assessment.verdict is Verdict.RETRACTED:
         return f"retracted: {assessment.retraction}"
@@ -138,12 +140,12 @@ class Alternatives:
     """The approved sources, found by the words of their titles and keywords."""
 
     def __init__(self, sources: Iterable[tuple[Assessment, Record]]) -> None:
-        sound = [(one, record) for one, record in sources if one.verdict is Verdict.APPROVED]
-        sound.sort(key=lambda pair: _merit(pair[0]), reverse=True)
-        self._best = [assessment for assessment, _ in sound]
+        approved = [(one, record) for one, record in sources if one.verdict is Verdict.APPROVED]
+        approved.sort(key=lambda pair: _rank(pair[0]), reverse=True)
+        self._best = [assessment for assessment, _ in approved]
         self._uses: Counter[str] = Counter()
         self._by_term: dict[str, list[int]] = {}
-        for rank, (_, record) in enumerate(sound):
+        for rank, (_, record) in enumerate(approved):
             for term in _terms(record):
                 self._uses[term] += 1
                 if self._uses[term] <= _KEPT_PER_TERM:
@@ -162,7 +164,7 @@ class Alternatives:
     def _better(
         self, blocked: Assessment, ranks: Iterable[int], shared: dict[int, list[str]]
     ) -> list[Suggestion]:
-        better = [rank for rank in ranks if _merit(self._best[rank]) > _merit(blocked)]
+        better = [rank for rank in ranks if _rank(self._best[rank]) > _rank(blocked)]
         return [Suggestion(self._best[r], tuple(shared.get(r, ()))) for r in better[:_SUGGESTIONS]]
 
     def _closeness(self, terms: Sequence[str]) -> float:
@@ -170,7 +172,7 @@ class Alternatives:
         return sum(math.log(1 + len(self._best) / self._uses[term]) for term in terms)
 
 
-def _merit(assessment: Assessment) -> int:
+def _rank(assessment: Assessment) -> int:
     """Only an approved source's score is good enough to rank by."""
     return (assessment.quality.score or 0) if assessment.verdict is Verdict.APPROVED else -1
 

@@ -1,4 +1,4 @@
-"""GRADE: certainty in the evidence, from the `grade` block alone."""
+"""GRADE: the certainty of the evidence, from the study design and the `grade` block."""
 
 from collections.abc import Iterator, Mapping
 
@@ -46,8 +46,8 @@ def grade(block: Mapping[str, str], options: GradeOptions, origin: str | None = 
     up, upgrade_notes = _allowed_upgrades(up, start, down)
     change = _change(down) + min(_change(up), rubric.MOST_UPGRADE)
     rating = rubric.LEVELS[max(0, min(rubric.LEVELS.index(start) + change, len(rubric.LEVELS) - 1))]
-    judged = {step.factor for step in down}
-    open_factors = tuple(name for name in options.downgrade_factors if name not in judged)
+    rated = {step.factor for step in down}
+    open_factors = tuple(name for name in options.downgrade_factors if name not in rated)
     reasoning = [
         why,
         *_moves([*down, *up]),
@@ -67,7 +67,7 @@ def _start(block: Mapping[str, str], options: GradeOptions) -> tuple[str | None,
     basis, described = design, design
     if rubric.fold(design) in rubric.REVIEW_DESIGNS and rubric.fold(design) not in levels:
         if "included_design" not in block:
-            return None, "Not rated: a review starts where its `grade.included_design` does.", None
+            return None, "Not rated: a review needs `grade.included_design`.", None
         basis = block["included_design"]
         described = f"{design} of {basis}"
     word = rubric.fold(basis)

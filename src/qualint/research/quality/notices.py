@@ -1,4 +1,4 @@
-"""What went wrong or is lacking, as objects that a program can act on."""
+"""Errors and warnings of the `sources` commands, in a form that programs can read."""
 
 import re
 from bisect import bisect_right
@@ -7,12 +7,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from qualint.research.collection import SourceFile
 from qualint.research.formats.native import id_in_name
-from qualint.research.library import Selection
 from qualint.research.quality.assessment import Assessment
 from qualint.research.record import ProblemKind
 from qualint.research.roles import SOURCES_FOLDER
+from qualint.research.selection import Selection
+from qualint.research.source import SourceFile
 from qualint.wording import did_you_mean
 
 
@@ -30,15 +30,15 @@ def not_found(selection: Selection) -> Iterator[Notice]:
     for argument, paths in selection.not_found.items():
         if paths:
             cause = selection.files[paths[0]].skipped if len(paths) == 1 else None
-            message = f"{argument} holds no source: {cause or 'it has no record'}."
+            message = f"{argument} contains no source: {cause or 'it has no record'}."
         else:
-            message = f"There is no source `{argument}`.{_nearest_id(argument, selection)}"
-        remedy = f"Document it first, in {SOURCES_FOLDER}/, or name a file that holds it."
+            message = f"Unknown source `{argument}`.{_nearest_id(argument, selection)}"
+        remedy = f"Add it to {SOURCES_FOLDER}/, or name the file that contains it."
         yield Notice("QUALITY_SOURCE_NOT_FOUND", "error", argument, message, remedy, (), False)
 
 
 def _nearest_id(argument: str, selection: Selection) -> str:
-    # REF-24 is another work than REF-25, and no misspelling of it.
+    # REF-24 is a different work from REF-25, not a misspelling of it.
     names = (one.id for one in selection.all_sources if _numbers(one.id) == _numbers(argument))
     return did_you_mean(argument, names)
 
@@ -52,12 +52,12 @@ def of_files(files: Mapping[str, SourceFile]) -> Iterator[Notice]:
         for problem in file.unread:
             ref = id_in_name(path) or problem.record_id
             message = f"{path}:{problem.line}: {problem.message}"
-            remedy = "Mend it: until then it is not assessed."
+            remedy = "Fix it. Until then it is not checked."
             yield Notice("QUALITY_SOURCE_UNREADABLE", "error", ref, message, remedy, (), False)
         for line, message in _invalid_values(file):
             above = bisect_right(file.records, line, key=lambda record: record.line)
             ref = file.records[max(above - 1, 0)].id
-            remedy = "Correct the value: until then it counts as unknown."
+            remedy = "Correct the value. Until then it counts as unknown."
             yield Notice(
                 "QUALITY_METADATA_INVALID", "error", ref, f"{path}:{line}: {message}", remedy
             )
@@ -65,10 +65,10 @@ def of_files(files: Mapping[str, SourceFile]) -> Iterator[Notice]:
 
 def _invalid_values(file: SourceFile) -> Iterator[tuple[int, str]]:
     yield from ((p.line, p.message) for p in file.problems if p.kind is ProblemKind.BAD_VALUE)
-    yield from ((fault.line, fault.message) for fault in file.schema_faults)
+    yield from ((violation.line, violation.message) for violation in file.schema_violations)
     for record in file.records:
-        if (doi := record.stated_doi) and doi.fault:
-            yield record.line_of("doi"), doi.complaint
+        if (doi := record.stated_doi) and doi.error:
+            yield record.line_of("doi"), doi.error_message
 
 
 def unread(files: Mapping[str, SourceFile]) -> list[str]:
@@ -76,13 +76,13 @@ def unread(files: Mapping[str, SourceFile]) -> list[str]:
 
 
 def earlier_retraction(source_id: str, retraction: str) -> Notice:
-    message = f"{source_id} was retracted at its last look-up: {retraction}."
-    remedy = "Run this with --online, which takes it into account."
+    message = f"{source_id} was found to be retracted in an earlier look-up: {retraction}."
+    remedy = "Run the gate with --online to block it."
     return Notice("QUALITY_SOURCE_RETRACTED", "warning", source_id, message, remedy)
 
 
 def not_written(source_id: str, message: str) -> Notice:
-    return Notice("QUALITY_WRITE_FAILED", "error", source_id, message, "The file is as it was.")
+    return Notice("QUALITY_WRITE_FAILED", "error", source_id, message, "The file was not changed.")
 
 
 def of_outages(outages: Mapping[str, str]) -> Iterator[Notice]:
@@ -122,7 +122,7 @@ def _incomplete(assessment: Assessment) -> Notice:
         "warning",
         assessment.id,
         f"The metadata gives only {quality.evidence_coverage:.4g}% of the evidence for a score.",
-        "Fill in the missing fields, the first ones first.",
+        "Fill in the missing fields. They are listed by weight, highest first.",
         quality.missing_fields,
         quality.evidence_coverage > 0,
     )

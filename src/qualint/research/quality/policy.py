@@ -1,4 +1,4 @@
-"""The settings in force: defaults < quality-agent.yaml < qualint's config < environment < flags."""
+"""Merged settings: defaults < quality-agent.yaml < qualint's config < environment < flags."""
 
 import logging
 from collections.abc import Mapping
@@ -57,7 +57,7 @@ class GradeOptions(Struct, frozen=True):
         unknown |= set(self.upgrade_factors).difference(rubric.UPGRADE_STEPS)
         if unknown:
             hint = did_you_mean(min(unknown), [*rubric.DOWNGRADES, *rubric.UPGRADE_STEPS])
-            raise ValueError(f"`{min(unknown)}` is no such GRADE factor.{hint}")
+            raise ValueError(f"`{min(unknown)}` is not a GRADE factor.{hint}")
 
 
 class ReportOptions(Struct, frozen=True):
@@ -93,7 +93,7 @@ class Policy(Struct, frozen=True, dict=True):
         stated = dict.fromkeys(rubric.DEFAULT_WEIGHTS, Fraction(0))
         for name, weight in self.dimension_weights.items():
             stated[name.lower() if name.lower() in stated else name] = Fraction(str(weight))
-        total = sum(stated.values())
+        total = sum(stated.values()) or 1
         return {name: weight / total for name, weight in stated.items()}
 
     def with_threshold(self, threshold: float) -> "Policy":
@@ -162,12 +162,12 @@ def _agent_config(repository: Repository) -> Table:
 
 def _mapping(value: Any, name: str) -> Table:
     if not isinstance(value, dict | None):
-        raise QualintError(f"{AGENT_CONFIG}: {name} must hold `key: value` lines.")
+        raise QualintError(f"{AGENT_CONFIG}: {name} must be a YAML mapping.")
     return dict(value or {})
 
 
 def _known_keys(table: Table, defaults: Table) -> Table:
-    """Other tools read this file too, so a key that is not ours is no error."""
+    """Other tools read this file too, so an unknown key is only a warning."""
     known: Table = {}
     for key, value in table.items():
         if key not in defaults or key in ("paths", "venue_rankings"):

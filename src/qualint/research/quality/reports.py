@@ -27,18 +27,18 @@ _GRADE_DETAILS = {
     "precision": "imprecision",
     "publication_bias": "publication_bias",
 }
-_JUDGEMENTS = {0: "No serious concern", -1: "Serious concern", -2: "Very serious concern"}
+_CONCERNS = {0: "No serious concern", -1: "Serious concern", -2: "Very serious concern"}
 _LONGEST_NAME = 100
 _WORDS_IN_A_LINE = 40
 _WORDS_IN_A_NAME = 6
-# An underscore inside a word is no markup, and field names are full of them.
+# An underscore inside a word is not markup, and field names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def report_path(source_id: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_.-]|^[.-]", "_", source_id)[:_LONGEST_NAME]
-    if name != source_id:  # two ids must not come to share a file
+    if name != source_id:  # two ids must not map to one file
         name += f"-{sha256(ascii(source_id).encode()).hexdigest()[:8]}"
     return f"{REPORTS_FOLDER}/{name}-quality-report.md"
 
@@ -47,7 +47,9 @@ def save_report(root: Path, path: str, text: str) -> bool:
     """False if the file already holds this text; it is then left alone."""
     file = root / path
     if file.is_symlink() or not Path(os.path.realpath(file)).is_relative_to(root):
-        raise QualintError(f"{path} is a symlink, or below one that leaves the project.")
+        raise QualintError(
+            f"{path} is a symlink, or is inside one that points outside the project."
+        )
     try:
         is_current = read_file(file).replace(b"\r\n", b"\n") == text.encode()
     except UnreadableFileError:
@@ -60,10 +62,8 @@ def save_report(root: Path, path: str, text: str) -> bool:
 def headline_fields(assessment: Assessment) -> dict[str, Any]:
     """The frontmatter of a report, which the JSON output shares."""
     quality = assessment.quality
-    judged = {step.factor: _JUDGEMENTS.get(step.change) for step in assessment.grade.steps}
-    details = {
-        name: judged.get(factor) or "Not assessed" for name, factor in _GRADE_DETAILS.items()
-    }
+    rated = {step.factor: _CONCERNS.get(step.change) for step in assessment.grade.steps}
+    details = {name: rated.get(factor) or "Not assessed" for name, factor in _GRADE_DETAILS.items()}
     design = assessment.grade.study_design
     return {
         "ref_id": assessment.id,
@@ -119,9 +119,7 @@ def _dimension_table(assessment: Assessment) -> str:
     table = _table(("Dimension", "Score", "Weight", "Weighted"), rows)
     if quality.score is not None and quality.missing_fields:
         known = f"{quality.evidence_coverage:.4g}"
-        table += (
-            f"\n\nOnly {known} points of evidence are known; the score is the total over these."
-        )
+        table += f"\n\nThe score is based on {known} of the 100 points; the rest are unknown."
     return f"## Dimension Scores\n\n{table}"
 
 
@@ -141,7 +139,7 @@ def _sections(assessment: Assessment, options: ReportOptions) -> dict[str, list[
 
 
 def _fitted(sections: dict[str, list[str]], room: int) -> dict[str, list[str]]:
-    """Lines go from the end of the longest section, since each starts with what matters most."""
+    """Drops lines from the end of the longest section, since each starts with its main points."""
     mark = "- …"
     sizes = {heading: sum(map(_words, lines)) + 2 for heading, lines in sections.items()}
     cut: set[str] = set()
@@ -213,7 +211,7 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _text(text: str, most_words: int = _WORDS_IN_A_LINE) -> str:
-    """One line that Markdown shows as it is."""
+    """One line of text, escaped for Markdown."""
     return _MARKUP.sub(r"\\\g<0>", _clipped(text.replace("`", ""), most_words))
 
 

@@ -1,4 +1,4 @@
-"""The words and points of the score and of GRADE. schemas/source-metadata.schema.json agrees."""
+"""The ratings and points of the score and of GRADE. source-metadata.schema.json must match."""
 
 import re
 
@@ -31,7 +31,7 @@ UNRANKED_TYPES = frozenset({WorkType.PREPRINT, WorkType.WEB})
 CITATION_POINTS = ((100, 30), (50, 20), (10, 10), (0, 5))
 WELL_CITED = CITATION_POINTS[0][0]
 
-# (greatest age, points, the citations that lift it, points then), from the youngest.
+# (maximum age, points, the citations needed for a bonus, points with the bonus), newest first.
 CURRENCY_POINTS = ((2, 100, 0, 100), (5, 80, 10, 90), (10, 60, 100, 80), (None, 40, 100, 70))
 YEARS_AHEAD = 1  # a work in press may carry next year's date
 
@@ -61,7 +61,7 @@ REPUTATIONS = ((40, "leading"), (15, "established"), (0, "emerging"))
 # The evidence coverage that a source needs to get a score, and a scholarly work to be rejected.
 COVERAGE_TO_SCORE = 50
 COVERAGE_TO_REJECT = 70
-AUTHORITY_GAP = 40  # above accuracy, from which the two conflict
+AUTHORITY_GAP = 40  # authority this far above accuracy is a conflict signal
 
 LEVELS = ("Very Low", "Low", "Moderate", "High")
 STARTING_LEVELS = {
@@ -71,7 +71,7 @@ STARTING_LEVELS = {
     "case_report": "Very Low",
     "expert_opinion": "Very Low",
 }
-# Designs that start where another does, unless the config gives them a level of their own.
+# Designs that have another design's starting level, unless the config sets their own.
 DESIGN_KINDS = {
     "rct": "randomized_trial",
     "randomised_trial": "randomized_trial",
@@ -114,7 +114,7 @@ UPGRADE_STEPS = {
     "confounders_adjusted": {"false": 0, "true": 1},
 }
 MOST_UPGRADE = 2
-# What AIWG's `quality_assessment` block concludes. It is shown, and never used.
+# The results in AIWG's `quality_assessment` block. They are shown but not used.
 DECLARED_RESULTS = ("grade_baseline", "final_grade")
 
 _SEPARATORS = re.compile(r"[\s_-]+")

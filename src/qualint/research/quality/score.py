@@ -1,4 +1,4 @@
-"""The score. Each point comes from a named field, and what is unknown earns and costs nothing."""
+"""The quality score. Each point comes from a named field. Unknown fields are left out."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from qualint.research.quality.venues import Tier
 from qualint.research.record import Record, WorkType
 from qualint.wording import counted
 
-DECLARED = "declared"  # the reason for points that were given as a figure
+DECLARED = "declared"  # the reason shown for points that were given as a number
 
 _FULL = 100
 
@@ -37,7 +37,7 @@ class QualityScore(Struct, frozen=True):
     score: int | None  # None if too little is known
     earned: float
     evidence_coverage: float
-    best: int  # if all that is unknown had full points
+    best: int  # the total if every unknown criterion had full points
     dimensions: tuple[Dimension, ...]
     missing_fields: tuple[str, ...]  # the largest share first
 
@@ -144,7 +144,7 @@ def _declared(evidence: Evidence, key: str, maximum: int) -> Criterion:
         return Criterion(name, figure, maximum, DECLARED)
     word = rubric.fold(stated)
     points = rubric.APPRAISAL_POINTS.get(key, {}).get(word)
-    reason = word.replace("_", " ") if points is not None else f"`{stated}` is not understood"
+    reason = word.replace("_", " ") if points is not None else f"`{stated}` is not a known rating"
     return Criterion(name, points, maximum, reason + evidence.credit(name))
 
 
@@ -157,7 +157,7 @@ def _tier(evidence: Evidence) -> Criterion:
     if record.venue_tier:
         points = rubric.TIER_POINTS.get(rubric.fold(record.venue_tier))
         reason = f"venue tier {record.venue_tier}" + (
-            " is not understood" if points is None else ""
+            " is not a known rating" if points is None else ""
         )
         return Criterion("venue_tier", points, 40, reason)
     if listed:

@@ -1,4 +1,4 @@
-"""A batch of assessments in figures."""
+"""Counts for the summary of several assessments."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Group(NamedTuple):
 
 
 def groups(assessments: Sequence[Assessment], bands: Bands) -> list[Group]:
-    """Each source counts once. A thin score puts a source in no band."""
+    """Each source counts once. A source that needs appraisal is in no band."""
     high, moderate = bands.high_quality, bands.moderate_quality
     labels = {
         "high": f"High Quality ({high}+)",

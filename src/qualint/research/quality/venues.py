@@ -38,12 +38,12 @@ class _Listing(NamedTuple):
 
 class Rankings:
     def __init__(self) -> None:
-        # None where a name is listed with no tier, or stands for venues of several tiers.
+        # None where a name is listed with no tier, or is shared by venues of different tiers.
         self._tiers: dict[str, Tier | None] = {}
         self.digest = ""  # changes when the files do
 
     def add(self, name: str, text: str) -> None:
-        """Read a CORE or SJR file. Where files disagree, the one added first stands."""
+        """Read a CORE or SJR file. Where files disagree, the one added first wins."""
         found: dict[str, Tier | None] = {}
         for listing in _listings(text):
             tier = Tier(listing.rank, name) if listing.rank.lower() in TIER_POINTS else None
@@ -66,7 +66,7 @@ class Rankings:
 def load_rankings(settings: SourceSettings, repository: Repository) -> Rankings:
     rankings, named = Rankings(), settings.venue_rankings
     for name in [named] if isinstance(named, str) else named:
-        # Rankings may not be passed on, so the file is often ignored or kept elsewhere.
+        # Rankings may not be redistributed, so the file is often ignored or kept elsewhere.
         try:
             is_listed = repository.is_file(name)
             data = repository.read_bytes(name) if is_listed else read_file(repository.root / name)

@@ -7,9 +7,9 @@ from typing import Any
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.parsing.document import Document, ParseError, Span
 from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
-from qualint.research.collection import Source
 from qualint.research.quality.assessment import Assessment
 from qualint.research.record import Format
+from qualint.research.source import Source
 from qualint.workspace.files import read_file, write_atomically
 from qualint.workspace.text import decode
 
@@ -21,11 +21,11 @@ _MARKDOWN = (Format.FRONTMATTER, Format.PROSE)  # prose may have frontmatter of 
 
 
 class WriteBackError(QualintError):
-    """The results cannot be put into this source. Its file is as it was."""
+    """The results cannot be written to this source. Its file is unchanged."""
 
 
 class NoFrontmatterError(Exception):
-    """A data file, or prose alone: there is no place for the results, and none is made."""
+    """The source is a data file or plain prose, so it has no frontmatter to write to."""
 
 
 def results_of(assessment: Assessment) -> Results:
@@ -58,10 +58,10 @@ def with_results(data: bytes, results: Results) -> bytes:
     decoded = decode(data)
     text, document = decoded.raw, _frontmatter(decoded.raw)
     if decoded.encode(text) != data:
-        raise WriteBackError("the file holds bytes that are not valid in its encoding")
+        raise WriteBackError("the file contains bytes that are not valid in its encoding")
     for name, value in results.items():
         path = name.split(".")
-        expected = _with_value(document.data_as_written, path, value)
+        expected = _with_value(document.data_as_written, name, value)
         if expected == document.data_as_written:
             continue
         start, end, new = _edit(document, path, value or "null")
@@ -73,10 +73,10 @@ def with_results(data: bytes, results: Results) -> bytes:
     return decoded.encode(text)
 
 
-def _with_value(data: Any, path: Sequence[str], value: str | None) -> dict[str, Any]:
-    key, *rest = path
+def _with_value(data: Any, name: str, value: str | None) -> dict[str, Any]:
+    key, _, rest = name.partition(".")
     if not isinstance(data, dict | None):
-        raise WriteBackError(f"`{key}` belongs in a block that holds something else")
+        raise WriteBackError(f"`{key}` belongs in a block that is not a mapping")
     mapping = data or {}
     return {**mapping, key: _with_value(mapping.get(key), rest, value) if rest else value}
 
@@ -116,7 +116,7 @@ def _replacement(text: str, key: Span, old: Span, new: str) -> _Edit:
         return old.start, old.start, f" {new}"
     if old.line == key.line or old.column > key.column:
         return old.start, old.start + len(written), new
-    # A list may stand at its key's own depth, where a plain value may not.
+    # A list can have the same indentation as its key, but a scalar cannot.
     return old.start, old.start + len(written), f"  {new}"
 
 

@@ -1,1 +1,1 @@
-"""Research metadata: that it parses, that it is FAIR, and that the sources are good enough."""
+"""Rules for research files: metadata, FAIR, source quality and citations."""

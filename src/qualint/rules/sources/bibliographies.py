@@ -12,9 +12,9 @@ from qualint.research.citations.discovery import find_manuscripts, read_facts
 from qualint.research.citations.facts import FileFacts
 from qualint.research.citations.filenames import MAX_MANUSCRIPT_BYTES
 from qualint.research.citations.manuscript import Manuscript
-from qualint.research.collection import SourceFile, read_source_file
 from qualint.research.record import Format, ProblemKind
-from qualint.research.roles import Role, must_prove_itself
+from qualint.research.roles import Role, has_generic_name
+from qualint.research.source import SourceFile, read_source_file
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.rules.sources import citations
 from qualint.rules.sources.files import UNREADABLE_METADATA, file_findings, with_severity_for
@@ -84,7 +84,7 @@ def analyze_bibliography(path: str, data: bytes, is_loaded: bool) -> Analysis[Bi
     """`is_loaded` says whether a manuscript names the file."""
     file = read_source_file(path, data)
     is_csl = file.format is Format.CSL and file.records
-    if not is_loaded and must_prove_itself(path) and not is_csl:
+    if not is_loaded and has_generic_name(path) and not is_csl:
         return Analysis()
     keys = keys_of(file)
     if not is_loaded and _is_database_export(file):

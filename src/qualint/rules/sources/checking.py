@@ -15,7 +15,6 @@ from qualint.model import (
     SourceScore,
 )
 from qualint.research.citations.bibliography import keys_of
-from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats.native import id_in_name
 from qualint.research.quality.advice import flags
 from qualint.research.quality.assessment import Assessment, assess
@@ -24,6 +23,7 @@ from qualint.research.quality.policy import Policy, load_policy
 from qualint.research.quality.score import Dimension
 from qualint.research.quality.venues import load_rankings
 from qualint.research.roles import Role, Roles, is_test_data
+from qualint.research.source import Source, SourceFile, collect, read_source_file
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.rules.sources.bibliographies import (
     BIBLIOGRAPHY_CHECKS,
@@ -32,11 +32,11 @@ from qualint.rules.sources.bibliographies import (
     find_manuscripts_in,
     loaded_by,
 )
+from qualint.rules.sources.context import SourceContext
 from qualint.rules.sources.fair import fair_findings
 from qualint.rules.sources.files import UNREADABLE_METADATA, file_findings, with_severity_for
 from qualint.rules.sources.quality import quality_findings, quality_row
 from qualint.rules.sources.records import record_findings
-from qualint.rules.sources.subject import Subject
 
 _RECORD_CHECKS = (
     *BIBLIOGRAPHY_CHECKS,
@@ -94,8 +94,8 @@ def _check_own_files(run: Run, files: Mapping[str, SourceFile], policy: Policy) 
         beside = run.repository.list_dir(posixpath.dirname(path))
         licence = next(filter(_LICENCE_FILE.fullmatch, beside), None)
         for source in collect({path: file}):
-            subject = Subject(source, Role.OWN, policy, _lost_licences(run, path), licence)
-            found = [*record_findings(subject), *fair_findings(subject, fair(source, policy))]
+            context = SourceContext(source, Role.OWN, policy, _lost_licences(run, path), licence)
+            found = [*record_findings(context), *fair_findings(context, fair(source, policy))]
             if is_test_data(path):  # nobody will register a DOI for a fixture
                 found = [finding for finding in found if finding.severity is Severity.ERROR]
             yield from with_severity_for(path, Role.OWN, found)
@@ -113,31 +113,33 @@ def _check_sources(run: Run, files: Mapping[str, SourceFile], policy: Policy) ->
     yield from (Examined(name, list(files)) for name in _RECORD_CHECKS)
     rankings = load_rankings(run.settings.sources, run.repository)
     verdicts = []
-    for subject in _subjects(run, collect(files), policy):
-        assessment = assess(subject.source, policy, rankings)
+    for context in _sources_in_scope(run, collect(files), policy):
+        assessment = assess(context.source, policy, rankings)
         verdicts.append(assessment.verdict)
         yield _source_score(assessment)
-        yield from guarded("sources", subject.source.path, partial(_findings, subject, assessment))
+        yield from guarded("sources", context.source.path, partial(_findings, context, assessment))
     unread = sum(len(files[path].unread) for path in files if path in run.scope)
     if verdicts or unread:
         yield quality_row(verdicts, unread)
 
 
-def _subjects(run: Run, sources: Sequence[Source], policy: Policy) -> Iterator[Subject]:
-    """The sources that the run answers for."""
-    # A deleted file cannot be read, so its name is all that says whose it was.
+def _sources_in_scope(
+    run: Run, sources: Sequence[Source], policy: Policy
+) -> Iterator[SourceContext]:
+    """The sources that are in this run's scope."""
+    # A deleted file cannot be read, so only its name shows which source it belonged to.
     deleted = {id_in_name(path): path for path in sorted(run.scope.deleted)}
     for source in sources:
         involves = (*source.paths, *filter(None, [deleted.get(source.id.upper())]))
         if any(map(run.scope.touches, involves)):
-            yield Subject(source, Role.SOURCE, policy, involves)
+            yield SourceContext(source, Role.SOURCE, policy, involves)
 
 
-def _findings(subject: Subject, assessment: Assessment) -> Iterator[Finding]:
-    if not subject.source.has_unread_part:
-        yield from record_findings(subject)
-        yield from fair_findings(subject, assessment.fair)
-        yield from quality_findings(subject, assessment)
+def _findings(context: SourceContext, assessment: Assessment) -> Iterator[Finding]:
+    if not context.source.has_unread_part:
+        yield from record_findings(context)
+        yield from fair_findings(context, assessment.fair)
+        yield from quality_findings(context, assessment)
 
 
 def _source_score(assessment: Assessment) -> SourceScore:

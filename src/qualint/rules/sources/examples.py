@@ -4,7 +4,7 @@ from qualint.model import Example
 
 SOURCE_PATH = ".aiwg/research/sources/REF-001-tides.md"
 
-_SOUND_SOURCE = {
+_VALID_SOURCE = {
     "ref_id": "REF-001",
     "title": "Drift in coastal tide gauges",
     "authors": "[Author One]",
@@ -18,8 +18,8 @@ _SOUND_SOURCE = {
 
 
 def source(**changes: str | None) -> tuple[Example]:
-    """A sound source with some fields changed, added or (with None) left out."""
-    lines = (f"{key}: {value}\n" for key, value in (_SOUND_SOURCE | changes).items() if value)
+    """A valid source with some fields changed, added or (with None) left out."""
+    lines = (f"{key}: {value}\n" for key, value in (_VALID_SOURCE | changes).items() if value)
     return one_file(SOURCE_PATH, f"---\n{''.join(lines)}---\n")
 
 

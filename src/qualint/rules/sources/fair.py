@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from qualint.model import Finding, Rule, Severity
-from qualint.research.identifiers import orcid_fault
+from qualint.research.identifiers import orcid_error
 from qualint.research.quality.fair import Fair, FairTest
 from qualint.research.roles import Role
+from qualint.rules.sources.context import SourceContext
 from qualint.rules.sources.examples import SOURCE_PATH, citation_file, one_file, source
-from qualint.rules.sources.subject import Subject
 
 _WITH_URL = source(doi=None, url="https://example.org/tides")
 
@@ -20,16 +20,17 @@ SOURCE_WITHOUT_LOCATOR = Rule(
     help="Add `doi`, `arxiv`, `isbn`, `pmid`, `handle` or `url`.",
     bad=source(doi=None),
     good=_WITH_URL,
+    exemptions=("Only a warning for a source that is written only in prose.",),
 )
 NO_PERSISTENT_IDENTIFIER = Rule(
     name="no-persistent-identifier",
     check="sources.findable",
     severity=Severity.WARNING,
     summary="A work with no DOI or other persistent identifier (FAIR F1).",
-    reason="Addresses change, and the work is then lost to its readers.",
+    reason="URLs change, and readers then cannot find the work.",
     help=(
         "Add the DOI; for your own work, deposit a release in an archive to get one. With"
-        " `require_doi = false` in [tool.qualint.sources], a URL will do."
+        " `require_doi = false` in [tool.qualint.sources], a URL is enough."
     ),
     bad=_WITH_URL,
     good=source(),
@@ -39,8 +40,8 @@ SPARSE_METADATA = Rule(
     check="sources.findable",
     severity=Severity.WARNING,
     summary="Too few of title, authors, year, type, venue, abstract and keywords (FAIR F2).",
-    reason="A search finds a work by these fields.",
-    help="Add the fields that are named. `minimum_metadata_fields` sets how many are needed.",
+    reason="Search engines and catalogues index a work by these fields.",
+    help="Add the missing fields. `minimum_metadata_fields` sets how many are needed.",
     bad=source(venue=None),
     good=source(),
 )
@@ -49,8 +50,8 @@ LOCAL_ONLY_SOURCE = Rule(
     check="sources.accessible",
     severity=Severity.ERROR,
     summary="A source whose only locator is a local path or a `file:` URL (FAIR A1.1).",
-    reason="Nobody else can get the work from there.",
-    help="Give a DOI, or an http, https, ftp or sftp address.",
+    reason="Nobody else can open a path on your machine.",
+    help="Add a DOI, or an http, https, ftp or sftp URL.",
     bad=source(doi=None, url="file:///papers/tides.pdf"),
     good=_WITH_URL,
 )
@@ -59,8 +60,8 @@ NO_PUBLIC_ADDRESS = Rule(
     check="sources.accessible",
     severity=Severity.WARNING,
     summary="Metadata that does not say where to get the work (FAIR A1.1).",
-    reason="Whoever finds the metadata in an index cannot get from there to the work.",
-    help="Give a DOI or a public URL, such as `repository-code` in CITATION.cff.",
+    reason="Someone who finds the metadata in an index has no link to the work.",
+    help="Add a DOI or a public URL, such as `repository-code` in CITATION.cff.",
     bad=citation_file(),
     good=citation_file(more="license: MIT\nrepository-code: https://example.org/tides\n"),
 )
@@ -69,7 +70,7 @@ UNSTRUCTURED_METADATA = Rule(
     check="sources.interoperable",
     severity=Severity.WARNING,
     summary="A source that is only prose, or a codemeta.json without `@context` (FAIR I1).",
-    reason="Programs can only guess at what it says.",
+    reason="Programs cannot read it reliably.",
     help="Add frontmatter, or the `@context`.",
     bad=one_file(SOURCE_PATH, "# REF-001: Tide gauges\n\n**DOI**: 10.5555/tides.12\n"),
     good=source(),
@@ -79,7 +80,7 @@ INVALID_ORCID = Rule(
     check="sources.interoperable",
     severity=Severity.WARNING,
     summary="An ORCID that is malformed, or has a wrong check digit (FAIR I2).",
-    reason="It names nobody, so the author gets no credit.",
+    reason="The work is not linked to its author.",
     help="Copy it again from the author's ORCID page.",
     bad=source(authors="[{name: Author One, orcid: 0000-0000-0000-0002}]"),
     good=source(authors="[{name: Author One, orcid: 0000-0000-0000-0001}]"),
@@ -91,17 +92,21 @@ MISSING_LICENCE = Rule(
     summary="A source, or the project's own metadata, that states no licence (FAIR R1.1).",
     reason="Without stated terms, nobody knows whether the work may be reused.",
     help=(
-        "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the true terms. To make this"
+        "Set `license` to the SPDX id, such as CC-BY-4.0, or else to the actual terms. To make this"
         " a warning, set `require_license = false` in [tool.qualint.sources]."
     ),
     bad=source(license=None),
     good=source(license="All rights reserved"),
+    exemptions=(
+        "Only a warning for a source that is written only in prose.",
+        "Only a warning for the project's own metadata if its folder has a licence file.",
+    ),
 )
 NONSTANDARD_LICENCE = Rule(
     name="nonstandard-licence",
     check="sources.reusable",
     severity=Severity.WARNING,
-    summary="A licence that is no SPDX id or Creative Commons URL (FAIR R1.1).",
+    summary="A licence that is not an SPDX id or Creative Commons URL (FAIR R1.1).",
     reason="A program cannot tell what it allows, and it may allow no reuse.",
     help="Use the SPDX id if there is one. Otherwise check the terms before you reuse the work.",
     bad=source(license="All rights reserved"),
@@ -111,7 +116,7 @@ MISSING_PROVENANCE = Rule(
     name="missing-provenance",
     check="sources.reusable",
     severity=Severity.WARNING,
-    summary="A record that does not say who made the work, or which copy it is (FAIR R1.2).",
+    summary="A record that does not say who made the work, or which version it is (FAIR R1.2).",
     reason="Others cannot tell whether they have the same version.",
     help="Name the authors, and record when and where the work was obtained.",
     bad=source(access_date=None),
@@ -119,77 +124,79 @@ MISSING_PROVENANCE = Rule(
 )
 
 
-def fair_findings(subject: Subject, fair: Fair) -> Iterator[Finding]:
+def fair_findings(context: SourceContext, fair: Fair) -> Iterator[Finding]:
     for test in fair.failures:
-        # A value that is stated wrongly has its own finding, and is not also called absent.
+        # An invalid value has its own finding, and is not also reported as missing.
         report, fields = _REPORTS.get(test.id, (None, ()))
-        if report and subject.source.spoiled.isdisjoint(fields):
-            yield from report(subject, test)
+        if report and context.source.invalid_fields.isdisjoint(fields):
+            yield from report(context, test)
 
 
-def _said(subject: Subject, test: FairTest) -> str:
+def _message(context: SourceContext, test: FairTest) -> str:
     evidence = test.evidence[:1].lower() + test.evidence[1:].removesuffix(".")
-    return f"{subject.name}: {evidence} (FAIR {test.id})."
+    return f"{context.name}: {evidence} (FAIR {test.id})."
 
 
-def _identifier(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    record = subject.source.record
+def _identifier(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    record = context.source.record
     if record.stated_doi:
         return
-    if record.urls or subject.role is not Role.SOURCE:
-        yield subject.absence(NO_PERSISTENT_IDENTIFIER, _said(subject, test))
+    if record.urls or context.role is not Role.SOURCE:
+        yield context.absence(NO_PERSISTENT_IDENTIFIER, _message(context, test))
     else:
-        message = f"{subject.name} has neither a persistent identifier nor a URL."
-        yield subject.absence(SOURCE_WITHOUT_LOCATOR, message)
+        message = f"{context.name} has neither a persistent identifier nor a URL."
+        yield context.absence(SOURCE_WITHOUT_LOCATOR, message)
 
 
-def _description(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    yield subject.absence(SPARSE_METADATA, _said(subject, test), help=test.remedy)
+def _description(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    yield context.absence(SPARSE_METADATA, _message(context, test), help=test.remedy)
 
 
-def _address(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    record = subject.source.record
+def _address(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    record = context.source.record
     if not record.stated_doi:
-        is_local = record.urls and subject.role is Role.SOURCE
+        is_local = record.urls and context.role is Role.SOURCE
         rule = LOCAL_ONLY_SOURCE if is_local else NO_PUBLIC_ADDRESS
-        yield subject.finding(rule, "urls", _said(subject, test))
+        yield context.finding(rule, "urls", _message(context, test))
 
 
-def _structure(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    yield subject.absence(UNSTRUCTURED_METADATA, _said(subject, test), help=test.remedy)
+def _structure(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    yield context.absence(UNSTRUCTURED_METADATA, _message(context, test), help=test.remedy)
 
 
-def _orcids(subject: Subject, _test: FairTest) -> Iterator[Finding]:
-    path, first_line = subject.source.place_of("authors")
-    for author in subject.source.record.authors:
-        if author.orcid and (fault := orcid_fault(author.orcid)):
-            message = f"The ORCID `{author.orcid}` of {author.name} {fault}."
+def _orcids(context: SourceContext, _test: FairTest) -> Iterator[Finding]:
+    path, first_line = context.source.place_of("authors")
+    for author in context.source.record.authors:
+        if author.orcid and (error := orcid_error(author.orcid)):
+            message = f"The ORCID `{author.orcid}` of {author.name} {error}."
             yield INVALID_ORCID.finding(
                 path, author.line or first_line, message, subject=author.orcid
             )
 
 
-def _licence(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    message = f"{subject.name} states no licence."
-    if subject.source.record.licences:
-        yield subject.finding(NONSTANDARD_LICENCE, "licences", _said(subject, test))
-    elif subject.licence_file:
+def _licence(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    message = f"{context.name} states no licence."
+    if context.source.record.licences:
+        yield context.finding(NONSTANDARD_LICENCE, "licences", _message(context, test))
+    elif context.licence_file:
         advice = (
-            f"Set `license` to the SPDX id of {subject.licence_file}: indexes read only this file."
+            f"Set `license` to the SPDX id of {context.licence_file}: indexes read only this file."
         )
-        yield subject.absence(MISSING_LICENCE, message, lenient=True, help=advice)
+        yield context.absence(MISSING_LICENCE, message, lenient=True, help=advice)
     else:
-        if subject.role is Role.OWN:
-            message = f"{subject.name} states no licence, and there is no licence file beside it."
-        yield subject.absence(MISSING_LICENCE, message, lenient=not subject.policy.require_license)
+        if context.role is Role.OWN:
+            message = f"{context.name} states no licence, and its folder has no licence file."
+        yield context.absence(MISSING_LICENCE, message, lenient=not context.policy.require_license)
 
 
-def _provenance(subject: Subject, test: FairTest) -> Iterator[Finding]:
-    yield subject.absence(MISSING_PROVENANCE, _said(subject, test), help=test.remedy)
+def _provenance(context: SourceContext, test: FairTest) -> Iterator[Finding]:
+    yield context.absence(MISSING_PROVENANCE, _message(context, test), help=test.remedy)
 
 
 # For each test, what reports it and the fields that it reads. F3 fails only where F1 does.
-_REPORTS: dict[str, tuple[Callable[[Subject, FairTest], Iterator[Finding]], tuple[str, ...]]] = {
+_REPORTS: dict[
+    str, tuple[Callable[[SourceContext, FairTest], Iterator[Finding]], tuple[str, ...]]
+] = {
     "F1": (_identifier, ("doi",)),
     "F2": (_description, ()),
     "A1.1": (_address, ("doi", "urls")),

@@ -1,14 +1,18 @@
-"""Faults that one file shows by itself."""
+"""Problems that can be found in a single file."""
 
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from qualint.model import Finding, Rule, Severity
-from qualint.research.collection import SourceFile
 from qualint.research.record import Problem, ProblemKind, Record
 from qualint.research.roles import Role, can_block
+from qualint.research.source import SourceFile
 from qualint.rules.sources.examples import bibliography, citation_file, one_file, source
+
+_IN_TEST_DATA = "Only a warning for a bibliography in a folder such as `tests` or `fixtures`."
+_BELOW_THE_ROOT = "Only a warning for a CITATION.cff, codemeta.json or data package in a subfolder."
+_IN_EXPORTS = "A database export that no manuscript loads."
 
 UNREADABLE_METADATA = Rule(
     name="unreadable-metadata",
@@ -16,9 +20,13 @@ UNREADABLE_METADATA = Rule(
     severity=Severity.ERROR,
     summary="A source, citation file or bibliography that does not parse.",
     reason="No program can read it, so the work cannot be cited, found or assessed.",
-    help="Mend the syntax at this place.",
+    help="Fix the syntax error.",
     bad=source(title="Tide gauges: a survey"),
     good=source(title='"Tide gauges: a survey"'),
+    exemptions=(
+        _IN_TEST_DATA,
+        _BELOW_THE_ROOT,
+    ),
 )
 MALFORMED_ENTRY = Rule(
     name="malformed-entry",
@@ -26,15 +34,19 @@ MALFORMED_ENTRY = Rule(
     severity=Severity.ERROR,
     summary="A BibTeX or RIS entry that breaks its format's grammar.",
     reason="BibTeX, biber and reference managers drop the entry, or some of its fields.",
-    help="Mend the entry. If the file is an export that was cut short, export it again.",
+    help="Fix the entry. If the file is a truncated export, export it again.",
     bad=bibliography("@article{one2012, title = {Tide gauges} year = 2012}"),
     good=bibliography("@article{one2012, title = {Tide gauges}, year = 2012}"),
+    exemptions=(
+        "An entry that either BibTeX or biber accepts.",
+        _IN_TEST_DATA,
+    ),
 )
 REPEATED_METADATA_KEY = Rule(
     name="repeated-metadata-key",
     check="sources.metadata",
     severity=Severity.ERROR,
-    summary="A key that stands twice in one YAML or JSON mapping.",
+    summary="A key that appears twice in one YAML or JSON mapping.",
     reason="Some parsers keep the last value, some the first, and some refuse the file.",
     help="Keep one of the two.",
     bad=source(year="2012\nyear: 2013"),
@@ -49,22 +61,27 @@ REPEATED_CITATION_KEY = Rule(
     help="Remove the copy, or give one of the works another key.",
     bad=bibliography("@book{one, title = {Tides}}", "@book{one, title = {Waves}}"),
     good=bibliography("@book{one, title = {Tides}}", "@book{two, title = {Waves}}"),
+    exemptions=(
+        _IN_EXPORTS,
+        _IN_TEST_DATA,
+    ),
 )
 SIMILAR_CITATION_KEY = Rule(
     name="similar-citation-key",
     check="sources.metadata",
     severity=Severity.WARNING,
     summary="Citation keys that differ only in letter case.",
-    reason="BibTeX takes them for one key, and biber for two.",
+    reason="BibTeX treats them as one key, and biber as two.",
     help="Remove the copy, or make the keys differ in more than case.",
     bad=bibliography("@book{one, title = {Tides}}", "@book{One, title = {Waves}}"),
     good=REPEATED_CITATION_KEY.good,
+    exemptions=(_IN_EXPORTS,),
 )
 REPEATED_BIBTEX_FIELD = Rule(
     name="repeated-bibtex-field",
     check="sources.metadata",
     severity=Severity.WARNING,
-    summary="A field that stands twice in one BibTeX entry.",
+    summary="A field that appears twice in one BibTeX entry.",
     reason="Only one of the values is used, and tools disagree on which.",
     help="Keep one of the two.",
     bad=bibliography("@book{one, title = {Tides}, year = 2012, year = 2013}"),
@@ -74,8 +91,8 @@ ENTRY_CLOSED_EARLY = Rule(
     name="entry-closed-early",
     check="sources.metadata",
     severity=Severity.WARNING,
-    summary="A BibTeX entry that a brace too many ends before its last field.",
-    reason="BibTeX takes the remaining fields for a comment, and cites the work without them.",
+    summary="A BibTeX entry with an extra closing brace before its last field.",
+    reason="BibTeX treats the remaining fields as a comment, and cites the work without them.",
     help="Remove the extra closing brace.",
     bad=bibliography("@book{one, title = {Tides}}, year = 2012}"),
     good=REPEATED_BIBTEX_FIELD.good,
@@ -107,17 +124,18 @@ CITATION_FILE_SCHEMA = Rule(
     severity=Severity.ERROR,
     summary="A CITATION.cff that breaks the Citation File Format 1.2.0 schema.",
     reason="GitHub, Zenodo and reference managers may refuse a citation file that is not valid.",
-    help="Change the value as the Citation File Format 1.2.0 asks.",
+    help="Change the value to match the Citation File Format 1.2.0.",
     bad=citation_file(more="license: MIT\ndoi: https://doi.org/10.5555/tides.12\n"),
     good=citation_file(more="license: MIT\ndoi: 10.5555/tides.12\n"),
+    exemptions=(_BELOW_THE_ROOT,),
 )
 CITATION_FILE_VERSION = Rule(
     name="citation-file-version",
     check="sources.metadata",
     severity=Severity.WARNING,
-    summary="A CITATION.cff of another version than 1.2.0.",
-    reason="Only 1.2.0 is validated, so faults in this file go unseen.",
-    help="Set `cff-version: 1.2.0`, and mend what is then reported.",
+    summary="A CITATION.cff whose version is not 1.2.0.",
+    reason="Only 1.2.0 is validated, so errors in this file are not reported.",
+    help="Set `cff-version: 1.2.0`, and fix any errors that are then reported.",
     bad=citation_file("1.1.0"),
     good=citation_file(),
 )
@@ -125,8 +143,8 @@ INVALID_SOURCE_VALUE = Rule(
     name="invalid-source-value",
     check="sources.metadata",
     severity=Severity.ERROR,
-    summary="An impossible date or count, or an unknown word for an appraisal or a GRADE factor.",
-    reason="The value cannot be used, and guessing what was meant would invent a score.",
+    summary="An impossible date or count, or an unknown appraisal or GRADE rating.",
+    reason="The value cannot be used for the score.",
     help="Correct the value, or remove it if it is not known.",
     bad=(*source(appraisal="{methodology: superb}"), *source(access_date="2025-02-30")),
     good=source(appraisal="{methodology: rigorous}"),
@@ -135,8 +153,8 @@ UNREAD_SOURCE_FIELD = Rule(
     name="unread-source-field",
     check="sources.metadata",
     severity=Severity.WARNING,
-    summary="A source's field that has the wrong shape, or a misspelt appraisal or GRADE key.",
-    reason="What it says does not reach the assessment.",
+    summary="A field of a source that has the wrong type, or a misspelt appraisal or GRADE key.",
+    reason="The assessment ignores the field.",
     help="Write it as source-metadata.schema.json describes.",
     bad=(*source(appraisal="rigorous"), *source(appraisal="{methodolgy: rigorous}")),
     good=source(appraisal="{methodology: rigorous, notes: Read twice}"),
@@ -146,16 +164,21 @@ INVALID_DOI = Rule(
     check="sources.findable",
     severity=Severity.ERROR,
     summary="A DOI that is malformed, or a template's placeholder.",
-    reason="The link that is made from it leads nowhere.",
-    help="Give the DOI as `10.1234/suffix`. Another address belongs in `url`.",
+    reason="The link that citation styles make from it is broken.",
+    help="Write the DOI as `10.1234/suffix`. Put any other link in `url`.",
     bad=(*bibliography("@book{one, doi = {tides.12}}"), *source(doi="10.xxxx/xxxxx")),
     good=bibliography(r"@book{one, doi = {https://doi.org/10.5555/tides\_12}}"),
+    exemptions=(
+        "A `doi:` label, a doi.org URL and TeX escapes.",
+        _IN_TEST_DATA,
+        _BELOW_THE_ROOT,
+    ),
 )
 TEXT_AFTER_DOI = Rule(
     name="text-after-doi",
     check="sources.findable",
     severity=Severity.WARNING,
-    summary="A DOI field that holds more than the DOI.",
+    summary="A DOI field with extra text after the DOI.",
     reason="Citation styles put the whole field into the link.",
     help="Keep only the DOI in this field. If the text is part of the DOI, remove the spaces.",
     bad=bibliography("@book{one, doi = {10.5555/tides.12 Epub 2012}}"),
@@ -182,9 +205,9 @@ _LONGEST_SHOWN = 80
 def file_findings(path: str, file: SourceFile, role: Role) -> Iterator[Finding]:
     for problem in file.problems:
         yield from _reader_finding(path, problem, role)
-    for fault in file.schema_faults if role is Role.SOURCE else ():
-        rule = INVALID_SOURCE_VALUE if fault.is_bad_value else UNREAD_SOURCE_FIELD
-        yield rule.finding(path, fault.line, fault.message, subject=fault.field)
+    for violation in file.schema_violations if role is Role.SOURCE else ():
+        rule = INVALID_SOURCE_VALUE if violation.is_bad_value else UNREAD_SOURCE_FIELD
+        yield rule.finding(path, violation.line, violation.message, subject=violation.field)
     rejected = {problem.line for problem in file.problems if problem.kind is ProblemKind.CFF_SCHEMA}
     for record in file.records:
         if not record.malformed and record.line_of("doi") not in rejected:
@@ -212,8 +235,8 @@ def _reader_finding(path: str, problem: Problem, role: Role) -> Iterator[Finding
 
 def _doi_findings(record: Record) -> Iterator[Finding]:
     doi, line = record.stated_doi, record.line_of("doi")
-    if doi and doi.fault:
-        yield INVALID_DOI.finding(record.path, line, doi.complaint, subject=doi.raw)
+    if doi and doi.error:
+        yield INVALID_DOI.finding(record.path, line, doi.error_message, subject=doi.raw)
     elif doi and doi.trailing:
         message = f"The DOI {doi.value} is followed by `{doi.trailing[:_LONGEST_SHOWN]}`."
         yield TEXT_AFTER_DOI.finding(record.path, line, message, subject=doi.raw)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from qualint.model import Finding, Outcome, Row, Rule, Severity
 from qualint.research.quality.advice import weakest
 from qualint.research.quality.assessment import Assessment, Verdict
+from qualint.rules.sources.context import SourceContext
 from qualint.rules.sources.examples import source
-from qualint.rules.sources.subject import Subject
 from qualint.wording import counted
 
 CHECK = "sources.quality"
@@ -25,20 +25,25 @@ RETRACTED_SOURCE = Rule(
     check=CHECK,
     severity=Severity.ERROR,
     summary="A source that is marked as retracted.",
-    reason="Its publisher no longer stands by its findings.",
-    help=f"Replace the source, and check what rests on it. {_WAIVER}",
+    reason="The publisher has withdrawn its findings.",
+    help=f"Replace the source, and check the claims that rely on it. {_WAIVER}",
     bad=source(retracted="true"),
     good=source(retracted="false"),
+    exemptions=("Only a warning for a source with `quality_waiver`.",),
 )
 LOW_QUALITY_SOURCE = Rule(
     name="low-quality-source",
     check=CHECK,
     severity=Severity.ERROR,
-    summary="A source that scores under 50, and could not reach 70 whatever is still unknown.",
-    reason="It is too weak to carry a claim. Metadata alone never puts a scholarly work here.",
+    summary="A source that scores under 50, and cannot reach 70 with any further evidence.",
+    reason="It is too weak to support a claim.",
     help=f"Find a better source; `qualint sources gate` suggests some. {_WAIVER}",
     bad=source(appraisal=_appraised(30)),
     good=source(appraisal=_appraised(80)),
+    exemptions=(
+        "A scholarly work with evidence coverage under 70%, or any source under 50%.",
+        "Only a warning for a source with `quality_waiver`.",
+    ),
 )
 SOURCE_BELOW_THRESHOLD = Rule(
     name="source-below-threshold",
@@ -54,7 +59,7 @@ CONFLICTING_SIGNALS = Rule(
     name="conflicting-signals",
     check=CHECK,
     severity=Severity.WARNING,
-    summary="Facts about a source that do not fit together.",
+    summary="Facts about a source that contradict each other.",
     reason="One of them is likely wrong, or the score hides a weakness.",
     help="Read the source again, and correct the field that is wrong.",
     bad=source(source_type="preprint", peer_reviewed="true"),
@@ -62,29 +67,29 @@ CONFLICTING_SIGNALS = Rule(
 )
 
 
-def quality_findings(subject: Subject, assessment: Assessment) -> Iterator[Finding]:
-    name, waiver = subject.name, assessment.waiver
+def quality_findings(context: SourceContext, assessment: Assessment) -> Iterator[Finding]:
+    name, waiver = context.name, assessment.waiver
     waived = {"severity": Severity.WARNING, "help": f"Waived: {waiver}"} if waiver else {}
     if assessment.verdict is Verdict.RETRACTED:
         message = f"{name} is retracted: {assessment.retraction}."
-        yield subject.finding(RETRACTED_SOURCE, _retracting_field(subject), message, **waived)
+        yield context.finding(RETRACTED_SOURCE, _retracting_field(context), message, **waived)
     elif assessment.verdict in (Verdict.LOW, Verdict.BELOW_THRESHOLD):
         rule = LOW_QUALITY_SOURCE if assessment.verdict is Verdict.LOW else SOURCE_BELOW_THRESHOLD
         message = f"{name} scores {assessment.score_text}; approval needs {assessment.threshold:g}."
-        yield subject.finding(rule, "", f"{message} Weakest: {weakest(assessment)}.", **waived)
+        yield context.finding(rule, "", f"{message} Weakest: {weakest(assessment)}.", **waived)
     for conflict in assessment.conflicts:
-        yield subject.finding(CONFLICTING_SIGNALS, "", f"{name}: {conflict}")
+        yield context.finding(CONFLICTING_SIGNALS, "", f"{name}: {conflict}")
 
 
-def _retracting_field(subject: Subject) -> str:
-    record = subject.source.record
+def _retracting_field(context: SourceContext) -> str:
+    record = context.source.record
     if record.retracted:
         return "retracted"
     return "status" if (record.status or "").lower() == "retracted" else "title"
 
 
 def quality_row(verdicts: Sequence[Verdict], unread: int) -> Row:
-    """PASS only if every source is approved: the others need a person."""
+    """PASS only if every source is approved. Any other source needs a manual review."""
     counts = Counter(verdicts)
     parts = [f"{counts[v]:,} {v.replace('-', ' ')}" for v in Verdict if counts[v]]
     parts += [f"{unread:,} not read"] if unread else []

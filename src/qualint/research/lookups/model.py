@@ -1,4 +1,4 @@
-"""What a look-up asks and what it brings back. Importing this loads no HTTP client."""
+"""The queries and results of look-ups. Importing this loads no HTTP client."""
 
 from enum import StrEnum
 
@@ -98,13 +98,13 @@ class Work(Struct, frozen=True, omit_defaults=True):
 
     @property
     def notes(self) -> list[Update]:
-        """Corrections and the like, which weigh on nothing."""
+        """Corrections and similar notices, which do not affect the verdict."""
         return [u for u in self.updates if u.kind not in _RETRACTING | _CONCERNING]
 
 
 class Registration(StrEnum):
     FOUND = "found"
-    ELSEWHERE = "elsewhere"  # in neither Crossref nor DataCite, but it may well exist
+    ELSEWHERE = "elsewhere"  # not in Crossref or DataCite; another agency may have it
     NONEXISTENT = "nonexistent"
     UNAVAILABLE = "unavailable"
     NOT_ASKED = "not-asked"  # no identifier that a registry takes
@@ -127,5 +127,5 @@ class Lookup(Struct, frozen=True):
 
     @property
     def work(self) -> Work | None:
-        """The record of the work that the reference stands for."""
+        """The service's record of the cited work."""
         return self.match if self.is_identified_by_search else self.registered

@@ -1,4 +1,4 @@
-"""Holds a record in qualint's own keys to schemas/source-metadata.schema.json."""
+"""Validates a record in qualint's own format against schemas/source-metadata.schema.json."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -19,11 +19,11 @@ SCHEMA = "source-metadata.schema.json"
 _BLOCKS = ("appraisal", "grade")
 
 
-class SchemaFault(Struct, frozen=True):
+class SchemaViolation(Struct, frozen=True):
     line: int
     message: str
     field: str
-    is_bad_value: bool  # else it is only of a shape that is not read
+    is_bad_value: bool  # False if the field is merely ignored, because of its type or spelling
 
 
 def with_whole_grade(record: Record) -> Record:
@@ -31,13 +31,13 @@ def with_whole_grade(record: Record) -> Record:
     stated = {
         key: _as_boolean(word)
         for key, word in record.grade.items()
-        # Only for a downgrade is `none` a judgement.
+        # `none` is a rating only for a downgrade factor.
         if key in rubric.DOWNGRADES or word.lower() != "none"
     }
     return replace(record, grade=_upstream_grade(record.raw.get("quality_assessment")) | stated)
 
 
-def schema_faults(record: Record) -> Iterator[SchemaFault]:
+def schema_violations(record: Record) -> Iterator[SchemaViolation]:
     data = {key: value for key, value in record.raw.items() if not _is_empty(value)}
     for name in _BLOCKS:
         block: Mapping[str, str] = getattr(record, name)
@@ -47,7 +47,7 @@ def schema_faults(record: Record) -> Iterator[SchemaFault]:
     for problem in _checker().problems(data):
         is_in_block = len(problem.path) > 1 and problem.path[0] in _BLOCKS
         name = path_label(problem.path[: 2 if is_in_block else 1])
-        yield SchemaFault(record.line_of(name), problem.message, name, is_in_block)
+        yield SchemaViolation(record.line_of(name), problem.message, name, is_in_block)
 
 
 @cache
@@ -55,14 +55,16 @@ def _checker() -> SchemaChecker:
     return SchemaChecker(bundled_schema(SCHEMA))
 
 
-def _misspelt_keys(record: Record, name: str, block: Mapping[str, str]) -> Iterator[SchemaFault]:
-    """Other keys are allowed, for notes and custom dimensions; but a typo loses a judgement."""
+def _misspelt_keys(
+    record: Record, name: str, block: Mapping[str, str]
+) -> Iterator[SchemaViolation]:
+    """Other keys are allowed, for notes and custom dimensions; but a typo would lose a rating."""
     known = bundled_schema(SCHEMA)["properties"][name]["properties"]
     for key in block:
         meant = None if key in known or key in rubric.DECLARED_RESULTS else nearest(key, known)
         if meant and meant not in block and abs(len(meant) - len(key)) <= 2 and meant[0] == key[0]:
-            message = f"`{name}.{key}` is not read. Did you mean `{meant}`?"
-            yield SchemaFault(record.line_of(f"{name}.{key}"), message, f"{name}.{key}", False)
+            message = f"`{name}.{key}` is not a known field. Did you mean `{meant}`?"
+            yield SchemaViolation(record.line_of(f"{name}.{key}"), message, f"{name}.{key}", False)
 
 
 def _as_boolean(word: str) -> str:

@@ -10,13 +10,13 @@ from typing import TypeVar
 from qualint.errors import UnreadableFileError
 from qualint.research.cache import TypedCache
 from qualint.research.citations.discovery import CitedFiles
-from qualint.research.collection import Source, SourceFile, collect, read_source_file
 from qualint.research.formats import read_records
 from qualint.research.formats.native import id_in_name
 from qualint.research.identifiers import read_doi
 from qualint.research.lookups.options import Progress
 from qualint.research.record import Problem, Reading
 from qualint.research.roles import APPRAISALS_SUFFIX, REPORTS_FOLDER, Role, Roles, may_hold_sources
+from qualint.research.source import Source, SourceFile, collect, read_source_file
 from qualint.workspace.cache import Cache, content_id
 from qualint.workspace.files import MAX_FILE_BYTES, name_in, read_file
 from qualint.workspace.repository import Repository
@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 log = logging.getLogger("qualint")
 
 
-class Reader:
+class SourceReader:
     """Reads source files, but parses only those that changed."""
 
     def __init__(self, repository: Repository, cache: Cache) -> None:
@@ -69,16 +69,16 @@ class Reader:
             file = read_source_file(path, data)
             self._cache.put(key, file)
         if file.skipped:
-            log.info("%s holds no source: %s", path, file.skipped)
+            log.info("%s contains no source: %s", path, file.skipped)
         return file
 
 
 @dataclass(frozen=True)
 class Selection:
-    """What the arguments of a command stand for."""
+    """The sources and files that a command's arguments select."""
 
     sources: list[Source]
-    files: dict[str, SourceFile]  # theirs, and those asked for that did not parse
+    files: dict[str, SourceFile]  # their files, and named files that did not parse
     not_found: dict[str, list[str]]  # arguments that give no source, each with its files
     # The project's own, and those that were named.
     all_sources: list[Source]
@@ -93,7 +93,11 @@ def source_paths(repository: Repository, roles: Roles) -> list[str]:
 
 
 def select(
-    arguments: Sequence[str], roles: Roles, reader: Reader, progress: Progress, with_cited: bool
+    arguments: Sequence[str],
+    roles: Roles,
+    reader: SourceReader,
+    progress: Progress,
+    with_cited: bool,
 ) -> Selection:
     """Each argument is an id, a DOI, a file or a folder.
 
@@ -120,7 +124,7 @@ def _holds_sources(files: dict[str, SourceFile]) -> bool:
 
 
 def _named_files(argument: str, roles: Roles, cited: CitedFiles) -> list[str]:
-    """A manuscript stands for its bibliographies."""
+    """Naming a manuscript selects its bibliographies."""
     paths = _files_at(argument, cited.repository.root)
     is_one_file = len(paths) == 1 and roles.of(paths[0]) is None
     return (cited.of_manuscript(paths[0]) if is_one_file else []) or paths
@@ -143,13 +147,19 @@ def _chosen(
     not_found = {}
     for argument, its_files in named.items():
         keys = _keys_of_argument(argument, its_files)
-        found, faulty = _under(keys, by_key), _under(keys, broken)
+        found, unreadable = _under(keys, by_key), _under(keys, broken)
         chosen |= {source.id: source for source in found}
-        paths += [*its_files, *faulty, *(path for source in found for path in source.paths)]
-        if not found and not faulty:
+        paths += [*its_files, *unreadable, *(path for source in found for path in source.paths)]
+        if not found and not unreadable:
             not_found[argument] = its_files
-    paths += [path + APPRAISALS_SUFFIX for path in paths if path + APPRAISALS_SUFFIX in files]
-    return Selection(list(chosen.values()), {p: files[p] for p in paths}, not_found, sources, files)
+    return Selection(
+        list(chosen.values()), _with_appraisals(paths, files), not_found, sources, files
+    )
+
+
+def _with_appraisals(paths: list[str], files: dict[str, SourceFile]) -> dict[str, SourceFile]:
+    names = (name for path in paths for name in (path, path + APPRAISALS_SUFFIX))
+    return {name: files[name] for name in names if name in files}
 
 
 def _broken_files(files: dict[str, SourceFile]) -> Iterator[tuple[str, str]]:
@@ -195,7 +205,7 @@ def _files_at(argument: str, root: Path) -> list[str]:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """What a folder on the command line stands for. Ignored files count too."""
+    """The files in a folder that was named on the command line, including ignored ones."""
     return sorted(filter(Path.is_file, (folder / path for path in walk(folder, ""))))
 
 

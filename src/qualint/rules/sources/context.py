@@ -1,21 +1,21 @@
-"""A merged record as the rules see it."""
+"""A merged source, with what the rules need to report on it."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from qualint.model import Finding, Rule, Severity
-from qualint.research.collection import Source
 from qualint.research.quality.policy import Policy
 from qualint.research.roles import Role
+from qualint.research.source import Source
 
 
 @dataclass(frozen=True)
-class Subject:
+class SourceContext:
     source: Source
     role: Role
     policy: Policy
-    involves: tuple[str, ...] = ()  # its other files, and deleted ones that bore on it
-    licence_file: str | None = None  # beside an own file
+    involves: tuple[str, ...] = ()  # its other files, including deleted ones
+    licence_file: str | None = None  # next to the project's own metadata file
 
     @property
     def name(self) -> str:
@@ -31,7 +31,7 @@ class Subject:
     def absence(
         self, rule: Rule, message: str, *, lenient: bool = False, **details: Any
     ) -> Finding:
-        """A finding that a value is missing. Prose may hold it in words that we cannot read."""
+        """A finding that a value is missing. For prose it is a warning: the text may state it."""
         if lenient or self.source.is_prose:
             details["severity"] = Severity.WARNING
         return self.finding(rule, "", message, **details)

@@ -22,7 +22,7 @@ class UnavailableError(Exception):
     """A service gave no usable answer. That says nothing about the work."""
 
 
-class Pacer:
+class RateLimiter:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self._changed = threading.Condition()
@@ -49,7 +49,7 @@ class Pacer:
                 self._changed.notify_all()
 
     def pause(self, seconds: float) -> None:
-        """Hold every thread back: a service that says "wait" says it to all of them."""
+        """Pause all threads, since `Retry-After` applies to the whole client."""
         with self._changed:
             self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 

@@ -24,7 +24,7 @@ from qualint.research.record import (
     Record,
 )
 from qualint.research.roles import APPRAISALS_SUFFIX
-from qualint.research.validation import SchemaFault, schema_faults, with_whole_grade
+from qualint.research.schema_check import SchemaViolation, schema_violations, with_whole_grade
 
 # Exporters number the items of each file from 1, so such an id means nothing outside its file.
 _SERIAL = re.compile(r"(?:item-?)?[0-9]+", re.I)
@@ -35,12 +35,12 @@ _MERGED_FIELDS = sorted(set(Record.__struct_fields__) - _NEVER_MERGED)
 
 
 class SourceFile(Struct, frozen=True, omit_defaults=True):
-    """What a file holds that matters later. It depends only on the file's path and bytes."""
+    """A file's records and problems. It depends only on the file's path and bytes."""
 
     format: Format | None = None
     records: tuple[Record, ...] = ()
     problems: tuple[Problem, ...] = ()
-    schema_faults: tuple[SchemaFault, ...] = ()
+    schema_violations: tuple[SchemaViolation, ...] = ()
     skipped: str | None = None
 
     @property
@@ -54,17 +54,23 @@ def read_source_file(path: str, data: bytes) -> SourceFile:
     if len(reading.records) == 1 and not is_appraisals and _only_has_a_title(reading.records[0]):
         return SourceFile(reading.format, skipped="it describes the folder, and not a work")
     records = [with_whole_grade(record) for record in reading.records]
-    faults = tuple(_new_faults(records, reading.problems))
+    violations = tuple(_new_violations(records, reading.problems))
     kept = tuple(map(_without_raw_data, records))
-    return SourceFile(reading.format, kept, reading.problems, faults, reading.skipped)
+    return SourceFile(reading.format, kept, reading.problems, violations, reading.skipped)
 
 
-def _new_faults(records: list[Record], problems: Iterable[Problem]) -> Iterator[SchemaFault]:
-    """What the schema finds, less what the reader has said already."""
+def _new_violations(
+    records: list[Record], problems: Iterable[Problem]
+) -> Iterator[SchemaViolation]:
+    """The schema violations that the reader has not already reported."""
     reported = {problem.line for problem in problems if problem.kind is ProblemKind.BAD_VALUE}
     for record in records:
-        faults = schema_faults(record) if record.format in NATIVE_FORMATS else ()
-        yield from (fault for fault in faults if fault.is_bad_value or fault.line not in reported)
+        violations = schema_violations(record) if record.format in NATIVE_FORMATS else ()
+        yield from (
+            violation
+            for violation in violations
+            if violation.is_bad_value or violation.line not in reported
+        )
 
 
 def _without_raw_data(record: Record) -> Record:
@@ -83,8 +89,8 @@ def _only_has_a_title(record: Record) -> bool:
 class Source:
     id: str  # unique in its collection, whatever the letter case
     parts: tuple[Record, ...]  # frontmatter, data files, prose, then saved appraisals
-    spoiled: frozenset[str] = frozenset()  # fields that were stated, but wrongly
-    has_unread_part: bool = False  # a file of this id does not parse, so nothing is truly absent
+    invalid_fields: frozenset[str] = frozenset()  # fields whose value is invalid
+    has_unread_part: bool = False  # one of its files does not parse, and may hold any field
 
     @cached_property
     def record(self) -> Record:
@@ -106,12 +112,12 @@ class Source:
         return self.parts[0].format is Format.PROSE
 
     def place_of(self, field: str) -> tuple[str, int]:
-        """Where a field's value stands, else where the record starts."""
+        """The path and line of a field's value, or else of the record."""
         part = next((part for part in self._by_rank(field) if field in part.lines), self.parts[0])
         return part.path, part.line_of(field)
 
     def _by_rank(self, field: str) -> list[Record]:
-        """What was read from the text below a frontmatter is prose too, and comes last."""
+        """Values from the Markdown body rank last, even if the file has frontmatter."""
         return sorted(self.parts, key=lambda part: field in part.from_prose)
 
     def _merged(self, name: str) -> object:
@@ -126,7 +132,7 @@ class Source:
 class _Member(NamedTuple):
     name: str
     record: Record
-    spoiled: set[str]
+    invalid_fields: set[str]
     answers: Record | None
 
 
@@ -148,23 +154,26 @@ def _members(files: Mapping[str, SourceFile]) -> Iterator[tuple[bool, _Member]]:
     for path, file in files.items():
         if path.endswith(APPRAISALS_SUFFIX):
             continue
-        spoiled = _spoiled_fields(file)
+        invalid_fields = _invalid_fields(file)
         saved = files.get(path + APPRAISALS_SUFFIX)
         appraisals = Appraisals(saved.records) if saved else None
         for name, may_merge, record in _named_records(path, file):
             answers = appraisals.answers_for(record) if appraisals else None
-            yield may_merge, _Member(name, record, spoiled[record.id] | spoiled[None], answers)
+            yield (
+                may_merge,
+                _Member(name, record, invalid_fields[record.id] | invalid_fields[None], answers),
+            )
 
 
 def _source(name: str, members: list[_Member], has_unread_part: bool) -> Source:
     parts = sorted((member.record for member in members), key=lambda p: _RANKS.get(p.format, 1))
     parts += filter(None, (member.answers for member in members))
-    spoiled = frozenset(field for member in members for field in member.spoiled)
-    return Source(name, tuple(parts), spoiled, has_unread_part)
+    invalid_fields = frozenset(field for member in members for field in member.invalid_fields)
+    return Source(name, tuple(parts), invalid_fields, has_unread_part)
 
 
 def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Record]]:
-    """Each sound record with its name, and whether others of that name are the same work."""
+    """Each well-formed record with its name, and whether others of that name are the same work."""
     stem = posixpath.splitext(posixpath.basename(path))[0].removesuffix(".csl")
     uses = Counter(record.id for record in file.records)
     for position, record in enumerate(file.records, 1):
@@ -172,7 +181,7 @@ def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Rec
         if record.malformed:
             continue
         if stated and _names_a_work(record, stated, uses[stated]):
-            # A key that is used twice is a fault of its own, and joins nothing.
+            # A repeated key is reported as an error, and its entries are not merged.
             is_key = record.format in NATIVE_FORMATS or uses[stated] == 1
             yield stated, is_key, record
         elif len(file.records) == 1:
@@ -182,7 +191,7 @@ def _named_records(path: str, file: SourceFile) -> Iterator[tuple[str, bool, Rec
 
 
 def _names_a_work(record: Record, stated: str, uses: int) -> bool:
-    if record.format is Format.RIS:  # it has no keys, unless someone gave it ours
+    if record.format is Format.RIS:  # RIS has no keys, except for a REF id added by hand
         return uses == 1 and REF_ID.match(stated) is not None
     return record.format in NATIVE_FORMATS or not _SERIAL.fullmatch(stated)
 
@@ -191,14 +200,14 @@ def _merge_key(name: str) -> str:
     return name.upper() if REF_ID.match(name) else name
 
 
-def _spoiled_fields(file: SourceFile) -> defaultdict[str | None, set[str]]:
-    """By record id. Under None are those of a file with one record."""
-    spoiled: defaultdict[str | None, set[str]] = defaultdict(set)
+def _invalid_fields(file: SourceFile) -> defaultdict[str | None, set[str]]:
+    """By record id. A file with one record uses the key None."""
+    invalid_fields: defaultdict[str | None, set[str]] = defaultdict(set)
     for problem in file.problems:
         if problem.field:
             owner = problem.record_id if len(file.records) > 1 else None
-            spoiled[owner].add(problem.field)
-    return spoiled
+            invalid_fields[owner].add(problem.field)
+    return invalid_fields
 
 
 def _unique(names: Iterable[str]) -> Iterator[str]:

@@ -4,10 +4,10 @@ import os
 import pytest
 
 from qualint.parsing.schemas import SchemaChecker, bundled_schema
-from qualint.research.library import files_below
 from qualint.research.quality import rubric
 from qualint.research.roles import Roles
-from qualint.research.validation import SCHEMA
+from qualint.research.schema_check import SCHEMA
+from qualint.research.selection import files_below
 from tests.research.sources import FOLDER, page, sources_of
 
 RIS = "TY  - JOUR\nID  - {}\nTI  - {}\nER  - \n"
