@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,15 @@ ASCII_LOCALE = {
 }
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, links or file modes")
+
+
+def program(name, search=None):
+    """The path of a program that a test needs. In CI a missing one fails the test."""
+    if path := shutil.which(name, path=search):
+        return path
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} is not on the PATH")
+    pytest.skip(f"{name} is not on the PATH")
 
 
 class Repo:

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sys
 import tomllib
 from pathlib import Path
@@ -16,7 +15,7 @@ from qualint.engine.setup.commit_hook import GitSource, Manager, add_hook, find_
 from qualint.engine.setup.editing import ConfigFile, parse_config
 from qualint.errors import QualintError
 from tests.samples import CLEAN, swallowing
-from tests.support import PROJECT_ROOT, posix_only
+from tests.support import PROJECT_ROOT, posix_only, program
 
 HOOK_CONFIG = ".pre-commit-config.yaml"
 PRE_COMMIT = Manager("pre-commit", HOOK_CONFIG)
@@ -200,8 +199,7 @@ def test_prek_gets_the_hook_last(repo, text):
 def test_real_commits_through_each_manager(repo, tmp_path, files, install):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = {"PATH": path, "PREK_HOME": str(tmp_path / "prek")}
-    if not shutil.which(install.split()[0], path=path):
-        pytest.skip(f"needs {install.split()[0]}")
+    program(install.split()[0], path)
     assert install in repo.write(files).run("init").stdout
     assert not (repo.root / HOOK_CONFIG).exists()
     repo.commit()

@@ -12,9 +12,8 @@ import pytest
 import yaml
 
 from tests.report import sample
-from tests.report.tools import program
 from tests.score.samples import pull_request_checkout
-from tests.support import PROJECT_ROOT, Repo, posix_only
+from tests.support import PROJECT_ROOT, Repo, posix_only, program
 
 ACTION_TEXT = (PROJECT_ROOT / "action.yml").read_text(encoding="utf-8")
 ACTION = yaml.safe_load(ACTION_TEXT)
