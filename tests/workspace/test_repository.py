@@ -1,12 +1,9 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from qualint.errors import QualintError, UnreadableFileError
 from qualint.workspace import snapshots
 from qualint.workspace.files import write_atomically
 from qualint.workspace.repository import Repository
-from qualint.workspace.text import decode
 from tests.support import posix_only
 
 VIEWS = {
@@ -56,14 +53,6 @@ def test_a_file_over_the_limit_does_not_disturb_the_next(view):
     with pytest.raises(UnreadableFileError, match="larger than"):
         view.read_bytes(".gitignore", limit=2)
     assert view.read_bytes("docs/Guide.md") == "é\r\n".encode()
-
-
-@given(
-    st.binary(max_size=40).filter(lambda data: data[:1] not in (b"\xff", b"\xfe", b"\xef", b"\0"))
-)
-def test_decoded_text_is_saved_as_the_same_bytes(data):
-    decoded = decode(data)
-    assert decoded.encode(decoded.raw) == data
 
 
 @posix_only

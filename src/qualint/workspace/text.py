@@ -3,15 +3,15 @@
 import codecs
 import re
 
+from charset_normalizer import from_bytes
 from msgspec import Struct
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+# A mark names the encoding even if the rest is damaged, and the byte order to save with.
+_MARKED = {
+    "\ufeff".encode(name): name
+    for name in ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")
+}
+_UNMARKED = ["utf_8", "cp1252", "latin_1"]  # Windows-1252 leaves five bytes undefined
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -38,16 +38,15 @@ class Decoded(Struct, frozen=True):
 
 def decode(data: bytes) -> Decoded:
     """By byte-order mark, else as UTF-8, else as Windows-1252. It never fails."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return Decoded(data[len(mark) :].decode(encoding, "replace"), encoding, mark)
-    for encoding in ("utf-8", "cp1252"):
-        try:
-            return Decoded(data.decode(encoding), encoding)
-        except UnicodeDecodeError:
-            continue  # the next one may fit
-    # Windows-1252 leaves five bytes undefined; Latin-1 has none.
-    return Decoded(data.decode("latin-1"), "latin-1")
+    mark = next(filter(data.startswith, _MARKED), b"")
+    encoding = _MARKED[mark] if mark else _detected(data)
+    return Decoded(data[len(mark) :].decode(encoding, "replace"), encoding, mark)
+
+
+def _detected(data: bytes) -> str:
+    """With no sample to guess from, the library takes the first encoding that fits."""
+    matches = from_bytes(data, 1, chunk_size=0, cp_isolation=_UNMARKED, preemptive_behaviour=False)
+    return codecs.lookup(matches[0].encoding).name
 
 
 def split_lines(text: str) -> list[str]:
