@@ -1,14 +1,14 @@
 """Nothing goes unread in silence, and what was not read is never taken for fixed."""
 
 import os
-import shutil
+import sys
 
 import pytest
 
 from qualint.workspace.files import write_atomically
 from qualint.workspace.shebang import shebang_suffix
 from tests.samples import CLEAN, swallowing, tally
-from tests.support import Repo, places, posix_only
+from tests.support import QUALINT, Repo, places, posix_only, program
 
 FINDING = ["empty-catch a.py:4"]
 
@@ -76,8 +76,8 @@ def test_a_failing_filter_never_passes(repo):
     assert (done.returncode, "a.py" in done.stdout and "filter" in done.stdout) == (2, True)
 
 
-@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
 def test_a_file_in_git_lfs_is_checked_and_its_pointer_never_passes(repo):
+    program("git-lfs")
     repo.git("lfs", "install", "--local")
     repo.git("lfs", "track", "*.py")
     repo.write({"a.py": swallowing()}).git("add", "-A")
@@ -140,3 +140,13 @@ def test_a_write_removes_the_drafts_of_dead_processes_only(tmp_path):
     live.touch(), dead.touch()
     write_atomically(tmp_path / "out", "text")
     assert (live.exists(), dead.exists()) == (True, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+@pytest.mark.parametrize("kibibytes", [360_000, 400_000, 440_000])
+def test_a_file_that_ran_out_of_memory_never_passes_and_is_not_cached(repo, kibibytes):
+    repo.write({"a.py": swallowing() + "g(a, b)\n" * 20_000})
+    limited = f'ulimit -v {kibibytes}; exec "$@"'
+    arguments = ("check", "--select", "empty-catch")
+    assert repo.call("sh", "-c", limited, "sh", *QUALINT, *arguments).returncode != 0
+    assert places(repo.json(*arguments)) == FINDING

@@ -3,6 +3,7 @@
 import ast
 import codecs
 import io
+import mmap
 import re
 import sys
 import tokenize
@@ -20,7 +21,7 @@ _NEWER_SYNTAX = re.compile(
     re.MULTILINE,
 )
 _TEMPLATE_OR_UNPACKING = re.compile(r"""\b(?i:r?tr?)["']|\{(?:\s|#.*)*+\*\*""")
-_TREE_BYTES_PER_CHARACTER = 300
+_TREE_BYTES_PER_CHARACTER = 1500  # the densest code needs about 950
 
 
 class SourceError(Exception):
@@ -90,6 +91,14 @@ def _declared_encoding(data: bytes) -> str:
     return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
 
 
+def _has_memory_for(text: str) -> bool:
+    try:
+        mmap.mmap(-1, _TREE_BYTES_PER_CHARACTER * len(text)).close()  # reserved, never touched
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
 def _parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -101,9 +110,9 @@ def _parse(text: str) -> ast.Module:
     except RecursionError as error:
         raise TooDeepError from error
     except MemoryError as error:
-        # The parser also raises this for deep nesting. If memory is short, this line raises again.
-        bytearray(_TREE_BYTES_PER_CHARACTER * len(text))
-        raise TooDeepError from error
+        if not _has_memory_for(text):
+            raise
+        raise TooDeepError from error  # the parser also raises MemoryError for deep nesting
     if sys.version_info >= (3, 14) and _TEMPLATE_OR_UNPACKING.search(text):
         from qualint.parsing.python.uniform import Uniform
 
