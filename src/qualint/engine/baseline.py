@@ -17,7 +17,7 @@ from qualint.workspace.text import decode, split_lines
 
 VERSION = 1
 # The day of the latest release that finds more than the one before it. See `upgrades`.
-RULES_DATE = 20261225
+RULES_DATE = 20261231
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
