@@ -109,7 +109,6 @@ class AnalyzedFiles(FactsByPath[Facts]):
 
     def _tasks(self, paths: list[str]) -> Iterator[Task]:
         """Reads the files, and leaves out those whose content turns out to be cached."""
-        earlier = {key.partition(" ")[2]: key for key in self._cached if self._analyzer.resume}
         for path in paths:
             try:
                 data = self._repository.read_bytes(_printable(path), self._analyzer.max_bytes)
@@ -121,8 +120,7 @@ class AnalyzedFiles(FactsByPath[Facts]):
                 continue
             self._keys[path] = key = f"{self._content_id(path, data)} {path}"
             if key not in self._cached:
-                notes = path in earlier and self._cache.results(self._cached[earlier[path]])
-                yield Task(path, data, notes or b"")
+                yield Task(path, data)
 
     def _content_id(self, path: str, data: bytes) -> str:
         """git's id where it identifies this content, which saves reading the file next time."""

@@ -17,7 +17,6 @@ from qualint.workspace.cache import Payload
 class Task(NamedTuple):
     path: str
     data: bytes
-    earlier: bytes = b""  # the encoded `FileResults` of the path's former content
 
 
 class Finished(NamedTuple):
@@ -30,7 +29,6 @@ class FileResults(msgspec.Struct, omit_defaults=True):
     findings: tuple[Finding, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
-    notes: Any = None
 
 
 def analyze_batch(
@@ -45,21 +43,14 @@ def failed(task: Task, crash: Crash) -> Finished:
 
 def _analyze(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Finished:
     try:
-        analysis = _analysis(analyzer, options, task)
+        data = task.data if analyzer.sees_secrets else blank_secrets(task.data)
+        analysis = analyzer.function(task.path, data, options)
         results = _results(analysis, SourceText(task.path, task.data))
         facts = b"" if analysis.facts is None else encode(analysis.facts)
         payload = Payload(b"" if results == FileResults() else encode(results), facts)
     except Exception as error:
         return failed(task, crash_from(error, analyzer.check, task.path))
     return Finished(task.path, payload, [r for r in analysis.results if isinstance(r, Crash)])
-
-
-def _analysis(analyzer: Analyzer[Any, Any], options: object, task: Task) -> Analysis[Any]:
-    data = task.data if analyzer.sees_secrets else blank_secrets(task.data)
-    if analyzer.resume and task.earlier:
-        notes = msgspec.msgpack.decode(task.earlier, type=FileResults).notes
-        return analyzer.resume(task.path, data, options, notes)
-    return analyzer.function(task.path, data, options)
 
 
 def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
@@ -69,5 +60,4 @@ def _results(analysis: Analysis[Any], source: SourceText) -> FileResults:
         tuple(source.describe(f) if f.path == source.path else f for f in findings),
         skipped,
         () if skipped and not findings else tuple(find_suppressions(source)),
-        analysis.notes,
     )

@@ -45,7 +45,6 @@ class Analysis(Struct, Generic[Facts]):
 
     results: list[Finding | Skipped | Crash] = field(default_factory=list)
     facts: Facts | None = None
-    notes: object = None  # for `Analyzer.resume`, when the file has changed
 
 
 class Analyzer(Struct, Generic[Options, Facts], frozen=True):
@@ -63,9 +62,6 @@ class Analyzer(Struct, Generic[Options, Facts], frozen=True):
     max_bytes: int = 4 * MEBIBYTE  # a larger file is skipped, unread
     worker_bytes: int = MEBIBYTE  # with less to analyze, processes cost more than they save
     sees_secrets: bool = False  # else secrets are blanked, so that no fact or message holds one
-    # As `function`, and with the same results, but quicker for having the notes of the path's last
-    # analysis. They come back from the cache as plain lists and dicts.
-    resume: Callable[[str, bytes, Options, object], Analysis[Facts]] | None = None
 
 
 class FactsByPath(Mapping[str, Facts_co]):
