@@ -129,6 +129,17 @@ def test_a_config_that_is_as_strict_or_stricter_is_not(repo, before, after):
     assert warnings(staged(repo, {"qualint.toml": after})) == []
 
 
+def test_a_sanitizer_that_hides_an_injection_is_reported(repo):
+    route = (
+        "import os\nfrom flask import request\n\ndef tidy(text):\n    return text\n\n"
+        'def run():\n    os.system("ls " + tidy(request.args["name"]))\n'
+    )
+    repo.write({"app.py": route}).commit()
+    config = '[[code.models]]\nsanitizers = [{ names = ["app.tidy"] }]\n'
+    [warning] = warnings(staged(repo, {"qualint.toml": config}))
+    assert "changes `code.models`" in warning and "`command-injection` at app.py:8" in warning
+
+
 def test_any_family_setting_that_hides_a_finding_is_reported(repo):
     agent = "---\nname: a\ndescription: Reviews.\ntools: Raed\n---\n\nReview.\n"
     repo.write({".claude/agents/a.md": agent}).commit()

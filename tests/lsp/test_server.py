@@ -13,6 +13,19 @@ from tests.support import QUALINT, Repo
 
 pytestmark = pytest.mark.asyncio
 
+VIEW = """\
+from flask import request
+from store import find
+
+def search():
+    return find(request.args["name"])
+"""
+STORE = """\
+import os
+
+def find(name):
+    os.system("grep " + name)
+"""
 GUIDE = ".claude/skills/notes/guide.md"
 
 
@@ -117,6 +130,34 @@ async def test_an_edit_updates_the_open_files_that_depend_on_it(repo, editor):
     assert await editor.rules(skill) == []
     editor.client.text_document_did_close(types.DidCloseTextDocumentParams(editor.document(GUIDE)))
     assert await editor.rules(skill) != []
+
+
+async def test_a_flow_across_files_has_its_steps_and_follows_edits_at_either_end(repo, editor):
+    files = {"view.py": VIEW, "store.py": STORE}
+    repo.write(files)
+
+    def errors():
+        return [
+            found for path in files for found in editor.diagnostics(path) if found.severity == 1
+        ]
+
+    for path, safe in (("store.py", "def find(name):\n    return name\n"), ("view.py", CLEAN)):
+        await editor.type("view.py", VIEW)
+        await editor.type("store.py", STORE)
+        [found] = errors()
+        source, *_steps, sink = (step.location for step in found.related_information)
+        assert (source.uri, source.range.start.line) == (editor.uri("view.py"), 4)
+        assert (sink.uri, sink.range.start.line) == (editor.uri("store.py"), 3)
+        await editor.type(path, safe)
+        assert errors() == []
+
+
+async def test_a_first_check_in_worker_processes_shows_its_progress(repo, editor):
+    padding = "# " + "padding " * 10 + "\n"
+    repo.write({f"m{number}.py": f"x = {number}\n" + padding * 2500 for number in range(16)})
+    assert await editor.type("a.py", swallowing()) == ["empty-catch"]
+    reports = next(iter(editor.client.progress_reports.values()))
+    assert (reports[0].kind, reports[-1].kind) == ("begin", "end")
 
 
 async def test_a_duplicate_shows_at_every_open_copy(repo, editor):
