@@ -1,4 +1,4 @@
-"""Every example that `qualint explain` shows is judged by the real engine."""
+"""Every example that `qualint explain` shows is checked by the real engine."""
 
 import pytest
 

@@ -101,7 +101,7 @@ def test_a_declared_encoding_and_the_mode_are_kept(repo):
     assert (repo.root / "a.py").stat().st_mode & 0o777 == 0o750
 
 
-def test_the_preview_writes_nothing_and_the_fix_mends_the_verdict(repo):
+def test_the_preview_writes_nothing_and_the_fix_passes_the_check(repo):
     repo.write({"a.py": CHAIN, "b.py": "open(p)\n"})
     preview = repo.run("check", "--fix", "--preview")
     assert preview.stdout.startswith("--- a/a.py\n+++ b/a.py\n")

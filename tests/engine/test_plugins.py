@@ -7,11 +7,11 @@ import pytest
 from tests.samples import swallowing
 from tests.support import PROJECT_ROOT, Repo, places
 
-TROUBLE = """
+UNRELIABLE = """
 import os
 from qualint.plugin import FileRule, Rule, Severity
 
-RULE = Rule(name="trouble", check="acme.trouble", severity=Severity.ERROR,
+RULE = Rule(name="flaky", check="acme.flaky", severity=Severity.ERROR,
             summary="s", reason="r", help="h", bad=(), good=())
 
 def find(path, text):
@@ -50,26 +50,26 @@ def test_the_documented_example_works(repo, install):
 
 
 def test_a_new_plugin_version_is_not_served_from_the_cache(repo, install):
-    repo.write({"a.txt": "x"}).run("check", env=install(TROUBLE))
-    newer = install(TROUBLE.replace('"seen"', '"seen anew"'), version="2.0")
+    repo.write({"a.txt": "x"}).run("check", env=install(UNRELIABLE))
+    newer = install(UNRELIABLE.replace('"seen"', '"seen anew"'), version="2.0")
     assert "seen anew" in repo.run("check", env=newer).stdout
 
 
 def test_a_crash_gives_an_error_row_and_the_rest_is_checked(repo, install):
-    env = install(TROUBLE)
+    env = install(UNRELIABLE)
     repo.write({"a.txt": "raise", "b.txt": "fine", "c.py": swallowing()})
     for _also_when_cached in range(2):
         report = repo.json("check", env=env)
-        assert places(report) == ["trouble b.txt:1", "empty-catch c.py:4"]
+        assert places(report) == ["flaky b.txt:1", "empty-catch c.py:4"]
         [row] = [row for row in report["checks"] if row["outcome"] == "ERROR"]
-        assert (row["id"], report["verdict"]) == ("acme.trouble", "ERROR")
+        assert (row["id"], report["verdict"]) == ("acme.flaky", "ERROR")
         assert "a.txt: KeyError" in row["evidence"]
     assert repo.run("check", env=env).returncode == 2
 
 
 def test_a_dead_worker_costs_one_file(repo, install):
     repo.write({f"{number:03}.txt": "die" if number == 250 else "fine" for number in range(520)})
-    report = repo.json("check", "--jobs", "2", env=install(TROUBLE))
+    report = repo.json("check", "--jobs", "2", env=install(UNRELIABLE))
     assert [crash["path"] for crash in report["crashes"]] == ["250.txt"]
     assert len(report["findings"]) == 519
 

@@ -4,7 +4,7 @@ from qualint.report import gitlab
 from qualint.report.terminal import plain
 from tests.report import sample
 
-FAULT = "import requests\n\n\ndef fetch(url):\n    requests.get(url)\n    requests.get(url)\n"
+NO_TIMEOUT = "import requests\n\n\ndef fetch(url):\n    requests.get(url)\n    requests.get(url)\n"
 
 
 def issues_of(report):
@@ -39,6 +39,6 @@ def test_fingerprints_tell_twins_apart_and_outlast_moved_lines(repo):
         report = repo.write({"fetch.py": text}).check("no-timeout")
         return [issue["fingerprint"] for issue in issues_of(report)]
 
-    before = fingerprints(FAULT)
+    before = fingerprints(NO_TIMEOUT)
     assert len(set(before)) == 2
-    assert fingerprints(f"# A new first line.\n{FAULT}") == before
+    assert fingerprints(f"# A new first line.\n{NO_TIMEOUT}") == before

@@ -25,8 +25,7 @@ from qualint.model import (
 from qualint.report import html
 from qualint.report.terminal import plain
 from tests.report import sample
-from tests.report.tools import program
-from tests.support import Repo
+from tests.support import Repo, program
 
 FLAGS = (
     "--disable-gpu",
@@ -51,25 +50,25 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    file, pages, trouble = tmp_path / "audit.html", [], []
+    file, pages, problems = tmp_path / "audit.html", [], []
 
     def open_page(report, address=None, **options):
         file.write_text(html.render(report), encoding="ascii")
         page = browser.new_page(offline=True, **options)
         pages.append(page)
-        page.on("pageerror", trouble.append)
-        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: problems.append(message.text))
         page.on(
-            "request", lambda r: r.url.partition("#")[0] == file.as_uri() or trouble.append(r.url)
+            "request", lambda r: r.url.partition("#")[0] == file.as_uri() or problems.append(r.url)
         )
         page.goto(address or file.as_uri())
         return page
 
-    open_page.trouble = trouble
+    open_page.problems = problems
     yield open_page
     for page in pages:
         page.close()
-    assert trouble == []
+    assert problems == []
 
 
 @pytest.fixture(scope="module")
@@ -264,7 +263,7 @@ def test_the_policy_stops_anything_that_is_added(show, library):
     page = show(library)
     page.evaluate("document.body.setAttribute('style', 'display: none')")
     assert page.is_visible("h1")
-    assert "Content Security Policy" in show.trouble.pop()
+    assert "Content Security Policy" in show.problems.pop()
 
 
 def test_long_text_fits_a_phone(show):

@@ -89,8 +89,8 @@ def _printed_format(outputs: Sequence[Output]) -> str | None:
     return next((output.format for output in outputs if output.file is None), None)
 
 
-def _terminal_layout() -> text.Layout:
-    return text.Layout(width_of(sys.stdout), wants_colour(sys.stdout), list_all=False)
+def _terminal_layout() -> text.TextOptions:
+    return text.TextOptions(width_of(sys.stdout), wants_colour(sys.stdout), list_all=False)
 
 
 def _render(report: Report, name: str) -> str:

@@ -32,7 +32,7 @@ class Filtered(Struct):
 
 def filter_findings(run: EngineRun, selection: Selection, trusted: str | None = None) -> Filtered:
     """With `trusted`, only the suppression comments that this commit already had count."""
-    in_scope = list(dict.fromkeys(filter(run.scope.answers_for, run.results_of(Finding))))
+    in_scope = list(dict.fromkeys(filter(run.scope.covers, run.results_of(Finding))))
     by_path = _suppressions_for(run, in_scope)
     if trusted:
         by_path = {p: _already_at(trusted, run, p, found) for p, found in by_path.items() if found}

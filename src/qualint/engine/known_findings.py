@@ -79,7 +79,7 @@ class KnownFindings:
     ) -> Iterable[BaselineEntry]:
         """A finding may have moved to a file outside this run, and ours be only a copy of it."""
         _run, everything = self._checker.narrowed(checks, Scope()).run()
-        outside = {f: None for f in everything.findings if not self._scope.answers_for(f)}
+        outside = {f: None for f in everything.findings if not self._scope.covers(f)}
         pairs = self._matcher.match([*outside, *findings], entries).pairs
         used = Counter(entry for finding, entry in pairs.items() if finding in outside)
         return (Counter(entries) - used).elements()

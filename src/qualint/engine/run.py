@@ -19,7 +19,7 @@ from qualint.parsing.secrets import redact
 from qualint.rules.api import Analyzer, Facts, FactsByPath, Options, Result, crash_from
 from qualint.workspace.cache import Cache
 
-Kind = TypeVar("Kind", bound=Result)
+ResultType = TypeVar("ResultType", bound=Result)
 
 
 class EngineRun:
@@ -42,7 +42,7 @@ class EngineRun:
         self._request, self._cache, self._is_auxiliary = request, cache, target.is_auxiliary
         self._analyzed: list[AnalyzedFiles[Any]] = []
 
-    def results_of(self, kind: type[Kind]) -> list[Kind]:
+    def results_of(self, kind: type[ResultType]) -> list[ResultType]:
         return [result for result in self.results if isinstance(result, kind)]
 
     def crashes(self) -> list[Crash]:

@@ -11,7 +11,7 @@ from qualint.model import Crash, Finding, Skipped
 from qualint.rules.api import Examined
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
-from qualint.workspace.snapshots import Kind
+from qualint.workspace.snapshots import EntryKind
 
 _SPARSE = "outside the sparse checkout"
 _NESTED = "a submodule or nested repository; run qualint inside it"
@@ -52,7 +52,7 @@ def _opaque_paths(run: EngineRun) -> Iterator[Skipped]:
     repository = run.repository
     entries = repository.snapshot.entries
     for path in run.scope.among(entries):
-        if entries[path][0] is not Kind.OPAQUE or repository.is_excluded(path):
+        if entries[path][0] is not EntryKind.OPAQUE or repository.is_excluded(path):
             continue
         if path in repository.snapshot.sparse:
             folders = filter(repository.sparse_folders.__contains__, parents(path))

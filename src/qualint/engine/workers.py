@@ -28,9 +28,9 @@ def in_workers(
 ) -> Iterator[Done]:
     """The results of all tasks. `died` gives the result of one that kills its process."""
     try:
-        while suspects := (yield from _until_a_crash(work, batches, jobs)):
+        while unfinished := (yield from _until_a_crash(work, batches, jobs)):
             # Any unfinished task may be the cause, so each runs alone.
-            singles = iter([task] for task in suspects)
+            singles = iter([task] for task in unfinished)
             while killers := (yield from _until_a_crash(work, singles, 1, ahead=1)):
                 yield from map(died, killers)
     except _NoWorkersError as error:

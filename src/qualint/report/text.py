@@ -37,7 +37,7 @@ _COLOURS: dict[str, str] = {
 }
 
 
-class Layout(Struct, frozen=True):
+class TextOptions(Struct, frozen=True):
     width: int = 200
     colour: bool = False
     list_all: bool = True
@@ -68,8 +68,8 @@ class Layout(Struct, frozen=True):
         return [" " * indent + line for line in lines]
 
 
-def render(report: Report, layout: Layout | None = None) -> str:
-    layout = layout or Layout()
+def render(report: Report, layout: TextOptions | None = None) -> str:
+    layout = layout or TextOptions()
     return _joined(
         *_finding_blocks(report, layout),
         list(_suppressed(report, layout)),
@@ -80,7 +80,7 @@ def render(report: Report, layout: Layout | None = None) -> str:
     )
 
 
-def render_brief(report: Report, layout: Layout) -> str:
+def render_brief(report: Report, layout: TextOptions) -> str:
     """Only the findings and the files that were not read. Empty if there are none."""
     skipped = [line for sentence in _skipped(report, layout) for line in layout.wrap(sentence)]
     return _joined(*_finding_blocks(report, layout), skipped)
@@ -90,7 +90,7 @@ def _joined(*blocks: list[str]) -> str:
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
 
-def _finding_blocks(report: Report, layout: Layout) -> Iterator[list[str]]:
+def _finding_blocks(report: Report, layout: TextOptions) -> Iterator[list[str]]:
     shown = worst_first(report.findings)[: None if layout.list_all else MOST_FINDINGS_LISTED]
     for finding in shown:
         yield list(_finding(finding, layout))
@@ -102,13 +102,13 @@ def _finding_blocks(report: Report, layout: Layout) -> Iterator[list[str]]:
         yield layout.wrap(f"{crash.path or '.'}: not checked ({crash.check}): {crash.message}")
 
 
-def _suppressed(report: Report, layout: Layout) -> Iterator[str]:
+def _suppressed(report: Report, layout: TextOptions) -> Iterator[str]:
     for hidden in report.suppressed:
         finding, reason = hidden.finding, hidden.reason or "no reason given"
         yield from layout.wrap(f"{place_of(finding)}: suppressed[{finding.rule}] {reason}")
 
 
-def _counts(findings: Sequence[Finding], layout: Layout) -> Iterator[str]:
+def _counts(findings: Sequence[Finding], layout: TextOptions) -> Iterator[str]:
     """The counts by rule, when the findings no longer fit on a screen."""
     if len(findings) <= _MOST_FINDINGS_WITHOUT_COUNTS:
         return
@@ -123,7 +123,7 @@ def _counts(findings: Sequence[Finding], layout: Layout) -> Iterator[str]:
     yield from layout.wrap(f"Start with the most harmful: `qualint check --select {first}`.")
 
 
-def _ways_to_pass(report: Report, layout: Layout) -> Iterator[str]:
+def _ways_to_pass(report: Report, layout: TextOptions) -> Iterator[str]:
     if not (layout.is_commit and report.verdict is Outcome.FAIL and report.findings):
         return
     first = worst_first(report.findings)[0]
@@ -135,7 +135,7 @@ def _ways_to_pass(report: Report, layout: Layout) -> Iterator[str]:
         yield from layout.wrap("Accept it: run `qualint baseline`, and stage the baseline file.", 2)
 
 
-def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
+def _finding(finding: Finding, layout: TextOptions) -> Iterator[str]:
     place = plain(f"{place_of(finding)}:{finding.column}")
     label, message = plain(f"{finding.severity}[{finding.rule}]"), plain(finding.message)
     gap = " " if len(place) + len(label) + 2 <= layout.width else "\n  "
@@ -155,14 +155,14 @@ def _finding(finding: Finding, layout: Layout) -> Iterator[str]:
     yield from layout.paragraphs(rest, 4) if rest else ()
 
 
-def _flow(steps: Sequence[Location], layout: Layout) -> Iterator[str]:
+def _flow(steps: Sequence[Location], layout: TextOptions) -> Iterator[str]:
     if steps:
         yield "  flow:"
     for number, step in enumerate(steps, 1):
         yield from layout.wrap(f"{number}. {place_of(step)}: {step.note}".removesuffix(": "), 4)
 
 
-def _excerpt(finding: Finding, layout: Layout) -> Iterator[str]:
+def _excerpt(finding: Finding, layout: TextOptions) -> Iterator[str]:
     """The source line, cut to the width around the reported column."""
     gutter = f"  {finding.line} | "
     room = max(layout.width - len(gutter), _NARROWEST_EVIDENCE)
@@ -177,7 +177,7 @@ def _excerpt(finding: Finding, layout: Layout) -> Iterator[str]:
         yield " " * (len(gutter) - 2) + "| " + " " * cells + layout.paint("^", finding.severity)
 
 
-def _tables(rows: Sequence[Row], layout: Layout) -> Iterator[str]:
+def _tables(rows: Sequence[Row], layout: TextOptions) -> Iterator[str]:
     """One table, with a subheading for each team that is in a folder of its own."""
     shown = [(row, _label(row)) for row in _with_skipped_families_merged(rows)]
     if not shown:
@@ -193,7 +193,7 @@ def _tables(rows: Sequence[Row], layout: Layout) -> Iterator[str]:
         yield from _row(start, width + 11, row.evidence, layout)
 
 
-def _row(start: str, indent: int, evidence: str, layout: Layout) -> list[str]:
+def _row(start: str, indent: int, evidence: str, layout: TextOptions) -> list[str]:
     if layout.width - indent < _NARROWEST_EVIDENCE:
         return [start.rstrip(), *layout.wrap(evidence, 2)]
     first, *rest = layout.wrap(evidence, indent) or [""]
@@ -216,7 +216,7 @@ def _with_skipped_families_merged(rows: Sequence[Row]) -> Iterator[Row]:
             yield from members
 
 
-def _closing(report: Report, layout: Layout) -> list[str]:
+def _closing(report: Report, layout: TextOptions) -> list[str]:
     score = report.score
     is_score_shown = score and (score.band or not layout.is_commit)
     sentences = [
@@ -231,7 +231,7 @@ def _closing(report: Report, layout: Layout) -> list[str]:
     ]
 
 
-def _skipped(report: Report, layout: Layout) -> list[str]:
+def _skipped(report: Report, layout: TextOptions) -> list[str]:
     if len(report.skipped) <= _MOST_SKIPPED_NAMED or layout.list_all:
         return [f"Skipped {file.path}: {file.reason}." for file in report.skipped]
     named = (file for file in report.skipped if file.path in report.coverage.paths)

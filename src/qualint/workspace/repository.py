@@ -10,7 +10,7 @@ from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.patterns import matcher
 from qualint.workspace.scope import parents
 from qualint.workspace.shebang import shebang_suffix
-from qualint.workspace.snapshots import Kind, Snapshot
+from qualint.workspace.snapshots import EntryKind, Snapshot
 from qualint.workspace.text import decode
 
 MAX_TEXT_BYTES = 32 * MEBIBYTE
@@ -39,12 +39,12 @@ class Repository:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """The regular files to check, sorted: no symlinks, and nothing excluded."""
-        return self._checked(Kind.FILE, Kind.EXECUTABLE)
+        return self._checked(EntryKind.FILE, EntryKind.EXECUTABLE)
 
     @cached_property
     def symlinks(self) -> tuple[str, ...]:
         """The symlinks that are not excluded, sorted."""
-        return self._checked(Kind.SYMLINK)
+        return self._checked(EntryKind.SYMLINK)
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
@@ -90,15 +90,15 @@ class Repository:
         return self.is_file(path) or self.is_dir(path)
 
     def is_file(self, path: str) -> bool:
-        return self._kind(self.resolve(path)) in (Kind.FILE, Kind.EXECUTABLE)
+        return self._kind(self.resolve(path)) in (EntryKind.FILE, EntryKind.EXECUTABLE)
 
     def is_dir(self, path: str) -> bool:
         real = self.resolve(path)
-        return real in self._children or self._kind(real) is Kind.OPAQUE
+        return real in self._children or self._kind(real) is EntryKind.OPAQUE
 
     def is_symlink(self, path: str) -> bool:
         """Whether this very path is a link, dangling or not."""
-        return self._kind(path) is Kind.SYMLINK
+        return self._kind(path) is EntryKind.SYMLINK
 
     def is_executable(self, path: str) -> bool:
         """The mode that git would commit."""
@@ -111,7 +111,7 @@ class Repository:
         if real is None or real in self.snapshot.sparse or real in self.sparse_folders:
             return True
         return any(
-            self._kind(up) is Kind.OPAQUE or up in self.sparse_folders for up in parents(real)
+            self._kind(up) is EntryKind.OPAQUE or up in self.sparse_folders for up in parents(real)
         )
 
     def list_dir(self, folder: str) -> list[str]:
@@ -136,7 +136,7 @@ class Repository:
 
     def read_bytes(self, path: str, limit: int = MAX_TEXT_BYTES) -> bytes:
         """A file's content; unlisted files come from disk. Raises `UnreadableFileError`."""
-        real = path if self._kind(path) is Kind.FILE else self.resolve(path)
+        real = path if self._kind(path) is EntryKind.FILE else self.resolve(path)
         if real is None:
             raise UnreadableFileError(path, "a symlink that loops or leaves the repository")
         return self.snapshot.read(real, limit)
@@ -147,11 +147,11 @@ class Repository:
             self._texts[path] = decode(self.read_bytes(path, limit)).text
         return self._texts[path]
 
-    def _kind(self, path: str | None) -> Kind | None:
+    def _kind(self, path: str | None) -> EntryKind | None:
         entry = self._entries.get(path) if path else None
         return entry[0] if entry else None
 
-    def _checked(self, *kinds: Kind) -> tuple[str, ...]:
+    def _checked(self, *kinds: EntryKind) -> tuple[str, ...]:
         entries, excluded = self._entries, self.is_excluded
         return tuple(p for p in self.paths if entries[p][0] in kinds and not excluded(p))
 

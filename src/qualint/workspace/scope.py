@@ -47,7 +47,7 @@ class Scope(Struct, frozen=True, dict=True):
         folder = "" if path == "." else path.rstrip("/")
         return self.named is None or path in self.changed or folder in self._changed_folders
 
-    def answers_for(self, finding: Finding) -> bool:
+    def covers(self, finding: Finding) -> bool:
         """Whether the finding is in a named file, or its evidence involves a changed one."""
         others = (place.path for place in finding.related)
         return any(map(self.touches, (finding.path, *finding.involves, *others)))

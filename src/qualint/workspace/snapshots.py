@@ -14,7 +14,7 @@ from qualint.workspace.git import GitCall, GitError, git_fields, git_line, untra
 from qualint.workspace.walk import IgnoreFiles, walk
 
 
-class Kind(Enum):
+class EntryKind(Enum):
     """The values are git's file modes."""
 
     FILE = "100644"
@@ -24,9 +24,9 @@ class Kind(Enum):
 
 
 # With git's id of the content, where that is known without reading the file.
-Entry = tuple[Kind, str | None]
+Entry = tuple[EntryKind, str | None]
 
-_KINDS = {kind.value: kind for kind in Kind}
+_KINDS = {kind.value: kind for kind in EntryKind}
 _MAX_LINK_BYTES = 4096
 _MAX_SCRIPT_BYTES = 4 * MEBIBYTE
 _SHEBANG_BYTES = 256
@@ -72,7 +72,7 @@ class Snapshot:
         return target.replace(os.sep, "/")
 
     def is_executable(self, path: str) -> bool:
-        return self.entries[path][0] is Kind.EXECUTABLE
+        return self.entries[path][0] is EntryKind.EXECUTABLE
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
         if not paths:
@@ -155,7 +155,7 @@ class Overlay(Snapshot):
     """Another snapshot, with some files replaced by text in memory, such as an editor's."""
 
     def __init__(self, saved: Snapshot, texts: Mapping[str, str]) -> None:
-        kinds = {path: saved.entries.get(path, (Kind.FILE,))[0] for path in texts}
+        kinds = {path: saved.entries.get(path, (EntryKind.FILE,))[0] for path in texts}
         super().__init__(saved.root, saved.entries | {p: (k, None) for p, k in kinds.items()})
         self.sparse, self.unstaged = saved.sparse, saved.unstaged | texts.keys()
         self._saved, self._texts = saved, texts
@@ -221,9 +221,9 @@ def commit(root: Path, revision: str, sparse: Collection[str] = ()) -> Snapshot:
     for field in git_fields(root, "ls-tree", "-r", "-z", "--full-tree", revision):
         details, _, path = field.partition("\t")
         mode, _type, blob = details.split()
-        snapshot.entries[path] = (_KINDS.get(mode, Kind.FILE), blob)
+        snapshot.entries[path] = (_KINDS.get(mode, EntryKind.FILE), blob)
     snapshot.sparse = snapshot.entries.keys() & sparse
-    snapshot.entries.update(dict.fromkeys(snapshot.sparse, (Kind.OPAQUE, None)))
+    snapshot.entries.update(dict.fromkeys(snapshot.sparse, (EntryKind.OPAQUE, None)))
     return snapshot
 
 
@@ -235,14 +235,14 @@ def _load_index(snapshot: Snapshot, staged: Container[str] = ()) -> list[tuple[s
         for field in git_fields(root, "ls-files", "-z", "--stage", "-v"):
             details, _, path = field.partition("\t")
             tag, mode, blob, _stage = details.split()
-            snapshot.entries[path] = (_KINDS.get(mode) or Kind.FILE, blob)
+            snapshot.entries[path] = (_KINDS.get(mode) or EntryKind.FILE, blob)
             if tag == "H":
                 continue
             # The file is unmerged, or git was told not to look at it.
             if path in staged or os.path.lexists(root / path):
                 unknown.append((mode, "M", path))
             else:
-                snapshot.entries[path] = (Kind.OPAQUE, None)
+                snapshot.entries[path] = (EntryKind.OPAQUE, None)
                 snapshot.sparse.add(path)
         changes = [*unknown, *_changes_in(comparison.fields())]
     snapshot.unstaged = {path for _mode, _status, path in changes}
@@ -264,10 +264,10 @@ def _entries_on_disk(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, En
         yield path.rstrip("/"), (kind, None)
 
 
-def _kind_of(mode: int) -> Kind:
+def _kind_of(mode: int) -> EntryKind:
     if stat.S_ISLNK(mode):
-        return Kind.SYMLINK
+        return EntryKind.SYMLINK
     if stat.S_ISDIR(mode):
-        return Kind.OPAQUE  # git lists a nested repository as a folder
+        return EntryKind.OPAQUE  # git lists a nested repository as a folder
     # Windows has no executable bit, so any file there may be a script.
-    return Kind.EXECUTABLE if mode & stat.S_IXUSR or os.name == "nt" else Kind.FILE
+    return EntryKind.EXECUTABLE if mode & stat.S_IXUSR or os.name == "nt" else EntryKind.FILE

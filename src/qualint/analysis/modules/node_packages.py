@@ -17,7 +17,7 @@ from qualint.analysis.modules.manifests import (
 from qualint.analysis.modules.tsconfig import Alias, aliases_in
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
-from qualint.workspace.snapshots import Kind
+from qualint.workspace.snapshots import EntryKind
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("source", "main", "module", "types", "typings", "browser")
@@ -112,7 +112,7 @@ class NodePackages:
     @cached_property
     def dangling(self) -> set[str]:
         """Packages that are required as `workspace:`, though no manifest has their name."""
-        if any(kind is Kind.OPAQUE for kind, _ in self._entries.values()):
+        if any(kind is EntryKind.OPAQUE for kind, _ in self._entries.values()):
             return set()
         listed = (item for path in self._manifests for item in self.dependencies(path).items())
         local = {name for name, version in listed if _WORKSPACE_VERSION.match(str(version))}

@@ -89,9 +89,7 @@ def _results(
     findings = [_finding(item, f._replace(involves=f.involves + causes), team) for f in faults]
     outcome, evidence = _verdict(found, team, decision)
     # In a run on some files, a row must not look cleaner than the team is.
-    if others := sum(
-        f.severity is Severity.ERROR and not run.scope.answers_for(f) for f in findings
-    ):
+    if others := sum(f.severity is Severity.ERROR and not run.scope.covers(f) for f in findings):
         evidence += f" ({counted(others, 'error')} outside the files of this run)"
     yield from findings
     yield Row(item.rule.check, outcome, evidence, team.scope, TITLES[item.number])

@@ -121,7 +121,7 @@ def reportable(
             yield result
             continue
         linked = _linked_to_change(result, repository, deletions)
-        if not linked.is_unlikely and scope.answers_for(linked.finding):
+        if not linked.is_unlikely and scope.covers(linked.finding):
             pending.append(linked)
     ignored = repository.ignored(path for each in pending for path in _ignorable(each.target))
     yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
