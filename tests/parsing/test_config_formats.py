@@ -43,6 +43,24 @@ def test_an_error_has_its_line(parse, text):
     assert raised.value.line == 2
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": [1, /* b, */ ], // "c\n}',
+        '\ufeff// é 🙂\r\n{"a": [1,],\r\n}// end',
+        '/** a * b **/{"a"/**/: [1]}',
+    ],
+)
+def test_jsonc_comments_in_any_place(text):
+    assert parse_jsonc(text).data == {"a": [1]}
+
+
+@pytest.mark.parametrize("text", ["{'a': 1}", '{"a": [1,,]}', '{"a": 1} /* open', '{"a": 1 # b\n}'])
+def test_jsonc_is_not_json5(text):
+    with pytest.raises(ParseError):
+        parse_jsonc(text)
+
+
 def test_jsonc_keeps_positions_and_strings():
     document = parse_jsonc('{ /* a\n b */ "url": "http://a,]", // c\n "list": [1,],\n}')
     assert document.data == {"url": "http://a,]", "list": [1]}

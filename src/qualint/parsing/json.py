@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from qualint.parsing.document import (
@@ -21,8 +22,6 @@ from qualint.parsing.document import (
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s\[\]{{}},:"]++')
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
-_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 _CAUSES_BY_TEXT = (
     (("//", "/*", "#"), "JSON does not allow comments"),
     (("'", "“", "”"), "JSON strings need straight double quotes"),
@@ -67,11 +66,27 @@ def parse_json(text: str) -> Document:
 
 def parse_jsonc(text: str) -> Document:
     """JSON with comments and trailing commas. They become spaces, so that positions are kept."""
+    with suppress(ParseError):  # most files have neither, and need no lexer
+        return parse_json(text)
+    return parse_json(_as_plain_json(text))
 
-    def blank(found: re.Match[str]) -> str:
-        return found[0] if found[0][0] == '"' else re.sub(r"[^\r\n]", " ", found[0])
 
-    return parse_json(_TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text)))
+def _as_plain_json(text: str) -> str:
+    from pygments.lexers.data import JsonLexer
+    from pygments.token import Comment, Punctuation
+
+    characters, comma = list(text), None
+    for start, kind, token in JsonLexer().get_tokens_unprocessed(text + "\n"):
+        if kind in Comment:
+            characters[start : start + len(token)] = re.sub(r"[^\r\n]", " ", token)
+        elif kind in Punctuation:  # one token holds a whole run, such as `},]`
+            for at, mark in enumerate(token, start):
+                if comma is not None and mark in "]}":
+                    characters[comma] = " "
+                comma = at if mark == "," else None
+        elif not token.isspace():
+            comma = None
+    return "".join(characters)
 
 
 def _check_nesting(text: str) -> None:

@@ -1,4 +1,4 @@
-"""Folder names that conventionally hold tests, test data or third-party code."""
+"""Folder names that conventionally hold tests, samples or third-party code."""
 
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__"})
 TEST_DATA_FOLDERS = frozenset({"testdata", "test_data", "__fixtures__", "__snapshots__"})
@@ -8,3 +8,10 @@ VENDORED_FOLDERS = frozenset(
     {"node_modules", "vendor", "vendored", "_vendor", "third_party", "site-packages"}
 )
 TEST_OR_DATA_FOLDERS = TEST_FOLDERS | TEST_DATA_FOLDERS | {FIXTURES_FOLDER}
+
+# Pages in these are written to be copied or compared, so the paths in them need not exist.
+SKILL_MATERIAL_FOLDERS = frozenset({"assets", "templates", "examples"})
+SAMPLE_TEXT_FOLDERS = frozenset(
+    {"templates", "samples", "evals", "expected", "expected_outputs", "expected-outputs"}
+)
+ARCHIVE_FOLDERS = frozenset({"archive", "archived", "_archive"})

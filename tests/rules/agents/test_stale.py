@@ -24,6 +24,7 @@ PROJECT = {
     "Taskfile.yml": "includes: {web: web}\ntasks:\n  lint: {aliases: [l], cmds: [ruff]}\n",
     "pyproject.toml": PYPROJECT,
     ".gitignore": "docs/api/\n",
+    ".github/CODEOWNERS": "",
 }
 
 
@@ -40,6 +41,7 @@ PROJECT = {
         ("Branch from `origin/main`, and send `application/json`.", False),
         ("Read `docs/api/index.md` and `web/dist/index.js`.", False),
         ("Update `docs/plan.md`.", True),
+        ("The agents are in `.github/agents/`.", True),
         ("See `guides/setup.md`.", True),
         ("Create `docs/plan.md`.", False),
         ("Add `src/app/MODEL_NAME.py`, then call `docs/list`.", False),

@@ -15,7 +15,8 @@ from qualint.rules.agents.layout import (
     Tree,
     join,
 )
-from qualint.rules.agents.locations import SKILL_MATERIAL, is_in_portable_home, is_readme, walk
+from qualint.rules.agents.locations import is_in_portable_home, is_readme, walk
+from qualint.workspace.folder_names import SKILL_MATERIAL_FOLDERS
 
 _NEVER_READ = (".mcp.json", "mcp.json", "hooks.json")
 
@@ -127,7 +128,7 @@ def _deep_skills(layout: AgentLayout, group: str) -> Iterator[str]:
     while pending:
         folder = pending.pop()
         name = posixpath.basename(folder)
-        if folder in layout.plugins or name in SKILL_MATERIAL or name.startswith("."):
+        if folder in layout.plugins or name in SKILL_MATERIAL_FOLDERS or name.startswith("."):
             continue
         if repository.is_file(join(folder, SKILL_FILE)):
             yield join(folder, SKILL_FILE)

@@ -8,16 +8,19 @@ from itertools import pairwise
 from qualint.rules.agents.file_types import FileType
 from qualint.rules.agents.known_names import words
 from qualint.rules.agents.layout import SKILL_FILE, AgentFile, join
-from qualint.workspace.folder_names import TEST_OR_DATA_FOLDERS, VENDORED_FOLDERS
+from qualint.workspace.folder_names import (
+    SAMPLE_TEXT_FOLDERS,
+    SKILL_MATERIAL_FOLDERS,
+    TEST_OR_DATA_FOLDERS,
+    VENDORED_FOLDERS,
+)
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 INSTALLED_LATER = words("node_modules .venv venv dist build")
-SKILL_MATERIAL = words("assets templates examples")
 _SAMPLE_FOLDERS = TEST_OR_DATA_FOLDERS | VENDORED_FOLDERS
 _COLLECTIONS = ("skills", "plugins")  # in these, `test` is just a name
-_SAMPLE_TEXT_FOLDERS = words("templates samples evals expected expected_outputs expected-outputs")
 _SAMPLE_TEXT_NAME = re.compile(r"(?:sample|example)[-_]|.*[-_]template\.md")
 # `email-template.md` may be a working command, so the word needs its own separator.
 _TEMPLATE_NAME = re.compile(r"(?:^|/)(?:_[^/]*template[^/]*|[^/]+\.template|TEMPLATE)\.md$")
@@ -38,7 +41,7 @@ def is_sample(root: str) -> bool:
 def is_skill_material(repository: Repository, path: str) -> bool:
     """Whether it is in a skill's assets, templates or examples, which can contain anything."""
     return any(
-        posixpath.basename(folder) in SKILL_MATERIAL
+        posixpath.basename(folder) in SKILL_MATERIAL_FOLDERS
         and repository.is_file(join(posixpath.dirname(folder), SKILL_FILE))
         for folder in parents(path)
     )
@@ -51,7 +54,7 @@ def is_sample_text(file: AgentFile) -> bool:
         return True
     if file.kind is FileType.SUPPORTING:
         *folders, name = inner.split("/")
-        return bool(_SAMPLE_TEXT_NAME.match(name) or _SAMPLE_TEXT_FOLDERS.intersection(folders))
+        return bool(_SAMPLE_TEXT_NAME.match(name) or SAMPLE_TEXT_FOLDERS.intersection(folders))
     return file.kind is FileType.COMMAND and is_in_sample_folder(inner)
 
 
@@ -66,7 +69,7 @@ def is_template(path: str) -> bool:
 
 
 def is_in_sample_folder(path: str) -> bool:
-    return posixpath.basename(posixpath.dirname(path)) in _SAMPLE_TEXT_FOLDERS
+    return posixpath.basename(posixpath.dirname(path)) in SAMPLE_TEXT_FOLDERS
 
 
 def may_mean_user_project(path: str, file: AgentFile) -> bool:

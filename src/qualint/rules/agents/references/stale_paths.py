@@ -21,6 +21,11 @@ from qualint.rules.agents.references.targets import (
     missing_target,
     target_of,
 )
+from qualint.workspace.folder_names import (
+    ARCHIVE_FOLDERS,
+    SAMPLE_TEXT_FOLDERS,
+    SKILL_MATERIAL_FOLDERS,
+)
 from qualint.workspace.scope import Scope, parents
 
 SHARED_EXEMPTIONS = (
@@ -64,7 +69,7 @@ _RUNTIME_FILES = (
     ".claude/settings.json",
 )
 _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts")
-_ARCHIVES = words("archive archived _archive assets templates tpl examples")
+_NOT_CURRENT = ARCHIVE_FOLDERS | SKILL_MATERIAL_FOLDERS | SAMPLE_TEXT_FOLDERS
 _BUILD_FOLDERS = words(
     "node_modules dist build target out bin obj coverage generated tmp .venv venv .git .next"
 )
@@ -73,7 +78,7 @@ _BUILD_FOLDERS = words(
 def project_files(layout: AgentLayout) -> Iterator[AgentFile]:
     for file in layout.files.values():
         is_own = not file.is_distributed and (file.skill is None or file.kind not in INSTRUCTIONS)
-        if is_own and not is_sample_text(file) and _ARCHIVES.isdisjoint(file.path.split("/")):
+        if is_own and not is_sample_text(file) and _NOT_CURRENT.isdisjoint(file.path.split("/")):
             yield file
 
 
@@ -141,8 +146,9 @@ class _PathIndex:
         """Whether a file, a folder or a file without its extension ends with this path."""
         path = join("", written).replace("../", "")
         # `app/models.User` names something inside `app/models.py`.
-        head, dot, symbol = path.rpartition(".")
-        endings = [path, head] if dot and not (symbol.islower() and len(symbol) < 6) else [path]
+        head, suffix = posixpath.splitext(path)
+        is_extension = suffix.islower() and len(suffix) <= len(".jsonc")
+        endings = [path] if is_extension else [path, head]
         return any(
             f"/{other}".endswith(f"/{ending}")
             for ending in endings
