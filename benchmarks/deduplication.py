@@ -2,8 +2,9 @@
 
     python benchmarks/deduplication.py FOLDER [--errors] [--scale 100000]
 
-For each NAME.csv.gz (or NAME.csv), FOLDER has NAME-groups.csv. Each of its rows lists the ids of
-one publication, joined by `;`. The data folder of bib-dedupe has sets in this form.
+For each export NAME.EXT, FOLDER has NAME-groups.csv. Each of its rows lists the ids of one
+publication, joined by `;`. The data folder of bib-dedupe has sets in this form. A set whose labels
+only mark the records that have a duplicate has NAME-marked.txt instead, with one id on each line.
 """
 
 import argparse
@@ -21,10 +22,14 @@ from qualint.research.screening.intake.collection import read_export
 from qualint.research.screening.intake.papers import Paper, papers_from
 
 
+def read_records(labels_file: Path) -> list[Paper]:
+    path = next(labels_file.parent.glob(labels_file.name.rpartition("-")[0] + ".*"))
+    return papers_from(read_export(path, path.name).records)
+
+
 def read_set(groups_file: Path) -> tuple[list[Paper], dict[str, str]]:
     """The records, and the publication that each belongs to."""
-    path = next(groups_file.parent.glob(groups_file.name.replace("-groups.csv", ".csv*")))
-    records = papers_from(read_export(path, path.name).records)
+    records = read_records(groups_file)
     with groups_file.open(encoding="utf-8", newline="") as stream:
         rows = [row["merged_ids"] for row in csv.DictReader(stream)]
     labels = {name: row for row in rows for name in row.split(";")}
@@ -67,6 +72,17 @@ def show(name: str, counts: Counter[str]) -> None:
     )
 
 
+def show_marked(marks_file: Path) -> None:
+    """These labels cannot show a false merge of two marked records."""
+    records, marked = read_records(marks_file), set(marks_file.read_text("utf-8").split())
+    in_merges = {name for paper in deduplicate(records)[0] if paper.ids[1:] for name in paper.ids}
+    merged = {paper.record.id for paper in records if paper.id in in_merges}
+    print(
+        f"{marks_file.name}: {len(records)} records; merged {len(merged & marked)} of "
+        f"{len(marked)} marked records, and {len(merged - marked)} unmarked ones"
+    )
+
+
 def time_at_scale(records: list[Paper], size: int) -> None:
     """Copies of the sets, each with its titles' words swapped for others and its years moved."""
     words = sorted({word for record in records for word in record.title.split()})
@@ -99,6 +115,8 @@ def main() -> None:
         total.update(counts)
         everything += records
     show("total", total)
+    for path in sorted(given.folder.glob("*-marked.txt")):
+        show_marked(path)
     if given.scale:
         time_at_scale(everything, given.scale)
 

@@ -88,6 +88,9 @@ def cited(title=LONG, authors=TEAM, **changes):
         cited(authors=["The Throat Study Group"]),
         cited(year=2013, volume=None, pages="1-9"),
         cited(pages="Apr-10"),
+        cited(pages="398-406"),
+        cited(f"{LONG}: brief communication", pages="401-410"),
+        cited(venue="ACM Annals of Throat Care", volume=None, pages=None),
     ],
 )
 def test_one_publication_as_other_databases_cite_it(copy):
@@ -100,6 +103,9 @@ def test_one_publication_as_other_databases_cite_it(copy):
         (cited(), cited(venue="Throat Meeting Abstracts", volume="12", pages="S88"), False),
         (cited(volume=None, pages=None), cited(pages="S88"), False),
         (cited(), cited(pages="88"), True),
+        (cited(), cited(pages="411-420"), True),
+        (cited(issue="1", pages="7-12"), cited(issue="3", pages="9-14"), True),
+        (cited(), cited(f"{LONG}, part 2", pages="410-418"), True),
         (cited(), cited(f"Erratum: {LONG}", pages="999"), False),
         (cited(pages="402"), cited(pages="402", authors=["Other, A."]), True),
         (cited(f"{LONG}, part I", pages="S8"), cited(f"{LONG}, part II", pages="S8"), True),
@@ -139,6 +145,13 @@ def test_two_publications_with_like_titles_are_only_listed(first, second, is_dou
 def test_a_conference_paper_as_other_databases_cite_it(changes):
     fields = {"venue": "Proceedings - 9th Conference on Throat Care, CTC 2014", "volume": None}
     assert len(deduplicated(cited(**fields), cited(**fields | changes))[0]) == 1
+
+
+@pytest.mark.parametrize(("pages", "papers"), [("507-507", 1), ("507-515", 2)])
+def test_a_meeting_abstract_is_merged_only_with_a_single_page(pages, papers):
+    venue = "Annals of Throat Care. Conference: 39th Meeting"
+    abstract = cited(venue=venue, volume=None, pages=None)
+    assert len(deduplicated(abstract, cited(pages=pages))[0]) == papers
 
 
 def test_an_article_with_two_dois_is_merged_if_all_else_agrees():

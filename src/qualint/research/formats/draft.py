@@ -141,7 +141,7 @@ class Draft:
             self.set("doi", doi.value, value.line)
 
     def _set_identifier(self, value: Value, _key: str) -> None:
-        """Text that may be an identifier of any scheme. An identifier's own field takes precedence."""
+        """Text that may be any kind of identifier. An identifier's own field takes precedence."""
         if found := identifiers.recognise(value.text):
             self._implied.append((*found, value.line))
 

@@ -42,32 +42,9 @@ _NO_AUTHOR = frozenset({"anonymous", "anon", "no", "authors", "author", "listed"
 _INITIALS = re.compile(r"\b[A-Z]{1,3}\b")
 _JOURNAL_NOTE = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]|\bconference:.*", re.IGNORECASE)
 _JOURNAL_PARTS = re.compile(r"[:;=/]| - |(?<=\w{5})\. ?(?=\w+ \w+ )|(?<=^[A-Z]{4})\.? ")
-_JOURNAL_STOP_WORDS = frozenset(
-    [
-        "the",
-        "of",
-        "and",
-        "for",
-        "in",
-        "on",
-        "a",
-        "an",
-        "de",
-        "des",
-        "du",
-        "d",
-        "la",
-        "le",
-        "l",
-        "et",
-        "und",
-        "fur",
-        "der",
-        "di",
-        "y",
-        "e",
-    ]
-)
+_ENGLISH_STOP_WORDS = {"the", "of", "and", "for", "in", "on", "a", "an"}
+_OTHER_STOP_WORDS = {"de", "des", "du", "d", "la", "le", "l", "et", "und", "fur", "der", "di", "y"}
+_JOURNAL_STOP_WORDS = _ENGLISH_STOP_WORDS | _OTHER_STOP_WORDS | {"e"}
 _PAGE = re.compile(r"([a-z]{0,3}) ?0*([0-9]{1,9})([a-z]?)\b(?:\W{1,3}[a-z]{0,3}([0-9]{1,9}))?")
 _LOST_FIRST_PAGE = re.compile(r"[a-z]+-[0-9]+$")  # Ovid writes `Suppl-29` for `S417-29`
 _ROMAN_PAGE = re.compile(r"[ivxl]+\b")
@@ -90,6 +67,12 @@ class Pages(NamedTuple):
     @property
     def last(self) -> str | None:
         return str(int(self.first) + self.length - 1) if self.length else None
+
+    def overlaps(self, other: "Pages") -> bool:
+        if self.prefix != other.prefix or not (self.first + other.first).isdecimal():
+            return False
+        earlier, later = sorted((self, other), key=lambda pages: int(pages.first))
+        return int(later.first) <= int(earlier.last or earlier.first)
 
 
 class Citation(NamedTuple):
@@ -115,6 +98,10 @@ class Citation(NamedTuple):
     registration: str  # its number, if the record is a trial registry entry
     trials: frozenset[str]  # the registry numbers that it mentions
     abstract: str
+
+    @property
+    def is_meeting_item(self) -> bool:
+        return self.is_from_meeting or self.is_supplement
 
 
 def citation_of(paper: Paper) -> Citation:

@@ -16,9 +16,8 @@ _SHORTEST_ABSTRACT = 150  # characters; a shorter text may be a summary that the
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLED = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 1)}
-_MEETING_WORDS = frozenset(
-    {"proceedings", "conference", "congress", "symposium", "meeting", "annual", "ieee", "acm"}
-)
+_SOCIETIES = {"ieee", "acm"}  # some databases leave these out of a journal's name
+_MEETING_WORDS = {"proceedings", "conference", "congress", "symposium", "meeting", "annual"}
 _FILLERS = frozenset({"the", "a", "an", "and", "s"})
 _DIGITS = re.compile(r"[0-9]+")
 
@@ -138,7 +137,7 @@ def _same_journal(first: Citation, second: Citation) -> bool | None:
 def _same_meeting(first: Citation, second: Citation) -> bool:
     """One name has all of the other's subject words, with any number, date or organiser."""
     ours, theirs = (
-        {word for word in each.journals[0] if word.isalpha()} - _MEETING_WORDS
+        {word for word in each.journals[0] if word.isalpha()} - _MEETING_WORDS - _SOCIETIES
         for each in (first, second)
     )
     return min(len(ours), len(theirs)) > 1 and (ours <= theirs or theirs <= ours)
@@ -146,6 +145,8 @@ def _same_meeting(first: Citation, second: Citation) -> bool:
 
 def _same_name(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     shorter, longer = sorted((first, second), key=len)
+    if longer[0] in _SOCIETIES and shorter[0] not in _SOCIETIES and len(longer) > len(shorter) > 1:
+        longer = longer[1:]
     if len(shorter) == len(longer) and all(map(_abbreviates, shorter, longer)):
         return True
     is_acronym = len(longer) > 2 and shorter == ("".join(word[0] for word in longer),)

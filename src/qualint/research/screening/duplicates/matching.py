@@ -184,7 +184,8 @@ class _Pair:
         if self.same_title:
             return bool(same.authors and any((same.journal, same.volume, same.abstract)))
         is_extended = same.title is Likeness.CLOSE and self._title_is_extended()
-        return all((is_extended, same.authors, same.journal, same.abstract))
+        same_text = same.abstract or (same.volume and same.year and self._pages_overlap())
+        return all((is_extended, same.authors, same.journal, same_text))
 
     def _excused_differences(self) -> set[str]:
         """What databases often get wrong or state differently, if enough else agrees."""
@@ -209,8 +210,16 @@ class _Pair:
         )
 
     def _pages_are_wrong(self) -> bool:
-        has_abstracts = self.first.abstract and self.second.abstract
-        return bool(self.same.abstract if has_abstracts else self.same.issue)
+        if self.first.abstract and self.second.abstract:
+            return bool(self.same.abstract)
+        return bool(self.same.issue) or self._pages_overlap()
+
+    def _pages_overlap(self) -> bool:
+        """Only within one issue, since some journals number each issue from page 1."""
+        ours, theirs = self.first.pages, self.second.pages
+        if not (ours and theirs) or self.same.issue is False or self._starts_an_issue():
+            return False
+        return ours.overlaps(theirs)
 
     @property
     def same_title(self) -> bool:
@@ -250,8 +259,11 @@ class _Pair:
             return True
         if same.volume or same.pages:
             return False
-        is_abstract = {each.is_from_meeting or each.is_supplement for each in (first, second)}
-        return self._types_differ() if same.journal is None else len(is_abstract) > 1
+        if same.journal is None:
+            return self._types_differ()
+        papers = [each for each in (first, second) if not each.is_meeting_item]
+        # Some databases mark a meeting abstract only by its single page.
+        return len(papers) == 1 and not (papers[0].pages and papers[0].pages.length == 1)
 
     def _types_differ(self) -> bool:
         return bool(self.first.type and self.second.type and self.first.type != self.second.type)

@@ -163,7 +163,7 @@ class _Claude(_Official):
 
 
 class _Ollama(Client):
-    """Plain HTTP: Ollama's package cannot send `truncate`, so a long paper would be cut silently."""
+    """Plain HTTP: Ollama's package cannot send `truncate`, so long papers are cut silently."""
 
     def __init__(self, model: Model, endpoint: Endpoint, timeout: float) -> None:
         import httpx
