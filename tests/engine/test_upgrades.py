@@ -93,3 +93,18 @@ def test_without_history_an_entry_covers_its_finding_at_another_column(tmp_path)
     entry = '{"path": "a.py", "rule": "empty-catch", "owner": "load", "code": "try"}\n'
     files = {"a.py": swallowing() + swallowing("save"), FILE: OLD_BASELINE[FILE] + entry}
     assert places(Repo(tmp_path, init=False).write(files).check()) == ["empty-catch a.py:9"]
+
+
+def test_without_history_warnings_and_flows_across_files_pass_until_the_code_changes(repo):
+    view = "from flask import request\nimport db\n\ndef get():\n    db.find(request.args['q'])\n"
+    store = "import os\n\ndef find(name):\n    os.system('grep ' + name)\n"
+    logged = "load().catch((error) => console.log(error));\n"
+    repo.write({"first.py": CLEAN}).commit()
+    repo.write({"view.py": view, "db.py": store, "a.js": logged, **OLD_BASELINE}).commit()
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../shallow")
+    shallow = Repo(repo.root.parent / "shallow", init=False)
+    report = shallow.check("command-injection", "log-without-context", strict=True)
+    assert (report.verdict, report.hidden) == ("PASS", {HELD: 2})
+    assert "git history" in report.notes[1]
+    report = shallow.write({"b.js": logged}).check("log-without-context")
+    assert places(report) == ["log-without-context b.js:1"]

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from tests.report import sample
+from tests.samples import swallowing
 from tests.score.samples import pull_request_checkout
 from tests.support import PROJECT_ROOT, Repo, posix_only, program
 
@@ -247,3 +248,13 @@ def test_the_gitlab_job_writes_the_artifacts_that_it_declares(repo):
     assert json.loads(repo.read(reports["codequality"]))[0]["severity"] == "major"
     assert int(ElementTree.parse(repo.root / reports["junit"]).getroot().get("failures")) > 0
     assert repo.read(*job["artifacts"]["paths"]).startswith("<!doctype html>")
+
+
+@posix_only
+def test_the_history_is_fetched_for_a_baseline_of_an_earlier_release(repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+    old_baseline = {"qualint-baseline.jsonl": '{"qualint_baseline": 1}\n'}
+    repo.write({"old.py": swallowing(), **old_baseline}).commit()
+    repo.write({"new.py": swallowing("save")}).commit()
+    _done, outputs = run_check(shallow_clone(repo, "main"))
+    assert reported_paths(outputs) == {"new.py"}

@@ -8,14 +8,17 @@ import os
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
+from qualint.engine.project import open_project
+from qualint.engine.upgrades import needs_history
 from qualint.errors import QualintError
 from qualint.report.github import command
 from qualint.report.terminal import plain
 from qualint.score.evidence import REVIEWS_VARIABLE
-from qualint.score.forge.base import changes_base, fetch_merge_parent
+from qualint.score.forge.base import changes_base, fetch_history, fetch_merge_parent
 from qualint.score.forge.pull_request import GitHubEvent, github_event
 from qualint.score.forge.reviews import fetch_reviews
 
@@ -35,6 +38,9 @@ def main() -> None:
             )
         )
     fetch_merge_parent(Path.cwd(), event)
+    with suppress(QualintError):  # the check reports a bad config or a missing history
+        if needs_history(open_project()):
+            fetch_history(Path.cwd())
     diff = _diff_arguments(event) if os.environ["CHANGED_ONLY"].lower() == "true" else []
     outputs = _reviews(event, token, folder)
     formats = [f"--format={name}:{folder / file}" for name, file in _REPORTS.items()]

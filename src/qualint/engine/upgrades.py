@@ -12,14 +12,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from qualint.engine.baseline import RULES_DATE, Baseline
+from qualint.engine.baseline import RULES_DATE, Baseline, read_baseline
 from qualint.engine.project import Project
 from qualint.engine.suppressions import UNUSED_SUPPRESSION
 from qualint.errors import UnreadableFileError
-from qualint.model import Finding
+from qualint.model import Finding, Severity
 from qualint.wording import counted
-from qualint.workspace.files import name_in
-from qualint.workspace.git import commit_id, git_line, stored_file
+from qualint.workspace.files import name_in, read_file
+from qualint.workspace.git import commit_id, git_line, is_shallow, stored_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.text import decode, split_lines
 
@@ -37,14 +37,16 @@ _COPY_SECONDS = 2  # files that were copied together are this close in age
 
 class Upgrade(Struct, frozen=True):
     commit: str | None  # the last commit that the earlier release checked, or HEAD if unknown
-    # Without history, old code cannot be told from new. Then only findings of rules that the
-    # earlier release lacked are held back, and only in files that are no newer than `cutoff`.
+    # Without history, old code cannot be told from new. Then errors that the earlier release
+    # could have found still fail, and so does everything in files that are newer than `cutoff`.
     rules_before: frozenset[str] | None = None
     root: Path = Path()
     cutoff: float | None = None
 
     def may_predate(self, finding: Finding) -> bool:
-        if self.rules_before is not None and finding.rule in self.rules_before:
+        is_local = all(step.path == finding.path for step in finding.flow)
+        is_error = finding.severity is Severity.ERROR
+        if is_error and is_local and finding.rule in (self.rules_before or ()):
             return False
         file = self.root / finding.path
         return self.cutoff is None or not file.exists() or file.stat().st_mtime <= self.cutoff
@@ -56,7 +58,7 @@ class Upgrade(Struct, frozen=True):
                 " baseline does not list. Old problems do not fail the run. `qualint baseline`"
                 " records them, and `--no-baseline` shows them."
             )
-        if has_new and self.rules_before is not None:
+        if (has_new or held_back) and self.rules_before is not None:
             yield (
                 "The baseline is from an earlier release, and without the git history qualint"
                 " cannot tell which findings are older than the upgrade. Run `qualint baseline`"
@@ -80,10 +82,16 @@ def find_upgrade(project: Project, repository: Repository, baseline: Baseline) -
     return Upgrade(latest)
 
 
+def needs_history(project: Project) -> bool:
+    """Whether a shallow clone keeps `find_upgrade` from telling old code from new."""
+    file = project.root / project.settings.baseline
+    is_outdated = file.is_file() and read_baseline(read_file(file), file.name).is_outdated
+    return is_outdated and is_shallow(project.root)
+
+
 def _is_shallow_boundary(root: Path, commit: str) -> bool:
     """The first commit of a shallow clone seems to have added every file."""
-    is_shallow = git_line(root, "rev-parse", "--is-shallow-repository") == "true"
-    return is_shallow and not commit_id(root, f"{commit}^")
+    return is_shallow(root) and not commit_id(root, f"{commit}^")
 
 
 def _last_commit_before_release(root: Path) -> str | None:

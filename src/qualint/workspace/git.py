@@ -106,6 +106,10 @@ def commit_id(root: Path, revision: str) -> str | None:
     return git_line(root, "rev-parse", "--verify", "--quiet", "--end-of-options", peeled)
 
 
+def is_shallow(root: Path) -> bool:
+    return git_line(root, "rev-parse", "--is-shallow-repository") == "true"
+
+
 def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
     """The merge base of `head` and `revision`. The error says what to do in a shallow clone."""
     commit = commit_id(root, revision)
@@ -114,7 +118,7 @@ def merge_base(root: Path, revision: str, head: str = "HEAD") -> str:
         return base
     problem = f"shares no history with {head}" if commit else "is not a commit in this repository"
     advice = "Check the name, or fetch it first."
-    if git_line(root, "rev-parse", "--is-shallow-repository") == "true":
+    if is_shallow(root):
         advice = (
             "This is a shallow clone: run `git fetch --unshallow` and fetch that branch, or check"
             " out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)."

@@ -9,7 +9,7 @@ GATE_WEAKENED = Rule(
     summary="A change that loosens qualint's own checks.",
     reason="A new suppression, a larger baseline or a looser config makes a finding disappear"
     " without fixing it. That can be the right decision, but a reviewer should see it.",
-    help="Fix the findings and undo this change, or have a reviewer approve it.",
+    help="Undo this change and fix what it hides, or have a reviewer approve it.",
     bad=(Example({"qualint.toml": 'ignore = ["code"]\n'}),),
     good=(Example({"qualint.toml": "[limits]\ncomplexity = 8\n"}),),
     exemptions=(

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qualint.score.forge.pull_request import GitHubEvent, merged_into, pull_request_base
-from qualint.workspace.git import GitError, commit_id, git_line, merge_base, run_git
+from qualint.workspace.git import GitError, commit_id, is_shallow, merge_base, run_git
 
 
 def changes_base(root: Path, event: GitHubEvent) -> str | None:
@@ -44,11 +44,14 @@ def _branch_base(root: Path, branch: str) -> str:
 
 def _common_commit(root: Path, ref: str, refspec: str | None = None) -> str:
     """The merge base of HEAD and `ref`, after fetching as little as finds one."""
-    wanted = ("--end-of-options", "origin", commit_id(root, "HEAD") or "HEAD", refspec or ref)
     for depth in ("--deepen=1", "--unshallow"):
         with suppress(GitError):
             return merge_base(root, ref)
-        is_shallow = git_line(root, "rev-parse", "--is-shallow-repository") == "true"
-        options = ["--no-tags", "--no-recurse-submodules", *([depth] if is_shallow else [])]
-        run_git(root, "fetch", *options, *wanted, env={"GIT_TERMINAL_PROMPT": "0"})
+        fetch_history(root, depth, refspec or ref)
     return merge_base(root, ref)
+
+
+def fetch_history(root: Path, depth: str = "--unshallow", *refspecs: str) -> None:
+    options = ["--no-tags", "--no-recurse-submodules", *([depth] if is_shallow(root) else [])]
+    wanted = ("--end-of-options", "origin", commit_id(root, "HEAD") or "HEAD", *refspecs)
+    run_git(root, "fetch", *options, *wanted, env={"GIT_TERMINAL_PROMPT": "0"})
