@@ -171,6 +171,9 @@ def test_it_can_be_turned_off(repo):
         {".gitattributes": "a.py linguist-vendored\n"},
         {"a.py": None, "node_modules/a.py": swallowing()},
         {"new.py": "# @generated\n" + swallowing()},
+        {"tool": "#!/usr/bin/env python3\n# @generated\n" + swallowing()},
+        {"new.py": swallowing(), ".gitattributes": "new.py linguist-generated\n"},
+        {"lib/new.py": swallowing(), ".gitattributes": "lib/** linguist-vendored\n"},
     ],
 )
 def test_a_file_newly_marked_as_generated_is_reported(repo, files):

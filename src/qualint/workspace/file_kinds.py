@@ -92,11 +92,11 @@ class FileKinds:
         ]
         self._copied_folders = copied_folders(repository.paths)
         self._holds_copies = cache(self._folder_holds_copies)
-        self._declared = cache(self._declared_kind)
+        self.declared = cache(self._declared_kind)  # by the config or .gitattributes
 
     def of(self, path: str) -> FileKind:
         """It does not read the file, whose content may still show that it is generated."""
-        if declared := self._declared(path):
+        if declared := self.declared(path):
             return role_of(path) if declared is FileKind.SOURCE else declared
         folder, name = _split(path)
         if self._holds_copies(folder):
@@ -105,7 +105,7 @@ class FileKinds:
 
     def is_handwritten(self, path: str) -> bool:
         """Whether config or .gitattributes overrules the guesses from path and content."""
-        return self._declared(path) is FileKind.SOURCE
+        return self.declared(path) is FileKind.SOURCE
 
     def _declared_kind(self, path: str) -> FileKind | None:
         for kind, matches in self._configured:

@@ -33,6 +33,9 @@ class _Classifier:
         kind = self._kinds.of(path)
         return kind if kind.is_skipped else None
 
+    def is_declared(self, path: str) -> bool:
+        return self._kinds.declared(path) is not None
+
     def by_content(self, path: str) -> FileKind | None:
         if self._kinds.is_handwritten(path):
             return None
@@ -54,13 +57,17 @@ def newly_skipped(change: Change) -> Iterator[Loosening]:
             names = f"{counted(len(paths), 'file')} as generated or vendored: {listed(paths)}"
             yield _loosening(file, f"This change marks {names}.", paths)
     for path in sorted((change.scope.named or frozenset()) - by_attributes):
-        if path.endswith(_CODE) and (kind := after.skips(path)):
+        if _is_code(change, path) and (kind := after.skips(path)):
             yield from _if_newly_skipped(change, path, kind, before, after)
+
+
+def _is_code(change: Change, path: str) -> bool:
+    return (posixpath.splitext(path)[1].lower() or change.after.source(path).suffix) in _CODE
 
 
 def _code_below(change: Change, folder: str) -> list[str]:
     prefix, files = posixpath.join(folder, ""), change.after.repository.files
-    code = (path for path in files if path.startswith(prefix) and path.endswith(_CODE))
+    code = (path for path in files if path.startswith(prefix) and _is_code(change, path))
     return list(filter(change.before.repository.is_file, code))
 
 
@@ -70,14 +77,13 @@ def _if_newly_skipped(
     old_path, repository = change.old_name(path), change.before.repository
     if repository.is_excluded(old_path):
         return
+    has_header = kind is FileKind.GENERATED and not after.by_path(path)
     if repository.is_file(old_path):
         if not before.skips(old_path):
             yield _loosening(path, f"This file now counts as {kind}, so it is not checked.", [path])
-    elif kind is FileKind.GENERATED and not after.by_path(path):
+    elif has_header or (after.is_declared(path) and not before.by_path(path)):
         # Real generators write long and repetitive code, so only a bug is worth a warning.
-        new = _loosening(
-            path, "This new file is marked as generated, so it is not checked.", [path]
-        )
+        new = _loosening(path, f"This new file is marked as {kind}, so it is not checked.", [path])
         yield replace(new, explains=partial(_is_bug_in, path), needs_proof=True)
 
 
