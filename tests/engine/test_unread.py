@@ -150,3 +150,8 @@ def test_a_file_that_ran_out_of_memory_never_passes_and_is_not_cached(repo, kibi
     arguments = ("check", "--select", "empty-catch")
     assert repo.call("sh", "-c", limited, "sh", *QUALINT, *arguments).returncode != 0
     assert places(repo.json(*arguments)) == FINDING
+
+
+def test_a_file_that_several_checks_skip_is_listed_once(repo):
+    report = repo.write({"big.py": "# padding\n" * 450_000}).check()
+    assert [file.path for file in report.skipped] == ["big.py"]

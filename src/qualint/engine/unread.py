@@ -23,7 +23,8 @@ _PARSE_RULES = frozenset(
 
 
 def skipped_files(run: EngineRun, request: Request) -> tuple[Skipped, ...]:
-    skipped = {file for file in run.results_of(Skipped) if file.path in run.scope}
+    reasons = {file.path: file for file in sorted(run.results_of(Skipped))}  # one for each file
+    skipped = {file for path, file in reasons.items() if path in run.scope}
     listed = {file.path for file in skipped}
     skipped.update(_unfollowed_links(run, listed), _opaque_paths(run))
     listed.update(file.path for file in skipped)
