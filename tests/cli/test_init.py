@@ -236,6 +236,7 @@ def test_each_agent_gets_its_own_format(repo):
     "text",
     [
         "{}",
+        '{"tools": ["a",], "hooks": {"AfterAgent": [{"hooks": []}, // ours\n],},}',
         '{"hooks": {}, "url": "https://example.org/*x*/"}',
         '\ufeff{\r\n\t// théme\r\n\t"tools": ["a", "b"] /* short */\r\n}\r\n',
         '{"hooks": {"AfterAgent": [{"hooks": [{"type": "command", "command": "make"}]}]}}',

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from qualint.engine.source_text import SourceText
-from qualint.parsing import javascript
+from qualint.parsing import javascript, json
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 
 _MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown", ".qmd", ".rmd")
-_DATA = re.compile(r"(?:^|(?<=\s))((?:#|%|<!--)[^\n]*)", re.M)
-_JSON = re.compile(r'"(?:\\.|[^\\"\n])*+"|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.S)
+_DATA = re.compile(r"(?:^|(?<=\s))(?:#|%|<!--)[^\n]*", re.M)
 
 
 class Comment(NamedTuple):
@@ -32,8 +31,10 @@ def comments_in(source: SourceText) -> Iterator[Comment]:
         yield from _markdown_comments(text)
     elif suffix == ".py":
         yield from _python_comments(text)
+    elif suffix in (".json", ".jsonc", ".json5"):
+        yield from _placed(text, json.comment_spans(text))
     else:
-        yield from _matches(_JSON if suffix in (".json", ".jsonc", ".json5") else _DATA, text)
+        yield from _data_comments(text)
 
 
 def _markdown_comments(text: str) -> Iterator[Comment]:
@@ -41,7 +42,7 @@ def _markdown_comments(text: str) -> Iterator[Comment]:
     from qualint.parsing.markdown import parse_markdown
 
     frontmatter = find_frontmatter(text)
-    yield from _matches(_DATA, text[: frontmatter.end] if frontmatter else "")
+    yield from _data_comments(text[: frontmatter.end] if frontmatter else "")
     for block in parse_markdown(text).blocks:
         for span in block.comments:
             yield Comment(span.line, span.column, block.source[span.start : span.end])
@@ -53,10 +54,8 @@ def _python_comments(text: str) -> Iterator[Comment]:
     return _placed(text, (token.span() for token in tokens if token.group().startswith("#")))
 
 
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[Comment]:
-    """The pattern's last group is the comment; its other branches only skip text."""
-    last = pattern.groups
-    return _placed(text, (m.span(last) for m in pattern.finditer(text) if m.lastindex == last))
+def _data_comments(text: str) -> Iterator[Comment]:
+    return _placed(text, (match.span() for match in _DATA.finditer(text)))
 
 
 def _placed(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Comment]:

@@ -71,6 +71,14 @@ def parse_jsonc(text: str) -> Document:
     return parse_json(_as_plain_json(text))
 
 
+def comment_spans(text: str) -> list[tuple[int, int]]:
+    from pygments.lexers.data import JsonLexer
+    from pygments.token import Comment
+
+    tokens = JsonLexer().get_tokens_unprocessed(text + "\n")
+    return [(start, start + len(token)) for start, kind, token in tokens if kind in Comment]
+
+
 def _as_plain_json(text: str) -> str:
     from pygments.lexers.data import JsonLexer
     from pygments.token import Comment, Punctuation

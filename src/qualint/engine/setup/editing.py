@@ -13,9 +13,8 @@ import yaml
 from tomlkit.exceptions import TOMLKitError
 
 from qualint.errors import QualintError
-from qualint.parsing import javascript
 from qualint.parsing.document import Document, ParseError
-from qualint.parsing.json import parse_json
+from qualint.parsing.json import parse_jsonc
 from qualint.parsing.yaml import parse_yaml
 from qualint.workspace.files import MEBIBYTE, read_file, write_atomically
 from qualint.workspace.text import decode
@@ -30,7 +29,7 @@ def parse_config(name: str, text: str) -> Any:
         if name.endswith(".toml"):
             return tomlkit.parse(text).unwrap()
         if name.endswith((".json", ".jsonc")):
-            return _json_document(text).data if text.strip() else None
+            return parse_jsonc(text).data if text.strip() else None
         return parse_yaml(text).data
     except (ParseError, TOMLKitError, RecursionError) as error:
         raise QualintError(f"{name}: {error}") from error
@@ -108,18 +107,8 @@ def _added_to_toml(text: str, keys: Sequence[str], addition: Any) -> str:
     return tomlkit.dumps(document)
 
 
-def _json_document(text: str) -> Document:
-    """Comments, which Gemini CLI and lefthook allow, become spaces so that positions stay."""
-    starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    for comment in javascript.comments("config.js", f"(\n{text}\n)") if "/" in text else ():
-        start = starts[comment.line - 2] + comment.column - 1
-        blank = re.sub(r"[^\n]", " ", comment.text)
-        text = text[:start] + blank + text[start + len(blank) :]
-    return parse_json(text)
-
-
 def _added_to_json(text: str, keys: Sequence[str], addition: Any) -> str:
-    document = _json_document(text)
+    document = parse_jsonc(text)
     first_indent = re.search(r"^[ \t]+(?=\")", text, re.M)
     unit = first_indent[0] if first_indent else "  "
     key = next(iter(addition)) if isinstance(addition, dict) else None
@@ -130,7 +119,8 @@ def _added_to_json(text: str, keys: Sequence[str], addition: Any) -> str:
     assert span is not None
     last_value = len(document.text[: span.end - 1].rstrip())
     last_comment = len(text[: span.end - 1].rstrip())
-    comma = "," if lookup(document.data, *keys) else ""
+    has_comma = text[last_value:].lstrip().startswith(",")
+    comma = "," if lookup(document.data, *keys) and not has_comma else ""
     _opening, *lines = json.dumps(addition, indent=unit).split("\n")
     added = indent("\n".join(lines), unit * len(keys))
     return f"{text[:last_value]}{comma}{text[last_value:last_comment]}\n{added}{text[span.end :]}"
