@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from qualint.engine.analyzed import AnalyzedFiles
+from qualint.engine.analyzed_files import AnalyzedFiles
 from qualint.engine.catalog import families
 from qualint.engine.project import Project
 from qualint.engine.request import Request

@@ -12,7 +12,7 @@ class TeamSettings(Section, frozen=True):
 
     roots: Annotated[
         tuple[str, ...],
-        Meta(description="The folders of the teams. Default: they are found by themselves."),
+        Meta(description="The folders of the teams. Default: detected automatically."),
     ] = ()
     entry_skill: Annotated[
         str | None,

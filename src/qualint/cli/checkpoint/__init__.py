@@ -22,7 +22,7 @@ _COUNT = click.IntRange(0, LARGEST_AMOUNT)
 @click.command("checkpoint")
 @click.option("--tokens", metavar="N", type=_COUNT, help="The tokens that the work used.")
 @click.option("--tier", metavar="T", help="Its tier. Tokens are compared within a tier.")
-@click.option("--files", metavar="N", type=_COUNT, help="Files changed. Default: ask git.")
+@click.option("--files", metavar="N", type=_COUNT, help="Files changed. Default: counted with git.")
 @click.option("--duration", metavar="SECONDS", type=Amount(), help="How long it took.")
 @transcript_option
 @click.option("--base", metavar="REF", help="Count the files changed since this. Default: HEAD.")

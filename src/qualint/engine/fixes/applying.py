@@ -8,7 +8,7 @@ from itertools import groupby
 
 from qualint.engine.check import check
 from qualint.engine.deep_stack import on_deep_stack
-from qualint.engine.fixes import plain_text, renames, script
+from qualint.engine.fixes import javascript, plain_text, renames
 from qualint.engine.fixes.edits import Editable, Fix
 from qualint.engine.project import Project
 from qualint.engine.request import Request
@@ -129,7 +129,7 @@ def _code_fixes(file: Editable, findings: Sequence[Finding]) -> list[Fix]:
         from qualint.engine.fixes import python
 
         return python.fixes(file, findings)
-    return list(script.fixes(file, findings)) if _suffix(file) in SUFFIXES else []
+    return list(javascript.fixes(file, findings)) if _suffix(file) in SUFFIXES else []
 
 
 def _parses(file: Editable, text: str) -> bool:
@@ -137,4 +137,4 @@ def _parses(file: Editable, text: str) -> bool:
         from qualint.engine.fixes import python
 
         return python.parses(text)
-    return _suffix(file) not in SUFFIXES or script.parses(file.path, text)
+    return _suffix(file) not in SUFFIXES or javascript.parses(file.path, text)
