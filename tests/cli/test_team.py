@@ -57,8 +57,8 @@ def test_review_lists_every_candidate(repo):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["1.1", "pass", "--reason", "Fine."], "nothing for a person"),
-        (["7.7", "pass", "--reason", "Fine."], "no item"),
+        (["1.1", "pass", "--reason", "Fine."], "nothing to decide"),
+        (["7.7", "pass", "--reason", "Fine."], "Unknown checklist item"),
         (["4.1", "pass", "--reason", " "], "--reason"),
     ],
 )
@@ -90,7 +90,7 @@ def test_a_damaged_file_of_decisions_is_named_and_kept(repo, text):
 
 
 @pytest.mark.parametrize("spelling", ["./docs/decided.json", "docs\\decided.json"])
-def test_a_commit_of_decisions_is_judged_however_the_setting_spells_their_path(repo, spelling):
+def test_a_commit_of_decisions_is_checked_however_the_setting_spells_their_path(repo, spelling):
     config = {"qualint.toml": f"[team]\ndecisions = '{spelling}'\n"}
     repo.write(team_files() | config).commit()
     repo.run("team", "decide", "4.1", "fail", "--reason", "Both write.")

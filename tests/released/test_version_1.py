@@ -92,7 +92,6 @@ def test_the_history_keeps_its_scores_baselines_and_pause(repo, name):
 
 @pytest.mark.parametrize("profile", ["profile.toml", "a-team"])
 def test_team_decisions_have_not_lapsed(repo, profile):
-    """They lapse for every user if a candidate's message is reworded."""
     files = stored("team")
     rows = repo.write(files).json("team", "review", "--profile", profile)["rows"]
     outcomes = {row["id"]: row["decision"]["outcome"] for row in rows if row["status"] == "decided"}

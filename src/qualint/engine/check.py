@@ -1,6 +1,7 @@
 """One run of `qualint check`, from a request to a report."""
 
 from functools import partial
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from qualint.engine.rows import Table
 from qualint.engine.suppression_use import with_suppressed_copies, without_needed_suppressions
 from qualint.errors import QualintError
 from qualint.model import SECURITY_CHECKS, Finding, Report
+from qualint.rules.team.overlap import REPORTED_BY_THE_CHECKLIST, repeated_by_checklist
 from qualint.score.security import Scan
 
 
@@ -25,7 +27,10 @@ def check(project: Project, request: Request) -> Report:
         findings = without_needed_suppressions(checker, run, filtered.findings, known.baseline)
         findings = known.new_among(findings)
         findings += described(run, _weakenings(checker))
-        filtered = replace(filtered, findings=findings, hidden=filtered.hidden | known.hidden)
+        repeats = repeated_by_checklist(findings)
+        findings = list(filterfalse(set(repeats).__contains__, findings))
+        hidden = filtered.hidden | known.hidden | {REPORTED_BY_THE_CHECKLIST: repeats}
+        filtered = replace(filtered, findings=findings, hidden=hidden)
         rescan = partial(new_security_errors, project) if run.scope.is_whole else None
         return build_report(checker, run, filtered, known.notes, rescan)
 

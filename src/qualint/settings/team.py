@@ -12,16 +12,20 @@ class TeamSettings(Section, frozen=True):
 
     roots: Annotated[
         tuple[str, ...],
+<<<<<<< HEAD
         Meta(description="The folders of the teams. Default: detected automatically."),
+=======
+        Meta(description="The folders of the teams. By default they are detected."),
+>>>>>>> f2831f8 (Give team findings stable keys, and plain messages)
     ] = ()
     entry_skill: Annotated[
         str | None,
-        Meta(description="The folder name of the entry skill, in place of the profile's."),
+        Meta(description="The folder name of the entry skill, instead of the profile's."),
     ] = None
     design_log: Annotated[
         str | None,
         Meta(description="The folder of the design log. `{team}` is the team's folder name."),
     ] = None
     decisions: Annotated[
-        str, Meta(description="The file that holds the decisions on MANUAL rows.")
+        str, Meta(description="The file that stores decisions on MANUAL rows.")
     ] = "qualint-decisions.json"

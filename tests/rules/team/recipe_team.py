@@ -1,9 +1,9 @@
-"""A sound team that turns a dish into a recipe card, and ways to change it."""
+"""A valid team that turns a dish into a recipe card, and ways to change it."""
 
 import json
 
-from qualint.rules.team import samples
-from qualint.rules.team.samples import section
+from qualint.rules.team import examples
+from qualint.rules.team.examples import section
 
 LEAD = ".claude/agents/head-chef.md"
 WRITER = ".claude/agents/kitchen/method-writer.md"
@@ -27,14 +27,14 @@ def agent(name, description, duties, upstream="Head Chef", downstream="Head Chef
     return (
         f"---\nname: {name}\ndescription: {description}\nmodel: sonnet\neffort: low\n---\n"
         + section("Responsibilities", *duties)
-        + samples.REASONING
+        + examples.REASONING
         + section("Workflow", "Follow `rules/units.md` and `.claude/skills/scaling/SKILL.md`.")
-        + samples.SELF_CRITIQUE
+        + examples.SELF_CRITIQUE
         + "## Collaboration Relationships\n"
         + f"### Upstream\n- {upstream}: hands over.\n### Downstream\n- {downstream}: carries on.\n"
         + f"## Boundaries\n{SLOT}\n"
         + section("Uncertainty Protocol", "Trigger: the order gives no number of guests.")
-        + samples.EXAMPLES
+        + examples.EXAMPLES
     )
 
 
@@ -44,10 +44,10 @@ def hook(command, **more):
 
 ROLL = "## Subordinate Agent List\n- Method Writer\n- Pantry Buyer\n- Taster\n- Process Auditor\n"
 LEAD_DUTIES = ["Assign each dish to a cook.", "You must approve the card."]
-SOUND = {
-    CHARTER: samples.CHARTER,
+VALID = {
+    CHARTER: examples.CLAUDE_MD,
     LEAD: agent("Head Chef", "Runs the kitchen", LEAD_DUTIES, "User", "All cooks")
-    + samples.COORDINATOR.replace("## Subordinate Agent List\n", ROLL),
+    + examples.COORDINATOR.replace("## Subordinate Agent List\n", ROLL),
     BUYER: agent(
         "Pantry Buyer",
         "Shops",
@@ -63,29 +63,29 @@ SOUND = {
     ),
     TASTER: agent("Taster", "Tries each card", ["Cook from the card."], "Method Writer"),
     AUDITOR: agent("Process Auditor", "Reads the logs", ["Grade the handovers."]),
-    BOSS: samples.ENTRY_FIELDS.replace("---\n", "---\nname: boss\ndescription: Starts\n", 1)
+    BOSS: examples.ENTRY_FIELDS.replace("---\n", "---\nname: boss\ndescription: Starts\n", 1)
     + "Open `.claude/agents/head-chef.md`, and adopt it.\n\n"
-    + samples.EXAMPLES,
-    SKILL: samples.FIELDS
+    + examples.EXAMPLES,
+    SKILL: examples.FIELDS
     + section("Users", "`pantry-buyer`: for quantities.")
-    + samples.EXAMPLES
-    + samples.ATTRIBUTION,
-    RULE: samples.RULE,
-    WORKLOG: samples.RULE,
-    ".claude/rules/context-management.md": samples.RULE,
-    ".claude/rules/reasoning-and-self-critique.md": samples.RULE,
-    CONTRACT: samples.RULE.replace(
+    + examples.EXAMPLES
+    + examples.ATTRIBUTION,
+    RULE: examples.RULE,
+    WORKLOG: examples.RULE,
+    ".claude/rules/context-management.md": examples.RULE,
+    ".claude/rules/reasoning-and-self-critique.md": examples.RULE,
+    CONTRACT: examples.RULE.replace(
         "- Weigh in grams.\n", "".join(f"- EC-{n} holds.\n" for n in range(1, 6))
     ),
-    SETTINGS: samples.settings("Bash(ls *)", hooks=hook('"$CLAUDE_PROJECT_DIR"/tidy.sh')),
+    SETTINGS: examples.settings("Bash(ls *)", hooks=hook('"$CLAUDE_PROJECT_DIR"/tidy.sh')),
     SCOPE: section("Scope", "Price ingredients.", "Write cooking steps.")
     + "### Out of scope\n- Suggest wines.\n",
     PLAN: "## scaling\nPattern A, from <https://example.org/scaling/>.\n",
 }
 
 
-def sound_team():
-    return dict(SOUND)
+def valid_team():
+    return dict(VALID)
 
 
 def swap(path, old, new):
@@ -113,7 +113,7 @@ def says(text):
 
 
 def agent_teams_mode(files):
-    files[SETTINGS] = samples.settings(env=FLAG, teammateMode="tmux")
+    files[SETTINGS] = examples.settings(env=FLAG, teammateMode="tmux")
     files[CHARTER] += f"\n## Known limitations\n```json\n{json.dumps({'env': FLAG})}\n```\n"
     arrows = {BUYER: "-> Method Writer: prices", WRITER: "← `pantry-buyer`: prices"}
     for path in (LEAD, BUYER, WRITER, TASTER, AUDITOR):
@@ -123,7 +123,7 @@ def agent_teams_mode(files):
 
 
 def team_files(*changes, under=""):
-    files = sound_team()
+    files = valid_team()
     for change in changes:
         change(files)
     return {under + path: content for path, content in files.items()}

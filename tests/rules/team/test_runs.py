@@ -29,9 +29,9 @@ from tests.rules.team.recipe_team import (
     put,
     rows,
     says,
-    sound_team,
     swap,
     team_files,
+    valid_team,
 )
 from tests.support import PROJECT_ROOT, Repo, places
 
@@ -65,13 +65,13 @@ def test_each_team_has_its_own_rows_and_samples_have_none(repo):
 
 
 @pytest.mark.parametrize("folder", ["teams", "teams/lunch", "teams/lunch/.claude/.."])
-def test_a_named_folder_answers_for_the_files_that_it_lacks(repo, folder):
+def test_a_named_folder_reports_the_files_that_it_lacks(repo, folder):
     repo.write(team_files(drop(CHARTER), drop(BOSS), under="teams/lunch/"))
     report = repo.json("check", folder, "--profile", "a-team", "--select", "team.1")
     assert [finding["check"] for finding in report["findings"]] == ["team.1.7", "team.1.1"]
 
 
-def test_a_named_team_is_judged_though_git_ignores_it(repo):
+def test_a_named_team_is_checked_though_git_ignores_it(repo):
     repo.write(team_files(drop(BOSS), under="teams/lunch/") | {".gitignore": "teams/*/\n"})
     report = repo.json("check", "teams/lunch", "--select", "team")
     assert [finding["check"] for finding in report["findings"]] == ["team.1.7"]
@@ -158,11 +158,11 @@ def test_the_published_schema_is_current():
         (swap(LEAD, "- Taster\n", ""), ["team.3.4"]),
     ],
 )
-def test_a_commit_answers_for_what_it_breaks_and_not_for_old_faults(repo, change, blocking):
-    old_faults = swap(TASTER, "## Boundaries", "## Limits"), swap(SETTINGS, '"Edit", ', "")
-    repo.write(team_files(*old_faults)).commit()
+def test_a_commit_reports_what_it_breaks_and_not_old_errors(repo, change, blocking):
+    old_errors = swap(TASTER, "## Boundaries", "## Limits"), swap(SETTINGS, '"Edit", ', "")
+    repo.write(team_files(*old_errors)).commit()
     repo.git("rm", "-rq", ".")
-    repo.write(team_files(*old_faults, change)).git("add", "-A")
+    repo.write(team_files(*old_errors, change)).git("add", "-A")
     report = repo.json("check", "--staged", "--select", "team")
     assert sorted({finding["check"] for finding in report["findings"]}) == blocking
 
@@ -248,7 +248,7 @@ NOISE = [
     )
 )
 def test_damaged_files_still_give_every_row(tmp_path_factory, edits):
-    files = sound_team()
+    files = valid_team()
     agent_teams_mode(files)
     for path, place, noise in edits:
         cut = place % len(files[path])

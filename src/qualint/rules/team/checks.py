@@ -1,17 +1,17 @@
 """The items of the checklist, in table order."""
 
 TITLES = {
-    "1.1": "Charter in the root",
+    "1.1": "CLAUDE.md in the root",
     "1.2": "One coordinator above the groups",
     "1.3": "Skill folders",
     "1.4": "Rules exist",
-    "1.5": "Settings parse",
+    "1.5": "Valid settings",
     "1.6": "Kebab-case names",
     "1.7": "Entry skill",
     "2.1": "Frontmatter on line 1",
     "2.2": "Agent fields",
     "2.3": "Section order",
-    "2.4": "Reasoning slots and checks",
+    "2.4": "Reasoning and Self-Critique parts",
     "2.5": "Boundaries, uncertainty, examples",
     "2.6": "Coordinator sections",
     "2.7": "Skill content",
@@ -30,7 +30,7 @@ TITLES = {
     "4.3": "Groups and collaboration",
     "4.4": "Coordinator only coordinates",
     "4.5": "Rule loading",
-    "5.1": "Charter content",
+    "5.1": "CLAUDE.md content",
     "5.2": "Mandatory rules",
     "5.3": "Contract clauses",
     "5.4": "Entry skill adopts the coordinator",
@@ -40,6 +40,6 @@ TITLES = {
     "5.8": "Globs have paths",
     "5.9": "Urgent words",
     "5.10": "Uncertainty triggers",
-    "5.11": "Agent Teams wiring",
+    "5.11": "Agent Teams configuration",
     "5.12": "Agent Teams readiness",
 }

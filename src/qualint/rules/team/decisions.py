@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.parsing.document import ParseError
 from qualint.parsing.json import parse_json
-from qualint.rules.team.item import Doubt
+from qualint.rules.team.item import ManualReview
 from qualint.workspace.repository import Repository
 
 VERSION = 1
@@ -23,11 +23,11 @@ class Decision(Struct, frozen=True):
     outcome: Literal["PASS", "FAIL"]
     reason: Annotated[str, Meta(pattern=r"\S")]
     date: str
-    evidence: str  # `evidence_id` of the candidates that were judged
+    evidence: str  # `evidence_id` of the candidates that were reviewed
 
-    def is_about(self, doubts: Sequence[Doubt], root: str) -> bool:
-        """False once it has lapsed."""
-        return self.evidence == evidence_id(doubts, root)
+    def applies_to(self, reviews: Sequence[ManualReview], root: str) -> bool:
+        """False once the candidates have changed."""
+        return self.evidence == evidence_id(reviews, root)
 
 
 class _File(Struct):
@@ -38,20 +38,20 @@ class _File(Struct):
 Decisions = dict[tuple[str, str], Decision]  # by team and item
 
 
-def evidence_id(doubts: Iterable[Doubt], root: str) -> str:
-    """It stays the same when lines move or are wrapped anew, and changes with their words."""
+def evidence_id(reviews: Iterable[ManualReview], root: str) -> str:
+    """It stays the same when lines move or are rewrapped, and changes with their words."""
     prefix = f"{root}/" if root else ""
-    facts = ((d.path.removeprefix(prefix), d.message, d.basis) for d in doubts)
+    facts = ((d.path.removeprefix(prefix), d.key, d.basis) for d in reviews)
     return digest("".join(sorted(digest("\0".join(fact)) for fact in facts)))
 
 
 def digest(text: str) -> str:
-    """Stands for a text, whatever its white space."""
+    """A hash that ignores white space."""
     return hashlib.sha256("".join(text.split()).encode("utf-8", "replace")).hexdigest()[:16]
 
 
 def read_decisions(repository: Repository, path: str) -> Decisions:
-    """Empty if the file is not there. One that is damaged stops the run, so that none is lost."""
+    """Empty if the file is not there. An invalid file stops the run, so no decision is lost."""
     if not repository.is_file(path):
         return {}
     try:
@@ -64,7 +64,7 @@ def read_decisions(repository: Repository, path: str) -> Decisions:
         raise QualintError(str(error)) from error
     except (ParseError, msgspec.ValidationError) as error:
         raise QualintError(
-            f"{path}: not a file of decisions: {error}".replace("`$.", "`")
+            f"{path}: invalid decisions file: {error}".replace("`$.", "`")
         ) from error
 
 

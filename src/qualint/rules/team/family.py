@@ -1,4 +1,4 @@
-"""The `team` family. Until a team is found, it imports next to nothing."""
+"""The `team` family. Until a team is found, it imports very little."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,9 +16,9 @@ def _rules() -> Sequence[Rule]:
 
 def _run(run: Run) -> Iterator[Result]:
     for team in find_teams(run.repository, run.settings, run.scope):
-        from qualint.rules.team.checklist import judge
+        from qualint.rules.team.checklist import check_team
 
-        yield from judge(team, run)
+        yield from check_team(team, run)
 
 
 FAMILY = Family("team", {f"team.{number}": title for number, title in TITLES.items()}, _rules, _run)

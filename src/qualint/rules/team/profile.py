@@ -1,4 +1,4 @@
-"""The shape of a profile, and how one is loaded. `a-team.toml` explains the values."""
+"""A profile's schema, and how one is loaded. `a-team.toml` explains the values."""
 
 import tomllib
 from pathlib import Path
@@ -162,7 +162,7 @@ class Profile(Section, frozen=True):
     def __post_init__(self) -> None:
         for number in self.skip:
             if number not in TITLES:
-                raise ValueError(f"`skip` names `{number}`, which is no item of the checklist.")
+                raise ValueError(f"Unknown checklist item in `skip`: `{number}`.")
 
 
 def built_in_text() -> str:
@@ -170,7 +170,7 @@ def built_in_text() -> str:
 
 
 def load_profile(settings: Settings, repository: Repository) -> Profile:
-    """The built-in profile, with the values of the user's copy and settings laid over it."""
+    """The built-in profile, overridden by the user's profile file and settings."""
     name = settings.profile or BUILT_IN
     own = {} if name == BUILT_IN else _read(name, repository)
     table = _merged(tomllib.loads(built_in_text()), own)
@@ -223,4 +223,4 @@ def _bytes_of(name: str, repository: Repository) -> bytes:
         if file.exists():
             return read_file(file, MEBIBYTE)
     hint = did_you_mean(name, [BUILT_IN])
-    raise QualintError(f"The profile `{name}` is neither `{BUILT_IN}` nor a file.{hint}")
+    raise QualintError(f"Unknown profile `{name}`: expected `{BUILT_IN}` or a file.{hint}")

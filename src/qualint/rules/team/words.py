@@ -52,13 +52,13 @@ class Words:
 
     @cached_property
     def _starts(self) -> list[str]:
-        """Letters that each match is sure to hold. Looking for them is far cheaper."""
+        """Letters that every match must contain. Looking for them is far cheaper."""
         firsts = ((entry, re.split(r"[\s']", entry)[0]) for entry in self.entries)
         return [
             (first if entry.isupper() else first.lower()).rstrip("*ey") for entry, first in firsts
         ]
 
-    def open(self, text: str) -> bool:
+    def starts(self, text: str) -> bool:
         """Whether the text starts with one of them."""
         return self.pattern.match(text) is not None
 
@@ -82,7 +82,7 @@ def _body(entry: str) -> str:
 
 
 class Names(Generic[Named]):
-    """Finds what a text names: whole words, in any case, with space, `-` and `_` alike."""
+    """Finds names in a text: whole words, in any case, with space, `-` and `_` alike."""
 
     def __init__(self, names: Iterable[tuple[str, Named]]) -> None:
         self.by_name: dict[str, list[Named]] = defaultdict(list)

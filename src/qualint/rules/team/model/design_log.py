@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from qualint.parsing.markdown import Markdown
-from qualint.rules.team.reading.page import Page
-from qualint.rules.team.reading.text import text_of
+from qualint.rules.team.model.page import Page
+from qualint.rules.team.model.text import text_of
 from qualint.rules.team.words import Names
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -44,13 +44,13 @@ class DesignLog:
         return [page for page in found if not page.path[len(start)].isdigit()] or found
 
     def plan_entries(self, skills: Names[Page]) -> dict[Page, PlanEntry]:
-        """For each skill, the Phase 2 section or table row that is most plainly about it."""
+        """For each skill, the Phase 2 section or table row that is most clearly about it."""
         ranked = []
         for page in self.decisions(2):
             for title, line, text in _parts(page.body):
                 named = skills.named_in(title)
-                is_silent = not (patterns_in(text) or urls_in(text))
-                rank = (len(named), is_silent, len(skills.pattern.sub("", title)))
+                lacks_details = not (patterns_in(text) or urls_in(text))
+                rank = (len(named), lacks_details, len(skills.pattern.sub("", title)))
                 ranked += [(rank, skill, PlanEntry(page.path, line, text)) for skill in named]
         entries: dict[Page, PlanEntry] = {}
         for _, skill, entry in sorted(ranked, key=lambda candidate: candidate[0]):

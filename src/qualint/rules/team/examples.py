@@ -1,4 +1,4 @@
-"""Pieces of sound files, for the rules' examples."""
+"""Pieces of valid files, for the rules' examples."""
 
 import json
 
@@ -53,7 +53,7 @@ ATTRIBUTION = section(
     "Retrieved: 2025-03-02",
     "Modifications: None",
 )
-CHARTER = """\
+CLAUDE_MD = """\
 # Recipe Team
 ## Deployment
 The coordinator runs in the main session.

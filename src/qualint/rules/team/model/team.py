@@ -8,10 +8,10 @@ from qualint.parsing.document import Document, ParseError
 from qualint.parsing.json import parse_json
 from qualint.rules.agents.layout import SKILL_FILE
 from qualint.rules.agents.locations import is_readme, walk
+from qualint.rules.team.model.design_log import DesignLog, find_design_log
+from qualint.rules.team.model.page import MAX_PAGE_BYTES, Page
+from qualint.rules.team.model.roster import Agent, Roster
 from qualint.rules.team.profile import Profile
-from qualint.rules.team.reading.design_log import DesignLog, find_design_log
-from qualint.rules.team.reading.page import MAX_PAGE_BYTES, Page
-from qualint.rules.team.reading.roster import Agent, Roster
 from qualint.rules.team.words import name_key
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope, parents
@@ -32,7 +32,7 @@ class Team:
         self.words, self.sections = profile.words, profile.sections
         self.scope = root or "."
         self.name = posixpath.basename(root) or repository.root.name
-        self.charter_path = posixpath.join(root, profile.files.charter)
+        self.claude_md_path = posixpath.join(root, profile.files.charter)
         self.settings_path = self.path("settings.json")
         self.entry_path = self.path("skills", profile.files.entry_skill, SKILL_FILE)
         self._design_log_setting, self._deleted = design_log, deleted
@@ -48,7 +48,7 @@ class Team:
         return self._pages[path]
 
     def is_touched(self, scope: Scope) -> bool:
-        if any(map(scope.touches, (self.path(), self.charter_path, *self.required_paths))):
+        if any(map(scope.touches, (self.path(), self.claude_md_path, *self.required_paths))):
             return True
         logs = self._design_log_setting or any(
             self.profile.files.design_logs in p for p in scope.changed
@@ -60,7 +60,7 @@ class Team:
         return [posixpath.join(self.root, name) for name in self.profile.files.also_required]
 
     def deleted(self, *folder: str, named: str | None = None) -> tuple[str, ...]:
-        """What the change under check has removed from a folder of `.claude/`."""
+        """The files that the checked change removes from a folder of `.claude/`."""
         gone = (path for path in sorted(self._deleted) if self.path(*folder) in parents(path))
         return tuple(p for p in gone if named is None or name_key(named) in _own_names(p))
 
@@ -74,8 +74,8 @@ class Team:
         return [p for p in self.tree[top] if p.endswith(".md") and not is_readme(p)]
 
     @cached_property
-    def charter(self) -> Page | None:
-        return self._optional(self.charter_path)
+    def claude_md(self) -> Page | None:
+        return self._optional(self.claude_md_path)
 
     @cached_property
     def entry_skill(self) -> Page | None:
@@ -121,8 +121,8 @@ class Team:
 
     @cached_property
     def pages(self) -> list[Page]:
-        """The charter, agents, rules and skills."""
-        return [*filter(None, [self.charter]), *self.agents, *self.rules, *self.skills]
+        """CLAUDE.md, agents, rules and skills."""
+        return [*filter(None, [self.claude_md]), *self.agents, *self.rules, *self.skills]
 
     @cached_property
     def all_markdown(self) -> list[Page]:
@@ -131,13 +131,13 @@ class Team:
         return list(dict.fromkeys([*self.pages, *map(self.page, others)]))
 
     @cached_property
-    def unread(self) -> dict[str, str]:
+    def unreadable(self) -> dict[str, str]:
         """The files that cannot be read, each with the cause."""
         pages = [*self.all_markdown, *(self.design_log.pages if self.design_log else [])]
         return {
-            page.path: page.unread
+            page.path: page.unreadable
             for page in pages
-            if page.unread and not self.repository.is_excluded(page.path)
+            if page.unreadable and not self.repository.is_excluded(page.path)
         }
 
     @cached_property
@@ -151,7 +151,11 @@ class Team:
             return ParseError(error.cause)
         except ParseError as error:
             return error
-        return document if isinstance(document.data, dict) else ParseError("it is no JSON object")
+        return (
+            document
+            if isinstance(document.data, dict)
+            else ParseError("the top level is not a JSON object")
+        )
 
     @property
     def settings(self) -> Document | None:
@@ -163,7 +167,7 @@ class Team:
         if self._design_log_setting:
             folder = self._design_log_setting.replace("\\", "/").replace("{team}", self.name)
             return DesignLog(self.repository, posixpath.normpath(folder))
-        headings = self.charter.body.headings[:1] if self.charter else []
+        headings = self.claude_md.body.headings[:1] if self.claude_md else []
         names = [self.name, *(heading.title for heading in headings)]
         return find_design_log(self.repository, self.root, self.profile.files.design_logs, names)
 

@@ -1,4 +1,4 @@
-"""`qualint team`: look at MANUAL rows, record decisions on them, and copy the profile."""
+"""`qualint team`: list MANUAL rows, record decisions on them, and print the profile."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Any, Literal
 import click
 
 from qualint.cli.options import Command, config_options, text_or_json
-from qualint.cli.team.reviewing import OpenRow, TeamReview
 from qualint.engine.project import open_project
+from qualint.engine.team_review import ManualRow, TeamReview
 from qualint.report.terminal import plain, print_json
 from qualint.rules.team.profile import built_in_text
 from qualint.wording import counted
@@ -47,8 +47,8 @@ def _open(
 @_team_options
 @text_or_json
 def review(items: tuple[str, ...], output_format: str, **where: Any) -> None:
-    """List every candidate of the MANUAL rows, with the decisions made."""
-    rows = _open(**where).open_rows(items)
+    """List the places to review in each MANUAL row, and any recorded decisions."""
+    rows = _open(**where).manual_rows(items)
     if output_format == "json":
         print_json({"version": _FORMAT_VERSION, "rows": [_as_json(row) for row in rows]})
         return
@@ -59,46 +59,46 @@ def review(items: tuple[str, ...], output_format: str, **where: Any) -> None:
     click.echo(f"{counted(waiting, 'row')} to decide.{advice if waiting else ''}")
 
 
-def _as_lines(row: OpenRow) -> Iterator[str]:
+def _as_lines(row: ManualRow) -> Iterator[str]:
     yield f"{row.item} {row.title} ({row.team.name}): {row.status}"
     if decision := row.decision:
         yield f"  {decision.outcome} on {decision.date}: {decision.reason}"
-    yield from (f"  {doubt}" for doubt in row.doubts)
+    yield from (f"  {place}" for place in row.reviews)
 
 
-def _as_json(row: OpenRow) -> dict[str, Any]:
+def _as_json(row: ManualRow) -> dict[str, Any]:
     made = row.decision
     return {
         "id": f"team.{row.item}",
         "scope": row.team.scope,
         "status": row.status,
         "decision": made and {"outcome": made.outcome, "reason": made.reason, "date": made.date},
-        "candidates": [{"path": d.path, "line": d.line, "message": d.text} for d in row.doubts],
+        "candidates": [{"path": d.path, "line": d.line, "message": d.message} for d in row.reviews],
     }
 
 
 @command.command()
 @click.argument("item")
 @click.argument("outcome", type=click.Choice(["pass", "fail"], case_sensitive=False))
-@click.option("--reason", required=True, help="Why. It is shown as the row's evidence.")
+@click.option("--reason", required=True, help="The reason, which the report shows for the row.")
 @_team_options
 def decide(item: str, outcome: str, reason: str, **where: Any) -> None:
     """Record a decision on a MANUAL row, such as 4.1.
 
-    It holds until the row's evidence changes. Commit the file that this writes.
+    The decision applies until the reviewed text changes. Commit the file that this writes.
     """
     decided: Literal["PASS", "FAIL"] = "PASS" if outcome == "pass" else "FAIL"
     teams = _open(**where)
     row = teams.decide(item, decided, reason)
-    judged = counted(len(row.doubts), "candidate")
-    click.echo(plain(f"Recorded {decided} for {row.item} ({judged}) in {teams.file_name}."))
+    candidates = counted(len(row.reviews), "place")
+    click.echo(plain(f"Recorded {decided} for {row.item} ({candidates}) in {teams.file_name}."))
 
 
 @command.command()
 @click.argument("item")
 @_team_options
 def reopen(item: str, **where: Any) -> None:
-    """Withdraw the decision on a row."""
+    """Remove the recorded decision on a row."""
     teams = _open(**where)
     teams.reopen(item)
     click.echo(plain(f"Removed the decision on {item} from {teams.file_name}."))
@@ -106,5 +106,5 @@ def reopen(item: str, **where: Any) -> None:
 
 @command.command()
 def profile() -> None:
-    """Print the built-in profile, to save and change."""
+    """Print the built-in profile, as a starting point for your own."""
     click.echo(built_in_text(), nl=False)

@@ -1,4 +1,4 @@
-"""The conventions of a team's text: labels, entries and placeholders."""
+"""Labels, list items and placeholders in a team's Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class Label(NamedTuple):
 
 
 def text_of(part: Markdown | None) -> str:
-    """All that stands outside fences and comments, inline code included."""
+    """The text outside fences and comments, including inline code."""
     return "\n\n".join(block.text for block in part.blocks) if part else ""
 
 
@@ -49,7 +49,7 @@ def is_placeholder(value: str, unfinished: Words) -> bool:
 
 
 def head_of(item: ListItem) -> str:
-    """An entry's text before its first colon, or failing that, before a dash."""
+    """A list item's text before its first colon, or failing that, before a dash."""
     if item.block is None:
         return ""
     end = _HEAD_END.search(item.block.prose) or _DASH.search(item.block.prose)

@@ -6,53 +6,71 @@ from functools import cached_property
 from typing import Any
 
 from qualint.errors import UnreadableFileError
-from qualint.parsing.document import Document, Layout, Node, ParseError
-from qualint.parsing.frontmatter import find_frontmatter, parse_frontmatter
+from qualint.parsing.document import Document, ParseError
+from qualint.parsing.frontmatter import read_frontmatter
 from qualint.parsing.markdown import Heading, Markdown, parse_markdown
+from qualint.rules.agents.file_types import FileType
+from qualint.rules.agents.source import AgentSource
 from qualint.rules.policy import find_section, title_matches
+from qualint.settings.agents import AgentSettings
 from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.repository import Repository
+from qualint.workspace.text import decode
 
 MAX_PAGE_BYTES = MEBIBYTE
 
 _QUOTED_HEADING = re.compile(r"^([ \t]*+>[ \t>]*+)#", re.MULTILINE)
-_FIELD = re.compile(r"^([\w-]+):(.*(?:\n(?:[ \t]|- ).*)*)", re.MULTILINE)
 
 
 class Page:
-    """A file that cannot be read is empty, and `unread` gives the cause."""
+    """A file that cannot be read is empty, and `unreadable` gives the cause."""
 
     def __init__(self, repository: Repository, path: str) -> None:
         self.path = path
         self.folder, self.file_name = posixpath.split(path)
         self.stem = self.file_name.removesuffix(".md")
-        self.text = self.unread = ""
+        self.text = self.unreadable = ""
+        self._is_crlf = False
         self._headings: dict[tuple[str, ...], Heading | None] = {}
         try:
-            self.text = repository.read_text(path, MAX_PAGE_BYTES)
+            decoded = decode(repository.read_bytes(path, MAX_PAGE_BYTES))
+            self.text, self._is_crlf = decoded.text, decoded.newline == "\r\n"
         except UnreadableFileError as error:
-            self.unread = error.cause
+            self.unreadable = error.cause
 
     @cached_property
     def body(self) -> Markdown:
-        """A heading in a block quote is an example, so its mark is escaped."""
+        """A heading in a block quote is an example, so its `#` is escaped."""
         return parse_markdown(_QUOTED_HEADING.sub(r"\1\\#", self.text))
 
     @cached_property
-    def frontmatter(self) -> Document | None:
-        """What YAML rejects is read as `key: value` lines, much as Claude Code does."""
+    def _parsed(self) -> tuple[AgentSource, ParseError | None]:
+        source = AgentSource(self.path, FileType.SKILL, self.text, AgentSettings())
         try:
-            return parse_frontmatter(self.text)
-        except ParseError:
-            block = find_frontmatter(self.text)
-            return _loose_fields(self.text, block.start, block.end) if block else None
+            source.document, source.body_line, _ = read_frontmatter(self.text, crlf=self._is_crlf)
+        except ParseError as error:
+            return source, error
+        return source, None
+
+    @property
+    def source(self) -> AgentSource:
+        """The file as the agent rules see it."""
+        return self._parsed[0]
+
+    @property
+    def frontmatter(self) -> Document | None:
+        return self.source.document
+
+    @property
+    def frontmatter_error(self) -> ParseError | None:
+        """Why Claude Code loads none of the fields."""
+        return self._parsed[1]
 
     def field(self, key: str) -> Any:
-        return ((self.frontmatter and self.frontmatter.data) or {}).get(key)
+        return self.source.fields.get(key)
 
     def field_text(self, key: str) -> str:
-        value = self.field(key)
-        return value.strip() if isinstance(value, str) else ""
+        return self.source.text_field(key)
 
     def field_line(self, key: str) -> int:
         return self.frontmatter.line([key]) if self.frontmatter else 1
@@ -77,16 +95,3 @@ class Page:
         if names not in self._headings:
             self._headings[names] = find_section(self.body, *names)
         return self._headings[names]
-
-
-def _loose_fields(text: str, start: int, end: int) -> Document:
-    fields = list(_FIELD.finditer(text, start, end))
-    data = {field[1]: _loose_value(field[2]) for field in fields}
-    values: dict[str | int, Node] = {field[1]: Node(*field.span(2)) for field in fields}
-    layout = Layout(Node(start, end, None, values, {field[1]: field.span(1) for field in fields}))
-    return Document(text, data, lambda: layout, has_repeats=False)
-
-
-def _loose_value(written: str) -> str:
-    value = re.split(r"\s#", written, maxsplit=1)[0].strip().strip("\"'").strip()
-    return "" if value in ("[]", "{}", "|", ">", "~", "null") else value

@@ -1,11 +1,11 @@
-"""Where a skill came from, by its own account and by the design log's."""
+"""Where a skill came from, according to the skill itself and the design log."""
 
 from typing import NamedTuple
 
-from qualint.rules.team.reading.design_log import PlanEntry, patterns_in
-from qualint.rules.team.reading.page import Page
-from qualint.rules.team.reading.team import Team, skill_name
-from qualint.rules.team.reading.text import Label, labels
+from qualint.rules.team.model.design_log import PlanEntry, patterns_in
+from qualint.rules.team.model.page import Page
+from qualint.rules.team.model.team import Team, skill_name
+from qualint.rules.team.model.text import Label, labels
 from qualint.rules.team.words import Names
 
 _INSTALLED = {"A", "B"}  # Pattern C only inspired a new skill

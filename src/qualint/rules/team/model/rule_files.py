@@ -1,12 +1,12 @@
-"""What several items ask about a rule: its clauses, its globs and its `paths`."""
+"""A rule file's clauses, globs and `paths`."""
 
 import re
 
 from qualint.parsing.markdown import Heading
 from qualint.rules.policy import is_blank
-from qualint.rules.team.reading.page import Page
-from qualint.rules.team.reading.team import Team
-from qualint.rules.team.reading.text import Text
+from qualint.rules.team.model.page import Page
+from qualint.rules.team.model.team import Team
+from qualint.rules.team.model.text import Text
 
 # Not the stars of `**bold**/**bold**` or `**bold**.`
 _GLOB = re.compile(r"(?<![^\W_])\*\*/(?!\*\*[^\s/*.`])|(?<!\*)\*\.(?=[A-Za-z{])")
@@ -27,7 +27,7 @@ def clause_headings(team: Team, rule: Page) -> list[Heading]:
 
 
 def first_glob(team: Team, rule: Page) -> Text | None:
-    """In Rule Content, or the clauses that stand for it. Code is searched too."""
+    """In Rule Content, or the clauses that replace it. Code is searched too."""
     content = rule.section(team.sections.rule_content)
     for part in [content] if content else map(rule.body.section, clause_headings(team, rule)):
         for number, line in enumerate(part.source.split("\n"), part.first_line):

@@ -1,4 +1,4 @@
-"""Level 4: the parts fit together. These decide what they can, and leave the rest to a person."""
+"""Items 4.1 to 4.5: duties, handovers and rule loading are consistent."""
 
 import heapq
 import re
@@ -7,24 +7,25 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 from qualint.rules.policy import title_matches
-from qualint.rules.team import samples
+from qualint.rules.team import examples
 from qualint.rules.team.decisions import digest
 from qualint.rules.team.item import (
-    Counted,
-    Doubt,
-    Fault,
-    Notes,
+    Evidence,
+    ItemResults,
+    ManualReview,
+    Violation,
     agents_of,
     coordinator_of,
     design_phase,
     item,
     rules_of,
 )
-from qualint.rules.team.reading.page import Page
-from qualint.rules.team.reading.roster import Agent
-from qualint.rules.team.reading.rule_files import first_glob, has_paths, is_mandatory
-from qualint.rules.team.reading.team import Team
-from qualint.rules.team.reading.text import Text, heads, text_of
+from qualint.rules.team.model.page import Page
+from qualint.rules.team.model.roster import Agent
+from qualint.rules.team.model.rule_files import first_glob, has_paths, is_mandatory
+from qualint.rules.team.model.team import Team
+from qualint.rules.team.model.text import Text, heads, text_of
+from qualint.rules.team.stable_keys import stable_key
 from qualint.rules.team.words import Words, excerpt, words_of
 from qualint.wording import counted
 
@@ -35,7 +36,7 @@ _GLOB_PIECE = re.compile(r"\w[\w-]*")
 
 
 def _duties(*duties: str) -> str:
-    return samples.section("Responsibilities", *duties)
+    return examples.section("Responsibilities", *duties)
 
 
 _COOK = {"+agents/kitchen/cook.md": _duties("Write the method.", "List the ingredients.")}
@@ -44,29 +45,31 @@ _COOK = {"+agents/kitchen/cook.md": _duties("Write the method.", "List the ingre
 @item(
     "4.1",
     "shared-duties",
-    finds="Two makers, or two reviewers, with largely the same duties.",
-    why="Work that belongs to two agents is done twice, or left to the other.",
-    mend="Give each duty to one agent, or merge the two agents.",
+    summary="Two reviewers, or two other workers, with largely the same duties.",
+    reason="Work that belongs to two agents is done twice or not at all.",
+    help="Give each duty to one agent, or merge the two agents.",
     bad={
         **_COOK,
         "+agents/kitchen/baker.md": _duties("Write the method.", "List the ingredients."),
     },
     good={**_COOK, "+agents/kitchen/baker.md": _duties("Work out the oven times.")},
 )
-def no_overlap(team: Team) -> Notes:
+def no_overlap(team: Team) -> ItemResults:
     agents_of(team)
     pairs = [*combinations(team.roster.makers, 2), *combinations(team.roster.reviewers, 2)]
     for first, second in pairs:
         theirs = {words_of(duty.text) for duty in first.duties} - {()}
         same = {words_of(d.text): d for d in second.duties if words_of(d.text) in theirs}
         if len(same) >= 2 and 2 * len(same) >= max(len(first.duties), len(second.duties)):
-            message = f"{len(same)} of these duties are also those of `{first.stem}`."
-            yield Fault(second.path, min(same.values()).line, message, (first.path,), first.stem)
+            message = f"{len(same)} of these duties are also listed by `{first.stem}`."
+            yield Violation(
+                second.path, min(same.values()).line, message, first.stem, (first.path,)
+            )
     yield from _closest_duties(team, pairs)
-    yield Counted(f"{counted(len(pairs), 'pair')} of makers or of reviewers to compare")
+    yield Evidence(f"compared the duties of {counted(len(pairs), 'pair')} of agents")
 
 
-def _closest_duties(team: Team, pairs: list[tuple[Agent, Agent]]) -> Iterator[Doubt]:
+def _closest_duties(team: Team, pairs: list[tuple[Agent, Agent]]) -> Iterator[ManualReview]:
     compared = list(dict.fromkeys(agent for pair in pairs for agent in pair))
     bags = {agent: _duty_words(team, agent) for agent in compared}
     every_duty = _duties_text(compared)
@@ -78,11 +81,14 @@ def _closest_duties(team: Team, pairs: list[tuple[Agent, Agent]]) -> Iterator[Do
     for _, first, ours, second, theirs in heapq.nlargest(
         _CLOSEST_PAIRS, scored, key=lambda s: s[0]
     ):
-        message = f'"{excerpt(ours.text, 50)}" against "{excerpt(theirs.text, 50)}" of'
-        yield Doubt(first.path, ours.line, message, every_duty, (second.path, theirs.line))
+        one, other = excerpt(ours.text, 50), excerpt(theirs.text, 50)
+        message = f'"{one}" may overlap with "{other}" at {second.path}:{theirs.line}.'
+        key = stable_key("similar-duties", one, other)
+        yield ManualReview(first.path, ours.line, message, key, every_duty)
     for agent in compared:
         if not agent.duties:
-            yield Doubt(agent.path, 1, "It lists no duties to compare.", text_of(agent.body))
+            message = f"This agent has no list under `{team.sections.duties}` to compare."
+            yield ManualReview(agent.path, 1, message, stable_key("no-duties"), text_of(agent.body))
 
 
 def _duties_text(agents: list[Agent]) -> str:
@@ -109,25 +115,28 @@ _REJECTED = """\
 @item(
     "4.2",
     "scope-uncovered",
-    finds="A part of the team's scope that no agent owns, once a person has decided so.",
-    why="Work that no agent owns is not done. Only a person can tell, so until then it is MANUAL.",
-    mend="Give the work to an agent, or take it out of the scope.",
+    summary="A part of the team's scope that no agent owns, as decided in a manual review.",
+    reason="Work that no agent owns is not done. The row is MANUAL until a person decides.",
+    help="Give the work to an agent, or take it out of the scope.",
     bad={**_SCOPED, **_COOK, "qualint-decisions.json": _REJECTED},
     good={**_SCOPED, "+agents/kitchen/cook.md": _duties("Suggest a wine for each dish.")},
 )
-def scope_covered(team: Team) -> Notes:
+def scope_covered(team: Team) -> ItemResults:
     logs, agents = design_phase(team, 1), agents_of(team)
     owned = [_stems(_duties_text([agent]), 3) for agent in agents]
     every_duty = digest(_duties_text(agents))
     wanted = [(page, entry) for page in logs for entry in _scope_items(team, page)]
     if not wanted:
-        yield Doubt(logs[0].path, 1, "The scope is not given as a list.", logs[0].text + every_duty)
+        message = "The scope is not a list, so it was not compared with the agents' duties."
+        basis = logs[0].text + every_duty
+        yield ManualReview(logs[0].path, 1, message, stable_key("no-scope-list"), basis)
     for page, (line, text) in wanted:
         stems = _stems(text, 4)
         if not (stems and any(map(stems.issubset, owned))):
-            message = f'No one agent\'s duties hold the words of "{excerpt(text)}"'
-            yield Doubt(page.path, line, message, text + every_duty)
-    yield Counted(f"{counted(len(wanted), 'item')} of the scope in {logs[0].path}")
+            message = f'No agent lists a duty that clearly covers "{excerpt(text)}"'
+            key = stable_key("uncovered-scope", excerpt(text))
+            yield ManualReview(page.path, line, message, key, text + every_duty)
+    yield Evidence(f"{counted(len(wanted), 'item')} of the scope in {logs[0].path}")
 
 
 def _stems(text: str, shortest: int) -> set[str]:
@@ -144,7 +153,7 @@ def _scope_items(team: Team, page: Page) -> list[Text]:
 
 _COOK_HANDS_ON = {
     "+agents/lead.md": "# Lead\n",
-    "+agents/kitchen/cook.md": samples.section(
+    "+agents/kitchen/cook.md": examples.section(
         "Collaboration Relationships", "Taster: gets the dish."
     ),
 }
@@ -153,26 +162,27 @@ _COOK_HANDS_ON = {
 @item(
     "4.3",
     "collaboration",
-    finds="Two agents with one name, or a handover that only one side knows of.",
-    why="An agent does not wait for, or look at, work that it was not told to expect.",
-    mend="Keep each agent in one group, and name each partner on both sides.",
+    summary="Two agents with the same name, or a handover that only one of the two agents lists.",
+    reason="An agent ignores work that it was not told to expect.",
+    help="Keep each agent in one group, and list each handover in both agents' files.",
     bad={
         **_COOK_HANDS_ON,
-        "+agents/quality/taster.md": samples.section("Collaboration Relationships", "None."),
+        "+agents/quality/taster.md": examples.section("Collaboration Relationships", "None."),
     },
     good={
         **_COOK_HANDS_ON,
-        "+agents/quality/taster.md": samples.section(
+        "+agents/quality/taster.md": examples.section(
             "Collaboration Relationships", "Cook: brings the dish."
         ),
     },
 )
-def collaboration(team: Team) -> Notes:
+def collaboration(team: Team) -> ItemResults:
     yield from _shared_names(agents_of(team))
     name, workers, links = team.sections.collaboration, team.roster.workers, 0
     for worker in workers:
         if worker.section(name) is None:
-            yield Doubt(worker.path, 1, f"It has no `{name}`.")
+            message = f"This agent has no `{name}` section, so its handovers were not checked."
+            yield ManualReview(worker.path, 1, message, stable_key("no-partners", name))
         partners = {
             partner: line
             for line, head in reversed(heads(worker.section(name)))
@@ -181,29 +191,34 @@ def collaboration(team: Team) -> Notes:
         }
         links += len(partners)
         for partner, line in partners.items():
-            yield from _answer(team, worker, partner, line)
-    yield Counted(
+            yield from _check_link(team, worker, partner, line)
+    yield Evidence(
         f"{counted(len(team.agents), 'agent')}, and {counted(links, 'link')} between workers"
     )
 
 
-def _shared_names(agents: list[Agent]) -> Iterator[Fault]:
+def _shared_names(agents: list[Agent]) -> Iterator[Violation]:
     first_with: dict[str, Agent] = {}
     for agent in agents:
         twins = [first_with.setdefault(name, agent) for name in agent.names]
         if twin := next((other for other in twins if other is not agent), None):
-            yield Fault(agent.path, 1, f"{twin.path} has the same name.", (twin.path,))
+            message = f"This agent has the same name as {twin.path}."
+            key = stable_key("same-name", twin.path)
+            yield Violation(agent.path, 1, message, key, (twin.path,))
 
 
-def _answer(team: Team, worker: Agent, partner: Agent, line: int) -> Iterator[Fault | Doubt]:
+def _check_link(
+    team: Team, worker: Agent, partner: Agent, line: int
+) -> Iterator[Violation | ManualReview]:
     name = team.sections.collaboration
     theirs = partner.section(name)
     if theirs is None:
         return
     if worker not in team.roster.names.named_in(text_of(theirs)):
         if not team.words.group.found_in(*(head.text for head in heads(theirs))):
-            message = f"`{worker.stem}` names `{partner.stem}` as a partner, but is not named here."
-            yield Fault(partner.path, partner.section_line(name), message, (worker.path,))
+            message = f"`{name}` does not list `{worker.stem}`, which lists `{partner.stem}`."
+            key = stable_key("one-sided-link", worker.stem, partner.stem)
+            yield Violation(partner.path, partner.section_line(name), message, key, (worker.path,))
         return
     ways = _directions(team, worker, partner)
     if (
@@ -211,8 +226,9 @@ def _answer(team: Team, worker: Agent, partner: Agent, line: int) -> Iterator[Fa
         and ways == _directions(team, partner, worker) != {""}
         and worker.path < partner.path
     ):
-        message = f"`{worker.stem}` and `{partner.stem}` each have the other only {min(ways)}."
-        yield Doubt(worker.path, line, message)
+        message = f"`{worker.stem}` and `{partner.stem}` both list each other as {min(ways)}."
+        key = stable_key("same-direction", worker.stem, partner.stem, min(ways))
+        yield ManualReview(worker.path, line, message, key)
 
 
 def _directions(team: Team, agent: Agent, other: Agent) -> set[str]:
@@ -231,29 +247,33 @@ def _directions(team: Team, agent: Agent, other: Agent) -> set[str]:
 @item(
     "4.4",
     "coordinator-makes",
-    finds="A duty of the coordinator that is also a maker's.",
-    why="A coordinator that makes the work ends up approving its own.",
-    mend="Leave the duty to the maker. The coordinator plans, assigns, tracks and approves.",
+    summary="A coordinator that lists the same duty as a worker.",
+    reason="A coordinator that does the work ends up approving its own output.",
+    help="Leave the duty to the worker. The coordinator plans, assigns, tracks and approves.",
     bad={**_COOK, "+agents/lead.md": _duties("Plan the menu.", "Write the method.")},
     good={**_COOK, "+agents/lead.md": _duties("Plan the menu.", "Approve the method.")},
 )
-def only_coordination(team: Team) -> Notes:
+def only_coordination(team: Team) -> ItemResults:
     lead = coordinator_of(team)
     makers = team.roster.makers
     made_by = {words_of(_bare(team, duty)): maker for maker in makers for duty in maker.duties}
     if not lead.duties:
-        yield Doubt(lead.path, 1, "The coordinator lists no duties.", text_of(lead.body))
+        message = f"The coordinator has no list under `{team.sections.duties}` to check."
+        yield ManualReview(lead.path, 1, message, stable_key("no-lead-duties"), text_of(lead.body))
     for duty in lead.duties:
         text = _bare(team, duty)
-        makes = any(map(team.words.making.open, _NEXT_VERB.split(text)[1:]))
-        if team.words.coordinating.open(text) and not makes:
+        makes = any(map(team.words.making.starts, _NEXT_VERB.split(text)[1:]))
+        if team.words.coordinating.starts(text) and not makes:
             continue
         if (maker := made_by.get(words_of(text))) and not team.words.worklog.found_in(text):
             message = f'"{excerpt(text)}" is also a duty of `{maker.stem}`.'
-            yield Fault(lead.path, duty.line, message, (maker.path,))
+            key = stable_key("worker-duty", excerpt(text), maker.stem)
+            yield Violation(lead.path, duty.line, message, key, (maker.path,))
         else:
-            yield Doubt(lead.path, duty.line, f'"{excerpt(text)}" may not be coordination.', text)
-    yield Counted(f"{counted(len(lead.duties), 'duty', 'duties')} in {lead.path}")
+            message = f'"{excerpt(text)}" may be work for another agent, not coordination.'
+            key = stable_key("maybe-worker-duty", excerpt(text))
+            yield ManualReview(lead.path, duty.line, message, key, text)
+    yield Evidence(f"{counted(len(lead.duties), 'duty', 'duties')} in {lead.path}")
 
 
 def _bare(team: Team, duty: Text) -> str:
@@ -264,25 +284,28 @@ def _bare(team: Team, duty: Text) -> str:
 @item(
     "4.5",
     "process-rule-scoped",
-    finds="A mandatory rule with `paths`.",
-    why="These rules govern how the team works. With `paths` they load only beside certain files.",
-    mend="Remove `paths` from the frontmatter.",
+    summary="A mandatory rule with `paths`.",
+    reason="These rules apply to all work. With `paths`, they load only for matching files.",
+    help="Remove `paths` from the frontmatter.",
     bad={"+rules/worklog.md": '---\npaths: ["recipes/**"]\n---\nLog each phase.\n'},
     good={"+rules/worklog.md": "---\nname: Worklog\n---\nLog each phase.\n"},
 )
-def rule_loading(team: Team) -> Notes:
+def rule_loading(team: Team) -> ItemResults:
     for rule in rules_of(team):
         line = rule.field_line("paths")
         if not has_paths(rule):
             if sign := _file_type_sign(team, rule):
-                message = f"It always loads, but `{sign.text}` suggests a rule for one file type."
-                yield Doubt(rule.path, sign.line, message, rule.body.source)
+                message = f"This rule has no `paths`, but `{sign.text}` suggests one file type."
+                key = stable_key("maybe-needs-paths", sign.text)
+                yield ManualReview(rule.path, sign.line, message, key, rule.body.source)
         elif is_mandatory(team, rule):
-            yield Fault(rule.path, line, f"`{rule.stem}` governs process, so it must always load.")
+            message = f"`{rule.stem}` is a mandatory rule, so it must not have `paths`."
+            yield Violation(rule.path, line, message, stable_key("mandatory-paths", rule.stem))
         elif not Words(_GLOB_PIECE.findall(str(rule.field("paths")))).found_in(rule.body.source):
-            yield Doubt(rule.path, line, "Its text names nothing from its `paths`.", rule.text)
+            message = "The rule's text mentions no folder or file type from its `paths`."
+            yield ManualReview(rule.path, line, message, stable_key("unrelated-paths"), rule.text)
     scoped = sum(map(has_paths, team.rules))
-    yield Counted(f"{counted(len(team.rules), 'rule')}, {scoped} with paths")
+    yield Evidence(f"{counted(len(team.rules), 'rule')}, {scoped} with paths")
 
 
 def _file_type_sign(team: Team, rule: Page) -> Text | None:

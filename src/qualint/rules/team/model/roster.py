@@ -1,12 +1,12 @@
-"""A team's agents, and who is who among them."""
+"""A team's agents, and their roles."""
 
 import re
 from functools import cached_property
 
 from qualint.rules.policy import title_matches
+from qualint.rules.team.model.page import Page
+from qualint.rules.team.model.text import Text, is_placeholder, labels
 from qualint.rules.team.profile import Profile
-from qualint.rules.team.reading.page import Page
-from qualint.rules.team.reading.text import Text, is_placeholder, labels
 from qualint.rules.team.words import Names, name_key, without_brackets
 from qualint.workspace.repository import Repository
 
@@ -83,18 +83,19 @@ class Roster:
 
     @cached_property
     def reviewers(self) -> list[Agent]:
-        """Those who review deliverables: the process reviewer is left out."""
+        """The agents that review deliverables, which excludes the process reviewer."""
         others = (agent for agent in self.workers if agent is not self.process_reviewer)
         return list(filter(self._looks_like_reviewer, others))
 
     @cached_property
     def makers(self) -> list[Agent]:
+        """The workers that are not reviewers."""
         reviewing = {self.process_reviewer, *self.reviewers}
         return [agent for agent in self.workers if agent not in reviewing]
 
     def named_by_head(self, head: str) -> list[Agent]:
-        """Whom an entry is about. Names in its remarks count only if it has no other."""
-        if self._words.nobody.open(head.lstrip("*_( ")):
+        """The agents that a list item is about. Names in brackets count only as a fallback."""
+        if self._words.nobody.starts(head.lstrip("*_( ")):
             return []
         return self.names.named_in(without_brackets(head)) or self.names.named_in(head)
 

@@ -1,4 +1,4 @@
-"""The MANUAL rows of a project's teams, and the file of decisions on them."""
+"""Lists the MANUAL rows of a project's teams, and records decisions on them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from qualint.engine.project import Project
 from qualint.errors import QualintError
-from qualint.rules.team.checklist import ITEMS, answer
+from qualint.rules.team.checklist import ITEMS, run_item
 from qualint.rules.team.checks import TITLES
 from qualint.rules.team.decisions import (
     Decision,
@@ -21,8 +21,8 @@ from qualint.rules.team.decisions import (
     read_decisions,
 )
 from qualint.rules.team.discovery import decisions_path, find_teams
-from qualint.rules.team.item import Doubt
-from qualint.rules.team.reading.team import Team
+from qualint.rules.team.item import ManualReview
+from qualint.rules.team.model.team import Team
 from qualint.wording import listed
 from qualint.workspace.files import write_atomically
 from qualint.workspace.scope import Scope, parents
@@ -31,10 +31,10 @@ _LOCK_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class OpenRow:
+class ManualRow:
     team: Team
     item: str
-    doubts: list[Doubt]
+    reviews: list[ManualReview]
     decision: Decision | None
 
     @property
@@ -45,7 +45,7 @@ class OpenRow:
     def status(self) -> Literal["open", "decided", "lapsed"]:
         if self.decision is None:
             return "open"
-        return "decided" if self.decision.is_about(self.doubts, self.team.root) else "lapsed"
+        return "decided" if self.decision.applies_to(self.reviews, self.team.root) else "lapsed"
 
 
 class TeamReview:
@@ -58,35 +58,37 @@ class TeamReview:
         teams = list(find_teams(repository, settings, Scope(folders=(folder or ".",))))
         self._teams = _chosen(teams, folder) if folder else teams
         if not self._teams:
-            raise QualintError("No team was found. If it has no stamp, add `--profile a-team`.")
+            raise QualintError(
+                "No team was found. Add `--profile a-team` to check this folder as one."
+            )
 
-    def open_rows(self, items: Sequence[str]) -> list[OpenRow]:
+    def manual_rows(self, items: Sequence[str]) -> list[ManualRow]:
         numbers, decisions = [_number(item) for item in items] or list(ITEMS), self._decisions()
         rows = (
-            OpenRow(team, n, answer(ITEMS[n], team).doubts, decisions.get((team.scope, n)))
+            ManualRow(team, n, run_item(ITEMS[n], team).reviews, decisions.get((team.scope, n)))
             for team in self._teams
             for n in numbers
         )
-        return [row for row in rows if row.doubts]
+        return [row for row in rows if row.reviews]
 
-    def decide(self, item: str, outcome: Literal["PASS", "FAIL"], reason: str) -> OpenRow:
+    def decide(self, item: str, outcome: Literal["PASS", "FAIL"], reason: str) -> ManualRow:
         team, number = self._only_team(), _number(item)
         if not reason.strip():
-            raise QualintError("--reason is empty. Say why, for those who read the row later.")
-        doubts = answer(ITEMS[number], team).doubts
-        if not doubts:
-            raise QualintError(f"{number} leaves nothing for a person to decide in {team.name}.")
-        evidence, today = evidence_id(doubts, team.root), date.today().isoformat()
+            raise QualintError("--reason must not be empty. It is shown in the report.")
+        reviews = run_item(ITEMS[number], team).reviews
+        if not reviews:
+            raise QualintError(f"Item {number} of {team.name} is not MANUAL: nothing to decide.")
+        evidence, today = evidence_id(reviews, team.root), date.today().isoformat()
         decision = Decision(team.scope, number, outcome, reason.strip(), today, evidence)
         with self._editing() as decisions:
             decisions[team.scope, number] = decision
-        return OpenRow(team, number, doubts, decision)
+        return ManualRow(team, number, reviews, decision)
 
     def reopen(self, item: str) -> None:
         key = (self._only_team().scope, _number(item))
         with self._editing() as decisions:
             if decisions.pop(key, None) is None:
-                raise QualintError(f"{self.file_name} holds no decision on {key[1]}.")
+                raise QualintError(f"{self.file_name} has no decision on {key[1]}.")
 
     def _only_team(self) -> Team:
         if len(self._teams) > 1:
@@ -100,7 +102,7 @@ class TeamReview:
 
     @contextmanager
     def _editing(self) -> Iterator[Decisions]:
-        """Under a lock, so that of two commands at once neither loses the other's decision."""
+        """Takes a lock, so that concurrent commands do not overwrite each other."""
         from filelock import SoftFileLock, Timeout
 
         file = self._project.root / self.file_name
@@ -112,7 +114,7 @@ class TeamReview:
                 write_atomically(file, decisions_text(list(decisions.values())))
         except Timeout as error:
             raise QualintError(
-                f"{lock}: another command holds it. If none runs, delete it."
+                f"{lock}: locked by another command. If none is running, delete this file."
             ) from error
 
 
@@ -125,5 +127,5 @@ def _chosen(teams: list[Team], folder: str) -> list[Team]:
 def _number(item: str) -> str:
     number = item.removeprefix("team.")
     if number not in TITLES:
-        raise QualintError(f"`{item}` is no item of the checklist. They run from 1.1 to 5.12.")
+        raise QualintError(f"Unknown checklist item: `{item}`. Items run from 1.1 to 5.12.")
     return number

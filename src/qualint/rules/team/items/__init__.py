@@ -1,0 +1,1 @@
+"""The items of the checklist, each with its rule and examples."""

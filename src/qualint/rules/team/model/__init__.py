@@ -1,0 +1,1 @@
+"""A parsed team: its files, its agents and their roles, and its design log."""

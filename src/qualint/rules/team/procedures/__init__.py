@@ -1,1 +1,0 @@
-"""The items whose procedures are too long to stand in their level's module."""

@@ -1,0 +1,112 @@
+"""The keys that identify a checklist result in baselines, decision files and CI fingerprints.
+
+Users have these strings stored, directly or as hashes, so **never edit one**. Messages are free to
+change. Most keys read like sentences because release 0.1.0 stored its messages as the keys.
+"""
+
+KEYS = {
+    "missing": "`{}` is missing.",
+    "empty": "`{}` is empty.",
+    "unreadable": "It was not checked: {}.",
+    "translated": "{} It may be in other words.",
+    # 1. Structure
+    "no-file": "`{}` is missing.",
+    "file-in-other-case": "`{}` is missing. `{}` differs in letter case.",
+    "file-outside": "It lies outside the repository.",
+    "no-top-agent": "No agent lies directly in `agents/`, where the coordinator belongs.",
+    "extra-top-agent": "`{}` is not the only agent directly in `agents/`.",
+    "loose-skill": "`{}` lies loose in `skills/`.",
+    "no-rules": "`{}/` holds no rule.",
+    "no-settings": "The settings cannot be used: the file is missing.",
+    "settings-ignored": "The settings cannot be used: git ignores the file.",
+    "invalid-settings": "invalid settings",
+    "name-case": "`{}` is not kebab-case.",
+    # 2. Content
+    "line-1": "Line 1 is not `---`.",
+    "invalid-frontmatter": "invalid frontmatter",
+    "no-slots": "There is no `{}` to hold {}.",
+    "no-batch-size": "`{}` has no rule for more than {} items.",
+    "no-batches": "`{}` gives the number, but names no batches.",
+    "own-licence": "`{}` has a licence of its own, and may be a copy.",
+    "no-label": "This external skill gives no `{}`.",
+    "blank-label": "`{}` is not filled in.",
+    "stray-tag": "`{}` closes nothing.",
+    "placeholder": "`{}` stands where text should be.",
+    "maybe-unfinished": '`{}` may mark unfinished text: "{}"',
+    # 3. References
+    "path-outside": "`{}` lies outside the repository.",
+    "path-ignored": "`{}` is not here, and git ignores it.",
+    "maybe-user": "`{}` is no agent, skill or rule.",
+    "no-agent-named": '"{}" names no agent.',
+    "unlisted-worker": "`{}` does not name `{}`.",
+    "no-plan": "The plan has no entry for `{}`.",
+    "other-pattern": "This is Pattern {}, but {} plans Pattern {}.",
+    "other-origin": "`{}` is not what {} plans: {}",
+    "vague-plan": "The plan for `{}` does not confirm both Pattern and URL.",
+    "two-names": "`{}` is also named `{}`.",
+    # 4. Logic
+    "similar-duties": '"{}" against "{}" of',
+    "no-duties": "It lists no duties to compare.",
+    "no-scope-list": "The scope is not given as a list.",
+    "uncovered-scope": 'No one agent\'s duties hold the words of "{}"',
+    "no-partners": "It has no `{}`.",
+    "same-name": "{} has the same name.",
+    "one-sided-link": "`{}` names `{}` as a partner, but is not named here.",
+    "same-direction": "`{}` and `{}` each have the other only {}.",
+    "no-lead-duties": "The coordinator lists no duties.",
+    "worker-duty": '"{}" is also a duty of `{}`.',
+    "maybe-worker-duty": '"{}" may not be coordination.',
+    "maybe-needs-paths": "It always loads, but `{}` suggests a rule for one file type.",
+    "mandatory-paths": "`{}` governs process, so it must always load.",
+    "unrelated-paths": "Its text names nothing from its `paths`.",
+    # 5. Mandates
+    "no-stamp": "The stamp `{}` is missing.",
+    "no-deployment": "No section is about {}.",
+    "no-worklog-section": "No section is about the {}.",
+    "no-worklog": "The {} is never named.",
+    "no-precedence": "No order of {} is given.",
+    "no-main-session": "This does not say that the coordinator runs in the {}.",
+    "no-rule": "The rule `{}` is missing.",
+    "no-clause": "No clause is numbered {}.",
+    "not-true": "`{}` is not true.",
+    "no-entry-tool": "`allowed-tools` lacks `{}`.",
+    "lead-not-read": "Nothing tells the session to read the coordinator's file, {}.",
+    "lead-not-adopted": "It names {}, but does not say to {} it.",
+    "spawns": 'This spawns the coordinator: "{}"',
+    "maybe-spawns": 'This may spawn the coordinator: "{}"',
+    "ungrouped-reviewer": "The process reviewer is in no group folder.",
+    "no-process-reviewer": "No agent reviews the process.",
+    "no-process-duty": (
+        "No agent reviews the process, and it is not among the coordinator's duties."
+    ),
+    "maybe-duty": "This may be among the duties.",
+    "no-reviewer": "No agent reviews what the team delivers.",
+    "only-code-reviewed": "Only code is reviewed, but none seems to be made.",
+    "code-unreviewed": (
+        "`{}` suggests that the team makes code, but no reviewer is said to read code."
+    ),
+    "not-object": "`{}` is not an object.",
+    "hook-program": "The `{}` hook runs `{}`, which may not be installed.",
+    "hook-path": "The `{}` hook depends on the working directory: {}.",
+    "tool-restricted": "Bare `{}` is in `{}`. It belongs in `allow` alone.",
+    "no-tool": "Bare `{}` is not in `allow`.",
+    "broad-grant": "`{}` in `allow` covers destructive commands.",
+    "destructive-grant": "`{}` in `allow` is destructive.",
+    "open-grant": "`{}` in `allow` lets any program run.",
+    "urgent-style": '`{}` is spent on style ({}): "{}"',
+    "urgent-word": '`{}` in "{}"',
+    "no-trigger": "No trigger was recognised in `{}`.",
+    "blank-trigger": "The trigger is not filled in.",
+    "vague-trigger": '"{}" may be too vague a trigger.',
+    "both-modes": "Both modes are offered, and the Agent Teams flag is not set.",
+    "no-flag": "`env` does not set `{}`.",
+    "no-mode": "`teammateMode` is not set.",
+    "no-limitations": "The mode's {} are not listed.",
+    "one-sided-message": "`{}` has `{}`, but `{}` is missing here.",
+    "no-setup": "There is no setup JSON for Agent Teams, and no sign that readiness was checked.",
+    "maybe-ready": "`{}` may record a readiness check.",
+}
+
+
+def stable_key(name: str, *parts: object) -> str:
+    return KEYS[name].format(*parts)
