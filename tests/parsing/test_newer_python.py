@@ -14,6 +14,8 @@ NEWER = (
     "try: pass\nexcept* KeyError, TypeError: pass",
     "x = [*a for a in b], {**a for a in b}, f(*a for a in b)",
     "match a:\n    case +1 | {+2: _}: pass",
+    "type \\\n  Key = int",
+    'x = f"{a!r }{b["c"]}"',
     'x = t"a" t"{b}"',
     'x = f"\\N{BULLET} {a["é"]!r:>{f"{w["n"]}"}}"',
     'x = f"""{\n    a  # why\n}"""',

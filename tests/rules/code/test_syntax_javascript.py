@@ -47,6 +47,7 @@ def test_a_marker_in_a_string_is_no_conflict(repo):
 
 def test_valid_markup_that_the_grammar_trips_on_is_not_reported(repo):
     repo.write({"a.tsx": 'const a = <a href="/?b=1&c=2">Lend & return {d}</a>;'})
+    repo.write({"b.jsx": "const b = <p>Lend & return &amp; renew</p>;"})
     assert places(repo.check("code.syntax")) == []
 
 
@@ -64,6 +65,10 @@ VALID = (
     "const using = 1; for (let i = 0; i < unique.length; i++) {}",
     "type F = (unique: string, row: [symbol: string]) => void;",
     "interface A {\n  <T>(a: T): T\n  // Or two.\n  <T, U>(a: T): U\n  in_reply_to: string\n}",
+    "const rows = await sql<Row[]>`select ${a}`, one = db.get<Array<{ a: 1 }>>`b`;",
+    'const a = load<typeof import(/* the real one */ `./a`)>(), b = "\0";',
+    "interface A<in out t, out $U> {} type B = [new: 1, function?: 2];",
+    "class A { accessor from = 1; accessor() {} static readonly [k: string]: 1 }",
     "type Id<T extends string> = `\\0${T}`;",
 )
 

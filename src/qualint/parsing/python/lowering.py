@@ -23,9 +23,10 @@ Placed = TypeVar("Placed", bound=ast.expr)
 
 _STRINGS = (cst.FormattedString, cst.ConcatenatedString)
 _COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.GeneratorExp)
-# libcst fails on adjacent t-strings, and on `\N{..}` in an f-string. Its copy has neither.
+# libcst fails on adjacent t-strings, and on `\N{..}` and `{a!r }` in f-strings. Its copy has none.
 _TEMPLATE_PREFIX = re.compile(r"""(?<![\w\\])([rR]?)[tT](?=[rR]?["'])""")
 _NAMED_CHARACTER = re.compile(r"\\N\{([\w -]+)\}")
+_SPACED_CONVERSION = re.compile(r"(![rsa])( +)(?=[:}])")
 _IS_TEMPLATE = re.compile(rb"[rR]?[tT]")
 
 
@@ -76,6 +77,7 @@ class _Rewriter:
 
     def __init__(self, text: str) -> None:
         shown = _NAMED_CHARACTER.sub(r"__(\1)", _TEMPLATE_PREFIX.sub(r"\1f", text))
+        shown = _SPACED_CONVERSION.sub(r"\2\1", shown)
         wrapper = MetadataWrapper(parse_module(shown), unsafe_skip_copy=True)
         self._ranges = wrapper.resolve(PositionProvider)
         self._lines = text.split("\n")
