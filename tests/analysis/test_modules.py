@@ -85,7 +85,7 @@ def test_configs_that_extend_each_other_or_are_broken(repo):
     files = {"tsconfig.json": {"extends": "./b"}, "b.json": {"extends": "./tsconfig"}}
     found = locator(repo, {**files, "package.json": "[" * 100_000})
     assert found.find("a.ts", "react").status is Status.THIRD_PARTY
-    assert list(found.javascript.packages.reader.errors) == ["package.json"]
+    assert list(found.language("javascript").manifests.errors) == ["package.json"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,44 @@
 """Module resolution: which file of the repository an import refers to."""
 
-from qualint.analysis.modules.located import Located, Status
-from qualint.analysis.modules.locator import Locator, is_manifest, is_python
+from functools import cache
+from typing import TYPE_CHECKING
 
-__all__ = ["Located", "Locator", "Status", "is_manifest", "is_python"]
+from qualint.analysis.modules.located import Located, Status
+from qualint.analysis.modules.manifests import is_manifest
+from qualint.workspace.repository import Repository
+
+if TYPE_CHECKING:
+    from qualint.analysis.modules.javascript import JavaScriptModules
+    from qualint.analysis.modules.python import PythonModules
+
+    Modules = PythonModules | JavaScriptModules
+
+__all__ = ["Located", "Locator", "Status", "is_manifest"]
+
+
+class Locator:
+    """Resolves imports from the repository's files alone. Results are memoized."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self.language = repository, cache(self._load)
+
+    def find(self, importer: str, specifier: str) -> Located:
+        """`specifier` is a dotted module name (with leading dots if relative) or a JS string."""
+        return self._for(importer).find(importer, specifier)
+
+    def declared_packages(self, path: str) -> frozenset[str]:
+        """The packages in the manifests above a file. Python's are normalized: `flask-login`."""
+        return self._for(path).manifests.declared(path.rpartition("/")[0]).packages
+
+    def _for(self, path: str) -> "Modules":
+        is_python = self._repository.scripts.get(path, path).lower().endswith((".py", ".ipynb"))
+        return self.language("python" if is_python else "javascript")
+
+    def _load(self, language: str) -> "Modules":
+        if language == "python":
+            from qualint.analysis.modules.python import PythonModules
+
+            return PythonModules(self._repository)
+        from qualint.analysis.modules.javascript import JavaScriptModules
+
+        return JavaScriptModules(self._repository)

@@ -1,12 +1,10 @@
 """Whether a module that is missing from the repository is one that a build creates."""
 
-import posixpath
 import re
-from collections.abc import Iterable
 from functools import cached_property
+from posixpath import basename, commonpath, dirname, join, splitext
 
-from qualint.analysis.modules.located import folder_of, join, name_of
-from qualint.analysis.modules.manifests import ManifestReader
+from qualint.analysis.modules.manifests import Manifests
 from qualint.workspace.repository import Repository
 
 _OUTPUT = re.compile(
@@ -15,20 +13,17 @@ _OUTPUT = re.compile(
 )
 _NATIVE = (".c", ".cc", ".cpp", ".cu", ".rs", ".pyx", ".f90")
 _BUILD_FILES = ("setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt", "meson.build")
-_ANY_NAME = "qualint-probe"
 
 
 class Generated:
-    def __init__(self, repository: Repository, candidates: Iterable[tuple[str, ...]]) -> None:
-        """`candidates` are all the paths that `has` will get: git is asked about them at once."""
-        self._repository = repository
-        paths = {path for tried in candidates for path in tried}
-        probes = {probe for path in paths for probe in _probes(path)}
-        self._ignored = repository.ignored(paths | probes)
+    def __init__(self, repository: Repository, reader: Manifests, paths: set[str]) -> None:
+        """`paths` are all those that `has` will get: git is asked about them at once."""
+        self._repository, self._reader = repository, reader
+        self._ignored = repository.ignored(paths.union(*map(_probes, paths)))
 
     def has(self, importer: str, tried: tuple[str, ...]) -> bool:
         """`tried` are the files that would satisfy the import."""
-        shared = posixpath.commonpath([importer, *tried[:1]])
+        shared = commonpath([importer, *tried[:1]])
         if any(_OUTPUT.search(path.removeprefix(shared)) for path in tried[:2]):
             return True
         if tried[:1] and tried[0].endswith("/__init__.py") and self._is_compiled(tried[0]):
@@ -40,18 +35,18 @@ class Generated:
         of_any_name, in_folder = _probes(path)
         is_specific = of_any_name not in self._ignored or in_folder in self._ignored
         is_asset = not re.search(r"\.(?:[cm]?[jt]sx?|pyi?|json|node|vue|svelte)$", path)
-        is_own_type = posixpath.splitext(path)[1] == posixpath.splitext(importer)[1]
+        is_own_type = splitext(path)[1] == splitext(importer)[1]
         return path in self._ignored and (is_specific or is_asset or is_own_type)
 
     def _is_compiled(self, init: str) -> bool:
-        name = name_of(folder_of(init))
+        name = basename(dirname(init))
         is_named = re.search(rf"""["'.(\s]{re.escape(name)}["'\s]""", self._native_builds or "")
         return self._native_builds is not None and (name.startswith("_") or bool(is_named))
 
     @cached_property
     def _native_builds(self) -> str | None:
         """The text of all build files. None if the repository has no native code to build."""
-        paths, reader = self._repository.paths, ManifestReader(self._repository)
+        paths, reader = self._repository.paths, self._reader
         if not any(path.endswith(_NATIVE) for path in paths):
             return None
         return "\n".join(reader.read(p, str) or "" for p in paths if p.endswith(_BUILD_FILES))
@@ -59,6 +54,5 @@ class Generated:
 
 def _probes(path: str) -> tuple[str, str]:
     """A file of the same type, and one of no type, in the same folder."""
-    anything = join(folder_of(path), _ANY_NAME)
-    ending = re.search(r"(?:\.d)?\.\w+$|$", path)
-    return anything + (ending[0] if ending else ""), anything
+    anything = join(dirname(path), "qualint-probe")
+    return anything + "".join(re.findall(r"(?:\.d)?\.\w+$", path)), anything

@@ -1,78 +1,68 @@
 """JS/TS module resolution: relative paths, aliases and workspace packages."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from posixpath import basename, dirname, join, normpath
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from qualint.analysis.modules.aliases import CONFIG_FILES, NodeProjects
 from qualint.analysis.modules.located import (
     UNKNOWN,
     Located,
     Status,
     Undeclared,
     first_found,
-    folder_of,
-    join,
-    name_of,
+    found_in,
 )
-from qualint.analysis.modules.manifests import known_packages, strings, table
-from qualint.analysis.modules.node_files import NodeFiles
-from qualint.analysis.modules.node_packages import NodePackages, split_specifier
-from qualint.analysis.modules.tsconfig import Alias, TsConfigs, aliases_in
+from qualint.analysis.modules.manifests import known_packages, strings
+from qualint.analysis.modules.node_packages import Alias, NodePackages, split_specifier
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII)
-_CONFIG_FILES = ("package.json", "tsconfig.json", "jsconfig.json", "deno.json", "deno.jsonc")
-
-
-class _Project(Struct, frozen=True):
-    """The resolution settings in effect in a folder that has a config file."""
-
-    aliases: tuple[Alias, ...] = ()
-    root_dirs: tuple[str, ...] = ()
-    configs: tuple[str, ...] = ()
+_EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
+_ENDINGS = (*_EXTENSIONS, ".d.ts", ".d.mts", ".d.cts")
+_OTHER_ENDINGS = (".json", ".vue", ".svelte", ".node")
+_EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
+_BUILD_FOLDERS = re.compile(r"(?:(?:dist|build|lib|out|es|esm|cjs|types|src)(?:/|$))*")
+# Files that share a module's name and never take its place.
+_COMPANION = re.compile(
+    r"\.(?:test|spec|stories|story|module|cy)\.|\.(?:s?css|less|md|html|py|map|snap|bak|orig)$"
+)
 
 
 class JavaScriptModules:
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._entries = repository.snapshot.entries
-        self.packages = NodePackages(repository)
-        self.reader = self.packages.reader
-        self._home = cache(self._find_home)
-        self._project = cache(self._read_project)
-        self._relative = cache(self._find_relative)
-        self._bare = cache(self._find_bare)
-        self._files = NodeFiles(repository, self.packages)
+        self._repository, self._entries = repository, repository.snapshot.entries
+        self.manifests = NodePackages(repository)
+        self._project = NodeProjects(self.manifests).around
+        self._relative, self._bare = cache(self._find_relative), cache(self._find_bare)
+        self._at = cache(self._find_at)
 
     def find(self, importer: str, specifier: str) -> Located:
-        folder = folder_of(importer)
+        folder, specifier = dirname(importer), specifier.partition("?")[0]
         if specifier.startswith(("./", "../")) or specifier in (".", ".."):
             return self._relative(folder, specifier)
-        return self._bare(self._home(folder), specifier)
+        return self._bare(self._project(folder).home, specifier)
 
     def undeclared(self, importer: str, specifier: str, _own: object) -> Undeclared | None:
-        name, declared = split_specifier(specifier)[0], self.packages.declared(importer)
-        if self.packages.provides(declared, name):
+        name, folder, manifests = split_specifier(specifier)[0], dirname(importer), self.manifests
+        if manifests.provides(folder, name):
             return None
-        project = self._project(self._home(folder_of(importer)))
+        project = self._project(folder)
         targets = (target for alias in project.aliases for target in alias.expand(specifier))
-        tried = tuple(p for t in targets for p in self._files.at(posixpath.normpath(t)).tried)
-        is_readable = self.reader.errors.keys().isdisjoint(project.configs)
-        is_node = bool(declared.manifests) and all("deno." not in m for m in declared.manifests)
-        is_reportable = is_readable and is_node and not self.packages.is_aliased(importer, name)
-        return Undeclared(name, declared.manifests + declared.locks, tried, is_reportable)
+        tried = tuple(path for target in targets for path in self._at(normpath(target)).tried)
+        is_known = not any(path in manifests.errors or "deno." in path for path in project.configs)
+        return Undeclared(name, tried, is_known and not manifests.is_aliased(importer, name))
 
     def nicknames(self, path: str) -> set[str]:
         """The specifiers that reach a file without spelling its name, or that a manifest sets."""
-        if name_of(path) == "package.json":
-            own = strings(self.reader.json(path).get("name"))
-            return {*own, *self.packages.dangling, folder_of(path)}
+        if basename(path) == "package.json":
+            own = strings(self.manifests.json(path).get("name"))
+            return {*own, *self.manifests.dangling, dirname(path)}
         names = self._nicknames.get(path, set())
         # A package's entry point is also reached by a relative path to its folder.
         return {*names, *parents(path)} if names else names
@@ -89,81 +79,29 @@ class JavaScriptModules:
 
     def _patterns(self) -> Iterator[tuple[str, str]]:
         """Every alias and package entry point, with a folder where it applies."""
-        for home in {folder_of(p) for p in self._repository.paths if p.endswith(_CONFIG_FILES)}:
+        for home in {dirname(p) for p in self._repository.paths if p.endswith(CONFIG_FILES)}:
             yield from ((home, alias.pattern) for alias in self._project(home).aliases)
-        for name, folders in self.packages.by_name.items():
+        for name, folders in self.manifests.by_name.items():
             for folder in folders:
-                subpaths = (".", *(alias.pattern for alias in self.packages.exports(folder)))
+                subpaths = (".", *(alias.pattern for alias in self.manifests.exports(folder)))
                 yield from ((folder, name + subpath[1:]) for subpath in subpaths)
 
-    def _declared(self, home: str) -> frozenset[str]:
-        return self.packages.declared(join(home, "package.json")).packages
-
-    def _find_home(self, folder: str) -> str:
-        """The nearest folder with a config file. Bare specifiers resolve alike below it."""
-        if not folder or any(f"{folder}/{name}" in self._entries for name in _CONFIG_FILES):
-            return folder
-        return self._home(folder_of(folder))
-
-    def _read_project(self, home: str) -> _Project:
-        outer = self._project(self._home(folder_of(home))) if home else _Project()
-        tsconfigs = TsConfigs(home, self.reader, self._find_config)
-        inherited = outer.aliases
-        if tsconfigs.files:
-            inherited = tuple(alias._replace(is_guess=True) for alias in inherited)
-        own = [*tsconfigs.aliases, *self._package_aliases(home)]
-        own.sort(key=lambda alias: alias.precedence)
-        aliases = sorted((*own, *inherited), key=lambda alias: alias.is_guess)
-        manifests = [path for name in _CONFIG_FILES if (path := join(home, name)) in self._entries]
-        configs = dict.fromkeys((*manifests, *tsconfigs.files, *outer.configs))
-        root_dirs = tuple(tsconfigs.root_dirs) if tsconfigs.files else outer.root_dirs
-        return _Project(tuple(aliases), root_dirs, tuple(configs))
-
-    def _package_aliases(self, home: str) -> Iterator[Alias]:
-        path = join(home, "package.json")
-        if path not in self._entries:
-            return
-        manifest = self.reader.json(path)
-        for alias in aliases_in(home, manifest.get("imports")):
-            # A target without `./` is another package.
-            is_local = all(t.startswith(join(home, "./")) for t in alias.targets)
-            yield alias._replace(is_guess=not is_local)
-        for name, target in table(manifest.get("_moduleAliases")).items():
-            yield from aliases_in(home, {name: target, f"{name}/*": f"{target}/*"})
-        dependencies = self.packages.dependencies(path)
-        for package, conventions in known_packages()["node"]["aliases"].items():
-            if package in dependencies or package == "*":
-                is_guess = package == "*"
-                yield from (a._replace(is_guess=is_guess) for a in aliases_in(home, conventions))
-
-    def _find_config(self, folder: str, name: str) -> str | None:
-        bases = [posixpath.join(folder, name)]
-        package, subpath = split_specifier(name)
-        if package[:1] != "." and (root := self.packages.workspace(folder, package)) is not None:
-            bases = [*self.packages.entry_points(root, subpath), join(root, subpath)]
-        endings = ("", ".json", "/tsconfig.json")
-        candidates = (posixpath.normpath(base + end) for base in bases for end in endings)
-        return next((c for c in candidates if c in self._entries and c.endswith(".json")), None)
-
     def _find_relative(self, folder: str, specifier: str) -> Located:
-        base = posixpath.join(folder, _without_query(specifier))
-        is_folder = specifier.endswith(("/", "."))
-        located = self._files.at(posixpath.normpath(base) + "/" * is_folder)
+        base = normpath(join(folder, specifier))
+        located = self._at(base + "/" * specifier.endswith(("/", ".")))
         if located.status is not Status.MISSING:
             return located
-        project = self._project(self._home(folder))
         # SvelteKit and React Router generate these, and merge them in through `rootDirs`.
-        if name_of(base) == "$types" or "+types/" in base:
+        if basename(base) == "$types" or "+types/" in base:
             return UNKNOWN
-        merged = _in_other_roots(posixpath.normpath(base), project.root_dirs)
-        return replace(
-            first_found([located, *map(self._files.at, merged)]), depends_on=project.configs
-        )
+        _, _, roots, configs = self._project(folder)
+        rests = [base.removeprefix(f"{up}/") for up in parents(base) if (up or ".") in roots]
+        merged = (self._at(normpath(join(root, rest))) for rest in rests for root in roots)
+        return replace(first_found([located, *merged]), depends_on=configs)
 
     def _find_bare(self, home: str, specifier: str) -> Located:
-        project, specifier = self._project(home), _without_query(specifier)
-        package = split_specifier(specifier)[0]
-        is_installed = package in self._declared(home) or is_builtin(specifier)
+        project, package = self._project(home), split_specifier(specifier)[0]
+        is_installed = package in self.manifests.declared(home).packages or _is_builtin(package)
         # With `baseUrl`, a file called esbuild.js can still import the package esbuild.
         aliases = [each for each in project.aliases if each.pattern != "*" or not is_installed]
         aliased = self._through_aliases(aliases, specifier)
@@ -173,44 +111,82 @@ class JavaScriptModules:
         return replace(located, depends_on=(*project.configs, *located.depends_on))
 
     def _through_aliases(self, aliases: Iterable[Alias], specifier: str) -> Located | None:
-        results = []
+        results, (first, rest) = [], split_specifier(specifier)
         for alias in aliases:
             for target in alias.expand(specifier):
-                located = self._files.at(posixpath.normpath(target))
-                if located.path:
+                if (located := self._at(normpath(target))).path:
                     return replace(located, status=Status.GUESSED) if alias.is_guess else located
-                if not alias.is_guess and (
-                    alias.pattern != "*" or self._starts_at(alias, specifier)
-                ):
+                # `baseUrl` claims a path like `components/Button` only if it has that folder.
+                is_inside = rest and any(map(self._repository.is_dir, alias.expand(first)))
+                if not alias.is_guess and (alias.pattern != "*" or is_inside):
                     results.append(located)
         return first_found(results) if results else None
 
-    def _starts_at(self, base_url: Alias, specifier: str) -> bool:
-        """Whether a path like `components/Button` starts with a folder under `baseUrl`."""
-        first, rest = split_specifier(specifier)
-        return bool(rest) and any(map(self._repository.is_dir, base_url.expand(first)))
-
     def _find_package(self, home: str, specifier: str) -> Located:
         package, subpath = split_specifier(specifier)
-        if not _PACKAGE_NAME.fullmatch(package) or "!" in specifier or is_builtin(specifier):
+        if not _PACKAGE_NAME.fullmatch(package) or "!" in specifier or _is_builtin(package):
             return UNKNOWN
-        folder = self.packages.workspace(home, package)
-        if package in self.packages.dangling and package in self._declared(home):
+        if package in self.manifests.dangling & self.manifests.declared(home).packages:
             return Located(depends_on=(".",), status=Status.MISSING)  # it could have been anywhere
-        if folder is None:
+        if (folder := self.manifests.workspace(home, package)) is None:
             return Located(status=Status.THIRD_PARTY)
-        return self._files.in_package(folder, subpath)
+        return self._in_package(folder, subpath)
+
+    def _in_package(self, folder: str, subpath: str) -> Located:
+        """An entry point of a first-party package, or its source if the package is not built."""
+        entries = list(map(normpath, self.manifests.entry_points(folder, subpath)))
+        results = list(map(self._file_at, entries))
+        if files := [path for result in results for path in result.files]:
+            located = found_in(sorted(files, key=lambda path: ".d." in path))
+        else:
+            located = self._source_of(folder, entries, subpath) or first_found(results)
+        return replace(located, depends_on=(join(folder, "package.json"),))
+
+    def _source_of(self, folder: str, entries: list[str], subpath: str) -> Located | None:
+        inner = [entry.removeprefix(join(folder, "")) for entry in entries]
+        for name in (*(_BUILD_FOLDERS.sub("", name, count=1) for name in inner), subpath):
+            for source in (join(folder, f"src/{name}"), join(folder, name)):
+                if (located := self._file_at(normpath(source))).path:
+                    return replace(located, status=Status.GUESSED)
+        return None
+
+    def _find_at(self, base: str) -> Located:
+        """`base` is a normalized path. It ends with a slash if it can only be a folder."""
+        located, folder = self._file_at(base), _as_folder(base)
+        is_package = not located.path and join(folder, "package.json") in self._entries
+        return self._in_package(folder, "") if is_package else located
+
+    def _file_at(self, base: str) -> Located:
+        folder = _as_folder(base)
+        stems = list(dict.fromkeys((_EXTENSION.sub("", base), base))) if base == folder else []
+        stems.append(join(folder, "index"))
+        for stem in stems:
+            if found := [stem + ending for ending in _ENDINGS if stem + ending in self._entries]:
+                return found_in(sorted(found, key=lambda path: path != base))
+        return self._other_file(base, stems)
+
+    def _other_file(self, base: str, stems: list[str]) -> Located:
+        others = [base, *(stem + ending for stem in stems for ending in _OTHER_ENDINGS)]
+        if found := list(filter(self._repository.is_file, self.manifests.present("", others))):
+            return found_in(found[:1])
+        if (real := self._repository.resolve(base)) not in (_as_folder(base), None):
+            return self._file_at(real or ".")
+        if self._repository.is_opaque(stems[-1]) or any(map(self._has_variant, stems)):
+            return UNKNOWN
+        tried = (*(stem + ending for stem in stems for ending in _ENDINGS), *others)
+        tried += (join(_as_folder(base), "package.json"),)
+        return Located(status=Status.MISSING, tried=tried)
+
+    def _has_variant(self, stem: str) -> bool:
+        """Whether a bundler may resolve it: `Button.ios.tsx`, `intro.mdx`, `parser.pegjs`."""
+        folder, _, name = stem.rpartition("/")
+        others = (each for each in self._repository.list_dir(folder) if each.startswith(f"{name}."))
+        return any(not _COMPANION.search(each, len(name)) for each in others)
 
 
-def is_builtin(specifier: str) -> bool:
-    return split_specifier(specifier)[0] in known_packages()["node"]["builtin"]
+def _is_builtin(package: str) -> bool:
+    return package in known_packages()["node"]["builtin"]
 
 
-def _without_query(specifier: str) -> str:
-    return specifier.partition("?")[0]
-
-
-def _in_other_roots(base: str, roots: tuple[str, ...]) -> list[str]:
-    inside = (up for up in parents(base) if (up or ".") in roots)
-    rests = [base.removeprefix(join(up, "")) for up in inside]
-    return [posixpath.normpath(f"{root}/{rest}") for rest in rests for root in roots]
+def _as_folder(base: str) -> str:
+    return "" if base in (".", "./") else base.rstrip("/")

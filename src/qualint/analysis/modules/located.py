@@ -20,6 +20,7 @@ class Located(Struct, frozen=True):
     # Other files that the import may also mean: type stubs, or a namesake under another root.
     alternatives: tuple[str, ...] = ()
     tried: tuple[str, ...] = ()  # without `path`: the files that would have been it
+    is_unique: bool = False  # no other folder has a Python module of its name
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -30,9 +31,8 @@ class Undeclared(Struct, frozen=True):
     """A third-party import that no manifest or lock file accounts for."""
 
     name: str
-    manifests: tuple[str, ...]  # where it could be declared, nearest first
     tried: tuple[str, ...]  # first-party files that would satisfy the import instead
-    is_reportable: bool  # false without a readable manifest, or if a tool may provide the name
+    is_reportable: bool  # false if a tool or a setting may provide the name
     is_well_known: bool = False
 
 
@@ -51,16 +51,3 @@ def first_found(results: list[Located]) -> Located:
     if any(result.status is not Status.MISSING for result in results):
         return UNKNOWN
     return Located(status=Status.MISSING, tried=tuple(p for r in results for p in r.tried))
-
-
-def join(folder: str, name: str) -> str:
-    """A quick `posixpath.join` for a plain name. The root folder is `""`."""
-    return f"{folder}/{name}" if folder else name
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2]

@@ -1,65 +1,73 @@
-"""What the manifest readers of both languages share."""
+"""Which files are manifests, and what the readers of both languages share."""
 
-from collections.abc import Callable, Iterator
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
-
-from msgspec import Struct
+from posixpath import dirname, join
+from typing import Any, NamedTuple, TypeVar
 
 from qualint.errors import UnreadableFileError
+from qualint.parsing.document import ParseError
 from qualint.workspace.repository import Repository
 
 Parsed = TypeVar("Parsed")
 
+PYTHON_MANIFEST = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:cfg|py)|Pipfile|pixi\.toml|tox\.ini"
+    r"|[\w.-]*environment[\w.-]*\.ya?ml|(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)"
+    r"\.(?:txt|in|pip))$"
+)
+PYTHON_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock", "pixi.lock")
+NODE_LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock")
+_NODE_MANIFEST = re.compile(r"(?:^|/)(?:package\.json|deno\.jsonc?)$|[tj]sconfig.*\.json$")
 
-class Declared(Struct, frozen=True):
+
+def is_manifest(path: str) -> bool:
+    """Whether a change to this file can change what imports resolve to, or what is declared."""
+    is_lock = path.endswith(PYTHON_LOCKS + NODE_LOCKS)
+    return is_lock or bool(_NODE_MANIFEST.search(path) or PYTHON_MANIFEST.search(path))
+
+
+class Declared(NamedTuple):
     """The dependencies of a project, from every manifest in its folder and above."""
 
     packages: frozenset[str] = frozenset()
     manifests: tuple[str, ...] = ()  # nearest first
     locks: tuple[str, ...] = ()
 
-    def inside(self, outer: "Declared") -> "Declared":
-        if not (self.manifests or self.locks):
-            return outer
-        packages = self.packages | outer.packages
-        return Declared(packages, self.manifests + outer.manifests, self.locks + outer.locks)
 
+class Manifests(ABC):
+    """Reads one language's manifests, and remembers why a broken one could not be read."""
 
-class ManifestReader:
-    """Reads manifests, and remembers why a broken one could not be read."""
-
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._json: dict[str, dict[str, Any]] = {}
+    def __init__(self, repository: Repository, locks: tuple[str, ...]) -> None:
+        self._repository, self._entries = repository, repository.snapshot.entries
+        self._locks, self.declared = locks, cache(self._declared)
         self.errors: dict[str, str] = {}
 
+    @abstractmethod
+    def _listed_in(self, folder: str) -> dict[str, Iterable[str]]:
+        """The folder's own manifests, each with its packages."""
+
+    def _declared(self, folder: str) -> Declared:
+        outer = self.declared(dirname(folder)) if folder else Declared()
+        own, locks = self._listed_in(folder), (*self.present(folder, self._locks), *outer.locks)
+        packages = outer.packages.union(*own.values()) if own else outer.packages
+        return Declared(packages, (*own, *outer.manifests), locks)
+
+    def present(self, folder: str, names: Iterable[str]) -> list[str]:
+        return [path for name in names if (path := join(folder, name)) in self._entries]
+
     def read(self, path: str, parse: Callable[[str], Parsed]) -> Parsed | None:
-        """`parse` raises `ValueError` for bad text."""
+        """`parse` raises `ValueError` or `ParseError` for bad text."""
         try:
             return parse(self._repository.read_text(path))
         except UnreadableFileError as error:
             self.errors[path] = error.cause
-        except (ValueError, RecursionError) as error:
+        except (ValueError, ParseError, RecursionError) as error:
             self.errors[path] = str(error).partition("\n")[0]
         return None
-
-    def json(self, path: str) -> dict[str, Any]:
-        """A JSON object, which may have comments. Empty if the file is missing or broken."""
-        if path not in self._json:
-            exists = path in self._repository.snapshot.entries
-            self._json[path] = table(self.read(path, _parse_jsonc)) if exists else {}
-        return self._json[path]
-
-
-def _parse_jsonc(text: str) -> object:
-    import pyjson5
-
-    try:
-        return pyjson5.decode(text.strip() or "{}")
-    except pyjson5.Json5Exception as error:
-        raise ValueError(f"invalid JSON: {error.message}") from error
 
 
 def table(value: object) -> dict[str, Any]:

@@ -2,19 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from posixpath import basename, dirname, join
+from typing import Any, NamedTuple
 
-from qualint.analysis.modules.located import folder_of, join, name_of
-from qualint.analysis.modules.locator import NODE_LOCKS
-from qualint.analysis.modules.manifests import (
-    Declared,
-    ManifestReader,
-    known_packages,
-    strings,
-    table,
-)
-from qualint.analysis.modules.tsconfig import Alias, aliases_in
+from qualint.analysis.modules.manifests import NODE_LOCKS, Manifests, known_packages, strings, table
+from qualint.parsing.json import parse_jsonc
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 from qualint.workspace.snapshots import EntryKind
@@ -26,40 +21,68 @@ _WORKSPACE_VERSION = re.compile(r"workspace:[*^~\d]")
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json", "nx.json")
 _LOCK_ENTRY = re.compile(r"""(?:^|node_modules/|["'\s]/?)\Z""")
 _CONFIG_FOLDERS = ("build", "config", "webpack", ".storybook", ".vitepress", ".erb/configs")
-_TOOL_CONFIG = re.compile(r"(?:config|webpack|alias|^\.\w+/main)[\w.-]*\.[cm]?[jt]s$|^\.babelrc")
-_PACKAGE = re.compile(r"(@[^/]+/[^/]+|[^/]*)/?(.*)", re.DOTALL)
+_TOOL_CONFIG = re.compile(r"(?:config|webpack|alias|\.\w+/main)[\w.-]*\.[cm]?[jt]s$|\.babelrc")
+
+
+class Alias(NamedTuple):
+    pattern: str  # with at most one `*`
+    targets: tuple[str, ...]  # relative to the repository's root
+    is_guess: bool = False  # from a convention, or from the config of an outer project
+
+    def expand(self, specifier: str) -> list[str]:
+        prefix, star, suffix = self.pattern.partition("*")
+        if not star:
+            return list(self.targets) if specifier == prefix else []
+        if not (specifier.startswith(prefix) and specifier[len(prefix) :].endswith(suffix)):
+            return []
+        matched = specifier[len(prefix) : len(specifier) - len(suffix)]
+        return [target.replace("*", matched) for target in self.targets]
+
+    @property
+    def precedence(self) -> tuple[bool, bool, int]:
+        """Sorts exact patterns first, then those with the longest prefix."""
+        prefix, star, _ = self.pattern.partition("*")
+        return self.is_guess, bool(star), -len(prefix)
+
+
+def aliases_in(folder: str, mapping: object, is_guess: bool = False) -> Iterator[Alias]:
+    for pattern, targets in table(mapping).items():
+        yield Alias(pattern, tuple(join(folder, each) for each in strings(targets)), is_guess)
 
 
 def split_specifier(specifier: str) -> tuple[str, str]:
     """The package and the path inside it."""
-    found = _PACKAGE.match(specifier)
-    assert found
-    return found[1], found[2]
+    parts, length = specifier.split("/"), 1 + specifier.startswith("@")
+    return "/".join(parts[:length]), "/".join(parts[length:])
 
 
-class NodePackages:
+class NodePackages(Manifests):
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._entries = repository.snapshot.entries
-        self.reader = ManifestReader(repository)
-        self._declared = cache(self._declared_in)
-        self._is_locked = cache(self._search_lock)
+        super().__init__(repository, NODE_LOCKS)
+        self.json, self._is_locked = cache(self._read_json), cache(self._search_lock)
         self._tool_configs = cache(self._read_tool_configs)
 
-    def declared(self, path: str) -> Declared:
-        return self._declared(folder_of(path))
+    def _read_json(self, path: str) -> dict[str, Any]:
+        """A JSON object, which may have comments. Empty if the file is missing or broken."""
+        if path not in self._entries:
+            return {}
+        return table(self.read(path, lambda text: parse_jsonc(text.strip() or "{}").data))
+
+    def _listed_in(self, folder: str) -> dict[str, Iterable[str]]:
+        paths = self.present(folder, ("package.json", "deno.json", "deno.jsonc"))
+        return {path: self.dependencies(path) for path in paths}
 
     def dependencies(self, manifest: str) -> dict[str, object]:
         """Each package with its version range."""
-        document = self.reader.json(manifest)
+        document = self.json(manifest)
         fields = ("imports",) if "deno.json" in manifest else _DEPENDENCIES
         listed = (table(document.get(field)).items() for field in fields)
         return {name.rstrip("/"): version for items in listed for name, version in items}
 
-    def provides(self, declared: Declared, package: str) -> bool:
+    def provides(self, folder: str, package: str) -> bool:
         """Whether the package is declared, has declared types, comes with a tool, or is locked."""
         types = "@types/" + package.lstrip("@").replace("/", "__")
-        virtual = known_packages()["node"]["virtual"]
+        declared, virtual = self.declared(folder), known_packages()["node"]["virtual"]
         patterns = (name for host in ("*", *declared.packages) for name in virtual.get(host, ()))
         return (
             not declared.packages.isdisjoint((package, types))
@@ -72,29 +95,26 @@ class NodePackages:
         name = re.escape(package.partition("/")[0])
         pattern = rf"""(?<!from )(?<!require\()(?<!import )["'`/^]{name}["'`/$(]|\s{name}:"""
         texts = (self._tool_configs(folder) for folder in parents(importer))
-        declarations = re.findall(r"""declare module ["']([^"']+)""", self._declarations)
-        is_declared = any(fnmatchcase(package, split_specifier(d)[0]) for d in declarations)
+        is_declared = any(
+            fnmatchcase(package, split_specifier(m)[0]) for m in self._ambient_modules
+        )
         return is_declared or any(re.search(pattern, text) for text in texts)
 
     def _read_tool_configs(self, folder: str) -> str:
-        names = self._repository.list_dir(folder)
-        inner = [
-            f"{n}/{m}" for n in _CONFIG_FOLDERS for m in self._repository.list_dir(join(folder, n))
-        ]
-        paths = [join(folder, name) for name in (*names, *inner) if _TOOL_CONFIG.search(name)]
-        texts = [self._text(path) for path in paths if path in self._entries]
-        manifest = self.reader.json(join(folder, "package.json"))
-        return "\n".join(
-            (*texts, *(str(manifest.get(key)) for key in ("alias", "browser", "jest")))
-        )
+        folders = (join(folder, name).rstrip("/") for name in ("", *_CONFIG_FOLDERS))
+        paths = (join(each, name) for each in folders for name in self._repository.list_dir(each))
+        texts = [self._text(p) for p in paths if _TOOL_CONFIG.search(p) and p in self._entries]
+        manifest = self.json(join(folder, "package.json"))
+        return "\n".join(texts + [str(manifest.get(key)) for key in ("alias", "browser", "jest")])
 
     @cached_property
-    def _declarations(self) -> str:
-        paths = [path for path in self._repository.paths if path.endswith(".d.ts")]
-        return "\n".join(self._text(path) for path in paths if "node_modules/" not in path)
+    def _ambient_modules(self) -> list[str]:
+        paths = (p for p in self._repository.paths if p.endswith(".d.ts"))
+        text = "\n".join(self._text(path) for path in paths if "node_modules/" not in path)
+        return re.findall(r"""declare module ["']([^"']+)""", text)
 
     def _text(self, path: str) -> str:
-        return self.reader.read(path, str) or ""
+        return self.read(path, str) or ""
 
     def _search_lock(self, lock: str, package: str) -> bool:
         """A search of the text: parsing a large lock file would take most of the hook's time."""
@@ -116,11 +136,11 @@ class NodePackages:
             return set()
         listed = (item for path in self._manifests for item in self.dependencies(path).items())
         local = {name for name, version in listed if _WORKSPACE_VERSION.match(str(version))}
-        return set() if self.reader.errors else local - self.by_name.keys()
+        return set() if self.errors else local - self.by_name.keys()
 
     def entry_points(self, folder: str, subpath: str) -> list[str]:
         """The files that a package's manifest gives for a subpath. They may be build output."""
-        manifest = self.reader.json(join(folder, "package.json"))
+        manifest = self.json(join(folder, "package.json"))
         wanted = f"./{subpath}".rstrip("/")
         for alias in sorted(self.exports(folder), key=lambda alias: alias.precedence):
             if targets := alias.expand(wanted):
@@ -131,7 +151,7 @@ class NodePackages:
         return [join(folder, name) for name in (*named, "index") if isinstance(name, str)]
 
     def exports(self, folder: str) -> list[Alias]:
-        exports = self.reader.json(join(folder, "package.json")).get("exports")
+        exports = self.json(join(folder, "package.json")).get("exports")
         has_subpaths = any(key.startswith(".") for key in table(exports))
         return list(aliases_in(folder, exports if has_subpaths else {".": exports}))
 
@@ -140,34 +160,25 @@ class NodePackages:
         """The folders of the repository's own packages."""
         found = defaultdict(list)
         for path in self._manifests:
-            for name in strings(self.reader.json(path).get("name")):
-                found[name].append(folder_of(path))
+            for name in strings(self.json(path).get("name")):
+                found[name].append(dirname(path))
         return found
 
     @cached_property
     def _manifests(self) -> list[str]:
         paths = (path for path in self._repository.paths if path.endswith("package.json"))
-        return [p for p in paths if name_of(p) == "package.json" and "node_modules/" not in p]
+        return [p for p in paths if basename(p) == "package.json" and "node_modules/" not in p]
 
     def _is_linked(self, importer_folder: str, folder: str, package: str) -> bool:
         """Whether the package manager links the folder, and does not download its namesake."""
-        manifests = self._declared(importer_folder).manifests
+        manifests = self.declared(importer_folder).manifests
         versions = (self.dependencies(manifest).get(package) for manifest in manifests)
         version = next((each for each in versions if isinstance(each, str)), None)
         if version is None or version.startswith(_LOCAL_VERSIONS):
             return True
-        own = self.reader.json(join(folder, "package.json")).get("version")
+        own = self.json(join(folder, "package.json")).get("version")
         return version.lstrip("^~>=") == own and any(map(self._has_workspaces, parents(folder)))
 
     def _has_workspaces(self, folder: str) -> bool:
-        has_file = any(join(folder, name) in self._entries for name in _WORKSPACE_FILES)
-        return has_file or "workspaces" in self.reader.json(join(folder, "package.json"))
-
-    def _declared_in(self, folder: str) -> Declared:
-        manifests = self._present(folder, ("package.json", "deno.json", "deno.jsonc"))
-        packages = frozenset(name for path in manifests for name in self.dependencies(path))
-        outer = self._declared(folder_of(folder)) if folder else Declared()
-        return Declared(packages, manifests, self._present(folder, NODE_LOCKS)).inside(outer)
-
-    def _present(self, folder: str, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(path for name in names if (path := join(folder, name)) in self._entries)
+        manifest = self.json(join(folder, "package.json"))
+        return "workspaces" in manifest or bool(self.present(folder, _WORKSPACE_FILES))

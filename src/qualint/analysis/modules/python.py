@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from functools import cache
+from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
 
@@ -13,12 +14,9 @@ from qualint.analysis.modules.located import (
     Status,
     Undeclared,
     first_found,
-    folder_of,
     found_in,
-    join,
-    name_of,
 )
-from qualint.analysis.modules.manifests import Declared, known_packages
+from qualint.analysis.modules.manifests import known_packages
 from qualint.analysis.modules.python_projects import PythonProjects, normalized, provides
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -30,24 +28,16 @@ _MODULE_FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _NOT_SOURCES = (".md", ".rst", ".txt", ".json", ".html", ".yaml", ".yml", ".toml", ".sql", ".csv")
 
 
-def is_standard(module: str) -> bool:
-    """Whether a top-level module is in the standard library of any Python version."""
-    return module in sys.stdlib_module_names or module in known_packages()["python"]["standard"]
-
-
 class PythonModules:
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._entries = repository.snapshot.entries
-        self.projects = PythonProjects(repository)
-        self.reader = self.projects.reader
+        self._repository, self._entries = repository, repository.snapshot.entries
+        self.manifests, self._known = PythonProjects(repository), known_packages()["python"]
         self._folders = {""}  # those with Python files at any depth
         self._roots: dict[str, list[str]] = defaultdict(list)  # where each name could be top-level
         for path in repository.paths:
             if path.endswith((".py", ".pyi", ".pyx")):
                 self._add(path)
-        self._find = cache(self._find_from)
-        self._below = cache(self._find_below)
+        self._find, self._below = cache(self._find_from), cache(self._find_below)
 
     def _add(self, path: str) -> None:
         folder, _, name = path.rpartition("/")
@@ -58,44 +48,37 @@ class PythonModules:
             self._roots[name].append(folder)
 
     def find(self, importer: str, specifier: str) -> Located:
-        located = self._find(folder_of(importer), specifier)
+        located = self._find(dirname(importer), specifier)
         # `from celery import Celery` in a file called celery.py means the other one.
-        if located.path == importer and "." not in specifier and name_of(importer) != "__init__.py":
+        if (
+            located.path == importer
+            and "." not in specifier
+            and basename(importer) != "__init__.py"
+        ):
             return UNKNOWN
         return located
 
-    def undeclared(
-        self, importer: str, module: str, own: frozenset[str] | None
-    ) -> Undeclared | None:
+    def undeclared(self, importer: str, module: str, own: frozenset[str]) -> Undeclared | None:
         """`own` are the packages in the importer's inline script metadata."""
-        top, declared = module.partition(".")[0], self.projects.declared(importer)
-        if self._is_installed(declared, declared.packages.union(own or ()), top):
-            return None
-        is_known, is_readable = (
-            _is_third_party(frozenset(), top),
-            self.reader.errors.keys().isdisjoint(declared.manifests),
-        )
-        # A module of this name in any folder may be on the path through a setting that we miss.
-        is_reportable = is_readable and (is_known or top not in self._roots)
-        is_reportable &= own is not None or bool(declared.manifests)
-        manifests = declared.manifests + declared.locks
-        return Undeclared(top, manifests, _visible_files(importer, module), is_reportable, is_known)
-
-    def _is_installed(self, declared: Declared, packages: frozenset[str], top: str) -> bool:
-        return (
+        top, folder = module.partition(".")[0], dirname(importer)
+        packages = self.manifests.declared(folder).packages | own
+        if (
             provides(packages, top)
             or any(name.endswith(f"-{normalized(top)}") for name in packages)
-            or top in known_packages()["python"]["ambient"]
-            or self._is_locked(declared, top)
-        )
+            or top in self._known["ambient"]
+            or self.manifests.is_locked(folder, top)
+        ):
+            return None
+        # A module of this name in any folder may be on the path through a setting that we miss.
+        is_reportable = self._is_well_known(top) or top not in self._roots
+        tried = _visible_files(importer, module)
+        return Undeclared(top, tried, is_reportable, self._is_well_known(top))
 
-    def is_unique(self, path: str) -> bool:
-        """Whether no other folder has a module or package of this file's name."""
-        name = name_of(path.removesuffix("/__init__.py")).removesuffix(".py")
-        return len(set(self._roots.get(name, ()))) == 1
+    def nicknames(self, _path: str) -> set[str]:
+        return set()  # an import always spells a Python module's name
 
-    def _is_locked(self, declared: Declared, top: str) -> bool:
-        return any(provides(self.projects.locked(lock), top) for lock in declared.locks)
+    def _is_well_known(self, top: str) -> bool:
+        return top in self._known["popular"] or top in self._known["distributions"]
 
     def _find_from(self, folder: str, specifier: str) -> Located:
         module = specifier.lstrip(".")
@@ -117,40 +100,30 @@ class PythonModules:
 
     def _may_exist(self, base: str) -> bool:
         repository, (folder, _, name) = self._repository, base.rpartition("/")
-        if (
-            repository.resolve(base) != base
-            or repository.is_opaque(base)
-            or repository.is_dir(base)
-        ):
+        if repository.resolve(base) != base or repository.is_opaque(base):
             return True
         stem = name.removesuffix("_grpc").removesuffix("_pb2")
         prefixes = (f"{stem}.", f"{name.lstrip('_')}.c")
         others = (each for each in repository.list_dir(folder) if each.startswith(prefixes))
-        return any(not each.endswith(_NOT_SOURCES) for each in others)
+        return repository.is_dir(base) or any(not each.endswith(_NOT_SOURCES) for each in others)
 
     def _find_absolute(self, folder: str, module: str) -> Located:
         top = module.partition(".")[0]
         roots = self._ranked_roots(folder, top)
-        if is_standard(top):
+        if top in sys.stdlib_module_names or top in self._known["standard"]:
             shadowing = self._below("", module) if "" in roots else UNKNOWN
             return replace(shadowing, status=Status.GUESSED) if shadowing.path else UNKNOWN
         if not roots:
-            return (
-                UNKNOWN
-                if self._is_out_of_sight(folder, top)
-                else Located(status=Status.THIRD_PARTY)
-            )
-        declared = self.projects.declared(join(folder, "_"))
-        if _is_third_party(declared.packages, top):
+            # A submodule or a symlink above the importer may have this name.
+            paths = self._entries.keys() & {join(up, top) for up in (folder, *parents(folder))}
+            is_outside = all(map(self._repository.is_file, paths))
+            return Located(status=Status.THIRD_PARTY) if is_outside else UNKNOWN
+        declared = self.manifests.declared(folder)
+        if self._is_well_known(top) or provides(declared.packages, top):
             roots = [root for root in roots if self._overrides_package(folder, root, top)]
         if not roots:
             return Located(None, declared.manifests, Status.THIRD_PARTY)
         return replace(self._among(folder, roots, module), depends_on=declared.manifests)
-
-    def _is_out_of_sight(self, folder: str, top: str) -> bool:
-        """Whether a submodule or a symlink above the importer has this name."""
-        paths = (join(up, top) for up in (folder, *parents(folder)))
-        return any(path in self._entries and not self._repository.is_file(path) for path in paths)
 
     def _ranked_roots(self, folder: str, top: str) -> list[str]:
         """The folders that may be on `sys.path` and hold this name, most likely first."""
@@ -163,7 +136,7 @@ class PythonModules:
 
         def rank(root: str) -> tuple[bool, bool, int]:
             shared = len(above.intersection((root, *parents(root))))
-            return self._is_package(root), not self._is_visible(folder, root), -shared
+            return self._is_package(root), not _is_visible(folder, root), -shared
 
         return sorted(roots, key=rank)
 
@@ -175,50 +148,44 @@ class PythonModules:
             return first_found(results) if is_certain else UNKNOWN
         files = [path for result in results for path in result.files]
         status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
-        return replace(found_in(files), status=status, tried=results[0].tried)
+        name = basename("".join(files[:1]).removesuffix("/__init__.py")).removesuffix(".py")
+        is_unique = len(set(self._roots.get(name, ()))) == 1
+        return replace(found_in(files), status=status, tried=results[0].tried, is_unique=is_unique)
 
     def _is_package(self, folder: str) -> bool:
         has_init = f"{folder}/__init__.py" in self._entries
-        return has_init and name_of(folder) != "src" and not self.projects.is_project(folder)
-
-    def _is_visible(self, folder: str, root: str) -> bool:
-        """Whether the root is above the importer, or is the source folder of a folder above it."""
-        return f"{folder}/".startswith(f"{root}/") or _project_of(root) in (
-            folder,
-            *parents(folder),
-        )
+        return has_init and basename(folder) != "src" and not self.manifests.is_project(folder)
 
     def _is_certain(self, folder: str, root: str, module: str) -> bool:
         """Whether this root is on `sys.path` in any ordinary way of running the importer."""
         top = module.partition(".")[0]
         if self._builds(root, top):
             return True
-        declared = self.projects.declared(join(folder, "_"))
-        if (
-            self._is_package(root)
-            or not self._is_visible(folder, root)
-            or self._is_locked(declared, top)
-        ):
+        is_hidden = self._is_package(root) or not _is_visible(folder, root)
+        if is_hidden or self.manifests.is_locked(folder, top):
             return False
         # A plain folder may only be named after a package that it uses: examples/langgraph/.
         is_regular = bool(self._below(root, top).path or self._below(root, module).path)
-        is_usual = top in known_packages()["python"]["first_party"]
-        return is_regular or is_usual or (bool(declared.manifests) and self._is_main_root(root))
+        is_main = bool(self.manifests.declared(folder).manifests) and self._is_main_root(root)
+        return is_regular or is_main or top in self._known["first_party"]
 
     def _is_main_root(self, root: str) -> bool:
-        return not _project_of(root) or self.projects.is_project(_project_of(root))
+        return not _project_of(root) or self.manifests.is_project(_project_of(root))
 
     def _builds(self, root: str, top: str) -> bool:
         """Whether the project at this root is the distribution that provides the module."""
         is_regular = self._below(root, top).path is not None
-        return is_regular and provides(self.projects.names(_project_of(root)), top)
+        return is_regular and provides(self.manifests.names(_project_of(root)), top)
 
     def _overrides_package(self, folder: str, root: str, top: str) -> bool:
         """Whether a first-party module is meant, though a third-party one has the same name."""
-        if self._builds(root, top):
-            return True
-        is_regular = self._below(root, top).path is not None
-        return self._is_main_root(root) and is_regular and self._is_visible(folder, root)
+        is_near = self._is_main_root(root) and _is_visible(folder, root)
+        return self._builds(root, top) or (is_near and self._below(root, top).path is not None)
+
+
+def _is_visible(folder: str, root: str) -> bool:
+    """Whether the root is above the importer, or is the source folder of a folder above it."""
+    return not {root, _project_of(root)}.isdisjoint((folder, *parents(folder)))
 
 
 def _visible_files(importer: str, module: str) -> tuple[str, ...]:
@@ -231,11 +198,4 @@ def _visible_files(importer: str, module: str) -> tuple[str, ...]:
 
 
 def _project_of(root: str) -> str:
-    return folder_of(root) if name_of(root) in _SOURCE_FOLDERS else root
-
-
-def _is_third_party(declared: frozenset[str], module: str) -> bool:
-    known = known_packages()["python"]
-    return (
-        module in known["popular"] or module in known["distributions"] or provides(declared, module)
-    )
+    return dirname(root) if basename(root) in _SOURCE_FOLDERS else root

@@ -1,18 +1,17 @@
 """The distributions that a Python project declares, and the import names that they provide."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from posixpath import basename, dirname, join, normpath
 
 from msgspec import Struct
 
-from qualint.analysis.modules.located import folder_of, join, name_of
-from qualint.analysis.modules.locator import PYTHON_LOCKS, PYTHON_MANIFEST
 from qualint.analysis.modules.manifests import (
-    Declared,
-    ManifestReader,
+    PYTHON_LOCKS,
+    PYTHON_MANIFEST,
+    Manifests,
     known_packages,
     strings,
     table,
@@ -42,14 +41,15 @@ def normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def requirement_names(lines: Iterable[str]) -> Iterator[str]:
+def _packages(lines: Iterable[str]) -> frozenset[str]:
     """The distribution of each requirement, and its extras: they often name what they install."""
-    for line in lines:
+    names = []
+    for line in map(str.strip, lines):
         if found := _REQUIREMENT.match(line):
-            yield normalized(found[1])
-            yield from (normalized(extra.strip()) for extra in (found[2] or "").split(",") if extra)
-        elif not line.lstrip().startswith(("#", "-r", "-c", "--")):
-            yield from (normalized(egg or name) for egg, name in _FROM_URL.findall(line.strip()))
+            names += [found[1], *re.findall(_NAME, found[2] or "")]
+        elif not line.startswith(("#", "-r", "-c", "--")):
+            names += [egg or name for egg, name in _FROM_URL.findall(line)]
+    return frozenset(map(normalized, names))
 
 
 def provides(distributions: frozenset[str], module: str) -> bool:
@@ -69,17 +69,13 @@ def _likely_modules(distributions: frozenset[str]) -> frozenset[str]:
     return frozenset(name.replace("-", "") for name in names | prefixes)
 
 
-class PythonProjects:
+class PythonProjects(Manifests):
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._entries = repository.snapshot.entries
-        self.reader = ManifestReader(repository)
-        self._declared = cache(self._declared_in)
-        self._manifest = cache(self._read)
-        self.locked = cache(self._locked)
+        super().__init__(repository, PYTHON_LOCKS)
+        self._manifest, self._locked = cache(self._read), cache(self._read_lock)
 
-    def declared(self, path: str) -> Declared:
-        return self._declared(folder_of(path))
+    def is_locked(self, folder: str, module: str) -> bool:
+        return any(provides(self._locked(lock), module) for lock in self.declared(folder).locks)
 
     def is_project(self, folder: str) -> bool:
         return folder in self._manifests
@@ -95,39 +91,30 @@ class PythonProjects:
         found: dict[str, list[str]] = defaultdict(list)
         for path in self._repository.paths:
             if path.endswith(_MANIFEST_ENDINGS) and PYTHON_MANIFEST.search(path):
-                folder = folder_of(path)
-                found[folder_of(folder) if name_of(folder) == "requirements" else folder] += [path]
+                folder = dirname(path)
+                found[dirname(folder) if basename(folder) == "requirements" else folder] += [path]
         return found
 
-    def _declared_in(self, folder: str) -> Declared:
+    def _listed_in(self, folder: str) -> dict[str, Iterable[str]]:
         paths = sorted(self._manifests.get(folder, ()), key=len)  # the main one first
-        packages: set[str] = set()
+        listed: dict[str, Iterable[str]] = {}
         for path in paths:
-            if manifest := self._manifest(path):
-                packages |= manifest.packages
-                paths += [each for each in self._included(path, manifest) if each not in paths]
-        used = tuple(path for path in paths if self._manifest(path) or path in self.reader.errors)
-        locks = filter(self._entries.__contains__, (join(folder, name) for name in PYTHON_LOCKS))
-        outer = self._declared(folder_of(folder)) if folder else Declared()
-        return Declared(frozenset(packages), used, tuple(locks)).inside(outer)
-
-    def _included(self, path: str, manifest: Manifest) -> list[str]:
-        paths = (posixpath.normpath(join(folder_of(path), name)) for name in manifest.includes)
-        return [each for each in dict.fromkeys(paths) if each in self._entries]
+            if path not in listed and (manifest := self._manifest(path)):
+                listed[path] = manifest.packages
+                included = (normpath(join(dirname(path), name)) for name in manifest.includes)
+                paths += [each for each in included if each in self._entries]
+        return listed
 
     def _read(self, path: str) -> Manifest | None:
         """None for a file that lists no dependencies, such as a pyproject.toml of tool settings."""
-        if path.endswith((".toml", "Pipfile")):
-            return self.reader.read(path, parse_toml_manifest)
-        if path.endswith((".cfg", ".ini")):
-            return self.reader.read(path, _parse_ini)
-        if path.endswith((".yml", ".yaml")):
-            return self.reader.read(path, _parse_conda)
-        return self.reader.read(path, _parse_setup if path.endswith(".py") else _parse_requirements)
+        parsers = {"toml": parse_toml_manifest, "Pipfile": parse_toml_manifest, "py": _parse_setup}
+        parsers |= {"cfg": _parse_ini, "ini": _parse_ini, "yml": _parse_conda, "yaml": _parse_conda}
+        manifest = self.read(path, parsers.get(re.split("[./]", path)[-1], _parse_requirements))
+        return Manifest(frozenset()) if path in self.errors else manifest
 
-    def _locked(self, path: str) -> frozenset[str]:
+    def _read_lock(self, path: str) -> frozenset[str]:
         # Parsing a large lock file as TOML would take half of the hook's time.
-        found = self.reader.read(path, _LOCKED.findall) or ()
+        found = self.read(path, _LOCKED.findall) or ()
         return frozenset(normalized(plain or quoted) for plain, quoted in found)
 
 
@@ -144,7 +131,7 @@ def parse_toml_manifest(text: str) -> Manifest | None:
         return None
     files = tuple(line for line in lines if line.endswith((".txt", ".in")))
     name = normalized(str(project.get("name", "")))
-    return Manifest(frozenset(requirement_names(lines)), name, files)
+    return Manifest(_packages(lines), name, files)
 
 
 def _dependency_lines(value: object, listed: bool) -> Iterator[str]:
@@ -158,8 +145,7 @@ def _dependency_lines(value: object, listed: bool) -> Iterator[str]:
 
 
 def _parse_requirements(text: str) -> Manifest:
-    names = frozenset(requirement_names(text.split("\n")))
-    return Manifest(names, includes=tuple(_INCLUDE.findall(text)))
+    return Manifest(_packages(text.split("\n")), includes=tuple(_INCLUDE.findall(text)))
 
 
 def _parse_ini(text: str) -> Manifest | None:
@@ -178,14 +164,14 @@ def _parse_ini(text: str) -> Manifest | None:
         for line in re.split(r"[\n;]", value or "")
     ]
     name = normalized(parser.get("metadata", "name", fallback="") or "")
-    return Manifest(frozenset(requirement_names(lines)), name) if lines or name else None
+    return Manifest(_packages(lines), name) if lines or name else None
 
 
 def _parse_conda(text: str) -> Manifest | None:
     if not re.search(r"^dependencies:", text, re.MULTILINE):
         return None
     items = re.findall(r"""^[ \t]*- +["']?([^"'\s]+)""", text, re.MULTILINE)
-    return Manifest(frozenset(requirement_names(items)))
+    return Manifest(_packages(items))
 
 
 def _parse_setup(text: str) -> Manifest | None:
@@ -196,6 +182,4 @@ def _parse_setup(text: str) -> Manifest | None:
     quoted = [string for line in lines for string in _QUOTED.findall(line)]
     name = re.search(rf"""\bname\s*=\s*["']({_NAME})""", text, re.IGNORECASE)
     files = tuple(string for string in quoted if string.endswith(".txt"))
-    return Manifest(
-        frozenset(requirement_names(quoted)), normalized(name[1]) if name else "", files
-    )
+    return Manifest(_packages(quoted), normalized(name[1]) if name else "", files)

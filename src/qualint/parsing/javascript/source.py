@@ -50,6 +50,17 @@ class Source:
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer(b"\n", self.data))]
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.data.decode("utf-8", "replace").split("\n")
+
+    def comments(self) -> dict[int, str]:
+        """The text of each comment without its marks, by its first line."""
+        return {
+            self.line(start): self.data[start:end].decode("utf-8", "replace").strip("/* \t\n")
+            for start, end in self.comment_spans
+        }
+
     def line(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from msgspec import Struct, field
 
@@ -16,6 +16,7 @@ Node = TypeVar("Node", bound=ast.AST)
 
 _NAME, _CONSTANT = ast.Name, ast.Constant
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_NAMING = {*get_args(Definition), ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 # Plain values, operators and annotations.
 _LEAF_TEXT = """ctx op ops id attr arg name asname names module level kind conversion is_async
     simple kwd_attrs rest str type_comment type_params annotation returns is_lazy"""
@@ -41,6 +42,23 @@ class Region(Struct, eq=False):
 
     def all_of(self, kind: type[Node]) -> list[Node]:
         return self.nodes.get(kind, [])
+
+    def all_inside(self, kind: type[Node]) -> list[Node]:
+        """With those of the regions inside it."""
+        return [node for region in self.walk() for node in region.all_of(kind)]
+
+    def parameters(self) -> set[str]:
+        if not isinstance(self.node, Function):
+            return set()
+        given = self.node.args
+        listed = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
+        return {parameter.arg for parameter in listed if parameter}
+
+    def bound_names(self) -> set[str]:
+        """The names that its own statements bind, other than by importing."""
+        names = {node.id for node in self.all_of(ast.Name) if node.ctx.__class__ is ast.Store}
+        named = (node for kind in self.nodes.keys() & _NAMING for node in self.nodes[kind])
+        return names.union(node.name for node in named if node.name)
 
     def walk(self) -> Iterator["Region"]:
         """This region and all inside it."""

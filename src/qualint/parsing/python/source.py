@@ -12,12 +12,18 @@ from bisect import bisect_right
 
 from msgspec import Struct, field
 
-from qualint.parsing.python.limits import LimitError, TooDeepError, check_size, check_text_nesting
+from qualint.parsing.python.limits import (
+    COMMENT_OR_STRING,
+    LimitError,
+    TooDeepError,
+    check_size,
+    check_text_nesting,
+)
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NEWER_SYNTAX = re.compile(
-    r"""\b(?:type\s+\w|(?:def|class)\s+\w+\s*\[|except\b|lazy\s|case\b|(?i:r?[ft]r?)["'])"""
-    r"""|(?:[\[({]|^)[ \t]*+\*""",
+    r"""\b(?:type[\s\\]+\w|(?:def|class)[\s\\]+\w+[\s\\]*\[|except\b|lazy[\s\\]|case\b"""
+    r"""|(?i:r?[ft]r?)["'])|(?:[\[({]|^)[ \t]*+\*""",
     re.MULTILINE,
 )
 _TEMPLATE_OR_UNPACKING = re.compile(r"""\b(?i:r?tr?)["']|\{(?:\s|#.*)*+\*\*""")
@@ -46,6 +52,15 @@ class Source(Struct):
             return None, line
         first, number = self.cells[index - 1]
         return number, line - first + 1
+
+    def comments(self) -> dict[int, str]:
+        """The text of each comment without its marks, by line."""
+        text, found, line, done = "\n".join(self.lines), {}, 1, 0
+        for token in COMMENT_OR_STRING.finditer(text):
+            if token[0].startswith("#"):
+                line, done = line + text.count("\n", done, token.start()), token.start()
+                found[line] = token[0].strip("# \t")
+        return found
 
     def column(self, line: int, offset: int) -> int:
         """The column in code points from 1, for an offset of `ast` in bytes from 0."""

@@ -8,11 +8,16 @@ from qualint.model import Example, Finding, Rule, Severity
 from qualint.rules.code.checker import Checker, Project
 from qualint.rules.code.clones.fingerprints import Fingerprints, Thresholds, fingerprint
 from qualint.rules.code.examples import text
+from qualint.rules.code.index import index_of
 
 if TYPE_CHECKING:
     from qualint.rules.code.file import CodeFile
 
 CHECK = "code.duplication"
+_EXEMPTIONS = (
+    "Imports, signatures, class fields and types, and copies in tests and migrations.",
+    "One call repeated with other literals, and runs of JSX, literal tables or `useState`.",
+)
 
 
 def _python(name: str, days: int) -> str:
@@ -57,6 +62,7 @@ REPEATED_LOGIC = Rule(
     help="Move the logic into one function, and call it from each place.",
     bad=_copies(book=14, film=14, game=14),
     good=_copies(loan=14),
+    exemptions=_EXEMPTIONS,
 )
 
 SIMILAR_LOGIC = Rule(
@@ -68,7 +74,10 @@ SIMILAR_LOGIC = Rule(
     help="Move the statements into one function, with what differs as parameters.",
     bad=_copies(book=21, film=7, game=14),
     good=_copies(loan=14),
+    exemptions=_EXEMPTIONS,
 )
+
+_RULES = (REPEATED_LOGIC, SIMILAR_LOGIC)
 
 
 def _collect(file: "CodeFile") -> Fingerprints:
@@ -86,19 +95,20 @@ def _collect(file: "CodeFile") -> Fingerprints:
 def _check(project: Project[Fingerprints]) -> Iterator[Finding]:
     """Files are compared with those that have the same duplication limits."""
     from qualint.rules.code.clones.findings import find_duplicates
-    from qualint.rules.code.clones.index import candidates
 
     groups: dict[Thresholds, dict[str, Fingerprints]] = defaultdict(dict)
-    for path in candidates(project):
+    for path in _candidates(project):
         groups[Thresholds.of(project.run.settings_for(path).limits)][path] = project.facts[path]
     for thresholds, files in groups.items():
-        scope = project.run.scope
-        yield from find_duplicates(files, thresholds, scope, (REPEATED_LOGIC, SIMILAR_LOGIC))
+        yield from find_duplicates(files, thresholds, project.run.scope, _RULES)
 
 
-CHECKER = Checker(
-    rules=(REPEATED_LOGIC, SIMILAR_LOGIC),
-    collect=_collect,
-    facts_type=Fingerprints,
-    check_project=_check,
-)
+def _candidates(project: Project[Fingerprints]) -> list[str]:
+    """The files that share a seed with one in scope."""
+    index = index_of(project, "clone seeds", lambda _path, facts: facts.seeds)
+    seeds = {path: memoryview(data).cast("I") for path, data in index.items()}
+    wanted = {seed for path in seeds if path in project.run.scope for seed in seeds[path]} - {0}
+    return [path for path, numbers in seeds.items() if not wanted.isdisjoint(numbers)]
+
+
+CHECKER = Checker(rules=_RULES, collect=_collect, facts_type=Fingerprints, check_project=_check)

@@ -1,18 +1,91 @@
-"""Imports of modules, names and packages that do not exist. The work is in `code/imports/`."""
+"""Imports of modules, names and packages that do not exist."""
 
 from collections.abc import Iterator
+from functools import cache
+from posixpath import dirname, join
 from typing import TYPE_CHECKING
 
-from qualint.analysis.modules import is_manifest
+from msgspec.structs import replace
+
+from qualint.analysis.modules import Located, Locator, Status, is_manifest
+from qualint.model import Example, Finding, Rule, Severity, Skipped
 from qualint.rules.api import Result
 from qualint.rules.code.checker import Checker, Project
-from qualint.rules.code.imports.facts import Module
-from qualint.rules.code.imports.rules import RULES
+from qualint.rules.code.imports.affected import Importers
+from qualint.rules.code.imports.exports import Exports
+from qualint.rules.code.imports.facts import Import, Module, submodule
+from qualint.rules.code.samples import is_sample
+from qualint.workspace.scope import parents
 
 if TYPE_CHECKING:
     from qualint.rules.code.file import CodeFile
 
 _WATCHED = (".gitignore", ".json", "css", ".less", ".svg", ".png", ".jpg", ".webp", ".mdx", ".pyi")
+_DATES = {"dates.py": "def parse_date(text):\n    return text.split('-')\n"}
+_TEXT = {"text.js": "export const slug = (title) => title.toLowerCase();\n"}
+_REQUIREMENTS = {"requirements.txt": "PyYAML\n"}
+_OPTIONAL = "An import in a `try` block that handles its failure, or under `@ts-ignore`."
+
+MISSING_MODULE = Rule(
+    name="missing-module",
+    check="code.imports",
+    severity=Severity.ERROR,
+    summary="An import of a first-party module that does not exist.",
+    reason="The file fails to load or to build. The module was deleted, renamed or never written.",
+    help="Correct the import, or add the module. If it is generated, add it to .gitignore.",
+    bad=(
+        Example({**_DATES, "app.py": "from .calendar import parse_date\n"}),
+        Example({**_TEXT, "app.js": 'import { slug } from "./strings.js";\n'}),
+    ),
+    good=(Example({**_DATES, "app.py": "from .dates import parse_date\n"}),),
+    exemptions=(
+        _OPTIONAL,
+        "Git-ignored and generated files, compiled extensions, and files in submodules.",
+        "Absolute imports in a file that changes `sys.path`, or whose conftest.py does.",
+        "Aliases and virtual modules that only a bundler's config defines.",
+        "Files in fixture and template folders.",
+    ),
+)
+
+MISSING_NAME = Rule(
+    name="missing-export",
+    check="code.imports",
+    severity=Severity.ERROR,
+    summary="A name that a first-party module does not define or export.",
+    reason="The import fails, or the name is undefined where it is used.",
+    help="Use a name that the module has, or define and export this one.",
+    bad=(
+        Example({**_DATES, "app.py": "from dates import parse_datetime\n"}),
+        Example({**_TEXT, "app.js": 'import { slugify } from "./text.js";\n'}),
+    ),
+    good=(Example({**_TEXT, "app.js": 'import { slug } from "./text.js";\n'}),),
+    exemptions=(
+        _OPTIONAL,
+        "Modules that compute their names: `__getattr__`, `globals()`, `module.exports = value`.",
+        "Modules with a star re-export of a third-party or generated module.",
+        "Vue and Svelte components, and modules that have a `.d.ts` or `.pyi` file.",
+    ),
+)
+
+UNDECLARED_PACKAGE = Rule(
+    name="undeclared-package",
+    check="code.imports",
+    severity=Severity.WARNING,
+    summary="An import of a third-party package that no manifest or lock file declares.",
+    reason="A clean install lacks it. If the name was invented, anyone can publish malware as it.",
+    help="Check that this is the package you mean before you install it. Then declare it.",
+    bad=(Example({**_REQUIREMENTS, "app.py": "import yaml_tools\n"}),),
+    good=(Example({**_REQUIREMENTS, "app.py": "import yaml\n"}),),
+    cwe=(829,),
+    exemptions=(
+        "Notebooks, and files with no manifest in their folder or above it.",
+        "Optional imports: in a `try` block, under an `if`, or after `pytest.importorskip`.",
+        "Names that a bundler's config mentions, and modules that a framework provides.",
+    ),
+)
+
+# A finding, and the files that would make it wrong if a build creates one of them.
+_Pending = tuple[Finding, tuple[str, ...]]
 
 
 def _collect(file: "CodeFile") -> Module:
@@ -21,16 +94,127 @@ def _collect(file: "CodeFile") -> Module:
     return javascript.collect(file.script) if file.script else python.collect(file)
 
 
-def _check(project: Project[Module]) -> Iterator[Result]:
-    from qualint.rules.code.imports.check import ImportCheck
+class _Check:
+    def __init__(self, project: Project[Module]) -> None:
+        self._run, self._facts = project.run, project.facts
+        self._is_python = project.language == "python"
+        self._modules = Locator(project.run.repository).language(project.language)
+        self._importers = Importers(project, self._modules)
+        self._exports = Exports(project.facts, self._modules.find, self._is_python)
+        self._changes_path = cache(self._may_change_path)
 
-    return ImportCheck(project).results()
+    def results(self) -> Iterator[Result]:
+        found: dict[tuple[str, str, str], _Pending] = {}
+        for path, imports in self._importers.affected():
+            for imported in () if is_sample(path) else imports:
+                for finding, tried in self._check(path, imported):
+                    found.setdefault((path, finding.rule, finding.subject), (finding, tried))
+        if found:
+            from qualint.analysis.modules.generated import Generated
+
+            paths = {path for _, tried in found.values() for path in tried}
+            generated = Generated(self._run.repository, self._modules.manifests, paths)
+            for finding, tried in found.values():
+                if not generated.has(finding.path, tried):
+                    yield replace(finding, involves=finding.involves + self._importers.settings)
+        for path, cause in self._modules.manifests.errors.items():
+            yield Skipped(path, f"not used to check imports: {cause}")
+
+    def _check(self, path: str, imported: Import) -> Iterator[_Pending]:
+        located = self._modules.find(path, specifier := imported.specifier)
+        is_absolute = self._is_python and not specifier.startswith(".")
+        # A change to `sys.path` can make a name mean another module, if there is another.
+        if is_absolute and self._changes_path(path) and not located.is_unique:
+            return
+        if located.status is Status.THIRD_PARTY:
+            yield from self._check_package(path, imported)
+        elif located.status is Status.FOUND:
+            yield from self._check_names(path, imported, located)
+        elif located.status is Status.MISSING and not self._may_be_added(path, specifier):
+            yield self._no_module(path, imported, located.tried + located.depends_on), located.tried
+
+    def _no_module(self, path: str, imported: Import, involves: tuple[str, ...]) -> Finding:
+        hint = ""
+        if other := next(filter(None, map(self._run.repository.in_other_case, involves)), None):
+            hint = f"The letter case differs from `{other}`. "
+        elif moved := [new for new, old in self._run.scope.renamed.items() if old in involves]:
+            hint = f"It was renamed to `{moved[0]}`. "
+        message = f"Cannot find the module `{imported.specifier}`."
+        details = {"cell": imported.cell, "subject": imported.specifier, "involves": involves}
+        return MISSING_MODULE.finding(
+            path, imported.line, message, help=hint + MISSING_MODULE.help, **details
+        )
+
+    def _check_package(self, path: str, imported: Import) -> Iterator[_Pending]:
+        own, manifests = self._facts[path].own_packages, self._modules.manifests
+        if not (missing := self._modules.undeclared(path, imported.specifier, own or frozenset())):
+            return
+        _, listed, locks = manifests.declared(dirname(path))
+        is_read = (own is not None or listed) and manifests.errors.keys().isdisjoint(listed)
+        # A library imports a real optional dependency in the function that needs it.
+        is_optional = imported.is_conditional or (imported.is_deferred and missing.is_well_known)
+        if deleted := tuple(self._run.scope.deleted.intersection(missing.tried)):
+            yield self._no_module(path, imported, deleted), deleted
+        elif missing.is_reportable and is_read and not is_optional and imported.cell is None:
+            where = "its script metadata" if own is not None else f"`{listed[0]}`"
+            message = f"The package `{missing.name}` is imported, but not declared in {where}."
+            details = {"subject": missing.name, "involves": listed + locks}
+            yield UNDECLARED_PACKAGE.finding(path, imported.line, message, **details), missing.tried
+
+    def _check_names(self, path: str, imported: Import, located: Located) -> Iterator[_Pending]:
+        if "?" in imported.specifier:  # a bundler's loader decides what it exports
+            return
+        wanted = [(imported.specifier, located, name, line) for name, line in imported.names]
+        for name, member, line in imported.members:
+            if not (name and self._exports.has(located, name)):
+                specifier = submodule(imported.specifier, name)
+                wanted.append((specifier, self._modules.find(path, specifier), member, line))
+        for specifier, module, name, line in wanted:
+            if module.status is Status.FOUND and not self._exports.has(module, name):
+                yield from self._check_name(path, Import(specifier, line, cell=imported.cell), name)
+
+    def _check_name(self, path: str, imported: Import, name: str) -> Iterator[_Pending]:
+        submodules = self._exports.submodules(path, imported.specifier, name)
+        is_missing = all(each.status is Status.MISSING for each in submodules)
+        is_builtin = name.startswith("__") and name.endswith("__") and name != "__version__"
+        if is_missing and not is_builtin and not self._importers.mentioning([f"={name}"]):
+            tried = tuple(file for each in submodules for file in each.tried)
+            yield self._no_name(path, imported, name, tried), tried
+
+    def _no_name(self, path: str, imported: Import, name: str, tried: tuple[str, ...]) -> Finding:
+        from difflib import get_close_matches
+
+        module = self._modules.find(path, imported.specifier)
+        export = "default export" if name == "default" else f"export `{name}`"
+        lacks = f"does not define `{name}`" if self._is_python else f"has no {export}"
+        similar = get_close_matches(name, self._exports.of(module.path or "") or (), 1, 0.75)
+        return MISSING_NAME.finding(
+            path,
+            imported.line,
+            f"`{module.path or imported.specifier}` {lacks}.",
+            help="".join(f"Did you mean `{each}`? " for each in similar) + MISSING_NAME.help,
+            cell=imported.cell,
+            subject=f"{imported.specifier} {name}",
+            involves=(*self._exports.sources(module), *tried, *module.tried, *module.depends_on),
+        )
+
+    def _may_change_path(self, path: str) -> bool:
+        files = (path, *(join(folder, "conftest.py") for folder in parents(path)))
+        return any(file in self._facts and self._facts[file].changes_path for file in files)
+
+    def _may_be_added(self, path: str, specifier: str) -> bool:
+        """Whether the importer, or a package above the module, can create it at run time."""
+        module = specifier.lstrip(".") if self._is_python else ""
+        dots = specifier.removesuffix(module)
+        outer = (dots + up.replace("/", ".") for up in parents(module.replace(".", "/")))
+        files = [file for name in outer if name for file in self._modules.find(path, name).files]
+        return any(f not in self._facts or self._facts[f].adds_modules for f in (path, *files))
 
 
 CHECKER = Checker(
-    rules=RULES,
+    rules=(MISSING_MODULE, MISSING_NAME, UNDECLARED_PACKAGE),
     collect=_collect,
     facts_type=Module,
-    check_project=_check,
+    check_project=lambda project: _Check(project).results(),
     watches=lambda path: is_manifest(path) or path.endswith(_WATCHED),
 )

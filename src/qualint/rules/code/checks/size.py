@@ -16,7 +16,7 @@ CHECK = "code.complexity"
 
 # Low limits keep the examples short.
 _FIVE_LINES = "[limits]\nfunction_lines = 5\n"
-_THREE_PATHS = "[limits]\ncomplexity = 3\n"
+_TWO_PATHS = "[limits]\ncomplexity = 2\n"
 _STEPS = ("check(book)", "reserve(book)", "charge(book)", "notify(book)")
 
 FUNCTION_TOO_LONG = Rule(
@@ -65,28 +65,9 @@ TOO_MANY_PATHS = Rule(
     summary="A function whose cyclomatic complexity is over 20 (`limits.complexity`).",
     reason="Each branch is one more path to understand and to test.",
     help="Move a group of branches into its own function, or replace them with a table.",
-    bad=(
-        python(
-            "def is_open(day):",
-            '    return day == "Mon" or day == "Tue" or day == "Thu" or day == "Sat"',
-            config=_THREE_PATHS,
-        ),
-        script(
-            "const isOpen = (day) => day === 1 || day === 2 || day === 4 || day === 6;",
-            config=_THREE_PATHS,
-        ),
-    ),
-    good=(
-        python(
-            "def is_open(day):",
-            '    return day in ("Mon", "Tue", "Thu", "Sat")',
-            config=_THREE_PATHS,
-        ),
-        script(
-            "const isOpen = (day) => [1, 2, 4, 6].includes(day);",
-            config=_THREE_PATHS,
-        ),
-    ),
+    bad=(python("def is_open(d):", "    return d == 1 or d == 2 or d == 4", config=_TWO_PATHS),),
+    good=(python("def is_open(d):", "    return d in (1, 2, 4)", config=_TWO_PATHS),),
+    exemptions=("Branches in a nested function count for that function.",),
 )
 
 

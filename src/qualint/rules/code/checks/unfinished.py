@@ -1,39 +1,265 @@
-"""Code that was left out, and tests that cannot fail. The work is in `code/unfinished/`."""
+"""Code that was left out, and tests that cannot fail."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from types import ModuleType
 
-from qualint.model import Finding
+from msgspec.structs import replace
+
+from qualint.analysis.modules import Locator
+from qualint.model import Example, Finding, Rule, Severity
+from qualint.parsing.javascript.source import Source as ScriptSource
+from qualint.parsing.python.source import Source as PythonSource
 from qualint.rules.code.checker import Checker, Project
-from qualint.rules.code.unfinished.facts import Tests
-from qualint.rules.code.unfinished.rules import RULES
+from qualint.rules.code.examples import python, script, text
+from qualint.rules.code.file import CodeFile
+from qualint.rules.code.samples import is_sample
+from qualint.rules.code.unfinished.facts import Function, Imported, Stub, Tests
+from qualint.workspace.text import indent_of
 
-if TYPE_CHECKING:
-    from qualint.rules.code.file import CodeFile
+_CODE = (
+    r"(?:code|file|implementation|logic|content|body|function|method|class|component|import|route"
+    r"|test|handler|endpoint|jsx|definition)(?:e?s)?"
+)
+_SAME = r"(?:(?:remains?|stays?|is|are) )?(?:unchanged|(?:the )?same(?: as \w+)?|as (?:before|is))"
+_OLD = r"(?:(?:all|keep|your|the) )*(?:rest of|existing|previous|original|remaining|unchanged)"
+_SKIPPED = rf"(?:{_OLD} (?:[\w-]+ ){{0,3}}?{_CODE}|{_CODE} (?:{_SAME}|omitted)|same as before)"
+_END = rf"(?: (?:{_SAME}|(?:goes )?here|omitted|for brevity))*[\s.…)\]]*$"
+# Enough where it is all that a body holds. Among other code it needs an ellipsis or "unchanged".
+_IN_PLACE_OF_BODY = rf"(?i)[\s.…(\[]*{_SKIPPED}{_END}"
+_AMONG_CODE = (
+    rf"(?i)(?:\.\.\.|…)[\s(\[]*(?:keep existing code\b|{_SKIPPED}{_END})"
+    rf"|[(\[]?(?:the )?rest of (?:[\w-]+ ){{0,3}}?{_CODE} {_SAME}{_END}"
+)
+_MAY_ELIDE = re.compile(r"[#/*][ \t(\[]*(?:\.\.\.|…|(?:[Tt]he )?[Rr]est of )")
+_TODO = (
+    r"\b(?:TODO|FIXME)\b|^(?i:todo\b|(?:your |add )?(?:code|logic|implementation) (?:goes )?here)"
+)
+_FOR_SUBCLASSES = r"(?i)subclass|overrid"
+_DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
+_TEST_CODE = re.compile(r"(?i)test(?<!latest)|spec\b|e2e|cypress|assert|fixture")
+_RUNNER = re.compile(
+    r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
+)
+_ASSERTS = (
+    r"(?i:assert|expect|should|verif|raises|warns|throws|snapshot|fnmatch|match_lines|waitfor"
+    r"|wait_(?:for|until)|deprecated_call|benchmark)|^_*(?:x?fail|skip|[cC]heck(?!out)|ensure|must"
+    r"|compare|cy$|(?:get|find)(?:All)?By[A-Z]|to[A-Z]\w*(?:Be|Have|Equal)|satisfies)|_check$"
+)
+_MUST_NOT_RAISE = (
+    r"(?i)smoke|(?:n[o']?t|no|never|without)[\s_]+(?:\w+[\s_]+){0,2}"
+    r"(?:rais|throw|crash|error|exception|fail|blow|hang|break|warn)|no[\s_-]?op\b"
+    r"|@ts-expect-error|\A.*(?:accept|allow|swallow|idempotent|ignor|tolerat|graceful|infer|\btypes?\b)"
+)
 
 
-def _check_file(file: "CodeFile") -> Iterator[Finding]:
-    from qualint.rules.code.unfinished.check import check_file
-
-    return check_file(file)
+def _test(*body: str) -> Example:
+    return Example({"test_app.py": text("def test_sum():", *(f"    {line}" for line in body))})
 
 
-def _collect(file: "CodeFile") -> Tests:
-    from qualint.rules.code.unfinished.check import collect
-
-    return collect(file)
+def _spec(name: str) -> Example:
+    return Example({"app.test.js": text(f'{name}("rounds", () => expect(round(2.5)).toBe(3));')})
 
 
-def _check_project(project: Project[Tests]) -> Iterator[Finding]:
-    from qualint.rules.code.unfinished.check import check_tests
+ELIDED_CODE = Rule(
+    name="elided-code",
+    check="code.unfinished",
+    severity=Severity.ERROR,
+    summary='A comment such as "rest of the code unchanged" in place of code.',
+    reason="A shortened answer was saved over the file, and the code that it skipped is gone.",
+    help="Restore the code from the file's history, and delete the comment.",
+    bad=(script("export function total(cart) {", "  // ... existing code ...", "}"),),
+    good=(script("export function total(cart) {", "  return cart.net + cart.tax;", "}"),),
+    cwe=(1071,),
+    exemptions=("Comments in examples and docs folders, and in a longer block of comments.",),
+)
 
-    return check_tests(project)
+CONSTANT_ASSERTION = Rule(
+    name="constant-assertion",
+    check="code.unfinished",
+    severity=Severity.ERROR,
+    summary="A test whose only assertion is of a constant.",
+    reason="It passes whatever the code returns, yet it looks like a check.",
+    help="Assert something about the result. If not raising is the point, delete the assertion.",
+    bad=(_test("sum([2, 3])", "assert True"),),
+    good=(_test("assert sum([2, 3]) == 5"),),
+    cwe=(571,),
+    exemptions=("`assert False` and other assertions that mark a path as a failure.",),
+)
+
+FOCUSED_TEST = Rule(
+    name="focused-test",
+    check="code.unfinished",
+    severity=Severity.ERROR,
+    summary="A committed `.only`, `fit` or `fdescribe`.",
+    reason="The test runner skips the other tests, and the run still passes.",
+    help="Remove the focus, so that all tests run.",
+    bad=(_spec("it.only"),),
+    good=(_spec("it"),),
+    cwe=(489,),
+)
+
+NO_ASSERTION = Rule(
+    name="test-without-assertion",
+    check="code.unfinished",
+    severity=Severity.WARNING,
+    summary="A test that asserts nothing, itself or through its helpers.",
+    reason="It passes on any wrong result that does not raise.",
+    help="Assert something about the result. If not raising is the point, say so in the name.",
+    bad=(_test("print(sum([2, 3]))"),),
+    good=(_test("assert sum([2, 3]) == 5"),),
+    exemptions=(
+        'Skipped tests, and tests whose name or comment says "does not raise" or "smoke".',
+        "Tests that use a helper that we cannot read, such as an inherited method or a fixture.",
+    ),
+)
+
+TODO_FUNCTION = Rule(
+    name="todo-function",
+    check="code.unfinished",
+    severity=Severity.WARNING,
+    summary="A concrete function that holds only a TODO.",
+    reason="Its callers get nothing, a made-up value or an exception.",
+    help="Implement the function, or remove it.",
+    bad=(python("def export(report):", "    # TODO: write the PDF", "    return None"),),
+    good=(python("def export(report):", "    # TODO: add a title", "    return report.pdf()"),),
+    cwe=(546,),
+    exemptions=("Abstract methods, protocol members and overloads.",),
+)
+
+
+def _language(file: CodeFile) -> ModuleType:
+    from qualint.rules.code.unfinished import javascript, python
+
+    return javascript if file.script else python
+
+
+def _source(file: CodeFile) -> PythonSource | ScriptSource:
+    source = file.script.source if file.script else file.python
+    assert source
+    return source
+
+
+def _check_file(file: CodeFile) -> Iterator[Finding]:
+    if is_sample(file.path):
+        return
+    stubs: list[Stub] = list(_language(file).stubs(file))
+    lines = _source(file).lines
+    may_elide = _MAY_ELIDE.search("\n".join(lines))
+    comments = _source(file).comments() if stubs or may_elide else {}
+    elided = set(_elided_among_code(comments, lines)) if may_elide else set()
+    for stub in stubs:
+        notes = _comments_of(stub, comments, lines)
+        elided.update(line for line, note in notes.items() if re.match(_IN_PLACE_OF_BODY, note))
+        is_todo = stub.says_todo or any(re.search(_TODO, note) for note in notes.values())
+        if is_todo and stub.is_concrete and not re.search(_FOR_SUBCLASSES, str(notes)):
+            yield file.finding(TODO_FUNCTION, stub.line, f"`{stub.name}` holds only a TODO.")
+    for line in () if re.search(_DOCS, file.path) else sorted(elided):
+        yield file.finding(ELIDED_CODE, line, "This comment replaces code that was left out.")
+    for line, focus in _language(file).focused_tests(file):
+        yield file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running.")
+
+
+def _elided_among_code(comments: dict[int, str], lines: list[str]) -> Iterator[int]:
+    """The comment must be on its own line, with no other next to it."""
+    whole = {line for line in comments if lines[line - 1].lstrip(" \t{")[:1] in "#/"}
+    lone = (line for line in whole if whole.isdisjoint((line - 1, line + 1)))
+    return (line for line in lone if re.match(_AMONG_CODE, comments[line]))
+
+
+def _comments_of(stub: Stub, comments: dict[int, str], lines: list[str]) -> dict[int, str]:
+    """Those in its body, and those indented right below it."""
+    last, margin = stub.end_line, indent_of(lines[stub.line - 1])
+    while last + 1 in comments and indent_of(lines[last]) > margin:
+        last += 1
+    return {line: comments[line] for line in range(stub.line, last + 1) if line in comments}
+
+
+def _collect(file: CodeFile) -> Tests:
+    if not _TEST_CODE.search(file.path) or is_sample(file.path):
+        return Tests()
+    functions: list[Function] = list(_language(file).functions(file))
+    by_name = defaultdict(list)
+    for function in functions:
+        by_name[function.name].append(function)
+    # Other files rarely import from a file that has tests of its own.
+    wanted = [function for function in functions if function.is_test] or functions
+    quiet = [(f, words) for f in wanted if (words := _reached_words(f, by_name)) is not None]
+    return _facts(file, quiet) if quiet else Tests()
+
+
+def _facts(file: CodeFile, quiet: list[tuple[Function, set[str]]]) -> Tests:
+    tests, imported = Tests(), {}
+    for each, names in _language(file).imports(file):
+        for local, name in names.items():
+            imported[local.partition(".")[0]] = each.specifier, local if name == "default" else name
+    for function, words in quiet:
+        needs = sorted(imported[word] for word in imported.keys() & words)
+        if not function.is_test:
+            tests.helpers[function.name] = needs
+        elif finding := _finding(file, function):
+            tests.pending.append((finding, needs))
+    return tests
+
+
+def _reached_words(start: Function, by_name: dict[str, list[Function]]) -> set[str] | None:
+    """What a function and the helpers in its file mention. None if any of them may assert."""
+    functions = [start] if start.is_test else list(by_name[start.name])
+    words: set[str] = set()
+    for function in functions:
+        new = function.words - words
+        if function.may_assert or any(re.search(_ASSERTS, w) for w in new if w not in by_name):
+            return None
+        words |= new
+        functions += [helper for word in new for helper in by_name.get(word, ())]
+    return words
+
+
+def _finding(file: CodeFile, test: Function) -> Finding | None:
+    if test.constant_line:
+        message = f"The only assertion in `{test.name}` is of a constant, so it cannot fail."
+        return file.finding(CONSTANT_ASSERTION, test.constant_line, message, subject=test.name)
+    code = "\n".join(_source(file).lines[test.line - 1 : test.end_line])
+    if re.search(_MUST_NOT_RAISE, code) or (not test.words and re.search(r"TODO|FIXME", code)):
+        return None
+    message = f"The test `{test.name}` asserts nothing."
+    return file.finding(NO_ASSERTION, test.line, message, subject=test.name)
+
+
+def _check_tests(project: Project[Tests]) -> Iterator[Finding]:
+    facts, scope, locator = project.facts, project.run.scope, Locator(project.run.repository)
+    # A helper that lost its assertion affects tests in other files.
+    has_helpers = any(path in facts and facts[path].helpers for path in scope.changed)
+    for path in facts.paths:
+        if (has_helpers or path in scope) and _TEST_CODE.search(path) and path in facts:
+            for finding, needs in facts[path].pending:
+                if (files := _quiet_helpers(project, locator, path, needs)) is not None:
+                    yield replace(finding, involves=tuple(files))
+
+
+def _quiet_helpers(
+    project: Project[Tests], locator: Locator, path: str, needs: list[Imported]
+) -> list[str] | None:
+    """The files of the test helpers that these imports lead to. None if one of them may assert."""
+    pending, files = [(path, *each) for each in needs], []
+    for importer, specifier, name in pending:
+        target = locator.find(importer, specifier).path
+        if target and _TEST_CODE.search(target):
+            helpers = project.facts.get(target, Tests()).helpers
+            if name not in helpers:
+                return None
+            files.append(target)
+            pending += sorted({(target, *each) for each in helpers[name]}.difference(pending))
+        elif not target and _TEST_CODE.search(specifier) and not _RUNNER.match(specifier):
+            return None
+    return files
 
 
 CHECKER = Checker(
-    rules=RULES,
+    rules=(ELIDED_CODE, CONSTANT_ASSERTION, FOCUSED_TEST, NO_ASSERTION, TODO_FUNCTION),
     check_file=_check_file,
     collect=_collect,
     facts_type=Tests,
-    check_project=_check_project,
+    check_project=_check_tests,
 )

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from qualint.model import Finding, Location, Rule
-from qualint.rules.code.clones.fingerprints import Fingerprints, Row, Thresholds
+from qualint.rules.code.clones.fingerprints import Fingerprints, Thresholds
 from qualint.rules.code.clones.matching import File, Group, Matcher, seeded
 from qualint.wording import counted, listed
 from qualint.workspace.scope import Scope
@@ -22,18 +22,15 @@ class _Copy(NamedTuple):
 
 
 def find_duplicates(
-    facts: Mapping[str, Fingerprints],
-    thresholds: Thresholds,
-    scope: Scope,
-    rules: tuple[Rule, Rule],
+    facts: Mapping[str, Fingerprints], least: Thresholds, scope: Scope, rules: tuple[Rule, ...]
 ) -> Iterator[Finding]:
     """`rules` are those for exact and for similar copies.
 
     A duplicate is reported at its first copy in scope that is not inside a longer one, so checking
     some files reports nothing that checking all of them would not.
     """
-    seeds = seeded(facts, thresholds.copies, scope)
-    matchers = (Matcher(thresholds, exact=True), Matcher(thresholds, exact=False))
+    seeds = seeded(facts, least.copies, scope)
+    matchers = (Matcher(least, exact=True), Matcher(least, exact=False))
     found = (group for starts in seeds for each in matchers for group in each.groups(starts))
     groups = list(filter(_is_logic, found))
     reported: set[int] = set()
@@ -45,14 +42,9 @@ def find_duplicates(
                 yield _finding(rules[not group.exact], group, file, copy.start)
 
 
-def _rows(group: Group) -> list[Row]:
-    file, start = group.starts[0]
-    return [file.row(index) for index in range(start, start + group.length)]
-
-
 def _is_logic(group: Group) -> bool:
     """Straight runs are left to the loose match. One call made over and over is a table."""
-    rows = _rows(group)
+    rows = group.rows()
     if any(row.branches for row in rows):
         return True
     return not group.exact and (len(rows) == 1 or len({row.shape for row in rows}) > 1)
@@ -109,13 +101,10 @@ def _finding(rule: Rule, group: Group, file: File, start: int) -> Finding:
 
 
 def _message(group: Group, function: str, others: list[Location]) -> str:
-    size = counted(sum(row.statements for row in _rows(group)), "statement")
+    size = counted(sum(row.statements for row in group.rows()), "statement")
     keys = (file.key(at, at, at + group.length, exact=True) for file, at in group.starts)
     how = "" if group.exact or len(set(keys)) == 1 else ", apart from their literals"
-    places = [
-        f"{other.path}{f' cell {other.cell}' if other.cell else ''}:{other.line}"
-        for other in others
-    ]
+    places = [f"{o.path}{f' cell {o.cell}' if o.cell else ''}:{o.line}" for o in others]
     return (
         f"These {size} of `{function}` are repeated in {len(group.starts):,} places{how}: "
         f"here and at {listed(places)}."

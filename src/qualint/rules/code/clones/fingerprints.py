@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct, field
@@ -83,8 +83,7 @@ def fingerprint(bodies: Iterable[Body], thresholds: Thresholds) -> Fingerprints:
     packer = _Packer(thresholds)
     for body in bodies:
         packer.add(body)
-    packed = (numbers.tobytes() for numbers in (packer.seeds, packer.rows, packer.mentions))
-    seeds, rows, mentions = packed
+    seeds, rows, mentions = map(bytes, (packer.seeds, packer.rows, packer.mentions))
     return Fingerprints(seeds, rows, mentions, tuple(packer.functions))
 
 
@@ -103,8 +102,9 @@ def _hash(words: list[str]) -> int:
     return crc32("\0".join(words).encode("utf-8", "surrogatepass"))
 
 
-def _count(block: Sequence[Statement]) -> int:
-    return len(block) + sum([_count(inner) for statement in block for inner in statement.blocks])
+def count_statements(block: Sequence[Any]) -> int:
+    """With those in the `blocks` of each."""
+    return len(block) + sum([count_statements(inner) for each in block for inner in each.blocks])
 
 
 class _Packer:
@@ -116,7 +116,7 @@ class _Packer:
         self._order = 0
 
     def add(self, body: Body) -> None:
-        if _count(body.statements) >= self._thresholds.statements:
+        if count_statements(body.statements) >= self._thresholds.statements:
             self._last_mention.clear()
             self._block(body.statements)
             self.functions.append((body.name, body.cell))

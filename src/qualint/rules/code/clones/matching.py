@@ -6,8 +6,8 @@ is passed over when all its runs also share the statement before, so a long copy
 
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import chain, pairwise
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import chain, compress, count, pairwise
 
 from msgspec import Struct
 
@@ -62,29 +62,22 @@ class Group(Struct, frozen=True):
     length: int
     exact: bool  # literals too
 
+    def rows(self) -> list[Row]:
+        file, start = self.starts[0]
+        return [file.row(index) for index in range(start, start + self.length)]
+
 
 def seeded(facts: Mapping[str, Fingerprints], copies: int, scope: Scope) -> Iterable[list[Start]]:
     """The places of each seed that occurs often enough, and at least once in scope."""
     seeds = {path: memoryview(facts[path].seeds).cast("I") for path in sorted(facts)}
-    if scope.is_whole:
-        counts = Counter(chain.from_iterable(seeds.values()))
-        wanted = {seed for seed, count in counts.items() if count >= copies}
-    else:
-        wanted = set(chain.from_iterable(seeds[path] for path in seeds if path in scope))
-    wanted.discard(0)
-    return [starts for starts in _places(wanted, seeds, facts) if len(starts) >= copies]
-
-
-def _places(
-    wanted: set[int], seeds: Mapping[str, memoryview], facts: Mapping[str, Fingerprints]
-) -> Iterable[list[Start]]:
+    counts = Counter(chain.from_iterable(seeds.values()))
+    in_scope = chain.from_iterable(seeds[path] for path in seeds if path in scope)
+    wanted = {seed for seed in in_scope if seed and counts[seed] >= copies}
     places: dict[int, list[Start]] = defaultdict(list)
     for path, numbers in seeds.items():
-        if not wanted.isdisjoint(numbers):
-            file = File(path, facts[path])
-            for index, seed in enumerate(numbers):
-                if seed in wanted:
-                    places[seed].append((file, index))
+        file = File(path, facts[path])
+        for index in compress(count(), map(wanted.__contains__, numbers)):
+            places[numbers[index]].append((file, index))
     return places.values()
 
 
@@ -117,8 +110,10 @@ class Matcher(Struct, frozen=True):
         return [_apart(part, length + 1) for part in self._split(starts, length, length + 1)]
 
     def _split(self, starts: list[Start], first: int, end: int) -> list[list[Start]]:
-        parts = _partition(starts, lambda file, at: file.key(at, at + first, at + end, self.exact))
-        return [part for part in parts if len(part) >= self.thresholds.copies]
+        parts: dict[Hashable, list[Start]] = defaultdict(list)
+        for file, at in starts:
+            parts[file.key(at, at + first, at + end, self.exact)].append((file, at))
+        return [part for key, part in parts.items() if key and len(part) >= self.thresholds.copies]
 
     def _share_previous(self, starts: list[Start], length: int) -> bool:
         keys = (file.key(at - 1, at - 1, at + length, self.exact) for file, at in starts)
@@ -134,14 +129,6 @@ class Matcher(Struct, frozen=True):
             if in_a_row >= self.thresholds.copies:
                 return True
         return False
-
-
-def _partition(starts: list[Start], key: Callable[[File, int], Hashable]) -> Iterable[list[Start]]:
-    parts: dict[Hashable, list[Start]] = defaultdict(list)
-    for start in starts:
-        parts[key(*start)].append(start)
-    parts.pop(None, None)
-    return parts.values()
 
 
 def _apart(starts: list[Start], length: int) -> list[Start]:

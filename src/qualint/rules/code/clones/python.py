@@ -6,12 +6,11 @@ from typing import Any
 
 from qualint.parsing.python.outline import Function, Region, Step
 from qualint.parsing.python.source import Source
-from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds
+from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds, count_statements
 
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.TryStar, ast.Match)
 _NOT_LOGIC = frozenset({ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal})
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
-_NAMING = _DEFINITIONS | {ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 
 
 def _bracketed(count: int) -> int:
@@ -51,34 +50,18 @@ def bodies(source: Source, region: Region, thresholds: Thresholds) -> Iterator[B
     for child in region.children:
         if not isinstance(child.node, Function):
             yield from bodies(source, child, thresholds)
-        elif _count(child.steps) >= thresholds.statements:
+        elif count_statements(child.steps) >= thresholds.statements:
             cell, line = source.place(child.node.lineno)
             reader = _Reader(_locals(child.node, child), child.node.lineno - line)
             yield Body(child.name, reader.block(child.steps), cell)
 
 
-def _count(steps: list[Step]) -> int:
-    return len(steps) + sum([_count(block) for step in steps for block in step.blocks])
-
-
 def _locals(function: Function, region: Region) -> set[str]:
     """The names that a copy may change. A method's own name is not one that its body can use."""
-    names = set() if region.in_class else {function.name}
-    given = function.args
-    parameters = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
-    names.update(parameter.arg for parameter in parameters if parameter)
-    shared: set[str] = set()
-    for inner in region.walk():
-        names.update(_bound_in(inner))
-        shared.update(name for node in inner.all_of(ast.Global) for name in node.names)
-    return names - shared
-
-
-def _bound_in(region: Region) -> Iterator[str]:
-    yield from [node.id for node in region.all_of(ast.Name) if type(node.ctx) is ast.Store]
-    yield from [node.arg for node in region.all_of(ast.arg)]
-    for kind in region.nodes.keys() & _NAMING:
-        yield from [node.name for node in region.nodes[kind] if node.name]
+    names = region.parameters().union(*map(Region.bound_names, region.walk()))
+    names.update(node.arg for node in region.all_inside(ast.arg))
+    names.update(() if region.in_class else [function.name])
+    return names.difference(*(node.names for node in region.all_inside(ast.Global)))
 
 
 def _is_logic(node: Any) -> bool:

@@ -1,15 +1,17 @@
 """The names that a module provides, with those that it re-exports."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
-from qualint.analysis.modules import Located, Locator, Status, is_python
+from qualint.analysis.modules import Located, Status
 from qualint.rules.code.imports.facts import Module, submodule
+
+_Find = Callable[[str, str], Located]
 
 
 class Exports:
-    def __init__(self, facts: Mapping[str, Module], locator: Locator) -> None:
-        self._facts, self._locator = facts, locator
+    def __init__(self, facts: Mapping[str, Module], find: _Find, is_python: bool) -> None:
+        self._facts, self._find, self._is_python = facts, find, is_python
         self.of = cache(self._of)
 
     def has(self, module: Located, name: str) -> bool:
@@ -21,21 +23,16 @@ class Exports:
         sources = list(module.files)
         for source in sources:
             for star in self._facts[source].stars if source in self._facts else ():
-                target = self._locator.find(source, star)
+                target = self._find(source, star)
                 files = target.files if target.status is Status.FOUND else ("",)
                 sources += [file for file in files if file not in sources]
         return sources
 
     def submodules(self, importer: str, specifier: str, name: str) -> list[Located]:
         """The modules that a name may be instead, when it is taken from a Python package."""
-        if not is_python(importer):
-            return []
-        find = self._locator.find
-        packages = (p for p in self.sources(find(importer, specifier)) if p.endswith("__init__.py"))
-        return [
-            find(importer, submodule(specifier, name)),
-            *(find(p, f".{name}") for p in packages),
-        ]
+        sources = self.sources(self._find(importer, specifier))
+        inner = (self._find(path, f".{name}") for path in sources if path.endswith("__init__.py"))
+        return [self._find(importer, submodule(specifier, name)), *inner] if self._is_python else []
 
     def _of(self, path: str) -> frozenset[str] | None:
         names: set[str] = set()
@@ -43,5 +40,5 @@ class Exports:
             own = self._facts[source].exports if source in self._facts else None
             if own is None:
                 return None
-            names |= own if source == path or is_python(path) else own - {"default"}
+            names |= own if source == path or self._is_python else own - {"default"}
         return frozenset(names)

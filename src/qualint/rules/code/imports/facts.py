@@ -15,6 +15,10 @@ class Import(Struct, array_like=True):
     cell: int | None = None
 
 
+# An import, and the imported name behind each local one: "" for the whole module.
+Statement = tuple[Import, dict[str, str]]
+
+
 class Module(Struct, array_like=True):
     imports: list[Import]  # without the optional ones
     exports: frozenset[str] | None  # None if they are computed at run time
@@ -27,10 +31,3 @@ class Module(Struct, array_like=True):
 
 def submodule(specifier: str, name: str) -> str:
     return specifier + name if specifier.endswith(".") or not name else f"{specifier}.{name}"
-
-
-def key_of(path: str) -> str:
-    """The word that a file's path and the specifiers that reach it have in common."""
-    parts = [part for part in path.split("/") if part not in ("", ".")] or [""]
-    stems = [part.lstrip(".").partition(".")[0].partition("?")[0] for part in parts[-2:]]
-    return stems[-1] if stems[-1] not in ("index", "__init__") else "".join(stems[:-1])

@@ -5,102 +5,88 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qualint.parsing.javascript import Node, Script
-from qualint.rules.code.imports.facts import Import, Module
+from qualint.rules.code.imports.facts import Import, Module, Statement
 
 _DECLARED = re.compile(
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*\w+[\s*]+(?:type\s+(?=[\w$]+\s*=))?([\w$]+)"
 )
-_EXPECTS_FAILURE = (
-    b"@ts-ignore",
-    b"@ts-expect-error",
-    b"$FlowFixMe",
-    b"webpackIgnore",
-    b"@vite-ignore",
+_EXPECTS_FAILURE = re.compile(
+    rb"@(?:ts-ignore|ts-expect-error|vite-ignore)|FlowFixMe|webpackIgnore"
 )
+_MARK_PARTS = (b"@ts-", b"FixMe", b"kIgnore", b"@vite-")  # quicker to look for
 _MOCK = re.compile(rb"""ock(?:Module|\.module)?\(\s*["']([^"']+)["']\s*,""")
 _NOT_OURS = ("node:", "react", "fs", "path")  # saves looking at their many uses
 _BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 _BINDING_FIELDS = ("name", "pattern", "parameter", "left")
 
+# The specifier's string, and each imported name ("" for the whole module) with its local one.
+_Found = tuple[Node, list[tuple[str, Node]]]
+
 
 def collect(script: Script) -> Module:
-    statements = list(filter(_is_top, script.of("import_statement", "export_statement")))
-    excused = _excused_lines(script)
-    imports = list(_imports(script, statements, excused))
-    namespaces = {
-        local: each for each, local in imports if local and not each.specifier.startswith(_NOT_OURS)
-    }
+    data, line = script.source.data, script.source.line
+    marks = _EXPECTS_FAILURE.finditer(data) if any(map(data.__contains__, _MARK_PARTS)) else ()
+    excused = {line(mark.start()) + offset for mark in marks for offset in (0, 1)}
+    found = list(_required(script, excused))
+    ours = (pair for pair in found if not pair[0].specifier.startswith(_NOT_OURS))
+    namespaces = {local: each for each, names in ours for local in names if not names[local]}
     assigned = _add_members(script, namespaces, excused) if namespaces else []
-    exporting = [node for node in statements if node.type == "export_statement"]
+    exporting = _top_level(script, "export_statement")
     stars = [node["source"].text[1:-1] for node in exporting if "*" in node.marks]
-    return Module([each for each, _ in imports], _exports(script, exporting), stars, assigned)
+    return Module([each for each, _ in found], _exports(script, exporting), stars, assigned)
 
 
-# The specifier's string, the imported names, and the local name of the whole module, if any.
-_Found = tuple[Node, list[tuple[str, Node]], str]
-
-
-def _imports(
-    script: Script, statements: list[Node], excused: set[int]
-) -> Iterator[tuple[Import, str]]:
-    """Each import, and the local name of the whole module if it has one."""
-    line, data = script.source.line, script.source.data
+def _required(script: Script, excused: set[int]) -> Iterator[Statement]:
+    data = script.source.data
     mocked = set(_MOCK.findall(data)) if b"ock" in data else set()
-    for source, names, namespace in (
-        *filter(None, map(_static_import, statements)),
-        *_dynamic_imports(script),
-    ):
-        specifier, named = source.text[1:-1], [(name, line(node.start)) for name, node in names]
-        if specifier.encode() in mocked:  # the mock decides what it exports
+    for imported, names in statements(script):
+        if imported.specifier.encode() in mocked:  # the mock decides what it exports
             if b"virtual" not in data:
-                yield Import(specifier, line(source.start)), ""
-        elif excused.isdisjoint((line(source.start), *dict(named).values())):
-            yield Import(specifier, line(source.start), named), namespace
+                yield Import(imported.specifier, imported.line), {}
+        elif excused.isdisjoint((imported.line, *dict(imported.names).values())):
+            yield imported, names
 
 
-def _is_top(statement: Node) -> bool:
-    return statement.parent.type == "program"
+def statements(script: Script) -> Iterator[Statement]:
+    """Static imports and re-exports, then the calls of `import` and `require` that must succeed."""
+    static = map(_static_import, _top_level(script, "import_statement", "export_statement"))
+    for source, bound in (*filter(None, static), *_dynamic_imports(script)):
+        names = [(name, script.source.line(local.start)) for name, local in bound if name]
+        imported = Import(source.text[1:-1], script.source.line(source.start), names)
+        yield imported, {local.text: name for name, local in bound}
+
+
+def _top_level(script: Script, *types: str) -> list[Node]:
+    return [node for node in script.of(*types) if node.parent is script.root]
 
 
 def _name(node: Node) -> str:
-    return node.text.strip("\"'")
+    """In JavaScript's grammar, `default` is a keyword and not a node."""
+    return node.text.strip("\"'") or "default"
 
 
 def _static_import(statement: Node) -> _Found | None:
-    source = statement["source"] or statement.child(0)["source"]
-    if not source:
+    if not (source := statement["source"] or statement.child(0)["source"]):
         return None
-    names, namespace = [], ""
-    if statement.children[-1].type == "import_attribute":  # it may be loaded as text or bytes
-        return source, names, namespace
-    clause = statement.child(0)
+    bound, clause = [], statement.child(0)
     for node in clause.children if clause.type == "import_clause" else (clause,):
         if node.type in ("named_imports", "export_clause"):
-            names += [(_name(each["name"]) or "default", each) for each in node.children]
-        elif node.type == "identifier":
-            names.append(("default", node))
-        elif node.type == "namespace_import":
-            namespace = node.child(0).text
-    return source, names, namespace
+            bound += [(_name(each["name"]), each["alias"] or each) for each in node.children]
+        elif node.type in ("identifier", "namespace_import"):
+            bound.append(("", node.child(0)) if node.children else ("default", node))
+    # With an attribute, it may be loaded as text or bytes.
+    return source, [] if statement.children[-1].type == "import_attribute" else bound
 
 
 def _dynamic_imports(script: Script) -> Iterator[_Found]:
     data = script.source.data
     has_own_require = b"function require(" in data or b"(require," in data or b"(require)" in data
-    for keyword in (b"import(",) if has_own_require else (b"import(", b"require("):
-        for call in _calls_at(script, keyword):
+    keywords = (b"import(",) if has_own_require else (b"import(", b"require(")
+    for call in script.of("call_expression") if any(map(data.__contains__, keywords)) else ():
+        if data.startswith(keywords, call.start) and not call["function"].children:
             source = call["arguments"].child(0)
             if source.type == "string" and not _is_optional(call):
-                yield source, *_bound_by(call)
-
-
-def _calls_at(script: Script, text: bytes) -> list[Node]:
-    """The innermost calls that start with this text."""
-    if text not in script.source.data:
-        return []
-    starts = {found.start() for found in re.finditer(re.escape(text), script.source.data)}
-    calls = [call for call in script.of("call_expression") if call.start in starts]
-    return list({call.start: call for call in calls}.values())
+                yield source, _bound_by(call)
 
 
 def _is_optional(call: Node) -> bool:
@@ -108,25 +94,17 @@ def _is_optional(call: Node) -> bool:
     return is_caught or call.parent["property"].text == "catch"
 
 
-def _bound_by(call: Node) -> tuple[list[tuple[str, Node]], str]:
+def _bound_by(call: Node) -> list[tuple[str, Node]]:
     """The names or the namespace that `require(...)` or `await import(...)` is assigned to."""
     value = call.parent if call.child(0).type == "import" else call
     is_loaded = value is call or value.type == "await_expression"
     if not is_loaded or value.parent.type != "variable_declarator":
-        return [], ""
+        return []
     pattern = value.parent["name"]
     if pattern.type != "object_pattern":
-        return [], pattern.text
-    keys = (each["key"] or each for each in pattern.children)
-    return [(key.text, key) for key in keys if "property_identifier" in key.type], ""
-
-
-def _excused_lines(script: Script) -> set[int]:
-    data, line = script.source.data, script.source.line
-    found = (
-        m for word in _EXPECTS_FAILURE if word in data for m in re.finditer(re.escape(word), data)
-    )
-    return {line(each.start()) + offset for each in found for offset in (0, 1)}
+        return [("", pattern)]
+    pairs = ((each["key"] or each, each["value"] or each) for each in pattern.children)
+    return [(key.text, local) for key, local in pairs if "property_identifier" in key.type]
 
 
 def _add_members(script: Script, namespaces: dict[str, Import], excused: set[int]) -> list[str]:
@@ -160,20 +138,14 @@ def _declared_twice(script: Script) -> set[str]:
 
 
 def _exports(script: Script, statements: list[Node]) -> frozenset[str] | None:
-    if _has_hidden_exports(script, statements):
+    is_assigned = any("=" in statement.marks for statement in statements)  # `export = value`
+    if script.source.component or is_assigned or script.source.tree.root_node.has_error:
         return None
     names = frozenset(name for statement in statements for name in _exported_by(statement))
     data = script.source.data
     if b"exports" in data and (common := _commonjs_exports(script)) != set():
         return None if common is None else names | common | {"default", "hasOwnProperty"}
     return names if statements or b"define(" not in data else None
-
-
-def _has_hidden_exports(script: Script, statements: list[Node]) -> bool:
-    """A component, a file that was not fully parsed, or TypeScript's `export = value`."""
-    is_component = script.path.endswith((".vue", ".svelte"))
-    is_assigned = any("=" in statement.marks for statement in statements)
-    return is_component or is_assigned or script.source.tree.root_node.has_error
 
 
 def _exported_by(statement: Node) -> Iterable[str]:
@@ -187,14 +159,10 @@ def _exported_by(statement: Node) -> Iterable[str]:
         return [declaration["name"].text.partition(".")[0]]
     if declaration:  # the tree has no nodes inside a type or a `declare`
         return _DECLARED.findall(declaration.text[:200])[:1]
-    return filter(None, map(_listed_name, statement.walk()))
-
-
-def _listed_name(node: Node) -> str:
-    """In JavaScript's grammar, `default` is a keyword and not a node."""
-    if node.type == "export_specifier":
-        return _name(node["alias" if "as" in node.marks else "name"]) or "default"
-    return _name(node.child(0)) or "default" if node.type == "namespace_export" else ""
+    if (clause := statement.child(0)).type == "namespace_export":
+        return [_name(clause.child(0))]
+    listed = clause.children if clause.type == "export_clause" else ()
+    return [_name(each["alias" if "as" in each.marks else "name"]) for each in listed]
 
 
 def _commonjs_exports(script: Script) -> set[str] | None:

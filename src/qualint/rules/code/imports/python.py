@@ -6,10 +6,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from qualint.analysis.modules.located import folder_of
 from qualint.parsing.python.outline import Region, dotted
 from qualint.rules.code.file import CodeFile
-from qualint.rules.code.imports.facts import Import, Module
+from qualint.rules.code.imports.facts import Import, Module, Statement
 
 _ADDS_MODULES = re.compile(r"sys\.(?:modules(?:\[|\.(?:get|update|setdefault))|meta_path)")
 _CHANGES_PATH = re.compile(r"sys(?:\.path\b| import [^\n]*\bpath\b)")
@@ -22,16 +21,13 @@ def collect(file: CodeFile) -> Module:
     assert file.python
     text, found = "\n".join(file.python.lines), _Imports(file)
     adds_modules = "__path__" in text or bool(_ADDS_MODULES.search(text))
-    names = frozenset(_bound_names(file, text))
+    names = frozenset(_top_level_names(file.path, file.outline, text))
     is_computed = adds_modules or "__getattr__" in names or _computes_names(file.outline, text)
+    froms = file.outline.all_of(ast.ImportFrom)
     return Module(
         found.imports(text),
         None if is_computed else names,
-        [
-            import_specifier(n)
-            for n in file.outline.all_of(ast.ImportFrom)
-            if n.names[0].name == "*"
-        ],
+        [_specifier(node) for node in froms if node.names[0].name == "*"],
         found.assigned,
         changes_path="addsitedir" in text or bool(_CHANGES_PATH.search(text)),
         adds_modules=adds_modules,
@@ -70,7 +66,7 @@ class _Imports:
 
     def _add_statements(self, region: Region) -> None:
         optional, branches = list(_optional_blocks(region)), region.all_of(ast.If)
-        for imported, local_names in _statements(region):
+        for imported, local_names in statements(region):
             imported.is_conditional = _inside(imported.line, branches)
             imported.is_deferred = bool(region.name)
             is_standard = imported.specifier.partition(".")[0] in sys.stdlib_module_names
@@ -87,29 +83,21 @@ class _Imports:
             for node in region.all_of(ast.Attribute)
             if node.value.__class__ is ast.Name and node.value.id in aliases
         ]
-        if uses:
-            self._add_uses(uses, scopes)
+        self.assigned += [node.attr for _, node in uses if node.ctx.__class__ is ast.Store]
+        optional = list(_optional_blocks(region)) if uses else []
+        for local, node in uses:
+            is_new = (local, node.attr) not in self._members and not _inside(node.lineno, optional)
+            if is_new and not any(local in self._bound_in(scope) for scope in scopes):
+                self._members[local, node.attr] = node.lineno
         for child in region.children:
             self._add_members(child, scopes)
 
-    def _add_uses(self, uses: list[tuple[str, ast.Attribute]], scopes: list[Region]) -> None:
-        self.assigned += [node.attr for _, node in uses if node.ctx.__class__ is ast.Store]
-        if new := [
-            (local, node) for local, node in uses if (local, node.attr) not in self._members
-        ]:
-            optional = list(_optional_blocks(scopes[-1]))
-            for local, node in new:
-                is_shadowed = any(local in self._bound_in(scope) for scope in scopes)
-                if not is_shadowed and not _inside(node.lineno, optional):
-                    self._members.setdefault((local, node.attr), node.lineno)
 
-
-def _statements(region: Region) -> Iterator[tuple[Import, dict[str, str]]]:
-    """Each import, and the imported name behind each local one."""
+def statements(region: Region) -> Iterator[Statement]:
     for node in region.all_of(ast.ImportFrom):
         names = [(alias.name, alias.lineno) for alias in node.names if alias.name != "*"]
         local_names = {alias.asname or alias.name: alias.name for alias in node.names}
-        yield Import(import_specifier(node), node.lineno, names), local_names
+        yield Import(_specifier(node), node.lineno, names), local_names
     for alias in (alias for node in region.all_of(ast.Import) for alias in node.names):
         yield Import(alias.name, alias.lineno), {alias.asname or alias.name: ""}
 
@@ -131,38 +119,21 @@ def _optional_blocks(region: Region) -> Iterator[ast.stmt]:
 
 
 def _local_names(region: Region) -> set[str]:
-    signature = getattr(region.node, "args", None)
-    parameters = (n.arg for n in ast.walk(signature) if isinstance(n, ast.arg)) if signature else ()
     lambdas = (each.arg for node in region.all_of(ast.Lambda) for each in node.args.args)
-    return {*_stored(region), *parameters, *lambdas}
+    return region.bound_names().union(region.parameters(), lambdas)
 
 
-def _stored(region: Region) -> list[str]:
-    """The names that a region binds, other than by importing."""
-    names = [node.id for node in region.all_of(ast.Name) if node.ctx.__class__ is ast.Store]
-    names += [child.name.rpartition(".")[2] for child in region.children]
-    for kind in (ast.ExceptHandler, ast.MatchAs, ast.MatchStar):
-        names += [node.name for node in region.nodes.get(kind, ()) if node.name]
-    return names
-
-
-def _bound_names(file: CodeFile, text: str) -> Iterator[str]:
-    module = file.outline
-    yield from _stored(module)
-    for region in module.walk() if "global " in text else ():
-        yield from (name for node in region.all_of(ast.Global) for name in node.names)
-    for node in module.all_of(ast.Import):
-        yield from (alias.asname or alias.name.partition(".")[0] for alias in node.names)
-    for statement in module.all_of(ast.ImportFrom):
-        yield from _imported_names(file.path, statement)
-
-
-def _imported_names(path: str, node: ast.ImportFrom) -> list[str]:
-    """`from . import x` in `__init__.py` is no proof that `x` exists."""
-    own = "" if node.level else f"/{(node.module or '').replace('.', '/')}"
-    is_own = path.endswith("__init__.py") and folder_of(f"/{path}").endswith(own)
-    is_own &= not node.level or import_specifier(node) == "."
-    return [alias.asname or alias.name for alias in node.names if alias.asname or not is_own]
+def _top_level_names(path: str, module: Region, text: str) -> Iterator[str]:
+    yield from module.bound_names()
+    for node in module.all_inside(ast.Global) if "global " in text else ():
+        yield from node.names
+    for imported, names in statements(module):
+        # `from . import x` in `__init__.py` is no proof that `x` exists.
+        folder = "" if imported.specifier == "." else f"/{imported.specifier.replace('.', '/')}"
+        is_own = f"/{path}".endswith(f"{folder}/__init__.py")
+        yield from (
+            local.partition(".")[0] for local, n in names.items() if local != n or not is_own
+        )
 
 
 def _computes_names(module: Region, text: str) -> bool:
@@ -184,5 +155,5 @@ def _script_packages(text: str) -> frozenset[str] | None:
     return manifest.packages if manifest else None
 
 
-def import_specifier(node: ast.ImportFrom) -> str:
+def _specifier(node: ast.ImportFrom) -> str:
     return "." * node.level + (node.module or "")

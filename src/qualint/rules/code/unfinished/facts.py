@@ -1,11 +1,24 @@
 """What the check needs to know of a file, in terms that fit both languages."""
 
+import re
+
 from msgspec import Struct
 
 from qualint.model import Finding
 
 Imported = tuple[str, str]  # a specifier and a name
-Comment = tuple[int, str]  # a line and the text without its comment marks
+
+_VALUE = r"""\s*((?i:true|false)|null|None|\d[\d +*/.-]*+|"[^"\\]*"|'[^'\\]*')\s*"""
+_MESSAGE = r"(?:,\s*[\w=]*[\"'`][^()]*)?"
+_TRUE = r"""(?:[Tt]rue|[1-9]\d*|not (?:False|None|0)|"[^"\\]+"|'[^'\\]+')"""
+_ALWAYS_PASSES = re.compile(
+    rf"expect\({_VALUE}\)\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
+    rf"|(?:self\.)?assert(?:\.strictE|\.deepE|\.deepStrictE|\.e|E)qual\({_VALUE},{_VALUE}{_MESSAGE}\)"
+    r"|expect\((?:true|1)\)\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
+    rf"|(?:self\.)?assert(?:\.ok|\.isTrue|True)?\(\s*{_TRUE}\s*{_MESSAGE}\)(?!\s*[=!<>.i])"
+    rf"|expect\(false\)\.toBeFalsy\(\)|self\.assertFalse\(False{_MESSAGE}\)"
+    rf"|assert (?:{_TRUE}|{_VALUE}(?:==|is){_VALUE})(?=\s*(?:[,;#]|$))"
+)
 
 
 class Stub(Struct):
@@ -13,8 +26,9 @@ class Stub(Struct):
 
     name: str
     line: int
-    comments: list[Comment]
-    is_abstract: bool = False
+    end_line: int
+    says_todo: bool  # in a docstring or an error's message
+    is_concrete: bool  # a named function that is not abstract
 
 
 class Function(Struct):
@@ -23,8 +37,8 @@ class Function(Struct):
     name: str
     line: int
     end_line: int
-    words: set[str]  # the names and attributes that it mentions, outside constant assertions
-    is_test: bool = False
+    is_test: bool
+    words: set[str] = set()  # the names that it mentions, outside constant assertions
     may_assert: bool = False
     constant_line: int | None = None  # of an assertion that cannot fail
 
@@ -34,3 +48,11 @@ class Tests(Struct, array_like=True):
 
     pending: list[tuple[Finding, list[Imported]]] = []
     helpers: dict[str, list[Imported]] = {}
+
+
+def constant_assertion(code: str) -> str:
+    """The assertion that the code starts with, if it cannot fail. `1 == 2` marks a failure."""
+    found = _ALWAYS_PASSES.match(code)
+    values = {value.strip("\"' ") for value in found.groups() if value} if found else set()
+    is_arithmetic = any(re.fullmatch(r"[\d.]+ ?[+*/-].+", value) for value in values)
+    return found[0] if found and (len(values) < 2 or is_arithmetic) else ""

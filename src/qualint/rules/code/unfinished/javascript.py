@@ -1,13 +1,14 @@
-"""Stubs, comments and tests in JS/TS."""
+"""Stubs and tests in JS/TS."""
 
 import re
 from collections.abc import Iterator
 
 from qualint.parsing.javascript import FUNCTIONS, Node, Script
 from qualint.rules.code.file import CodeFile
-from qualint.rules.code.unfinished.facts import Comment, Function, Imported, Stub
+from qualint.rules.code.imports.facts import Statement
+from qualint.rules.code.imports.javascript import statements
+from qualint.rules.code.unfinished.facts import Function, Stub, constant_assertion
 
-_MAY_ELIDE = re.compile(rb"(?m)/[/*][ \t(\[]*(?:\.\.\.|\xe2\x80\xa6|(?:[Tt]he )?[Rr]est of )")
 _FOCUS = re.compile(
     r"(?:describe|it|test|context|suite|specify|Deno\.test)(?:\.\w+)*?\.only\b|f(?:it|describe)\b"
 )
@@ -15,14 +16,6 @@ _TEST = re.compile(r"(?:it|test|specify)(?:\.(?:only|concurrent|serial|each|for)
 _FILLER = re.compile(
     r"return\s*(?:null|undefined|true|false|0|\[\]|\{\}|\"\"|''|Promise\.resolve\(\))?\s*;?"
     r"|throw new \w*Error\(.*(?i:implement|todo).*"
-)
-_VALUE = r"""\s*(true|false|null|\d[\d +*-]*|"[^"\\]*"|'[^'\\]*')\s*"""
-_MESSAGE = r"(?:,\s*[\"'`][^()]*)?"
-_ALWAYS_PASSES = re.compile(
-    rf"expect\({_VALUE}\)\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
-    rf"|assert\.(?:strictE|deepE|deepStrictE|e)qual\({_VALUE},{_VALUE}{_MESSAGE}\)"
-    r"|expect\((?:true|1)\)\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
-    rf"|expect\(false\)\.toBeFalsy\(\)|assert(?:\.ok|\.isTrue)?\(\s*(?:true|1)\s*{_MESSAGE}\)"
 )
 # A shortcut for most tests: `expect(value` in a line that is not a comment.
 _REAL_EXPECT = re.compile(rb"""\n\s*+(?:await )?expect\(\s*+(?!true|false|null|[\d"'])""")
@@ -35,41 +28,14 @@ def _script(file: CodeFile) -> Script:
     return file.script
 
 
-def lines(file: CodeFile) -> list[str]:
-    return _script(file).source.data.decode("utf-8", "replace").split("\n")
-
-
-def lone_comments(file: CodeFile) -> Iterator[Comment]:
-    """Comments that may mark left-out code: on their own line, with no comment next to them."""
-    source = _script(file).source
-    if _MAY_ELIDE.search(source.data):
-        comments = dict(_comments(_script(file), 0, len(source.data)))
-        text = lines(file)
-        for line, comment in comments.items():
-            is_lone = line - 1 not in comments and line + 1 not in comments
-            if is_lone and text[line - 1].lstrip(" \t{").startswith("/"):
-                yield line, comment
-
-
-def _comments(script: Script, start: int, end: int) -> Iterator[Comment]:
-    source = script.source
-    for first, last in source.comment_spans:
-        if start <= first < end:
-            text = source.data[first:last].decode("utf-8", "replace")
-            yield source.line(first), text.strip("/* \t\n")
-
-
 def stubs(file: CodeFile) -> Iterator[Stub]:
     script = _script(file)
     for node in script.of(*sorted(FUNCTIONS), "class_declaration"):
         body = node["body"]
         if len(body.children) < 2 and _is_placeholder(body, script.source.data):
-            comments = list(_comments(script, body.start, body.end))
-            comments += [(0, "TODO")] * ("TODO" in body.child(0).text)
-            name = _name_of(node)
-            is_hook = any(re.search(r"(?i)subclass|overrid", text) for _, text in comments)
-            is_abstract = is_hook or not name or body.type == "class_body"
-            yield Stub(name, script.source.line(node.start), comments, is_abstract)
+            name, (first, last) = _name_of(node), map(script.source.line, (node.start, node.end))
+            is_concrete = bool(name) and body.type != "class_body"
+            yield Stub(name, first, last, "TODO" in body.child(0).text, is_concrete)
 
 
 def _is_placeholder(body: Node, data: bytes) -> bool:
@@ -102,7 +68,7 @@ def _is_test(call: Node) -> bool:
     return _has_title_and_body(call) and bool(_TEST.fullmatch(_callee(call)))
 
 
-def focused_tests(file: CodeFile) -> Iterator[Comment]:
+def focused_tests(file: CodeFile) -> Iterator[tuple[int, str]]:
     script = _script(file)
     if not any(word in script.source.data for word in (b".only", b"fit(", b"fdescribe(")):
         return
@@ -119,16 +85,8 @@ def _is_plain_test(call: Node, focus: str) -> bool:
     return has_body and is_named and not is_chosen
 
 
-def imported_names(file: CodeFile) -> dict[str, Imported]:
-    names = {}
-    for node in _script(file).of("import_statement", "variable_declarator"):
-        source, value = node["source"], node["value"]
-        if value["function"].type == "identifier" and value["function"].text == "require":
-            source, node = value["arguments"].child(0), node["name"]
-        for name in node.walk() if source else ():
-            if "identifier" in name.type:
-                names[name.text] = (source.text[1:-1], (name.parent["name"] or name).text)
-    return names
+def imports(file: CodeFile) -> Iterator[Statement]:
+    return statements(_script(file))
 
 
 def functions(file: CodeFile) -> Iterator[Function]:
@@ -137,7 +95,7 @@ def functions(file: CodeFile) -> Iterator[Function]:
         if name := _name_of(node):
             first = node.parent.parent if node.parent.type == "arguments" else node
             span = script.source.line(first.start), script.source.line(node.end)
-            function = Function(name, *span, set(), is_test=first is not node)
+            function = Function(name, *span, is_test=first is not node)
             _scan(function, node, script)
             if function.may_assert or not (function.is_test and _is_skipped(first)):
                 yield function
@@ -152,10 +110,8 @@ def _is_skipped(call: Node) -> bool:
 
 def _scan(function: Function, node: Node, script: Script) -> None:
     is_plain = _REAL_EXPECT.search(script.source.data, node.start, node.end)
-    function.may_assert, skipped_to = (
-        bool(is_plain) or (function.is_test and _uses_context(node)),
-        0,
-    )
+    function.may_assert = bool(is_plain) or (function.is_test and _uses_context(node))
+    data, skipped_to = script.source.data, 0
     for inner in node["body"].walk():
         if function.may_assert:
             return
@@ -163,7 +119,8 @@ def _scan(function: Function, node: Node, script: Script) -> None:
             function.may_assert = _may_fail(inner)
         elif (word := inner.text) not in ("expect", "assert"):
             function.words.add(word)
-        elif skipped_to := _constant_until(inner, script):
+        elif code := constant_assertion(data[inner.start : node.end].decode("utf-8", "replace")):
+            skipped_to = inner.start + len(code.encode())
             function.constant_line = function.constant_line or script.source.line(inner.start)
         else:
             function.may_assert = True
@@ -181,14 +138,3 @@ def _uses_context(test: Node) -> bool:
     parameters = test["parameters"] or test["parameter"]
     names = {node.text for node in parameters.walk() if "identifier" in node.type}
     return bool(names - _BROWSER_FIXTURES) and not _callee(test.parent.parent).endswith("each")
-
-
-def _constant_until(name: Node, script: Script) -> int:
-    """The end of the assertion that starts at this name, if it cannot fail. Otherwise 0."""
-    text = script.source.data[name.start : name.start + 200].decode("utf-8", "replace")
-    found = _ALWAYS_PASSES.match(text)
-    if not found:
-        return 0
-    values = [value.strip("\"' ") for value in found.groups() if value]
-    is_arithmetic = any(re.fullmatch(r"\d+ ?[+*-][\d +*-]+", value) for value in values)
-    return name.start + len(found[0].encode()) if len(set(values)) < 2 or is_arithmetic else 0
