@@ -12,11 +12,7 @@ class TeamSettings(Section, frozen=True):
 
     roots: Annotated[
         tuple[str, ...],
-<<<<<<< HEAD
         Meta(description="The folders of the teams. Default: detected automatically."),
-=======
-        Meta(description="The folders of the teams. By default they are detected."),
->>>>>>> f2831f8 (Give team findings stable keys, and plain messages)
     ] = ()
     entry_skill: Annotated[
         str | None,
