@@ -12,27 +12,31 @@ _SPREAD = "*"
 def bind_arguments(
     frame: Frame, receiver: Value | None, call: Ref | None, resolve: Resolve
 ) -> None:
-    parameters = list(frame.function.parameters)
+    parameters = frame.function.parameters
+    if receiver and frame.function.receiver:
+        frame.bound[parameters[0]] = receiver
     # In JavaScript, `this` is never among the arguments.
-    if frame.function.receiver and (receiver or not frame.file.summary.is_python):
-        first = parameters.pop(0)
-        frame.bound |= {first: receiver} if receiver else {}
+    if receiver or not frame.is_python:
+        parameters = frame.function.own_parameters
     given = dict(_arguments(call, resolve)) if call else {}
-    for place, parameter in enumerate(parameters):
-        name = frame.terms[parameter].text
-        if name.startswith("*"):
-            frame.bound[parameter] = _collected(given, name, place)
-        elif found := given.pop(str(place), None) or given.pop(name, None) or given.get(_SPREAD):
-            frame.bound[parameter] = found
+    for place, parameter in enumerate(frame.refs(parameters)):
+        if parameter.text.startswith("*"):
+            frame.bound[parameter.index] = _collected(given, parameter.text, place)
+        elif found := _taken(given, str(place), parameter.text):
+            frame.bound[parameter.index] = found
+
+
+def _taken(given: dict[str, Ref], place: str, name: str) -> Ref | None:
+    return given.pop(place, None) or given.pop(name, None) or given.get(_SPREAD)
 
 
 def _arguments(call: Ref, resolve: Resolve) -> Iterator[tuple[str, Ref]]:
     """By position or keyword. A spread of unknown contents may fill any parameter."""
     place = 0
     for argument in call.args[1:]:
-        if argument.term.op == Op.KEYWORD:
-            yield argument.term.text, argument.arg()
-        elif argument.term.op != Op.SPREAD:
+        if argument.op == Op.KEYWORD:
+            yield argument.text, argument.arg()
+        elif argument.op != Op.SPREAD:
             yield str(place), argument
             place += 1
         elif isinstance(pack := resolve(argument.arg()), Pack):

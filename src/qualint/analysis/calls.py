@@ -7,14 +7,14 @@ from qualint.analysis.heuristics import sounds_like_exit, sounds_like_logging
 from qualint.analysis.ir import Op, Trait
 from qualint.analysis.library import PROJECT, Entry, Table
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import Closure, External, Frame, Instance, Ref, Value, is_term
+from qualint.analysis.values import Closure, External, Frame, Instance, Ref, Value, first, is_term
 
 _MAX_EXIT_DEPTH = 10
 
 
 class Call:
     def __init__(self, resolver: Resolver, ref: Ref) -> None:
-        self.resolver, self.ref = resolver, ref
+        self.resolver, self.ref, self.is_python = resolver, ref, ref.is_python
         self.written = ref.arg().unguarded
         self.callee: Value = resolver.callable(self.written)
 
@@ -22,7 +22,7 @@ class Call:
     def name(self) -> str:
         """What models know it by. A project's class goes by its library base class, if any."""
         callee = self.callee
-        if isinstance(callee, Ref) and callee.term.op == Op.CLASS:
+        if is_term(callee, Op.CLASS):
             bases = (each for each in self.resolver.ancestors(callee) if isinstance(each, External))
             return next((base.name for base in bases), "")
         return callee.name if isinstance(callee, External) else ""
@@ -33,19 +33,16 @@ class Call:
 
     def model(self, table: Table[Entry]) -> Entry | None:
         """The first entry of a library's table that describes it."""
-        for name in self.names:
-            if entry := table.get(name):
-                return entry
-        return None
+        return first(map(table.get, self.names))
 
     @property
     def method(self) -> str:
         """The last name of the callee as it is written."""
-        return self.written.term.text
+        return self.written.text
 
     @property
     def receiver(self) -> Ref | None:
-        return self.written.arg() if self.written.term.op == Op.ATTRIBUTE else None
+        return self.written.arg() if self.written.op == Op.ATTRIBUTE else None
 
     @cached_property
     def arguments(self) -> list[Ref]:
@@ -54,7 +51,7 @@ class Call:
 
     @cached_property
     def has_spread(self) -> bool:
-        return any(each.term.op == Op.SPREAD for each in self.ref.args)
+        return any(each.op == Op.SPREAD for each in self.ref.args)
 
     def select(self, wanted: Iterable[int | str]) -> list[Ref]:
         """The arguments that a model names."""
@@ -70,15 +67,13 @@ class Call:
         """By position, or by name: a keyword in Python, or a field of an options object."""
         given = self.ref.args[1:]
         if isinstance(key, int):
-            is_there = key < len(given) and given[key].term.op != Op.KEYWORD
+            is_there = key < len(given) and given[key].op != Op.KEYWORD
             return _value(given[key]) if is_there else None
         for each in given:
-            if each.term.op == Op.KEYWORD and each.term.text == key:
+            if each.op == Op.KEYWORD and each.text == key:
                 return each.arg()
-            is_options = each.term.op == Op.SPREAD or not self.ref.frame.file.summary.is_python
-            if found := is_options and self.resolver.field(
-                self.resolver.resolve(_value(each)), key
-            ):
+            is_options = each.op == Op.SPREAD or not self.is_python
+            if found := is_options and self.resolver.field_of(_value(each), key):
                 return found
         return None
 
@@ -87,7 +82,7 @@ class Call:
         """The frame of the project's function or constructor that it runs."""
         if isinstance(self.callee, Closure):
             return self.resolver.frame_for(self.callee, self.ref)
-        if isinstance(self.callee, Ref) and is_term(self.callee, Op.CLASS):
+        if is_term(self.callee, Op.CLASS):
             return self.resolver.constructor_frame(Instance(self.callee, self.ref))
         return None
 
@@ -108,10 +103,11 @@ class Call:
             return True
         if not isinstance(self.callee, Closure):
             return sounds_like_exit(self.method)
+        self.resolver.program.step()
         frame = self.frame
         if frame is None or not depth or Trait.GENERATOR in frame.function.traits:
             return False
-        ends = (frame.ref(index) for index in frame.function.returns)
+        ends = frame.refs(frame.function.returns)
         return all(
             len(end.term.args) > 1 and Call(self.resolver, end.arg(1)).never_returns(depth - 1)
             for end in ends
@@ -129,4 +125,4 @@ def own_names(resolver: Resolver, value: Value, written: str) -> tuple[str, ...]
 
 
 def _value(argument: Ref) -> Ref:
-    return argument.arg() if argument.term.op in (Op.KEYWORD, Op.SPREAD) else argument
+    return argument.arg() if argument.op in (Op.KEYWORD, Op.SPREAD) else argument

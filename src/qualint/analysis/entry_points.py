@@ -1,7 +1,8 @@
 """Finds the functions that a framework calls, from their decorators, classes, files and names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from msgspec import Struct
 
@@ -9,8 +10,8 @@ from qualint.analysis.calls import Call, own_names
 from qualint.analysis.ir import Op
 from qualint.analysis.library import expanded_all, matches
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.summary import MODULE, FunctionSummary
-from qualint.analysis.values import Closure, External, File, Frame, Ref, Value
+from qualint.analysis.summary import MODULE
+from qualint.analysis.values import Closure, External, File, Frame, Ref, Value, is_term
 from qualint.settings.models import EntryPoint
 
 _MAX_WRAPPERS = 6
@@ -20,53 +21,47 @@ class Entry(Struct, frozen=True):
     """A handler, with all that runs before it."""
 
     model: EntryPoint
-    handler: Closure | None  # None while only a router's middleware is looked at
+    handler: Closure
     middleware: Sequence[Ref] = ()  # also decorators, wrappers and route options
     registration: Ref | None = None  # the call or decorator that routes to it
+    export: tuple[File, str] | None = None  # the file and the name that route to it
 
 
-def declared_entry(resolver: Resolver, frame: Frame) -> Entry | None:
-    """The entry point that a function is by its own declaration."""
-    function = frame.function
+def declared_entries(resolver: Resolver, frame: Frame) -> Iterator[Entry]:
+    """The entry points that a function could be by its own declaration, the best first."""
     if frame.parent is None:
-        return None
-    handler, decorators = Closure(function, frame.parent), _decorators(frame)
-    models = resolver.library.entry_points
+        return
+    handler, decorators = Closure(frame.function, frame.parent), _decorators(frame)
     for decorator in decorators:
-        for name in names_of(resolver, decorator):
-            for index in resolver.library.decorators.all(name):
-                if fits(resolver, models[index], handler, registration=decorator):
-                    others = [each for each in decorators if each.key != decorator.key]
-                    return Entry(models[index], handler, others, decorator)
-    plain = (each for each in models if not (each.decorators or each.calls or each.files))
-    model = next((each for each in plain if fits(resolver, each, handler)), None)
-    return Entry(model, handler, decorators) if model else None
+        others = [each for each in decorators if each is not decorator]
+        for model in resolver.library.decorators.all(*names_of(resolver, decorator)):
+            yield Entry(model, handler, others, decorator)
+    yield from (Entry(model, handler, decorators) for model in resolver.library.by_declaration)
 
 
 def _decorators(frame: Frame) -> list[Ref]:
     """Its own, then those of its class."""
     owner = frame.ref(frame.function.owner)
-    inherited = owner.arg(1).args if owner.term.op == Op.CLASS else []
-    return [*map(frame.ref, frame.function.decorators), *inherited]
+    inherited = owner.arg(1).args if owner.op == Op.CLASS else []
+    return [*frame.refs(frame.function.decorators), *inherited]
 
 
 def names_of(resolver: Resolver, ref: Ref) -> tuple[str, ...]:
     """The names of a decorator or middleware, whether it is called with options or not."""
-    if ref.unguarded.term.op == Op.CALL:
+    if ref.unguarded.op == Op.CALL:
         return Call(resolver, ref.unguarded).names
     value = resolver.callable(ref)
     name = value.name.removesuffix("()") if isinstance(value, External) else ""
-    return (name, *own_names(resolver, value, ref.unguarded.term.text))
+    return (name, *own_names(resolver, value, ref.unguarded.text))
 
 
 def exported_entries(resolver: Resolver, file: File) -> Iterator[Entry]:
     """The entry points of frameworks that route by file name."""
-    models = [m for m in resolver.library.entry_points if m.files and _is_named(file.path, m.files)]
+    models = [each for each in resolver.library.by_file if _is_named(file.path, each.files)]
     for name, ref in _exports(resolver, file) if models else ():
         for handler, wrappers in unwrapped(resolver, ref):
-            suitable = (model for model in models if fits(resolver, model, handler, name, file))
-            if model := next(suitable, None):
-                yield Entry(model, handler, wrappers)
+            entries = (Entry(model, handler, wrappers, export=(file, name)) for model in models)
+            yield from first_fitting(resolver, entries)
 
 
 def _is_named(path: str, globs: Sequence[str]) -> bool:
@@ -84,11 +79,11 @@ def _exports(resolver: Resolver, file: File) -> Iterator[tuple[str, Ref]]:
 
 
 def _fields(record: Value) -> Iterator[tuple[str, Ref]]:
-    while isinstance(record, Ref) and record.term.op == Op.UPDATED:
-        yield record.term.text, record.arg(1)
+    while is_term(record, Op.UPDATED):
+        yield record.text, record.arg(1)
         record = record.arg()
-    if isinstance(record, Ref) and record.term.op == Op.RECORD:
-        yield from ((each.term.text, each.arg()) for each in record.args)
+    if is_term(record, Op.RECORD):
+        yield from ((each.text, each.arg()) for each in record.args)
 
 
 def unwrapped(
@@ -107,9 +102,9 @@ def unwrapped(
 
 def _wrapping_call(resolver: Resolver, ref: Ref) -> Ref | None:
     ref = ref.unguarded
-    if ref.term.op == Op.KEYWORD:
+    if ref.op == Op.KEYWORD:
         return _wrapping_call(resolver, ref.arg())
-    if ref.term.op == Op.CALL:
+    if ref.op == Op.CALL:
         return ref
     value = resolver.resolve(ref)
     if isinstance(value, Closure):  # made by a project's wrapper, elsewhere
@@ -117,50 +112,52 @@ def _wrapping_call(resolver: Resolver, ref: Ref) -> Ref | None:
     return value.call if isinstance(value, External) else None
 
 
-def fits(
-    resolver: Resolver,
-    model: EntryPoint,
-    handler: Closure,
-    name: str = "",
-    file: File | None = None,
-    registration: Ref | None = None,
-) -> bool:
-    """Whether the handler meets the model's conditions, other than how it was found."""
-    function, summary = handler.function, (file or handler.parent.file).summary
-    if model.role == "error-handler" and registration and not _catches_all(registration):
-        return False
-    if model.signature and not _has_signature(handler, model.signature):
-        return False
-    if model.functions and not _is_called(
-        name or function.name.rpartition(".")[2], model.functions
-    ):
-        return False
-    if model.imports and not any(each.startswith(model.imports) for each in summary.imports):
-        return False
-    directives = function.traits | summary.functions[MODULE].traits if name else function.traits
-    if model.directive and model.directive not in directives:
-        return False
-    return not model.bases or _derives_from(resolver, handler, model.bases)
+def first_fitting(resolver: Resolver, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """The first whose handler meets its model's conditions, if any does."""
+    return islice((entry for entry in entries if _fits(resolver, entry)), 1)
 
 
-def _catches_all(registration: Ref) -> bool:
-    """As `errorhandler(Exception)` does, and `errorhandler(404)` does not."""
-    first = [each.term for each in registration.args[1:2] if each.term.op != Op.FUNCTION]
-    return all(each.text in ("Exception", "BaseException") for each in first)
-
-
-def _is_called(name: str, patterns: Sequence[str]) -> bool:
-    return any(
-        name == pattern or ("*" in pattern and matches(pattern, name)) for pattern in patterns
+def _fits(resolver: Resolver, entry: Entry) -> bool:
+    model, handler = entry.model, entry.handler
+    file, name = entry.export or (handler.parent.file, handler.function.short_name)
+    directives = file.summary.functions[MODULE].traits if entry.export else frozenset()
+    return (
+        _has_signature(handler, model.signature)
+        and _matches_any([name], model.functions)
+        and _imports_any(file, model.imports)
+        and model.directive in {"", *handler.function.traits, *directives}
+        and _suits_registration(entry)
+        and _matches_any(_owner_names(handler), model.owners)
+        and _matches_any(_library_bases(resolver, handler), model.bases)
     )
 
 
-def own_parameters(function: FunctionSummary) -> list[int]:
-    return function.parameters[bool(function.receiver) :]
+def _owner_names(method: Closure) -> Iterator[str]:
+    """`Query`, for a function in `{ Query: { ... } }`."""
+    owner, terms = method.function.owner, method.parent.terms
+    yield from (each.text for each in terms[owner + 1 : owner + 2] if each.args == (owner,))
+
+
+def _imports_any(file: File, packages: tuple[str, ...]) -> bool:
+    return not packages or any(name.startswith(packages) for name in file.summary.imports)
+
+
+def _suits_registration(entry: Entry) -> bool:
+    """`errorhandler(Exception)` gets unexpected errors, and `errorhandler(404)` does not."""
+    given = entry.registration.args[1:2] if entry.registration else []
+    words = {each.text for each in given if each.op != Op.FUNCTION}
+    if entry.model.role == "error-handler":
+        return words <= {"Exception", "BaseException"}
+    return entry.model.event in {"", *words}
+
+
+def _matches_any(names: Iterable[str], patterns: Sequence[str]) -> bool:
+    """No patterns means no condition."""
+    return not patterns or any(matches(p, name) for name in names for p in expanded_all(patterns))
 
 
 def _has_signature(handler: Closure, signature: Sequence[str]) -> bool:
-    parameters, terms = own_parameters(handler.function), handler.parent.terms
+    parameters, terms = handler.function.own_parameters, handler.parent.terms
     if len(parameters) < len(signature):
         return False
     for parameter, names in zip(parameters, signature, strict=False):
@@ -169,9 +166,7 @@ def _has_signature(handler: Closure, signature: Sequence[str]) -> bool:
     return True
 
 
-def _derives_from(resolver: Resolver, method: Closure, bases: Sequence[str]) -> bool:
+def _library_bases(resolver: Resolver, method: Closure) -> Iterator[str]:
     owner = method.parent.ref(method.function.owner)
-    if owner.term.op != Op.CLASS:
-        return False
-    names = [each.name for each in resolver.ancestors(owner) if isinstance(each, External)]
-    return any(matches(pattern, name) for name in names for pattern in expanded_all(bases))
+    ancestors = resolver.ancestors(owner) if owner.op == Op.CLASS else ()
+    yield from (each.name for each in ancestors if isinstance(each, External))

@@ -19,6 +19,8 @@ _WORD_TESTS = frozenset(
 _PATTERN_TESTS = frozenset({"test", "match", "fullmatch", "search", "exec"})
 _PREFIX_TESTS = frozenset({"startswith", "startsWith", "is_relative_to", "indexOf"})
 _CONTAINMENT = frozenset({"commonpath", "commonprefix", "relative", "relative_to", "parents"})
+_HOST = frozenset({"hostname", "host", "netloc", "origin"})
+_SAME_TEXT = frozenset({"lower", "upper", "toLowerCase", "toUpperCase", "basename"})
 _SCALAR_TYPES = frozenset({"number", "boolean", "bigint", "int", "float", "bool"})
 _BROAD_ERRORS = frozenset({"Error", "Exception", "BaseException", "object", "string"})
 
@@ -30,34 +32,34 @@ def restricted(resolver: Resolver, guard: Ref, taint: Taint, is_whole: bool) -> 
     """
     if taint.kind in ERROR_TEXT:
         return None if _singles_out_error(guard) else taint
-    kind, evidence = guard.term.text, guard.arg(1)
+    kind, evidence = guard.text, guard.arg(1)
     if not is_whole:
         return taint
     if kind in (Guard.EQUAL, Guard.MEMBER):
         return None
     if kind == Guard.INSTANCE:
-        return taint.made_safe(ALL_SINKS) if evidence.term.text in _SCALAR_TYPES else taint
-    if kind == Guard.TESTED and evidence.term.op == Op.GUARD:
+        return taint.made_safe(ALL_SINKS) if evidence.text in _SCALAR_TYPES else taint
+    if kind == Guard.TESTED and evidence.op == Op.GUARD:
         return _after_derived_test(resolver, evidence, taint)
     return _after_test(resolver, guard, taint) if kind in (Guard.PASSED, Guard.FAILED) else taint
 
 
 def _singles_out_error(guard: Ref) -> bool:
     """An error of a known type or code is an expected one, whose text is meant for the user."""
-    kind, evidence = guard.term.text, guard.arg(1)
+    kind, evidence = guard.text, guard.arg(1)
     if kind == Guard.INSTANCE:
-        return evidence.unguarded.term.text not in _BROAD_ERRORS
-    if kind == Guard.TESTED and evidence.term.op == Op.GUARD:
-        is_about_text = sounds_like_error_text(evidence.unguarded.term.text)
-        is_truthy = evidence.term.text == Guard.PRESENT and not is_about_text
+        return evidence.unguarded.text not in _BROAD_ERRORS
+    if kind == Guard.TESTED and evidence.op == Op.GUARD:
+        is_about_text = sounds_like_error_text(evidence.unguarded.text)
+        is_truthy = evidence.text == Guard.PRESENT and not is_about_text
         return is_truthy or _singles_out_error(evidence)
-    is_ordered = kind == Guard.TESTED and evidence.term.op == Op.COMPARE
+    is_ordered = kind == Guard.TESTED and evidence.op == Op.COMPARE
     return is_ordered or kind in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED)
 
 
 def _after_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
-    test, passed = guard.arg(1), guard.term.text == Guard.PASSED
-    if test.term.op == Op.COMPARE:
+    test, passed = guard.arg(1), guard.text == Guard.PASSED
+    if test.op == Op.COMPARE:
         return taint if passed else _without(constant(resolver, test.arg()), taint)
     call = Call(resolver, test)
     if call.method in _PATTERN_TESTS:
@@ -116,24 +118,20 @@ def _after_prefix_test(call: Call, taint: Taint) -> Taint:
 
 def _after_derived_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
     """Something made from the value was tested, such as its host or its absolute path."""
-    tested, kind = guard.unguarded, guard.term.text
+    tested, kind = guard.unguarded, guard.text
     if sounds_like_check(str(tested)) and "(" in str(tested):  # as in `validate(name).error`
         return taint.doubted()
     if kind not in (Guard.EQUAL, Guard.MEMBER, Guard.PASSED, Guard.FAILED):
         return taint
-    names = {tested.term.text, *(_method_of(each) for each in (tested, guard.arg(1)))}
-    if names & {"hostname", "host", "netloc", "origin"}:
+    names = {_last_name(tested), _last_name(guard.arg(1).unguarded)}
+    if names & _HOST:
         return taint.made_safe(_ADDRESS)
     if names & _CONTAINMENT or (kind == Guard.PASSED and names & _PREFIX_TESTS):
         return taint.made_safe(_PATH)
     if kind in (Guard.PASSED, Guard.FAILED):
         return _after_test(resolver, guard, taint)
-    is_same_text = not names.isdisjoint(
-        {"lower", "upper", "toLowerCase", "toUpperCase", "basename"}
-    )
-    return taint.made_safe(ALL_SINKS) if is_same_text else taint
+    return taint.made_safe(ALL_SINKS) if names & _SAME_TEXT else taint
 
 
-def _method_of(ref: Ref) -> str:
-    ref = ref.unguarded
-    return ref.arg().unguarded.term.text if ref.term.op == Op.CALL else ref.term.text
+def _last_name(ref: Ref) -> str:
+    return ref.method or ref.text

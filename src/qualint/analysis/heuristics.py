@@ -6,6 +6,7 @@ from functools import cache
 
 from qualint.analysis.ir import Op, Trait
 from qualint.analysis.summary import MODULE, Summary, Term
+from qualint.analysis.values import Frame
 
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])"
 _UI_PACKAGES = (
@@ -38,7 +39,10 @@ sounds_like_check = _word_test(
     r"|sub_?path|relative_to|trusted|whitelist|guard"
 )
 sounds_like_sanitizer = _word_test(r"(?<!un)(?:safe|quote|esc(?:ape|_|$))|sanit|clean|slug|secure")
-sounds_like_exit = _word_test(r"abort|exit|fail|raise|throw|fatal|panic|(?:^|[_.])die$|reject")
+sounds_like_exit = _word_test(r"abort|exit|fail|raise|throw|fatal|panic|(?:^|[_.])die$")
+sounds_like_reply = _word_test(
+    r"^(?:res|reply|response)\.|^(?:next|cb|callback|done|re(?:ject|solve))$"
+)
 sounds_like_row_id = _word_test(r"(?:^|_)(?:id|pk|uuid)$")
 sounds_like_upload = _word_test(r"^(?:files?|image|avatar|photo|attachments?|upload)$|_file$")
 sounds_like_sql_text = _word_test(r"(?:sql|query|clause|condition|placeholder|where|mark|expr)s?$")
@@ -48,7 +52,7 @@ sounds_like_logging = _word_test(
     r"|^(?:print|debug|warn)$|\.(?:warning|warn|exception|critical|debug)$"
 )
 sounds_like_reporting = _word_test(
-    r"\.exception$|print_exc|format_exc|exc_info|capture_exception|notice_error|reraise"
+    r"\.exception$|print_exc|format_exc|exc_info|capture_exception|notice_error|reraise|reject"
 )
 # Their only way to say "malformed" or "not there" is to throw.
 sounds_like_probe = _word_test(
@@ -63,16 +67,16 @@ _sounds_like_debug = _word_test(
 def is_debug_setting(terms: Sequence[Term], index: int, depth: int = 4) -> bool:
     """Whether a test asks where the program runs: `DEBUG`, `isDev`, `NODE_ENV`."""
     term = terms[index]
-    if term.op in (Op.ATTRIBUTE, Op.INDEX, Op.VARIABLE, Op.PARAMETER) and _sounds_like_debug(
-        term.text
-    ):
+    is_named = term.op in (Op.ATTRIBUTE, Op.INDEX, Op.VARIABLE, Op.PARAMETER)
+    if is_named and _sounds_like_debug(term.text):
         return True
     parts = term.args[:1] if term.op in (Op.GUARD, Op.ATTRIBUTE) else term.args
     return depth > 0 and any(is_debug_setting(terms, part, depth - 1) for part in parts)
 
 
-def runs_in_browser(path: str, summary: Summary, function: str) -> bool:
+def runs_in_browser(frame: Frame) -> bool:
     """Whether JavaScript code is part of a web page, and not of a server or a command."""
+    path, summary, function = frame.file.path, frame.file.summary, frame.function.name
     directives = summary.functions[MODULE].traits
     on_server = any(name.startswith(_SERVER_PACKAGES) for name in summary.imports)
     if on_server or "use server" in directives or function.partition(".")[0] in _SERVER_FUNCTIONS:

@@ -42,9 +42,13 @@ class Table(Struct, Generic[Entry], array_like=True):
             self.patterns.setdefault(last, []).append((pattern, len(self.entries)))
         self.entries.append(entry)
 
-    def all(self, name: str) -> list[Entry]:
-        candidates = self.patterns.get(name.rpartition(".")[2], ())
-        return [self.entries[index] for pattern, index in candidates if matches(pattern, name)]
+    def all(self, *names: str) -> list[Entry]:
+        return [
+            self.entries[index]
+            for name in names
+            for pattern, index in self.patterns.get(name.rpartition(".")[2], ())
+            if matches(pattern, name)
+        ]
 
     def get(self, name: str) -> Entry | None:
         if name.rpartition(".")[2] not in self.patterns:
@@ -57,9 +61,10 @@ class Library(Struct, array_like=True):
 
     packages: set[str] = field(default_factory=set)
     frameworks: set[str] = field(default_factory=set)
-    entry_points: list[EntryPoint] = field(default_factory=list)
-    decorators: Table[int] = field(default_factory=Table)  # indexes of entry points
-    registrations: Table[int] = field(default_factory=Table)
+    by_file: list[EntryPoint] = field(default_factory=list)
+    by_declaration: list[EntryPoint] = field(default_factory=list)  # found by name or signature
+    decorators: Table[EntryPoint] = field(default_factory=Table)
+    registrations: Table[EntryPoint] = field(default_factory=Table)
     aliases: Table[str] = field(default_factory=Table)
     sources: Table[Source] = field(default_factory=Table)
     sinks: Table[Sink] = field(default_factory=Table)
@@ -73,16 +78,18 @@ class Library(Struct, array_like=True):
     coroutines: Table[bool] = field(default_factory=Table)
     # The modules that offer request data without a handler's parameters, as Flask does.
     source_modules: set[str] = field(default_factory=set)
-
+    user_sources: set[str] = field(default_factory=set)  # the last part of each name
     has_user_models: bool = False
 
     def add(self, model: Model, widen: Callable[[Names], Names] = tuple) -> None:
         self.packages.update(model.packages)
         self.frameworks.update(model.frameworks)
         for entry in model.entry_points:
-            self.decorators.add(widen(entry.decorators), len(self.entry_points))
-            self.registrations.add(widen(entry.calls), len(self.entry_points))
-            self.entry_points.append(entry)
+            if entry.decorators or entry.calls:
+                self.decorators.add(widen(entry.decorators), entry)
+                self.registrations.add(widen(entry.calls), entry)
+            else:
+                (self.by_file if entry.files else self.by_declaration).append(entry)
         for name, others in model.aliases.items():
             self.aliases.add(others, name)
         for role in _NAMED_ENTRIES:
@@ -90,8 +97,12 @@ class Library(Struct, array_like=True):
                 getattr(self, role).add(widen(each.names), each)
         self.never_returns.add(widen(model.never_returns), True)
         self.coroutines.add(model.coroutines, True)
-        names = (name for each in model.sources if each.kind != "outside" for name in each.names)
-        self.source_modules.update(name.partition(".")[0] for name in expanded_all(names))
+        self.source_modules.update(_source_modules(model))
+
+
+def _source_modules(model: Model) -> Iterator[str]:
+    names = (name for each in model.sources if each.kind != "outside" for name in each.names)
+    return (name.partition(".")[0] for name in expanded_all(names))
 
 
 _NAMED_ENTRIES = (
@@ -103,6 +114,8 @@ _NAMED_ENTRIES = (
 def load_library(language: str, user_models: Sequence[Model]) -> Library:
     """The user's models come first, so that they win."""
     library = Library(has_user_models=bool(user_models))
+    names = (name for model in user_models for each in model.sources for name in each.names)
+    library.user_sources = {name.rpartition(".")[2] for name in expanded_all(names)}
     for models, widen in ((user_models, _anywhere), (built_in_models(), tuple)):
         for model in models:
             if model.language in (language, "both"):

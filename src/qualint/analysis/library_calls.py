@@ -18,6 +18,7 @@ TraceAll = Callable[[Iterable[Ref], Fields], Taints]
 
 _CHECKED_DATA = ("cleaned_data", "validated_data", "data", "value", "output")
 _PATH_ROLES = {"join-path": Role.JOINED, "resolve-path": Role.RESOLVED}
+_FILE_NAME = (("name",), ("stem",), ("suffix",))  # the fields of a path that have no folder
 _REPLACEMENTS = frozenset({"replace", "replaceAll", "sub"})
 _SYNTAX = frozenset("'\"/;`$")
 
@@ -32,7 +33,7 @@ def through_library(call: Call, fields: Fields, trace: TraceAll) -> Taints | Non
         return _propagated(call, propagator, fields, trace)
     if validator := validator_of(call):
         return trace(call.select(validator.arguments), _unwrapped(fields))
-    if call.frame is None and is_term(call.callee, Op.CLASS):
+    if is_term(call.callee, Op.CLASS) and call.frame is None:
         return constructed(call, fields, trace)
     return None
 
@@ -60,8 +61,13 @@ def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) 
     if model.effect == "parse":
         return tuple([replace(t, kind="body") if t.kind == "raw" else t for t in found])
     if role := _PATH_ROLES.get(model.effect):
-        return tuple([taint.then(Step(call.ref, role)) for taint in found])
+        return made_path(found, Step(call.ref, role), fields)
     return _edited(call, found, fields)
+
+
+def made_path(found: Taints, step: Step, fields: Fields) -> Taints:
+    path = tuple([taint.then(step) for taint in found])
+    return made_safe(path, ["path"]) if fields[:1] in _FILE_NAME else path
 
 
 def made_safe(found: Taints, sinks: Iterable[str]) -> Taints:
@@ -77,10 +83,8 @@ def _edited(call: Call, found: Taints, fields: Fields) -> Taints:
     if call.method in _REPLACEMENTS:
         return tuple([_replaced(call, taint) for taint in found])
     # The last part after a dot or a slash cannot climb out of a folder.
-    is_cut = call.method in ("split", "rsplit") and constant(call.resolver, call.argument(0)) in (
-        ".",
-        "/",
-    )
+    separator = constant(call.resolver, call.argument(0))
+    is_cut = call.method in ("split", "rsplit") and separator in (".", "/")
     is_last_part = (is_cut or call.method == "splitext") and fields[:1] in (("1",), ("-1",))
     return made_safe(found, ["path"]) if is_last_part else found
 
@@ -91,11 +95,8 @@ def _replaced(call: Call, taint: Taint) -> Taint:
     if pattern and removes_all_but_plain_words(pattern):
         return taint.made_safe(ALL_SINKS)
     body = (pattern or "'").strip("/gimu") or "/"
-    return (
-        taint
-        if _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
-        else taint.doubted()
-    )
+    is_harmless = _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
+    return taint if is_harmless else taint.doubted()
 
 
 def constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:
@@ -104,4 +105,4 @@ def constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:
         return trace(call.arguments, fields[1:])
     if named := call.argument(fields[0]):
         return trace([named], fields[1:])
-    return trace([each.arg() for each in call.ref.args if each.term.op == Op.SPREAD], fields)
+    return trace([each.arg() for each in call.ref.args if each.op == Op.SPREAD], fields)

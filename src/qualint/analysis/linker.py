@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from qualint.analysis.program import IMPORT, Dependency, Program
 from qualint.analysis.summary import MODULE, Digests
+from qualint.analysis.taint import FROM_REQUEST
 from qualint.analysis.unit import Conclusion, Fact, Pending
 from qualint.analysis.values import File
 from qualint.model import Finding
@@ -120,15 +121,10 @@ def _shown(conclusions: Iterable[Conclusion]) -> Iterator[str]:
 
 
 def findings_in(state: LinkState, lost_facts: Callable[[str], Iterable[str]]) -> list[Finding]:
-    """One for each check and place. `lost_facts(key)` gives the files that may just have lost it."""
-    results = [
-        each for path in sorted(state.results) for each in _RESULTS.decode(state.results[path])
-    ]
-    facts: dict[str, list[Fact]] = {}
-    for fact in (each for each in results if isinstance(each, Fact)):
-        facts.setdefault(fact.key, []).append(fact)
+    """One for each check and place. `lost_facts(key)` gives the files that may have lost a fact."""
+    pendings, facts = _stored(state)
     findings: dict[tuple[object, ...], Finding] = {}
-    for pending in (each for each in results if isinstance(each, Pending)):
+    for pending in pendings:
         relevant = list(_supporting(facts, pending.unless))
         if not any(fact.holds for fact in relevant):
             finding = pending.finding
@@ -137,6 +133,17 @@ def findings_in(state: LinkState, lost_facts: Callable[[str], Iterable[str]]) ->
             place = (finding.check, finding.path, finding.cell, finding.line, finding.column)
             findings[place] = _merged(findings.get(place), finding, others)
     return list(findings.values())
+
+
+def _stored(state: LinkState) -> tuple[list[Pending], dict[str, list[Fact]]]:
+    pendings, facts = [], dict[str, list[Fact]]()
+    for path in sorted(state.results):
+        for each in _RESULTS.decode(state.results[path]):
+            if isinstance(each, Fact):
+                facts.setdefault(each.key, []).append(each)
+            else:
+                pendings.append(each)
+    return pendings, facts
 
 
 def _supporting(facts: Mapping[str, list[Fact]], wanted: Iterable[str]) -> Iterator[Fact]:
@@ -148,10 +155,15 @@ def _supporting(facts: Mapping[str, list[Fact]], wanted: Iterable[str]) -> Itera
 
 
 def _merged(earlier: Finding | None, finding: Finding, involves: list[str]) -> Finding:
-    """An error wins over a warning, and a short flow over a long one."""
+    """An error wins over a warning, then a flow from a request, then the shorter flow."""
     both = [earlier, finding] if earlier else [finding]
-    best = min(both, key=lambda each: (each.severity != "error", len(each.flow)))
+    best = min(both, key=_rank)
     if earlier is None and not involves:
         return best
     paths = {path for each in both for path in each.involves}.union(involves) - {best.path}
     return replace(best, involves=tuple(sorted(paths)))
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, int]:
+    is_from_request = any(step.note == FROM_REQUEST for step in finding.flow[:1])
+    return finding.severity != "error", not is_from_request, len(finding.flow)

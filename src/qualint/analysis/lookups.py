@@ -1,6 +1,7 @@
 """Whether a search that a model describes can really find nothing, given its arguments."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
+from itertools import islice
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
@@ -11,6 +12,7 @@ from qualint.analysis.summary import Guard
 from qualint.analysis.values import Closure, Ref, is_term
 from qualint.settings.models import Lookup
 
+_MAX_INPUTS = 40
 _TESTS = frozenset({Guard.PASSED, Guard.FAILED, Guard.TESTED, Guard.MEMBER, Guard.EQUAL})
 _RUNS_SQL = frozenset({"execute", "exec_driver_sql", "query", "exec"})
 _AGGREGATES = frozenset({"count", "sum", "max", "min", "avg", "exists"})
@@ -20,7 +22,7 @@ _NOT_MAPPINGS = ("session", "client", "http", "objects", "query", "queue", "app"
 def can_miss(call: Call, lookup: Lookup, is_awaited: bool) -> bool | None:
     """None if it cannot miss. False if it may, but other code may also have ruled that out."""
     defaults = call.select(lookup.default)
-    if call.has_spread or any(each.term.op != Op.NULL for each in defaults):
+    if call.has_spread or any(each.op != Op.NULL for each in defaults):
         return None
     if lookup.key == "guess" and is_awaited:
         return None
@@ -34,22 +36,25 @@ def may_be_settled(search: Ref) -> bool:
     """Whether earlier code suggests that the search succeeds: it tested or listed the inputs."""
     is_in_handler = any(index < search.index for index in search.frame.function.caught)
     # The items that a comprehension tests are the search itself.
-    inputs = (each for each in inputs_of(search) if each.unguarded.term.op != Op.ITEM)
+    inputs = (each for each in inputs_of(search) if each.unguarded.op != Op.ITEM)
     return is_in_handler or any(map(was_tested, inputs))
 
 
-def inputs_of(ref: Ref, depth: int = 8) -> Iterator[Ref]:
-    """The terms that a value is made from, in its own function."""
-    for part in ref.args[:1] if ref.term.op in (Op.GUARD, Op.UPDATED) else ref.args:
-        yield part
-        if depth and part.term.op != Op.PARAMETER:
-            yield from inputs_of(part, depth - 1 - 2 * (part.term.op == Op.JOIN))
+def inputs_of(ref: Ref) -> list[Ref]:
+    """The nearest terms that a value is made from, in its own function."""
+    found, seen = [ref], {ref.index}
+    for each in islice(found, _MAX_INPUTS):
+        parts = each.term.args[:1] if each.op in (Op.GUARD, Op.UPDATED) else each.term.args
+        if each.op != Op.PARAMETER or each is ref:
+            found += each.frame.refs(part for part in parts if part not in seen)
+            seen.update(parts)
+    return found[1:]
 
 
 def was_tested(value: Ref, kinds: Container[str] = _TESTS) -> bool:
     """A test of the text or the collection may well have settled the search."""
-    while value.term.op == Op.GUARD:
-        if value.term.text in kinds:
+    while value.op == Op.GUARD:
+        if value.text in kinds:
             return True
         value = value.arg()
     return False
@@ -64,7 +69,7 @@ def _pattern(call: Call) -> bool | None:
 
 
 def _query(call: Call) -> bool | None:
-    if call.receiver and _selects_aggregate(call.receiver):
+    if any(map(_selects_aggregate, call.select(["receiver", 0]))):
         return None
     statement = _statement(call)
     text = text_of(call.resolver, statement) if statement else HOLE
@@ -72,7 +77,8 @@ def _query(call: Call) -> bool | None:
         return None if always_gives_row(text.split(HOLE)) else True
     if call.method == "query":
         return None
-    return call.method not in ("fetchone", "fetchrow", "scalar")
+    is_built = any(link.method == "select" for each in call.arguments for link in each.chain())
+    return is_built or call.method not in ("fetchone", "fetchrow", "scalar")
 
 
 def _statement(call: Call) -> Ref | None:
@@ -80,16 +86,16 @@ def _statement(call: Call) -> Ref | None:
     if call.method in _RUNS_SQL:
         return call.argument(0)
     cursor = call.receiver
-    while cursor and cursor.term.op in (Op.GUARD, Op.AWAIT, Op.CALL):
-        ran = cursor.arg(1) if cursor.term.op == Op.GUARD else cursor
-        if ran.term.op == Op.CALL and ran.arg().term.text in _RUNS_SQL and len(ran.term.args) > 1:
+    while cursor and cursor.op in (Op.GUARD, Op.AWAIT, Op.CALL):
+        ran = cursor.arg(1) if cursor.op == Op.GUARD else cursor
+        if ran.method in _RUNS_SQL and len(ran.term.args) > 1:
             return ran.arg(1)
         cursor = cursor.arg()
     return None
 
 
 def _selects_aggregate(ref: Ref, depth: int = 10) -> bool:
-    if ref.term.op == Op.ATTRIBUTE and ref.term.text in _AGGREGATES:
+    if ref.op == Op.ATTRIBUTE and ref.text in _AGGREGATES:
         return True
     return depth > 0 and any(_selects_aggregate(each, depth - 1) for each in ref.args[:2])
 
@@ -104,11 +110,9 @@ def _mapping_key(call: Call) -> bool | None:
     key, holder = call.argument(0), str(call.receiver).rpartition(".")[2].lower()
     if key is None or len(call.arguments) > 1 or holder.endswith(_NOT_MAPPINGS):
         return None
-    if key.term.op == Op.PARAMETER and is_term(
-        call.resolver.resolve(call.receiver or key), Op.RECORD
-    ):
+    if key.op == Op.PARAMETER and is_term(call.resolver.resolve(call.receiver or key), Op.RECORD):
         return False
-    is_field = key.term.op == Op.STRING and "/" not in key.term.text
+    is_field = key.op == Op.STRING and "/" not in key.text
     return False if is_field and call.name.startswith(("?", "json.")) else None
 
 

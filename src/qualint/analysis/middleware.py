@@ -9,7 +9,7 @@ from qualint.analysis.routes import ANY_ROUTER, Mount, mount_of, router_of
 from qualint.analysis.strings import constant
 from qualint.analysis.unit import Fact, Unit
 from qualint.analysis.validation import PARTS, Validation
-from qualint.analysis.values import Closure, Ref
+from qualint.analysis.values import Closure, Ref, is_term
 from qualint.settings.models import EntryPoint
 
 GLOBAL_PIPE = "validated by a global Pipe"
@@ -20,19 +20,23 @@ _KOA_MIDDLEWARE = EntryPoint(parameters=("koa.Context",))
 def middleware_facts(unit: Unit) -> Iterator[Fact]:
     mounts = _mounts(unit)
     for mount in mounts:
-        earlier = [
-            each for each in mounts if _covers(each, mount.router, mount.path, mount.call.ref)
-        ]
-        for place, part in enumerate(mount.parts):
-            if router := router_of(unit.resolver, part):
-                before = [*(ref for each in earlier for ref in each.parts), *mount.parts[:place]]
-                yield from _facts(router, _validation(unit, before), mount.router)
-        if not mount.path:
-            yield from filter(lambda f: f.holds, _facts(ANY_ROUTER, _validation(unit, mount.parts)))
+        yield from _mount_facts(
+            unit, mount, _before(mounts, mount.router, mount.path, mount.call.ref)
+        )
     for trace in unit.traces:
         if trace.entry and trace.entry.model.role == "middleware":
             yield from _facts(_router(unit, trace.entry), unit.validation(trace))
     yield from _pipe_facts(unit)
+
+
+def _mount_facts(unit: Unit, mount: Mount, earlier: list[Ref]) -> Iterator[Fact]:
+    for place, part in enumerate(mount.parts):
+        if router := router_of(unit.resolver, part):
+            yield from _facts(
+                router, _validation(unit, earlier + mount.parts[:place]), mount.router
+            )
+    if not mount.path:
+        yield from filter(lambda f: f.holds, _facts(ANY_ROUTER, _validation(unit, mount.parts)))
 
 
 def router_fact(unit: Unit, entry: Entry, part: str) -> str:
@@ -46,25 +50,23 @@ def earlier_middleware(unit: Unit, entry: Entry) -> Validation:
     if route is None or not router:
         return Validation()
     path = constant(unit.resolver, route.arg(1)) if len(route.term.args) > 1 else None
-    covering = (each for each in _mounts(unit) if _covers(each, router, path or "", route))
-    return _validation(unit, [ref for each in covering for ref in each.parts])
+    return _validation(unit, _before(_mounts(unit), router, path or "", route))
 
 
 def _mounts(unit: Unit) -> list[Mount]:
     return list(filter(None, map(mount_of, unit.calls_named("use"))))
 
 
-def _covers(mount: Mount, router: str, path: str, later: Ref) -> bool:
-    is_below = f"{path}/".startswith(f"{mount.path}/")
-    return mount.router == router and mount.call.ref.index < later.index and is_below
+def _before(mounts: list[Mount], router: str, path: str, later: Ref) -> list[Ref]:
+    """The middleware that runs for a path before what a later call adds."""
+    earlier = (m for m in mounts if m.router == router and m.call.ref.index < later.index)
+    return [ref for m in earlier if f"{path}/".startswith(f"{m.path}/") for ref in m.parts]
 
 
 def _router(unit: Unit, entry: Entry) -> str:
     route = entry.registration
-    callee = route.arg() if route and route.term.op == Op.CALL else route
-    return (
-        router_of(unit.resolver, callee.arg()) if callee and callee.term.op == Op.ATTRIBUTE else ""
-    )
+    callee = route.arg() if is_term(route, Op.CALL) else route
+    return router_of(unit.resolver, callee.arg()) if is_term(callee, Op.ATTRIBUTE) else ""
 
 
 def _validation(unit: Unit, middleware: list[Ref]) -> Validation:
@@ -73,7 +75,7 @@ def _validation(unit: Unit, middleware: list[Ref]) -> Validation:
         function = unit.resolver.callable(ref)
         is_koa = isinstance(function, Closure) and len(function.function.parameters) == 2
         model = _KOA_MIDDLEWARE if is_koa else _NODE_MIDDLEWARE
-        unit.validators.in_middleware(Entry(model, None), [ref], validation)
+        unit.validators.in_middleware(model, [ref], validation)
     return validation
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from qualint.analysis.calls import Call
-from qualint.analysis.heuristics import sounds_like_check
+from qualint.analysis.heuristics import sounds_like_check, sounds_like_reply
 from qualint.analysis.ir import Op, Trait
 from qualint.analysis.lookups import can_miss, may_be_settled
 from qualint.analysis.resolver import Resolver
@@ -51,7 +51,7 @@ class Nullness:
         self._seen: set[tuple[Frame, int]] = set()
 
     def of(self, ref: Ref, is_awaited: bool = False) -> Missing | None:
-        op = ref.term.op
+        op = ref.op
         if ref.key in self._seen:
             return None
         self._seen.add(ref.key)
@@ -71,7 +71,7 @@ class Nullness:
         return min(found, key=lambda each: (not each.is_tested, not each.is_certain), default=None)
 
     def _guard(self, ref: Ref, is_awaited: bool) -> Missing | None:
-        kind = ref.term.text
+        kind = ref.text
         if kind in (Guard.NULL, Guard.FALSY):
             inner = self.of(ref.arg(), is_awaited)
             if inner is None and kind == Guard.NULL and self._result == "null":
@@ -83,10 +83,11 @@ class Nullness:
         return inner and self._after(Call(self._resolver, ref.arg(1)), ref, inner)
 
     def _after(self, call: Call, guard: Ref, missing: Missing) -> Missing | None:
-        if guard.term.text == Guard.REACHED:
+        if guard.text == Guard.REACHED:
             if call.never_returns():
                 return None
-            return missing if call.is_logging else replace(missing, is_certain=False)
+            goes_on = call.is_logging or call.frame or sounds_like_reply(str(call.written))
+            return missing if goes_on else replace(missing, is_certain=False)
         parameter = call.parameter_for(guard.arg())
         if call.frame and parameter in call.frame.function.on_exit:
             left = call.frame.ref(call.frame.function.on_exit[parameter])
@@ -94,31 +95,28 @@ class Nullness:
         return None if sounds_like_check(str(call.written)) else missing
 
     def _null(self, ref: Ref) -> Missing | None:
-        op, name = ref.term.op, ref.term.text
+        op, name = ref.op, ref.text
         if op == Op.NULL and not name:
             return Missing(Cause.ASSIGNED, ref)
         if op == Op.PARAMETER:
             return self._parameter(ref)
-        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.frame.file.summary.is_python or not name:
+        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.is_python or not name:
             return None
-        if (name, ref.arg().term.op) == ("response", Op.CAUGHT):
+        if (name, ref.arg().op) == ("response", Op.CAUGHT):
             return Missing(Cause.NO_RESPONSE, ref)
         return self._first_item(ref.arg()) if name == "0" else self._request_field(ref, ref.arg())
 
     def _first_item(self, items: Ref) -> Missing | None:
         empty = Nullness(self._resolver, "empty").of(items)
-        if empty is None or (
-            items.term.op == Op.AWAIT and empty.key == "query"
-        ):  # `[rows, fields]`
-            return None
-        return replace(empty, cause=Cause.NO_ITEM)
+        # The first item of an awaited query may be the `rows` of `[rows, fields]`.
+        is_pair = empty and items.op == Op.AWAIT and empty.key == "query"
+        return replace(empty, cause=Cause.NO_ITEM) if empty and not is_pair else None
 
     def _request_field(self, ref: Ref, holder: Ref) -> Missing | None:
         source = self._resolver.library.sources.get(self._resolver.name_of(holder))
-        is_guarded = holder.term.op == Op.GUARD and holder.term.text in (Guard.PASSED, Guard.AFTER)
-        return (
-            Missing(Cause.REQUEST, ref) if source and source.optional and not is_guarded else None
-        )
+        is_guarded = holder.op == Op.GUARD and holder.text in (Guard.PASSED, Guard.AFTER)
+        is_optional = source and source.optional and not is_guarded
+        return Missing(Cause.REQUEST, ref) if is_optional else None
 
     def _parameter(self, ref: Ref) -> Missing | None:
         if isinstance(given := ref.frame.bound.get(ref.index), Ref):
@@ -127,10 +125,7 @@ class Nullness:
                 return None
             step = ref.frame.caller.location(f"passed to `{ref.frame.function.name}`")
             return replace(passed, steps=(*passed.steps, step))
-        is_optional = ref.arg().term.text.endswith("?") and ref.arg(1).term.op in (
-            Op.NULL,
-            Op.UNKNOWN,
-        )
+        is_optional = ref.arg().text.endswith("?") and ref.arg(1).op in (Op.NULL, Op.UNKNOWN)
         return Missing(Cause.OPTIONAL, ref) if is_optional and not ref.frame.caller else None
 
     def _empty(self, ref: Ref) -> Missing | None:
@@ -139,7 +134,7 @@ class Nullness:
             return Missing(Cause.LOOKUP, ref, is_certain=not may_be_settled(ref))
         # Node's database drivers give `{ rows }` or `[rows, fields]`.
         holds_rows = term.op in (Op.ATTRIBUTE, Op.INDEX) and term.text in ("rows", "0")
-        if holds_rows and not ref.frame.file.summary.is_python:
+        if holds_rows and not ref.is_python:
             missing = self.of(ref.arg())
             return missing if missing and missing.key == "query" else None
         return None
@@ -159,16 +154,11 @@ class Nullness:
         source = self._resolver.library.sources.get(call.name)
         if source and source.optional:
             return Missing(Cause.REQUEST, call.ref)
-        return (
-            self._request_field(call.ref, call.receiver)
-            if call.receiver and call.method == "get"
-            else None
-        )
+        holder = call.receiver if call.method == "get" else None
+        return self._request_field(call.ref, holder) if holder else None
 
     def _lookup(self, call: Call, is_awaited: bool) -> Missing | None:
-        for lookup in (
-            each for name in call.names for each in self._resolver.library.lookups.all(name)
-        ):
+        for lookup in self._resolver.library.lookups.all(*call.names):
             if lookup.result == self._result and (is_awaited or not lookup.awaited):
                 is_certain = can_miss(call, lookup, is_awaited)
                 if is_certain is None:
@@ -181,28 +171,25 @@ class Nullness:
         if self._result != "null" or function.traits & {Trait.OVERLOADED, Trait.GENERATOR}:
             return None
         declared = frame.ref(function.declared_result)
-        if declared.index and not declared.term.text.endswith("?"):
+        if declared.index and not declared.text.endswith("?"):
             return None
         inner = self._returned(frame)
-        if inner is None and len(declared.term.text) > 1:
+        if inner is None and len(declared.text) > 1:
             note = f"`{function.name}` is declared to return it"
-            inner = Missing(
-                Cause.DECLARED, declared, steps=(declared.location(note, function.position),)
-            )
+            step = declared.location(note, function.position)
+            inner = Missing(Cause.DECLARED, declared, steps=(step,))
         if inner is None:
             return None
-        is_certain = inner.is_certain and all(
-            _is_transparent(frame.ref(d)) for d in function.decorators
-        )
+        is_certain = inner.is_certain and all(map(_is_transparent, frame.refs(function.decorators)))
         return replace(inner, origin=call.ref, is_certain=is_certain, is_tested=False)
 
     def _returned(self, frame: Frame) -> Missing | None:
-        ends = [frame.ref(index) for index in frame.function.returns]
-        if all(end.arg().term.op == Op.NULL for end in ends):  # a stub, for a subclass to replace
+        ends = frame.refs(frame.function.returns)
+        if all(end.arg().op == Op.NULL for end in ends):  # a stub, for a subclass to replace
             return None
         for end in ends:
             place = end.location(f"`{frame.function.name}` returns it")
-            if end.arg().term.op == Op.NULL:
+            if end.arg().op == Op.NULL:
                 if found := self._returned_null(end, place):
                     return found
             elif (inner := self.of(end, True)) and _is_a_miss(inner):
@@ -210,11 +197,11 @@ class Nullness:
         return None
 
     def _returned_null(self, end: Ref, place: Location) -> Missing | None:
-        if end.term.text not in (Miss.NOT_FOUND, Miss.FAILED):
+        if end.text not in (Miss.NOT_FOUND, Miss.FAILED):
             return None
         if len(end.term.args) > 1 and Call(self._resolver, end.arg(1)).never_returns():
             return None
-        is_plain = end.term.text == Miss.NOT_FOUND and end.arg().term.text != "implicit"
+        is_plain = end.text == Miss.NOT_FOUND and end.arg().text != "implicit"
         return Missing(Cause.RETURNED, end, is_certain=is_plain, steps=(place,))
 
 

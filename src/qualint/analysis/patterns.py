@@ -11,11 +11,8 @@ _OPTIONAL_GROUP = re.compile(r"\((?:[^()]*)\)[*?]\??|\((?:\?P?<\w+>|\?:)?\)")
 
 def body_of(pattern: str) -> str:
     """Without the slashes and flags of a JavaScript literal."""
-    return (
-        pattern[1 : pattern.rindex("/")]
-        if pattern.count("/") > 1 and pattern[0] == "/"
-        else pattern
-    )
+    is_literal = pattern.count("/") > 1 and pattern[0] == "/"
+    return pattern[1 : pattern.rindex("/")] if is_literal else pattern
 
 
 def accepts_only_plain_words(pattern: str, is_anchored: bool) -> bool:

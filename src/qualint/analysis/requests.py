@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct, field
 
 from qualint.analysis.calls import Call
-from qualint.analysis.entry_points import Entry, own_parameters
+from qualint.analysis.entry_points import Entry
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.tracer import Tracer
-from qualint.analysis.values import Closure, External, Frame, Ref
+from qualint.analysis.values import External, Frame, Ref, element_type, first, is_term
 
 _BODY, _QUERY, _FORM = "request.body", "request.query", "request.form"
+_REQUEST_WORDS = {"request", "flask_request", "req", "headers", "cookies", "args", "form"}
+_REQUEST_TYPES = ("Request", "Context", "Event", "IncomingMessage")
 
 
 class Trace(Struct, eq=False):
@@ -66,93 +68,94 @@ class Explorer:
 
     def _reads_request(self, frame: Frame) -> bool:
         is_in_request = self._trace.entry is not None and not frame.function.parameters[1:]
-        return is_in_request and imports_request(self._tracer.resolver, frame)
+        return is_in_request and _names_a_source(self._tracer.resolver, frame)
 
 
-def imports_request(resolver: Resolver, frame: Frame) -> bool:
-    """Whether the function names a framework's global request object."""
-    modules = resolver.library.source_modules
-    if not any(name.partition(".")[0] in modules for name in frame.file.summary.imports):
-        return False
-    first, end = frame.function.span
-    names = (each.text for each in frame.terms[first:end] if each.op in (Op.VARIABLE, Op.ATTRIBUTE))
-    return any(
-        "request" in name or name in ("headers", "cookies", "args", "form") for name in names
-    )
+def reads_request(resolver: Resolver, frame: Frame) -> bool:
+    """Whether code that is no entry point has a request all the same."""
+    if frame.parent is None:
+        return frame.file.path.endswith(".astro")
+    types = (_type_name(parameter) for parameter in frame.refs(frame.function.parameters))
+    return any(name.endswith(_REQUEST_TYPES) for name in types) or _names_a_source(resolver, frame)
 
 
-def handler_frame(resolver: Resolver, entry: Entry, handler: Closure) -> Frame:
-    """A frame whose parameters hold what the framework passes."""
-    frame = resolver.frame_for(handler, None)
-    frame.bound = {p: v for p, v in frame.bound.items() if p not in own_parameters(frame.function)}
-    model = entry.model
-    for place, index in enumerate(own_parameters(frame.function)):
-        parameter = frame.ref(index)
+def _type_name(parameter: Ref) -> str:
+    return "".join(each.text for each in parameter.arg().args[:1])
+
+
+def _names_a_source(resolver: Resolver, frame: Frame) -> bool:
+    """Whether the function names a framework's global request, or a source from the config."""
+    library, imports = resolver.library, frame.file.summary.imports
+    has_request = any(name.partition(".")[0] in library.source_modules for name in imports)
+    words = library.user_sources | _REQUEST_WORDS if has_request else library.user_sources
+    terms = frame.terms[slice(*frame.function.span)] if words else ()
+    return any(each.text in words for each in terms if each.op in (Op.VARIABLE, Op.ATTRIBUTE))
+
+
+def trace_request(tracer: Tracer, entry: Entry) -> Trace:
+    """Runs the handler in a frame whose parameters hold what the framework passes."""
+    resolver, model = tracer.resolver, entry.model
+    frame = resolver.frame_for(entry.handler, None)
+    for place, parameter in enumerate(frame.refs(frame.function.own_parameters)):
+        frame.bound.pop(parameter.index, None)
         if place < len(model.parameters):
             name = model.parameters[place]
         else:
             name = (
-                _by_annotation(resolver, entry, parameter)
-                if model.typed
-                else _other(entry, parameter)
+                _annotated(resolver, entry, parameter) if model.typed else _other(entry, parameter)
             )
         if name:
-            frame.bound[index] = External(name, parameter)
-    return frame
+            frame.bound[parameter.index] = External(name, parameter)
+    return Explorer(tracer, Trace(frame, entry)).explore(frame)
 
 
 def _other(entry: Entry, parameter: Ref) -> str:
-    """A route's pattern says which parameters come from the path, and may convert them."""
-    name, route = parameter.term.text, entry.registration
-    if parameter.arg().term.text.startswith(TypeKind.SCALAR):
+    given = entry.model.other_parameters
+    if parameter.arg().text.startswith(TypeKind.SCALAR):
         return ""
-    if entry.model.other_parameters == _FORM:
-        return _BODY if _is_form(parameter) else "request.input"
-    pattern = route.arg(1).term.text if route and len(route.term.args) > 1 else ""
-    if entry.model.other_parameters != "request.path":
-        return entry.model.other_parameters
-    if f"<{name}>" in pattern or f"<string:{name}>" in pattern or f"<str:{name}>" in pattern:
-        return "request.segment"
+    if given == _FORM:
+        is_form = "form" in parameter.text.lower() or _type_name(parameter) == "FormData"
+        return _BODY if is_form else "request.input"
+    return _from_route(entry.registration, parameter.text) if given == "request.path" else given
+
+
+def _from_route(route: Ref | None, name: str) -> str:
+    """A route's pattern says which parameters come from the path, and may convert them."""
+    pattern = route.arg(1).text if route and len(route.term.args) > 1 else ""
     if f"<path:{name}>" in pattern or f"{{{name}:path}}" in pattern:
         return "request.path"
-    return "request.segment" if f"{{{name}}}" in pattern else ""
+    segments = (f"<{name}>", f"<string:{name}>", f"<str:{name}>", f"{{{name}}}", f"{{{name}:str}}")
+    return "request.segment" if any(each in pattern for each in segments) else ""
 
 
-def _is_form(parameter: Ref) -> bool:
-    declared = parameter.arg().args[:1]
-    return "form" in parameter.term.text.lower() or any(
-        each.term.text == "FormData" for each in declared
-    )
-
-
-def _by_annotation(resolver: Resolver, entry: Entry, parameter: Ref) -> str:
+def _annotated(resolver: Resolver, entry: Entry, parameter: Ref) -> str:
     declared = declared_type(resolver, parameter)
-    kind = declared.term.text.rstrip("?")
-    if kind == TypeKind.LIST and len(declared.term.args) > 1:
-        kind = declared.arg(1).term.text
-    for marker in markers(parameter, declared):
+    kind = element_type(declared).text.rstrip("?")
+    if kind == TypeKind.SCALAR:
+        return ""
+    if marker := first(markers(parameter, declared)):
         name = Call(resolver, marker).name
-        source = resolver.library.sources.get(name)
-        return name if source and kind != TypeKind.SCALAR else ""
-    if not entry.model.other_parameters or kind == TypeKind.SCALAR:
+        return name if resolver.library.sources.get(name) else ""
+    if not entry.model.other_parameters:
         return ""
     if kind in (TypeKind.TEXT, ""):
         return _other(entry, parameter) or _QUERY
-    return _BODY if kind == TypeKind.ANY or is_project_class(resolver, declared) else ""
+    return _BODY if _holds_data(resolver, declared) else ""
 
 
-def is_project_class(resolver: Resolver, declared: Ref) -> bool:
-    cls = resolver.resolve(declared.arg()) if declared.term.args else None
-    return isinstance(cls, Ref) and cls.term.op == Op.CLASS
+def _holds_data(resolver: Resolver, declared: Ref) -> bool:
+    """A dict or a project's class, unlike a library's `Request` or `Session`."""
+    cls = element_type(declared).arg()
+    return not cls.index or is_term(resolver.resolve(cls), Op.CLASS)
 
 
 def declared_type(resolver: Resolver, parameter: Ref) -> Ref:
     """With a type alias looked up."""
     declared = parameter.arg()
     alias = resolver.resolve(declared.arg()) if declared.term.args else None
-    return alias if isinstance(alias, Ref) and alias.term.op == Op.TYPE else declared
+    return alias if is_term(alias, Op.TYPE) else declared
 
 
 def markers(parameter: Ref, declared: Ref) -> Iterator[Ref]:
     """Calls such as `Body()` and `Depends()`: as a default, a decorator, or in `Annotated`."""
-    return (each for each in (*parameter.args[1:], *declared.args[1:]) if each.term.op == Op.CALL)
+    return (each for each in (*parameter.args[1:], *declared.args[1:]) if each.op == Op.CALL)

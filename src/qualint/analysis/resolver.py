@@ -1,12 +1,13 @@
 """The resolver: what a term stands for, through variables, imports, classes and calls."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from qualint.analysis.arguments import bind_arguments
 from qualint.analysis.ir import Op, Trait, TypeKind
 from qualint.analysis.modules import Status
 from qualint.analysis.program import Program
-from qualint.analysis.summary import MODULE, Digests, FunctionSummary
+from qualint.analysis.summary import MODULE, Digests, FunctionSummary, Guard
 from qualint.analysis.values import (
     UNRESOLVED,
     Closure,
@@ -18,17 +19,18 @@ from qualint.analysis.values import (
     Pack,
     Ref,
     Value,
+    first,
     is_term,
 )
 
 UNKNOWN = External(UNRESOLVED)
-_CONSTRUCTORS = ("__init__", "constructor")
 _MAX_NAME = 200
 _MAX_ANCESTORS = 50
+_PLAIN_BASES = ("typing", "abc", "object")
 
 
 class Resolver:
-    """Resolves on demand. Each top-level function gets its own, so results never depend on order."""
+    """Resolves on demand. Each top-level function gets its own, so order never matters."""
 
     def __init__(self, program: Program) -> None:
         self.program, self.library = program, program.library
@@ -43,7 +45,7 @@ class Resolver:
     def resolve(self, value: Value) -> Value:
         if not isinstance(value, Ref):
             return value
-        resolve, known = _RESOLVERS.get(value.term.op), value.frame.resolved
+        resolve, known = _RESOLVERS.get(value.op), value.frame.resolved
         if resolve is None:
             return value
         if value.index not in known:
@@ -63,21 +65,21 @@ class Resolver:
 
     def definition(self, variable: Ref) -> Value:
         """The value of a VARIABLE term, not yet resolved."""
-        frame, name = variable.frame, variable.term.text
+        frame, name = variable.frame, variable.text
         while frame.parent:
             if name in frame.function.variables:
                 return frame.ref(frame.function.variables[name])
             frame = frame.parent
-        found = self._top_level(frame.file, name) if frame.file.summary.is_python else None
+        found = self._top_level(frame.file, name) if frame.is_python else None
         index = self.program.symbol(frame.file, name)
         return found or (self._external(name) if index is None else frame.ref(index))
 
     def _variable(self, ref: Ref) -> Value:
         value = self.resolve(self.definition(ref))
-        return self._external(f"?.{ref.term.text}", ref) if value is UNKNOWN else value
+        return self._external(f"?.{ref.text}", ref) if value is UNKNOWN else value
 
     def _import(self, ref: Ref) -> Value:
-        return self._module(ref.frame.file.path, ref.term.text)
+        return self._module(ref.frame.file.path, ref.text)
 
     def _module(self, importer: str, specifier: str) -> Value:
         located, file = self.program.locate(importer, specifier)
@@ -105,18 +107,17 @@ class Resolver:
         if found is not UNKNOWN:
             return found
         if file and not file.summary.is_python:
-            exports = self._common_js_exports(file)
-            found = self.field(exports, name) or UNKNOWN
-            whole = self.resolve(exports)
-            if found is UNKNOWN:
-                return whole if name == "default" else self.member(whole, name)
-            return self.resolve(found)
+            return self._common_js_member(file, name)
         dot = "" if module.specifier.endswith(".") else "."
         submodule = self._module(module.importer, module.specifier + dot + name)
         return submodule if isinstance(submodule, ModuleValue) else External(f"?.{name}")
 
-    def _common_js_exports(self, file: File) -> Ref:
-        return self.module_frame(file).ref(self.program.symbol(file, "exports") or 0)
+    def _common_js_member(self, file: File, name: str) -> Value:
+        exports = self.module_frame(file).ref(self.program.symbol(file, "exports") or 0)
+        if found := self.field(exports, name):
+            return self.resolve(found)
+        whole = self.resolve(exports)
+        return whole if name == "default" else self.member(whole, name)
 
     def callable(self, value: Value) -> Value:
         """Resolves a value that is called or mounted: `require("./a")` is then what it exports."""
@@ -126,27 +127,30 @@ class Resolver:
         return value
 
     def _attribute(self, ref: Ref) -> Value:
-        owner, name = ref.arg(), ref.term.text
-        if ref.term.op == Op.INDEX and not name:
+        owner, name = ref.arg(), ref.text
+        if ref.op == Op.INDEX and not name:
             return self._part_of(self.resolve(owner), "[]")
+        if (owner.op, owner.text) == (Op.GUARD, Guard.SUPER):
+            return self.member(_super(ref.frame), name, owner)
         return self.member(self.resolve(owner), name, owner)
 
     def member(self, owner: Value, name: str, receiver: Value | None = None) -> Value:
         if isinstance(owner, ModuleValue):
             return self._module_member(owner, name)
-        if isinstance(owner, Instance) or is_term(owner, Op.CLASS):
-            found = self._class_member(owner, name)
-        elif isinstance(owner, Closure) and name == "call":
-            found = None
+        if isinstance(owner, Instance):
+            found = self._class_member(owner.cls, name, owner)
+        elif is_term(owner, Op.CLASS):
+            found = self._class_member(owner, name, None)
         else:
             found = self.field(owner, name)
         value = self.resolve(found) if found else self._part_of(owner, name)
-        if isinstance(value, Closure) and value.function.receiver:
+        if isinstance(value, Closure):
             return self._bound(value, owner, receiver or owner)
         return self._part_of(UNKNOWN, name) if value is UNKNOWN else value
 
     def _bound(self, method: Closure, owner: Value, receiver: Value) -> Value:
-        if is_term(owner, Op.CLASS) and method.function.receiver == "instance":
+        kind = method.function.receiver
+        if not kind or (kind == "instance" and is_term(owner, Op.CLASS)):
             return method
         method = Closure(method.function, method.parent, receiver)
         if Trait.PROPERTY in method.function.traits:
@@ -160,20 +164,21 @@ class Resolver:
             return owner
         return self._external(f"{owner.name}.{name}", owner.made_by)
 
+    def field_of(self, ref: Ref, name: str) -> Ref | None:
+        return self.field(self.resolve(ref), name)
+
     def field(self, record: Value, name: str) -> Ref | None:
         """A field of an object literal, a list or the collected arguments, not yet resolved."""
-        if isinstance(record, Pack):
-            return record.parts.get(name)
         if not isinstance(record, Ref):
-            return None
+            return record.parts.get(name) if isinstance(record, Pack) else None
         self.program.step()
-        if record.term.op == Op.UPDATED:
-            return record.arg(1) if record.term.text == name else self.field(record.arg(), name)
-        if record.term.op == Op.GUARD:
+        if (record.op, record.text) == (Op.UPDATED, name):
+            return record.arg(1)
+        if record.op in (Op.UPDATED, Op.GUARD):
             return self.field(record.arg(), name)
-        if record.term.op == Op.LIST and name.isdecimal() and not record.term.text:
-            return record.arg(int(name)) if int(name) < len(record.term.args) else None
-        return self._record_field(record, name) if record.term.op == Op.RECORD else None
+        if (record.op, record.text) == (Op.LIST, "") and name.isdecimal():
+            return first(record.args[int(name) :])
+        return self._record_field(record, name) if record.op == Op.RECORD else None
 
     def _record_field(self, record: Ref, name: str) -> Ref | None:
         for index in reversed(record.term.args):
@@ -194,49 +199,43 @@ class Resolver:
             for base in map(self.callable, each.arg().args):
                 if isinstance(base, External):
                     foreign.append(base)
-                elif (
-                    isinstance(base, Ref) and base.term.op == Op.CLASS and len(own) < _MAX_ANCESTORS
-                ):
+                elif is_term(base, Op.CLASS) and len(own) < _MAX_ANCESTORS:
                     own.append(base)
-        yield from sorted(
-            foreign, key=lambda base: base.name.startswith(("typing", "abc", "object"))
-        )
+        yield from sorted(foreign, key=lambda base: base.name.startswith(_PLAIN_BASES))
 
-    def _class_member(self, owner: Value, name: str) -> Value | None:
-        instance = owner if isinstance(owner, Instance) else None
-        cls = instance.cls if instance else owner
-        assert isinstance(cls, Ref)
-        for ancestor in self.ancestors(cls):
+    def _class_member(self, cls: Ref, name: str, instance: Instance | None) -> Value | None:
+        is_super = instance is not None and instance.is_super
+        for ancestor in islice(self.ancestors(cls), is_super, None):
             if isinstance(ancestor, External):
                 return self._part_of(self._called(ancestor, None) if instance else ancestor, name)
-            index = self.program.symbol(ancestor.frame.file, f"{ancestor.term.text}.{name}")
-            if index is not None and not (instance and instance.is_super and ancestor is cls):
+            index = self.program.symbol(ancestor.frame.file, f"{ancestor.text}.{name}")
+            if index is not None:
                 return self._stored(ancestor.frame.ref(index), instance)
         return None
 
     def _stored(self, member: Ref, instance: Instance | None) -> Value:
         """A field that the constructor sets may hold what this instance was made with."""
-        if member.term.op == Op.JOIN:
+        if member.op == Op.JOIN:
             return self._best(member, [self._stored(arm, instance) for arm in member.args])
-        if member.term.op == Op.FIELD and instance and instance.made_by:
+        if member.op == Op.FIELD and instance and instance.made_by:
             constructor = self.constructor_frame(instance)
-            if constructor and constructor.function.key == member.term.text:
+            if constructor and constructor.function.key == member.text:
                 return self.resolve(constructor.ref(member.term.args[0]))
         return self.resolve(member)
 
     def _field(self, ref: Ref) -> Value:
-        method = self._closure_of(ref.frame, ref.term.text)
-        return self.resolve(method.parent.child(ref.term.text).ref(ref.term.args[0]))
+        method = self._closure_of(ref.frame, ref.text)
+        return self.resolve(method.parent.child(ref.text).ref(ref.term.args[0]))
 
     def constructor_frame(self, instance: Instance) -> Frame | None:
-        name = _CONSTRUCTORS[not instance.cls.frame.file.summary.is_python]
-        found = self._class_member(Instance(instance.cls), name)
+        name = "__init__" if instance.cls.is_python else "constructor"
+        found = self._class_member(instance.cls, name, Instance(instance.cls))
         if not isinstance(found, Closure):
             return None
         return self.frame_for(Closure(found.function, found.parent, instance), instance.made_by)
 
     def _function(self, ref: Ref) -> Value:
-        return self._closure_of(ref.frame, ref.term.text)
+        return self._closure_of(ref.frame, ref.text)
 
     def _closure_of(self, frame: Frame, key: str) -> Closure:
         function = frame.file.summary.functions[key]
@@ -245,7 +244,7 @@ class Resolver:
         return Closure(function, frame)
 
     def frame_for(self, callee: Closure, call: Ref | None) -> Frame:
-        """The frame of one call. A recursive call gets a frame of its own once, and then reuses it."""
+        """The frame of one call. A recursive call gets its own frame once, and then reuses it."""
         if call and call.key in self._calls and self._calls[call.key].function is callee.function:
             return self._calls[call.key]
         active = list(_active_frames(call, callee.function))
@@ -258,32 +257,31 @@ class Resolver:
         return frame
 
     def _call(self, ref: Ref) -> Value:
-        written = ref.frame.terms[ref.term.args[0]]
-        if written.text == "super" and written.op == Op.VARIABLE:
-            return _super(ref.frame)
-        if written.text == "bind" and isinstance(bound := self.resolve(ref.arg().arg()), Closure):
+        if (
+            ref.arg().op == Op.ATTRIBUTE
+            and ref.method == "bind"
+            and isinstance(bound := self.resolve(ref.arg().arg()), Closure)
+        ):
             return bound
         return self._called(self.callable(ref.arg()), ref)
 
     def _called(self, callee: Value, call: Ref | None) -> Value:
         if isinstance(callee, Closure):
             return self._result(self.frame_for(callee, call))
-        if isinstance(callee, Ref) and callee.term.op == Op.CLASS:
+        if is_term(callee, Op.CLASS):
             return Instance(callee, call)
         if not isinstance(callee, External):
             return UNKNOWN
         if call and callee.name in _IDENTITIES and len(call.term.args) > 1:
-            return self.resolve(call.arg(_IDENTITIES[callee.name] or len(call.term.args) - 1))
-        is_made = callee.made_by and callee.made_by.term.op == Op.CALL
-        return External(
-            self._external(f"{callee.name}()").name, callee.made_by if is_made else call, call
-        )
+            return self.resolve(call.arg(_IDENTITIES[callee.name]))
+        made_by = callee.made_by if is_term(callee.made_by, Op.CALL) else call
+        return External(self._external(f"{callee.name}()").name, made_by, call)
 
     def _result(self, frame: Frame) -> Value:
         declared = self._typed(frame.ref(frame.function.declared_result))
         if isinstance(declared, Instance):
             return declared
-        returns = [frame.ref(index) for index in frame.function.returns]
+        returns = frame.refs(frame.function.returns)
         found = self._best(returns[0], returns) if returns else UNKNOWN
         if len(returns) > 1 and isinstance(found, Ref):
             found = UNKNOWN
@@ -297,26 +295,26 @@ class Resolver:
             return value
         if function.receiver and function.owner and ref.index == function.parameters[0]:
             owner = ref.frame.ref(function.owner)
-            is_instance = function.receiver == "instance" and owner.term.op == Op.CLASS
+            is_instance = function.receiver == "instance" and owner.op == Op.CLASS
             return Instance(owner) if is_instance else owner
         return self._declared(ref, value)
 
     def _declared(self, ref: Ref, given: Value) -> Value:
-        initial = self.resolve(ref.arg(1)) if not ref.term.text else UNKNOWN
+        initial = self.resolve(ref.arg(1)) if not ref.text else UNKNOWN
         for candidate in (initial, self._typed(ref.arg())):
             if _is_known(candidate):
                 return candidate
-        if given is UNKNOWN and ref.term.text:
-            return self._external(f"?.{ref.term.text}", ref)
+        if given is UNKNOWN and ref.text:
+            return self._external(f"?.{ref.text}", ref)
         return given
 
     def _typed(self, declared: Ref) -> Value:
         """A value of a declared type."""
-        if declared.term.op != Op.TYPE or not declared.term.text.startswith(TypeKind.OBJECT):
+        if declared.op != Op.TYPE or not declared.text.startswith(TypeKind.OBJECT):
             return UNKNOWN
         cls = self.resolve(declared.arg())
         if isinstance(cls, Ref):
-            return Instance(cls) if cls.term.op == Op.CLASS else self._typed(cls)
+            return Instance(cls) if cls.op == Op.CLASS else self._typed(cls)
         return self._called(cls, None) if _is_known(cls) and isinstance(cls, External) else UNKNOWN
 
     def _join(self, ref: Ref) -> Value:
@@ -329,7 +327,7 @@ class Resolver:
         for arm in arms:
             value = self.resolve(arm)
             if isinstance(value, Ref):
-                literals |= {value.key: value} if value.term.op != Op.NULL else {}
+                literals |= {value.key: value} if value.op != Op.NULL else {}
             elif _is_known(value):
                 return value
             elif unresolved is UNKNOWN:
@@ -349,14 +347,9 @@ class Resolver:
         return self._part_of(self.resolve(ref.arg()), "[]")
 
 
-# Calls that return one of their arguments: its position, or 0 for the last.
-_IDENTITIES = {
-    "typing.cast": 0,
-    "Object.freeze": 1,
-    "functools.wraps()": 1,
-    "functools.partial": 1,
-    "util.promisify": 1,
-}
+# Calls that return one of their arguments: its position.
+_WRAPPERS = ("Object.freeze", "functools.wraps()", "functools.partial", "util.promisify")
+_IDENTITIES = {"typing.cast": -1, **dict.fromkeys(_WRAPPERS, 1)}
 _RESOLVERS: dict[int, Callable[[Resolver, Ref], Value]] = {
     **dict.fromkeys((Op.GUARD, Op.RETURNED, Op.AWAIT, Op.KEYWORD), Resolver._first),
     **dict.fromkeys((Op.ATTRIBUTE, Op.INDEX), Resolver._attribute),
@@ -393,4 +386,4 @@ def _super(frame: Frame) -> Value:
     while frame.parent and not frame.function.owner:
         frame = frame.parent
     owner = frame.ref(frame.function.owner)
-    return Instance(owner, is_super=True) if owner.term.op == Op.CLASS else UNKNOWN
+    return Instance(owner, is_super=True) if owner.op == Op.CLASS else UNKNOWN

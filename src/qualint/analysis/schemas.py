@@ -26,7 +26,7 @@ def accepts_any_text(resolver: Resolver, schema: Ref, field: str) -> bool | None
     definition = next(definitions, None) if field else schema
     if definition is None:
         return None
-    words = {ref.term.text.lower() for ref in _parts(resolver, definition, _MAX_FIELD_TERMS)}
+    words = {ref.text.lower() for ref in _parts(resolver, definition, _MAX_FIELD_TERMS)}
     if any(_CLOSED.fullmatch(word) for word in words - {field.lower()}):
         return False
     return True if words.isdisjoint(_CUSTOM) else None
@@ -35,14 +35,14 @@ def accepts_any_text(resolver: Resolver, schema: Ref, field: str) -> bool | None
 def has_checked_fields(resolver: Resolver, cls: Ref) -> bool:
     """Whether a class, or one that it derives from, has a field with a validation decorator."""
     parts = _parts(resolver, cls, _MAX_TERMS)
-    return any(ref.term.op == Op.IMPORT and ref.term.text in _DECORATOR_PACKAGES for ref in parts)
+    return any(ref.op == Op.IMPORT and ref.text in _DECORATOR_PACKAGES for ref in parts)
 
 
 _DECORATOR_PACKAGES = frozenset({"class-validator", "nestjs-zod", "zod"})
 
 
 def _defines(ref: Ref, field: str) -> bool:
-    return ref.term.op == Op.KEYWORD and ref.term.text == field
+    return ref.op == Op.KEYWORD and ref.text == field
 
 
 def _parts(resolver: Resolver, root: Ref, limit: int) -> Iterator[Ref]:
@@ -57,11 +57,11 @@ def _parts(resolver: Resolver, root: Ref, limit: int) -> Iterator[Ref]:
 
 
 def _definitions(resolver: Resolver, ref: Ref) -> list[Ref]:
-    if ref.term.op == Op.CLASS:
+    if ref.op == Op.CLASS:
         resolver.program.dependencies.add((ref.frame.file.path, "*"))
-    if ref.term.op not in (Op.VARIABLE, Op.ATTRIBUTE, Op.PARAMETER):
+    if ref.op not in (Op.VARIABLE, Op.ATTRIBUTE, Op.PARAMETER):
         return []
     value = resolver.resolve(ref)
-    local = resolver.definition(ref) if ref.term.op == Op.VARIABLE else None
+    local = resolver.definition(ref) if ref.op == Op.VARIABLE else None
     found = [local, value, getattr(value, "call", None)]
     return [each for each in found if isinstance(each, Ref) and not is_term(each, Op.UNKNOWN)]

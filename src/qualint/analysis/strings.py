@@ -7,7 +7,7 @@ from itertools import count
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import External, Frame, Ref, Value, is_term
+from qualint.analysis.values import External, Frame, Ref, Value, first, is_term
 
 HOLE = "\0"
 Parts = list[str | Ref]
@@ -21,23 +21,23 @@ _KEEPS_TEXT = frozenset({"strip", "trim", "dedent", "text", "lstrip", "rstrip"})
 
 def parts_of(resolver: Resolver, ref: Ref) -> Parts | None:
     """The literal text and the values that a term puts together. None if it builds no text."""
-    if ref.term.op == Op.CONCAT:
+    if ref.op == Op.CONCAT:
         return list(ref.args)
-    if ref.term.op == Op.PERCENT:
+    if ref.op == Op.PERCENT:
         return _percent(resolver, ref)
-    callee = ref.arg() if ref.term.op == Op.CALL else ref
-    if callee is ref or callee.term.op != Op.ATTRIBUTE:
+    callee = ref.arg() if ref.op == Op.CALL else ref
+    if callee is ref or callee.op != Op.ATTRIBUTE:
         return None
-    build = _BUILDERS.get(callee.term.text)
+    build = _BUILDERS.get(callee.text)
     return build(Call(resolver, ref), callee.arg()) if build else None
 
 
 def constant(resolver: Resolver, value: Value | None) -> str | None:
     """The text of a string or regular expression that has no holes."""
     resolved = resolver.resolve(value) if value else None
-    if not isinstance(resolved, Ref) or resolved.term.op not in (Op.STRING, Op.REGEX, Op.CONCAT):
+    if not is_term(resolved, Op.STRING, Op.REGEX, Op.CONCAT):
         return None
-    text = resolved.term.text if resolved.term.op != Op.CONCAT else text_of(resolver, resolved)
+    text = resolved.text if resolved.op != Op.CONCAT else text_of(resolver, resolved)
     return None if HOLE in text else text
 
 
@@ -48,10 +48,8 @@ def pattern_of(call: Call) -> str | None:
         return constant(resolver, Call(resolver, callee.made_by).argument(0))
     if call.name.startswith("re."):
         return constant(resolver, call.argument(0))
-    literals = [
-        each for each in call.select(["receiver", 0]) if is_term(resolver.resolve(each), Op.REGEX)
-    ]
-    return constant(resolver, literals[0]) if literals else None
+    given = map(resolver.resolve, call.select(["receiver", 0]))
+    return constant(resolver, first(each for each in given if is_term(each, Op.REGEX)))
 
 
 def text_of(resolver: Resolver, part: str | Ref) -> str:
@@ -67,8 +65,8 @@ class _Reader:
     def text(self, part: str | Ref) -> str:
         if isinstance(part, str):
             return part
-        if part.term.op in (Op.STRING, Op.CONSTANT):
-            return part.term.text.replace(HOLE, " ")
+        if part.op in (Op.STRING, Op.CONSTANT):
+            return part.text.replace(HOLE, " ")
         if part.key not in self._texts:
             self._resolver.program.step()
             self._texts[part.key] = ""
@@ -78,26 +76,26 @@ class _Reader:
     def _built(self, ref: Ref) -> str:
         if (parts := parts_of(self._resolver, ref)) is not None:
             return "".join([self.text(part) for part in parts])
-        if ref.term.op in (Op.LIST, Op.SPREAD):
+        if ref.op in (Op.LIST, Op.SPREAD):
             return " ".join([self.text(each) for each in ref.args])
         return max([self.text(each) for each in self._sources(ref)], key=len, default=HOLE)
 
     def _sources(self, ref: Ref) -> list[Ref]:
         """The terms that this one takes its text from."""
-        if ref.term.op in (Op.JOIN, Op.OR):
+        if ref.op in (Op.JOIN, Op.OR):
             return ref.args
-        if ref.term.op in (Op.GUARD, Op.RETURNED, Op.AWAIT):
+        if ref.op in (Op.GUARD, Op.RETURNED, Op.AWAIT):
             return [ref.arg()]
-        if ref.term.op == Op.CALL:
+        if ref.op == Op.CALL:
             return _returned_text(Call(self._resolver, ref))
-        given = ref.frame.bound.get(ref.index) if ref.term.op == Op.PARAMETER else None
+        given = ref.frame.bound.get(ref.index) if ref.op == Op.PARAMETER else None
         value = given or self._resolver.resolve(ref)
         return [value] if isinstance(value, Ref) and value is not ref else []
 
 
 def _returned_text(call: Call) -> list[Ref]:
     if call.frame:
-        return [call.frame.ref(index) for index in call.frame.function.returns]
+        return call.frame.refs(call.frame.function.returns)
     return call.select([0 if call.arguments else "receiver"]) if call.method in _KEEPS_TEXT else []
 
 
@@ -161,7 +159,7 @@ def _between(pieces: list[str], separator: Ref) -> Iterator[str | Ref]:
 
 
 def _join(call: Call, receiver: Ref) -> Parts | None:
-    if not call.ref.frame.file.summary.is_python:
+    if not call.is_python:
         is_list = is_term(call.resolver.resolve(receiver), Op.LIST, Op.JOIN)
         return [receiver] if is_list else None
     separator = constant(call.resolver, receiver)

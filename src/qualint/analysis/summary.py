@@ -29,6 +29,7 @@ class Guard:
     FAILED: Final = "failed"
     TESTED: Final = "tested"  # a value made from it was tested; evidence: that value's guard
     AFTER: Final = "after"  # it was given to this call statement, which may check or change it
+    SUPER: Final = "super"
     REACHED: Final = "reached"  # one side of a JOIN, which counts only if this call returns
 
 
@@ -64,6 +65,9 @@ class Region(Struct, array_like=True, gc=False):
     end: int
     catches: tuple[str, ...] | None  # the types, with "" for all; None for a debug setting
 
+    def __contains__(self, index: int) -> bool:
+        return self.first <= index < self.end
+
 
 class FunctionSummary(Struct, array_like=True, kw_only=True):
     key: str  # unique in the file
@@ -94,6 +98,15 @@ class FunctionSummary(Struct, array_like=True, kw_only=True):
     statements: list[int] = field(default_factory=list)  # their positions
     children: list[str] = field(default_factory=list)
     span: tuple[int, int] = (0, 0)  # its terms, with those of the functions inside it
+
+    @property
+    def own_parameters(self) -> list[int]:
+        """Without `self` or `this`."""
+        return self.parameters[bool(self.receiver) :]
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
 
 
 class Summary(Struct, array_like=True, kw_only=True):

@@ -17,6 +17,8 @@ ERROR_TEXT: Final = frozenset({"error", "system-error"})
 PARAMETER: Final = "parameter"
 UNKNOWN_VALUE: Final = "unknown"
 
+FROM_REQUEST: Final = "request data"  # the note on the first step of a flow
+
 _MAX_TAINTS = 24  # of one value
 
 
@@ -68,13 +70,15 @@ class Taint(Struct, frozen=True):
     def shown(self) -> str:
         """The source as code, with the field that was read from it."""
         source = str(self.source)
+        if self.read and str(self.read).startswith(source):
+            return str(self.read)
         fields = [name for name in self.field if name.isidentifier() and name not in source]
         return ".".join([source if source != "..." else "a request value", *fields[:2]])
 
     def flow(self, sink: Ref, origin: str, harm: str) -> tuple[Location, ...]:
         """The places to show: the source, each step, and the sink."""
         places = [(self.read or self.source).location(origin)]
-        places += [step.ref.location(_note(step)) for step in self.steps if step.ref.term.position]
+        places += [step.ref.location(_note(step)) for step in self.steps if step.ref.position]
         places.append(sink.location(harm))
         kept = places[:1]
         for place in places[1:-1]:

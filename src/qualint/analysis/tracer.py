@@ -13,7 +13,13 @@ from qualint.analysis.fixpoint import Fixpoint
 from qualint.analysis.guards import after_check, restricted
 from qualint.analysis.heuristics import sounds_like_error_text, sounds_like_sanitizer
 from qualint.analysis.ir import Op, TypeKind
-from qualint.analysis.library_calls import Fields, constructed, converted, through_library
+from qualint.analysis.library_calls import (
+    Fields,
+    constructed,
+    converted,
+    made_path,
+    through_library,
+)
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.strings import parts_of
 from qualint.analysis.summary import Guard
@@ -35,6 +41,7 @@ from qualint.analysis.values import (
     Pack,
     Ref,
     Value,
+    element_type,
     is_open_parameter,
     is_term,
 )
@@ -49,11 +56,12 @@ class Tracer:
     def __init__(self, resolver: Resolver, all_values: bool = False) -> None:
         """With `all_values`, every value that is not known until run time is a source."""
         self.resolver, self._all_values = resolver, all_values
+        self._constants = (Op.CLASS, Op.STRING, Op.CONSTANT) if all_values else (Op.CLASS,)
         self._answers: Fixpoint[Taints] = Fixpoint(())
 
     def trace(self, ref: Ref, fields: Fields = ()) -> Taints:
         """With no fields, the taints of the value and of all that it holds."""
-        follow = _FOLLOW.get(ref.term.op)
+        follow = _FOLLOW.get(ref.op)
         if follow is None:
             return ()
         self.resolver.program.step()
@@ -95,11 +103,7 @@ class Tracer:
     def _value(self, value: Value, fields: Fields) -> Taints:
         if isinstance(value, Pack):
             named = value.parts.get(fields[0]) if fields else None
-            return (
-                self.trace(named, fields[1:])
-                if named
-                else self.trace_all(value.parts.values(), fields[1:])
-            )
+            return self.trace_all([named] if named else value.parts.values(), fields[1:])
         return self.trace(value, fields) if isinstance(value, Ref) else ()
 
     def _part(self, ref: Ref, fields: Fields) -> Taints:
@@ -107,11 +111,9 @@ class Tracer:
         found = self._source(value.name, ref, fields) if isinstance(value, External) else None
         if found is not None:
             return found
-        if ref.term.text == "length" or isinstance(value, Closure) or is_term(value, Op.CLASS):
+        if ref.text == "length" or isinstance(value, Closure) or is_term(value, *self._constants):
             return ()
-        if self._all_values and is_term(value, Op.STRING, Op.CONSTANT):
-            return ()
-        found = self.trace(ref.arg(), (ref.term.text, *fields))
+        found = self.trace(ref.arg(), (ref.text, *fields))
         return tuple([t if t.steps or t.read else replace(t, read=ref) for t in found])
 
     def _parameter(self, ref: Ref, fields: Fields) -> Taints:
@@ -129,18 +131,27 @@ class Tracer:
     def _call(self, ref: Ref, fields: Fields) -> Taints:
         call = Call(self.resolver, ref)
         for name in call.names:
-            key = call.arguments[0].term.text if call.arguments else ""
+            key = call.arguments[0].text if call.arguments else ""
             if (found := self._source(name, ref, (key, *fields) if key else fields)) is not None:
                 return converted(call, found)
-        if ref.term.text == "tag":  # the tag binds or escapes its values
+        if ref.text == "tag":  # the tag binds or escapes its values
             return ()
         if parts_of(self.resolver, ref) is not None:
             return self._text(ref, fields)
         if (found := through_library(call, fields, self.trace_all)) is not None:
             return found
-        return (
-            self._returned(call, call.frame, fields) if call.frame else self._unseen(call, fields)
-        )
+        frame = self._frame_of(call)
+        return self._returned(call, frame, fields) if frame else self._unseen(call, fields)
+
+    def _frame_of(self, call: Call) -> Frame | None:
+        """The calls that pass no taint share one frame, or each level would multiply the work."""
+        callee = call.callee
+        if self._all_values or not isinstance(callee, Closure) or self.is_given_taint(call):
+            return call.frame
+        return callee.parent.child(callee.function.key)
+
+    def is_given_taint(self, call: Call) -> bool:
+        return any(map(self.trace, call.select(["receiver", "all"])))
 
     def _returned(self, call: Call, frame: Frame, fields: Fields) -> Taints:
         function = frame.function
@@ -149,7 +160,7 @@ class Tracer:
             return union([own, constructed(call, fields, self.trace_all) if call.name else ()])
         if frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR):
             return ()
-        found = self.trace_all([frame.ref(index) for index in function.returns], fields)
+        found = self.trace_all(frame.refs(function.returns), fields)
         step = Step(call.ref, Role.RETURNED, callee=_name(frame))
         is_doubtful = sounds_like_sanitizer(call.method) and self._all_values
         return tuple([(taint.doubted() if is_doubtful else taint).then(step) for taint in found])
@@ -173,20 +184,22 @@ class Tracer:
         return union(found)
 
     def _arithmetic(self, ref: Ref, fields: Fields) -> Taints:
-        if not ref.frame.file.summary.is_python or ref.term.text not in ("/", "|"):
+        if not ref.is_python or ref.text not in ("/", "|"):
             return ()
-        if ref.term.text == "|" or ref.arg(1).term.op == Op.CONSTANT:
-            return self.trace_all(ref.args, fields) if ref.term.text == "|" else ()
-        return tuple([taint.then(Step(ref, Role.JOINED)) for taint in self.trace_all(ref.args)])
+        if ref.text == "|" or ref.arg(1).op == Op.CONSTANT:
+            return self.trace_all(ref.args, fields) if ref.text == "|" else ()
+        return made_path(self.trace_all(ref.args), Step(ref, Role.JOINED), fields)
 
-    def _container(self, ref: Ref, fields: Fields) -> Taints:
-        """A list or an object literal. A field with no name stands for any of them."""
+    def _list(self, ref: Ref, fields: Fields) -> Taints:
+        item = self.resolver.field(ref, fields[0]) if fields else None
+        return self.trace(item, fields[1:]) if item else self._record(ref, fields)
+
+    def _record(self, ref: Ref, fields: Fields) -> Taints:
+        """A field with no name stands for any of them."""
         wanted, found = fields[0] if fields else "", []
-        if wanted and ref.term.op == Op.LIST and (item := self.resolver.field(ref, wanted)):
-            return self.trace(item, fields[1:])
         for entry in reversed(ref.args):
-            name = entry.term.text if entry.term.op == Op.KEYWORD else ""
-            if entry.term.op == Op.SPREAD:
+            name = entry.text if entry.op == Op.KEYWORD else ""
+            if entry.op == Op.SPREAD:
                 found.append(self.trace(entry.arg(), fields))
             elif _may_be(name, wanted):
                 found.append(self.trace(entry, fields[1:]))
@@ -195,12 +208,12 @@ class Tracer:
         return union(reversed(found))
 
     def _updated(self, ref: Ref, fields: Fields) -> Taints:
-        name, wanted = ref.term.text, fields[0] if fields else ""
+        name, wanted = ref.text, fields[0] if fields else ""
         stored = self.trace(ref.arg(1), fields[1:]) if _may_be(name, wanted) else ()
         return stored if name and name == wanted else union([self.trace(ref.arg(), fields), stored])
 
     def _guard(self, ref: Ref, fields: Fields) -> Taints:
-        kind = ref.term.text
+        kind = ref.text
         if kind in (Guard.NULL, Guard.FALSY):
             return ()
         if kind in _CHECKED_BY_CALLEE and (found := self._through_callee(ref, fields)) is not None:
@@ -215,27 +228,23 @@ class Tracer:
 
     def _through_callee(self, guard: Ref, fields: Fields) -> Taints | None:
         """The value as the project's function that checked or changed it left it."""
-        if guard.arg(1).term.op != Op.CALL:
+        if guard.arg(1).op != Op.CALL:
             return None
         call = Call(self.resolver, guard.arg(1))
         parameter = call.parameter_for(guard.arg())
         if call.frame is None or parameter is None:
             return None
-        left = getattr(call.frame.function, _CHECKED_BY_CALLEE[guard.term.text]).get(parameter)
+        left = getattr(call.frame.function, _CHECKED_BY_CALLEE[guard.text]).get(parameter)
         if left is None:
             return None
         found = self.trace(call.frame.ref(left), fields)
         checked = [_without_detour(taint, call.ref) for taint in found]
-        return tuple(
-            checked if guard.term.text == Guard.FAILED else [after_check(call, t) for t in checked]
-        )
+        is_passed = guard.text != Guard.FAILED
+        return tuple([after_check(call, taint) if is_passed else taint for taint in checked])
 
     def _caught(self, ref: Ref, fields: Fields) -> Taints:
-        types = ref.term.text.split()
-        is_system = any(
-            name.endswith(_SYSTEM_ERRORS) or name.startswith(_DRIVERS) for name in types
-        )
-        if types and not is_system:
+        types = ref.text.split()
+        if types and not any(t.endswith(_SYSTEM_ERRORS) or t.startswith(_DRIVERS) for t in types):
             return self._unknown(ref, fields)
         return _error_text("system-error" if types else "error", ref, fields)
 
@@ -250,11 +259,12 @@ _CHECKED_BY_CALLEE = {Guard.AFTER: "on_exit", Guard.PASSED: "if_true", Guard.FAI
 _FOLLOW: dict[int, Callable[[Tracer, Ref, Fields], Taints]] = {
     **dict.fromkeys((Op.ATTRIBUTE, Op.INDEX), Tracer._part),
     **dict.fromkeys((Op.CONCAT, Op.PERCENT), Tracer._text),
-    **dict.fromkeys((Op.LIST, Op.RECORD), Tracer._container),
     **dict.fromkeys((Op.JOIN, Op.OR), Tracer._any_of),
     **dict.fromkeys((Op.AWAIT, Op.RETURNED, Op.KEYWORD, Op.SPREAD, Op.SLICE), Tracer._first),
     Op.AND: lambda tracer, ref, fields: tracer.trace(ref.arg(-1), fields),
     Op.ITEM: lambda tracer, ref, fields: tracer.trace(ref.arg(), ("", *fields)),
+    Op.LIST: Tracer._list,
+    Op.RECORD: Tracer._record,
     Op.VARIABLE: Tracer._variable,
     Op.PARAMETER: Tracer._parameter,
     Op.CALL: Tracer._call,
@@ -274,16 +284,12 @@ def _name(frame: Frame) -> str:
 
 
 def _is_scalar(parameter: Ref) -> bool:
-    declared = parameter.arg()
-    if any(
-        each.term.text.endswith("Pipe") for marker in parameter.args[2:] for each in marker.args
-    ):
+    if any(each.text.endswith("Pipe") for marker in parameter.args[2:] for each in marker.args):
         return True
-    if declared.term.text.startswith(TypeKind.LIST) and len(declared.term.args) > 1:
-        declared = declared.arg(1)
+    declared = element_type(parameter.arg())
     if not declared.index:
-        return parameter.arg(1).term.op == Op.CONSTANT
-    return declared.term.text.startswith(TypeKind.SCALAR)
+        return parameter.arg(1).op == Op.CONSTANT
+    return declared.text.startswith(TypeKind.SCALAR)
 
 
 def _error_text(kind: str, ref: Ref, fields: Fields) -> Taints:
@@ -305,6 +311,6 @@ def _without_detour(taint: Taint, call: Ref) -> Taint:
 
 def _outside_debug_code(ref: Ref, found: Taints) -> Taints:
     regions = ref.frame.function.regions
-    if any(each.catches is None and each.first <= ref.index < each.end for each in regions):
+    if any(each.catches is None and ref.index in each for each in regions):
         return tuple([taint for taint in found if taint.kind not in ERROR_TEXT])
     return found

@@ -7,20 +7,18 @@ from typing import Any
 from msgspec import Struct
 
 from qualint.analysis.calls import Call
-from qualint.analysis.entry_points import Entry, declared_entry, exported_entries
+from qualint.analysis.entry_points import Entry, declared_entries, exported_entries, first_fitting
 from qualint.analysis.ir import Op
 from qualint.analysis.library import Table
 from qualint.analysis.program import Program
-from qualint.analysis.requests import Explorer, Trace, handler_frame, imports_request
+from qualint.analysis.requests import Explorer, Trace, reads_request, trace_request
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.routes import registered_entries
 from qualint.analysis.summary import MODULE
 from qualint.analysis.tracer import Tracer
 from qualint.analysis.validation import Validation, Validators
-from qualint.analysis.values import File, Frame, Ref
+from qualint.analysis.values import File, Frame, Ref, first
 from qualint.model import Finding, Rule
-
-_REQUEST_TYPES = ("Request", "Context", "Event", "IncomingMessage")
 
 
 class Fact(Struct, frozen=True, tag=True):
@@ -82,51 +80,47 @@ class Unit:
         refs = (ref for name in names for ref in self._calls_by_name.get(name, ()))
         return [Call(self.resolver, ref) for ref in refs]
 
+    def calls_of_functions(self) -> list[Call]:
+        """The calls with arguments of this file's top-level names, and of modules' members."""
+        refs = (ref for frame in self.frames for ref in frame.refs(frame.function.calls))
+        named = (ref for ref in refs if len(ref.term.args) > 1 and self._is_top_level(ref.arg()))
+        return [Call(self.resolver, ref) for ref in named]
+
+    def _is_top_level(self, callee: Ref) -> bool:
+        name = callee.arg() if callee.op == Op.ATTRIBUTE else callee
+        is_global = name.op == Op.VARIABLE and name.text in self.file.summary.symbols
+        return is_global or name.op in (Op.IMPORT, Op.FUNCTION)
+
     def calls_in(self, table: Table[Any]) -> list[Call]:
         """The calls that an entry of the table may describe."""
         return self.calls_named(*[name for name in self._calls_by_name if name in table.patterns])
 
-    @cached_property
-    def entries(self) -> list[Entry]:
-        declared = [declared_entry(self.resolver, frame) for frame in self.frames]
-        calls = self.calls_in(self.library.registrations)
-        entries = [entry for call in calls for entry in registered_entries(call)]
+    def _entries(self) -> Iterator[Entry]:
+        for call in self.calls_in(self.library.registrations):
+            yield from registered_entries(call)
         if self.frames[0].parent is None:
-            entries += exported_entries(self.resolver, self.file)
-        return [*entries, *filter(None, declared)]
+            yield from exported_entries(self.resolver, self.file)
+        for frame in self.frames:
+            yield from first_fitting(self.resolver, declared_entries(self.resolver, frame))
 
     @cached_property
     def traces(self) -> list[Trace]:
         """One for each entry point, and for each other function that holds a taint source."""
-        traces = []
-        for entry in self.entries:
-            assert entry.handler
-            frame = handler_frame(self.resolver, entry, entry.handler)
-            traces.append(Explorer(self.tracer, Trace(frame, entry)).explore(frame))
-        followed = {
-            frame.function.key
-            for trace in traces
-            for frame in trace.frames
-            if frame.file is self.file
-        }
+        traces = [trace_request(self.tracer, entry) for entry in self._entries()]
+        followed = {id(frame.function) for trace in traces for frame in trace.frames}
         for frame in self.frames:
-            if (
-                frame.function.key not in followed
-                and (first := self._first_source(frame)) is not None
-            ):
-                traces.append(Explorer(self.tracer, Trace(frame)).explore(frame, first))
-                followed.update(each.function.key for each in _with_inner(frame) if not first)
+            start = None if id(frame.function) in followed else self._first_source(frame)
+            if start is not None:
+                traces.append(Explorer(self.tracer, Trace(frame)).explore(frame, start))
+            if start == 0:
+                followed.update(id(each.function) for each in _with_inner(frame))
         return traces
 
     def _first_source(self, frame: Frame) -> int | None:
-        function = frame.function
-        types = (frame.ref(index).arg().args[:1] for index in function.parameters)
-        takes_request = any(each[0].term.text.endswith(_REQUEST_TYPES) for each in types if each)
-        is_page = frame.parent is None and self.file.path.endswith(".astro")
-        if is_page or takes_request or (frame.parent and imports_request(self.resolver, frame)):
+        if reads_request(self.resolver, frame):
             return 0
-        return next(
-            (index for index in function.caught if self.tracer.trace(frame.ref(index))), None
+        return first(
+            error.index for error in frame.refs(frame.function.caught) if self.tracer.trace(error)
         )
 
     def validation(self, trace: Trace) -> Validation:
@@ -138,8 +132,8 @@ class Unit:
 def finding_at(rule: Rule, ref: Ref, message: str, position: int = 0, **details: Any) -> Finding:
     """At the term, or at another position in its file."""
     frame = ref.frame
-    cell, line, column = frame.file.place(position or ref.term.position)
-    subject = "" if frame.file.summary.is_python else frame.function.name
+    cell, line, column = frame.file.place(position or ref.position)
+    subject = "" if frame.is_python else frame.function.name
     return rule.finding(
         frame.file.path, line, message, column=column, cell=cell, subject=subject, **details
     )
@@ -147,8 +141,7 @@ def finding_at(rule: Rule, ref: Ref, message: str, position: int = 0, **details:
 
 def routed(frame: Frame) -> str:
     """The key of the fact that some route leads to this handler."""
-    name = frame.function.name.rpartition(".")[2]
-    return f"routed {frame.file.path} {frame.function.key} {name}"
+    return f"routed {frame.file.path} {frame.function.key} {frame.function.short_name}"
 
 
 def unless_routed(trace: Trace) -> tuple[str, ...]:

@@ -1,20 +1,21 @@
 """Which parts of a request a schema checks: in the handler, its helpers, or its middleware."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
 from qualint.analysis.calls import Call
-from qualint.analysis.entry_points import Entry, names_of, own_parameters
+from qualint.analysis.entry_points import Entry, names_of
 from qualint.analysis.heuristics import sounds_like_validator
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.library_calls import validator_of
-from qualint.analysis.requests import Explorer, Trace, declared_type, handler_frame, markers
+from qualint.analysis.requests import Trace, declared_type, markers, trace_request
 from qualint.analysis.schemas import accepts_any_text, has_checked_fields
 from qualint.analysis.strings import constant
 from qualint.analysis.taint import Taint
 from qualint.analysis.tracer import Tracer
-from qualint.analysis.values import Closure, External, Frame, Instance, Ref, is_term
+from qualint.analysis.values import Closure, External, Instance, Ref, first, is_term
+from qualint.settings.models import EntryPoint
 
 PARTS = ("body", "query", "path")
 _PART_NAMES = {
@@ -48,7 +49,7 @@ class Validators:
         validation = Validation()
         self._in_calls(trace.calls, validation)
         if trace.entry:
-            self.in_middleware(trace.entry, trace.entry.middleware, validation)
+            self.in_middleware(trace.entry.model, trace.entry.middleware, validation)
         if trace.entry and trace.entry.model.typed:
             self._in_annotations(trace, validation)
         return validation
@@ -73,28 +74,24 @@ class Validators:
                 parts = PARTS if "request" in kinds else filter(None, map(_PART_NAMES.get, kinds))
                 validation.add(parts, [call.ref])
 
-    def in_middleware(self, entry: Entry, refs: Iterable[Ref], validation: Validation) -> None:
+    def in_middleware(self, model: EntryPoint, refs: Iterable[Ref], validation: Validation) -> None:
+        """`model` says what a middleware function is given."""
         for ref in refs:
             value = self._resolver.callable(ref)
             if self._by_model(ref, validation) or is_term(value, *_PLAIN_VALUES):
                 continue
             if isinstance(value, Closure):
-                self._in_function(entry, value, validation)
-            elif isinstance(value, Ref) and value.term.op in (Op.RECORD, Op.UPDATED):
-                self._in_options(entry, value, validation)
+                self._in_function(model, value, validation)
+            elif is_term(value, Op.RECORD, Op.UPDATED):
+                self._in_options(model, value, validation)
             elif sounds_like_validator(str(ref)):
                 validation.add(PARTS, [ref])
-            elif (
-                isinstance(value, External)
-                and value.is_unresolved
-                and ref.key != _route_path(entry)
-            ):
+            elif isinstance(value, External) and value.is_unresolved:
                 validation.unknown.append(ref)
 
     def _by_model(self, ref: Ref, validation: Validation) -> bool:
-        validators = self._resolver.library.validators
-        names = [name for each in _chain(ref) for name in names_of(self._resolver, each)]
-        validator = next(filter(None, map(validators.get, names)), None)
+        names = [name for each in ref.chain() for name in names_of(self._resolver, each)]
+        validator = first(self._resolver.library.validators.all(*names))
         if validator:
             validation.add(self._named_parts(ref) or validator.parts or PARTS, [ref])
         return validator is not None
@@ -102,52 +99,44 @@ class Validators:
     def _named_parts(self, ref: Ref) -> list[str]:
         """As in `zValidator("query", schema)`, `celebrate({ body })` and `location="json"`."""
         words: list[str | None] = []
-        for argument in ref.args[1:] if ref.term.op == Op.CALL else ():
+        for argument in ref.args[1:] if ref.op == Op.CALL else ():
             value = self._resolver.resolve(argument)
             words.append(constant(self._resolver, value))
-            if isinstance(value, Ref) and value.term.op == Op.RECORD:
-                words += [each.term.text or each.arg(-1).term.text for each in value.args]
+            if is_term(value, Op.RECORD):
+                words += [each.text or each.arg(-1).text for each in value.args]
         return [_PART_NAMES[word] for word in words if word in _PART_NAMES]
 
-    def _in_function(self, entry: Entry, function: Closure, validation: Validation) -> None:
+    def _in_function(self, model: EntryPoint, function: Closure, validation: Validation) -> None:
         """Middleware, or a decorator, whose own inner functions then get the request."""
-        frame = handler_frame(self._resolver, entry, function)
-        for each in (frame, *self._wrappers(entry, function)):
-            self._in_calls(
-                Explorer(self._tracer, Trace(each, entry)).explore(each).calls, validation
-            )
+        outer = self._resolver.frame_for(function, None)
+        keys = function.function.children if outer.is_python else ()
+        for each in (
+            function,
+            *(Closure(outer.file.summary.functions[key], outer) for key in keys),
+        ):
+            self._in_calls(trace_request(self._tracer, Entry(model, each)).calls, validation)
 
-    def _wrappers(self, entry: Entry, decorator: Closure) -> Iterator[Frame]:
-        outer = self._resolver.frame_for(decorator, None)
-        for key in decorator.function.children if outer.file.summary.is_python else ():
-            inner = Closure(outer.file.summary.functions[key], outer)
-            yield handler_frame(self._resolver, entry, inner)
-
-    def _in_options(self, entry: Entry, options: Ref, validation: Validation) -> None:
-        for name in _SCHEMA_OPTIONS:
-            schemas = self._resolver.field(options, name)
-            if schemas and not is_term(self._resolver.resolve(schemas), Op.RECORD, Op.UPDATED):
+    def _in_options(self, model: EntryPoint, options: Ref, validation: Validation) -> None:
+        field = self._resolver.field_of
+        for schemas in filter(None, (field(options, name) for name in _SCHEMA_OPTIONS)):
+            if not is_term(self._resolver.resolve(schemas), Op.RECORD, Op.UPDATED):
                 validation.add(PARTS, [schemas])
-            for word, part in _PART_NAMES.items() if schemas else ():
-                if schema := schemas and self._resolver.field(
-                    self._resolver.resolve(schemas), word
-                ):
+            for word, part in _PART_NAMES.items():
+                if schema := field(schemas, word):
                     validation.add([part], [schema])
-        for hooks in filter(None, (self._resolver.field(options, name) for name in _HOOK_OPTIONS)):
-            self.in_middleware(
-                entry, hooks.args if hooks.term.op == Op.LIST else [hooks], validation
-            )
+        for hooks in filter(None, (field(options, name) for name in _HOOK_OPTIONS)):
+            self.in_middleware(model, hooks.args if hooks.op == Op.LIST else [hooks], validation)
 
     def _in_annotations(self, trace: Trace, validation: Validation) -> None:
-        for parameter in map(trace.root.ref, own_parameters(trace.root.function)):
+        for parameter in trace.root.refs(trace.root.function.own_parameters):
             source = self._resolver.library.sources.get(self._resolver.name_of(parameter))
             if source and source.kind in _PART_NAMES and self._is_typed(parameter, validation):
                 validation.add([_PART_NAMES[source.kind]], [parameter])
 
     def _is_typed(self, parameter: Ref, validation: Validation) -> bool:
         declared = declared_type(self._resolver, parameter)
-        if parameter.frame.file.summary.is_python:
-            return bool(declared.index) and not declared.term.text.startswith(TypeKind.ANY)
+        if parameter.is_python:
+            return bool(declared.index) and not declared.text.startswith(TypeKind.ANY)
         pipes = [pipe for marker in markers(parameter, declared) for pipe in marker.args[1:]]
         if any(not is_term(self._resolver.resolve(pipe), Op.STRING) for pipe in pipes):
             return True
@@ -159,16 +148,3 @@ class Validators:
 def _may_validate(call: Call) -> bool:
     """Code that we cannot see counts if its name says so."""
     return not isinstance(call.callee, Closure | Instance) and sounds_like_validator(call.method)
-
-
-def _route_path(entry: Entry) -> object:
-    route = entry.registration
-    return route.arg(1).key if route and len(route.term.args) > 2 else None
-
-
-def _chain(ref: Ref) -> Iterator[Ref]:
-    """`body("a").isEmail()` gives itself, then `body("a")`."""
-    yield ref
-    while ref.term.op == Op.CALL and ref.arg().term.op == Op.ATTRIBUTE:
-        ref = ref.arg().arg()
-        yield ref

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import TypeGuard, TypeVar
 
 from msgspec import Struct
 
-from qualint.analysis.ir import Op, line_and_column
-from qualint.analysis.summary import MODULE, FunctionSummary, Summary, Term
+from qualint.analysis.ir import Op, TypeKind, line_and_column
+from qualint.analysis.summary import MODULE, FunctionSummary, Summary, Term, Use
 from qualint.model import Location
 
 UNRESOLVED = "?"  # starts the name of a value that comes from code we cannot see
 _MAX_SHOWN = 60
+
+Item = TypeVar("Item")
 
 
 class File(Struct, eq=False):
@@ -29,10 +33,9 @@ class File(Struct, eq=False):
 class Frame:
     """One call of a function. A generic frame has no caller, and its parameters are unknown."""
 
-    __slots__ = ("bound", "caller", "file", "function", "inner", "parent", "resolved", "terms")
-
     def __init__(self, file: File, function: FunctionSummary, parent: Frame | None) -> None:
         self.file, self.function, self.terms = file, function, file.summary.terms
+        self.is_python = file.summary.is_python
         self.parent = parent  # the frame of the enclosing function
         self.caller: Ref | None = None
         self.bound: dict[int, Value] = {}  # by PARAMETER term
@@ -43,7 +46,11 @@ class Frame:
         frame = self
         while frame.parent and not frame.function.span[0] <= index < frame.function.span[1]:
             frame = frame.parent
-        return Ref(frame, index, self.terms[index])
+        term = self.terms[index]
+        return Ref(frame, index, term.op, term.text, term)
+
+    def refs(self, indexes: Iterable[int]) -> list[Ref]:
+        return [self.ref(index) for index in indexes]
 
     def child(self, key: str) -> Frame:
         """The generic frame of a function that is defined in this one."""
@@ -58,17 +65,23 @@ class Frame:
             frame = frame.caller.frame if frame.caller else frame.parent
         return frame is not None
 
-    def statement_at(self, position: int) -> int:
-        starts = self.function.statements
-        return max((start for start in starts if start <= position), default=position)
-
 
 class Ref(Struct, frozen=True, eq=False):
     """A term in a frame."""
 
     frame: Frame
     index: int
+    op: int
+    text: str
     term: Term
+
+    @property
+    def position(self) -> int:
+        return self.term.position
+
+    @property
+    def is_python(self) -> bool:
+        return self.frame.is_python
 
     @property
     def key(self) -> tuple[Frame, int]:
@@ -76,7 +89,7 @@ class Ref(Struct, frozen=True, eq=False):
 
     @property
     def args(self) -> list[Ref]:
-        return [self.frame.ref(index) for index in self.term.args]
+        return self.frame.refs(self.term.args)
 
     def arg(self, place: int = 0) -> Ref:
         return self.frame.ref(self.term.args[place])
@@ -84,26 +97,42 @@ class Ref(Struct, frozen=True, eq=False):
     @property
     def unguarded(self) -> Ref:
         ref = self
-        while ref.term.op in (Op.GUARD, Op.UPDATED, Op.AWAIT, Op.RETURNED):
+        while ref.op in (Op.GUARD, Op.UPDATED, Op.AWAIT, Op.RETURNED):
             ref = ref.arg()
         return ref
 
     @property
+    def method(self) -> str:
+        """Of a call: the last name of its callee. Empty for any other term."""
+        return self.arg().unguarded.text if self.op == Op.CALL else ""
+
+    @property
+    def statement(self) -> int:
+        """The position of the statement that holds it."""
+        starts = self.frame.function.statements
+        return max((start for start in starts if start <= self.position), default=self.position)
+
+    def chain(self) -> Iterator[Ref]:
+        """`a(1).b(2)` gives itself, then `a(1)`."""
+        yield self
+        if self.op == Op.CALL and self.arg().op == Op.ATTRIBUTE:
+            yield from self.arg().arg().chain()
+
+    @property
     def place(self) -> str:
         """Identifies where it is written, in every frame."""
-        return f"{self.frame.file.path}:{self.term.position}"
+        return f"{self.frame.file.path}:{self.position}"
 
     def location(self, note: str, position: int = 0) -> Location:
         file = self.frame.file
-        cell, line, _column = file.place(position or self.term.position)
+        cell, line, _column = file.place(position or self.position)
         return Location(file.path, line, cell=cell, note=note)
 
     def catches(self, errors: tuple[str, ...]) -> bool:
         """Whether a `try` around it, here or in a caller, catches one of these types."""
         for region in self.frame.function.regions:
-            inside = region.first <= self.index < region.end
             caught = (name.rpartition(".")[2] for name in region.catches or ())
-            if inside and any(not name or name in errors for name in caught):
+            if self.index in region and any(not name or name in errors for name in caught):
                 return True
         return bool(self.frame.caller and self.frame.caller.catches(errors))
 
@@ -152,14 +181,38 @@ class Pack(Struct, frozen=True):
 Value = Ref | External | ModuleValue | Closure | Instance | Pack
 
 
-def is_term(value: Value | None, *ops: int) -> bool:
-    return isinstance(value, Ref) and value.term.op in ops
+def first(items: Iterable[Item | None]) -> Item | None:
+    """The first that is there."""
+    return next(filter(None, items), None)
+
+
+def is_term(value: Value | None, *ops: int) -> TypeGuard[Ref]:
+    return isinstance(value, Ref) and value.op in ops
+
+
+def generic_frame(function: Value) -> Frame | None:
+    return function.parent.child(function.function.key) if isinstance(function, Closure) else None
+
+
+def uses_in(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Use]]:
+    return ((frame, use) for frame in frames for use in frame.function.uses)
+
+
+def stores_in(frames: Iterable[Frame]) -> list[Ref]:
+    """Each assignment to a field, as an UPDATED term."""
+    return [store for frame in frames for store in frame.refs(frame.function.stores)]
+
+
+def element_type(declared: Ref) -> Ref:
+    """Of a list type, the type of its items. Any other type is itself."""
+    is_list = declared.text.startswith(TypeKind.LIST) and len(declared.term.args) > 1
+    return declared.arg(1) if is_list else declared
 
 
 def is_open_parameter(ref: Ref) -> bool:
     """Whether callers that we do not see can pass it: it is not `self`, nor a local function's."""
     function = ref.frame.function
-    if ref.term.op != Op.PARAMETER or (function.receiver and ref.index == function.parameters[0]):
+    if ref.op != Op.PARAMETER or (function.receiver and ref.index == function.parameters[0]):
         return False
     return function.parent == MODULE or bool(function.owner or function.decorators)
 

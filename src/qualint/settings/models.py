@@ -44,10 +44,12 @@ class EntryPoint(Section, frozen=True):
     decorators: Names = ()
     calls: Annotated[Names, Meta(description="Calls that register a handler.")] = ()
     bases: Annotated[Names, Meta(description="Base classes of the handler's class.")] = ()
+    owners: Annotated[tuple[str, ...], Meta(description="Names of the object that has it.")] = ()
     functions: Annotated[tuple[str, ...], Meta(description="Function or export names.")] = ()
     files: Annotated[tuple[str, ...], Meta(description="Globs for the exporting file.")] = ()
     directive: Annotated[str, Meta(description="A directive such as `use server`.")] = ""
     imports: Annotated[tuple[str, ...], Meta(description="The file imports one of these.")] = ()
+    event: Annotated[str, Meta(description="The first argument of the registering call.")] = ""
     signature: Annotated[
         tuple[str, ...], Meta(description="The first parameters' names, each as `req|request`.")
     ] = ()

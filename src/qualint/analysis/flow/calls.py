@@ -11,12 +11,15 @@ from qualint.analysis.summary import Guard, Term
 _ADDS = frozenset({"append", "push", "unshift", "add", "insert", "extend", "update", "set"})
 _ITERATES = frozenset({"map", "flatMap", "forEach", "filter", "find", "some", "every"})
 _BUILDS_TEXT = frozenset({"format", "join", "replace", "concat"})
+_EVENTS = ("data", "connection", "upgrade")  # what they hand over is the field `on:NAME`
 _ERROR_CALLBACKS = {"catch": 1, "then": 2}  # by method: the position of the callback
 _UNCHANGING = frozenset({Op.VARIABLE, Op.CONCAT, Op.KEYWORD, Op.SPREAD, Op.NULL, Op.UNKNOWN})
 
 
 def call(flow: Flow, node: Node) -> int:
     terms = flow.terms
+    if (node.args[0].op, node.args[0].text) == (Op.NAME, "super"):
+        return _super(flow)
     callee = flow.run(node.args[0])
     method = terms.rows[callee] if terms.rows[callee].op == Op.ATTRIBUTE else terms.bare(callee)
     arguments = _arguments(flow, node, method)
@@ -28,6 +31,13 @@ def call(flow: Flow, node: Node) -> int:
         return _after_method(flow, method, result, arguments)
     flow.last_effect = result
     return result
+
+
+def _super(flow: Flow) -> int:
+    """The same object as `self`, whose members are looked up from its base classes."""
+    own = "".join(each.text for each in flow.activation.function.parameters[:1])
+    receiver = flow.run(Node(Op.NAME, own if flow.is_python else "this"))
+    return flow.terms.wrap(Op.GUARD, Guard.SUPER, (receiver, 0))
 
 
 def _arguments(flow: Flow, node: Node, method: Term) -> list[int]:
@@ -51,7 +61,7 @@ def _callback_arguments(
         return [flow.terms.add(Op.CAUGHT, "", (), callback.position)]
     if method.text == "then":
         return [flow.terms.add(Op.AWAIT, "", method.args, method.position)]
-    if method.text in ("on", "once") and place == 2:  # an event's data, as the field `on:NAME`
+    if method.text in ("on", "once") and place == 2 and earlier[0].text in _EVENTS:
         name = f"on:{earlier[0].text}"
         return [flow.terms.add(Op.ATTRIBUTE, name, method.args, callback.position)]
     if method.text in _ITERATES and place == 1:

@@ -1,6 +1,7 @@
 """The flow pass over functions, classes and the module. `summarize` is where it starts."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from qualint.analysis.flow.calls import call, discard
 from qualint.analysis.flow.expressions import EXPRESSIONS, assign_name, compound, is_name
@@ -113,22 +114,18 @@ def _finish(flow: Flow, activation: Activation) -> None:
         summary.variables[name] = _final_value(flow, activation, name)
     flow.fields[summary.key] = activation.fields
     results = [flow.terms.rows[each].args[0] for each in summary.returns]
-    is_predicate = all(flow.terms.bare(each).op in _TESTS for each in results)
-    if is_predicate and len(results) <= _MAX_PREDICATE_RETURNS and _returns_a_test(flow, results):
+    if _is_predicate(flow, results):
         for truth, values in ((True, summary.if_true), (False, summary.if_false)):
-            ends = (
-                narrowed(flow.terms, *each, truth) for each in zip(states, results, strict=True)
-            )
-            values.update(
-                _parameter_values(flow, summary, [end for end in ends if end is not None])
-            )
+            ends = map(partial(narrowed, flow.terms, truth=truth), states, results)
+            values.update(_parameter_values(flow, summary, [e for e in ends if e is not None]))
 
 
-def _returns_a_test(flow: Flow, results: Sequence[int]) -> bool:
+def _is_predicate(flow: Flow, results: Sequence[int]) -> bool:
     """Most functions that return a call's result are no predicates."""
     terms = [flow.terms.bare(each) for each in results]
-    callees = (flow.terms.bare(term.args[0]).text for term in terms if term.op == Op.CALL)
-    return any(term.op != Op.CALL for term in terms) or any(map(sounds_like_test, callees))
+    if len(terms) > _MAX_PREDICATE_RETURNS or any(term.op not in _TESTS for term in terms):
+        return False
+    return any(t.op != Op.CALL or sounds_like_test(flow.terms.bare(t.args[0]).text) for t in terms)
 
 
 def _parameter_values(
@@ -150,15 +147,18 @@ def _at_end(flow: Flow, parameter: int, end: State) -> int:
 
 def _keep_changes(flow: Flow, callback: Activation) -> None:
     """A callback may have run, as in `items.forEach((item) => parts.push(item))`."""
-    terms, state, first = flow.terms, flow.state, callback.summary.span[0]
+    state, first = flow.state, callback.summary.span[0]
     for end in callback.returned:
         for key, value in end.items():
-            if value < first or state.get(key) == value:
-                continue
-            if is_name(key) and key in state and key not in callback.function.assignments:
-                state[key] = terms.join((state[key], value))
-            elif isinstance(key, int) and 0 < key < first and _is_changed(flow, value):
-                state[key] = terms.join((state.get(key, key), value))
+            if value >= first and state.get(key) != value and _outlives(flow, callback, key, value):
+                earlier = state.get(key, key) if isinstance(key, int) else state[key]
+                state[key] = flow.terms.join((earlier, value))
+
+
+def _outlives(flow: Flow, callback: Activation, key: str | int, value: int) -> bool:
+    if isinstance(key, int):
+        return 0 < key < callback.summary.span[0] and _is_changed(flow, value)
+    return is_name(key) and key in flow.state and key not in callback.function.assignments
 
 
 def _is_changed(flow: Flow, value: int) -> bool:

@@ -8,30 +8,14 @@ from qualint.analysis.summary import Guard, Term
 
 _MEMBERSHIP_METHODS = frozenset({"includes", "has", "hasOwnProperty", "contains", "get"})
 _MAX_DERIVATION = 4  # how far back from a tested value its inputs count as tested
-_DERIVED = frozenset(
-    {
-        Op.ATTRIBUTE,
-        Op.INDEX,
-        Op.CALL,
-        Op.AWAIT,
-        Op.SLICE,
-        Op.ARITHMETIC,
-        Op.OR,
-        Op.LIST,
-        Op.ITEM,
-        Op.KEYWORD,
-    }
-)
+_PARTS = frozenset({Op.ATTRIBUTE, Op.INDEX, Op.SLICE, Op.ITEM})
+_DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD}
 
 
 def narrowed(terms: Terms, state: State, test: int, truth: bool) -> State | None:
     """A copy of the state, given the test's outcome. None if it cannot have that outcome."""
     term = terms.bare(test)
-    if (
-        term.op == Op.CONSTANT
-        and term.text == str(not truth).lower()
-        and test == terms.numbers[test]
-    ):
+    if (term.op, term.text, test) == (Op.CONSTANT, str(not truth).lower(), terms.numbers[test]):
         return None
     narrowing = _Narrowing(terms, state.copy())
     narrowing.apply(test, truth)

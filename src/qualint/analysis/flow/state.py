@@ -12,7 +12,7 @@ from qualint.analysis.summary import FunctionSummary, Guard, Term
 # updates it. Since narrowing goes by value and not by name, it holds for every alias.
 State = dict[str | int, int]
 
-# Added to a field's number for the key of what was assigned to it, which leaves aliases as they were.
+# Added to a field's number for the key of what was assigned to it, so aliases stay unchanged.
 ASSIGNED: Final = 1 << 40
 LAST_TEST: Final = "#test"  # how many terms there were at the last test that is still in force
 LAST_CALL: Final = "#call"  # the call statement that the branch ends with

@@ -76,7 +76,7 @@ def _loop(flow: Flow, node: Node) -> int:
     """One pass. Each variable that the loop assigns is a JOIN that takes in its own later value."""
     terms, activation, test_before = flow.terms, flow.activation, flow.state.get(LAST_TEST, 0)
     names = [name for name in node.text.split() if name in flow.state and activation.outer]
-    heads = {name: terms.add(Op.JOIN, "loop", (flow.state[name],)) for name in names}
+    heads: State = {name: terms.add(Op.JOIN, "loop", (flow.state[name],)) for name in names}
     flow.state.update(heads)
     flow.last_effect, returns_before = len(terms.rows), len(activation.summary.returns)
     is_for_each = node.args[0].text.startswith("#")

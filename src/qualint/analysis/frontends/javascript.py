@@ -94,9 +94,7 @@ class _Definitions(Statements):
         else:
             value = Node(Op.NAME, self.scopes.temporary())
             prologue.append(self.assign(pattern, value))
-        if "readonly" in node.marks or any(
-            c.type == "accessibility_modifier" for c in node.children
-        ):
+        if _is_also_a_field(node):
             field = Node(Op.ATTRIBUTE, value.text, (_THIS,))
             prologue.append(Node(Op.ASSIGN, "", (field, value)))
         return self._declared(node, stars + value.text, node["value"] or node["right"])
@@ -107,7 +105,7 @@ class _Definitions(Statements):
         return Node(Op.PARAMETER, name, parts, self.at(node))
 
     def _decorators(self, node: Syntax) -> list[Node]:
-        """The TypeScript grammar puts those of a method before it, and of a class before `export`."""
+        """In TypeScript, those of a method come before it, and of a class before `export`."""
         found = [each for each in node.children if each.type == "decorator"]
         if node.parent.type in ("class_body", "export_statement"):
             siblings = node.parent.children
@@ -157,10 +155,8 @@ class _Definitions(Statements):
         return self.lower(declaration)
 
     def _export_names(self, node: Syntax) -> None:
-        module, clause = (
-            self.imported(key_of(node["source"])) if node["source"] else None,
-            node.child(0),
-        )
+        module = self.imported(key_of(node["source"])) if node["source"] else None
+        clause = node.child(0)
         if module and clause.type == "string":
             self.star_imports.append(module.text)
         elif module and clause.type == "namespace_export":
@@ -183,6 +179,11 @@ class _Definitions(Statements):
         "import_statement": _import,
         "export_statement": _export,
     }
+
+
+def _is_also_a_field(parameter: Syntax) -> bool:
+    has_access = any(each.type == "accessibility_modifier" for each in parameter.children)
+    return has_access or "readonly" in parameter.marks
 
 
 def _imported_name(holder: Syntax, module: Node) -> Node:

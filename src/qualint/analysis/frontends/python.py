@@ -256,12 +256,9 @@ class _Statements(Expressions):
 
     def _members(self, node: ast.stmt) -> Iterator[Node]:
         if isinstance(node, _Definition):
-            is_setter = any(
-                last_name(each) in ("setter", "deleter") for each in node.decorator_list
-            )
-            yield Node(
-                Op.KEYWORD, "" if is_setter else node.name, (self._function(node, "instance"),)
-            )
+            is_setter = {"setter", "deleter"} & set(map(last_name, node.decorator_list))
+            method = self._function(node, "instance")
+            yield Node(Op.KEYWORD, "" if is_setter else node.name, (method,))
         elif isinstance(node, ast.ClassDef):
             yield Node(Op.KEYWORD, node.name, (self._class(node),))
         elif isinstance(node, ast.Assign):

@@ -63,12 +63,8 @@ class Expressions:
         steps = [Node(Op.ASSIGN, "", (whole, value))]
         for index, element in enumerate(target.elts):
             key, at = Node(Op.CONSTANT, str(index)), self.at(target)
-            is_rest = isinstance(element, ast.Starred)
-            part = (
-                Node(Op.SLICE, "", (whole,))
-                if is_rest
-                else Node(Op.INDEX, key.text, (whole, key), at)
-            )
+            part = Node(Op.INDEX, key.text, (whole, key), at)
+            part = Node(Op.SLICE, "", (whole,)) if isinstance(element, ast.Starred) else part
             steps.append(self.assign(element, part, is_local))
         return Node(Op.SEQUENCE, "", steps)
 
@@ -195,14 +191,8 @@ class Expressions:
             declared = map(self.scopes.assign, map(self.scopes.declare, names))
             parameters = [Node(Op.PARAMETER, name, (NOTHING, NOTHING)) for name in declared]
             body = Node(Op.RETURN, "", (self.expression(node.body),), self.at(node.body))
-        return Function(
-            Op.FUNCTION,
-            "lambda",
-            (body,),
-            self.at(node),
-            parameters=parameters,
-            assignments=scope.assignments,
-        )
+        details = (parameters, (), NOTHING, scope.assignments)
+        return Function(Op.FUNCTION, "lambda", (body,), self.at(node), 0, *details)
 
     def _other(self, node: ast.expr) -> Node:
         inside = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]

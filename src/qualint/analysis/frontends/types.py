@@ -130,11 +130,10 @@ def _container(kind: str, element: Node) -> Node:
 
 def _union(members: Sequence[Node]) -> Node:
     present = [member for member in members if member is not _NULL]
-    kinds = {member.text.rstrip("?") for member in present}
     if not present:
         return _NULL
-    is_optional = len(present) < len(members) or any(m.text.endswith("?") for m in present)
-    if len(kinds) > 1:
-        kinds = kinds & {TypeKind.TEXT} or {TypeKind.OBJECT}
+    kinds = {member.text.rstrip("?") for member in present}
+    kind = kinds.pop() if len(kinds) == 1 else min(kinds & {TypeKind.TEXT}, default=TypeKind.OBJECT)
+    is_optional = any(member.text.endswith("?") for member in members)
     args = present[0].args if len(present) == 1 else ()
-    return Node(Op.TYPE, kinds.pop() + "?" * is_optional, args or (NOTHING,))
+    return Node(Op.TYPE, kind + "?" * is_optional, args or (NOTHING,))

@@ -1,5 +1,6 @@
 """What the rules on request data share: finding the flows into a kind of sink, and placing them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,12 +10,13 @@ from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.requests import Trace
 from qualint.analysis.strings import parts_of, text_of
-from qualint.analysis.taint import REQUEST_DATA, Role, Taint
+from qualint.analysis.taint import FROM_REQUEST, REQUEST_DATA, Role, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
 from qualint.analysis.values import Ref, is_term
 from qualint.model import Rule, Severity
 from qualint.settings.models import Sink
 
+_SHELL = re.compile(r"(?:\S*/)?(?:(?:ba|z|da)?sh -\w*c|ssh|cmd(?:\.exe)? /c) ")
 _BUILDING = (Role.BUILT, Role.JOINED, Role.RESOLVED)
 
 
@@ -55,7 +57,7 @@ class Injection(Struct, frozen=True):
         if not self.is_certain:
             message += " A check on the way may or may not make it safe."
             details["severity"] = Severity.WARNING
-        flow = self.taint.flow(self.call.ref, "request data", f"`{sink}` {harm}")
+        flow = self.taint.flow(self.call.ref, FROM_REQUEST, f"`{sink}` {harm}")
         finding = finding_at(rule, site, message, flow=flow, **details)
         yield Pending(finding, unless_routed(self.trace))
         yield Fact(harm_named(source))
@@ -67,7 +69,7 @@ def harm_named(source: Ref) -> str:
 
 
 def injections(unit: Unit, kind: str) -> Iterator[Injection]:
-    """A path that is built once and then opened, moved and deleted is one bug, so it is given once."""
+    """A path that is built once and then opened, moved and deleted is one bug."""
     for trace in unit.traces:
         seen: set[object] = set()
         for call, sink, argument in sinks_among(trace.calls, kind):
@@ -78,24 +80,29 @@ def injections(unit: Unit, kind: str) -> Iterator[Injection]:
                 seen.update([bug] if kind == "path" else [])
                 is_open = unit.validators.lets_through(unit.validation(trace), taint)
                 if is_open is not False:
-                    yield Injection(
-                        trace, call, sink, argument, taint, taint.is_certain and bool(is_open)
-                    )
+                    is_certain = taint.is_certain and bool(is_open)
+                    yield Injection(trace, call, sink, argument, taint, is_certain)
 
 
 def sinks_among(calls: Iterable[Call], kind: str) -> Iterator[tuple[Call, Sink, Ref]]:
     for call in calls:
-        sinks = (each for name in call.names for each in call.resolver.library.sinks.all(name))
+        sinks = call.resolver.library.sinks.all(*call.names)
         sink = next((each for each in sinks if each.kind == kind and _applies(call, each)), None)
-        if sink and call.ref.term.text != "tag":
+        if sink and call.ref.text != "tag":
             yield from ((call, sink, argument) for argument in _arguments(call, sink))
 
 
 def _applies(call: Call, sink: Sink) -> bool:
     needed = call.argument(sink.needs) if sink.needs else None
-    if sink.needs and not (needed and needed.term.text not in ("false", "")):
+    is_set = needed is not None and needed.text not in ("false", "")
+    if sink.needs and not (is_set or (sink.kind == "shell" and _starts_a_shell(call))):
         return False
     return not (sink.unless and call.argument(sink.unless))
+
+
+def _starts_a_shell(call: Call) -> bool:
+    """As `["sh", "-c", text]` and `["ssh", host, text]` do, whatever the options say."""
+    return bool(_SHELL.match(" ".join(text_of(call.resolver, each) for each in call.arguments[:2])))
 
 
 def _arguments(call: Call, sink: Sink) -> Iterator[Ref]:

@@ -30,30 +30,32 @@ def severity_in_request(
     unit: Unit, trace: Trace, missing: Missing, is_direct: bool
 ) -> Severity | None:
     if missing.cause == Cause.REQUEST:
-        validation, taints = unit.validation(trace), unit.tracer.trace(missing.origin)
-        is_checked = validation.unknown or any(validation.covers(each.kind) for each in taints)
-        return None if is_checked or (missing.is_tested and not is_direct) else Severity.WARNING
+        is_ruled_out = _is_validated(unit, trace, missing) or (missing.is_tested and not is_direct)
+        return None if is_ruled_out else Severity.WARNING
     is_plain = is_direct and missing.is_certain and missing.cause not in _FROM_THE_CODE
     return Severity.ERROR if is_plain and _client_picks(unit, trace, missing.origin) else None
 
 
+def _is_validated(unit: Unit, trace: Trace, missing: Missing) -> bool:
+    validation, taints = unit.validation(trace), unit.tracer.trace(missing.origin)
+    return bool(validation.unknown) or any(validation.covers(each.kind) for each in taints)
+
+
 def is_private(frame: Frame) -> bool:
-    return frame.function.name.rpartition(".")[2].startswith("_")
+    return frame.function.short_name.startswith("_")
 
 
 def _is_worth_a_warning(missing: Missing, is_direct: bool) -> bool:
     """What `current_user()` returns depends on the program's state, which its callers know."""
     is_linked = any(map(is_open_parameter, _keys(missing)))
-    return (
-        is_linked if missing.steps else is_linked or is_direct or missing.cause == Cause.NO_RESPONSE
-    )
+    return is_linked or (not missing.steps and (is_direct or missing.cause == Cause.NO_RESPONSE))
 
 
 def _keys(missing: Missing) -> list[Ref]:
     """What the search is made from. For a project's function, that is its arguments alone."""
     origin = missing.origin
     if not missing.steps:
-        return list(inputs_of(origin))
+        return inputs_of(origin)
     return [part for argument in origin.args[1:] for part in (argument, *inputs_of(argument))]
 
 
@@ -62,36 +64,35 @@ def _caller_can_cause(missing: Missing) -> bool:
         return True
     frame, keys = missing.origin.frame, _keys(missing)
     # On mature JavaScript, callers have usually settled a `find` or a `match` already.
-    if not (missing.steps or frame.file.summary.is_python) or is_private(frame):
+    if not (missing.steps or frame.is_python) or is_private(frame):
         return False
-    if any(each.term.text in _OUTSIDE for each in keys if each.term.op != Op.STRING):
-        return True
-    # A caller who passes an id or an object usually holds the row that it came from.
-    owners = {each.arg().key for each in keys if _is_field(each) and missing.key != "pattern"}
+    is_outside = any(each.text in _OUTSIDE for each in keys if each.op != Op.STRING)
+    return is_outside or _is_keyed_by_caller(keys, is_text=missing.key == "pattern")
+
+
+def _is_keyed_by_caller(keys: list[Ref], is_text: bool) -> bool:
+    """A caller who passes an id or an object usually holds the row that it came from."""
+    owners = {each.arg().key for each in keys if _is_field(each) and not is_text}
     given = [each for each in keys if is_open_parameter(each) and each.key not in owners]
-    return bool(given) and not any(sounds_like_row_id(each.term.text) for each in keys)
+    return bool(given) and not any(sounds_like_row_id(each.text) for each in keys)
 
 
 def _is_field(ref: Ref) -> bool:
-    return ref.term.op == Op.ATTRIBUTE and not any(
-        ref.frame.terms[call].args[0] == ref.index for call in ref.frame.function.calls
-    )
+    callees = (ref.frame.terms[call].args[0] for call in ref.frame.function.calls)
+    return ref.op == Op.ATTRIBUTE and ref.index not in callees
 
 
 def _client_picks(unit: Unit, trace: Trace, search: Ref) -> bool:
-    keys = [each for each in inputs_of(search) if each.term.op != Op.CALL]
-    if trace.entry and any(_is_typed_route_value(trace, each) for each in keys):
+    if trace.entry and any(_is_typed_route_value(trace, each) for each in inputs_of(search)):
         return True
-    given = [
-        ref
-        for call in (search, *inputs_of(search))
-        if call.term.op == Op.CALL
-        for ref in call.args[1:]
-    ]
+    calls = (each for each in (search, *inputs_of(search)) if each.op == Op.CALL)
+    given = [ref for call in calls for ref in call.args[1:]]
     return any(taint.kind in REQUEST_DATA for taint in unit.tracer.trace_all(given))
 
 
 def _is_typed_route_value(trace: Trace, ref: Ref) -> bool:
     """A number from the path is safe for any sink, but a client still picks it."""
-    is_parameter = ref.term.op == Op.PARAMETER and ref.frame is trace.root
-    return is_parameter and ref.arg().term.text == TypeKind.SCALAR
+    is_parameter = ref.op == Op.PARAMETER and ref.frame is trace.root
+    route = trace.entry.registration if trace.entry else None
+    is_converted = route is not None and any(f":{ref.text}>" in each.text for each in route.args)
+    return is_parameter and (ref.arg().text == TypeKind.SCALAR or is_converted)

@@ -9,12 +9,13 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Use
 from qualint.analysis.taint import ALL_SINKS, REQUEST_DATA, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref
+from qualint.analysis.values import Frame, Ref, uses_in
 from qualint.model import Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, python
 from qualint.rules.code.injection import harm_named
 
+_SPLIT_ERRORS = ("IndexError", "ValueError")
 _COUNTS = frozenset({"count", "sum"})
 
 UNHANDLED_BAD_INPUT = Rule(
@@ -65,22 +66,18 @@ THROW_IN_CALLBACK = Rule(
 )
 
 
-def _uncaught_calls(unit: Unit) -> Iterator[tuple[Trace | None, Call, Taint]]:
-    """The calls that outside data can make raise."""
-    calls = [(trace, call) for trace in unit.traces for call in trace.calls]
-    for trace, call in [*calls, *((None, each) for each in unit.calls_in(unit.library.raises))]:
-        model = next(filter(None, map(unit.library.raises.get, call.names)), None)
-        if model and not call.select(model.unless) and not call.ref.catches(model.errors):
-            given = [each for each in call.select(model.arguments) if not was_tested(each)]
-            if taint := _unchecked(unit, trace, given):
-                yield trace, call, taint
+def _raising_input(unit: Unit, trace: Trace | None, call: Call) -> Taint | None:
+    """The outside data that can make the call raise, if nothing catches that."""
+    model = call.model(unit.library.raises)
+    if model is None or call.select(model.unless) or call.ref.catches(model.errors):
+        return None
+    return _unchecked(unit, trace, [e for e in call.select(model.arguments) if not was_tested(e)])
 
 
 def _is_in_callback(call: Call) -> bool:
     """An error in a listener or a timer reaches no framework, and ends a Node process."""
-    frame = call.ref.frame
-    is_listener = frame.function.name.rpartition(".")[2].startswith(("on(", "once(", "setTimeout"))
-    return is_listener and not frame.file.summary.is_python
+    name = call.ref.frame.function.short_name
+    return name.startswith(("on(", "once(", "setTimeout")) and not call.is_python
 
 
 def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref]) -> Taint | None:
@@ -92,58 +89,56 @@ def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref]) -> Taint | None
     return None
 
 
-def _report(
-    rule: Rule, trace: Trace | None, at: Ref, taint: Taint, harm: str
-) -> Iterator[Conclusion]:
-    flow = taint.flow(at, "outside data", harm)
-    finding = finding_at(
-        rule, at, f"{harm} for some values of `{taint.shown}`, and nothing catches it.", flow=flow
-    )
-    yield Pending(finding, unless_routed(trace) if trace else ())
-    yield Fact(harm_named(taint.source))
+def _report(rule: Rule, trace: Trace | None, at: Ref, taint: Taint, harm: str) -> list[Conclusion]:
+    message = f"{harm} for some values of `{taint.shown}`, and nothing catches it."
+    finding = finding_at(rule, at, message, flow=taint.flow(at, "outside data", harm))
+    return [Pending(finding, unless_routed(trace) if trace else ()), Fact(harm_named(taint.source))]
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for trace, call, taint in _uncaught_calls(unit):
-        rule = THROW_IN_CALLBACK if _is_in_callback(call) else UNHANDLED_BAD_INPUT
-        yield from _report(rule, trace, call.ref, taint, f"`{call.written}` raises an error")
     for trace in unit.traces:
-        for frame in trace.frames:
-            for use in frame.function.uses:
-                yield from _later_part(unit, trace, frame, use)
-    for frame in unit.frames if unit.is_python else ():
-        for use in frame.function.uses:
-            yield from _division(unit, frame, use)
+        yield from _raising_calls(unit, trace, trace.calls)
+        for frame, use in uses_in(trace.frames):
+            yield from _later_part(unit, trace, frame, use)
+    yield from _raising_calls(unit, None, unit.calls_in(unit.library.raises))
+    for frame, use in uses_in(unit.frames if unit.is_python else ()):
+        yield from _division(unit, frame, use)
+
+
+def _raising_calls(unit: Unit, trace: Trace | None, calls: list[Call]) -> Iterator[Conclusion]:
+    for call in calls:
+        if taint := _raising_input(unit, trace, call):
+            rule = THROW_IN_CALLBACK if _is_in_callback(call) else UNHANDLED_BAD_INPUT
+            yield from _report(rule, trace, call.ref, taint, f"`{call.written}` raises an error")
 
 
 def _later_part(unit: Unit, trace: Trace, frame: Frame, use: Use) -> Iterator[Conclusion]:
     """Python raises at the index, and JavaScript at the use of the undefined that it gives."""
     part = frame.ref(use.access if unit.is_python else use.value)
-    if part.term.op != Op.INDEX or not part.term.text.isdecimal() or part.term.text == "0":
-        return
-    parts = part.arg()
-    if parts.term.op != Op.CALL or parts.arg().term.text not in ("split", "rsplit"):
-        return
-    text = parts.arg().args[:1]
-    if not any(map(was_tested, text)) and not part.catches(("IndexError", "ValueError")):
+    is_later = part.op == Op.INDEX and part.text.isdecimal() and part.text != "0"
+    if is_later and part.arg().method in ("split", "rsplit") and not part.catches(_SPLIT_ERRORS):
+        text = [each for each in part.arg().arg().args[:1] if not was_tested(each)]
         if taint := _unchecked(unit, trace, text):
             yield from _report(UNHANDLED_BAD_INPUT, trace, part, taint, f"`{part}` fails")
 
 
 def _division(unit: Unit, frame: Frame, use: Use) -> Iterator[Conclusion]:
     division, divisor = frame.ref(use.access), frame.ref(use.value)
-    if division.term.op != Op.ARITHMETIC or divisor.term.op != Op.CALL or not use.is_direct:
-        return
-    call = Call(unit.resolver, divisor)
-    inputs = [*call.select(["receiver"]), *call.arguments]
-    if any(each.term.op == Op.GUARD for each in inputs) or division.catches(("ZeroDivisionError",)):
-        return
-    is_number = any(t.safe_for == ALL_SINKS for t in unit.tracer.trace(divisor))
-    is_filtered = call.method == "len" and any(each.term.text == "filtered" for each in inputs)
-    if is_number or is_filtered or (call.method in _COUNTS and not call.frame):
-        yield finding_at(
-            DIVISION_BY_ZERO, division, f"This divides by `{divisor}`, which can be zero."
-        )
+    is_by_call = division.op == Op.ARITHMETIC and divisor.op == Op.CALL and use.is_direct
+    if is_by_call and _can_be_zero(unit, divisor) and not division.catches(("ZeroDivisionError",)):
+        message = f"This divides by `{divisor}`, which can be zero."
+        yield finding_at(DIVISION_BY_ZERO, division, message)
+
+
+def _can_be_zero(unit: Unit, number: Ref) -> bool:
+    call = Call(unit.resolver, number)
+    inputs = call.select(["receiver", "all"])
+    if any(each.op == Op.GUARD for each in inputs):
+        return False
+    if call.method == "len":
+        return any(each.text == "filtered" for each in inputs)
+    is_from_client = any(taint.safe_for == ALL_SINKS for taint in unit.tracer.trace(number))
+    return is_from_client or (call.method in _COUNTS and not call.frame)
 
 
 CHECKER: Checker[None] = Checker(

@@ -107,23 +107,11 @@ def _check(program: Program, crashes: list[Crash], file: File, key: str) -> Iter
         try:
             yield from checker.check_flow(unit) if checker.check_flow else ()
         except (BoundError, RecursionError):
-            import os
-            import traceback
-
-            if os.environ.get("DBG"):
-                print(
-                    file.path,
-                    key,
-                    [(f.name, f.lineno) for f in traceback.extract_tb(sys.exc_info()[2])][:44],
-                    file=sys.stderr,
-                )
-            frame = unit.frames[0]
-            what = "The top-level code" if key == MODULE else f"`{frame.function.name}`"
-            message = (
-                f"{what} is too complex to follow all its values, so bugs in it may be missed."
-            )
+            frame, function = unit.frames[0], unit.frames[0].function
+            what = "The top-level code" if key == MODULE else f"`{function.name}`"
+            message = f"{what} is too complex to analyze fully, so bugs in it may be missed."
             yield finding_at(
-                ANALYSIS_LIMIT, frame.ref(frame.function.span[0]), message, frame.function.position
+                ANALYSIS_LIMIT, frame.ref(function.span[0]), message, function.position
             )
             return
         except Exception as error:
@@ -132,10 +120,8 @@ def _check(program: Program, crashes: list[Crash], file: File, key: str) -> Iter
 
 def _user_models(run: Run) -> list[Model]:
     """Those of every folder count everywhere, since a flow can cross folders."""
-    tables = [
-        run.settings.code,
-        *(convert(each.code, CodeSettings) for each in run.settings.overrides),
-    ]
+    overrides = (convert(each.code, CodeSettings) for each in run.settings.overrides)
+    tables = [run.settings.code, *overrides]
     names = tuple(name.rpartition(".")[2] for table in tables for name in table.validators)
     models = [model for table in tables for model in table.models]
     return [*models, Model(validators=(Validator(names),))] if names else models
@@ -156,9 +142,8 @@ def _layout(run: Run) -> int:
     repository = run.repository
     digest = crc32("\0".join(repository.paths).encode("utf-8", "replace"))
     for path in filter(is_manifest, repository.paths):
-        digest = crc32(
-            (repository.snapshot.entries[path][1] or "").encode() or _read(run, path), digest
-        )
+        blob = repository.snapshot.entries[path][1]
+        digest = crc32(blob.encode() if blob else _read(run, path), digest)
     return digest
 
 

@@ -54,18 +54,18 @@ def _may_be_any_text(call: Call, argument: int | str) -> bool:
     if not texts or constant(call.resolver, texts[0]) is not None:
         return False
     text = texts[0].unguarded
-    maker = Call(call.resolver, text) if text.term.op == Op.CALL else None
+    maker = Call(call.resolver, text) if text.op == Op.CALL else None
     return not (maker and maker.method in _ALWAYS_ASCII and not maker.argument("ensure_ascii"))
 
 
 def _encodes_as_ascii(call: Call) -> bool:
-    is_strict_ascii = len(call.arguments) == 1 and call.arguments[0].term.text == "ascii"
+    is_strict_ascii = len(call.arguments) == 1 and call.arguments[0].text == "ascii"
     return is_strict_ascii and _may_be_any_text(call, "receiver")
 
 
 def _reverses_code_units(call: Call) -> bool:
     parts = call.receiver
-    if parts is None or parts.term.op != Op.CALL or parts.arg().term.text != "split":
+    if parts is None or parts.method != "split":
         return False
     return constant(call.resolver, Call(call.resolver, parts).argument(0)) == ""
 

@@ -1,6 +1,6 @@
 """The text of an unexpected error in an HTTP response."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
@@ -9,7 +9,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Region
 from qualint.analysis.taint import ERROR_TEXT, Taint
 from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Ref
+from qualint.analysis.values import Frame, Ref, stores_in
 from qualint.model import Example, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, script
@@ -27,9 +27,7 @@ def _route(*handling: str) -> Example:
 
 
 def _middleware(message: str) -> Example:
-    return script(
-        f"app.use((error, req, res, next) => res.status(500).json({{ message: {message} }}));"
-    )
+    return script(f"app.use((error, req, res, next) => res.status(500).send({message}));")
 
 
 ERROR_SENT_TO_CLIENT = Rule(
@@ -81,57 +79,57 @@ def _responses(trace: Trace) -> Iterator[tuple[Ref, Ref]]:
     """Each place that responds, with what it sends."""
     yield from ((call.ref, sent) for call, _sink, sent in sinks_among(trace.calls, "response"))
     if trace.entry and trace.entry.model.returns_response:
-        yield from ((end, end) for end in map(trace.root.ref, trace.root.function.returns))
-    for frame in trace.frames:
-        for store in map(frame.ref, frame.function.stores):
-            if store.term.text == "body" and str(store.arg()) in ("ctx", "ctx.response"):
-                yield store, store.arg(1)
+        yield from ((end, end) for end in trace.root.refs(trace.root.function.returns))
+    for store in stores_in(trace.frames):
+        if store.text == "body" and str(store.arg()) in ("ctx", "ctx.response"):
+            yield store, store.arg(1)
 
 
 def _report(trace: Trace, at: Ref, taint: Taint) -> Pending:
-    is_trace = "stack" in taint.field or taint.source.term.op == Op.CALL
-    is_own = at.frame.is_inside(
-        taint.source
-    )  # a helper that returns its error may mean it to be shown
-    is_certain = taint.is_certain and (is_trace or (taint.kind == "error" and is_own))
-    finding = finding_at(
-        ERROR_SENT_TO_CLIENT if is_certain else ERROR_MAYBE_SENT,
-        at,
-        f"The {'stack trace' if is_trace else 'text'} of an unexpected error is sent to the client.",
-        at.frame.statement_at(at.term.position),
-        flow=taint.flow(at, "the error is caught", "sent in the response"),
-    )
+    is_trace = "stack" in taint.field or taint.source.op == Op.CALL
+    # A helper that returns its error may mean it to be shown.
+    is_own = taint.kind == "error" and at.frame.is_inside(taint.source)
+    rule = ERROR_SENT_TO_CLIENT if taint.is_certain and (is_trace or is_own) else ERROR_MAYBE_SENT
+    message = f"The {'stack' if is_trace else 'text'} of an unexpected error is sent to the client."
+    flow = taint.flow(at, "the error is caught", "sent in the response")
+    site = _outermost_call(at, taint.source)
+    finding = finding_at(rule, site, message, site.statement, flow=flow)
     return Pending(finding, unless_routed(trace) if trace.entry else ())
 
 
+def _outermost_call(at: Ref, error: Ref) -> Ref:
+    """A helper that responds with what it is given is not the place to fix."""
+    while at.frame.caller and at.frame is not error.frame and at.frame.is_inside(error):
+        at = at.frame.caller
+    return at
+
+
 def _can_be_unexpected(unit: Unit, error: Ref) -> bool:
+    """False if all that its `try` lets out is the program's own messages and a validator's."""
     frame = error.frame
     attempt = frame.function.caught.get(error.index)
     if attempt is None or not attempt.end:
         return True
-    inner = [each for each in frame.function.caught.values() if _is_broad_inside(each, attempt)]
-    throws = (frame.ref(i) for i in frame.function.throws if _is_exposed(i, attempt, inner))
-    thrown = [each.arg() for each in throws if each.term.op == Op.THROW]
-    if any(not each.index or _holds_error(unit, each) for each in thrown):
-        return True
-    made = {each.index for each in thrown if each.term.op == Op.CALL}
-    calls = (i for i in frame.function.calls if _is_exposed(i, attempt, inner) and i not in made)
-    return not all(_fails_only_on_input(Call(unit.resolver, frame.ref(index))) for index in calls)
+    thrown = [e.arg() for e in _exposed(frame, frame.function.throws, attempt) if e.op == Op.THROW]
+    made = {each.index for each in thrown}
+    calls = _exposed(frame, set(frame.function.calls) - made, attempt)
+    is_passed_on = any(not each.index or _holds_error(unit, each) for each in thrown)
+    return is_passed_on or not all(_fails_only_on_input(Call(unit.resolver, e)) for e in calls)
 
 
 def _holds_error(unit: Unit, thrown: Ref) -> bool:
-    parts = thrown.args[1:] if thrown.term.op == Op.CALL else [thrown]
+    parts = thrown.args[1:] if thrown.op == Op.CALL else [thrown]
     return any(taint.kind in ERROR_TEXT for taint in unit.tracer.trace_all(parts))
 
 
+def _exposed(frame: Frame, indexes: Iterable[int], attempt: Region) -> list[Ref]:
+    """Those of the terms that are in the `try`, and in no inner one that catches everything."""
+    inner = [each for each in frame.function.regions if _is_broad_inside(each, attempt)]
+    return frame.refs(i for i in indexes if i in attempt and not any(i in each for each in inner))
+
+
 def _is_broad_inside(region: Region, outer: Region) -> bool:
-    is_inside = outer.first <= region.first and region.end < outer.end
-    return is_inside and "" in (region.catches or ())
-
-
-def _is_exposed(index: int, attempt: Region, inner: list[Region]) -> bool:
-    is_shielded = any(each.first <= index < each.end for each in inner)
-    return attempt.first <= index < attempt.end and not is_shielded
+    return "" in (region.catches or ()) and region.first in outer and region.end < outer.end
 
 
 def _fails_only_on_input(call: Call) -> bool:

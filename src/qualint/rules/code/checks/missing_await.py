@@ -13,13 +13,14 @@ from qualint.rules.code.examples import python, script
 
 _SAVE = ("async def save(db, book):", "    await db.insert(book)", "", "async def add(db, book):")
 _SEND = "async function send(mail) { await post(mail); }"
-_PLAIN_DECORATORS = ("staticmethod", "classmethod")
+_OF_PROMISES = ("then", "catch", "finally", "close", "send", "throw", "cr_", "__")
+_PLAIN_DECORATORS = {"staticmethod", "classmethod"}
 
 MISSING_AWAIT = Rule(
     name="missing-await",
     check="code.error-handling",
     severity=Severity.ERROR,
-    summary="A coroutine that is never awaited, or an async call that is used as a condition.",
+    summary="A coroutine that is never awaited, or an async call that is used as its result.",
     reason="A Python coroutine does nothing until it is awaited. As a condition, a coroutine or a"
     " promise is always true.",
     help="Add `await`, or hand the coroutine to `asyncio.create_task`.",
@@ -48,16 +49,14 @@ FLOATING_PROMISE = Rule(
 
 def _check(unit: Unit) -> Iterator[Finding]:
     for frame in unit.frames:
-        for call in _calls(unit, frame, frame.function.tested):
-            if _is_async(call):
-                message = f"`{call.written}` is async and is not awaited, so this is always true."
-                yield _never_awaited(call, message)
+        for call in filter(_is_async, _calls(unit, frame, frame.function.tested)):
+            yield _never_awaited(call, "is async and is not awaited, so this is always true")
+        for call in filter(_is_async, _calls(unit, frame, _used_as_results(frame))):
+            yield _never_awaited(call, "is async and is not awaited, but its result is used")
         for call in _calls(unit, frame, frame.function.discarded):
             if unit.is_python and _is_async(call):
-                yield _never_awaited(
-                    call, f"`{call.written}` is never awaited, so it does not run."
-                )
-            elif not unit.is_python and (problem := _floats(unit, call)):
+                yield _never_awaited(call, "is never awaited, so it does not run")
+            elif not unit.is_python and (problem := _floating(call)):
                 yield finding_at(FLOATING_PROMISE, call.ref, problem)
 
 
@@ -65,13 +64,20 @@ def _calls(unit: Unit, frame: Frame, indexes: list[int]) -> Iterator[Call]:
     return (Call(unit.resolver, frame.ref(index)) for index in indexes)
 
 
-def _never_awaited(call: Call, message: str) -> Finding:
+def _used_as_results(frame: Frame) -> list[int]:
+    """The calls whose value is read in a way that no coroutine or promise allows."""
+    uses = ((frame.ref(use.value), frame.ref(use.access)) for use in frame.function.uses)
+    reads = (value for value, access in uses if not access.text.startswith(_OF_PROMISES))
+    return [value.index for value in reads if value.op == Op.CALL]
+
+
+def _never_awaited(call: Call, problem: str) -> Finding:
     flow = []
     if call.frame:
         defined = call.frame.ref(call.frame.function.span[0])
         flow = [defined.location("defined as async", call.frame.function.position)]
         flow.append(call.ref.location("called without `await`"))
-    return finding_at(MISSING_AWAIT, call.ref, message, flow=tuple(flow))
+    return finding_at(MISSING_AWAIT, call.ref, f"`{call.written}` {problem}.", flow=tuple(flow))
 
 
 def _is_async(call: Call) -> bool:
@@ -79,57 +85,52 @@ def _is_async(call: Call) -> bool:
     if not isinstance(callee, Closure):
         return bool(call.resolver.library.coroutines.get(call.name))
     function = callee.function
-    decorators = (callee.parent.terms[index].text for index in function.decorators)
-    is_plain = not callee.parent.file.summary.is_python or all(
-        d in _PLAIN_DECORATORS for d in decorators
-    )
+    decorators = {each.text for each in callee.parent.refs(function.decorators)}
+    is_plain = not call.is_python or decorators <= _PLAIN_DECORATORS
     return is_plain and function.traits & {Trait.ASYNC, Trait.GENERATOR} == {Trait.ASYNC}
 
 
-def _floats(unit: Unit, call: Call) -> str:
+def _floating(call: Call) -> str:
     frame = call.ref.frame
     is_in_async = Trait.ASYNC in frame.function.traits
-    if call.method == "forEach" and call.arguments and is_in_async:
-        callback = unit.resolver.resolve(call.arguments[0])
-        if (
-            isinstance(callback, Closure)
-            and callback.function.throws
-            and Trait.ASYNC in callback.function.traits
-        ):
-            return "`forEach` does not wait for an async callback. Use `for...of` or `Promise.all`."
-    is_chain = call.method == "then" and len(call.arguments) == 1 and not _has_catch(call.ref)
-    if not (is_chain or (is_in_async and _is_async(call) and _can_reject(call))):
-        return ""
-    if frame.parent is None or runs_in_browser(
-        unit.file.path, unit.file.summary, frame.function.name
-    ):
-        return ""
-    if is_chain:
+    if call.method == "forEach" and is_in_async and _has_async_callback(call):
+        return "`forEach` does not wait for an async callback. Use `for...of` or `Promise.all`."
+    problem = _unhandled(call, is_in_async) if frame.parent else ""
+    return "" if not problem or runs_in_browser(frame) else problem
+
+
+def _has_async_callback(call: Call) -> bool:
+    callbacks = (e for e in map(call.resolver.resolve, call.arguments) if isinstance(e, Closure))
+    return any(each.function.throws and Trait.ASYNC in each.function.traits for each in callbacks)
+
+
+def _unhandled(call: Call, is_in_async: bool) -> str:
+    if call.method == "then" and len(call.arguments) == 1 and not _has_catch(call.ref):
         return "This promise chain has no rejection handler."
-    return f"The promise of `{call.written}` is not awaited, and nothing handles its failure."
+    if is_in_async and _is_async(call) and _can_reject(call):
+        return f"The promise of `{call.written}` is not awaited, and nothing handles its failure."
+    return ""
 
 
-def _has_catch(link: Ref) -> bool:
-    while link.term.op == Op.CALL and link.arg().term.op == Op.ATTRIBUTE:
-        if link.arg().term.text == "catch":
-            return True
-        link = link.arg().arg()
-    return False
+def _has_catch(promise: Ref) -> bool:
+    return any(link.method == "catch" for link in promise.chain())
 
 
 def _can_reject(call: Call, depth: int = 5) -> bool:
-    """Whether an `await` or a `throw` in the function, or in one that it awaits, is outside a `try`."""
+    """Whether the function, or one that it awaits, has an `await` or `throw` outside a `try`."""
+    call.resolver.program.step()
     frame = call.frame
     if frame is None or not depth:
         return True
-    for index in frame.function.throws:
-        if not any(
-            each.catches and each.first <= index < each.end for each in frame.function.regions
-        ):
-            awaited = frame.ref(index).arg()
-            if awaited.term.op != Op.CALL or _can_reject(Call(call.resolver, awaited), depth - 1):
-                return awaited.term.op != Op.CALL or not _has_catch(awaited)
-    return False
+    tries = [each for each in frame.function.regions if each.catches]
+    exposed = frame.refs(i for i in frame.function.throws if not any(i in each for each in tries))
+    return any(_rejects(call, each.arg(), depth - 1) for each in exposed)
+
+
+def _rejects(outer: Call, awaited: Ref, depth: int) -> bool:
+    if awaited.op != Op.CALL:
+        return True
+    return not _has_catch(awaited) and _can_reject(Call(outer.resolver, awaited), depth)
 
 
 CHECKER: Checker[None] = Checker(rules=(MISSING_AWAIT, FLOATING_PROMISE), check_flow=_check)

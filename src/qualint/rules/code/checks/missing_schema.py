@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from qualint.analysis.calls import Call
-from qualint.analysis.entry_points import own_parameters
+from qualint.analysis.entry_points import Entry
 from qualint.analysis.heuristics import sounds_like_upload
 from qualint.analysis.ir import Op
 from qualint.analysis.middleware import (
@@ -15,8 +15,9 @@ from qualint.analysis.middleware import (
 from qualint.analysis.requests import Trace
 from qualint.analysis.taint import ALL_SINKS, Role, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, routed, unless_routed
-from qualint.analysis.values import Frame, Ref
-from qualint.model import Rule, Severity
+from qualint.analysis.validation import Validation
+from qualint.analysis.values import Frame, Ref, stores_in
+from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, script
 from qualint.rules.code.injection import harm_named
@@ -82,42 +83,42 @@ def _check(unit: Unit) -> Iterator[Conclusion]:
         role = trace.entry.model.role if trace.entry else ""
         if role == "handler":
             yield from (Fact(routed(frame)) for frame in _given_the_request(unit, trace))
-        if role in ("handler", "unrouted"):
-            used = list(_used_values(unit, trace))
-            yield from _unchecked(unit, trace, [t for t in used if t.kind == "body"])
-            yield from _unchecked(unit, trace, [t for t in used if _is_free_query_text(t)])
+        if trace.entry and role in ("handler", "unrouted"):
+            used = _used_values(unit, trace)
+            for is_of_part in (_is_body, _is_free_query_text):
+                yield from _unchecked(unit, trace, trace.entry, list(filter(is_of_part, used)))
+
+
+def _is_body(taint: Taint) -> bool:
+    return taint.kind == "body"
 
 
 def _given_the_request(unit: Unit, trace: Trace) -> Iterator[Frame]:
     """The handler if its route is known, and the helpers that it passes the request to."""
     yield from () if trace.is_guess else [trace.root]
     for frame in trace.frames:
-        given = own_parameters(frame.function)[:1] if frame.caller else []
-        if frame.function is not trace.root.function and any(
-            taint.kind == "request"
-            for each in given
-            for taint in unit.tracer.trace(frame.ref(each))
-        ):
+        given = frame.refs(frame.function.own_parameters[:1] if frame.caller else ())
+        is_given = any(taint.kind == "request" for taint in unit.tracer.trace_all(given))
+        if is_given and frame.function is not trace.root.function:
             yield frame
 
 
 def _is_free_query_text(taint: Taint) -> bool:
     """A parameter that the framework fills was matched by a route, which we may not see."""
-    is_matched = taint.source.term.op == Op.PARAMETER and "path" in taint.safe_for
+    is_matched = taint.source.op == Op.PARAMETER and "path" in taint.safe_for
     return taint.kind in ("query", "path") and taint.safe_for != ALL_SINKS and not is_matched
 
 
-def _used_values(unit: Unit, trace: Trace) -> Iterator[Taint]:
+def _used_values(unit: Unit, trace: Trace) -> list[Taint]:
     """Those that are stored, returned, or given to code that does more than pass them on."""
     root = trace.root
-    refs = [each for call in trace.calls if _consumes(call) for each in call.arguments]
-    refs += [frame.ref(index).arg(1) for frame in trace.frames for index in frame.function.stores]
-    refs += map(root.ref, root.function.returns)
+    refs = [each for call in filter(_consumes, trace.calls) for each in call.arguments]
+    refs += [store.arg(1) for store in stores_in(trace.frames)]
+    refs += root.refs(root.function.returns)
     if trace.entry and trace.entry.model.typed:  # declaring a body asks the framework to parse it
-        refs += map(root.ref, root.function.parameters)
-    for ref in refs:
-        taints = unit.tracer.trace(ref)
-        yield from (t for t in taints if not any(map(sounds_like_upload, t.field)))
+        refs += root.refs(root.function.parameters)
+    taints = (taint for ref in refs for taint in unit.tracer.trace(ref))
+    return [taint for taint in taints if not any(map(sounds_like_upload, taint.field))]
 
 
 def _consumes(call: Call) -> bool:
@@ -131,37 +132,33 @@ def _consumes(call: Call) -> bool:
 _TESTS = frozenset({"isinstance", "typeof", "includes", "has", "isArray", "test", "hasOwnProperty"})
 
 
-def _unchecked(unit: Unit, trace: Trace, used: list[Taint]) -> Iterator[Conclusion]:
-    if not used or trace.entry is None:
+def _unchecked(unit: Unit, trace: Trace, entry: Entry, used: list[Taint]) -> Iterator[Pending]:
+    if not used:
         return
     validation = unit.validation(trace)
     used = [t for t in used if not validation.covers(t.kind) or validation.needs_global_pipe]
-    if not used or earlier_middleware(unit, trace.entry).covers(used[0].kind):
-        return
-    taint = min(used, key=lambda each: _first_read(trace, each).term.position)
-    read, is_body = _first_read(trace, taint), taint.kind == "body"
+    if used and not earlier_middleware(unit, entry).covers(used[0].kind):
+        taint = min(used, key=lambda each: _first_read(trace, each).position)
+        unless = [*unless_routed(trace), router_fact(unit, entry, taint.kind)]
+        unless += [GLOBAL_PIPE] if validation.needs_global_pipe else []
+        unless += [] if _is_body(taint) else [harm_named(taint.source)]
+        yield Pending(_finding(taint, _first_read(trace, taint), entry, validation), tuple(unless))
+
+
+def _finding(taint: Taint, read: Ref, entry: Entry, validation: Validation) -> Finding:
     rule, cause = BODY_WITHOUT_SCHEMA, "no schema checks it"
-    if validation.unknown or trace.entry.model.role == "unrouted":
+    if validation.unknown or entry.model.role == "unrouted":
         hidden = f"`{validation.unknown[0]}`" if validation.unknown else "the handler's route"
         rule, cause = BODY_ROUTE_UNKNOWN, f"qualint cannot see whether {hidden} checks it"
-    unless = [*unless_routed(trace), router_fact(unit, trace.entry, taint.kind)]
-    unless += [GLOBAL_PIPE] if validation.needs_global_pipe else []
-    unless += [] if is_body else [harm_named(taint.source)]
     message = f"`{taint.source}` is used, and {cause}."
-    yield Pending(
-        finding_at(rule if is_body else QUERY_WITHOUT_SCHEMA, read, message), tuple(unless)
-    )
+    return finding_at(rule if _is_body(taint) else QUERY_WITHOUT_SCHEMA, read, message)
 
 
 def _first_read(trace: Trace, taint: Taint) -> Ref:
     """In the handler itself, which for a helper's read is the call of that helper."""
-    first, end = trace.root.function.span
-    calls = (step.ref for step in taint.steps if step.role == Role.RETURNED)
-    inside = (
-        ref
-        for ref in (taint.source, *calls)
-        if ref.frame.file is trace.root.file and first <= ref.index < end and ref.term.position
-    )
+    handler = range(*trace.root.function.span)
+    reads = (ref for ref in (taint.source, *taint.at(Role.RETURNED)) if ref.position)
+    inside = (ref for ref in reads if ref.frame.file is trace.root.file and ref.index in handler)
     return next(inside, taint.source)
 
 

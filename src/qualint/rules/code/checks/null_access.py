@@ -1,6 +1,7 @@
 """Uses of a value that may be None, null or undefined, or an empty list or string."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op, TypeKind
@@ -8,8 +9,8 @@ from qualint.analysis.lookups import inputs_of
 from qualint.analysis.nullness import Cause, Missing, Nullness
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Guard, Use
-from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref, is_open_parameter
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.values import Frame, Ref, generic_frame, is_open_parameter, uses_in
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
@@ -22,6 +23,8 @@ from qualint.rules.code.null_severity import (
 _CRASHES = ("AttributeError", "TypeError", "IndexError", "LookupError")
 _STRING_PARTS = frozenset(dir(str)) | {"length", "trim", "toString", "toLowerCase", "startsWith"}
 _HANDLED = "A use after a test, a default, `?.`, or inside a `try` that catches the failure."
+_MATCHES = {"match", "search", "fullmatch"}
+_YEAR = ("import re", "", "def year(title):")
 _REASONS = {
     Cause.TESTED: "is tested for {null} above, and the code goes on",
     Cause.ASSIGNED: "is still {null} on some paths",
@@ -46,19 +49,11 @@ MAYBE_NULL_USED = Rule(
     cwe=(476,),
     exemptions=(_HANDLED, "Queries that always give a row, and patterns that always match."),
     bad=(
-        python(
-            "import re", "", "def year(title):", '    return re.search(r"\\d{4}", title).group()'
-        ),
+        python(*_YEAR, '    return re.search(r"\\d{4}", title).group()'),
         script("const title = (books, id) => books.find((book) => book.id === id).title;"),
     ),
     good=(
-        python(
-            "import re",
-            "",
-            "def year(title):",
-            '    found = re.search(r"\\d{4}", title)',
-            "    return found.group() if found else None",
-        ),
+        python(*_YEAR, '    found = re.search(r"\\d{4}", title)', "    return found and found[0]"),
         script("const title = (books, id) => books.find((book) => book.id === id)?.title;"),
     ),
 )
@@ -78,11 +73,7 @@ FIRST_OF_MAYBE_EMPTY = Rule(
         script("const due = (loans) => loans.filter((loan) => loan.late)[0].title;"),
     ),
     good=(
-        python(
-            "def due(loans):",
-            "    late = [loan for loan in loans if loan.late]",
-            "    return late[0] if late else None",
-        ),
+        python("def due(loans):", "    return next((loan for loan in loans if loan.late), None)"),
         script("const due = (loans) => loans.filter((loan) => loan.late)[0]?.title;"),
     ),
 )
@@ -125,25 +116,53 @@ MAYBE_EMPTY_STRING = Rule(
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for frame in unit.frames:
-        yield from _findings(unit, frame, None)
-        sizes = (_assumed_size(frame, use) for use in frame.function.uses)
-        yield from filter(None, sizes)
+    yield from _for_any_caller(unit)
+    yield from _at_calls_of_matchers(unit)
+    yield from filter(None, starmap(_assumed_size, uses_in(unit.frames)))
     for trace in unit.traces:
-        for frame in trace.frames:
-            yield from (
-                Pending(each, unless_routed(trace)) for each in _findings(unit, frame, trace)
-            )
+        yield from (Pending(f, unless_routed(trace)) for f in _findings(unit, trace.frames, trace))
     for call in unit.calls_named("reduce"):
         yield from _reduce_without_start(unit, call)
 
 
-def _findings(unit: Unit, frame: Frame, trace: Trace | None) -> Iterator[Finding]:
+def _for_any_caller(unit: Unit) -> Iterator[Conclusion]:
+    root = unit.frames[0]
+    for finding in _findings(unit, unit.frames, None):
+        if finding.severity is Severity.ERROR and _is_matcher(root):
+            yield Pending(finding, (_given_literals(root),))
+        else:
+            yield finding
+
+
+def _at_calls_of_matchers(unit: Unit) -> Iterator[Conclusion]:
+    """Text that the program itself spells out is known to match. Any other text may not."""
+    for call in unit.calls_of_functions() if unit.is_python else ():
+        frame = generic_frame(call.callee)
+        if frame and _is_matcher(frame):
+            if all(each.op == Op.STRING for each in call.arguments):
+                yield Fact(_given_literals(frame))
+            else:
+                yield from _findings(unit, [frame], None)
+
+
+def _is_matcher(frame: Frame) -> bool:
+    """Whether all that a function may misuse is the match of a pattern on its arguments."""
+    values = (frame.ref(use.value) for use in frame.function.uses)
+    searches = {each.method for each in values if each.op == Op.CALL}
+    return bool(frame.function.parameters and searches) and searches <= _MATCHES
+
+
+def _given_literals(frame: Frame) -> str:
+    return f"literals {frame.file.path} {frame.function.name}"
+
+
+def _findings(unit: Unit, frames: list[Frame], trace: Trace | None) -> Iterator[Finding]:
     reported = set()
-    for use in frame.function.uses:
-        finding = None if use.value in reported else _Access(unit, frame, use, trace).finding()
+    for frame, use in uses_in(frames):
+        is_new = (frame, use.value) not in reported
+        finding = _Access(unit, frame, use, trace).finding() if is_new else None
         if finding and not frame.ref(use.access).catches(_CRASHES):
-            reported.add(use.value)
+            reported.add((frame, use.value))
             yield finding
 
 
@@ -163,7 +182,7 @@ class _Access:
             reason = _REASONS[missing.cause].format(null=self._null)
             rule = FIRST_OF_MAYBE_EMPTY if missing.cause == Cause.NO_ITEM else MAYBE_NULL_USED
             return self._graded(rule, missing, reason)
-        is_end = self._access.term.op == Op.INDEX and self._access.term.text in ("0", "-1")
+        is_end = self._access.op == Op.INDEX and self._access.text in ("0", "-1")
         return self._first_item() if is_end else None
 
     def _report(self, rule: Rule, problem: str, **details: object) -> Finding:
@@ -195,27 +214,26 @@ class _Access:
         if severity is None:
             return None
         origin = missing.origin.location(f"`{missing.origin}` {reason}")
-        flow = (
-            (origin, *missing.steps) if missing.cause == Cause.REQUEST else (*missing.steps, origin)
-        )
+        is_passed_on = missing.cause == Cause.REQUEST
+        flow = (origin, *missing.steps) if is_passed_on else (*missing.steps, origin)
         used = self._access.location("used with no test", self._use.position)
         return self._report(
             UNCHECKED_INDEX if severity is Severity.WARNING and self._unit.is_python else rule,
             f"{reason}, and it is used here with no test",
             severity=severity,
             help=rule.help,
-            flow=(*flow, used) if missing.origin.term.position else (),
+            flow=(*flow, used) if missing.origin.position else (),
         )
 
 
 def _assumed_size(frame: Frame, use: Use) -> Finding | None:
     value, access = frame.ref(use.value), frame.ref(use.access)
-    is_division = access.term.op == Op.ARITHMETIC
-    first = access if frame.file.summary.is_python else value
+    is_division = access.op == Op.ARITHMETIC
+    first = access if frame.is_python else value
     items = _counted(value) if is_division else _first_of(first)
     if not (items and is_open_parameter(items)) or access.catches((*_CRASHES, "ZeroDivisionError")):
         return None
-    if access.term.text in ("toUpperCase", "toLowerCase"):
+    if access.text in ("toUpperCase", "toLowerCase"):
         message = f"`{first}` is undefined if `{items}` is empty."
         return finding_at(MAYBE_EMPTY_STRING, access, message, use.position)
     if is_division and not is_private(frame):
@@ -224,31 +242,28 @@ def _assumed_size(frame: Frame, use: Use) -> Finding | None:
 
 
 def _first_of(item: Ref) -> Ref | None:
-    return item.arg() if (item.term.op, item.term.text) == (Op.INDEX, "0") else None
+    return item.arg() if (item.op, item.text) == (Op.INDEX, "0") else None
 
 
 def _may_be_text(guard: Ref) -> bool:
     value = guard.unguarded
-    return value.term.op == Op.PARAMETER and value.arg().term.text == TypeKind.TEXT
+    return value.op == Op.PARAMETER and value.arg().text == TypeKind.TEXT
 
 
 def _counted(size: Ref) -> Ref | None:
     """The `x` of `len(x)` or `x.length`."""
-    if size.term.op == Op.ATTRIBUTE and size.term.text == "length":
+    if size.op == Op.ATTRIBUTE and size.text == "length":
         return size.arg()
-    is_len = size.term.op == Op.CALL and size.arg().term.text == "len" and len(size.term.args) == 2
+    is_len = size.method == "len" and len(size.term.args) == 2
     return size.arg(1) if is_len else None
 
 
 def _reduce_without_start(unit: Unit, call: Call) -> Iterator[Finding]:
     items = call.argument(1) if unit.is_python else call.receiver
     has_start = len(call.arguments) > 1 + unit.is_python
-    if items and items.term.op == Op.PARAMETER and not has_start and not call.frame:
-        yield finding_at(
-            UNCHECKED_INDEX,
-            call.ref,
-            f"`reduce` has no start value, so it fails if `{items}` is empty.",
-        )
+    if items and items.op == Op.PARAMETER and not has_start and not call.frame:
+        message = f"`reduce` has no start value, so it fails if `{items}` is empty."
+        yield finding_at(UNCHECKED_INDEX, call.ref, message)
 
 
 CHECKER: Checker[None] = Checker(

@@ -11,7 +11,7 @@ from qualint.analysis.taint import PARAMETER, UNKNOWN_VALUE, Role, Taint
 from qualint.analysis.tracer import Tracer
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at
 from qualint.analysis.values import Ref
-from qualint.model import Example, Rule, Severity
+from qualint.model import Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
 from qualint.rules.code.injection import Injection, injections, sinks_among
@@ -34,20 +34,12 @@ SQL_BUILT_FROM_VALUES = Rule(
         "Constants, numbers, and values that are quoted by the driver or tested against a list.",
     ),
     bad=(
-        python(
-            "def find(db, isbn):", "    db.execute(f\"SELECT * FROM books WHERE isbn = '{isbn}'\")"
-        ),
-        script(
-            "const find = (db, isbn) => db.query(`SELECT * FROM books WHERE isbn = '${isbn}'`);"
-        ),
+        python("def find(db, isbn):", "    db.execute(f\"SELECT * FROM b WHERE isbn = '{isbn}'\")"),
+        script("const find = (db, isbn) => db.query(`SELECT * FROM b WHERE isbn = '${isbn}'`);"),
     ),
     good=(
-        python(
-            "def find(db, isbn):", '    db.execute("SELECT * FROM books WHERE isbn = ?", [isbn])'
-        ),
-        script(
-            'const find = (db, isbn) => db.query("SELECT * FROM books WHERE isbn = $1", [isbn]);'
-        ),
+        python("def find(db, isbn):", '    db.execute("SELECT * FROM b WHERE isbn = ?", [isbn])'),
+        script('const find = (db, isbn) => db.query("SELECT * FROM b WHERE isbn = $1", [isbn]);'),
     ),
 )
 
@@ -65,9 +57,7 @@ SQL_BUILT_FROM_NAMES = Rule(
         script("const wipe = (db, table) => db.query(`DELETE FROM ${table}`);"),
     ),
     good=(
-        Example(
-            {"app.py": 'TABLE = "loans"\n\ndef wipe(db):\n    db.execute(f"DELETE FROM {TABLE}")\n'}
-        ),
+        python('TABLE = "loans"', "", "def wipe(db):", '    db.execute(f"DELETE FROM {TABLE}")'),
         script('const TABLE = "loans";', "const wipe = (db) => db.query(`DELETE FROM ${TABLE}`);"),
     ),
 )
@@ -76,11 +66,10 @@ SQL_BUILT_FROM_NAMES = Rule(
 def _check(unit: Unit) -> Iterator[Conclusion]:
     for injection in filter(_is_query, injections(unit, "sql")):
         if (position := _position(injection)) is not Position.PLACEHOLDER:
-            site = injection.site
             yield from injection.report(
                 SQL_BUILT_FROM_VALUES,
                 "runs it as part of a query" if injection.text_before else "runs it as SQL",
-                position=site.frame.statement_at(site.term.position),
+                position=injection.site.statement,
                 help=_ADVICE[position] if injection.text_before else _WHOLE,
             )
             yield from _seen_at_sink(injection.taint)
@@ -92,9 +81,8 @@ def _is_query(injection: Injection) -> bool:
     if injection.sink.text == "any":
         return True
     pieces = text_of(injection.call.resolver, injection.argument).split(HOLE)
-    return is_sql(pieces, at_sink=True) or (
-        injection.sink.text == "fragment" and is_fragment(pieces)
-    )
+    takes_fragments = injection.sink.text == "fragment"
+    return is_sql(pieces, at_sink=True) or (takes_fragments and is_fragment(pieces))
 
 
 def _position(injection: Injection) -> Position:
@@ -107,23 +95,20 @@ def _position(injection: Injection) -> Position:
 def _seen(ref: Ref) -> str:
     """The key of the fact that a sink runs the text that this statement builds."""
     function = ref.frame.function
-    statement = sum(start <= ref.term.position for start in function.statements)
-    return (
-        f"sql {ref.frame.file.path} {function.key} {statement} {function.name.rpartition('.')[2]}"
-    )
+    statement = sum(start <= ref.position for start in function.statements)
+    return f"sql {ref.frame.file.path} {function.key} {statement} {function.short_name}"
 
 
 def _seen_at_sink(taint: Taint) -> Iterator[Fact]:
-    return (Fact(_seen(step.ref)) for step in taint.steps if step.role == Role.BUILT)
+    return (Fact(_seen(ref)) for ref in taint.at(Role.BUILT))
 
 
 def _built_from_other_values(unit: Unit) -> Iterator[Conclusion]:
     tracer, queries = Tracer(unit.resolver, all_values=True), list(_queries_in(unit))
     trace = Trace(unit.frames[0], calls=unit.calls_in(unit.library.sinks))
+    explorer = Explorer(tracer, trace, lambda ref: begins_like_sql(text_of(unit.resolver, ref)))
     for frame in dict.fromkeys(query.frame for query in queries):
-        Explorer(tracer, trace, lambda ref: begins_like_sql(text_of(unit.resolver, ref))).explore(
-            frame
-        )
+        explorer.explore(frame)
     for call, sink, argument in sinks_among(trace.calls, "sql"):
         probe = Injection(trace, call, sink, argument, Taint("", argument), False)
         for taint in _unsafe(tracer, argument) if _is_query(probe) else ():
@@ -131,54 +116,48 @@ def _built_from_other_values(unit: Unit) -> Iterator[Conclusion]:
     for query in queries:
         for taint in [t for t in _unsafe(tracer, query) if t.steps[-1].ref.key == query.key][:1]:
             message = f"`{taint.source}` is pasted into SQL text that is run somewhere else."
-            at = query.frame.statement_at(query.term.position)
-            yield Pending(
-                finding_at(SQL_BUILT_FROM_NAMES, query, message, at, help=_BIND), (_seen(query),)
-            )
+            finding = finding_at(SQL_BUILT_FROM_NAMES, query, message, query.statement, help=_BIND)
+            yield Pending(finding, (_seen(query),))
 
 
 def _queries_in(unit: Unit) -> Iterator[Ref]:
     for frame in unit.frames:
         for ref in map(frame.ref, frame.function.strings):
-            first = ref.arg().arg() if ref.term.op == Op.CALL else ref.args[:1] and ref.arg()
-            if first and (first.term.op == Op.VARIABLE or begins_like_sql(first.term.text)):
+            first = ref.arg().arg() if ref.op == Op.CALL else ref.args[:1] and ref.arg()
+            if first and (first.op == Op.VARIABLE or begins_like_sql(first.text)):
                 text = text_of(unit.resolver, ref)
                 if HOLE in text and is_sql(text.split(HOLE)):
                     yield ref
 
 
 def _unsafe(tracer: Tracer, ref: Ref) -> list[Taint]:
-    return [
-        taint
-        for taint in tracer.trace(ref)
-        if taint.kind in (PARAMETER, UNKNOWN_VALUE)
-        and "sql" not in taint.safe_for
-        and any(step.role == Role.BUILT for step in taint.steps)
-    ]
+    taints = (taint for taint in tracer.trace(ref) if taint.kind in (PARAMETER, UNKNOWN_VALUE))
+    return [taint for taint in taints if "sql" not in taint.safe_for and taint.at(Role.BUILT)]
 
 
 def _report(injection: Injection) -> Iterator[Conclusion]:
     taint, site, position = injection.taint, injection.site, _position(injection)
     yield from _seen_at_sink(taint)
-    if position is Position.PLACEHOLDER:
-        return
-    is_quoted = injection.text_before.count("'") % 2 == 1
-    is_clause = sounds_like_sql_text(taint.shown) and not is_quoted
-    is_value = position is Position.VALUE and not is_clause
-    # Outside quotes, a typed object's field is likely a number, and DDL takes no parameters.
+    if position is not Position.PLACEHOLDER:
+        is_quoted = injection.text_before.count("'") % 2 == 1
+        is_value = is_quoted or (
+            position is Position.VALUE and not sounds_like_sql_text(taint.shown)
+        )
+        is_bindable = is_value and (is_quoted or _is_text_in_a_query(injection))
+        is_error = is_bindable and taint.kind == PARAMETER and injection.is_certain
+        rule, sink = SQL_BUILT_FROM_VALUES if is_error else SQL_BUILT_FROM_NAMES, injection.call
+        advice = _BIND if is_value else _PICK
+        message = f"`{taint.shown}` is pasted into the SQL that `{sink.written}` runs."
+        flow = taint.flow(sink.ref, "a run-time value", f"`{sink.written}` runs the query")
+        yield finding_at(rule, site, message, site.statement, help=advice, flow=flow)
+
+
+def _is_text_in_a_query(injection: Injection) -> bool:
+    """Outside quotes, a typed object's field is likely a number, and DDL takes no parameters."""
+    taint = injection.taint
     is_typed_field = taint.kind == PARAMETER and bool(taint.field and taint.source.arg().index)
     is_definition = injection.text_before.lstrip().lower().startswith(("create", "alter"))
-    is_text = is_quoted or not (is_typed_field or is_definition)
-    is_error = is_value and is_text and taint.kind == PARAMETER and injection.is_certain
-    sink = injection.call.written
-    yield finding_at(
-        SQL_BUILT_FROM_VALUES if is_error else SQL_BUILT_FROM_NAMES,
-        site,
-        f"`{taint.shown}` is pasted into the SQL that `{sink}` runs.",
-        site.frame.statement_at(site.term.position),
-        help=_BIND if is_value else _PICK,
-        flow=taint.flow(injection.call.ref, "a run-time value", f"`{sink}` runs the query"),
-    )
+    return not (is_typed_field or is_definition)
 
 
 CHECKER: Checker[None] = Checker(

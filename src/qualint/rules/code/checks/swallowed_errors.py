@@ -101,20 +101,13 @@ def _is_empty(body: Node) -> bool:
 def _empty(file: CodeFile, handler: ErrorHandler) -> Problem:
     if handler.types:
         is_plain = _explains_itself(handler) or has_explanation(file, handler)
-        return (
-            None
-            if is_plain
-            else (QUIET_CATCH, f"This ignores `{handler.types[0]}` without saying why.")
-        )
+        message = f"This ignores `{handler.types[0]}` without saying why."
+        return None if is_plain else (QUIET_CATCH, message)
     if file.script and (handler.attempt.op == Op.NAME or _continues(handler)):
         return None
     if not has_explanation(file, handler):
         return EMPTY_CATCH, "This catches every error and does nothing."
-    return (
-        (QUIET_CATCH, "This catches every error and leaves no trace of it.")
-        if file.python
-        else None
-    )
+    return (QUIET_CATCH, "This drops every error without a trace.") if file.python else None
 
 
 def _continues(handler: ErrorHandler) -> bool:
@@ -130,19 +123,18 @@ def _explains_itself(handler: ErrorHandler) -> bool:
 
 def _unreported(file: CodeFile, handler: ErrorHandler) -> Problem:
     inside = list(handler.body.walk())
-    calls = [each for each in inside if each.op == Op.CALL]
-    if handler.types or any(map(_passes_it_on, inside)):
+    if handler.types or any(map(_passes_it_on, inside)) or (file.script and _only_probes(handler)):
         return None
-    if file.script and _only_probes(handler):
-        return None
-    mentions = [each for each in inside if each.op == Op.NAME and each.text == handler.name]
-    if logs := [call for call in calls if sounds_like_logging(dotted(call))]:
+    mentions = sum((each.op, each.text) == (Op.NAME, handler.name) for each in inside)
+    if logs := list(filter(_is_logging, inside)):
         return _poor_log(logs, mentions, bool(file.python))
-    if mentions or handler.name.startswith(("{", "#")) or any(e.op == Op.FUNCTION for e in inside):
-        return None
-    if file.script and not _hides_failure(file, handler, inside):
+    if mentions or not _hides_failure(file, handler, inside):
         return None
     return QUIET_CATCH, "This catches every error and neither logs, raises nor uses it."
+
+
+def _is_logging(node: Node) -> bool:
+    return node.op == Op.CALL and sounds_like_logging(dotted(node))
 
 
 def _passes_it_on(node: Node) -> bool:
@@ -154,28 +146,37 @@ def _passes_it_on(node: Node) -> bool:
 
 def _only_probes(handler: ErrorHandler) -> bool:
     """JavaScript has no narrow `catch`, so it is what was tried that shows an expected failure."""
-    tried = list(handler.attempt.walk())
-    waited = [each.args[0] for each in tried if each.op == Op.AWAIT]
+    tried, waited = handler.attempt.walk(), _awaited(handler)
     probes = [sounds_like_probe(dotted(each)) for each in waited or tried if each.op == Op.CALL]
     return handler.is_cleanup or (all(probes) if waited else any(probes))
 
 
 def _hides_failure(file: CodeFile, handler: ErrorHandler, inside: list[Node]) -> bool:
-    """A handler that does other work, or returns a fallback, was written on purpose."""
-    if any(each.op == Op.CONSTANT and each.text.startswith("50") for each in inside):
+    """In JavaScript, a handler that does other work or returns a fallback is there on purpose."""
+    ops = {each.op for each in inside}
+    if handler.name.startswith(("{", "#")) or Op.FUNCTION in ops:  # it may use a part of the error
+        return False
+    if file.python or any(map(_is_server_error_status, inside)):
         return True
-    has_plan = handler.is_callback or any(each.op in (Op.CALL, Op.RETURN) for each in inside)
-    waits = any(each.op == Op.AWAIT for each in handler.attempt.walk())
-    return waits and not has_plan and not has_explanation(file, handler)
+    has_plan = handler.is_callback or ops & {Op.CALL, Op.RETURN}
+    return bool(_awaited(handler)) and not has_plan and not has_explanation(file, handler)
 
 
-def _poor_log(logs: list[Node], mentions: list[Node], is_python: bool) -> Problem:
+def _is_server_error_status(node: Node) -> bool:
+    return node.op == Op.CONSTANT and node.text.startswith("50")
+
+
+def _awaited(handler: ErrorHandler) -> list[Node]:
+    return [each.args[0] for each in handler.attempt.walk() if each.op == Op.AWAIT]
+
+
+def _poor_log(logs: list[Node], mentions: int, is_python: bool) -> Problem:
     name = dotted(logs[0])
     if not mentions:
         is_aside = not is_python and not name.endswith("error")
         return None if is_aside else (LOG_WITHOUT_CONTEXT, f"`{name}` leaves out the error itself.")
     prints_stack = not is_python and name != "console.log" and logs[0].args[-1].op == Op.NAME
-    if prints_stack or len(mentions) > len(logs) or not all(map(_logs_one_value, logs)):
+    if prints_stack or mentions > len(logs) or not all(map(_logs_one_value, logs)):
         return None
     return LOG_WITHOUT_CONTEXT, f"`{name}` logs the error, but not what was being done."
 
@@ -187,14 +188,12 @@ def _logs_one_value(log: Node) -> bool:
 
 def _check_flow(unit: Unit) -> Iterator[Finding]:
     for call in unit.calls_named("suppress"):
-        caught = {each.term.text for each in call.arguments}
+        caught = {each.text for each in call.arguments}
         if call.name == "contextlib.suppress" and caught & {"Exception", "BaseException"}:
-            yield finding_at(
-                QUIET_CATCH, call.ref, "This `suppress` hides every error in its block."
-            )
+            yield finding_at(QUIET_CATCH, call.ref, "This hides every error in its block.")
     for call in unit.calls_named("catch"):
         named = call.argument(0)
-        if named and named.term.op != Op.FUNCTION and _does_nothing(unit, named):
+        if named and named.op != Op.FUNCTION and _does_nothing(unit, named):
             message = f"`{named}` does nothing, so this drops every error."
             yield finding_at(EMPTY_CATCH, call.ref, message)
 
