@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.rules.code import sql
+from qualint.analysis import sql
 
 
 def pieces(text):

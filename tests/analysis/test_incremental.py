@@ -1,0 +1,101 @@
+"""After any edits, the hook, a cached run and a fresh run agree."""
+
+import random
+
+import pytest
+
+from tests.support import Repo
+
+_VIEW = """\
+from flask import Flask, request
+from {module} import {name}
+app = Flask(__name__)
+
+@app.get("/")
+def view():
+    return {name}(request.args["q"]).title
+"""
+_ROUTE = """\
+import express from "express";
+import {{ check }} from "./check.js";
+import {{ run }} from "{module}";
+const app = express();
+app.post("/", {middleware}(req, res) => run(req.body.name));
+"""
+
+# The versions of each file. None deletes it.
+VERSIONS = {
+    "view.py": [
+        _VIEW.format(module="service", name="find"),
+        _VIEW.format(module="store", name="lookup"),
+        "\n\n" + _VIEW.format(module="service", name="find"),
+        None,
+    ],
+    "service.py": [
+        "from store import lookup\ndef find(q):\n    return lookup(q)\n",
+        "from store import lookup\ndef find(q):\n    return lookup(int(q))\n",
+        "from store import lookup as find\n",
+        "from store import *\nfind = lookup\n",
+    ],
+    "store.py": [
+        "def lookup(q):\n    return eval(q)\n",
+        "def other(): ...\ndef lookup(q):\n    return eval(q)\n",
+        "def lookup(q):\n    return Book.query.filter_by(title=q).first()\n",
+        "def lookup(q):\n    return q\n",
+        None,
+    ],
+    "net.py": ["from urllib.request import urlopen\ndef load(url):\n    return urlopen(url)\n"],
+    "setup_net.py": ["import socket\nsocket.setdefaulttimeout(5)\n", "import socket\n", None],
+    "app.js": [
+        _ROUTE.format(module=module, middleware=middleware)
+        for module in ("./a.js", "@run")
+        for middleware in ("", "check, ")
+    ],
+    "check.js": [
+        "export const check = (req, res, next) => { Book.parse(req.body); next(); };\n",
+        "export const check = (req, res, next) => next();\n",
+    ],
+    "a.js": ["export const run = (x) => eval(x);\n", 'export { run } from "./b.js";\n'],
+    "b.js": ["export const run = (x) => save(x);\n", "export const run = (x) => eval(x);\n", None],
+    "tsconfig.json": [
+        '{"compilerOptions": {"paths": {"@run": ["./a.js"]}}}',
+        '{"compilerOptions": {"paths": {"@run": ["./b.js"]}}}',
+        None,
+    ],
+}
+CHECKS = ("--select", "code.input-validation,code.edge-cases")
+
+
+def edit(repo, choose, paths):
+    for path in paths:
+        text = choose(VERSIONS[path])
+        if text is None:
+            (repo.root / path).unlink(missing_ok=True)
+        else:
+            repo.write({path: text})
+    repo.git("add", "-A")
+
+
+def problems(findings, paths=VERSIONS):
+    """Without lines, which an edit above a finding moves."""
+    return {(f["rule"], f["severity"], f["path"]) for f in findings if f["path"] in paths}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_edits(tmp_path, seed):
+    chance, repo = random.Random(seed), Repo(tmp_path)
+    edit(repo, chance.choice, VERSIONS)
+    repo.commit()
+    before = repo.json("check", *CHECKS)["findings"]
+    for _ in range(6):
+        edit(repo, chance.choice, chance.sample(sorted(VERSIONS), 2))
+        changed = set(repo.git("diff", "--cached", "--name-only").split())
+        staged = repo.json("check", "--staged", *CHECKS)["findings"]
+        cached = repo.json("check", *CHECKS)["findings"]
+        assert cached == repo.json("check", "--no-cache", *CHECKS)["findings"]
+        assert problems(staged) <= problems(cached)
+        assert problems(cached) - problems(before) <= problems(staged), "the hook missed one"
+        old = problems(before, VERSIONS.keys() - changed)
+        assert not {each for each in problems(staged) & old if each[1] == "error"}, "an old one"
+        repo.commit()
+        before = cached

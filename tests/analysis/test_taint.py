@@ -1,0 +1,320 @@
+"""How far request data is followed, and what makes it safe."""
+
+import pytest
+
+from tests.analysis.marked import assert_marked
+
+RULES = (
+    *("sql-built-from-values", "command-injection", "code-injection", "path-traversal"),
+    *("request-forgery", "open-redirect"),
+)
+
+SAMPLES = {
+    "python: functions, classes, closures and re-exports": """
+        --- shop/__init__.py
+        from .jobs import *
+        --- shop/jobs.py
+        import os
+
+        def a(x): return b(x)
+        def b(x): return c(text=x)
+        def c(*args, **kwargs): return d(*args, **kwargs)
+        def d(text): return e(text.strip())
+        def e(x): os.system(x)
+
+        class Base:
+            def __init__(self, name, mode):
+                self.name, self.mode = name, mode
+
+        class Job(Base):
+            def __init__(self, name):
+                super().__init__(name, "fast")
+            def command(self):
+                return "run " + self.name
+
+        def countdown(x, n):
+            return countdown(x, n - 1) if n else x
+        --- app.py
+        import os
+        import shop
+        from flask import request
+        from shop import Job, countdown
+
+        def name():
+            return request.args["name"]
+
+        def view():
+            shop.a(request.args["q"])  # error command-injection
+            shop.a("ls")
+            job = Job(name())
+            os.system(job.command())  # error command-injection
+            os.system(job.mode)
+            os.system(Job("fixed").command())
+            os.system(countdown(name(), 3))  # error command-injection
+            value = name()
+            def later():
+                os.system(value)  # error command-injection
+        """,
+    "javascript: functions, classes, closures and re-exports": """
+        --- shop/index.js
+        export { a as start, Job } from "./jobs.js";
+        --- shop/jobs.js
+        import { exec } from "node:child_process";
+        export const a = (x) => b({ text: x, mode: "fast" });
+        const b = ({ text }) => c(text);
+        function c(...args) { return d(...args); }
+        function d(x) { exec(x.trim()); }
+        class Base { constructor(name) { this.name = name; this.mode = "fast"; } }
+        export class Job extends Base { command() { return `run ${this.name}`; } }
+        --- app.js
+        import { exec } from "child_process";
+        import { promisify } from "util";
+        import * as shop from "./shop/index.js";
+        const run = promisify(exec);
+        app.get("/", async (req, res) => {
+          shop.start(req.query.q); // error command-injection
+          shop.start("ls");
+          const job = new shop.Job(req.query.name);
+          await run(job.command()); // error command-injection
+          await run(job.mode);
+          req.body.names.forEach((name) => exec(`rm ${name}`)); // error command-injection
+          await new Promise((done) => exec(req.query.q, done)); // error command-injection
+        });
+        """,
+    "python: sinks": """
+        --- app.py
+        import os, shutil, subprocess, paramiko, requests
+        from pathlib import Path
+        from flask import redirect, request, send_file, send_from_directory
+        from sqlalchemy import text
+        from .models import Book
+
+        def view(db):
+            q = request.args["q"]
+            db.execute(f"SELECT * FROM books ORDER BY {q}")  # error sql-built-from-values
+            Book.query.order_by(text(q))  # error sql-built-from-values
+            Book.objects.extra(where=["title = '%s'" % q])  # error sql-built-from-values
+            Book.objects.extra(where=["title = %s"], params=[q])
+            subprocess.run(f"ls {q}", shell=True)  # error command-injection
+            subprocess.run(["ls", q])
+            subprocess.run(["sh", "-c", f"ls {q}"])  # error command-injection
+            paramiko.SSHClient().exec_command("ls " + q)  # error command-injection
+            exec(q)  # error code-injection
+            os.listdir(os.path.join("a", q))  # error path-traversal
+            shutil.rmtree(f"b/{q}")  # error path-traversal
+            (Path("c") / q).write_text("", "utf-8")  # error path-traversal
+            send_file(q)  # error path-traversal
+            send_from_directory("d", q)
+            upload = request.files["f"]
+            upload.save(os.path.join("e", upload.filename))  # error path-traversal
+            requests.get(q, timeout=1)  # warning request-forgery
+            requests.get(f"https://{q}/x", timeout=1)  # warning request-forgery
+            requests.get(f"https://example.com/{q}", timeout=1)
+            redirect(q)  # warning open-redirect
+            redirect(f"/books?q={q}")
+        """,
+    "javascript: sinks": """
+        --- app.js
+        const fs = require("fs/promises"), path = require("path"), cp = require("child_process");
+        const { sql } = require("drizzle-orm"), { Client } = require("ssh2");
+        app.post("/", async (req, res) => {
+          const { q } = req.query;
+          await knex("books").orderByRaw(q); // error sql-built-from-values
+          await db.execute(sql`SELECT 1 ORDER BY ${sql.raw(q)}`); // error sql-built-from-values
+          await db.execute(sql`SELECT 1 WHERE a = ${q}`);
+          await prisma.$queryRawUnsafe(`SELECT '${q}'`); // error sql-built-from-values
+          cp.spawn("ls", [q]);
+          cp.spawn("ls", [q], { shell: true }); // error command-injection
+          cp.spawn("bash", ["-c", `ls ${q}`]); // error command-injection
+          new Client().exec(`ls ${q}`); // error command-injection
+          new Function("a", q); // error code-injection
+          await fs.readdir(path.join("a", q)); // error path-traversal
+          await fs.rename(req.file.path, `b/${req.file.originalname}`); // error path-traversal
+          res.sendFile(path.resolve("c", q)); // error path-traversal
+          res.sendFile(q, { root: "d" });
+          await fetch(q); // warning request-forgery
+          res.redirect(q); // warning open-redirect
+        });
+        """,
+    "python: sanitizers and guards": """
+        --- app.py
+        import logging, os, re, shlex
+        from html import unescape
+        from pathlib import Path
+        from flask import abort, request
+        from werkzeug.utils import secure_filename
+
+        ORDERS = {"new": "id DESC"}
+        ROOT = Path("files")
+
+        def converted(db):
+            q = request.args["q"]
+            db.execute(f"SELECT * FROM a LIMIT {int(q)}")
+            db.execute(f"SELECT * FROM a ORDER BY {ORDERS[q]}")
+            db.execute(f"SELECT * FROM a ORDER BY {ORDERS.get(q, 'id')}")
+            db.execute(f"SELECT * FROM a WHERE b = '{unescape(q)}'")  # error sql-built-from-values
+            os.system("ls " + shlex.quote(q))
+            open(shlex.quote(q), "rb")  # error path-traversal
+            open(secure_filename(q), "rb"), open(os.path.basename(q), "rb")
+            open(ROOT / Path(q).name, "rb")
+
+        def listed():
+            q = request.args["q"]
+            if q not in ("a", "b"):
+                abort(400)
+            os.system(q)
+
+        def replaced():
+            q = request.args["q"]
+            if q not in ORDERS:
+                q = "id"
+            os.system(q)
+
+        def only_logged():
+            q = request.args["q"]
+            if not re.fullmatch(r"\\w+", q):
+                logging.warning("odd name")
+            os.system(q)  # error command-injection
+
+        def inside(name):
+            path = (ROOT / name).resolve()
+            if not path.is_relative_to(ROOT):
+                raise ValueError(name)
+            return path
+
+        def resolved():
+            open(inside(request.args["q"]), "rb")
+            path = os.path.realpath(os.path.join("files", request.args["q"]))
+            if path.startswith("/srv/files/"):
+                open(path, "rb")
+
+        def unresolved():
+            path = os.path.join("files", request.args["q"])
+            if path.startswith("files"):
+                open(path, "rb")  # error path-traversal
+        """,
+    "javascript: sanitizers and guards": """
+        --- app.js
+        const fs = require("fs"), path = require("path"), { z } = require("zod");
+        const Query = z.object({ name: z.string(), order: z.enum(["a", "b"]) });
+        const isWord = (text) => /^\\w+$/.test(text);
+        app.get("/schema", (req, res) => {
+          const { name, order } = Query.parse(req.query);
+          db.query(`SELECT * FROM a ORDER BY ${order}`);
+          db.query(`SELECT * FROM a WHERE b = '${name}'`); // error sql-built-from-values
+          db.query(`SELECT * FROM a WHERE b = ${db.escape(name)} LIMIT ${Number(name)}`);
+          db.query(`SELECT * FROM a WHERE b = '${unescape(name)}'`); // error sql-built-from-values
+          fs.unlinkSync(path.join("files", path.basename(name)));
+        });
+        app.get("/tested", (req, res) => {
+          if (!isWord(req.query.a) || !["x", "y"].includes(req.query.b)) return res.sendStatus(400);
+          eval(req.query.a + req.query.b);
+          if (!isWord(req.query.c)) console.warn("odd name");
+          eval(req.query.c); // error code-injection
+          eval(req.query.d === "asc" ? "asc" : "desc");
+        });
+        app.get("/resolved", (req, res) => {
+          const file = path.resolve("files", req.query.name);
+          if (!file.startsWith(ROOT + path.sep)) throw new Error("outside");
+          fs.readFileSync(file);
+        });
+        """,
+    "unknown code on the way makes a warning": """
+        --- app.py
+        from flask import request
+        from somewhere import tidy
+        def view():
+            eval(tidy(request.args["q"]))  # warning code-injection
+        --- app.js
+        const { tidy } = require("somewhere");
+        app.get("/", (req, res) => eval(tidy(req.query.q))); // warning code-injection
+        """,
+    "query builders": """
+        --- app.py
+        from flask import request
+
+        class Query:
+            def __init__(self):
+                self.parts = ["SELECT * FROM books WHERE 1"]
+            def where(self, clause):
+                self.parts.append(clause)
+                return self
+            def run(self, db):
+                return db.execute(" AND ".join(self.parts))
+
+        def listed(db):
+            clauses = []
+            for key, value in request.args.items():
+                clauses.append(f"{key} = ?")  # error sql-built-from-values
+            db.execute("SELECT * FROM books WHERE " + " AND ".join(clauses))
+
+        def built(db):
+            query = Query()
+            query.where(f"title = '{request.args['q']}'")  # error sql-built-from-values
+            query.run(db)
+        --- app.js
+        app.get("/", (req, res) => {
+          const sets = Object.keys(req.body).map((k) => `${k} = ?`); // error sql-built-from-values
+          db.query(`UPDATE books SET ${sets.join(", ")}`, Object.values(req.body));
+          const marks = req.body.ids.map(() => "?").join(",");
+          db.query(`DELETE FROM books WHERE id IN (${marks})`, req.body.ids);
+        });
+        """,
+}
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_sample(repo, sample):
+    assert_marked(repo, sample, *RULES)
+
+
+SEARCH = """
+    --- store.py
+    def find(db, title):
+        db.execute(f"SELECT * FROM books WHERE title = '{title}'")  # error sql-built-from-values
+    --- app.py
+    from flask import Flask, request
+    from store import find
+    app = Flask(__name__)
+
+    @app.get("/")
+    def search():
+        title = request.args["title"]
+        return find(connect(), title)
+    """
+
+
+def test_a_flow_starts_at_the_request_and_shows_each_step(repo):
+    (finding,) = assert_marked(repo, SEARCH, *RULES, "query-without-schema")
+    assert finding.message.startswith('`request.args["title"]` comes from the request')
+    assert [(step.path, step.line, step.note) for step in finding.flow] == [
+        ("app.py", 7, "request data"),
+        ("app.py", 8, "passed to `find`"),
+        ("store.py", 2, "put into a string"),
+        ("store.py", 2, "`db.execute` runs it as part of a query"),
+    ]
+    assert "placeholder" in finding.help
+    assert "app.py" in finding.involves
+
+
+def test_a_name_gets_other_advice_than_a_value(repo):
+    sample = SEARCH.replace("WHERE title = '{title}'", "ORDER BY {title}")
+    (finding,) = assert_marked(repo, sample, *RULES)
+    assert "fixed list" in finding.help
+
+
+def test_a_long_chain_of_calls_has_no_depth_limit(repo):
+    chain = "".join(f"def f{n}(x): return f{n + 1}(x)\n" for n in range(200))
+    view = "from flask import request\ndef view():\n    f0(request.args['q'])\n"
+    report = repo.write({"app.py": f"{view}{chain}def f200(x): eval(x)\n"}).check("code-injection")
+    assert [(finding.line, len(finding.flow)) for finding in report.findings] == [(3, 203)]
+
+
+def test_a_value_with_a_long_history_is_analyzed(repo):
+    """Each `try` doubles the number of paths to the cursor."""
+    steps = (
+        "    try:\n        db.execute('SELECT 1')\n    except OSError:\n        db = db.cursor()\n"
+    )
+    use = "    return db.execute('SELECT a FROM b').fetchone()[0]\n"
+    report = repo.write({"app.py": f"def check(db):\n{steps * 60}{use}"}).check("code.edge-cases")
+    assert [finding.line for finding in report.findings] == [242]

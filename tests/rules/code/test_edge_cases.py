@@ -1,0 +1,219 @@
+"""Null and empty values, outside text that raises, and timeouts."""
+
+import pytest
+
+from tests.analysis.marked import assert_marked
+
+NULL_RULES = ("maybe-null-used", "first-of-maybe-empty", "unchecked-index", "maybe-empty-string")
+
+NULLS = {
+    "python: tests and guards": """
+        --- app.py
+        import logging, re, sys
+
+        def wrong_branch(name):
+            if name is None:
+                return name.strip()  # error maybe-null-used
+
+        def wrong_operator(name):
+            return name is None and name.strip()  # error maybe-null-used
+
+        def guard_goes_on(text):
+            found = re.search(r"\\d", text)
+            if not found:
+                logging.warning("no digit")
+            return found.group()  # error maybe-null-used
+
+        def die(message):
+            sys.exit(message)
+
+        def guards_leave(lines):
+            for line in lines:
+                a, b, c = re.search("a", line), re.search("b", line), re.search("c", line)
+                if a is None:
+                    continue
+                if not b:
+                    die("no b")
+                assert c
+                yield a.group(), b.group(), c.group()
+
+        def caught(text):
+            try:
+                return re.search("a", text).group()
+            except AttributeError:
+                return ""
+        """,
+    "javascript: tests and guards": """
+        --- app.js
+        export function wrongBranch(user) {
+          if (!user) return `no ${user.name}`; // error maybe-null-used
+          return user.name;
+        }
+        export const wrongOperator = (user) => user == null && user.name; // error maybe-null-used
+        export async function guardGoesOn(id, res) {
+          const user = await User.findOne({ id });
+          if (!user) res.sendStatus(404);
+          return user.name; // error maybe-null-used
+        }
+        export async function guardsLeave(id) {
+          const a = await User.findOne({ id }), b = await User.findOne({ id });
+          if (!a) process.exit(1);
+          return [a.name, b?.name, b && b.name];
+        }
+        """,
+    "python: results of the project's functions": """
+        --- store.py
+        def by_title(books, title):
+            for book in books:
+                if book.title == title:
+                    return book
+            return None
+
+        def declared(title) -> "Book | None": ...
+        def certain(title) -> "Book": ...
+        --- app.py
+        from store import by_title, certain, declared
+
+        def author(books, title):
+            certain(title).author
+            declared(title).author  # error maybe-null-used
+            return by_title(books, title).author  # error maybe-null-used
+
+        def shout(name: str | None = None):
+            return name.upper()  # warning unchecked-index
+        """,
+    "typescript: results of the project's functions": """
+        --- store.ts
+        export function declared(title: string): Book | undefined { return cache[title]; }
+        --- app.ts
+        import { declared } from "./store";
+        export const author = (title: string) => declared(title).author; // error maybe-null-used
+        export const asserted = (title: string) => declared(title)!.author;
+        export const shout = (name?: string) => name.toUpperCase(); // warning maybe-null-used
+        """,
+    "python: rows that a client picks": """
+        --- app.py
+        from flask import Flask, request
+        from .models import Book, db
+        app = Flask(__name__)
+
+        @app.get("/<int:book_id>")
+        def show(book_id):
+            db.session.get(Book, book_id).title  # error maybe-null-used
+            Book.query.filter_by(isbn=request.args["n"]).first().title  # error maybe-null-used
+            db.session.scalar(select(Book).where(Book.id == book_id)).title  # error maybe-null-used
+            Book.query.filter_by(id=book_id).all()[0]  # error first-of-maybe-empty
+            db.execute("SELECT count(*) FROM books WHERE id = ?", [book_id]).fetchone()[0]
+            Book.query.get_or_404(book_id).title
+            request.headers.get("Authorization").split()  # warning unchecked-index
+            request.args.get("q", "").strip()
+        """,
+    "javascript: rows that a client picks": """
+        --- app.js
+        import axios from "axios";
+        app.get("/:id", async (req, res) => {
+          const book = await prisma.book.findUnique({ where: { id: req.params.id } });
+          res.send(book.title); // error maybe-null-used
+          res.send(req.headers.authorization.split(" ")); // warning maybe-null-used
+          res.send(req.query.q.trim()); // warning maybe-null-used
+          res.send(req.params.id.trim());
+          try {
+            await axios.get("https://example.com");
+          } catch (error) {
+            res.sendStatus(error.response.status); // warning maybe-null-used
+          }
+        });
+        """,
+}
+
+
+@pytest.mark.parametrize("sample", NULLS.values(), ids=NULLS)
+def test_nulls(repo, sample):
+    assert_marked(repo, sample, *NULL_RULES)
+
+
+def test_outside_text_that_raises(repo):
+    sample = """
+        --- views.py
+        from django.http import Http404
+        from .models import Book
+
+        def show(request, pk):
+            Book.objects.get(pk=pk)  # warning unhandled-bad-input
+            request.body.decode()  # warning unhandled-bad-input
+            request.body.decode(errors="replace")
+            request.headers["Authorization"].split(" ")[1]  # warning unhandled-bad-input
+            try:
+                int(request.GET["a"])  # warning unhandled-bad-input
+            except KeyError:
+                raise Http404
+            try:
+                int(request.GET["b"]), Book.objects.get(pk=pk)
+            except (ValueError, Book.DoesNotExist):
+                raise Http404
+            if request.GET["c"].isdigit():
+                int(request.GET["c"])
+
+        def share(votes):
+            return 1 / votes.count()  # warning division-by-zero
+        --- app.js
+        app.post("/", (req, res) => {
+          new URL(req.query.next); // warning unhandled-bad-input
+          try {
+            new URL(req.query.back);
+            req.on("data", (text) => JSON.parse(text)); // warning throw-in-callback
+          } catch (error) { next(error); }
+        });
+        """
+    assert_marked(repo, sample, "unhandled-bad-input", "throw-in-callback", "division-by-zero")
+
+
+TIMEOUTS = """
+    --- app.py
+    import http.client, smtplib, socket, requests
+    from urllib.request import urlopen
+
+    def load(url, **options):
+        requests.get(url)  # error no-timeout
+        requests.get(url, timeout=None)  # error no-timeout
+        requests.get(url, timeout=5), requests.get(url, **options)
+
+    def connect(host):
+        urlopen(host)  # error no-timeout
+        http.client.HTTPSConnection(host)  # warning maybe-no-timeout
+        smtplib.SMTP(host)  # warning maybe-no-timeout
+        socket.create_connection((host, 80))  # warning maybe-no-timeout
+        socket.create_connection((host, 80), 5)
+    --- server.js
+    const axios = require("axios"), api = axios.create({ timeout: 5000 });
+    exports.load = (url) => [
+      api.get(url),
+      axios.get(url, { timeout: 0 }), // warning maybe-no-timeout
+      fetch(url), // warning maybe-no-timeout
+    ];
+    --- page.jsx
+    export const Page = ({ url }) => <button onClick={() => fetch(url)} />;
+    """
+
+
+def test_timeouts(repo):
+    assert_marked(repo, TIMEOUTS, "no-timeout", "maybe-no-timeout")
+
+
+def test_a_default_socket_timeout_covers_all_but_requests(repo):
+    repo.write({"main.py": "import socket\nsocket.setdefaulttimeout(10)\n"})
+    start, end = TIMEOUTS.index("def connect"), TIMEOUTS.index("--- server.js")
+    quiet = TIMEOUTS[start:end].replace("# error", "#").replace("# warning", "#")
+    assert_marked(repo, TIMEOUTS[:start] + quiet + TIMEOUTS[end:], "no-timeout", "maybe-no-timeout")
+
+
+YEAR = 'import re\ndef year_of(text):\n    return re.search("[0-9]{4}", text).group()\n'
+
+
+@pytest.mark.parametrize(
+    ("calls", "lines"),
+    [("", [3]), ('year_of("in 2020")', []), ('year_of("in 2020"), year_of(input())', [3])],
+)
+def test_a_match_can_fail_unless_every_caller_gives_a_literal(repo, calls, lines):
+    repo.write({"lib.py": YEAR, "main.py": f"from lib import year_of\n{calls}\n"})
+    assert [finding.line for finding in repo.check("maybe-null-used").findings] == lines

@@ -1,0 +1,115 @@
+"""Errors that are dropped or leaked, and work that nothing waits for."""
+
+from tests.analysis.marked import assert_marked
+
+
+def test_missing_await(repo):
+    sample = """
+        --- store.py
+        class Store:
+            async def save(self): ...
+            async def exists(self): ...
+            def close(self): ...
+        --- app.py
+        import asyncio
+        from store import Store
+
+        async def run(store: Store):
+            store.save()  # error missing-await
+            asyncio.sleep(1)  # error missing-await
+            store.exists().count  # error missing-await
+            if store.exists():  # error missing-await
+                store.close()
+            asyncio.create_task(store.save())
+            pending = store.save()
+            await pending
+        --- app.js
+        async function send(mail) { await post(mail); }
+        async function careful(mail) { try { await post(mail); } catch (e) { log.error("no", e); } }
+        export async function run(mails) {
+          send(mails); // warning floating-promise
+          void send(mails);
+          careful(mails);
+          send(mails).catch(report);
+          send(mails).then(done); // warning floating-promise
+          mails.forEach(async (mail) => { await send(mail); }); // warning floating-promise
+          if (!send(mails)) return; // error missing-await
+        }
+        """
+    assert_marked(repo, sample, "missing-await", "floating-promise")
+
+
+def test_error_text_in_a_response(repo):
+    sample = """
+        --- replies.py
+        from flask import jsonify
+        def describe(error):
+            return f"failed: {error}"
+        def fail(message):
+            return jsonify(error=message), 500
+        --- app.py
+        from flask import Flask
+        from replies import describe, fail
+        app = Flask(__name__)
+
+        @app.get("/a")
+        def through_helpers():
+            try:
+                return load()
+            except Exception as error:
+                return fail(describe(error))  # error error-sent-to-client
+
+        @app.get("/b")
+        def expected():
+            try:
+                return load()
+            except ValueError as error:
+                return fail(str(error))
+        --- app.js
+        const fail = (res, error) => res.status(500).json({ error: error.message });
+        app.get("/a", async (req, res) => {
+          try { res.json(await load()); } catch (error) {
+            fail(res, error); // error error-sent-to-client
+          }
+        });
+        app.get("/replaced", async (req, res) => {
+          try {
+            try { await load(); } catch { throw new Error("No books today."); }
+          } catch (error) { res.status(500).send(error.message); }
+        });
+        """
+    assert_marked(repo, sample, "error-sent-to-client", "error-maybe-sent")
+
+
+def test_dropped_errors(repo):
+    sample = """
+        --- app.py
+        def sync():
+            try:
+                send()
+            except Exception:  # error empty-catch
+                pass
+            try:
+                send()
+            except Exception:  # warning quiet-catch
+                pass  # the next run tries again
+            try:
+                import uvloop
+            except ImportError:
+                pass
+            try:
+                send()
+            except Exception:  # warning log-without-context
+                log.error("failed")
+        --- app.js
+        const noop = () => {};
+        export async function sync(text) {
+          try { await send(); } catch {} // error empty-catch
+          try { await send(); } catch { /* the next run tries again */ }
+          await send().catch(noop); // error empty-catch
+          await send().catch(() => {}); // error empty-catch
+          try { await send(); } catch { failed = true; } // warning quiet-catch
+          try { return JSON.parse(text); } catch { return null; }
+        }
+        """
+    assert_marked(repo, sample, "empty-catch", "quiet-catch", "log-without-context")

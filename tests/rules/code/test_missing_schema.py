@@ -1,0 +1,127 @@
+"""Request bodies and queries that no schema checks."""
+
+import pytest
+
+from tests.analysis.marked import assert_marked
+
+RULES = ("body-without-schema", "body-route-unknown", "query-without-schema")
+
+PYTHON_SCHEMAS = {
+    "pydantic": ("from pydantic import BaseModel\nclass Book(BaseModel): ...", "Book(**body)"),
+    "marshmallow": ("import marshmallow\nclass Book(marshmallow.Schema): ...", "Book().load(body)"),
+    "jsonschema": ("import jsonschema", "jsonschema.validate(body, SCHEMA)"),
+    "voluptuous": ("import voluptuous as vol\nBOOK = vol.Schema({})", "BOOK(body)"),
+    "cerberus": ("from cerberus import Validator", "Validator(SCHEMA).validate(body)"),
+    "msgspec": ("import msgspec", "msgspec.convert(body, Book)"),
+    "openapi-core": ("from openapi_core import OpenAPI", "OpenAPI().unmarshal_request(request)"),
+}
+JAVASCRIPT_SCHEMAS = {
+    "zod": ('import { z } from "zod";', "z.object({}).safeParse(req.body)"),
+    "joi": ('import Joi from "joi";', "Joi.object({}).validate(req.body)"),
+    "valibot": ('import * as v from "valibot";', "v.parse(Book, req.body)"),
+    "ajv": ('import Ajv from "ajv"; const isBook = new Ajv().compile({});', "isBook(req.body)"),
+    "arktype": ('import { type } from "arktype"; const Book = type({});', "Book(req.body)"),
+    "effect": ('import { Schema } from "effect";', "Schema.decodeUnknownSync(Book)(req.body)"),
+    "typebox": ('import { Value } from "@sinclair/typebox/value";', "Value.Check(Book, req.body)"),
+    "superstruct": ('import { assert } from "superstruct";', "assert(req.body, Book)"),
+}
+
+
+@pytest.mark.parametrize(("setup", "check"), PYTHON_SCHEMAS.values(), ids=PYTHON_SCHEMAS)
+def test_python_schema(repo, setup, check):
+    sample = f"""--- app.py\n{setup}
+from flask import Flask, request
+app = Flask(__name__)
+
+@app.post("/checked")
+def checked():
+    body = request.get_json()
+    {check}
+    save(body)
+
+@app.post("/unchecked")
+def unchecked():
+    save(request.get_json())  # error body-without-schema
+"""
+    assert_marked(repo, sample, *RULES)
+
+
+@pytest.mark.parametrize(("setup", "check"), JAVASCRIPT_SCHEMAS.values(), ids=JAVASCRIPT_SCHEMAS)
+def test_javascript_schema(repo, setup, check):
+    sample = f"""
+        --- app.js
+        {setup}
+        app.post("/checked", (req, res) => {{ {check}; save(req.body); }});
+        app.post("/plain", (req, res) => save(JSON.parse(req.body))); // error body-without-schema
+        """
+    assert_marked(repo, sample, *RULES)
+
+
+SAMPLES = {
+    "fields that are only compared": """
+        --- views.py
+        from django.http import HttpResponse
+
+        def toggle(request):
+            save(request.POST.get("state") == "on", "force" in request.POST)
+            if request.POST["mode"] in ("a", "b"):
+                save(request.POST["mode"])
+
+        def rename(request):
+            save(request.POST["name"])  # error body-without-schema
+        --- app.js
+        app.post("/", (req, res) => {
+          save(req.body.state === "on");
+          if (["a", "b"].includes(req.body.mode)) save(req.body.mode);
+        });
+        """,
+    "middleware": """
+        --- config.js
+        const get = (key) => process.env[key];
+        const limitOf = (key) => Number(get(key));
+        exports.limiter = (key) => require("express-rate-limit")({ max: limitOf(key) });
+        exports.check = (schema) => (req, res, next) => { schema.parse(req.body); next(); };
+        --- books.js
+        module.exports = require("express").Router().post("/", (req, res) => save(req.body));
+        --- app.js
+        const app = require("express")(), { limiter, check } = require("./config");
+        const { hidden } = require("./generated");
+        app.post("/a", limiter("A"), (req, res) => save(req.body)); // error body-without-schema
+        app.post("/b", [limiter("B"), check(Book)], (req, res) => save(req.body));
+        app.post("/c", hidden, (req, res) => save(req.body)); // warning body-route-unknown
+        app.post(hidden, (req, res) => save(req.body)); // error body-without-schema
+        app.use("/books", check(Book), require("./books"));
+        """,
+    "queries": """
+        --- app.py
+        from flask import Flask, request
+        app = Flask(__name__)
+
+        @app.get("/a")
+        def plain():
+            return load(request.args["q"])  # warning query-without-schema
+
+        @app.get("/b")
+        def harmful():
+            return eval(request.args["q"])
+        """,
+    "nestjs": """
+        --- books.ts
+        import { Body, Post } from "@nestjs/common";
+        import { IsString } from "class-validator";
+        class Checked { @IsString() title: string; }
+        class Plain { title: string; }
+        export class Books {
+          @Post() a(@Body() book: Checked) { return save(book); }
+          @Post() b(@Body() book: Plain) { return save(book); } // error body-without-schema
+        }
+        --- main.ts
+        import { ValidationPipe } from "@nestjs/common";
+        app.useGlobalPipes(new ValidationPipe());
+        """,
+}
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_sample(repo, sample):
+    assert_marked(repo, sample, *RULES)
