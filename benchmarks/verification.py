@@ -7,9 +7,9 @@ No live service is called: the works are served by the tests' loopback server.
 
 With --duplicates, the first record of each group is what the registry has, and the others, which
 other databases wrote, are the references. RECORDS has the columns ID, title, author, year and
-journal; each row of GROUPS lists the ids of one work. With --recorded, FOLDER holds Crossref
-replies as {"body": ...}, and each is cited as it is. Either way, every reference is written in four
-styles, with and without its DOI.
+journal; each row of GROUPS lists the ids of one work. With --recorded, FOLDER holds replies of
+Crossref, DataCite and Semantic Scholar as {"body": ...}, and each work in them is cited as it is.
+Either way, every reference is written in four styles, with and without its DOI.
 """
 
 import argparse
@@ -39,6 +39,9 @@ class Cited:
     doi: str | None
 
 
+Known = dict[str, dict[str, dict]]  # each service's records, by the id that it is asked for
+
+
 def as_item(work: Cited) -> dict:
     return {
         "DOI": work.doi,
@@ -58,7 +61,7 @@ def from_row(row: dict, doi: str) -> Cited:
     return Cited(row["title"], authors, year, row["journal"], doi)
 
 
-def duplicates(records: Path, groups: Path) -> tuple[list[dict], list[Cited]]:
+def duplicates(records: Path, groups: Path) -> tuple[Known, list[Cited]]:
     with gzip.open(records, "rt", encoding="utf-8", errors="replace") as file:
         rows = {row["ID"]: row for row in csv.DictReader(file)}
     items, cited = [], []
@@ -68,7 +71,7 @@ def duplicates(records: Path, groups: Path) -> tuple[list[dict], list[Cited]]:
         )
         items.append(as_item(first))
         cited += others
-    return items, cited
+    return {"crossref": {item["DOI"]: item for item in items}}, cited
 
 
 def from_item(item: dict) -> Cited:
@@ -83,18 +86,37 @@ def from_item(item: dict) -> Cited:
     )
 
 
-def recorded(folder: Path) -> tuple[list[dict], list[Cited]]:
-    bodies = (json.loads(file.read_bytes())["body"] for file in sorted(folder.glob("crossref*")))
-    messages = [body["message"] for body in bodies if "status" in body and body["status"] == "ok"]
-    every = (item for message in messages for item in message.get("items", [message]))
-    items = list(
-        {
-            item["DOI"]: item
-            for item in every
-            if item.get("title") and {"DOI", "issued"} <= item.keys()
-        }.values()
-    )
-    return items, list(map(from_item, items))
+def from_datacite(record: dict) -> Cited:
+    names = (one["name"].partition(", ") for one in record["creators"])
+    authors = tuple((family, given) for family, _, given in names)
+    title = record["titles"][0]["title"]
+    return Cited(title, authors, record["publicationYear"], "", record["doi"])
+
+
+def from_paper(paper: dict) -> Cited:
+    names = (one["name"].rpartition(" ") for one in paper["authors"])
+    authors = tuple((family, given) for given, _, family in names)
+    return Cited(paper["title"], authors, paper["year"], paper["venue"], None)
+
+
+def replies(folder: Path, service: str) -> list:
+    exchanges = (json.loads(file.read_bytes()) for file in sorted(folder.glob(f"{service}*")))
+    return [exchange["body"] for exchange in exchanges if exchange["status"] == 200]
+
+
+def recorded(folder: Path) -> tuple[Known, list[Cited]]:
+    messages = [body["message"] for body in replies(folder, "crossref")]
+    items = [item for message in messages for item in message.get("items", [message])]
+    records = [body["data"]["attributes"] for body in replies(folder, "datacite")]
+    batches = (body for body in replies(folder, "semanticscholar") if isinstance(body, list))
+    papers = [paper for batch in batches for paper in batch if paper]
+    known = {
+        "crossref": {item["DOI"].lower(): item for item in items},
+        "datacite": {record["doi"]: record for record in records},
+        "semantic_scholar": {paper["paperId"]: paper for paper in papers},
+    }
+    cited = [from_item(item) for item in items if item.get("title") and "issued" in item]
+    return known, [*cited, *map(from_datacite, records), *map(from_paper, papers)]
 
 
 def tex(text: str) -> str:
@@ -166,12 +188,12 @@ def altered(work: Cited, other: Cited, chance: random.Random) -> dict[str, Cited
     }
 
 
-def verify(items: list[dict], style: str, works: list[Cited]) -> list[dict]:
+def verify(known: Known, style: str, works: list[Cited]) -> list[dict]:
     """One result for each work, in order."""
     entries = [STYLES[style](f"k{number}", work) for number, work in enumerate(works)]
     text = "[" + ",\n".join(entries) + "]" if style.endswith(".json") else "".join(entries)
     with tempfile.TemporaryDirectory() as folder, running() as services:
-        services.register(*items)
+        services.known |= known
         repo = Repo(folder).write({style: text})
         results = repo.json("sources", "verify", style, env=services.environment)["references"]
     if len(results) != len(works):
@@ -187,31 +209,24 @@ def show(label: str, results: list[dict]) -> None:
     print(f"{label:<28}{len(results):>6} references, {', '.join(shares)}", flush=True)
 
 
-def measure_correct(items: list[dict], cited: list[Cited], verbose: bool) -> None:
+def measure_correct(known: Known, cited: list[Cited], verbose: bool) -> None:
     for label, works in (("with", cited), ("without", [replace(c, doi=None) for c in cited])):
-        results = [result for style in STYLES for result in verify(items, style, works)]
+        results = [result for style in STYLES for result in verify(known, style, works)]
         show(f"correct, {label} DOI", results)
-        for result in results if verbose else ():
-            if result["severity"]:
-                print(
-                    "   ",
-                    result["severity"],
-                    result["path"],
-                    result["title"],
-                    result["differences"],
-                )
+        for one in results if verbose else ():
+            if one["severity"]:
+                print("   ", *map(one.get, ("severity", "path", "title", "status", "differences")))
 
 
-def measure_altered(items: list[dict], cited: list[Cited]) -> None:
+def measure_altered(known: Known, cited: list[Cited]) -> None:
     chance, by_kind = random.Random(1), defaultdict(list)
-    for work in chance.sample(cited, min(len(cited), 200)):
-        unlike = [
-            c for c in cited if c.doi != work.doi and c.authors and c.venue not in ("", work.venue)
-        ]
+    with_doi = [work for work in cited if work.doi and work.authors]
+    for work in chance.sample(with_doi, min(len(with_doi), 200)):
+        unlike = [one for one in with_doi if one.venue not in ("", work.venue)]
         for kind, wrong in altered(work, chance.choice(unlike), chance).items():
             by_kind[kind].append(wrong)
     for kind, works in by_kind.items():
-        show(kind, verify(items, "full.bib", works))
+        show(kind, verify(known, "full.bib", works))
 
 
 def main() -> None:
@@ -220,13 +235,15 @@ def main() -> None:
     data.add_argument("--duplicates", nargs=2, type=Path, metavar=("RECORDS", "GROUPS"))
     data.add_argument("--recorded", type=Path, metavar="FOLDER")
     parser.add_argument("--verbose", action="store_true", help="list the correct ones it flags")
+    parser.add_argument("--sample", type=int, default=500, help="the most references to use")
     arguments = parser.parse_args()
-    items, cited = (
+    known, cited = (
         recorded(arguments.recorded) if arguments.recorded else duplicates(*arguments.duplicates)
     )
-    print(f"{len(items)} works, {len(cited)} references")
-    measure_correct(items, cited, arguments.verbose)
-    measure_altered(items, cited)
+    cited = random.Random(1).sample(cited, min(len(cited), arguments.sample))
+    print(f"{sum(map(len, known.values()))} works, {len(cited)} references")
+    measure_correct(known, cited, arguments.verbose)
+    measure_altered(known, cited)
 
 
 if __name__ == "__main__":
