@@ -54,6 +54,8 @@ def messages(repo, *parts, **options):
         (".opencode/agent/a.md", markdown("model: sonnet"), [("agent-schema?", 2)]),
         (".gemini/settings.json", '{\n// Remark\n"mcpServers": {"a": {"httpUrl": "x"}}}', []),
         (".gemini/settings.json", '{\n"mcpServers": {"a": {}}}', [("agent-schema?", 2)]),
+        (".gemini/settings.json", '{"tools.allowed": []}', [("ignored-field?", 1)]),
+        (".claude/settings.json", '{"permissions.deny": []}', [("ignored-field?", 1)]),
         ("gemini-extension.json", '{"name": "a"}', [("agent-schema", 1)]),
         (".github/agents/a.agent.md", markdown("name: A B", NAMED[1], "tools: x, y/*"), []),
         (".github/agents/a.md", markdown("name: a"), [("missing-agent-field", 1)]),

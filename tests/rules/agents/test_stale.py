@@ -41,6 +41,8 @@ PROJECT = {
         ("Branch from `origin/main`, and send `application/json`.", False),
         ("Read `docs/api/index.md` and `web/dist/index.js`.", False),
         ("Update `docs/plan.md`.", True),
+        ("請讀取docs/style.md並照做。", True),
+        ("請讀取docs/tone.md並照做。", False),
         ("The agents are in `.github/agents/`.", True),
         ("See `guides/setup.md`.", True),
         ("Create `docs/plan.md`.", False),
@@ -63,6 +65,7 @@ def test_paths(repo, text, is_stale):
     [
         *("npm run check", "npm test", "pnpm -F web build", "yarn test:e2e", "bun run format"),
         *("make -j 4 release", "just fmt", "task build", "uv run shop-serve", "uv run poe docs"),
+        *("pnpm seed", "yarn migrate-db", "bun run audit"),
         "cd web && CI=1 npm run e2e -- --watch",
     ],
 )
@@ -76,6 +79,7 @@ def test_commands_that_work(repo):
         *("bun test", "yarn add x", "npm run <script>", "make", "make X=2 test", "make image-web"),
         *("make docs-html", "make -f x.mk y", "just l", "just --list", "task l", "task web:up"),
         *("uv run shop-sync", "uv run pytest", "uv run django-admin", "uv run a.py", "poe lint"),
+        *("pnpm eslint src", "yarn vite build", "pnpm audit", "yarn workspace web dev", "bun a.ts"),
         "npm run lint # then make sure that it passes",
     ]
     text = "\n".join(["```sh", *commands, "```", "There is no `npm run build`. Just make tea."])

@@ -73,6 +73,9 @@ class ClientFiles:
             self._add_listed_files(each)
             self._add_project_files(each)
             self._add_plugin_files(each)
+        for each in formats:
+            if each.misnamed_keys:
+                self._note_wrong_suffixes(each)
 
     def _add_renamed_instructions(self) -> None:
         """A client's config can give its instruction file another name."""
@@ -131,7 +134,16 @@ class ClientFiles:
         real = set(map(layout.repository.resolve, loaded))
         for path in self._matches(root, glob.replace("/*/", "/**/")):
             if homes.isdisjoint(parents(path)) and layout.repository.resolve(path) not in real:
-                layout.strays.append(StrayFile(StrayReason.DEEP_SKILL, path, client=form.client))
+                layout.strays.append(StrayFile(StrayReason.DEEP_SKILL, path, form=form))
+
+    def _note_wrong_suffixes(self, form: Format) -> None:
+        layout, folder = self._layout, fixed_prefix(form.match[0])
+        for root in _roots(self._markers, folder):
+            for path in self._walk(join(root, folder)):
+                is_unread = path not in layout.files and layout.repository.resolve(path) == path
+                is_material = is_skill_material(layout.repository, path)
+                if is_unread and path.endswith(".md") and not is_material:
+                    layout.strays.append(StrayFile(StrayReason.WRONG_SUFFIX, path, form=form))
 
     def _add(self, path: str, form: Format, root: str, plugin: Tree | None = None) -> None:
         layout = self._layout

@@ -164,6 +164,8 @@ def _schema_findings(view: AgentSource, problem: Problem) -> Iterator[Finding]:
 
 
 def _ignored_keys(view: AgentSource, form: Format) -> Iterator[_Failure]:
+    for key, problem in values.dotted_keys(view, _properties(form.schema)):
+        yield _Failure(view.finding(values.IGNORED_FIELD, (key,), problem), "ignore it")
     known = _properties(form.schema).keys() - view.fields.keys()
     unknown = view.fields.keys() - _properties(form.schema).keys()
     typos = {key: meant for key in sorted(unknown) if (meant := near_miss(key, known))}

@@ -30,13 +30,6 @@ from qualint.workspace.scope import parents
 
 Reader = Callable[[ReadAs, Sequence[str]], Mapping[str, Facts]]
 
-_RULE_FOLDERS = {
-    ".cursor/rules": StrayReason.CURSOR_MARKDOWN,
-    ".github/instructions": StrayReason.COPILOT_SUFFIX,
-    ".github/prompts": StrayReason.PROMPT_SUFFIX,
-    ".gemini/commands": StrayReason.NOT_TOML,
-    ".codex/agents": StrayReason.NOT_TOML,
-}
 _SUPPORT_FOLDERS = ("", "references", "reference", "resources", "scripts", "agents")
 
 
@@ -79,8 +72,6 @@ class _Discovery:
         for path in self._marked:
             self._find_memory(path)
         ClientFiles(layout, self._markers).add_all(self._read_new_files)
-        for path in self._marked:
-            self._find_wrong_suffixes(path)
 
     def _roots(self, marker: str) -> list[str]:
         roots = {folder_above(path, marker) for path in self._marked if marker in path}
@@ -156,13 +147,6 @@ class _Discovery:
             if root == "" or root in self.layout.projects:
                 self.layout.strays.append(StrayFile(StrayReason.NEVER_READ, path))
 
-    def _find_wrong_suffixes(self, path: str) -> None:
-        for marker, reason in _RULE_FOLDERS.items():
-            root = folder_above(path, marker)
-            is_unread = path not in self.layout.files and self.repository.resolve(path) == path
-            if root is not None and is_unread and not is_sample(root):
-                self.layout.strays.append(StrayFile(reason, path))
-
     def _follow_imports(self) -> None:
         layout = self.layout
         importers = [file for file in layout.files.values() if file.kind in IMPORTERS]
@@ -213,7 +197,7 @@ class _Discovery:
         return skill.skill != "" or top in _SUPPORT_FOLDERS or top in named
 
     def _read_strays(self) -> None:
-        needs_keys = {StrayReason.LOOSE_SKILL, *_RULE_FOLDERS.values()}
+        needs_keys = {StrayReason.LOOSE_SKILL, StrayReason.WRONG_SUFFIX}
         strays = {stray.path for stray in self.layout.strays if stray.reason in needs_keys}
         self.layout.facts.update(
             self._read(ReadAs(FileType.STRAY), sorted(strays - self.layout.files.keys()))

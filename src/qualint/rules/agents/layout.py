@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from qualint.rules.agents.clients import Client
+from qualint.rules.agents.clients import Client, Format
 from qualint.rules.agents.facts import Facts, Manifest, Mention, MentionForm
 from qualint.rules.agents.file_types import FileType
 from qualint.workspace.repository import Repository
@@ -68,10 +68,7 @@ class StrayReason(Enum):
     LOOSE_SKILL = auto()
     SKILL_IN_OTHER_CASE = auto()
     DEEP_SKILL = auto()
-    CURSOR_MARKDOWN = auto()
-    COPILOT_SUFFIX = auto()
-    PROMPT_SUFFIX = auto()
-    NOT_TOML = auto()
+    WRONG_SUFFIX = auto()
     NEVER_READ = auto()
     DANGLING = auto()
 
@@ -80,7 +77,7 @@ class StrayFile(NamedTuple):
     reason: StrayReason
     path: str
     tree: Tree | None = None
-    client: Client | None = None  # if it is in the folder of a client other than Claude Code
+    form: Format | None = None  # if it is in the folder of a client other than Claude Code
 
 
 @dataclass

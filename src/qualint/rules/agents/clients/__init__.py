@@ -61,6 +61,8 @@ class Format(_Section, frozen=True):
     in_plugin: Names = ()  # from the root of one of the client's plugins
     listed_as: str = ""  # the entry of another format's `paths` that names such files
     ignore_prefix: str = ""  # the client skips file names that start with this
+    misnamed_keys: Names = ()  # with one of these, a `.md` file in its folder was meant as one
+    misnamed: Severity = Severity.WARNING
     # Parsing and validation.
     syntax: Syntax = "yaml-lenient"
     fallback: Syntax | None = None  # another program of the client's parses it this way
@@ -89,6 +91,10 @@ class Format(_Section, frozen=True):
     @property
     def client(self) -> "Client":
         return clients()[self.id.partition(".")[0]]
+
+    @property
+    def suffix(self) -> str:
+        return self.match[0].rpartition("*")[2]
 
 
 class Context(_Section, frozen=True):

@@ -1,6 +1,6 @@
 """Unknown keys and values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from qualint.model import Finding, Rule, Severity
@@ -139,6 +139,8 @@ def misspelt_json_keys(source: AgentSource) -> Iterator[Finding]:
         yield from misspelt_keys(source, permissions, known["permissions"]["properties"])
         sandbox = fields.top(source).child("sandbox")
         yield from misspelt_keys(source, sandbox, known["sandbox"]["properties"])
+        for key, problem in dotted_keys(source, known):
+            yield source.finding(IGNORED_FIELD, (key,), f"{problem} Claude Code will ignore it.")
         for key in sorted(source.fields.keys() & _PERMISSION_KEYS.keys() - {*source.known.fields}):
             message = f"Claude Code ignores `{key}` here. Did you mean `{_PERMISSION_KEYS[key]}`?"
             yield source.finding(IGNORED_FIELD, (key,), message)
@@ -153,6 +155,14 @@ def misspelt_keys(source: AgentSource, part: Table, known: Iterable[str]) -> Ite
         if (meant := near_miss(key, names - part.fields.keys(), shortest=3)) and key[0].isalpha():
             message = f"Claude Code ignores `{key}`. Did you mean `{meant}`?"
             yield source.finding(IGNORED_FIELD, (*part.at, key), message)
+
+
+def dotted_keys(source: AgentSource, known: Container[str]) -> Iterator[tuple[str, str]]:
+    """Keys such as `"tools.allowed"`, written as VS Code's settings are, and what is wrong."""
+    for key in source.fields:
+        outer, _, inner = key.partition(".")
+        if inner and outer in known and key not in source.known.fields:
+            yield key, f"The key {shown(key)} has a dot; nest `{inner}` inside `{outer}` instead."
 
 
 def _properties(schema_name: str) -> dict[str, Any]:

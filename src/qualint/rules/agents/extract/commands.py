@@ -17,10 +17,20 @@ _PROMPT = re.compile(r"^\s*+[$>] ")
 _TASK_NAME = re.compile(r"[A-Za-z_][\w:.-]{0,100}(?<![:.-])")
 _PLACEHOLDER_NAMES = words("script script-name target task command cmd name recipe x X")
 _PACKAGE_MANAGERS = words("npm pnpm yarn bun")
-# `pnpm NAME` may also be a built-in command or a program, so only usual script names count.
+# `pnpm NAME` may also start an installed program, unless NAME is a usual script name.
 _USUAL_SCRIPT = re.compile(
     r"[\w-]++:.*|(?:dev|start|build|test|lint|format|type-?check|preview|coverage|e2e)(?:-.*)?"
 )
+_BUILT_IN_COMMANDS = words("""
+    access add adduser approve-builds audit autoclean bin c cache cat-file cat-index check ci clean
+    completion completions config constraints create dedupe deploy deprecate dist-tag dlx docs
+    doctor env exec explain fetch find-hash generate-lock-entry get global help i ignored-builds
+    import info init install install-test it licenses link list ll ln login logout ls m multi node
+    npm outdated owner pack patch patch-commit patch-remove ping pkg plugin pm policies prefix
+    prune publish r rb rebuild recursive remove repl repo restart rm root runtime sbom search
+    self-update server set setup show stage store tag team token un uninstall unlink unplug up
+    update upgrade upgrade-interactive v version versions view whoami why workspace workspaces x
+""")
 _OPTIONS_WITH_A_VALUE = words("-w --workspace -F --filter --prefix --cwd -C --dir --directory")
 _OTHER_DEFINITIONS = words("-f --file --justfile -t --taskfile -g --global --with --if-present")
 _FILE_READERS = words("cat source .")
@@ -107,7 +117,7 @@ def _package_script(program: str, first: str, second: str) -> tuple[str, str, bo
         return "package", second, program in ("yarn", "bun") and not _USUAL_SCRIPT.fullmatch(second)
     if program == "npm":
         return ("package", first, False) if first in ("test", "start") else None
-    is_built_in = program == "bun" and first in ("test", "build")
+    is_built_in = first in _BUILT_IN_COMMANDS or (program == "bun" and first in ("test", "build"))
     return None if is_built_in else ("package", first, not _USUAL_SCRIPT.fullmatch(first))
 
 

@@ -49,6 +49,8 @@ _LINE_SUFFIX = re.compile(r":L?\d[\d,:-]*+$")
 _EXPLICIT_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{#([\w-]++)\}""")
 _WORD = re.compile(r"""[^\s`'"(),;|#?!=→，。、；：（）「」—]++""")
 _END_IN_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]")  # Chinese may follow without a space
+# Chinese before an ASCII path, or a label such as `Skill:`. A URL scheme is in lower case.
+_BEFORE_IN_PROSE = re.compile(r"[^/]*[\u2e80-\uffef](?=[A-Za-z.][!-~]*/)|[A-Z][a-z]++:(?=[\w.])")
 _SKILL_VARIABLE = re.compile(r"\{baseDir\}/|CLAUDE_SKILL_DIR\}?\"?/")
 _HOME_LINK = re.compile(r"(?:file:/+|/)(?:[A-Za-z](?::|%3A)/+)?(?:Users|home)/[\w.%-]++/", re.I)
 _LOADED_FORMS = (MentionForm.IMPORT, MentionForm.INCLUDE)
@@ -93,7 +95,7 @@ def _skill_folder_paths(source: AgentSource, seen: set[tuple[int, str]]) -> Iter
 
 
 def paths_in(block: Block) -> Iterator[Mention]:
-    """Every definite relative path in a block: link targets, and words that contain a `/`.
+    """Every definite relative path in a block: link targets, `@` imports, and words with a `/`.
 
     In running text, a word also needs a file extension or a final `/`.
     """
@@ -108,12 +110,19 @@ def paths_in(block: Block) -> Iterator[Mention]:
         ):
             yield replace(mention, intent=sentences.intent(link.start))
     yield from (mention for _, mention in word_paths(block, sentences))
+    for found in _IMPORT.finditer(block.prose):
+        target = _imported(found[1], any_type=True)
+        if target and "/" in target and _is_definite(target):
+            at = found.start()
+            yield Mention(MentionForm.IMPORT, target, *block.position(at), sentences.intent(at))
 
 
 def word_paths(block: Block, sentences: Sentences) -> Iterator[tuple[int, Mention]]:
     for word in _WORD.finditer(block.text) if "/" in block.text else ():
-        at, in_code = word.start(), block.prose[word.start()] == CODE_MASK
-        path = _path_in_word(word[0], in_code)
+        in_code = block.prose[word.start()] == CODE_MASK
+        lead = None if in_code else _BEFORE_IN_PROSE.match(word[0])
+        at = word.start() + (lead.end() if lead else 0)
+        path = _path_in_word(block.text[at : word.end()], in_code)
         if path and not is_in_link(block, at):
             form = MentionForm.CODE if in_code else MentionForm.TEXT
             yield at, Mention(form, path, *block.position(at), sentences.intent(at))
@@ -226,19 +235,21 @@ def is_in_link(block: Block, offset: int) -> bool:
 
 
 def _imports(source: AgentSource) -> Iterator[Mention]:
-    if not any(_imported(found[1], source) for found in _IMPORT.finditer(source.body)):
+    any_type = source.kind in IMPORTERS
+    if not any(_imported(found[1], any_type) for found in _IMPORT.finditer(source.body)):
         return
     for block in source.prose:
         sentences = Sentences(block)
         # From a memory or rule file, Claude Code imports the file even in an example.
         is_example = sentences.is_optional if source.kind in IMPORTERS else sentences.is_example
         for found in _IMPORT.finditer(block.prose):
-            if target := _imported(found[1], source):
+            if target := _imported(found[1], any_type):
                 intent = Intent.EXAMPLE if is_example(found.start()) else Intent.NONE
                 yield Mention(MentionForm.IMPORT, target, *block.position(found.start()), intent)
 
 
-def _imported(written: str, source: AgentSource) -> str | None:
+def _imported(written: str, any_type: bool) -> str | None:
+    """Without `any_type`, only Markdown and explicitly relative paths count."""
     path = re.split(r"[#，。、；：）]|\]\(", written.replace("\\ ", " "), maxsplit=1)[0]
     path = path.rstrip(".,:;!?)*_\"'")
     if path.startswith(("/", "~", "@")) or "://" in path:
@@ -246,7 +257,7 @@ def _imported(written: str, source: AgentSource) -> str | None:
     if path.endswith(".md") or is_explicitly_relative(path):
         return path
     is_file = "." in path and path.rpartition(".")[2] in _IMPORTED_TYPES
-    return path if is_file and source.kind in IMPORTERS else None
+    return path if is_file and any_type else None
 
 
 def _bare_names(source: AgentSource, seen: set[str]) -> Iterator[Mention]:

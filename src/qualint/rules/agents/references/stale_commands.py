@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from qualint.errors import UnreadableFileError
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.agents.examples import json_file, tree
 from qualint.rules.agents.facts import TaskUse
 from qualint.rules.agents.file_types import INSTRUCTIONS, REFERENCES
-from qualint.rules.agents.known_names import near_miss, suggestion
+from qualint.rules.agents.known_names import near_miss, suggestion, words
 from qualint.rules.agents.layout import AgentFile, AgentLayout, join
 from qualint.rules.agents.locations import is_sample
 from qualint.rules.agents.references.renames import new_task_name, stored_tasks
 from qualint.rules.agents.references.stale_paths import SHARED_EXEMPTIONS, project_files
-from qualint.rules.agents.references.targets import (
-    report,
-)
+from qualint.rules.agents.references.targets import report
 from qualint.rules.agents.references.tasks import RUNNERS, Tasks, defines, read_tasks
 from qualint.workspace.scope import Scope, parents
 
@@ -36,7 +35,7 @@ STALE_COMMAND = Rule(
     good=tree({"AGENTS.md": "Run `npm run lint` before you commit.\n"}, _PACKAGE),
     exemptions=(
         "A name that any package of a monorepo defines.",
-        "A name after `uv run`, `yarn` and the like that may be an installed program.",
+        "A name after `uv run`, `pnpm`, `yarn` or `bun` that may be a dependency's program.",
         "Makefiles whose targets depend on variables or on files outside the repository.",
         *SHARED_EXEMPTIONS,
     ),
@@ -45,6 +44,8 @@ STALE_COMMAND = Rule(
 RULES = (STALE_COMMAND,)
 
 _REQUIREMENT = re.compile(r"""(?:["']|^)([\w-]++)""", re.MULTILINE)
+# Programs that are not named after their package.
+_NODE_PROGRAMS = words("tsc tsgo ng nest ncu npx node git sv wdio svelte-kit drizzle-kit shadcn")
 _COMMON_PROGRAMS = re.compile(
     r"i?python.*|py.*|pip.*|coverage|ruff|d?mypy|ty|black|isort|flake8|tox|nox|pre-commit|prek"
     r"|jupyter.*|[gu]v?u?n?icorn|alembic|celery|mkdocs|twine|bash|sh|env|git|np[mx]|lint-imports"
@@ -130,8 +131,10 @@ class _TaskIndex:
         if not use.may_be_program:
             return False
         scripts = [name for tasks in self.files(use.runner).values() for name in tasks]
-        if use.runner != "pyproject" or not scripts or "." in use.name:
+        if not scripts or "." in use.name:
             return True
+        if use.runner == "package":
+            return use.name in _NODE_PROGRAMS or use.name.casefold() in self._package_text
         if _COMMON_PROGRAMS.fullmatch(use.name) or use.name.casefold() in self._dependency_words:
             return True
         first_word = re.split("[-_]", use.name)[0]
@@ -140,10 +143,21 @@ class _TaskIndex:
         return not (is_like_ours or is_typo) and first_word.casefold() in self._dependency_words
 
     @cached_property
+    def _package_text(self) -> str:
+        """A program's name is usually part of its package's name, or is used in a script."""
+        return "\n".join(map(self._text, self.files("package"))).casefold()
+
+    def _text(self, path: str) -> str:
+        try:
+            return self._repository.read_text(path) if self._repository.is_file(path) else ""
+        except UnreadableFileError:
+            return ""
+
+    @cached_property
     def _dependency_words(self) -> set[str]:
         """The names in requirement strings and lock files, whole and split at hyphens."""
         files = ("pyproject.toml", "uv.lock", "poetry.lock", "pdm.lock")
         paths = (join(each, "..", name) for each in self.files("pyproject") for name in files)
-        texts = map(self._repository.read_text, filter(self._repository.is_file, paths))
+        texts = map(self._text, paths)
         names = {name for text in texts for name in _REQUIREMENT.findall(text.casefold())}
         return names | {word for name in names for word in re.split("[-_]", name)}

@@ -53,7 +53,7 @@ WRONG_SUFFIX = Rule(
     severity=Severity.ERROR,
     summary="A rule, prompt, command or agent with the wrong file extension for its client.",
     reason="The file is never loaded. Cursor needs `.mdc`, for example, and Codex `.toml`.",
-    help="Rename the file.",
+    help="Rename the file. For `.toml`, convert its content too.",
     bad=tree({".cursor/rules/style.md": markdown("alwaysApply: true")}),
     good=tree({".cursor/rules/style.mdc": markdown("alwaysApply: true")}),
 )
@@ -133,10 +133,9 @@ def _named_agents(layout: AgentLayout) -> Iterator[tuple[str, str | None, str]]:
 
 def stray_files(layout: AgentLayout) -> Iterator[Finding]:
     for stray in {stray.path: stray for stray in layout.strays}.values():
-        if stray.client:
-            message = (
-                f"{stray.client.title} only loads skills directly inside its `skills/` folder."
-            )
+        if stray.reason is StrayReason.DEEP_SKILL and stray.form:
+            client = stray.form.client.title
+            message = f"{client} only loads skills directly inside its `skills/` folder."
             yield MISPLACED_SKILL.finding(stray.path, 1, message)
         elif stray.reason is StrayReason.DEEP_SKILL and stray.tree:
             if stray.tree is not layout.portable:  # other clients search deeper
@@ -178,7 +177,7 @@ def _deep_skill(path: str, owner: Tree) -> Iterator[Finding]:
 
 
 def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
-    path, name = stray.path, posixpath.basename(stray.path)
+    path, name, form = stray.path, posixpath.basename(stray.path), stray.form
     match stray.reason:
         case StrayReason.LOOSE_SKILL if keys >= {"name", "description"}:
             yield MISPLACED_SKILL.finding(
@@ -188,25 +187,9 @@ def _unread(stray: StrayFile, keys: set[str]) -> Iterator[Finding]:
             yield MISPLACED_SKILL.finding(
                 path, 1, f"`{name}` will not load: it must be named `SKILL.md`."
             )
-        case StrayReason.CURSOR_MARKDOWN if name.endswith(".md") and keys & {
-            "globs",
-            "alwaysApply",
-        }:
-            yield WRONG_SUFFIX.finding(path, 1, f"Cursor ignores `{name}`: it must end in `.mdc`.")
-        case StrayReason.COPILOT_SUFFIX if "applyTo" in keys:
-            message = f"Copilot ignores `{name}`: it must end in `.instructions.md`."
-            yield WRONG_SUFFIX.finding(path, 1, message)
-        case StrayReason.PROMPT_SUFFIX if name.endswith(".md") and keys & {
-            "agent",
-            "mode",
-            "tools",
-        }:
-            message = f"Copilot ignores `{name}`: it must end in `.prompt.md`."
-            yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
-        case StrayReason.NOT_TOML if name.endswith(".md") and "description" in keys:
-            client = "Codex" if ".codex/" in path else "Gemini CLI"
-            message = f"{client} ignores `{name}`: it reads only `.toml` files in this folder."
-            yield WRONG_SUFFIX.finding(path, 1, message, severity=Severity.WARNING)
+        case StrayReason.WRONG_SUFFIX if form and keys.intersection(form.misnamed_keys):
+            message = f"{form.client.title} ignores `{name}`: it must end in `{form.suffix}`."
+            yield WRONG_SUFFIX.finding(path, 1, message, severity=form.misnamed)
         case StrayReason.NEVER_READ:
             place = _RIGHT_PLACES[name.casefold().removeprefix(".")]
             yield NEVER_READ.finding(path, 1, f"Claude Code does not read this file: {place}.")
