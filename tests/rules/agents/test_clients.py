@@ -37,6 +37,7 @@ def messages(repo, *parts, **options):
         (".codex/agents/a.toml", CODEX_AGENT.replace("name", "#"), [("missing-agent-field", 1)]),
         (".codex/config.toml", "\nsandbox_mode = 'full'\n", [("unknown-field-value", 2)]),
         (".codex/config.toml", "[mcpServers.x]\ncommand = 'a'\n", [("ignored-field?", 1)]),
+        (".codex/config.toml", "[profiles.ci]\nmodel = 'a'\n", [("ignored-field?", 1)]),
         (".codex/config.toml", "[agents.a]\nconfig_file = 'a.toml'\n", [("missing-component", 2)]),
         (".gemini/agents/a.md", markdown(*NAMED, "tools: [read_file, mcp_wiki_*]"), []),
         (".gemini/agents/a.md", markdown(*NAMED, "tools: [Read, Grep]"), [("unknown-tool", 4)]),

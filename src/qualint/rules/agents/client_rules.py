@@ -54,6 +54,7 @@ def check_formats(source: AgentSource, decoded: Decoded) -> list[Finding]:
         if not view.is_broken:
             views.append(view)
             found += [*_schema_failures(view, form), *_ignored_keys(view, form)]
+            found += _misplaced_keys(view, form)
             found += map(_Failure._make, hooks.client_hook_problems(view, form))
     if not source.for_claude:
         source.is_broken = not views
@@ -163,9 +164,16 @@ def _schema_findings(view: AgentSource, problem: Problem) -> Iterator[Finding]:
         yield from schema.findings_for(view, problem)
 
 
-def _ignored_keys(view: AgentSource, form: Format) -> Iterator[_Failure]:
+def _misplaced_keys(view: AgentSource, form: Format) -> Iterator[_Failure]:
     for key, problem in values.dotted_keys(view, _properties(form.schema)):
         yield _Failure(view.finding(values.IGNORED_FIELD, (key,), problem), "ignore it")
+    for key in form.user_only_keys:
+        if key in view.fields and key not in view.known.fields:
+            message = f"`{key}` works only in a user's own config, not in a project's."
+            yield _Failure(view.finding(values.IGNORED_FIELD, (key,), message), "ignore it")
+
+
+def _ignored_keys(view: AgentSource, form: Format) -> Iterator[_Failure]:
     known = _properties(form.schema).keys() - view.fields.keys()
     unknown = view.fields.keys() - _properties(form.schema).keys()
     typos = {key: meant for key in sorted(unknown) if (meant := near_miss(key, known))}

@@ -74,6 +74,7 @@ class Format(_Section, frozen=True):
     syntax_effect: str = ""  # the same for a file that does not parse, if it differs
     unique_names: bool = False
     ignored_keys: dict[str, str] = field(default_factory=dict)  # wrong key -> right key
+    user_only_keys: Names = ()  # ignored in a project's file
     bypass: tuple[dict[str, Any], ...] = ()  # combinations of values that turn off all approval
     # What the file refers to.
     has_hooks: bool = False
