@@ -24,13 +24,23 @@ def found(work=WORK, **fields):
         ("RETRACTED: Modelling the drift of cóastal tide guages", True),
         ("Modelling drift in coastal tide", True),
         ("Modelling drift in tide gauges", True),
+        ("Modelling drift (panel session) in coastal tide gauges", True),
         ("Modelling drift in coastal rain gauges", False),
+        (f"{TITLE} with deep neural networks", False),
         ("Drift", False),
         ("Wind over coastal dunes", False),
     ],
 )
 def test_titles(title, is_same):
     assert found(title=title) == ([] if is_same else [("title", True)])
+
+
+@pytest.mark.parametrize(
+    ("number", "is_same"), [("2nd", True), ("second", True), ("II", True), ("3rd", False)]
+)
+def test_numbers_in_words(number, is_same):
+    work = Work("Crossref", titles=("Tide tables, part 2",))
+    assert (found(work, title=f"Tide tables, part {number}") == []) is is_same
 
 
 def test_greek_letters_and_translations():
@@ -60,6 +70,7 @@ def test_authors(authors, expected):
 def test_a_registry_that_lists_only_the_first_author_is_no_mismatch():
     assert found(Work("Crossref", authors=("García",)), authors=AUTHORS) == []
     assert found(Work("Crossref", authors=AUTHORS[:2]), authors=AUTHORS) == [("authors", False)]
+    assert found(Work("Crossref", authors=AUTHORS[4:]), authors=AUTHORS) == [("authors", False)]
 
 
 @pytest.mark.parametrize(("year", "differs"), [(2011, False), (2016, False), (2009, True)])

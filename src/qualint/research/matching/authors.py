@@ -56,7 +56,8 @@ def compare_authors(cited: Sequence[str], registered: Sequence[str]) -> Agreemen
 def _agreement(unknown: list[int], ours: list[_Person], theirs: list[_Person]) -> Agreement:
     """`unknown` has the positions of the cited people whom the registry does not list."""
     # Some publishers register only the first few authors, or just one family name.
-    if unknown[0] >= len(theirs):
+    has_them_all = len(ours) - len(unknown) >= len(theirs)
+    if has_them_all:
         return Agreement.PARTIAL if theirs[0].initials else Agreement.FULL
     # One odd name in a long list is usually a misspelling, or a change of name.
     is_minor = unknown[0] > 0 and 4 * len(unknown) <= len(ours)

@@ -13,6 +13,7 @@ RETRACTED_TITLE = re.compile(
 
 # Databases append notes such as `[Review] [45 refs]` or `(Retracted article. See vol. 3)`.
 _TRAILING_NOTE = re.compile(r"(?<=\S)[\s.]*+(?:\[[^\[\]]*+\]?|\([^()]*+\))[\s.]*+$")
+_PARENTHESES = re.compile(r"\([^()]*+\)")
 _SUBTITLE_MARK = re.compile(r"[:?!—–]|\.\s|\s-+\s|--")
 _TRANSLATED = re.compile(
     r"^\s*\[.*\]|\[(?:in )?(?:\w+(?:ese|ish|ian)|german|french|dutch|korean|czech|greek)\]", re.I
@@ -31,8 +32,8 @@ class Likeness(IntEnum):
     SAME = 2
 
 
-def compare_titles(one: str, other: str) -> Likeness:
-    forms = [(a, b) for a in _forms(one) for b in _forms(other)]
+def compare_titles(cited: str, registered: str) -> Likeness:
+    forms = [(a, b) for a in _forms(cited) for b in _forms(registered)]
     return max(_compare(*pair) for pair in forms)
 
 
@@ -50,16 +51,16 @@ def _is_latin(title: str) -> bool:
 
 
 def _forms(title: str) -> list[str]:
-    """The title with and without its trailing notes."""
+    """The title with and without its notes."""
     marked = RETRACTED_TITLE.match(title)
     full = bare = title[marked.end() if marked else 0 :][:600]
     for _ in range(_MOST_NOTES):
         bare = _TRAILING_NOTE.sub("", bare)
-    return list(dict.fromkeys((full, bare)))
+    return list(dict.fromkeys((full, bare, _PARENTHESES.sub(" ", bare))))
 
 
-def _compare(one: str, other: str) -> Likeness:
-    short, long = sorted((one, other), key=lambda title: len("".join(words_of(title))))
+def _compare(cited: str, registered: str) -> Likeness:
+    short, long = sorted((cited, registered), key=lambda title: len("".join(words_of(title))))
     few, many = words_of(short), words_of(long)
     changes = list(_changes(few, many))
     if not changes:
@@ -67,22 +68,21 @@ def _compare(one: str, other: str) -> Likeness:
     if any(not any(_changes(few, words_of(part))) for part in _parts(long)):
         return Likeness.SHORTENED
     is_distinctive = len(_content(few)) >= _FEWEST_WORDS_TO_IDENTIFY
-    return Likeness.SHORTENED if is_distinctive and _is_abridged(few, many) else Likeness.DIFFERENT
+    # People cut a title short. Only an invented one goes on where the real one ends.
+    is_cut_short = short == cited and "".join(few) in "".join(many)
+    is_abridged = is_cut_short or _lacks_one_word(changes)
+    return Likeness.SHORTENED if is_distinctive and is_abridged else Likeness.DIFFERENT
 
 
 def _parts(title: str) -> Iterator[str]:
     """What is left without a subtitle, or without a series name before the title."""
     for mark in _SUBTITLE_MARK.finditer(title):
         yield title[: mark.start()]
-        if len(_content(words_of(title[mark.end() :]))) >= _FEWEST_WORDS_TO_IDENTIFY:
+        if len(_content(words_of(title[mark.end() :]))) > 1:
             yield title[mark.end() :]
 
 
-def _is_abridged(few: list[str], many: list[str]) -> bool:
-    """Whether `few` is `many` cut short, or lacks just one of its words."""
-    if "".join(few) in "".join(many):
-        return True
-    changes = list(_changes(few, many))
+def _lacks_one_word(changes: list[tuple[list[str], list[str]]]) -> bool:
     lost = {word for _, theirs in changes for word in theirs}
     return not any(ours for ours, _ in changes) and len(lost) == 1
 

@@ -13,6 +13,16 @@ STOP_WORDS = frozenset(
 
 _GREEK = re.compile("[\u0391-\u03c9\u00b5]")
 _BRITISH = re.compile(r"(?<=[ao])e(?=[a-z])|[ao](?=e[a-z])|(?<=o)u(?=r)|(?<=[a-z])(?<=l)l")
+_NUMBERS = {
+    word: str(number)
+    for words in (
+        "one two three four five six seven eight nine ten",
+        "first second third fourth fifth sixth seventh eighth ninth tenth",
+        "1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th",
+        "i ii iii iv v vi vii viii ix x",
+    )
+    for number, word in enumerate(words.split(), 1)
+}
 _LONGEST_TEXT = 600  # characters; comparisons take quadratic time
 _SHORTEST_WITH_A_TYPO = 5
 _TYPO_SIMILARITY = 0.8
@@ -30,7 +40,9 @@ def _letter_name(letter: re.Match[str]) -> str:
 
 
 def is_same_word(one: str, other: str) -> bool:
-    """True also for a typo, a plural, or British and American spelling."""
+    """True also for a typo, a plural, British and American spelling, or a spelled-out number."""
+    if _NUMBERS.get(one, one) == _NUMBERS.get(other, other):
+        return True
     if one.rstrip("s") == other.rstrip("s") or _BRITISH.sub("", one) == _BRITISH.sub("", other):
         return True
     if min(len(one), len(other)) < _SHORTEST_WITH_A_TYPO or (one.isdigit() and other.isdigit()):
