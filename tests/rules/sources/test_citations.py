@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import places
+from tests.support import places, posix_only
 
 BIB = "@book{tides, title = {Tides}}\n@book{waves, title = {Waves}}\n"
 
@@ -79,6 +79,10 @@ def test_latex_citations(repo, body):
         "\\begin{tabular}{@{}l@{}}\n\n\\end{tabular}\n\n\\citep{gone}",
         "| a |\n|---|\n| [@gone] |",
         "Text.[^1]\n\n[^1]: @gone",
+        "Text.[^1]\n\n[^1]: One.\n\n    Two @gone.\n\n        @code",
+        "Term\n:   One.\n\n    Two @gone.",
+        "(a) One.\n\n    Two @gone.",
+        '```{r}\n#| fig-cap: "After @gone"\n# @comment\n```\n\n```r\n#| fig-cap: "@sample"\n```',
     ],
 )
 def test_markdown_citations(repo, body):
@@ -213,6 +217,60 @@ def test_a_key_that_may_not_be_needed_or_may_be_elsewhere_is_a_warning(repo):
     }
     expected = ["warning undefined-citation a.tex:3", "warning undefined-citation b.md:4"]
     assert findings(repo, files) == expected
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "format: {pdf: {include-in-header: [preamble.tex]}}",
+        "output: {pdf_document: {includes: {in_header: preamble.tex}}}",
+        r"header-includes: ['\addbibresource{refs.bib}']",
+    ],
+)
+def test_a_latex_header_can_name_the_bibliography(repo, front):
+    files = {"p.qmd": markdown("@tides @gone", front), "preamble.tex": r"\addbibresource{refs.bib}"}
+    assert undefined(repo, files) == ["gone"]
+
+
+@posix_only
+def test_a_chapter_can_be_a_link(repo):
+    (repo.root / "index.qmd").symlink_to("intro.qmd")
+    config = "book: {chapters: [index.qmd]}\nbibliography: refs.bib"
+    assert undefined(repo, {"_quarto.yml": config, "intro.qmd": "@gone"}) == ["gone"]
+
+
+CHAPTERS = {
+    "text/one.md": "[@tides] and @gone",
+    "text/two.md": "[see @lost], with thanks to @user",
+    "text/README.md": "Cite as [@tides; @example].",
+    "notes/people.md": "Ask [@user].",
+}
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        {"Makefile": "BIB = $(DIR)/refs.bib\nall:\n\tpandoc text/*.md --bibliography=$(BIB)"},
+        {"build.sh": "# was old.bib\npandoc --citeproc text/*.md"},
+        {"metadata.yaml": "---\nbibliography: refs.bib\n...\n"},
+    ],
+)
+def test_a_build_can_give_pandoc_the_bibliography(repo, build):
+    assert undefined(repo, build | CHAPTERS) == ["gone", "lost"]
+
+
+def test_the_hook_checks_the_chapters_of_a_pandoc_build(repo):
+    build = {"Makefile": "all:\n\tpandoc --bibliography refs.bib *.md"}
+    repo.write({**build, "refs.bib": BIB, "one.md": "[@tides; @waves]"}).commit()
+    for change in ({"one.md": "[@tides; @gone]"}, {"refs.bib": BIB.splitlines()[0]}):
+        repo.write(change).git("add", "-A")
+        assert places(repo.json("check", "--staged")) == ["undefined-citation one.md:1"]
+        repo.git("reset", "-q", "--hard")
+
+
+def test_the_row_says_when_there_was_no_citation_to_check(repo):
+    assert findings(repo, {"Makefile": "all:\n\tpandoc README.md", **CHAPTERS}) == []
+    assert row(repo).evidence == "1 bibliography; no LaTeX or Markdown citations found"
 
 
 def test_citing_a_malformed_entry_is_not_a_second_error(repo):

@@ -1,9 +1,11 @@
 """A manuscript's citations, compared with the keys that are available to it."""
 
+import posixpath
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from qualint.research.citations.bibliography import BibliographyKeys
+from qualint.research.citations.facts import BARE
 from qualint.research.citations.manuscript import Availability, Citation, Manuscript
 from qualint.wording import listed
 
@@ -13,6 +15,20 @@ class Comparison:
         self.manuscript = manuscript
         self.loaded = {path: keys[path] for path in manuscript.bibliography_paths if path in keys}
         self.citations = list(manuscript.citations())
+        if manuscript.has_guessed_chapters:
+            self.citations = self._in_chapters(self.citations)
+
+    def _in_chapters(self, citations: list[Citation]) -> list[Citation]:
+        """A file that cites a known key is a chapter. Beside it, `[@key]` is a citation too."""
+        known = set(self.known_keys)
+        chapters = {one.path for one in citations if one.mention.text in known}
+        folders = set(map(posixpath.dirname, chapters))
+        return [
+            one
+            for one in citations
+            if one.path in chapters
+            or (posixpath.dirname(one.path) in folders and one.mention.command != BARE)
+        ]
 
     @cached_property
     def known_keys(self) -> list[str]:

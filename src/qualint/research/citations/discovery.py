@@ -6,18 +6,20 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from functools import cached_property
 
 from qualint.errors import UnreadableFileError
-from qualint.research.citations.facts import FileFacts
+from qualint.research.citations.facts import FileFacts, Mention
 from qualint.research.citations.filenames import (
     LATEX_DOCUMENTS,
     MAX_MANUSCRIPT_BYTES,
     NOTEBOOK_MARKDOWN,
     PLAIN_MARKDOWN,
+    is_build_output,
     is_plain_markdown,
     is_project_file,
     starting_files,
 )
 from qualint.research.citations.locations import Locator
-from qualint.research.citations.manuscript import Manuscript
+from qualint.research.citations.manuscript import Availability, Manuscript, NamedBibliography
+from qualint.research.citations.pandoc_builds import find_builds, possible_chapters
 from qualint.research.roles import is_sample
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -101,7 +103,8 @@ class _Finder:
         taken = {path for manuscript in manuscripts for path in manuscript.files}
         mains = (path for path in starts if path not in taken and self._facts[path].is_main)
         manuscripts += (self._manuscript(path) for path in mains)
-        return [self._with_bibliographies(one) for one in _outermost(manuscripts)]
+        found = [self._with_bibliographies(one) for one in _outermost(manuscripts)]
+        return [*found, *self._pandoc_builds({path for one in found for path in one.files})]
 
     def _read(self, paths: Iterable[str]) -> None:
         if new := [path for path in dict.fromkeys(paths) if path not in self._facts]:
@@ -115,7 +118,14 @@ class _Finder:
 
             rendered = quarto_documents(folder, self._facts[path], self._repository.files)
             documents = [one for one in rendered if _nearest(projects, one) == folder]
+            documents += self._linked_chapters(folder, self._facts[path].chapters)
             yield from self._quarto_manuscripts(path, documents, configs)
+
+    def _linked_chapters(self, folder: str, names: Sequence[str]) -> Iterator[str]:
+        """A book needs an index.qmd, which is sometimes a link to its first chapter."""
+        for path in (posixpath.normpath(posixpath.join(folder, name)) for name in names):
+            if self._repository.is_file(path) and path != (real := self._repository.resolve(path)):
+                yield real or path
 
     def _quarto_manuscripts(
         self, project: str, documents: list[str], configs: Sequence[str]
@@ -143,11 +153,39 @@ class _Finder:
                 chapters = bookdown_chapters(folder, config, self._repository.files)
                 yield self._manuscript(index, *chapters, *filter(None, [configs.get(folder)]))
 
+    def _pandoc_builds(self, taken: Container[str]) -> Iterator[Manuscript]:
+        builds = find_builds(self._repository)
+        by_folder: dict[str, Manuscript] = {}
+        for path, bibliographies in builds.items():
+            manuscript = by_folder.setdefault(posixpath.dirname(path), Manuscript(path))
+            manuscript.has_guessed_chapters = True
+            manuscript.files[path] = FileFacts()
+            manuscript.bibliographies += (self._named_by_build(path, one) for one in bibliographies)
+        for path in self._unclaimed_markdown(by_folder, taken) if builds else ():
+            by_folder[_nearest(by_folder, path)].files[path] = self._facts[path]
+        return (one for one in by_folder.values() if not one.files.keys() <= builds.keys())
+
+    def _named_by_build(self, build: str, path: str) -> NamedBibliography:
+        exists = self._repository.is_file(path)
+        availability = Availability.FOUND if exists else Availability.EXTERNAL
+        return NamedBibliography(build, Mention(path, 1), path, path, availability)
+
+    def _unclaimed_markdown(self, folders: Container[str], taken: Container[str]) -> list[str]:
+        repository = self._repository
+        markdown = (
+            path for path in filter(is_plain_markdown, repository.files) if path not in taken
+        )
+        inside = (path for path in markdown if any(up in folders for up in parents(path)))
+        paths = possible_chapters(
+            repository, (p for p in inside if not is_build_output(repository, p))
+        )
+        self._read(paths)
+        return [path for path in paths if not self._facts[path].bibliographies]
+
     def _manuscript(self, main: str, *others: str) -> Manuscript:
         manuscript = Manuscript(main)
-        pending = dict.fromkeys(
-            (main, *others), False
-        )  # by path, whether a conditional includes it
+        # By path, whether a conditional includes it.
+        pending = dict.fromkeys((main, *others), False)
         while pending:
             self._read(pending)
             manuscript.files |= {path: self._facts[path] for path in pending}

@@ -51,7 +51,7 @@ def starting_files(repository: Repository, paths: Iterable[str]) -> list[str]:
     return [
         path
         for path in paths
-        if _may_be_manuscript(repository, path) and not _is_build_output(repository, path)
+        if _may_be_manuscript(repository, path) and not is_build_output(repository, path)
     ]
 
 
@@ -61,7 +61,7 @@ def _may_be_manuscript(repository: Repository, path: str) -> bool:
     return path.lower().endswith(LATEX_DOCUMENTS) or may_include_markdown(path)
 
 
-def _is_build_output(repository: Repository, path: str) -> bool:
+def is_build_output(repository: Repository, path: str) -> bool:
     """knitr and Quarto can keep the .md or .tex file that they generate."""
     stem, suffix = posixpath.splitext(path)
     sources = (".Rmd", ".rmd", ".qmd", ".Rnw") if suffix in (".md", ".tex") else ()

@@ -108,7 +108,7 @@ class Locator:
 
 def _with_suffix(manuscript: Manuscript, mention: Mention) -> str:
     name = manuscript.expanded(mention.text)
-    needs_suffix = manuscript.is_latex and not mention.command.startswith("add")
+    needs_suffix = mention.command and not mention.command.startswith("add")
     return f"{name}.bib" if needs_suffix and not name.endswith(".bib") else name
 
 

@@ -63,6 +63,7 @@ class Manuscript:
     missing_includes: dict[str, Mention] = field(default_factory=dict)  # by the expected path
     bibliographies: list[NamedBibliography] = field(default_factory=list)
     has_handles: bool = False  # its bare `@name` is more likely a person than a citation
+    has_guessed_chapters: bool = False  # `main` is a build script: see pandoc_builds.py
 
     @property
     def is_latex(self) -> bool:

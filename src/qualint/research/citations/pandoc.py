@@ -32,13 +32,20 @@ _RAW_BLOCK_START = re.compile(
 )
 _EXAMPLE_LABEL = re.compile(r"^[ \t]*+\(@([\w-]++)\)[ \t]", re.MULTILINE)
 _LABEL = re.compile(r"(?:\{[^{}\n]{0,200}?#|\|[ \t]*+label:[ \t]*+[\"']?)(\w++[-:][\w:.-]*\w)")
-_FOOTNOTE = re.compile(r"^\[\^([^\]\n]*+)\]:", re.MULTILINE)
+# The first two characters of a footnote, a definition, or a list item such as `a.` or `(iv)`.
+_PANDOC_ITEM = re.compile(
+    r"^( {0,3})(?=\[\^[^\]\n]*+\]:|[:~][ \t]|\(?(?:[a-z#]|[ivx]++)[.)][ \t]|\(@[\w-]*+\)[ \t])..",
+    re.MULTILINE,
+)
+_CHUNK_START = re.compile(r"[ \t]*+```+[ \t]*+\{\w")
+_CAPTION_OPTION = re.compile(r"[ \t]*+(?:#|%%|//)\|[ \t]*+(?:fig|tbl|lst)-(?:sub)?cap:")
 _INCLUDE = re.compile(r"\{\{<\s*+include\s++[\"']?([^\s\"'>]++)")
 _CHILD_OPTION = re.compile(r"^(?:[ \t]*+```+[ \t]*+\{.*\bchild[ \t]*+=|#\|[ \t]*+child:)(.*)")
 _CHILD_FILE = re.compile(r"[\w./-]+\.(?:[RrQq]?md|rmarkdown)\b")
 _WRITES_BIBLIOGRAPHY = re.compile(r"write_bib|write\.bib|WriteBib|r_refs|toBibtex|bbt_\w+_bib")
 _BIB_FILE = re.compile(r"[\w.-]{1,200}\.(?:bib|json)\b")
 _KEY_FILTER = re.compile(r"manubot|url2cite|doi2cite|zotero|zotxt")
+_HEADER_KEYS = ("include-in-header", "include-in-header/file", "includes/in_header")
 _SETTINGS_BLOCKS = ("format", "output", "book", "params", "metadata")
 
 
@@ -50,12 +57,13 @@ def read_markdown(text: str) -> FileFacts:
             _add_frontmatter(facts, parse_fields(text, block.start, block.end))
         except ParseError as error:
             facts.error = f"its front matter does not parse (line {error.line}: {error.cause})"
-    # CommonMark has no footnotes, and would read a short one as a link definition.
-    prose = _FOOTNOTE.sub(r"(^\1):", _without_raw_blocks(text))
+    # As bullets, so that CommonMark does not read their indented paragraphs as code.
+    prose = _PANDOC_ITEM.sub(r"\1- ", _without_raw_blocks(text))
     body = parse_markdown(prose, block.body_line if block else 1)
     for paragraph in body.blocks:
         facts.citations += _citations(paragraph)
         facts.includes += _shortcode_includes(paragraph)
+    facts.citations += _caption_citations(body)
     facts.includes += _child_documents(body)
     facts.labels += sorted({*_LABEL.findall(text), *_EXAMPLE_LABEL.findall(text)})
     facts.generated_files += _generated_files(body)
@@ -70,10 +78,20 @@ def add_settings(facts: FileFacts, top: Part) -> None:
             if isinstance(part.data, str) and part.data.strip():
                 line, column = part.document.position(part.path)
                 facts.bibliographies.append(Mention(part.data.strip(), line, column))
+        _add_latex_header(facts, settings)
     facts.inline_keys += [value.text for value in top.values("references/id")]
     facts.label_prefixes += [value.text for value in top.values("crossref/custom/key")]
     if used := _KEY_FILTER.search(_all_text(top.data, "filters", *_SETTINGS_BLOCKS)):
         facts.other_key_source = f"the {used[0]} filter"
+
+
+def _add_latex_header(facts: FileFacts, settings: Part) -> None:
+    """With biblatex, the LaTeX preamble can name the bibliography."""
+    files = (one for one in settings.values(*_HEADER_KEYS) if one.text.endswith(".tex"))
+    facts.includes += (Mention(one.text, one.line, command="input") for one in files)
+    for header in settings.values("header-includes", "include-in-header/text"):
+        named = read_latex(header.text).bibliographies
+        facts.bibliographies += (Mention(one.text, header.line, 1, one.command) for one in named)
 
 
 def _children(part: Part) -> Iterator[Part]:
@@ -93,15 +111,8 @@ def _add_frontmatter(facts: FileFacts, document: Document) -> None:
     lines = Lines(document.text)
     for name in ("nocite", "abstract"):
         if span := document.value_span([name]):
-            prose = _masked(document.text[span.start : span.end])
-            for found in _CITATION.finditer(prose):
-                line, column = lines.position(span.start + found.start())
-                key = found["braced"] or found["key"]
-                facts.citations.append(Mention(key, line, column, BRACKETED))
-
-
-def _masked(prose: str) -> str:
-    return _NOT_PROSE.sub(lambda found: " " * len(found[0]), prose)
+            for key, at, _ in _keys_in(document.text[span.start : span.end]):
+                facts.citations.append(Mention(key, *lines.position(span.start + at), BRACKETED))
 
 
 def _without_raw_blocks(text: str) -> str:
@@ -134,14 +145,26 @@ def _blanked(raw: str) -> str:
     return re.sub(r"[^\n]", ",", raw)
 
 
+def _keys_in(text: str) -> Iterator[tuple[str, int, str]]:
+    """Each key with its offset, and `BRACKETED` or `BARE`."""
+    prose = _NOT_PROSE.sub(lambda found: " " * len(found[0]), text)
+    for found in _CITATION.finditer(prose):
+        before = prose[max(found.start() - 500, 0) : found.start()]
+        command = BRACKETED if before.rfind("[") > before.rfind("]") else BARE
+        yield found["braced"] or found["key"], found.start(), command
+
+
+def _caption_citations(body: Markdown) -> Iterator[Mention]:
+    chunks = (fence for fence in body.fences if _CHUNK_START.match(body.lines[fence.line - 1]))
+    for number in (at for chunk in chunks for at in range(chunk.line, chunk.end_line)):
+        if _CAPTION_OPTION.match(line := body.lines[number - 1]):
+            yield from (Mention(key, number, at + 1, kind) for key, at, kind in _keys_in(line))
+
+
 def _citations(paragraph: Block) -> Iterator[Mention]:
     if "@" in paragraph.source:
-        prose = _masked(paragraph.prose)
-        for found in _CITATION.finditer(prose):
-            before = prose[max(found.start() - 500, 0) : found.start()]
-            command = BRACKETED if before.rfind("[") > before.rfind("]") else BARE
-            key = found["braced"] or found["key"]
-            yield Mention(key, *paragraph.position(found.start()), command)
+        for key, offset, command in _keys_in(paragraph.prose):
+            yield Mention(key, *paragraph.position(offset), command)
     if "cite" in paragraph.source and "\\" in paragraph.source:
         yield from _raw_latex_citations(paragraph)
 

@@ -60,7 +60,9 @@ def check_bibliographies(
     yield from (Examined(name, [*others, *keys]) for name in checks)
     for path, file in others.items():
         yield from citations.duplicate_dois({path: file})
-    yield from _check_manuscripts([Comparison(one, keys) for one in manuscripts])
+    comparisons = [Comparison(one, keys) for one in manuscripts]
+    yield from _check_manuscripts(comparisons)
+    yield from citations.citations_row(comparisons, len({*others, *keys}))
 
 
 def _check_manuscripts(comparisons: Sequence[Comparison]) -> Iterator[Result]:
@@ -77,7 +79,6 @@ def _check_manuscripts(comparisons: Sequence[Comparison]) -> Iterator[Result]:
             else:
                 yield result
     yield from found.values()
-    yield from citations.citations_row(comparisons)
 
 
 def analyze_bibliography(path: str, data: bytes, is_loaded: bool) -> Analysis[BibliographyKeys]:

@@ -43,7 +43,8 @@ UNDEFINED_CITATION = Rule(
     good=_paper("tides2012", "refs"),
     exemptions=(
         "Comments, code, math, e-mail addresses, and cross-references such as `@fig-map`.",
-        "`@name` in a Markdown file that has no bibliography.",
+        "`@name` in a Markdown file that has no bibliography. If a script gives Pandoc the"
+        " bibliography, only folders where some file cites one of its keys are checked.",
         "A key in another letter case, if the manuscript uses BibTeX rather than biblatex.",
         "Only a warning in a LaTeX conditional that may be off, in a test or template folder, or if"
         " one of the manuscript's bibliographies is not in the repository.",
@@ -195,7 +196,7 @@ def _duplicate_keys(
                 )
 
 
-def citations_row(comparisons: Sequence[Comparison]) -> Iterator[Row]:
+def citations_row(comparisons: Sequence[Comparison], bibliographies: int) -> Iterator[Row]:
     """MANUAL if some citations could not be compared with a bibliography."""
     counts, gaps = [], []
     for one in filter(attrgetter("citations"), comparisons):
@@ -209,3 +210,6 @@ def citations_row(comparisons: Sequence[Comparison]) -> Iterator[Row]:
         yield Row(CHECK, Outcome.MANUAL, f"{checked}; {evidence}" if counts else evidence)
     elif counts:
         yield Row(CHECK, Outcome.PASS, checked)
+    elif bibliographies:
+        files = counted(bibliographies, "bibliography", "bibliographies")
+        yield Row(CHECK, Outcome.PASS, f"{files}; no LaTeX or Markdown citations found")

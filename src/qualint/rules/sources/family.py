@@ -6,6 +6,7 @@ from itertools import chain
 
 from qualint.model import Rule
 from qualint.research.citations import filenames
+from qualint.research.citations.pandoc_builds import find_builds
 from qualint.research.roles import Roles
 from qualint.rules.api import Family, Result, Run
 
@@ -24,11 +25,16 @@ def _run(run: Run) -> Iterable[Result]:
     looks_everywhere = run.scope.is_whole or run.scope.deleted
     paths = chain(run.scope.changed, run.repository.files if looks_everywhere else ())
     starts = _manuscript_candidates(run)
-    if not starts and not any(map(roles.of, paths)):
+    if not (starts or any(map(roles.of, paths)) or _may_touch_pandoc_build(run)):
         return ()
     from qualint.rules.sources.checking import check
 
     return check(run, roles, starts)
+
+
+def _may_touch_pandoc_build(run: Run) -> bool:
+    has_markdown = any(map(filenames.is_plain_markdown, run.scope.changed))
+    return has_markdown and bool(find_builds(run.repository))
 
 
 def _manuscript_candidates(run: Run) -> list[str]:

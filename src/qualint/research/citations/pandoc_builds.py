@@ -1,0 +1,64 @@
+"""Markdown chapters whose bibliography is given to Pandoc by a script or a YAML file.
+
+Scripts are not run, so which files they pass to Pandoc is unknown. `Comparison` counts a chapter
+only if its citations show that it was written for this bibliography.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from qualint.errors import UnreadableFileError
+from qualint.workspace.repository import Repository
+from qualint.workspace.scope import parents
+
+_BUILD_FILE = re.compile(r"(?:GNU)?[Mm]akefile|[Jj]ustfile|[^_].*\.(?:mk|sh|bat|ps1|ya?ml)")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_CITATION_OPTION = re.compile(r"citeproc|--(?:bibliography|natbib|biblatex)")
+_YAML_KEY = re.compile(r"^(?:metadata:(?:\n[ \t].*)*?\n[ \t]+)?bibliography:", re.MULTILINE)
+_BIB_NAME = re.compile(r"(?<![\w.-])[\w-][\w.-]{0,200}\.bib\b")
+_BRACKETED_CITATION = re.compile(r"[\[ ;]-?@\w[^\[\]]{0,300}\]|\\\w*cite")
+_NOT_A_CHAPTER = re.compile(
+    r"(?:readme|change|news|history|contributing|claude|agents).*", re.IGNORECASE
+)
+
+
+def find_builds(repository: Repository) -> dict[str, list[str]]:
+    """For each file that runs or configures Pandoc, the bibliographies that it names."""
+    bibliographies = [path for path in repository.files if path.endswith(".bib")]
+    if not bibliographies:
+        return {}
+    folders = {folder for path in bibliographies for folder in parents(path)}
+    builds = {}
+    for path in repository.files:
+        folder, name = posixpath.split(path)
+        if folder in folders and _BUILD_FILE.fullmatch(name):
+            below = [one for one in bibliographies if folder in parents(one)]
+            builds[path] = _bibliographies(name, _text(repository, path), below)
+    return {path: named for path, named in builds.items() if named}
+
+
+def _bibliographies(name: str, script: str, below: list[str]) -> list[str]:
+    """Paths are usually built from variables, so only file names are compared."""
+    text = _COMMENT.sub("", script)
+    is_yaml = name.endswith((".yml", ".yaml")) and _YAML_KEY.search(text)
+    if not (is_yaml or ("pandoc" in text.lower() and _CITATION_OPTION.search(text))):
+        return []
+    names = dict.fromkeys(_BIB_NAME.findall(text))
+    if not names:
+        return below if len(below) == 1 else []
+    paths = ([one for one in below if posixpath.basename(one) == name] or [name] for name in names)
+    return [path for same_name in paths for path in same_name]
+
+
+def possible_chapters(repository: Repository, paths: Iterable[str]) -> list[str]:
+    """A quick test, so that ordinary Markdown files are never parsed."""
+    named = (path for path in paths if not _NOT_A_CHAPTER.fullmatch(posixpath.basename(path)))
+    return [path for path in named if _BRACKETED_CITATION.search(_text(repository, path))]
+
+
+def _text(repository: Repository, path: str) -> str:
+    try:
+        return repository.read_text(path)
+    except UnreadableFileError:
+        return ""
