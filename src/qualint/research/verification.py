@@ -122,8 +122,8 @@ def _compared(record: Record, lookup: Lookup, work: Work) -> Verification:
         message = f"The work is retracted: {retraction}."
         return Verification(Status.RETRACTED, message, work.service, found)
     if found:
-        fields = " and ".join(difference.field for difference in found)
-        message = f"{work.service}'s record of {work.doi or 'the work'} differs in {fields}."
+        fields = ", ".join(difference.field for difference in found)
+        message = f"{work.service}'s record of {work.doi or 'the work'} differs in: {fields}."
         return Verification(Status.MISMATCH, message, work.service, found)
     if gap := _gap(record, lookup, work):
         return Verification(Status.COULD_NOT_CHECK, gap, work.service)

@@ -83,7 +83,7 @@ def test_a_mismatch_shows_both_sides_and_warnings_fail_only_with_strict(repo, se
         0,
         [
             "refs.bib:1: warning[mismatch] tides: Crossref's record of"
-            " 10.5555/tides differs in year.",
+            " 10.5555/tides differs in: year.",
             "  year, as cited:   2017",
             "  year, registered: 2012",
             "1 reference: 1 mismatch.",

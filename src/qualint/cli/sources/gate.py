@@ -82,14 +82,16 @@ def _print_warnings(result: GateResult) -> None:
     if unappraised:
         amount = counted(len(unappraised), "source")
         say(f"  WARNING: {amount} not appraised yet: {listed(unappraised)}.")
-        say("      Add evidence with --online or `qualint sources appraise REF`.")
+        online = "" if result.is_online else "--online or "
+        say(f"      Add evidence with {online}`qualint sources appraise REF`.")
     if unknown := result.passed_with(Status.NOT_FOUND):
         say(f"  WARNING: not found by title and author: {listed(unknown, 10)}.")
 
 
 def _print_decision(decision: Decision, mark: str) -> None:
     one = decision.assessment
-    say(f"  - {one.id}: {one.score_text} {mark}", f"      Why: {decision.reason}")
+    score = "false reference" if decision.is_false else one.score_text
+    say(f"  - {one.id}: {score} {mark}", f"      Why: {decision.reason}")
 
 
 def _print_best(result: GateResult) -> None:

@@ -40,6 +40,10 @@ class Decision:
         )
 
     @property
+    def is_false(self) -> bool:
+        return _is_false(self.assessment)
+
+    @property
     def status(self) -> str:
         if self.passes:
             return "passed"
@@ -59,6 +63,7 @@ class GateResult:
     blocked: list[tuple[Decision, list[Suggestion]]]
     unread: list[str]
     notices: list[Notice]
+    is_online: bool
 
     @property
     def is_open(self) -> bool:
@@ -88,7 +93,8 @@ def run_gate(found: SourceSet, threshold: float | None, strict: bool) -> GateRes
         else:
             blocked.append((decision, alternatives.instead_of(decision.assessment, source.record)))
     earlier = () if found.is_online else _earlier_retractions(found.assessor(), passed)
-    return GateResult(policy.threshold, passed, blocked, found.unread, [*found.notices, *earlier])
+    notices = [*found.notices, *earlier]
+    return GateResult(policy.threshold, passed, blocked, found.unread, notices, found.is_online)
 
 
 def _earlier_retractions(assessor: Assessor, passed: Iterable[Decision]) -> Iterator[Notice]:
@@ -115,7 +121,7 @@ def _reason_to_block(assessment: Assessment) -> str | None:
     if assessment.verdict is Verdict.RETRACTED:
         return f"retracted: {assessment.retraction}"
     if _is_false(assessment):
-        return f"false reference: {' '.join(assessment.conflicts).rstrip('.')}"
+        return " ".join(assessment.conflicts).rstrip(".")
     if assessment.verdict is Verdict.LOW:
         return f"low quality; weakest: {weakest(assessment)}"
     if assessment.verdict is Verdict.BELOW_THRESHOLD:

@@ -170,8 +170,8 @@ def _estimated_tier(evidence: Evidence) -> Criterion:
     if not evidence.venue_registered_at:
         return Criterion("venue_tier", None, 40)
     is_well_cited = (evidence.record.citations or 0) >= rubric.WELL_CITED
-    tier, why = ("b", " and this paper is well cited") if is_well_cited else ("c", "")
-    confirmed = f"{evidence.venue_registered_at} confirms the venue"
+    tier, why = ("b", ", and this paper is well cited") if is_well_cited else ("c", "")
+    confirmed = f"the venue is registered at {evidence.venue_registered_at}"
     reason = f"venue tier estimated as {tier.upper()}: {confirmed}{why}"
     return Criterion("venue_tier", rubric.TIER_POINTS[tier], 40, reason, is_estimate=True)
 
