@@ -89,8 +89,9 @@ def test_without_history_only_findings_that_the_old_release_lacked_pass(upgraded
     assert "git history" in report.notes[1]
 
 
-def test_without_history_an_entry_covers_its_finding_at_another_column(tmp_path):
-    entry = '{"path": "a.py", "rule": "empty-catch", "owner": "load", "code": "try"}\n'
+@pytest.mark.parametrize("rule", ["empty-catch", "quiet-catch"])
+def test_without_history_an_entry_covers_its_finding_at_another_column_or_severity(tmp_path, rule):
+    entry = f'{{"path": "a.py", "rule": "{rule}", "owner": "load", "code": "try"}}\n'
     files = {"a.py": swallowing() + swallowing("save"), FILE: OLD_BASELINE[FILE] + entry}
     assert places(Repo(tmp_path, init=False).write(files).check()) == ["empty-catch a.py:9"]
 

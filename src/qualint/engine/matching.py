@@ -127,9 +127,11 @@ class Matcher:
     def match_loosely(
         self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]
     ) -> list[Finding]:
-        """By rule, file and function alone, since releases differ in the column they report."""
+        """By rule, file and function alone, since releases differ in column and severity."""
         pairing = _Pairing(findings, entries)
-        pairing.pair([lambda k: None if k.measure else (k.path, k.owner)])
+        keys: list[_Key] = [lambda k: None if k.measure else (k.path, k.owner)]
+        pairing.pair(keys)
+        pairing.pair(keys, today=_as_error)
         return [findings[number] for number in pairing.pairs]
 
     def _paired(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> "_Pairing":
@@ -239,6 +241,11 @@ class _Pairing:
 
 def _renamed(entry: BaselineEntry, names: Mapping[str, str]) -> BaselineEntry:
     return replace(entry, path=names[entry.path]) if entry.path in names else entry
+
+
+def _as_error(entry: BaselineEntry) -> BaselineEntry:
+    errors = (error for error, warning in WARNING_ALIAS.items() if warning == entry.rule)
+    return replace(entry, rule=next(errors, entry.rule))
 
 
 def _as_warning(entry: BaselineEntry) -> BaselineEntry:
