@@ -89,9 +89,19 @@ def test_without_history_only_findings_that_the_old_release_lacked_pass(upgraded
     assert "git history" in report.notes[1]
 
 
-@pytest.mark.parametrize("rule", ["empty-catch", "quiet-catch"])
-def test_without_history_an_entry_covers_its_finding_at_another_column_or_severity(tmp_path, rule):
-    entry = f'{{"path": "a.py", "rule": "{rule}", "owner": "load", "code": "try"}}\n'
+def test_without_history_the_entry_of_a_warning_covers_the_error_that_it_became(tmp_path):
+    entry = '{"path": "a.py", "rule": "unchecked-index", "owner": "get", "code": "re"}\n'
+    view = (
+        "import re\nfrom flask import request\n\n"
+        "def get():\n    return re.match('a', request.args['q']).group(0)\n"
+    )
+    repo = Repo(tmp_path, init=False).write({"a.py": view})
+    assert places(repo.check("maybe-null-used")) == ["maybe-null-used a.py:5"]
+    assert places(repo.write({FILE: OLD_BASELINE[FILE] + entry}).check("maybe-null-used")) == []
+
+
+def test_without_history_an_entry_covers_its_finding_at_another_column(tmp_path):
+    entry = '{"path": "a.py", "rule": "empty-catch", "owner": "load", "code": "try"}\n'
     files = {"a.py": swallowing() + swallowing("save"), FILE: OLD_BASELINE[FILE] + entry}
     assert places(Repo(tmp_path, init=False).write(files).check()) == ["empty-catch a.py:9"]
 

@@ -131,7 +131,8 @@ class Matcher:
         pairing = _Pairing(findings, entries)
         keys: list[_Key] = [lambda k: None if k.measure else (k.path, k.owner)]
         pairing.pair(keys)
-        pairing.pair(keys, today=_as_error)
+        for error in WARNING_ALIAS:
+            pairing.pair(keys, today=partial(_as_error, error))
         return [findings[number] for number in pairing.pairs]
 
     def _paired(self, findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> "_Pairing":
@@ -243,9 +244,8 @@ def _renamed(entry: BaselineEntry, names: Mapping[str, str]) -> BaselineEntry:
     return replace(entry, path=names[entry.path]) if entry.path in names else entry
 
 
-def _as_error(entry: BaselineEntry) -> BaselineEntry:
-    errors = (error for error, warning in WARNING_ALIAS.items() if warning == entry.rule)
-    return replace(entry, rule=next(errors, entry.rule))
+def _as_error(error: str, entry: BaselineEntry) -> BaselineEntry:
+    return replace(entry, rule=error) if entry.rule == WARNING_ALIAS[error] else entry
 
 
 def _as_warning(entry: BaselineEntry) -> BaselineEntry:
