@@ -1,1 +1,1 @@
-"""Research records: reading them, judging their quality, and screening them."""
+"""Research records: reading them, rating their quality, and screening them."""

@@ -7,17 +7,17 @@ from qualint.research.quality.policy import Policy
 from tests.research.sources import AS_OF, assessed, whole
 
 NOW = AS_OF.year
-JUDGED = ("author_reputation", "methodology", "data_availability", "coverage", "objectivity")
+RATED = ("author_reputation", "methodology", "data_availability", "coverage", "objectivity")
 
 
-def work(kind, age, tier=None, citations=None, judged=""):
-    words = (None if word == "?" else word for word in judged.split())
+def work(kind, age, tier=None, citations=None, rated=""):
+    words = (None if word == "?" else word for word in rated.split())
     return {
         "source_type": kind,
         "year": None if age is None else NOW - age,
         "venue_tier": tier,
         "citations": citations,
-        "appraisal": dict(zip(JUDGED, words, strict=False)),
+        "appraisal": dict(zip(RATED, words, strict=False)),
     }
 
 
@@ -49,7 +49,7 @@ def declared(*points):
             (80.25, 100, 80, 80, "review"),
         ),
         (
-            work("journal", 21, judged="? unclear unavailable narrow biased"),
+            work("journal", 21, rated="? unclear unavailable narrow biased"),
             (27.25, 70, 38, 63, "low"),
         ),
         (declared(62, 65, 77, 77, 76), (70, 100, 70, 70, "approved")),  # 69.999… as floats
@@ -124,7 +124,7 @@ def test_a_custom_dimension_takes_its_figure_from_the_appraisal():
         ({"appraisal": whole(49), "grade": {"study_design": "rct"}}, "GRADE is High"),
         ({"appraisal": {"authority": 90, "accuracy": 50}}, "far above accuracy"),
         ({"appraisal": {"authority": 89, "accuracy": 50}}, None),
-        ({"source_type": "book", "venue_tier": "A*"}, None),  # nobody has judged its method
+        ({"source_type": "book", "venue_tier": "A*"}, None),  # nobody has rated its method
         ({"source_type": "preprint", "venue_tier": "unranked"}, None),
     ],
 )

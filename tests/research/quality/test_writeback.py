@@ -24,7 +24,7 @@ OTHER_LINES = [
     'note: "two\n  lines"',
     "country: NO",
 ]
-# What stands before a value, the old value, and what follows it.
+# The text before a value, the old value, and what follows it.
 OLD_VALUES = [
     (" ", "12", ""),
     ("    ", '"old"', "  # kept"),

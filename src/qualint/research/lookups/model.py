@@ -83,14 +83,14 @@ class Work(Struct, frozen=True, omit_defaults=True):
     @property
     def retraction(self) -> Update | None:
         """The notice that retracts the work, unless a later one reinstates it."""
-        standing = None
+        current = None
         # A reinstatement of the same day comes after what it undoes.
         for update in sorted(self.updates, key=lambda u: (u.date, u.kind == "reinstatement")):
             if update.kind in _RETRACTING:
-                standing = standing or update
+                current = standing or update
             elif update.kind == "reinstatement":
-                standing = None
-        return standing
+                current = None
+        return current
 
     @property
     def concerns(self) -> list[Update]:

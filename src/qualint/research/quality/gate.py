@@ -117,7 +117,7 @@ def decide(assessment: Assessment, strict: bool = False) -> Decision:
 
 
 def _reason_to_block(assessment: Assessment) -> str | None:
-    """The evidence against a source. What is unknown is never held against it."""
+    """The evidence against a source. Unknown values are not evidence."""
     if assessment.verdict is Verdict.RETRACTED:
         return f"retracted: {assessment.retraction}"
     if _is_false(assessment):
