@@ -67,7 +67,9 @@ def test_a_getting_started_page_shows_real_output(repo, reader):
 def test_the_readme_shows_real_output(repo):
     files = {file: text for file, _, text in steps("docs/start-code.md")}
     ((_, command, expected),) = steps("README.md")
-    assert_prints(repo.write({name: files[name] for name in ("app.py", "db.py")}), command, expected)
+    assert_prints(
+        repo.write({name: files[name] for name in ("app.py", "db.py")}), command, expected
+    )
 
 
 def commands_in(markdown):

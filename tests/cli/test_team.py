@@ -6,6 +6,9 @@ from qualint.errors import QualintError
 from tests.rules.team.recipe_team import BUYER, SCOPE, WRITER, rows, says, swap, team_files
 
 FILE = "qualint-decisions.json"
+NO_REASON = """{"version": 1, "decisions": [
+  {"team": ".", "item": "4.1", "outcome": "PASS", "reason": " ", "date": "", "evidence": ""}
+]}"""
 
 
 def test_a_decision_outlasts_moved_lines_and_lapses_with_the_evidence(repo):
@@ -54,6 +57,14 @@ def test_review_lists_every_candidate(repo):
     assert repo.run("team", "review", "5.9").stdout.count("ALWAYS stir") == 30
 
 
+def test_the_audit_page_lists_the_places_to_review_with_their_lines(repo):
+    repo.write(team_files(says("ALWAYS stir the <pot>.\n\nNEVER rush.")))
+    page = repo.run("check", "--select", "team.5.9", "--format", "html").stdout
+    places = page.partition('<ul class="candidates">')[2].partition("</ul>")[0].split("<li>")[1:]
+    assert [WRITER in place for place in places] == [True, True]
+    assert "<code>ALWAYS stir the &lt;pot&gt;.</code>" in places[0]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -79,7 +90,7 @@ def test_a_decision_belongs_to_one_team(repo):
 
 
 @pytest.mark.parametrize(
-    "text", ["<<<<<<< ours", '{"version": 2}', '{"version": 1, "decisions": [{}]}']
+    "text", ["<<<<<<< ours", '{"version": 2}', '{"version": 1, "decisions": [{}]}', NO_REASON]
 )
 def test_a_damaged_file_of_decisions_is_named_and_kept(repo, text):
     repo.write(team_files() | {FILE: text})

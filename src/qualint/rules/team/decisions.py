@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from qualint.errors import QualintError, UnreadableFileError, require_known_format
 from qualint.parsing.document import ParseError
@@ -21,9 +21,13 @@ class Decision(Struct, frozen=True):
     team: str  # its root; `.` for the repository's
     item: str
     outcome: Literal["PASS", "FAIL"]
-    reason: Annotated[str, Meta(pattern=r"\S")]
+    reason: str
     date: str
     evidence: str  # `evidence_id` of the candidates that were reviewed
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("`reason` is empty")
 
     def applies_to(self, reviews: Sequence[ManualReview], root: str) -> bool:
         """False once the candidates have changed."""

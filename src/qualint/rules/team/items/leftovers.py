@@ -45,11 +45,12 @@ def leftovers(team: Team) -> ItemResults:
 
 
 def _leftovers_in(page: Page, words: Vocabulary) -> Iterator[Violation | ManualReview]:
-    if "</" in page.text:
-        yield from _stray_tags(page, words.stray_tags)
-    if words.unfinished.found_in(page.text):
-        for block in _passages(page):
-            yield from _unfinished(page, block, words)
+    if "</" not in page.text and not words.unfinished.found_in(page.text):
+        return
+    blocks = [block for block in _passages(page) if block.line not in page.source.sample_lines]
+    yield from _stray_tags(page, blocks, words.stray_tags)
+    for block in blocks:
+        yield from _unfinished(page, block, words)
 
 
 def _passages(page: Page) -> list[Block]:
@@ -61,10 +62,7 @@ def _passages(page: Page) -> list[Block]:
     more = [(note.line, note.text) for block in body.blocks for note in block.comments]
     more += [(number, _as_prose(line, number < body.first_line)) for number, line in others]
     extra = [Block("paragraph", text, number, body.lines) for number, text in more if text]
-    passages = (
-        block for block in (*body.blocks, *extra) if block.line not in page.source.sample_lines
-    )
-    return sorted(passages, key=lambda block: block.line)
+    return sorted([*body.blocks, *extra], key=lambda block: block.line)
 
 
 def _as_prose(line: str, in_frontmatter: bool) -> str:
@@ -73,9 +71,9 @@ def _as_prose(line: str, in_frontmatter: bool) -> str:
     return line if line.lstrip().startswith("<") else ""
 
 
-def _stray_tags(page: Page, names: tuple[str, ...]) -> Iterator[Violation]:
+def _stray_tags(page: Page, blocks: list[Block], names: tuple[str, ...]) -> Iterator[Violation]:
     opened: Counter[str] = Counter()
-    tags = ((block, tag) for block in _passages(page) for tag in _TAG.finditer(block.prose))
+    tags = ((block, tag) for block in blocks for tag in _TAG.finditer(block.prose))
     for block, tag in tags:
         if tag[2] not in names or is_quoted(block.prose, tag.start()):
             continue
