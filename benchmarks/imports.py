@@ -54,13 +54,17 @@ def imported_definitions(root: Path) -> list[tuple[str, str]]:
             for name in DEFINITION.findall(text):
                 defined[name].append(path)
             imported.update(re.findall(r"\w+", " ".join(map("".join, IMPORT.findall(text)))))
-    return sorted((n, paths[0]) for n, paths in defined.items() if len(paths) == 1 and n in imported)
+    return sorted(
+        (n, paths[0]) for n, paths in defined.items() if len(paths) == 1 and n in imported
+    )
 
 
 def break_definitions(root: Path, count: int) -> Iterator[tuple[str, str]]:
     """Stages one breaking change at a time."""
     targets = imported_definitions(root)
-    for number, (name, path) in enumerate(random.Random(0).sample(targets, min(count, len(targets)))):
+    for number, (name, path) in enumerate(
+        random.Random(0).sample(targets, min(count, len(targets)))
+    ):
         if number % 2:
             git(root, "rm", "-q", "--cached", path)
         else:

@@ -11,7 +11,9 @@ _STRING = rb"""(?:"[^"\n]*"|'[^'\n]*'|`[^`$\n]*`)"""
 _GAP = rb"(?:\s|/\*[^*]*+\*/)"  # white space or a comment
 _IMPORT = rb"import\s*\(%b*%b\s*+(?:,\s*\{[^()]*\}\s*+)?,?\s*\)" % (_GAP, _STRING)
 _TYPE_ARGUMENTS = rb"<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*+>)*+>)*+>"
-_TYPE_KEYWORD = rb"any|string|number|boolean|symbol|object|unknown|never|unique|new|function|class|default"
+_TYPE_KEYWORD = (
+    rb"any|string|number|boolean|symbol|object|unknown|never|unique|new|function|class|default"
+)
 
 
 def _blank(found: bytes) -> bytes:
