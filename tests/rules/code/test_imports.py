@@ -283,3 +283,54 @@ def test_deleting_or_renaming_a_module_is_blocked_by_its_importers(repo):
     report = repo.json("check", "--staged", "--select", "code.imports")
     assert places(report) == ["missing-module a.py:1", "missing-module b.js:1"]
     assert "renamed to `d.js`" in report["findings"][1]["help"]
+
+
+def test_a_conftest_changes_the_path_only_for_tests(repo):
+    files = dict.fromkeys(("shop/api.py", "tests/test_a.py"), "import shop.basket")
+    files["conftest.py"] = "import sys; sys.path.insert(0, 'x')"
+    assert found(repo, {**PACKAGE, **files}) == ["missing-module shop/api.py:1"]
+
+
+def test_a_deleted_module_is_missing_whatever_the_path(repo):
+    repo.write({**PACKAGE, "run.py": "import sys; sys.path.append('.'); import shop.cart"}).commit()
+    repo.git("rm", "-q", "shop/cart.py")
+    assert run(repo, staged=True) == ["missing-module run.py:1"]
+
+
+@pytest.mark.parametrize(
+    "text", ["# sys.path and __path__ = x", "'globals(), sys.modules[a]'", "find(__path__)"]
+)
+def test_mentioning_import_machinery_hides_nothing(repo, text):
+    files = {"shop/__init__.py": f"import shop.basket; from shop import tax\n{text}"}
+    assert len(found(repo, {**PACKAGE, **files})) == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "is_reported"),
+    [
+        (
+            "a.py",
+            "def f():\n try: from . import gone; import ujson; %s\n except Exception: g()",
+            True,
+        ),
+        (
+            "a.py",
+            "def f():\n try: from . import gone; %s\n except (ImportError, Exception): g()",
+            False,
+        ),
+        (
+            "a.js",
+            "function f() { try { require('./gone'); require('uws'); %s } catch { g(); } }",
+            True,
+        ),
+    ],
+)
+def test_a_long_try_that_catches_everything_makes_no_module_optional(repo, path, code, is_reported):
+    files = {**PROJECT, **NODE, "shop/__init__.py": ""}
+    assert found(repo, {**files, f"shop/{path}": code % "g()"}) == []
+    assert len(found(repo, {f"shop/{path}": code % "g(); g(); g(); g()"})) == is_reported
+
+
+def test_a_python_script_with_no_suffix(repo):
+    files = {**PACKAGE, "sync": "#!/usr/bin/env python3\nfrom shop.cart import total, tax\n"}
+    assert found(repo, files) == ["missing-export sync:2"]

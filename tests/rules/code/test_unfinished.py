@@ -59,6 +59,26 @@ def test_javascript_file(repo, code, expected):
     assert rules(repo, {"app.jsx": code}) == expected
 
 
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        ("class A {\n  // ... existing methods ...\n  add() { f(); }\n}", "error"),
+        ("function f() {\n  g();\n  // ... rest of the code unchanged\n}", "error"),
+        ("f();\n\n// ... rest of the code remains the same ...\n", "error"),
+        ("// ...existing code...\nf();", "warning"),
+        ("function f() {\n  g();\n  // ...existing code...\n\n  h();\n}", "warning"),
+    ],
+)
+def test_a_placeholder_in_the_middle_of_a_block_is_only_a_warning(repo, code, severity):
+    (finding,) = repo.write({"app.js": code}).check("code.unfinished").findings
+    assert (finding.rule, finding.severity) == ("elided-code", severity)
+
+
+def test_a_property_is_no_test(repo):
+    code = "class A(B):\n    @property\n    def test_name(self):\n        return 'a'\n"
+    assert rules(repo, {"test_a.py": code}) == ""
+
+
 NOTHING, CONSTANT = "test-without-assertion", "constant-assertion"
 PYTHON_TEST = """import pytest
 from shop import total
@@ -97,6 +117,10 @@ PYTHON_HELPERS = {
         ("if total(): assert 1 == 2", ""),
         ("if total(): pytest.fail('a')", ""),
         ("total()  # should not raise", ""),
+        ("total()  # no-throw", ""),
+        ("assert 1 == total()", ""),
+        ("assert 'a' in total()", ""),
+        ("assert True is total()", ""),
     ],
 )
 def test_python_test(repo, body, expected):

@@ -20,7 +20,7 @@ class Located(Struct, frozen=True):
     # Other files that the import may also mean: type stubs, or a namesake under another root.
     alternatives: tuple[str, ...] = ()
     tried: tuple[str, ...] = ()  # without `path`: the files that would have been it
-    is_unique: bool = False  # no other folder has a Python module of its name
+    is_unique: bool = False  # no other folder has a Python module or package of its name
 
     @property
     def files(self) -> tuple[str, ...]:

@@ -149,7 +149,8 @@ class PythonModules:
         files = [path for result in results for path in result.files]
         status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
         name = basename("".join(files[:1]).removesuffix("/__init__.py")).removesuffix(".py")
-        is_unique = len(set(self._roots.get(name, ()))) == 1
+        names = (name, module.partition(".")[0]) if files else ()
+        is_unique = any(len(set(self._roots.get(each, ()))) == 1 for each in names)
         return replace(found_in(files), status=status, tried=results[0].tried, is_unique=is_unique)
 
     def _is_package(self, folder: str) -> bool:

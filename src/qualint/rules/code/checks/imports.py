@@ -15,6 +15,7 @@ from qualint.rules.code.imports.affected import Importers
 from qualint.rules.code.imports.exports import Exports
 from qualint.rules.code.imports.facts import Import, Module, submodule
 from qualint.rules.code.samples import is_sample
+from qualint.workspace.file_kinds import FileKind, role_of
 from qualint.workspace.scope import parents
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ _WATCHED = (".gitignore", ".json", "css", ".less", ".svg", ".png", ".jpg", ".web
 _DATES = {"dates.py": "def parse_date(text):\n    return text.split('-')\n"}
 _TEXT = {"text.js": "export const slug = (title) => title.toLowerCase();\n"}
 _REQUIREMENTS = {"requirements.txt": "PyYAML\n"}
-_OPTIONAL = "An import in a `try` block that handles its failure, or under `@ts-ignore`."
+_OPTIONAL = (
+    "Under `@ts-ignore`, or in a `try` block, unless it is a long one that catches everything."
+)
 
 MISSING_MODULE = Rule(
     name="missing-module",
@@ -41,7 +44,7 @@ MISSING_MODULE = Rule(
     exemptions=(
         _OPTIONAL,
         "Git-ignored and generated files, compiled extensions, and files in submodules.",
-        "Absolute imports in a file that changes `sys.path`, or whose conftest.py does.",
+        "Absolute imports in a file that changes `sys.path`, or in a test whose conftest.py does.",
         "Aliases and virtual modules that only a bundler's config defines.",
         "Files in fixture and template folders.",
     ),
@@ -124,7 +127,8 @@ class _Check:
         located = self._modules.find(path, specifier := imported.specifier)
         is_absolute = self._is_python and not specifier.startswith(".")
         # A change to `sys.path` can make a name mean another module, if there is another.
-        if is_absolute and self._changes_path(path) and not located.is_unique:
+        is_certain = located.is_unique or not self._run.scope.deleted.isdisjoint(located.tried)
+        if is_absolute and not is_certain and self._changes_path(path):
             return
         if located.status is Status.THIRD_PARTY:
             yield from self._check_package(path, imported)
@@ -199,7 +203,8 @@ class _Check:
         )
 
     def _may_change_path(self, path: str) -> bool:
-        files = (path, *(join(folder, "conftest.py") for folder in parents(path)))
+        folders = parents(path) if role_of(path) is FileKind.TEST else ()
+        files = (path, *(join(folder, "conftest.py") for folder in folders))
         return any(file in self._facts and self._facts[file].changes_path for file in files)
 
     def _may_be_added(self, path: str, specifier: str) -> bool:

@@ -39,6 +39,7 @@ _TODO = (
 _FOR_SUBCLASSES = r"(?i)subclass|overrid"
 _DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
 _TEST_CODE = re.compile(r"(?i)test(?<!latest)|spec\b|e2e|cypress|assert|fixture")
+_TESTS_OF_TYPES = r"\btypes?\.(?:test|spec)\.|\.test-d\."
 _RUNNER = re.compile(
     r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
 )
@@ -48,8 +49,8 @@ _ASSERTS = (
     r"|compare|cy$|(?:get|find)(?:All)?By[A-Z]|to[A-Z]\w*(?:Be|Have|Equal)|satisfies)|_check$"
 )
 _MUST_NOT_RAISE = (
-    r"(?i)smoke|(?:n[o']?t|no|never|without)[\s_]+(?:\w+[\s_]+){0,2}"
-    r"(?:rais|throw|crash|error|exception|fail|blow|hang|break|warn)|no[\s_-]?op\b"
+    r"(?i)smoke|(?:n[o']?t|no|never|without)[\s_-]+(?:\w+[\s_]+){0,2}"
+    r"(?:rais|throw|crash|error|exception|fail|blow|hang|break|warn)|no[\s_-]?op(?![a-z])"
     r"|@ts-expect-error|\A.*(?:accept|allow|swallow|idempotent|ignor|tolerat|graceful|infer|\btypes?\b)"
 )
 
@@ -72,7 +73,10 @@ ELIDED_CODE = Rule(
     bad=(script("export function total(cart) {", "  // ... existing code ...", "}"),),
     good=(script("export function total(cart) {", "  return cart.net + cart.tax;", "}"),),
     cwe=(1071,),
-    exemptions=("Comments in examples and docs folders, and in a longer block of comments.",),
+    exemptions=(
+        "Comments in examples and docs folders, and in a longer block of comments.",
+        "Only a warning: a comment with code before and after it in the same block.",
+    ),
 )
 
 CONSTANT_ASSERTION = Rule(
@@ -98,6 +102,7 @@ FOCUSED_TEST = Rule(
     bad=(_spec("it.only"),),
     good=(_spec("it"),),
     cwe=(489,),
+    exemptions=("A wrapper that passes its title on, or that focuses under an `if`.",),
 )
 
 NO_ASSERTION = Rule(
@@ -110,7 +115,7 @@ NO_ASSERTION = Rule(
     bad=(_test("print(sum([2, 3]))"),),
     good=(_test("assert sum([2, 3]) == 5"),),
     exemptions=(
-        'Skipped tests, and tests whose name or comment says "does not raise" or "smoke".',
+        'Skipped tests, type tests, and those whose name or comment says "does not raise" or "smoke".',
         "Tests that use a helper that we cannot read, such as an inherited method or a fixture.",
     ),
 )
@@ -148,24 +153,31 @@ def _check_file(file: CodeFile) -> Iterator[Finding]:
     lines = _source(file).lines
     may_elide = _MAY_ELIDE.search("\n".join(lines))
     comments = _source(file).comments() if stubs or may_elide else {}
-    elided = set(_elided_among_code(comments, lines)) if may_elide else set()
+    elided = dict(_elided_among_code(comments, lines)) if may_elide else {}
     for stub in stubs:
         notes = _comments_of(stub, comments, lines)
-        elided.update(line for line, note in notes.items() if re.match(_IN_PLACE_OF_BODY, note))
+        elided |= {n: Severity.ERROR for n in notes if re.match(_IN_PLACE_OF_BODY, notes[n])}
         is_todo = stub.says_todo or any(re.search(_TODO, note) for note in notes.values())
         if is_todo and stub.is_concrete and not re.search(_FOR_SUBCLASSES, str(notes)):
             yield file.finding(TODO_FUNCTION, stub.line, f"`{stub.name}` holds only a TODO.")
     for line in () if re.search(_DOCS, file.path) else sorted(elided):
-        yield file.finding(ELIDED_CODE, line, "This comment replaces code that was left out.")
+        message = "This comment is a placeholder for code that was left out."
+        yield file.finding(ELIDED_CODE, line, message, severity=elided[line])
     for line, focus in _language(file).focused_tests(file):
         yield file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running.")
 
 
-def _elided_among_code(comments: dict[int, str], lines: list[str]) -> Iterator[int]:
-    """The comment must be on its own line, with no other next to it."""
+def _elided_among_code(
+    comments: dict[int, str], lines: list[str]
+) -> Iterator[tuple[int, Severity]]:
+    """Comments on their own line, with no other next to them. Mid-block, most are leftovers."""
     whole = {line for line in comments if lines[line - 1].lstrip(" \t{")[:1] in "#/"}
-    lone = (line for line in whole if whole.isdisjoint((line - 1, line + 1)))
-    return (line for line in lone if re.match(_AMONG_CODE, comments[line]))
+    for line in whole:
+        if whole.isdisjoint((line - 1, line + 1)) and re.match(_AMONG_CODE, comments[line]):
+            before = next(map(indent_of, filter(str.strip, reversed(lines[: line - 1]))), 0)
+            after = next(map(indent_of, filter(str.strip, lines[line:])), -1)
+            is_at_edge = min(before, after) < indent_of(lines[line - 1])
+            yield line, Severity.ERROR if is_at_edge else Severity.WARNING
 
 
 def _comments_of(stub: Stub, comments: dict[int, str], lines: list[str]) -> dict[int, str]:
@@ -221,7 +233,8 @@ def _finding(file: CodeFile, test: Function) -> Finding | None:
         message = f"The only assertion in `{test.name}` is of a constant, so it cannot fail."
         return file.finding(CONSTANT_ASSERTION, test.constant_line, message, subject=test.name)
     code = "\n".join(_source(file).lines[test.line - 1 : test.end_line])
-    if re.search(_MUST_NOT_RAISE, code) or (not test.words and re.search(r"TODO|FIXME", code)):
+    is_todo = not test.words and re.search(r"TODO|FIXME", code)
+    if is_todo or re.search(_MUST_NOT_RAISE, code) or re.search(_TESTS_OF_TYPES, file.path):
         return None
     message = f"The test `{test.name}` asserts nothing."
     return file.finding(NO_ASSERTION, test.line, message, subject=test.name)

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+# A `try` with this many statements that catches everything is not there to make an import optional.
+LONG_TRY = 5
+
 
 class Import(Struct, array_like=True):
     specifier: str

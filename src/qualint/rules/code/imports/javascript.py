@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qualint.parsing.javascript import Node, Script
-from qualint.rules.code.imports.facts import Import, Module, Statement
+from qualint.rules.code.imports.facts import LONG_TRY, Import, Module, Statement
 
 _DECLARED = re.compile(
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*\w+[\s*]+(?:type\s+(?=[\w$]+\s*=))?([\w$]+)"
@@ -90,7 +90,10 @@ def _dynamic_imports(script: Script) -> Iterator[_Found]:
 
 
 def _is_optional(call: Node) -> bool:
-    is_caught = any(node.type == "try_statement" and node["handler"] for node in call.outward())
+    """In a long `try` block, only a package may be."""
+    is_own = call["arguments"].child(0).text[1:2] == "." and call.function.type != "program"
+    tries = (node for node in call.outward() if node.type == "try_statement" and node["handler"])
+    is_caught = any(len(node["body"].children) < LONG_TRY or not is_own for node in tries)
     return is_caught or call.parent["property"].text == "catch"
 
 

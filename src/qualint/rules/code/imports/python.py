@@ -6,30 +6,36 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from qualint.parsing.python.limits import COMMENT_OR_STRING
 from qualint.parsing.python.outline import Region, dotted
 from qualint.rules.code.file import CodeFile
-from qualint.rules.code.imports.facts import Import, Module, Statement
+from qualint.rules.code.imports.facts import LONG_TRY, Import, Module, Statement
 
-_ADDS_MODULES = re.compile(r"sys\.(?:modules(?:\[|\.(?:get|update|setdefault))|meta_path)")
-_CHANGES_PATH = re.compile(r"sys(?:\.path\b| import [^\n]*\bpath\b)")
+_ADDS_MODULES = r"sys\.(?:modules(?:\[|\.(?:get|update|setdefault))|meta_path)|__path__\b(?![,)])"
+_CHANGES_PATH = r"sys(?:\.path\b| import [^\n]*\bpath\b)|addsitedir"
+_HINTS = ("sys.m", "sys.path", "sys import", "__path__", "addsitedir", "globals()", "global_enum")
 _SCRIPT_METADATA = re.compile(r"^# /// script\s*\n((?:#.*\n)+?)# ///\s*$", re.MULTILINE)
 _PROBED = re.compile(r"attr\(\s*(\w+)")  # `hasattr` and `setattr`
-_HANDLES = re.compile(r"\b(?:(?:Import|ModuleNotFound|Attribute)Error|(?:Base)?Exception)\b")
+_EXPECTED = re.compile(r"\b(?:Import|ModuleNotFound|Attribute)Error\b")
+_BROAD = re.compile(r"\b(?:Base)?Exception\b")
 
 
 def collect(file: CodeFile) -> Module:
     assert file.python
     text, found = "\n".join(file.python.lines), _Imports(file)
-    adds_modules = "__path__" in text or bool(_ADDS_MODULES.search(text))
+    is_suspect = any(word in text for word in _HINTS)
+    code = COMMENT_OR_STRING.sub("''", text) if is_suspect else ""
+    adds_modules = bool(re.search(_ADDS_MODULES, code))
     names = frozenset(_top_level_names(file.path, file.outline, text))
     is_computed = adds_modules or "__getattr__" in names or _computes_names(file.outline, text)
+    is_computed |= "globals()" in code or "global_enum" in code
     froms = file.outline.all_of(ast.ImportFrom)
     return Module(
         found.imports(text),
         None if is_computed else names,
         [_specifier(node) for node in froms if node.names[0].name == "*"],
         found.assigned,
-        changes_path="addsitedir" in text or bool(_CHANGES_PATH.search(text)),
+        changes_path=bool(re.search(_CHANGES_PATH, code)),
         adds_modules=adds_modules,
         own_packages=_script_packages(text) if "# /// script" in text else None,
     )
@@ -65,7 +71,8 @@ class _Imports:
         return self._found
 
     def _add_statements(self, region: Region) -> None:
-        optional, branches = list(_optional_blocks(region)), region.all_of(ast.If)
+        optional = list(_optional_blocks(region))
+        branches = [*region.all_of(ast.If), *(n for n in region.all_of(ast.Try) if n.handlers)]
         for imported, local_names in statements(region):
             imported.is_conditional = _inside(imported.line, branches)
             imported.is_deferred = bool(region.name)
@@ -109,12 +116,13 @@ def _inside(line: int, blocks: Sequence[ast.stmt]) -> bool:
 def _optional_blocks(region: Region) -> Iterator[ast.stmt]:
     """Where a failed import is expected: handled by `try`, `suppress` or `raises`."""
     for node in region.all_of(ast.Try):
-        caught = (ast.unparse(each.type) if each.type else "Exception" for each in node.handlers)
-        if any(map(_HANDLES.search, caught)):
+        caught = " ".join(ast.unparse(h.type) if h.type else "Exception" for h in node.handlers)
+        is_short = len(node.body) < LONG_TRY or not region.name
+        if _EXPECTED.search(caught) or (is_short and _BROAD.search(caught)):
             yield node
     for block in region.all_of(ast.With):
         arguments = (a for item in block.items for a in getattr(item.context_expr, "args", ()))
-        if any(map(_HANDLES.search, map(dotted, arguments))):
+        if _EXPECTED.search(caught := " ".join(map(dotted, arguments))) or _BROAD.search(caught):
             yield block
 
 
@@ -137,11 +145,10 @@ def _top_level_names(path: str, module: Region, text: str) -> Iterator[str]:
 
 
 def _computes_names(module: Region, text: str) -> bool:
-    is_dynamic = ("locals(" in text or "vars(" in text or "exec" in text) and any(
+    return ("locals(" in text or "vars(" in text or "exec" in text) and any(
         dotted(call.func) in ("locals", "vars", "exec", "execfile")
         for call in module.all_of(ast.Call)
     )
-    return is_dynamic or "globals()" in text or "global_enum" in text
 
 
 def _script_packages(text: str) -> frozenset[str] | None:

@@ -11,7 +11,7 @@ from qualint.rules.code.imports.python import statements
 from qualint.rules.code.unfinished.facts import Function, Stub, constant_assertion
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
-_NOT_RUN = ("fixture", "skip", "xfail", "expectedFailure", "abstractmethod")
+_NOT_RUN = ("fixture", "skip", "xfail", "expectedFailure", "abstractmethod", "property")
 
 
 def stubs(file: CodeFile) -> Iterator[Stub]:
