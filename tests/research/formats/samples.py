@@ -161,7 +161,7 @@ def only(name, text):
     return record
 
 
-def faults(reading):
+def problems(reading):
     return [(problem.kind, problem.line) for problem in reading.problems]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from qualint.research.formats.tex import plain_text
-from tests.research.formats.samples import faults, only, read, titles
+from tests.research.formats.samples import only, problems, read, titles
 
 BEFORE, AFTER = "@misc{before, title={Before}}\n", "\n@misc{after, title={After}}\n"
 
@@ -29,7 +29,7 @@ BEFORE, AFTER = "@misc{before, title={Before}}\n", "\n@misc{after, title={After}
 def test_a_broken_entry_is_reported_and_its_neighbours_are_read(entry, cause):
     reading = read("a.bib", BEFORE + entry + AFTER)
     assert titles(reading) == ["Before", "After"]
-    assert faults(reading) == [("malformed-entry", 2)]
+    assert problems(reading) == [("malformed-entry", 2)]
     assert cause in reading.problems[0].message
 
 
@@ -50,14 +50,14 @@ def test_a_broken_entry_is_reported_and_its_neighbours_are_read(entry, cause):
         ("@misc{k}", None),
     ],
 )
-def test_what_bibtex_or_biber_takes_is_no_fault(text, title):
+def test_what_bibtex_or_biber_accepts_is_not_reported(text, title):
     assert only("a.bib", text).title == title
 
 
 def test_repeats_are_reported_and_kept():
     reading = read("a.bib", "@misc{k, title={A},\ntitle={B}}\n@misc{k}\n@misc{K}")
     assert titles(reading) == ["A", None, None]
-    assert faults(reading) == [("repeated-field", 2), ("repeated-id", 3), ("similar-id", 4)]
+    assert problems(reading) == [("repeated-field", 2), ("repeated-id", 3), ("similar-id", 4)]
 
 
 def test_a_broken_entry_can_be_saved_for_screening():
@@ -90,7 +90,7 @@ def test_a_crossref_gives_the_year_but_never_an_identifier():
 
 def test_macros_that_multiply_are_refused():
     text = '@string{a="xxxxxxxx"}' + "@string{a=a#a}" * 60
-    assert faults(read("a.bib", text)) == [("syntax", 1)]
+    assert problems(read("a.bib", text)) == [("syntax", 1)]
 
 
 @pytest.mark.parametrize(

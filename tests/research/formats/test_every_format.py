@@ -8,7 +8,7 @@ import pytest
 
 from qualint.research.formats import read_records
 from qualint.research.record import Format, Reading
-from tests.research.formats.samples import DOI, SAMPLES, TITLE, faults, read
+from tests.research.formats.samples import DOI, SAMPLES, TITLE, problems, read
 
 SAVED_AS = {
     "plain": lambda text: text.encode(),
@@ -84,8 +84,8 @@ def test_other_files_are_skipped_with_a_reason(name, text):
 @pytest.mark.parametrize(
     "data", [b"\x01\x02\0\x03", gzip.compress(b"TY  - JOUR\n" * 50, mtime=0)[:-9]]
 )
-def test_an_export_that_is_not_text_is_a_fault(data):
-    assert faults(read_records("a.ris", data)) == [("syntax", 1)]
+def test_an_export_that_is_not_text_is_an_error(data):
+    assert problems(read_records("a.ris", data)) == [("syntax", 1)]
 
 
 def mutated(data, rng):

@@ -6,7 +6,7 @@ import pytest
 
 from qualint.research.formats.values import split_names
 from qualint.research.record import Link
-from tests.research.formats.samples import DOI, SAMPLES, faults, only, read, titles
+from tests.research.formats.samples import DOI, SAMPLES, only, problems, read, titles
 
 CFF = SAMPLES["CITATION.cff"]
 NATIVE = """title: 1.10
@@ -57,7 +57,7 @@ def test_native_terms_and_appraisals_are_read():
     ],
 )
 def test_impossible_values(line):
-    assert faults(read("a.yaml", f"title: A\n{line}\n")) == [("bad-value", 2)]
+    assert problems(read("a.yaml", f"title: A\n{line}\n")) == [("bad-value", 2)]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_people_in_one_string(text, count):
 
 def test_a_repeated_key_is_reported_and_the_last_value_read():
     reading = read("a.json", '[{"title": "A"},\n{"title": "B",\n"title": "C"}]')
-    assert (titles(reading), faults(reading)) == (["A", "C"], [("repeated-key", 3)])
+    assert (titles(reading), problems(reading)) == (["A", "C"], [("repeated-key", 3)])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_repeated_key_is_reported_and_the_last_value_read():
 )
 def test_files_that_do_not_parse(name, text, line):
     reading = read(name, text)
-    assert (reading.records, faults(reading)) == ((), [("syntax", line)])
+    assert (reading.records, problems(reading)) == ((), [("syntax", line)])
 
 
 PROSE = """# REF-016: A *fine* title
@@ -186,16 +186,16 @@ def test_stored_results_do_not_make_prose_structured():
         ("1.2.0", "1.2", 1, "cff-version"),
     ],
 )
-def test_a_citation_file_fault_is_reported_once(old, new, line, words):
+def test_a_citation_file_error_is_reported_once(old, new, line, words):
     reading = read("CITATION.cff", CFF.replace(old, new))
-    assert faults(reading) == [("cff-schema", line)]
+    assert problems(reading) == [("cff-schema", line)]
     assert words in reading.problems[0].message
     assert reading.records[0].doi == DOI
 
 
 def test_another_cff_version_skips_the_schema():
     reading = read("CITATION.cff", CFF.replace("1.2.0", "1.1.0") + "extra: 1\n")
-    assert faults(reading) == [("cff-version", 1)]
+    assert problems(reading) == [("cff-version", 1)]
     assert reading.records[0].provenance == {"version": "1.10"}
 
 
@@ -203,7 +203,7 @@ def test_csl_ids_and_stray_items():
     items = [{"id": 1, "issued": {"raw": "May 2011"}}, "text", {"id": "1", "type": "article"}]
     reading = read("references.json", "[" + ",\n".join(map(json.dumps, items)) + "]")
     assert [(r.year, r.type) for r in reading.records] == [(2011, None), (None, "preprint")]
-    assert faults(reading) == [("malformed-entry", 2), ("repeated-id", 3)]
+    assert problems(reading) == [("malformed-entry", 2), ("repeated-id", 3)]
 
 
 def test_datacite_access_rights_are_no_licence():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from qualint.errors import UnreadableFileError
 from qualint.research.formats import read_records
-from tests.research.formats.samples import faults, only, read, titles
+from tests.research.formats.samples import only, problems, read, titles
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
@@ -74,13 +74,13 @@ def test_a_stray_quote_harms_no_other_row(row, title):
 def test_rows_that_do_not_fit_are_kept_and_reported():
     reading = read("a.csv", 'title,year,abstract\nShort\nA, b,2011,x\n"Cut, sho')
     assert len(reading.records) == 3
-    assert faults(reading) == [("malformed-entry", 3), ("malformed-entry", 4)]
+    assert problems(reading) == [("malformed-entry", 3), ("malformed-entry", 4)]
 
 
 def test_web_of_science_has_no_quoting():
     reading = read("a.txt", 'PT\tTI\tAB\nJ\t"A"\t"B\t\nJ\tC"\tD\t\nJ\tCut')
     assert titles(reading) == ['"A"', 'C"', "Cut"]
-    assert faults(reading) == [("malformed-entry", 4)]
+    assert problems(reading) == [("malformed-entry", 4)]
 
 
 def test_web_of_science_as_a_spreadsheet_saves_it():
@@ -104,7 +104,7 @@ def test_numbers_that_a_spreadsheet_formatted():
 
 def test_a_header_alone():
     reading = read("a.csv", "title,abstract\n")
-    assert (faults(reading), reading.header) == ([("no-records", 1)], ("title", "abstract"))
+    assert (problems(reading), reading.header) == ([("no-records", 1)], ("title", "abstract"))
 
 
 def workbook(*sheets):
@@ -131,9 +131,9 @@ def test_every_worksheet_with_titles_is_read():
     assert reading.records[1].columns == (("title", "1984"), ("", "aside"))
 
 
-def test_a_damaged_workbook_is_a_fault_or_is_read():
+def test_a_damaged_workbook_is_an_error_or_is_read():
     data, rng = workbook([["title"], ["A"]]), random.Random(1)
-    assert faults(read_records("a.xlsx", data[:-30])) == [("syntax", 1)]
+    assert problems(read_records("a.xlsx", data[:-30])) == [("syntax", 1)]
     for _ in range(40):
         at = rng.randrange(4, len(data))
         reading = read_records("a.xlsx", data[:at] + rng.randbytes(3) + data[at + 3 :])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from qualint.research.formats.ris_writer import write_ris
 from qualint.research.record import Author, Format, Record, WorkType
-from tests.research.formats.samples import SAMPLES, faults, only, read, titles
+from tests.research.formats.samples import SAMPLES, only, problems, read, titles
 
 
 def test_ris_with_banners_and_continued_lines():
@@ -27,7 +27,7 @@ def test_ris_records_without_an_end_are_kept():
     reading = read("a.ris", "TY  - JOUR\nTI  - A\nTY  - JOUR\nTI  - B\nER  -\nTY  - JOUR\nTI  - C")
     assert titles(reading) == ["A", "B", "C"]
     assert [record.malformed for record in reading.records] == [True, False, True]
-    assert faults(reading) == [("malformed-entry", 1), ("malformed-entry", 6)]
+    assert problems(reading) == [("malformed-entry", 1), ("malformed-entry", 6)]
 
 
 def test_ris_tags_before_the_type_stay_with_their_record():
@@ -41,7 +41,7 @@ def test_joined_ris_exports():
 
 
 def test_ris_without_records():
-    assert faults(read("a.ris", "Your session has expired.")) == [("no-records", 1)]
+    assert problems(read("a.ris", "Your session has expired.")) == [("no-records", 1)]
 
 
 def test_a_doi_that_runs_on_is_still_read():
@@ -57,7 +57,7 @@ def test_nbib_records_need_no_blank_line_or_pmid():
 def test_web_of_science_cut_short():
     reading = read("a.txt", SAMPLES["a.ciw"] + "FN Again\nVR 1.0\nPT J\nTI Last")
     assert titles(reading)[1:] == ["Last"]
-    assert faults(reading) == [("malformed-entry", 15)]
+    assert problems(reading) == [("malformed-entry", 15)]
 
 
 def test_endnote_abstract_with_paragraphs():
@@ -105,7 +105,7 @@ def test_text_cannot_forge_a_tag():
     assert only("a.ris", write_ris([record])).title == "A ER - TY - JOUR"
 
 
-def test_ris_tags_that_stand_apart_before_the_type_are_not_lost():
+def test_ris_tags_in_a_block_before_the_type_are_not_lost():
     record = only("a.ris", "TI  - A\nAB  - Text.\n\nTY  - JOUR\nER  -")
     assert (record.title, record.abstract) == ("A", "Text.")
     bannered = "TI  - A\n\nTY  - JOUR\nTI  - B\nTY  - JOUR\nTI  - C\nER  -"

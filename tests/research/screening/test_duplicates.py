@@ -61,7 +61,7 @@ def test_different_works_stay_apart(first, second, is_near):
         [record(title, doi="10.1000/book") for title in (None, LONG, "Rock types")],
     ],
 )
-def test_a_record_with_a_blank_bridges_nothing(records):
+def test_a_record_with_a_blank_field_does_not_join_two_papers(records):
     assert len(deduplicated(*records)[0]) == 2
 
 
@@ -130,7 +130,7 @@ def test_one_publication_as_other_databases_cite_it(copy):
         ),
     ],
 )
-def test_two_publications_with_like_titles_are_only_listed(first, second, is_doubtful):
+def test_two_publications_with_similar_titles_are_only_listed(first, second, is_doubtful):
     papers, [match] = deduplicated(first, second)
     assert (len(papers), match.doubtful) == (2, is_doubtful)
 

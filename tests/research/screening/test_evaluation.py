@@ -37,7 +37,7 @@ def corpus(labels, telling):
     return table(*["A study"] * len(labels), abstract=abstracts, label=labels)
 
 
-def test_a_simulated_review_saves_work_only_where_the_text_tells(review):
+def test_a_simulated_review_saves_work_only_if_the_text_predicts_the_label(review):
     labels = [1] * 20 + [0] * 140
     review.repo.write({"telling.csv": corpus(labels, True), "noise.csv": corpus(labels, False)})
     simulate = ("--simulate", "--question", "Which?", "--seed", "2")

@@ -101,3 +101,8 @@ def test_decisions_saved_again_are_read_but_not_those_of_a_later_format(searched
     assert counts(searched) == (2, 3, 2)
     searched.repo.write({path: text.rstrip().removesuffix("1") + "2\n"})
     assert "newer qualint" in searched.refusal("report")
+
+
+def test_an_empty_queue_asks_nothing(searched):
+    shown = searched.screen("duplicates", "--queue", "decided").stdout
+    assert shown == "There are no decided pairs.\n"

@@ -101,7 +101,7 @@ def test_an_included_paper_keeps_its_name_for_appraisal(review):
     assert (assessed.returncode, name in assessed.stdout) == (0, True)
 
 
-def test_an_output_that_someone_wrote_in_is_set_aside(review, caplog):
+def test_an_edited_output_is_backed_up(review, caplog):
     review.given("maybe 1", "maybe 2").approved().screen("run")
     review.screen("review", stdin="i\n")
     assert not (review.output / "replaced").exists()
@@ -114,7 +114,7 @@ def test_an_output_that_someone_wrote_in_is_set_aside(review, caplog):
     assert review.rows("human_review_queue")[0]["final_decision"] == "pending"
 
 
-def test_no_file_in_the_projects_folder_is_passed_over_unseen(review):
+def test_files_that_are_not_screened_are_named(review):
     files = {"a.csv": table("keep 1"), "export": RIS, "b.xml": "<xml/>", "more/c.ris": RIS}
     review.repo.write({f"data/01_identification/{name}": text for name, text in files.items()})
     assert ": b.xml, more. If" in review.approved().screen("run").stderr
@@ -126,3 +126,17 @@ def test_an_abstract_of_invisible_characters_or_punctuation_is_not_sent(review, 
     review.given("drop 1", "drop 2", "drop 3", abstract=["\u200b", "--", "(NULL)"])
     review.approved().screen("run")
     assert (set(review.outcomes().values()), provider.seen) == ({"human-review no-abstract"}, [])
+
+
+def test_an_endnote_xml_export_in_the_project_folder_is_screened(review):
+    record = "<record><titles><title>maybe moths</title></titles></record>"
+    review.repo.write({"data/01_identification/a.xml": f"<xml><records>{record}</records></xml>"})
+    review.approved().screen("run")
+    assert review.titles("all_screened_papers") == ["maybe moths"]
+
+
+def test_an_embase_export_is_named_even_if_it_has_medline_records(review):
+    entry = "TY  - JOUR\nT1  - {0}\nUR  - https://www.embase.com/records?id={0}\nDB  - {0}\nER  -\n"
+    review.repo.write({"a.ris": entry.format("Embase") + entry.format("Medline")})
+    flow = review.approved("a.ris").json("run")["prisma"]
+    assert flow["identified_by_source"] == {"Embase": 2}

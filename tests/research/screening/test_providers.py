@@ -64,7 +64,7 @@ def test_each_protocol_asks_for_the_schema(review, provider):
     ],
     ids=str,
 )
-def test_passing_trouble_is_tried_again(review, provider, chosen, trouble):
+def test_a_transient_failure_is_retried(review, provider, chosen, trouble):
     provider.script["keep 1"] = [trouble, trouble]
     assert review.given("keep 1").approved(*chosen).screen("run").exit_code == 0
     assert (review.outcomes(), len(provider.seen)) == ({"keep 1": "auto-include"}, 3)
@@ -101,7 +101,7 @@ def test_a_lasting_failure_is_an_error_and_is_sent_again_next_time(review, provi
     ],
     ids=lambda value: getattr(value, "status", ""),
 )
-def test_what_every_paper_would_meet_stops_the_run(review, provider, chosen, failure, said):
+def test_a_fatal_error_stops_the_run(review, provider, chosen, failure, said):
     provider.always = failure
     review.given(*(f"keep {n}" for n in range(20))).approved(*chosen)
     assert said in review.refusal("run", "--max-workers", "2")

@@ -76,7 +76,7 @@ def test_a_new_threshold_needs_no_request_and_no_key(review, provider, monkeypat
     assert (review.outcomes(), len(provider.seen)) == ({"maybe 1": "auto-include"}, 1)
 
 
-def test_new_text_criteria_or_model_is_asked_anew(review, provider):
+def test_new_text_criteria_or_model_is_scored_again(review, provider):
     review.given("keep 1").approved().screen("run")
     review.given("keep 1", abstract=["Another abstract."]).screen("run")
     review.approved("--exclude", "Children").screen("run")

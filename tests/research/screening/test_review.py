@@ -78,7 +78,7 @@ def test_undoing_a_changed_decision_brings_back_the_old_one(scored):
     assert [row["human_reasoning"] for row in scored.rows("human_review_decisions")] == ["first"]
 
 
-def test_a_person_outranks_the_model_in_every_rerun(scored):
+def test_a_person_overrules_the_model_in_every_rerun(scored):
     scored.screen("review", "--queue", "excluded", stdin="i\n")
     scored.screen("review", "--queue", "included", stdin="e\n")
     assert "fits 1 decision" in scored.given("keep 1").screen("run").stderr

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualint.research.screening.review.stopping import missed_target_p_value
+from qualint.research.screening.review.progress import p_text
+from qualint.research.screening.review.stopping import StoppingTest, missed_target_p_value
 
 ALICE, BOB = ("--reviewer", "Alice"), ("--reviewer", "bob")
 FULL_TEXT = ("--stage", "full-text")
@@ -97,6 +98,17 @@ def test_the_p_value_is_the_lowest_over_all_final_samples(labels, unread, target
     total = len(labels) + unread
     expected = by_definition(labels, total, target)
     assert missed_target_p_value(labels, total, target) == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_p_value_equals_buscarpys():
+    labels = [True] * 20 + [False] * 30 + [True] + [False] * 100
+    assert missed_target_p_value(labels, 200, 0.95) == pytest.approx(0.10665699256303283)
+
+
+@pytest.mark.parametrize(("p", "text"), [(0.0497, "0.0497"), (0.0503, "0.050"), (0.0123, "0.012")])
+def test_rounding_does_not_hide_that_the_test_passed(p, text):
+    test = StoppingTest(read=9, included=1, unread=9, p_value=p, passed=p < 0.05)
+    assert p_text(test) == f"p = {text}"
 
 
 def test_a_stop_is_logged_counted_and_can_be_taken_back(three):

@@ -35,7 +35,7 @@ def test_the_first_rule_that_fits_decides(scores, quotes, expected):
 
 
 @pytest.mark.parametrize("domain", [11, -1, 7.5, "7", True, None, [7], float("nan"), 10**400])
-def test_a_score_is_never_mended(domain):
+def test_a_bad_score_is_never_clamped(domain):
     with pytest.raises(InvalidReplyError, match="`domain`"):
         parse_reply(reply((domain, 0, 0, 0, 0, 0)))
 
@@ -77,7 +77,7 @@ def test_typography_does_not_unground_a_quote(quote):
 
 
 @pytest.mark.parametrize("quote", ["Fluency ... trial", "made up: the", "21 adults", "fluencywas"])
-def test_anything_else_does(quote):
+def test_a_reworded_quote_is_ungrounded(quote):
     assert ungrounded([quote], ABSTRACT) == [quote]
     assert not quote_spans([quote], ABSTRACT)
 

@@ -17,6 +17,7 @@ from qualint.research.screening.protocol import rubric
 from qualint.research.screening.protocol.approval import Proposal
 from qualint.research.screening.protocol.criteria import Criteria
 from qualint.research.screening.protocol.plan import Plan
+from qualint.research.screening.protocol.scope import Destination
 from qualint.research.screening.providers.catalogue import GROQ_FREE_PLAN, PRICES_AS_OF
 from qualint.research.screening.run import estimate
 from qualint.research.screening.state import Screening
@@ -29,21 +30,22 @@ from qualint.wording import counted
 @click.option("--rationale", default="Approved in `qualint screen criteria`.", help="For the log.")
 @text_or_json
 def command(layout: ProjectLayout, output_format: str, approve: bool, **given: Any) -> None:
-    """Show the sources, criteria and cost, and record their approval.
+    """Show the sources, criteria and cost, and approve them.
 
     FILES are database exports. Default: the project's data/01_identification.
     """
     proposal = Proposal(layout, choices_from(layout, given), settings_from(layout, given))
     warn(proposal.screening.collection.warnings)
     is_new = proposal.is_new
-    if output_format == "text":
-        _show(proposal.plan, proposal.screening)
-        approve = approve or (is_new and _ask())
-    if approve:
+    if approve:  # first, in case the output is piped to `head`
         proposal.approve(given["rationale"])
     if output_format == "json":
         print_json(proposal.as_json())
-    elif approve or not is_new:
+        return
+    _show(proposal.plan, proposal.screening)
+    if not approve and is_new and (approve := _ask()):
+        proposal.approve(given["rationale"])
+    if approve or not is_new:
         say(f"Approved, in {layout.decision_log}. Next: `qualint screen run`.")
     else:
         say("Nothing was recorded. To approve without being asked, add --approve.")
@@ -80,6 +82,9 @@ def _show(plan: Plan, screening: Screening) -> None:
     _show_sources(screening.collection)
     say("Question", f"  {criteria.question}")
     say(*(f"  {name}: {line}" for name, lines in criteria.custom.items() for line in lines), "")
+    if plan.model.provider == "none":
+        say("No model is used, so there is no cost. All papers are ranked and go to review.", "")
+        return
     say(f"Rubric (the total runs from {rubric.LOWEST_TOTAL} to {rubric.HIGHEST_TOTAL})")
     for dimension in rubric.DIMENSIONS:
         say(
@@ -106,13 +111,12 @@ def _rules(criteria: Criteria) -> list[str]:
 
 def _cost(plan: Plan, screening: Screening) -> list[str]:
     model = plan.model
-    if model.provider == "none":
-        return ["Cost", "  None. No model is used: the papers are ranked, and all go to review."]
     usage = estimate(screening)
+    address = Destination.of(plan.endpoint).address or "an address not yet set"
     lines = [
         "Estimated cost",
         f"  {counted(usage.replies, 'paper')} to send to {model.name} "
-        f"({model.provider}, at {plan.endpoint.host or 'an address not yet set'})",
+        f"({model.provider}, at {address})",
         f"  {tokens_and_cost(cost_object(usage, model) | {'estimated': True})}",
     ]
     if model.input_price and model.name not in plan.settings.models:

@@ -41,7 +41,7 @@ def command(
     reviewer: str | None,
     output_format: str,
 ) -> None:
-    """Compare pairs of records side by side, and merge or split them.
+    """Compare possible duplicates, and merge or split them.
 
     With --format json, list the pairs and ask nothing.
     """
@@ -53,6 +53,9 @@ def command(
             session = PairSession.of_queue(screening, queue, reviewer)
         if output_format == "json":
             print_json({"version": 1, "queue": msgspec.to_builtins(session.queue)})
+            return
+        if not session.queue:
+            say(f"There are no {queue} pairs.")
             return
         with finish(screening, reviewer):
             walk_pairs(session)

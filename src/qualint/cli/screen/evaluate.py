@@ -44,7 +44,7 @@ _MEANINGS = {
 @stopping_options
 @text_or_json
 def command(file: Path | None, layout: ProjectLayout, output_format: str, **given: Any) -> None:
-    """Give recall, precision and WSS@95 against a labelled column.
+    """Measure recall, precision and WSS@95 against labels.
 
     FILE holds the labels. Default: the input of the project's run.
     """

@@ -16,7 +16,7 @@ from qualint.research.screening.state import open_screening
 @project_option
 @text_or_json
 def command(layout: ProjectLayout, output_format: str) -> None:
-    """Show the PRISMA counts, and update the diagram and the other outputs."""
+    """Show the PRISMA counts, and update the output files."""
     with open_screening(layout) as screening:
         warn(screening.warnings)
         summary = write_outputs(screening)

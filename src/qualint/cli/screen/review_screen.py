@@ -50,7 +50,6 @@ class ReviewScreen:
         self._note = ""
 
     def run(self) -> None:
-        say(f"Question: {self._screening.run.criteria.question}")
         self._show()
         while (command := self._ask())[0] != "quit":
             action, text = command
@@ -171,7 +170,7 @@ class TitleAbstractScreen(ReviewScreen):
         rule = stopping_rule(self._settings)
         progress.stop(self._screening, self._session.assignment.reviewer, rule, reason)
         self._session.reload()
-        return "Stopped. `qualint screen stop --undo` takes this back."
+        return "Stopped. To resume, run `qualint screen stop --undo`."
 
 
 class FullTextScreen(ReviewScreen):

@@ -24,7 +24,7 @@ from qualint.wording import counted
 @click.option("--max-cost", type=Amount(), metavar="USD", help="Stop before this run spends more.")
 @text_or_json
 def command(layout: ProjectLayout, output_format: str, **given: Any) -> None:
-    """Score the papers that have no reply yet, and write the results.
+    """Score the papers that have no score yet.
 
     FILES are database exports. Options default to those of the latest approval.
     """

@@ -29,7 +29,10 @@ from qualint.research.screening.state import open_screening
 @stopping_options
 @text_or_json
 def command(layout: ProjectLayout, reviewer: str | None, output_format: str, **given: Any) -> None:
-    """Stop screening by title and abstract, and count the remaining papers as unread."""
+    """Stop screening by title and abstract.
+
+    The remaining papers are counted as unread.
+    """
     rule = stopping_rule(settings_from(layout, given))
     is_json = output_format == "json"
     with open_screening(layout) as screening:

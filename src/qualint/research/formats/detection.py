@@ -202,7 +202,7 @@ def _read_table(path: str, text: str, by_suffix: str | None) -> Reading | None:
     from qualint.research.formats import columns, table
 
     header = columns.find_header(text)
-    # In notes, a line that says `Title` is no header.
+    # In notes, a line that says `Title` is not a header.
     if header and (by_suffix == "table" or len(header.layout.places) > 1):
         return table.read(path, text, header)
     if by_suffix == "table":

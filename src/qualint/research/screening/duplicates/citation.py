@@ -138,7 +138,7 @@ def _without_notes(title: str) -> str:
     title = title[:_LONGEST_TITLE]
     for pattern in (_LEADING_NOTE, _CITED_PAPER, _DISCUSSED_PAPER):
         title = pattern.sub("", title)
-    # A title that is all in brackets is a translation, and is no note.
+    # A title that is all in brackets is a translation, not a note.
     while (note := _TRAILING_NOTE.search(title)) and len(title_words(title[: note.start()])):
         title = title[: note.start()]
     return title

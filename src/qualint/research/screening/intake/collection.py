@@ -23,10 +23,11 @@ _EXPORT_NAME = re.compile(r".*\.(?:csv|tsv|xlsx?|ris|nbib|bib|txt|enw|ciw)(?:\.g
 # A file with any other name is screened if it is in one of these formats, which a note never is.
 _EXPORT_FORMATS = frozenset(
     {Format.RIS, Format.NBIB, Format.WOS_PLAIN, Format.WOS_TAB, Format.ENDNOTE, Format.BIBTEX}
-    | {Format.CSV, Format.TSV, Format.XLSX, Format.CSL}
+    | {Format.ENDNOTE_XML, Format.CSV, Format.TSV, Format.XLSX, Format.CSL}
 )
 _HIDDEN = (".", "~")  # `~` starts the lock file of an open workbook
 _SEARCH_RESULTS = "_results.csv"
+_EMBASE_RECORD = ("https://www.embase.com/", "http://www.embase.com/")
 _KNOWN_REGISTERS = ("ClinicalTrials.gov",)
 
 
@@ -168,12 +169,18 @@ def _unused_names(
 
 
 def _source(name: str, records: Sequence[Record], names: SourceNames) -> ExportFile:
-    databases = {record.database for record in records}
+    databases = set(map(_database_of, records))
     database = databases.pop() if len(databases) == 1 else None
     with_abstract = sum(Paper((), record, {}).has_abstract for record in records)
     content = digest(sorted(map(content_digest, records)))[:16]
     label = names.of(name) or database or Path(name).name
     return ExportFile(name, len(records), with_abstract, label, content)
+
+
+def _database_of(record: Record) -> str | None:
+    """An Embase search also returns records that name MEDLINE as their database."""
+    is_from_embase = any(url.startswith(_EMBASE_RECORD) for url in record.urls)
+    return "Embase" if is_from_embase else record.database
 
 
 def _warnings(source: ExportFile, reading: Reading) -> list[str]:

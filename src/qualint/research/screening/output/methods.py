@@ -6,7 +6,7 @@ from typing import Any
 
 from qualint.research.screening.output.prisma import Flow
 from qualint.research.screening.review.consensus import StageDecisions
-from qualint.research.screening.review.progress import percent
+from qualint.research.screening.review.progress import p_text, percent
 from qualint.research.screening.review.stopping import Stop
 from qualint.research.screening.state import Screening
 from qualint.wording import counted
@@ -17,11 +17,11 @@ def methods_paragraph(screening: Screening, flow: Flow, validation: dict[str, An
         *_identification(screening, flow),
         *_automation(screening, flow),
         *validation_note(validation),
-        *_reviewers(screening.decisions, "by title and abstract"),
+        *_reviewers(screening.decisions, "record", "by title and abstract"),
         *stopping_note(list(screening.stops.values()), flow),
         f"Of {counted(flow.screened, 'record')} screened, {flow.excluded:,} "
         f"{_were(flow.excluded)} excluded and {flow.sought_for_retrieval:,} sought for retrieval.",
-        *_reviewers(screening.full_texts, "in full text"),
+        *_reviewers(screening.full_texts, "report", "in full text"),
         *_full_text(flow),
     ]
     if flow.waiting:
@@ -71,15 +71,15 @@ def kappa_text(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.2f}"
 
 
-def _reviewers(decisions: StageDecisions, how: str) -> Iterator[str]:
+def _reviewers(decisions: StageDecisions, noun: str, how: str) -> Iterator[str]:
     readers = Counter(key for name in decisions.reviewers for key in decisions.file_of(name).votes)
     twice = [name for name, count in readers.items() if count > 1]
     if twice:
         who = "Two reviewers" if len(decisions.reviewers) == 2 else "At least two reviewers"
-        records = counted(len(twice), "record")
+        records = counted(len(twice), noun)
         yield f"{who} independently assessed {records} {how} ({_agreement(decisions, twice)})."
     if once := len(readers.keys() | decisions.shared.keys()) - len(twice):
-        records = counted(once, "further record" if twice else "record")
+        records = counted(once, f"further {noun}" if twice else noun)
         yield f"One reviewer assessed {records} {how}."
 
 
@@ -98,7 +98,7 @@ def stopping_note(stops: Sequence[Stop], flow: Flow) -> Iterator[str]:
         f"{percent(stop.recall_target)} recall at {percent(stop.confidence)} confidence"
         for stop in stops
     )
-    p_values = _joined([f"p = {stop.p_value:.3f}" for stop in stops])
+    p_values = _joined(list(map(p_text, stops)))
     yield (
         f"Records were read in ranked order, and screening stopped with "
         f"{counted(flow.unread, 'record')} unread, {'after' if passed else 'before'} the "

@@ -37,6 +37,10 @@ class Choices(Struct, frozen=True, omit_defaults=True, kw_only=True):
         if self.provider and lower.provider not in (None, self.provider):
             lower = structs.replace(lower, model=None, base_url=None)  # another provider's
         given = {name: value for name, value in structs.asdict(self).items() if value is not None}
+        named = {*(self.databases or ()), *(self.registers or ())}
+        for kind in ("databases", "registers"):  # naming one export keeps the names of the others
+            kept = {k: v for k, v in (getattr(lower, kind) or {}).items() if k not in named}
+            given[kind] = kept | given.get(kind, {}) or None
         return structs.replace(lower, **given)
 
 

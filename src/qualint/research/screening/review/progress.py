@@ -63,10 +63,17 @@ def resume(screening: Screening, reviewer: str | None, reason: str) -> None:
 
 def describe(test: StoppingTest) -> str:
     return (
-        f"Stopping test {'passed' if test.passed else 'not passed'}: p = {test.p_value:.3f} for "
+        f"Stopping test {'passed' if test.passed else 'not passed'}: {p_text(test)} for "
         f"recall below {percent(test.recall_target)} (needs p < {1 - test.confidence:.3g}). "
         f"{test.read:,} read, {test.included:,} included, {test.unread:,} unread."
     )
+
+
+def p_text(test: StoppingTest) -> str:
+    """Three decimals, or more if rounding would hide that the test has passed."""
+    level = round(1 - test.confidence, 12)
+    enough = (n for n in range(3, 12) if (round(test.p_value, n) < level) == test.passed)
+    return f"p = {test.p_value:.{next(enough, 3)}f}"
 
 
 def percent(share: float) -> str:

@@ -167,7 +167,7 @@ def test_bad_choices_are_named(review, config, options, said):
     assert said in review.refusal("criteria", *options)
 
 
-def test_a_missing_approval_is_said_before_a_missing_question(review):
+def test_a_missing_approval_is_reported_before_a_missing_question(review):
     done = review.screen("run")
     assert (done.exit_code, SOURCES in done.stderr) == (1, True)
 
@@ -199,7 +199,7 @@ def test_the_reviews_own_settings_apply_from_another_folder(review, provider):
 
 
 @pytest.mark.parametrize("gap", ["", "\xa0"], ids=["none", "no-break"])
-def test_a_threshold_with_no_space_after_its_colon_is_not_passed_over(review, gap):
+def test_a_threshold_with_no_space_after_its_colon_is_an_error(review, gap):
     config = f"project: ours\nai_prisma_rubric:\n  score_threshold:\n    auto_include:{gap}30\n"
     review.repo.write({"config.yaml": config})
     assert "`auto_include:` needs a plain space" in review.refusal("criteria", *ASK)
@@ -243,3 +243,17 @@ def test_the_environment_cannot_bring_in_a_provider(review, provider, monkeypatc
     monkeypatch.setenv("LLM_PROVIDER", "groq")
     assert (review.screen("run").exit_code, provider.seen) == (1, [])
     assert review.json("criteria")["approved"] is False
+
+
+def test_naming_one_export_keeps_the_names_of_the_others(review):
+    review.repo.write({"a.csv": table("keep 1"), "b.csv": table("keep 2")})
+    review.approved("a.csv", "b.csv", "--database", "a.csv=ERIC", "--database", "b.csv=ICTRP")
+    review.screen("criteria", "--register", "b.csv=WHO ICTRP", "--approve")
+    flow = review.json("run")["prisma"]
+    assert flow["identified_by_source"] == {"ERIC": 1, "WHO ICTRP": 1}
+    assert flow["registers"] == ["WHO ICTRP"]
+
+
+def test_the_rubric_is_shown_only_if_a_model_will_use_it(review):
+    assert "Rubric" in review.screen("criteria", *ASK).stdout
+    assert "Rubric" not in review.screen("criteria", *ASK, "--provider", "none").stdout
