@@ -366,4 +366,4 @@ def test_javascript(repo, sample):
 def test_the_row_names_a_framework_that_has_no_model(repo, files, framework):
     rows = repo.write(files).json("check")["checks"]
     (evidence,) = [row["evidence"] for row in rows if row["id"] == "code.input-validation"]
-    assert f"routes of {framework} were not checked" in evidence
+    assert f"no full model of {framework}" in evidence

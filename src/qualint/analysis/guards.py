@@ -3,12 +3,13 @@
 from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_check, sounds_like_error_text
 from qualint.analysis.ir import Op
+from qualint.analysis.lookups import inputs_of
 from qualint.analysis.patterns import accepts_only_plain_words
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.strings import constant, pattern_of
 from qualint.analysis.summary import Guard
 from qualint.analysis.taint import ALL_SINKS, ERROR_TEXT, Role, Taint
-from qualint.analysis.values import Ref
+from qualint.analysis.values import UNRESOLVED, Ref
 
 _ADDRESS = frozenset({"url", "redirect"})
 _PATH = frozenset({"path"})
@@ -19,6 +20,10 @@ _WORD_TESTS = frozenset(
 _PATTERN_TESTS = frozenset({"test", "match", "fullmatch", "search", "exec"})
 _PREFIX_TESTS = frozenset({"startswith", "startsWith", "is_relative_to", "indexOf"})
 _CONTAINMENT = frozenset({"commonpath", "commonprefix", "relative", "relative_to", "parents"})
+_NO_LIMIT = frozenset(
+    {"get", "exists", "is_file", "is_dir", "strip", "trim", "endswith", "endsWith"}
+)
+_CUTS = frozenset({"split", "rsplit", "splitext", "suffix", "extname", "slice", "substring"})
 _HOST = frozenset({"hostname", "host", "netloc", "origin"})
 _SAME_TEXT = frozenset({"lower", "upper", "toLowerCase", "toUpperCase", "basename"})
 _SCALAR_TYPES = frozenset({"number", "boolean", "bigint", "int", "float", "bool"})
@@ -70,7 +75,9 @@ def _after_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
         return taint.made_safe(ALL_SINKS)
     if call.method in _PREFIX_TESTS:
         return _after_prefix_test(call, taint)
-    return after_check(call, taint)
+    # A test that we cannot read, or a look-up that succeeds, may admit only harmless values.
+    is_unread = call.name[:1] in ("", UNRESOLVED) and call.method not in _NO_LIMIT
+    return after_check(call, taint.doubted() if is_unread else taint)
 
 
 def after_check(call: Call, taint: Taint) -> Taint:
@@ -130,7 +137,13 @@ def _after_derived_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
         return taint.made_safe(_PATH)
     if kind in (Guard.PASSED, Guard.FAILED):
         return _after_test(resolver, guard, taint)
-    return taint.made_safe(ALL_SINKS) if names & _SAME_TEXT else taint
+    return taint.made_safe(ALL_SINKS) if _holds_whole_text(tested) else taint
+
+
+def _holds_whole_text(made: Ref) -> bool:
+    """Unlike `name.rsplit(".")[1].lower()`, a test of which says nothing of the rest."""
+    is_cut = any(each.op == Op.SLICE or _last_name(each) in _CUTS for each in inputs_of(made))
+    return not is_cut and (made.op == Op.CONCAT or _last_name(made) in _SAME_TEXT)
 
 
 def _last_name(ref: Ref) -> str:

@@ -75,16 +75,21 @@ def is_debug_setting(terms: Sequence[Term], index: int, depth: int = 4) -> bool:
 
 
 def runs_in_browser(frame: Frame) -> bool:
-    """Whether JavaScript code is part of a web page, and not of a server or a command."""
-    path, summary, function = frame.file.path, frame.file.summary, frame.function.name
-    directives = summary.functions[MODULE].traits
-    on_server = any(name.startswith(_SERVER_PACKAGES) for name in summary.imports)
-    if on_server or "use server" in directives or function.partition(".")[0] in _SERVER_FUNCTIONS:
-        return "use client" in directives
+    """Whether the code is part of a web page, and not of a server or a command."""
+    summary = frame.file.summary
+    if summary.is_python or "use client" in summary.functions[MODULE].traits:
+        return not summary.is_python
+    if _is_server_file(summary) or frame.function.name.partition(".")[0] in _SERVER_FUNCTIONS:
+        return False
     components = [each.traits for each in summary.functions.values() if Trait.MARKUP in each.traits]
     if components:  # only a server can await a component
         return not any(Trait.ASYNC in traits for traits in components)
-    return "use client" in directives or _is_page_file(f"/{path}", summary)
+    return _is_page_file(f"/{frame.file.path}", summary)
+
+
+def _is_server_file(summary: Summary) -> bool:
+    on_server = any(name.startswith(_SERVER_PACKAGES) for name in summary.imports)
+    return on_server or "use server" in summary.functions[MODULE].traits
 
 
 def _is_page_file(path: str, summary: Summary) -> bool:

@@ -62,7 +62,7 @@ class Op:
     # Only in summaries.
     JOIN: Final = 44  # any one of its args
     GUARD: Final = 45  # a narrowed value. text: a `Guard`; (value, evidence)
-    UPDATED: Final = 46  # an object after a field was set. text: the field; (object, value)
+    UPDATED: Final = 46  # an object with a field set. text: the field; (object, value, key)
     VARIABLE: Final = 47  # a name of an enclosing function, of the module, or a built-in
     CAUGHT: Final = 48  # text: as for CATCH
     RETURNED: Final = 49  # text: why it is null, if it is; (value)

@@ -27,6 +27,7 @@ Entry = TypeVar("Entry")
 
 # Starts the name of one of the project's own functions, which only the user's models describe.
 PROJECT = "project:"
+_NO_REQUEST = ("outside", "file")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -101,7 +102,7 @@ class Library(Struct, array_like=True):
 
 
 def _source_modules(model: Model) -> Iterator[str]:
-    names = (name for each in model.sources if each.kind != "outside" for name in each.names)
+    names = (name for each in model.sources if each.kind not in _NO_REQUEST for name in each.names)
     return (name.partition(".")[0] for name in expanded_all(names))
 
 

@@ -9,7 +9,7 @@ from qualint.analysis.ir import Op
 from qualint.analysis.library import expanded_all, matches
 from qualint.analysis.patterns import removes_all_but_plain_words
 from qualint.analysis.strings import constant
-from qualint.analysis.taint import ALL_SINKS, Role, Step, Taint, Taints, union
+from qualint.analysis.taint import ALL_SINKS, KEYS, Role, Step, Taint, Taints, union
 from qualint.analysis.values import Ref, is_term
 from qualint.settings.models import Propagator, Validator
 
@@ -56,7 +56,8 @@ def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) 
         key = constant(call.resolver, call.argument(0)) or ""
         found = union([trace(inputs, (key, *fields)), trace(call.select([1]), fields)])
         return converted(call, found)
-    wanted = {"copy": fields, "parse": fields, "last": ("-1", *fields)}
+    wanted = {"copy": fields, "parse": fields, "last": ("-1", *fields), "keys": (KEYS,)}
+    wanted["entries"] = {"0": (KEYS,), "1": ("", *fields[2:])}.get("".join(fields[1:2]), fields)
     found = trace(inputs, wanted.get(model.effect, ()))
     if model.effect == "parse":
         return tuple([replace(t, kind="body") if t.kind == "raw" else t for t in found])
@@ -94,6 +95,8 @@ def _replaced(call: Call, taint: Taint) -> Taint:
     pattern = constant(call.resolver, call.argument(0))
     if pattern and removes_all_but_plain_words(pattern):
         return taint.made_safe(ALL_SINKS)
+    if (pattern, constant(call.resolver, call.argument(1))) in (("'", "''"), ("/'/g", "''")):
+        return taint.made_safe(["sql"])
     body = (pattern or "'").strip("/gimu") or "/"
     is_harmless = _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
     return taint if is_harmless else taint.doubted()

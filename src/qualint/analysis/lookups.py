@@ -86,7 +86,7 @@ def _statement(call: Call) -> Ref | None:
     if call.method in _RUNS_SQL:
         return call.argument(0)
     cursor = call.receiver
-    while cursor and cursor.op in (Op.GUARD, Op.AWAIT, Op.CALL):
+    while cursor and cursor.op in (Op.GUARD, Op.AWAIT, Op.CALL, Op.ATTRIBUTE):
         ran = cursor.arg(1) if cursor.op == Op.GUARD else cursor
         if ran.method in _RUNS_SQL and len(ran.term.args) > 1:
             return ran.arg(1)
@@ -113,7 +113,7 @@ def _mapping_key(call: Call) -> bool | None:
     if key.op == Op.PARAMETER and is_term(call.resolver.resolve(call.receiver or key), Op.RECORD):
         return False
     is_field = key.op == Op.STRING and "/" not in key.text
-    return False if is_field and call.name.startswith(("?", "json.")) else None
+    return False if is_field and not call.name.startswith(("requests", "httpx")) else None
 
 
 def _environment(call: Call) -> bool:
@@ -135,5 +135,7 @@ _BY_KEY: dict[str, Callable[[Call], bool | None]] = {
     "query": _query,
     "predicate": _predicate,
     "environment": _environment,
+    "default": lambda call: is_term(call.argument("default"), Op.NULL) or None,
+    "markup": lambda _call: False,  # a format may demand the element
     "guess": _mapping_key,
 }

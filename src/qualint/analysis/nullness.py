@@ -80,14 +80,13 @@ class Nullness:
         if kind not in (Guard.AFTER, Guard.REACHED):
             return None
         inner = self.of(ref.arg(), is_awaited)
-        return inner and self._after(Call(self._resolver, ref.arg(1)), ref, inner)
+        call = Call(self._resolver, ref.arg(1))
+        return inner and (
+            self._after(call, ref, inner) if kind == Guard.AFTER else _reached(call, inner)
+        )
 
     def _after(self, call: Call, guard: Ref, missing: Missing) -> Missing | None:
-        if guard.text == Guard.REACHED:
-            if call.never_returns():
-                return None
-            goes_on = call.is_logging or call.frame or sounds_like_reply(str(call.written))
-            return missing if goes_on else replace(missing, is_certain=False)
+        """The value was given to a call, which may have raised if it was missing."""
         parameter = call.parameter_for(guard.arg())
         if call.frame and parameter in call.frame.function.on_exit:
             left = call.frame.ref(call.frame.function.on_exit[parameter])
@@ -100,11 +99,23 @@ class Nullness:
             return Missing(Cause.ASSIGNED, ref)
         if op == Op.PARAMETER:
             return self._parameter(ref)
-        if op not in (Op.ATTRIBUTE, Op.INDEX) or ref.is_python or not name:
-            return None
+        if name.isupper() and (setting := self._setting(ref)):
+            return setting
+        is_field = op in (Op.ATTRIBUTE, Op.INDEX) and name and not ref.is_python
+        return self._javascript_field(ref, name) if is_field else None
+
+    def _javascript_field(self, ref: Ref, name: str) -> Missing | None:
         if (name, ref.arg().op) == ("response", Op.CAUGHT):
             return Missing(Cause.NO_RESPONSE, ref)
         return self._first_item(ref.arg()) if name == "0" else self._request_field(ref, ref.arg())
+
+    def _setting(self, ref: Ref) -> Missing | None:
+        """A constant that is read from the environment, in any module."""
+        value = self._resolver.resolve(ref)
+        read = self.of(value.call) if isinstance(value, External) and value.call else None
+        if read is None or read.key not in ("environment", "default"):
+            return None
+        return Missing(Cause.LOOKUP, ref, steps=(read.origin.location("it may be unset"),))
 
     def _first_item(self, items: Ref) -> Missing | None:
         empty = Nullness(self._resolver, "empty").of(items)
@@ -152,7 +163,7 @@ class Nullness:
         if len(call.arguments) != 1 or not isinstance(call.callee, External):
             return None
         source = self._resolver.library.sources.get(call.name)
-        if source and source.optional:
+        if source and source.optional and call.arguments[0].op == Op.STRING:
             return Missing(Cause.REQUEST, call.ref)
         holder = call.receiver if call.method == "get" else None
         return self._request_field(call.ref, holder) if holder else None
@@ -203,6 +214,15 @@ class Nullness:
             return None
         is_plain = end.text == Miss.NOT_FOUND and end.arg().text != "implicit"
         return Missing(Cause.RETURNED, end, is_certain=is_plain, steps=(place,))
+
+
+def _reached(call: Call, missing: Missing) -> Missing | None:
+    """The branch in which the value is missing ends with this call."""
+    if call.never_returns():
+        return None
+    is_local = missing.origin.op != Op.VARIABLE  # or else the call may have set it
+    goes_on = call.is_logging or sounds_like_reply(str(call.written)) or (call.frame and is_local)
+    return missing if goes_on else replace(missing, is_certain=False)
 
 
 def _is_a_miss(missing: Missing) -> bool:

@@ -12,6 +12,7 @@ from qualint.analysis.tracer import Tracer
 from qualint.analysis.values import External, Frame, Ref, element_type, first, is_term
 
 _BODY, _QUERY, _FORM = "request.body", "request.query", "request.form"
+_OF_PATH = ("request.path", "request.segment")
 _REQUEST_WORDS = {"request", "flask_request", "req", "headers", "cookies", "args", "form"}
 _REQUEST_TYPES = ("Request", "Context", "Event", "IncomingMessage")
 
@@ -111,7 +112,8 @@ def trace_request(tracer: Tracer, entry: Entry) -> Trace:
 
 def _other(entry: Entry, parameter: Ref) -> str:
     given = entry.model.other_parameters
-    if parameter.arg().text.startswith(TypeKind.SCALAR):
+    declared = parameter.arg().text
+    if declared.startswith(TypeKind.SCALAR) or (given in _OF_PATH and declared == TypeKind.OBJECT):
         return ""
     if given == _FORM:
         is_form = "form" in parameter.text.lower() or _type_name(parameter) == "FormData"

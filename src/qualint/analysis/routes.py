@@ -11,7 +11,7 @@ from qualint.analysis.resolver import Resolver
 from qualint.analysis.strings import constant
 from qualint.analysis.values import Closure, External, Ref, first, is_term
 
-_HANDLER_OPTIONS = ("handler", "view_func", "endpoint", "resolve", "fetch")
+_HANDLER_OPTIONS = ("handler", "view_func", "endpoint", "resolve", "fetch", "filename")
 _MAX_CANDIDATES = 500
 ANY_ROUTER = "any"
 
@@ -98,6 +98,8 @@ def mount_of(call: Call) -> Mount | None:
         return None
     path = constant(call.resolver, call.arguments[0])
     parts = _flattened(call.resolver, call.arguments[path is not None :])
+    # On every path, a parser of raw bodies is just one parser among others.
+    parts = [each for each in parts if path or each.method not in ("raw", "text")]
     return Mount(call, router_of(call.resolver, call.receiver), (path or "").rstrip("/*"), parts)
 
 

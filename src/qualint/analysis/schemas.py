@@ -6,7 +6,7 @@ from itertools import islice
 
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import Frame, Ref, is_term
+from qualint.analysis.values import Frame, Ref, first, is_term
 
 _MAX_TERMS = 2000
 _MAX_FIELD_TERMS = 60
@@ -22,14 +22,23 @@ _CUSTOM = frozenset(
 
 def accepts_any_text(resolver: Resolver, schema: Ref, field: str) -> bool | None:
     """None if the field, or what it accepts, cannot be seen."""
-    definitions = (ref for ref in _parts(resolver, schema, _MAX_TERMS) if _defines(ref, field))
-    definition = next(definitions, None) if field else schema
+    parts = list(_parts(resolver, schema, _MAX_TERMS))
+    definition = first(ref for ref in parts if _defines(ref, field)) if field else schema
     if definition is None:
         return None
     words = {ref.text.lower() for ref in _parts(resolver, definition, _MAX_FIELD_TERMS)}
-    if any(_CLOSED.fullmatch(word) for word in words - {field.lower()}):
+    if any(map(_CLOSED.fullmatch, words - {field.lower()})):
         return False
-    return True if words.isdisjoint(_CUSTOM) else None
+    return None if words & _CUSTOM or any(_checks(ref, field) for ref in parts) else True
+
+
+def _checks(ref: Ref, field: str) -> bool:
+    """Whether it is a method that checks the field, as with `@field_validator("name")`."""
+    if ref.op != Op.FUNCTION:
+        return False
+    method = ref.frame.file.summary.functions[ref.text]
+    named = {each.text for mark in ref.frame.refs(method.decorators) for each in mark.args}
+    return field in named or method.short_name in (f"clean_{field}", f"validate_{field}")
 
 
 def has_checked_fields(resolver: Resolver, cls: Ref) -> bool:

@@ -16,7 +16,7 @@ from msgspec import Struct, field
 
 _HOLE = "\0"
 _VERBS = "select|insert|update|delete|replace|with|create|alter|drop|truncate"
-_START = re.compile(rf"(?:[\s(]|--[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+({_VERBS})\b", re.I)
+_START = re.compile(rf"(?:[\s(]|--[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+({_VERBS})(?![\w:-])", re.I)
 _TOKEN = re.compile(
     r"""--[^\n]*+ | /\*(?:[^*]|\*(?!/))*+(?:\*/)?
     | '(?:[^'\\]|\\[^']|\\|'')*+'? | "[^"]*+"? | `[^`]*+`?
@@ -34,7 +34,7 @@ _HEAD = re.compile(
     | update\ (?:\S+\ ){{1,12}}?set\b
     | delete\ (?:\S+\ )?from\ \S
     | with\ (?:recursive\ )?\S+\ (?:\([^()]*\)\ )?as\ (?:\w+\ ){{0,2}}\(
-    | (?:create|alter|drop)\ (?:\S+\ ){{0,3}}?(?:{_OBJECTS})\ \S
+    | (?:create|alter|drop)\ (?:\S+\ ){{0,3}}?(?:{_OBJECTS})\ [^\s:]
     | truncate\ \S""",
     re.VERBOSE,
 )

@@ -6,7 +6,8 @@ from typing import Final, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qualint.analysis.values import Ref
+from qualint.analysis.ir import Op
+from qualint.analysis.values import Ref, first
 from qualint.model import Location
 from qualint.settings.models import SinkKind
 
@@ -17,6 +18,7 @@ ERROR_TEXT: Final = frozenset({"error", "system-error"})
 PARAMETER: Final = "parameter"
 UNKNOWN_VALUE: Final = "unknown"
 
+KEYS: Final = "#keys"  # a field that stands for the keys of a dict or an object
 FROM_REQUEST: Final = "request data"  # the note on the first step of a flow
 
 _MAX_TAINTS = 24  # of one value
@@ -72,12 +74,15 @@ class Taint(Struct, frozen=True):
         source = str(self.source)
         if self.read and str(self.read).startswith(source):
             return str(self.read)
-        fields = [name for name in self.field if name.isidentifier() and name not in source]
-        return ".".join([source if source != "..." else "a request value", *fields[:2]])
+        form = '["{}"]' if self.source.is_python and self.source.op != Op.PARAMETER else ".{}"
+        fields = [form.format(name) for name in self.field if is_named(name) and name not in source]
+        return "".join([source if source != "..." else "a request value", *fields[:2]])
 
     def flow(self, sink: Ref, origin: str, harm: str) -> tuple[Location, ...]:
         """The places to show: the source, each step, and the sink."""
-        places = [(self.read or self.source).location(origin)]
+        reads = (self.read, self.source, *(step.ref for step in self.steps))
+        start = first(ref for ref in reads if ref and ref.position) or sink
+        places = [start.location(origin)]
         places += [step.ref.location(_note(step)) for step in self.steps if step.ref.position]
         places.append(sink.location(harm))
         kept = places[:1]
@@ -101,6 +106,15 @@ def union(groups: Iterable[Iterable[Taint]]) -> Taints:
         distinct.values(), key=lambda taint: (len(taint.safe_for), not taint.is_certain)
     )
     return tuple(ranked[:_MAX_TAINTS])
+
+
+def is_named(field: str) -> bool:
+    """Unlike a position in a list, or any item."""
+    return field[:1].isidentifier()
+
+
+def doubted(found: Taints) -> Taints:
+    return tuple([taint.doubted() for taint in found])
 
 
 def _note(step: Step) -> str:

@@ -26,12 +26,15 @@ from qualint.analysis.summary import Guard
 from qualint.analysis.taint import (
     ALL_SINKS,
     ERROR_TEXT,
+    KEYS,
     PARAMETER,
     UNKNOWN_VALUE,
     Role,
     Step,
     Taint,
     Taints,
+    doubted,
+    is_named,
     union,
 )
 from qualint.analysis.values import (
@@ -162,8 +165,9 @@ class Tracer:
             return ()
         found = self.trace_all(frame.refs(function.returns), fields)
         step = Step(call.ref, Role.RETURNED, callee=_name(frame))
-        is_doubtful = sounds_like_sanitizer(call.method) and self._all_values
-        return tuple([(taint.doubted() if is_doubtful else taint).then(step) for taint in found])
+        if sounds_like_sanitizer(call.method):  # it counts unless we saw it do nothing
+            found = doubted(found) if self._all_values else tuple(t for t in found if t.is_certain)
+        return tuple([taint.then(step) for taint in found])
 
     def _unseen(self, call: Call, fields: Fields) -> Taints:
         """An unknown function may return what it is given. An unknown method is a look-up."""
@@ -173,15 +177,17 @@ class Tracer:
             return self._unknown(call.ref, fields)
         if fields or call.receiver:
             return ()
-        return tuple([taint.doubted() for taint in self.trace_all(call.arguments)])
+        return doubted(self.trace_all(call.arguments))
 
-    def _text(self, ref: Ref, _fields: Fields) -> Taints:
+    def _text(self, ref: Ref, fields: Fields) -> Taints:
+        if fields[:1] == (KEYS,):
+            return ()
         found = []
         for place, part in enumerate(parts_of(self.resolver, ref) or ()):
             if isinstance(part, Ref):
                 step = Step(ref, Role.BUILT, place)
                 found.append([taint.then(step) for taint in self.trace(part)])
-        return union(found)
+        return doubted(union(found)) if fields and is_named(fields[0]) else union(found)
 
     def _arithmetic(self, ref: Ref, fields: Fields) -> Taints:
         if not ref.is_python or ref.text not in ("/", "|"):
@@ -195,22 +201,33 @@ class Tracer:
         return self.trace(item, fields[1:]) if item else self._record(ref, fields)
 
     def _record(self, ref: Ref, fields: Fields) -> Taints:
-        """A field with no name stands for any of them."""
-        wanted, found = fields[0] if fields else "", []
+        found = []
         for entry in reversed(ref.args):
             name = entry.text if entry.op == Op.KEYWORD else ""
             if entry.op == Op.SPREAD:
                 found.append(self.trace(entry.arg(), fields))
-            elif _may_be(name, wanted):
-                found.append(self.trace(entry, fields[1:]))
-                if name and wanted:
-                    break
+            else:
+                found.append(
+                    self._entry(name, entry.args if entry.op == Op.KEYWORD else [entry], fields)
+                )
+            if name and fields[:1] == (name,):
+                break
         return union(reversed(found))
 
+    def _entry(self, name: str, parts: list[Ref], fields: Fields) -> Taints:
+        """`parts` is the value, and the key if that is computed. No name stands for any name."""
+        wanted = fields[0] if fields else ""
+        if wanted == KEYS:
+            return self.trace_all(parts[1:])
+        if name and wanted and name != wanted:
+            return ()
+        found = self.trace(parts[0], fields[1:])
+        return doubted(found) if not name and is_named(wanted) else found
+
     def _updated(self, ref: Ref, fields: Fields) -> Taints:
-        name, wanted = ref.text, fields[0] if fields else ""
-        stored = self.trace(ref.arg(1), fields[1:]) if _may_be(name, wanted) else ()
-        return stored if name and name == wanted else union([self.trace(ref.arg(), fields), stored])
+        stored = self._entry(ref.text, ref.args[1:], fields)
+        is_replaced = ref.text and fields[:1] == (ref.text,)
+        return stored if is_replaced else union([self.trace(ref.arg(), fields), stored])
 
     def _guard(self, ref: Ref, fields: Fields) -> Taints:
         kind = ref.text
@@ -239,8 +256,8 @@ class Tracer:
             return None
         found = self.trace(call.frame.ref(left), fields)
         checked = [_without_detour(taint, call.ref) for taint in found]
-        is_passed = guard.text != Guard.FAILED
-        return tuple([after_check(call, taint) if is_passed else taint for taint in checked])
+        is_statement = guard.text == Guard.AFTER
+        return tuple([after_check(call, taint) if is_statement else taint for taint in checked])
 
     def _caught(self, ref: Ref, fields: Fields) -> Taints:
         types = ref.text.split()
@@ -273,10 +290,6 @@ _FOLLOW: dict[int, Callable[[Tracer, Ref, Fields], Taints]] = {
     Op.GUARD: Tracer._guard,
     Op.CAUGHT: Tracer._caught,
 }
-
-
-def _may_be(name: str, wanted: str) -> bool:
-    return not name or not wanted or name == wanted
 
 
 def _name(frame: Frame) -> str:

@@ -52,6 +52,10 @@ class Frame:
     def refs(self, indexes: Iterable[int]) -> list[Ref]:
         return [self.ref(index) for index in indexes]
 
+    def own_terms(self, op: int) -> list[Ref]:
+        """With those of the functions inside it."""
+        return self.refs(i for i in range(*self.function.span) if self.terms[i].op == op)
+
     def child(self, key: str) -> Frame:
         """The generic frame of a function that is defined in this one."""
         if key not in self.inner:
@@ -127,6 +131,10 @@ class Ref(Struct, frozen=True, eq=False):
         file = self.frame.file
         cell, line, _column = file.place(position or self.position)
         return Location(file.path, line, cell=cell, note=note)
+
+    @property
+    def is_in_try(self) -> bool:
+        return any(each.catches and self.index in each for each in self.frame.function.regions)
 
     def catches(self, errors: tuple[str, ...]) -> bool:
         """Whether a `try` around it, here or in a caller, catches one of these types."""

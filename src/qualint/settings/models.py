@@ -31,6 +31,7 @@ SourceKind = Literal[
     "header",
     "input",
     "outside",
+    "file",
     "request",
     "response",
     "error",
@@ -83,9 +84,10 @@ class Sink(Section, frozen=True):
     needs: Annotated[str, Meta(description="An option that must be true, such as `shell`.")] = ""
     unless: Annotated[str, Meta(description="An option that makes it safe, such as `root`.")] = ""
     text: Annotated[
-        Literal["any", "fragment", "statement"],
-        Meta(description="For a common name: it counts only if given SQL text of this form."),
+        Literal["any", "fragment", "statement", "column"],
+        Meta(description="The SQL that it takes. A fragment or statement must look like one."),
     ] = "any"
+    certain: Annotated[bool, Meta(description="If false, its findings are warnings.")] = True
 
 
 class Sanitizer(Section, frozen=True):
@@ -100,7 +102,9 @@ class Propagator(Section, frozen=True):
 
     names: Names
     arguments: Arguments = ("all",)
-    effect: Literal["text", "copy", "parse", "field", "last", "join-path", "resolve-path"] = "text"
+    effect: Literal[
+        "text", "copy", "parse", "field", "last", "keys", "entries", "join-path", "resolve-path"
+    ] = "text"
 
 
 class Validator(Section, frozen=True):
@@ -119,7 +123,7 @@ class Lookup(Section, frozen=True):
 
     names: Names
     result: Literal["null", "empty", "blank"] = "null"
-    key: Literal["value", "pattern", "query", "predicate", "environment", "guess"] = "value"
+    key: Literal["value", "pattern", "query", "predicate", "environment", "default", "markup", "guess"] = "value"
     default: Annotated[Arguments, Meta(description="Arguments that rule out a miss.")] = ()
     awaited: Annotated[bool, Meta(description="It returns a promise of the result.")] = False
 
@@ -130,7 +134,8 @@ class Raises(Section, frozen=True):
     names: Names
     errors: Annotated[tuple[str, ...], Meta(description="The types that catch it.")] = ()
     arguments: Arguments = (0,)
-    unless: Arguments = ()
+    needs: Annotated[Arguments, Meta(description="It raises only if given one of these.")] = ()
+    unless: Annotated[Arguments, Meta(description="It does not if given one of these.")] = ()
 
 
 class Timeout(Section, frozen=True):

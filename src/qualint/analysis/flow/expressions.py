@@ -36,7 +36,8 @@ def note_use(flow: Flow, node: Node, value: int, access: int, at: int) -> None:
     """Records the first use of `value`, which `node` gave."""
     terms, state = flow.terms, flow.state
     term, used = terms.rows[value], ~terms.numbers[value]
-    if term.op not in _MAY_BE_MISSING or used in state or not flow.is_reachable:
+    may_be_missing = term.op in _MAY_BE_MISSING or (term.op == Op.VARIABLE and term.text.isupper())
+    if not may_be_missing or used in state or not flow.is_reachable:
         return
     state[used] = 1
     if not _is_settled(flow, node, value):
@@ -173,8 +174,9 @@ def _assignment(flow: Flow, node: Node) -> int:
         assign_name(flow, target.text, value, is_temporary=bool(node.text))
     elif target.op in (Op.ATTRIBUTE, Op.INDEX):
         owner = flow.run(target.args[0])
-        key = key_of(flow.terms, flow.run(target.args[1])) if target.op == Op.INDEX else target.text
-        part = flow.terms.add(Op.ATTRIBUTE, target.text, (owner,), target.position)
+        subscript = flow.run_all(target.args[1:])
+        key = key_of(flow.terms, subscript[0]) if subscript else target.text
+        part = flow.terms.add(Op.ATTRIBUTE, target.text, (owner, *subscript), target.position)
         note_use(flow, target.args[0], owner, part, target.position)
         flow.terms.number_as(part, owner, key)
         update(flow, part, value)
@@ -199,7 +201,7 @@ def update(flow: Flow, old: int, new: int) -> None:
     if part.op not in (Op.ATTRIBUTE, Op.INDEX) or not part.args[0]:
         return
     owner = terms.current(flow.state, part.args[0])
-    updated = terms.wrap(Op.UPDATED, part.text, (owner, new), part.position)
+    updated = terms.wrap(Op.UPDATED, part.text, (owner, new, *part.args[1:]), part.position)
     activation.summary.stores.append(updated)
     if activation.function.receiver and terms.numbers[owner] == activation.summary.parameters[0]:
         activation.fields.append((part.text, new))

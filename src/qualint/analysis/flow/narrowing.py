@@ -9,7 +9,7 @@ from qualint.analysis.summary import Guard, Term
 _MEMBERSHIP_METHODS = frozenset({"includes", "has", "hasOwnProperty", "contains", "get"})
 _MAX_DERIVATION = 4  # how far back from a tested value its inputs count as tested
 _PARTS = frozenset({Op.ATTRIBUTE, Op.INDEX, Op.SLICE, Op.ITEM})
-_DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD}
+_DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD, Op.CONCAT}
 
 
 def narrowed(terms: Terms, state: State, test: int, truth: bool) -> State | None:
@@ -121,7 +121,9 @@ class _Narrowing:
     def _membership(self, key: int, collection: int, test: int) -> None:
         self._guard(key, Guard.MEMBER, collection)
         self._guard(collection, Guard.PASSED, test)
-        part = self._terms.add(Op.INDEX, self._terms.rows[key].text, (collection, key))
+        part = self._terms.add(
+            Op.INDEX, self._terms.rows[key].text, (collection, key), self._terms.rows[test].position
+        )
         self._terms.number_as(part, collection, key_of(self._terms, key))
         self._terms.guard(self.state, part, Guard.TESTED)
 

@@ -118,7 +118,8 @@ class Expressions:
     def call(self, node: Syntax) -> Node:
         target, given = node.child(0), node["arguments"]
         if given.type == "template_string":
-            return Node(Op.CALL, "tag", (self.lower(target), self.lower(given)), self.at(node))
+            parts = Node(Op.LIST, "", self.lower(given).args)
+            return Node(Op.CALL, "tag", (self.lower(target), parts), self.at(node))
         arguments = self.lower_all(given.children)
         if target.type == "import" or (target.type == "identifier" and target.text == "require"):
             return self._require(arguments)

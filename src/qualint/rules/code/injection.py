@@ -41,6 +41,15 @@ class Injection(Struct, frozen=True):
         return sink if site.frame is sink.frame else site
 
     @property
+    def bug(self) -> object:
+        """A path that is built once, or handed on once, is one bug however often it is used."""
+        taint, sink = self.taint, self.call.ref
+        if self.sink.kind != "path":
+            return taint.identity, sink.place, self.argument.index
+        start = [*taint.at(Role.PASSED, *_BUILDING), sink][0]
+        return taint.source.place, taint.field, self.is_certain, start.place
+
+    @property
     def text_before(self) -> str:
         """The text that the program puts before the value."""
         resolver, pieces = self.call.resolver, []
@@ -55,7 +64,7 @@ class Injection(Struct, frozen=True):
         site, sink, source = self.site, self.call.written, self.taint.source
         message = f"`{self.taint.shown}` comes from the request, and `{sink}` {harm}."
         if not self.is_certain:
-            message += " A check on the way may or may not make it safe."
+            message += " A check on the way may or may not make it safe." * self.sink.certain
             details["severity"] = Severity.WARNING
         flow = self.taint.flow(self.call.ref, FROM_REQUEST, f"`{sink}` {harm}")
         finding = finding_at(rule, site, message, flow=flow, **details)
@@ -69,18 +78,20 @@ def harm_named(source: Ref) -> str:
 
 
 def injections(unit: Unit, kind: str) -> Iterator[Injection]:
-    """A path that is built once and then opened, moved and deleted is one bug."""
     for trace in unit.traces:
-        seen: set[object] = set()
-        for call, sink, argument in sinks_among(trace.calls, kind):
-            for taint in unit.tracer.trace(argument):
-                bug = (taint.identity, [*taint.at(*_BUILDING), call.ref][0].place)
-                if taint.kind not in REQUEST_DATA or kind in taint.safe_for or bug in seen:
-                    continue
-                seen.update([bug] if kind == "path" else [])
+        bugs: dict[object, Injection] = {}
+        for injection in _flows(unit, trace, kind):
+            bugs.setdefault(injection.bug, injection)
+        yield from bugs.values()
+
+
+def _flows(unit: Unit, trace: Trace, kind: str) -> Iterator[Injection]:
+    for call, sink, argument in sinks_among(trace.calls, kind):
+        for taint in unit.tracer.trace(argument):
+            if taint.kind in REQUEST_DATA and kind not in taint.safe_for:
                 is_open = unit.validators.lets_through(unit.validation(trace), taint)
+                is_certain = all((taint.is_certain, is_open, sink.certain))
                 if is_open is not False:
-                    is_certain = taint.is_certain and bool(is_open)
                     yield Injection(trace, call, sink, argument, taint, is_certain)
 
 

@@ -11,7 +11,7 @@ from qualint.analysis.values import Frame, Ref, is_open_parameter
 from qualint.model import Severity
 
 _FROM_THE_CODE = (Cause.TESTED, Cause.ASSIGNED, Cause.OPTIONAL)
-_OUTSIDE = frozenset({"input", "argv", "glob", "listdir"})
+_OUTSIDE = frozenset({"input", "argv"})
 
 
 def severity_for_any_caller(missing: Missing, is_direct: bool) -> Severity | None:
@@ -47,7 +47,9 @@ def is_private(frame: Frame) -> bool:
 
 def _is_worth_a_warning(missing: Missing, is_direct: bool) -> bool:
     """What `current_user()` returns depends on the program's state, which its callers know."""
-    is_linked = any(map(is_open_parameter, _keys(missing)))
+    if missing.key in ("guess", "markup"):
+        return is_direct
+    is_linked = missing.origin.text.isupper() or any(map(is_open_parameter, _keys(missing)))
     return is_linked or (not missing.steps and (is_direct or missing.cause == Cause.NO_RESPONSE))
 
 
@@ -85,8 +87,7 @@ def _is_field(ref: Ref) -> bool:
 def _client_picks(unit: Unit, trace: Trace, search: Ref) -> bool:
     if trace.entry and any(_is_typed_route_value(trace, each) for each in inputs_of(search)):
         return True
-    calls = (each for each in (search, *inputs_of(search)) if each.op == Op.CALL)
-    given = [ref for call in calls for ref in call.args[1:]]
+    given = [ref for link in search.chain() if link.op == Op.CALL for ref in link.args[1:]]
     return any(taint.kind in REQUEST_DATA for taint in unit.tracer.trace_all(given))
 
 

@@ -1,21 +1,24 @@
 """Outside data that makes a call raise, with nothing to catch the error."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.lookups import was_tested
 from qualint.analysis.requests import Trace
+from qualint.analysis.strings import HOLE, text_of
 from qualint.analysis.summary import Use
-from qualint.analysis.taint import ALL_SINKS, REQUEST_DATA, Taint
+from qualint.analysis.taint import ALL_SINKS, REQUEST_DATA, Role, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref, uses_in
+from qualint.analysis.values import Frame, Ref, is_term, uses_in
 from qualint.model import Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, python
 from qualint.rules.code.injection import harm_named
 
 _SPLIT_ERRORS = ("IndexError", "ValueError")
+_KEY_ERRORS = ("KeyError", "LookupError")
 _COUNTS = frozenset({"count", "sum"})
 
 UNHANDLED_BAD_INPUT = Rule(
@@ -71,7 +74,16 @@ def _raising_input(unit: Unit, trace: Trace | None, call: Call) -> Taint | None:
     model = call.model(unit.library.raises)
     if model is None or call.select(model.unless) or call.ref.catches(model.errors):
         return None
-    return _unchecked(unit, trace, [e for e in call.select(model.arguments) if not was_tested(e)])
+    given = call.select(model.arguments) if not model.needs or call.select(model.needs) else []
+    taint = _unchecked(unit, trace, given, call.ref)
+    return None if taint and "ValueError" in model.errors and _is_matched(trace, taint) else taint
+
+
+def _is_matched(trace: Trace | None, taint: Taint) -> bool:
+    """A route that we do not see may admit only numbers."""
+    return taint.source.op == Op.PARAMETER and not (
+        trace and trace.entry and trace.entry.registration
+    )
 
 
 def _is_in_callback(call: Call) -> bool:
@@ -80,13 +92,27 @@ def _is_in_callback(call: Call) -> bool:
     return name.startswith(("on(", "once(", "setTimeout")) and not call.is_python
 
 
-def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref]) -> Taint | None:
-    kinds = REQUEST_DATA if trace else {"outside"}
-    for taint in unit.tracer.trace_all(refs):
-        is_free = taint.kind in kinds and taint.is_certain and taint.safe_for != ALL_SINKS
-        if is_free and not (trace and unit.validation(trace).covers(taint.kind)):
+def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref], at: Ref) -> Taint | None:
+    taints = unit.tracer.trace_all(filterfalse(was_tested, refs))
+    for taint in (each for each in taints if _is_as_it_came(unit, each)):
+        if trace is None and _may_be_malformed(taint, at):
+            return taint
+        if trace and taint.kind in REQUEST_DATA and not unit.validation(trace).covers(taint.kind):
             return taint
     return None
+
+
+def _is_as_it_came(unit: Unit, taint: Taint) -> bool:
+    is_in_text = any(text_of(unit.resolver, ref).strip(HOLE) for ref in taint.at(Role.BUILT))
+    return taint.is_certain and taint.safe_for != ALL_SINKS and not is_in_text
+
+
+def _may_be_malformed(taint: Taint, at: Ref) -> bool:
+    """A service's fields and the program's files are trusted, unless a `try` shows otherwise."""
+    is_whole = not any(name.isidentifier() for name in taint.field) or taint.source.method == "read"
+    if taint.kind == "outside":
+        return is_whole or at.is_in_try
+    return taint.kind == "file" and is_whole and at.is_in_try
 
 
 def _report(rule: Rule, trace: Trace | None, at: Ref, taint: Taint, harm: str) -> list[Conclusion]:
@@ -96,13 +122,16 @@ def _report(rule: Rule, trace: Trace | None, at: Ref, taint: Taint, harm: str) -
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for trace in unit.traces:
-        yield from _raising_calls(unit, trace, trace.calls)
-        for frame, use in uses_in(trace.frames):
-            yield from _later_part(unit, trace, frame, use)
-    yield from _raising_calls(unit, None, unit.calls_in(unit.library.raises))
+    scopes: list[tuple[Trace | None, list[Frame], list[Call]]]
+    scopes = [(None, unit.frames, unit.calls_in(unit.library.raises))]
+    for trace, frames, calls in scopes + [(each, each.frames, each.calls) for each in unit.traces]:
+        yield from _raising_calls(unit, trace, calls)
+        for frame, use in uses_in(frames):
+            yield from _missing_part(unit, trace, frame, use)
     for frame, use in uses_in(unit.frames if unit.is_python else ()):
         yield from _division(unit, frame, use)
+    for trace in unit.traces if unit.is_python else ():
+        yield from _missing_keys(unit, trace)
 
 
 def _raising_calls(unit: Unit, trace: Trace | None, calls: list[Call]) -> Iterator[Conclusion]:
@@ -112,14 +141,23 @@ def _raising_calls(unit: Unit, trace: Trace | None, calls: list[Call]) -> Iterat
             yield from _report(rule, trace, call.ref, taint, f"`{call.written}` raises an error")
 
 
-def _later_part(unit: Unit, trace: Trace, frame: Frame, use: Use) -> Iterator[Conclusion]:
+def _missing_part(unit: Unit, trace: Trace | None, frame: Frame, use: Use) -> list[Conclusion]:
     """Python raises at the index, and JavaScript at the use of the undefined that it gives."""
     part = frame.ref(use.access if unit.is_python else use.value)
     is_later = part.op == Op.INDEX and part.text.isdecimal() and part.text != "0"
-    if is_later and part.arg().method in ("split", "rsplit") and not part.catches(_SPLIT_ERRORS):
-        text = [each for each in part.arg().arg().args[:1] if not was_tested(each)]
-        if taint := _unchecked(unit, trace, text):
-            yield from _report(UNHANDLED_BAD_INPUT, trace, part, taint, f"`{part}` fails")
+    if not is_later or part.arg().method not in ("split", "rsplit") or part.catches(_SPLIT_ERRORS):
+        return []
+    taint = _unchecked(unit, trace, part.arg().arg().args[:1], part)
+    return _report(UNHANDLED_BAD_INPUT, trace, part, taint, f"`{part}` fails") if taint else []
+
+
+def _missing_keys(unit: Unit, trace: Trace) -> Iterator[Conclusion]:
+    """Look-ups in a dict literal by a key that the client picks."""
+    terms = (ref for frame in trace.frames for ref in frame.own_terms(Op.INDEX))
+    for part in (each for each in terms if not each.text and not each.catches(_KEY_ERRORS)):
+        taint = _unchecked(unit, trace, [part.arg(1)], part)
+        if taint and is_term(table := unit.resolver.resolve(part.arg()), Op.RECORD) and table.args:
+            yield from _report(UNHANDLED_BAD_INPUT, trace, part, taint, "This key is missing")
 
 
 def _division(unit: Unit, frame: Frame, use: Use) -> Iterator[Conclusion]:
@@ -135,8 +173,8 @@ def _can_be_zero(unit: Unit, number: Ref) -> bool:
     inputs = call.select(["receiver", "all"])
     if any(each.op == Op.GUARD for each in inputs):
         return False
-    if call.method == "len":
-        return any(each.text == "filtered" for each in inputs)
+    if call.method == "len":  # of a parameter, that is `unchecked-index`
+        return any(each.op in (Op.CALL, Op.JOIN) or each.text == "filtered" for each in inputs)
     is_from_client = any(taint.safe_for == ALL_SINKS for taint in unit.tracer.trace(number))
     return is_from_client or (call.method in _COUNTS and not call.frame)
 

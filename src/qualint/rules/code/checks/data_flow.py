@@ -77,7 +77,7 @@ def _link(project: Project[Summary | None]) -> Iterator[Result]:
             run.remember(name, msgpack.encode(known))
     yield from findings_in(known.link, partial(_may_have_lost, run, cache(partial(_versions, run))))
     if known.unmodelled:
-        evidence = f"routes of {listed(known.unmodelled)} were not checked: qualint has no model"
+        evidence = f"qualint has no full model of {listed(known.unmodelled)}, so routes are missed"
         yield Row(_FLOW_CHECKS[0], Outcome.PASS, evidence)
 
 

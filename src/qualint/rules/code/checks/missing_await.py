@@ -1,19 +1,23 @@
 """Coroutines and promises that nothing waits for."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from qualint.analysis.calls import Call
-from qualint.analysis.heuristics import runs_in_browser
-from qualint.analysis.ir import Op, Trait
+from qualint.analysis.heuristics import runs_in_browser, sounds_like_logging, sounds_like_reply
+from qualint.analysis.ir import Op, Trait, TypeKind
+from qualint.analysis.summary import MODULE, Guard
 from qualint.analysis.unit import Unit, finding_at
-from qualint.analysis.values import Closure, Frame, Ref
+from qualint.analysis.values import Closure, File, Frame, Ref
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
+from qualint.rules.code.injection import sinks_among
 
 _SAVE = ("async def save(db, book):", "    await db.insert(book)", "", "async def add(db, book):")
 _SEND = "async function send(mail) { await post(mail); }"
-_OF_PROMISES = ("then", "catch", "finally", "close", "send", "throw", "cr_", "__")
+# How the names of a promise's and a coroutine's own members start.
+_OWN = ("then", "catch", "finally", "close", "send", "throw", "cr_", "__")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod"}
 
 MISSING_AWAIT = Rule(
@@ -49,26 +53,54 @@ FLOATING_PROMISE = Rule(
 
 def _check(unit: Unit) -> Iterator[Finding]:
     for frame in unit.frames:
-        for call in filter(_is_async, _calls(unit, frame, frame.function.tested)):
-            yield _never_awaited(call, "is async and is not awaited, so this is always true")
-        for call in filter(_is_async, _calls(unit, frame, _used_as_results(frame))):
-            yield _never_awaited(call, "is async and is not awaited, but its result is used")
-        for call in _calls(unit, frame, frame.function.discarded):
-            if unit.is_python and _is_async(call):
+        for value, problem in _misused(unit, frame):
+            yield from (_never_awaited(call, problem) for call in _pending(unit, value))
+        for call in (Call(unit.resolver, ref) for ref in frame.refs(frame.function.discarded)):
+            if _is_lazy(call):
                 yield _never_awaited(call, "is never awaited, so it does not run")
-            elif not unit.is_python and (problem := _floating(call)):
+            elif problem := _floating(call):
                 yield finding_at(FLOATING_PROMISE, call.ref, problem)
 
 
-def _calls(unit: Unit, frame: Frame, indexes: list[int]) -> Iterator[Call]:
-    return (Call(unit.resolver, frame.ref(index)) for index in indexes)
+def _misused(unit: Unit, frame: Frame) -> Iterator[tuple[Ref, str]]:
+    """The values that cannot be meant as coroutines or promises."""
+    function = frame.function
+    yield from (
+        (ref, "is not awaited, so this is always true") for ref in frame.refs(function.tested)
+    )
+    if Trait.ASYNC in function.traits:
+        given = (ref for call in frame.refs(function.calls) for ref in _needed(unit, call))
+        yield from (
+            (ref, "is not awaited, but its result is used") for ref in (*_read(frame), *given)
+        )
+        if unit.is_python and frame.ref(function.declared_result).text != TypeKind.OBJECT:
+            returned = (end.arg() for end in frame.refs(function.returns))
+            yield from ((ref, "is not awaited, so a coroutine is returned") for ref in returned)
 
 
-def _used_as_results(frame: Frame) -> list[int]:
-    """The calls whose value is read in a way that no coroutine or promise allows."""
-    uses = ((frame.ref(use.value), frame.ref(use.access)) for use in frame.function.uses)
-    reads = (value for value, access in uses if not access.text.startswith(_OF_PROMISES))
-    return [value.index for value in reads if value.op == Op.CALL]
+def _read(frame: Frame) -> list[Ref]:
+    """The values whose fields or items are read, or that are put into text."""
+    uses = (use for use in frame.function.uses if not frame.ref(use.access).text.startswith(_OWN))
+    strings = (each for each in frame.refs(frame.function.strings) if each.op == Op.CONCAT)
+    return [*frame.refs(use.value for use in uses), *(ref for s in strings for ref in s.args)]
+
+
+def _needed(unit: Unit, ref: Ref) -> Iterator[Ref]:
+    """The arguments that the callee reads, or sends as a response."""
+    if any(any(_pending(unit, each)) for each in ref.args[1:]):
+        call = Call(unit.resolver, ref)
+        yield from (sent for _call, _sink, sent in sinks_among([call], "response"))
+        read = {each.unguarded.index for each in _read(call.frame)} if call.frame else set()
+        yield from (each for each in call.arguments if call.parameter_for(each) in read)
+
+
+def _pending(unit: Unit, value: Ref, depth: int = 6) -> Iterator[Call]:
+    """The async calls that a value may be the unawaited result of."""
+    if value.op == Op.CALL and _is_async(call := Call(unit.resolver, value)):
+        yield call
+    elif depth and (value.op == Op.JOIN or value.text in (Guard.AFTER, Guard.REACHED)):
+        for each in value.args if value.op == Op.JOIN else value.args[:1]:
+            yield from _pending(unit, each, depth - 1)
 
 
 def _never_awaited(call: Call, problem: str) -> Finding:
@@ -84,32 +116,56 @@ def _is_async(call: Call) -> bool:
     callee = call.callee
     if not isinstance(callee, Closure):
         return bool(call.resolver.library.coroutines.get(call.name))
-    function = callee.function
-    decorators = {each.text for each in callee.parent.refs(function.decorators)}
+    decorators = {each.text for each in callee.parent.refs(callee.function.decorators)}
     is_plain = not call.is_python or decorators <= _PLAIN_DECORATORS
-    return is_plain and function.traits & {Trait.ASYNC, Trait.GENERATOR} == {Trait.ASYNC}
+    return is_plain and callee.function.traits & {Trait.ASYNC, Trait.GENERATOR} == {Trait.ASYNC}
+
+
+def _is_lazy(call: Call) -> bool:
+    """A JavaScript function starts at once, but a library's query may wait for its `await`."""
+    return _is_async(call) and (call.is_python or not call.frame)
 
 
 def _floating(call: Call) -> str:
     frame = call.ref.frame
-    is_in_async = Trait.ASYNC in frame.function.traits
-    if call.method == "forEach" and is_in_async and _has_async_callback(call):
+    if Trait.ASYNC not in frame.function.traits:
+        return "" if frame.parent is None else _on_server(call, _unhandled_chain(call))
+    if _has_async_callback(call):
         return "`forEach` does not wait for an async callback. Use `for...of` or `Promise.all`."
-    problem = _unhandled(call, is_in_async) if frame.parent else ""
-    return "" if not problem or runs_in_browser(frame) else problem
+    if _is_async(call) and _can_reject(call):
+        message = f"The promise of `{call.written}` is not awaited, so nothing handles its failure."
+        return message if call.ref.is_in_try else _on_server(call, message)
+    return _on_server(call, _unhandled_chain(call) or _awaited_elsewhere(call))
+
+
+def _on_server(call: Call, message: str) -> str:
+    """A page outlives a rejection, so there it matters only to a `try` that should see it."""
+    return "" if not message or runs_in_browser(call.ref.frame) else message
 
 
 def _has_async_callback(call: Call) -> bool:
-    callbacks = (e for e in map(call.resolver.resolve, call.arguments) if isinstance(e, Closure))
+    given = map(call.resolver.resolve, call.arguments if call.method == "forEach" else ())
+    callbacks = (e for e in given if isinstance(e, Closure))
     return any(each.function.throws and Trait.ASYNC in each.function.traits for each in callbacks)
 
 
-def _unhandled(call: Call, is_in_async: bool) -> str:
-    if call.method == "then" and len(call.arguments) == 1 and not _has_catch(call.ref):
-        return "This promise chain has no rejection handler."
-    if is_in_async and _is_async(call) and _can_reject(call):
-        return f"The promise of `{call.written}` is not awaited, and nothing handles its failure."
-    return ""
+def _unhandled_chain(call: Call) -> str:
+    is_open = call.method == "then" and len(call.arguments) == 1 and not _has_catch(call.ref)
+    return "This promise chain has no rejection handler." if is_open else ""
+
+
+def _awaited_elsewhere(call: Call) -> str:
+    is_async = call.receiver and str(call.written) in _awaited_in(call.ref.frame.file)
+    message = f"`{call.written}` is awaited elsewhere in this file, but not here."
+    return message if is_async and not call.frame else ""
+
+
+@lru_cache(1)
+def _awaited_in(file: File) -> set[str]:
+    module = Frame(file, file.summary.functions[MODULE], None)
+    awaited = module.refs(term.args[0] for term in file.summary.terms if term.op == Op.AWAIT)
+    names = {str(each.arg()) for each in awaited if each.op == Op.CALL}
+    return {name for name in names if not (sounds_like_logging(name) or sounds_like_reply(name))}
 
 
 def _has_catch(promise: Ref) -> bool:
@@ -122,8 +178,7 @@ def _can_reject(call: Call, depth: int = 5) -> bool:
     frame = call.frame
     if frame is None or not depth:
         return True
-    tries = [each for each in frame.function.regions if each.catches]
-    exposed = frame.refs(i for i in frame.function.throws if not any(i in each for each in tries))
+    exposed = (each for each in frame.refs(frame.function.throws) if not each.is_in_try)
     return any(_rejects(call, each.arg(), depth - 1) for each in exposed)
 
 

@@ -20,13 +20,12 @@ from qualint.rules.code.null_severity import (
     severity_in_request,
 )
 
-_CRASHES = ("AttributeError", "TypeError", "IndexError", "LookupError")
 _STRING_PARTS = frozenset(dir(str)) | {"length", "trim", "toString", "toLowerCase", "startsWith"}
 _HANDLED = "A use after a test, a default, `?.`, or inside a `try` that catches the failure."
 _MATCHES = {"match", "search", "fullmatch"}
 _YEAR = ("import re", "", "def year(title):")
 _REASONS = {
-    Cause.TESTED: "is tested for {null} above, and the code goes on",
+    Cause.TESTED: "can still be {null} after the test above",
     Cause.ASSIGNED: "is still {null} on some paths",
     Cause.LOOKUP: "is {null} when nothing is found",
     Cause.RETURNED: "is {null} when nothing is found",
@@ -121,8 +120,8 @@ def _check(unit: Unit) -> Iterator[Conclusion]:
     yield from filter(None, starmap(_assumed_size, uses_in(unit.frames)))
     for trace in unit.traces:
         yield from (Pending(f, unless_routed(trace)) for f in _findings(unit, trace.frames, trace))
-    for call in unit.calls_named("reduce"):
-        yield from _reduce_without_start(unit, call)
+    for call in unit.calls_named("reduce", *(("min", "max") if unit.is_python else ())):
+        yield from _needs_an_item(unit, call)
 
 
 def _for_any_caller(unit: Unit) -> Iterator[Conclusion]:
@@ -156,12 +155,19 @@ def _given_literals(frame: Frame) -> str:
     return f"literals {frame.file.path} {frame.function.name}"
 
 
+def _errors_of(access: Ref) -> tuple[str, ...]:
+    if access.op == Op.ATTRIBUTE:
+        return ("AttributeError",)
+    is_end = access.op == Op.INDEX and access.text in ("0", "-1")
+    return ("TypeError", "IndexError", "LookupError") if is_end else ("TypeError",)
+
+
 def _findings(unit: Unit, frames: list[Frame], trace: Trace | None) -> Iterator[Finding]:
     reported = set()
     for frame, use in uses_in(frames):
         is_new = (frame, use.value) not in reported
         finding = _Access(unit, frame, use, trace).finding() if is_new else None
-        if finding and not frame.ref(use.access).catches(_CRASHES):
+        if finding and not frame.ref(use.access).catches(_errors_of(frame.ref(use.access))):
             reported.add((frame, use.value))
             yield finding
 
@@ -216,10 +222,10 @@ class _Access:
         origin = missing.origin.location(f"`{missing.origin}` {reason}")
         is_passed_on = missing.cause == Cause.REQUEST
         flow = (origin, *missing.steps) if is_passed_on else (*missing.steps, origin)
-        used = self._access.location("used with no test", self._use.position)
+        used = self._access.location("used without a check", self._use.position)
         return self._report(
             UNCHECKED_INDEX if severity is Severity.WARNING and self._unit.is_python else rule,
-            f"{reason}, and it is used here with no test",
+            f"{reason}, but is used without a check",
             severity=severity,
             help=rule.help,
             flow=(*flow, used) if missing.origin.position else (),
@@ -231,7 +237,7 @@ def _assumed_size(frame: Frame, use: Use) -> Finding | None:
     is_division = access.op == Op.ARITHMETIC
     first = access if frame.is_python else value
     items = _counted(value) if is_division else _first_of(first)
-    if not (items and is_open_parameter(items)) or access.catches((*_CRASHES, "ZeroDivisionError")):
+    if not (items and is_open_parameter(items)) or access.catches(("ZeroDivisionError",)):
         return None
     if access.text in ("toUpperCase", "toLowerCase"):
         message = f"`{first}` is undefined if `{items}` is empty."
@@ -258,11 +264,18 @@ def _counted(size: Ref) -> Ref | None:
     return size.arg(1) if is_len else None
 
 
-def _reduce_without_start(unit: Unit, call: Call) -> Iterator[Finding]:
-    items = call.argument(1) if unit.is_python else call.receiver
-    has_start = len(call.arguments) > 1 + unit.is_python
-    if items and items.op == Op.PARAMETER and not has_start and not call.frame:
-        message = f"`reduce` has no start value, so it fails if `{items}` is empty."
+def _needs_an_item(unit: Unit, call: Call) -> Iterator[Finding]:
+    """`reduce` with no start value, and Python's `min` and `max` with no default."""
+    is_reduce = call.method == "reduce"
+    given = call.select(["all"] if unit.is_python else ["receiver", "all"])
+    if len(given) != 1 + is_reduce or call.frame:
+        return
+    items = given[-1] if unit.is_python else given[0]
+    may_be_empty = Nullness(unit.resolver, "empty").of(items) or (
+        is_reduce and items.op == Op.PARAMETER
+    )
+    if may_be_empty and not call.ref.catches(("ValueError", "TypeError")):
+        message = f"`{call.method}` has no default, so it fails if there are no items."
         yield finding_at(UNCHECKED_INDEX, call.ref, message)
 
 

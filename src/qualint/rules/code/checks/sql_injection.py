@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_sql_text
 from qualint.analysis.ir import Op
 from qualint.analysis.requests import Explorer, Trace
@@ -15,6 +16,7 @@ from qualint.model import Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
 from qualint.rules.code.injection import Injection, injections, sinks_among
+from qualint.settings.models import Sink
 
 _BIND = "Put a placeholder in the SQL and pass the value as a parameter."
 _PICK = "Pick the name from a fixed list, or quote it with the driver's identifier helper."
@@ -64,25 +66,29 @@ SQL_BUILT_FROM_NAMES = Rule(
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for injection in filter(_is_query, injections(unit, "sql")):
-        if (position := _position(injection)) is not Position.PLACEHOLDER:
-            yield from injection.report(
-                SQL_BUILT_FROM_VALUES,
-                "runs it as part of a query" if injection.text_before else "runs it as SQL",
-                position=injection.site.statement,
-                help=_ADVICE[position] if injection.text_before else _WHOLE,
-            )
-            yield from _seen_at_sink(injection.taint)
+    for injection in injections(unit, "sql"):
+        if injection.sink.text == "column":
+            yield from injection.report(SQL_BUILT_FROM_NAMES, "sorts by any column that it names")
+        elif _is_query(injection.call, injection.sink, injection.argument):
+            yield from _report_request(injection)
     yield from _built_from_other_values(unit)
 
 
-def _is_query(injection: Injection) -> bool:
+def _report_request(injection: Injection) -> Iterator[Conclusion]:
+    if (position := _position(injection)) is not Position.PLACEHOLDER:
+        is_part = bool(injection.text_before)
+        harm = "runs it as part of a query" if is_part else "runs it as SQL"
+        advice, at = _ADVICE[position] if is_part else _WHOLE, injection.site.statement
+        yield from injection.report(SQL_BUILT_FROM_VALUES, harm, position=at, help=advice)
+        yield from _seen_at_sink(injection.taint)
+
+
+def _is_query(call: Call, sink: Sink, argument: Ref) -> bool:
     """Many things are called `query` or `get`, so for those the text has to be SQL."""
-    if injection.sink.text == "any":
-        return True
-    pieces = text_of(injection.call.resolver, injection.argument).split(HOLE)
-    takes_fragments = injection.sink.text == "fragment"
-    return is_sql(pieces, at_sink=True) or (takes_fragments and is_fragment(pieces))
+    if sink.text in ("any", "column"):
+        return sink.text == "any"
+    pieces = text_of(call.resolver, argument).split(HOLE)
+    return is_sql(pieces, at_sink=True) or (sink.text == "fragment" and is_fragment(pieces))
 
 
 def _position(injection: Injection) -> Position:
@@ -110,8 +116,7 @@ def _built_from_other_values(unit: Unit) -> Iterator[Conclusion]:
     for frame in dict.fromkeys(query.frame for query in queries):
         explorer.explore(frame)
     for call, sink, argument in sinks_among(trace.calls, "sql"):
-        probe = Injection(trace, call, sink, argument, Taint("", argument), False)
-        for taint in _unsafe(tracer, argument) if _is_query(probe) else ():
+        for taint in _unsafe(tracer, argument) if _is_query(call, sink, argument) else ():
             yield from _report(Injection(trace, call, sink, argument, taint, taint.is_certain))
     for query in queries:
         for taint in [t for t in _unsafe(tracer, query) if t.steps[-1].ref.key == query.key][:1]:
@@ -144,12 +149,17 @@ def _report(injection: Injection) -> Iterator[Conclusion]:
             position is Position.VALUE and not sounds_like_sql_text(taint.shown)
         )
         is_bindable = is_value and (is_quoted or _is_text_in_a_query(injection))
-        is_error = is_bindable and taint.kind == PARAMETER and injection.is_certain
+        is_error = is_bindable and _is_a_callers_value(taint)
         rule, sink = SQL_BUILT_FROM_VALUES if is_error else SQL_BUILT_FROM_NAMES, injection.call
         advice = _BIND if is_value else _PICK
         message = f"`{taint.shown}` is pasted into the SQL that `{sink.written}` runs."
         flow = taint.flow(sink.ref, "a run-time value", f"`{sink.written}` runs the query")
         yield finding_at(rule, site, message, site.statement, help=advice, flow=flow)
+
+
+def _is_a_callers_value(taint: Taint) -> bool:
+    """What a helper makes of a parameter is usually SQL that the program itself chose."""
+    return taint.kind == PARAMETER and taint.is_certain and not taint.at(Role.RETURNED)
 
 
 def _is_text_in_a_query(injection: Injection) -> bool:

@@ -108,7 +108,7 @@ def _is_set_on_instance(call: Call, model: Timeout) -> bool:
 def _is_in_browser(call: Call) -> bool:
     address = text_of(call.resolver, call.arguments[0]) if call.arguments else ""
     is_local = address.startswith(("/", ".", "data:", "blob:"))
-    return not call.is_python and (is_local or runs_in_browser(call.ref.frame))
+    return (is_local and not call.is_python) or runs_in_browser(call.ref.frame)
 
 
 CHECKER: Checker[None] = Checker(rules=(NO_TIMEOUT, MAYBE_NO_TIMEOUT), check_flow=_check)

@@ -71,7 +71,8 @@ def _check(unit: Unit) -> Iterator[Conclusion]:
 
 
 def _picks_host(injection: Injection) -> bool:
-    return bool(_HOST_IS_OPEN.fullmatch(injection.text_before))
+    """A check that we cannot read was most likely written to stop just this."""
+    return injection.taint.is_certain and bool(_HOST_IS_OPEN.fullmatch(injection.text_before))
 
 
 CHECKER: Checker[None] = Checker(rules=(REQUEST_FORGERY, OPEN_REDIRECT), check_flow=_check)
