@@ -92,6 +92,13 @@ def test_every_clients_instructions_are_checked(repo, path):
     assert verdicts(repo, PROJECT, {path: text}) == ["stale-path?", "stale-command?"]
 
 
+def test_an_import_of_a_package_is_not_a_path(repo):
+    package = json_file("packages/shop/package.json", {"name": "shop", "exports": {}})
+    notes = {"packages/shop/AGENTS.md": "`shop/cart/client` has the cart.\n"}
+    assert verdicts(repo, package, notes) == []
+    assert verdicts(repo, {"packages/shop/package.json": "{}"}) == ["stale-path?"]
+
+
 def test_skills_may_describe_another_project(repo):
     body = "Read `docs/style.md`. Run `npm run check`."
     skills = {**skill_at("skills/a", body=body), **skill_at(".claude/skills/b", body=body)}

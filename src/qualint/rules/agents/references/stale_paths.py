@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from qualint.errors import UnreadableFileError
 from qualint.model import Rule, Severity
+from qualint.parsing.document import ParseError
 from qualint.rules.agents.examples import NOTES, tree
 from qualint.rules.agents.extract.variables import split_variable
 from qualint.rules.agents.facts import Intent, Mention, MentionForm
@@ -21,6 +23,7 @@ from qualint.rules.agents.references.targets import (
     missing_target,
     target_of,
 )
+from qualint.rules.agents.source import mapping
 from qualint.workspace.folder_names import (
     ARCHIVE_FOLDERS,
     SAMPLE_TEXT_FOLDERS,
@@ -50,6 +53,7 @@ STALE_PATH = Rule(
     exemptions=(
         "A path whose first folder is missing too, unless it is a page to read or a script to run.",
         "A path that is the end of an existing one, as in a monorepo.",
+        "An import of one of the repository's npm packages, such as `shop/cart/client`.",
         "Build output, files that git ignores, and files that the agent is told to create.",
         *SHARED_EXEMPTIONS,
     ),
@@ -135,7 +139,21 @@ def _is_likely_stale(layout: AgentLayout, mention: Mention, target: Target) -> b
     if is_order and not path.startswith("."):
         return True
     rest = path[path.find("/") :] if "/" in path else ""
-    return any(layout.repository.is_dir(place.removesuffix(rest)) for place in target.places)
+    starts = (place.removesuffix(rest) for place in target.places)
+    folders = list(filter(layout.repository.is_dir, starts))
+    may_be_import = "." not in path and not mention.target.endswith("/")
+    return any(not (may_be_import and _is_package(layout, folder)) for folder in folders)
+
+
+def _is_package(layout: AgentLayout, folder: str) -> bool:
+    """Whether `FOLDER/a/b` is how other code imports a part of this npm package."""
+    from qualint.parsing.json import parse_json
+
+    try:
+        data = mapping(parse_json(layout.repository.read_text(join(folder, "package.json"))).data)
+    except (ParseError, UnreadableFileError):
+        return False
+    return "exports" in data and data.get("name") == posixpath.basename(folder)
 
 
 class _PathIndex:
