@@ -61,6 +61,11 @@ def test_jsonc_is_not_json5(text):
         parse_jsonc(text)
 
 
+def test_an_unclosed_jsonc_comment_is_named():
+    with pytest.raises(ParseError, match="closed with"):
+        parse_jsonc("{ /* open")
+
+
 def test_jsonc_keeps_positions_and_strings():
     document = parse_jsonc('{ /* a\n b */ "url": "http://a,]", // c\n "list": [1,],\n}')
     assert document.data == {"url": "http://a,]", "list": [1]}

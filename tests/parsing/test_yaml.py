@@ -53,7 +53,7 @@ def test_spans_count_characters_of_the_whole_text(either_loader, newline):
     assert find_frontmatter(text).body_line == 7
 
 
-def test_the_last_of_a_repeated_key_stands():
+def test_the_last_of_a_repeated_key_wins():
     document = parse_yaml("a:\n  - b: 1\n    b: 2\n")
     assert document.data == {"a": [{"b": 2}]}
     assert document.repeated_keys == [(("a", 0, "b"), 3, 2)]

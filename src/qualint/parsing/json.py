@@ -22,8 +22,9 @@ from qualint.parsing.document import (
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s\[\]{{}},:"]++')
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
+_NO_COMMENTS = "JSON does not allow comments"
 _CAUSES_BY_TEXT = (
-    (("//", "/*", "#"), "JSON does not allow comments"),
+    (("//", "/*", "#"), _NO_COMMENTS),
     (("'", "“", "”"), "JSON strings need straight double quotes"),
     (("<<<<<<<", "=======", ">>>>>>>"), "a merge conflict marker is left in the file"),
 )
@@ -68,7 +69,14 @@ def parse_jsonc(text: str) -> Document:
     """JSON with comments and trailing commas. They become spaces, so that positions are kept."""
     with suppress(ParseError):  # most files have neither, and need no lexer
         return parse_json(text)
-    return parse_json(_as_plain_json(text))
+    plain = _as_plain_json(text)
+    try:
+        return parse_json(plain)
+    except ParseError as error:
+        if error.cause != _NO_COMMENTS:
+            raise
+        cause = "a comment must start with `//`, or be closed with `*/`"
+        raise ParseError(cause, error.line, error.column) from error
 
 
 def comment_spans(text: str) -> list[tuple[int, int]]:
@@ -87,7 +95,7 @@ def _as_plain_json(text: str) -> str:
     for start, kind, token in JsonLexer().get_tokens_unprocessed(text + "\n"):
         if kind in Comment:
             characters[start : start + len(token)] = re.sub(r"[^\r\n]", " ", token)
-        elif kind in Punctuation:  # one token holds a whole run, such as `},]`
+        elif kind in Punctuation:  # one token is a whole run, such as `},]`
             for at, mark in enumerate(token, start):
                 if comma is not None and mark in "]}":
                     characters[comma] = " "

@@ -26,7 +26,7 @@ def read_notebook(text: str) -> Notebook:
     except json.JSONDecodeError as error:
         raise NotebookError(f"it is not valid JSON ({error.msg})", error.lineno) from error
     except (RecursionError, ValueError) as error:
-        raise NotebookError("its JSON is nested too deeply, or holds a huge number") from error
+        raise NotebookError("its JSON is nested too deeply, or contains a huge number") from error
     numbered = enumerate(_cells(document), 1)
     code = [(number, _source(c)) for number, c in numbered if _at(c, "cell_type") == "code"]
     return Notebook(_language(document), code)

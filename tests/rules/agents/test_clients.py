@@ -51,6 +51,7 @@ def messages(repo, *parts, **options):
         (".gemini/commands/git/a.toml", "description = 'A'\n", [("agent-schema", 1)]),
         (".gemini/commands/a.md", markdown(NAMED[1]), [("wrong-rule-suffix?", 1)]),
         (".codex/agents/a.md", markdown(*NAMED), [("wrong-rule-suffix?", 1)]),
+        (".github/prompts/a.md", markdown("agent: ask"), [("wrong-rule-suffix?", 1)]),
         (".claudeignore", ".env\n", [("never-read?", 1)]),
         (".opencode/agent/a.md", markdown("model: sonnet"), [("agent-schema?", 2)]),
         (".gemini/settings.json", '{\n// Remark\n"mcpServers": {"a": {"httpUrl": "x"}}}', []),
@@ -118,6 +119,11 @@ def test_one_file(repo, path, text, expected):
 def test_each_client_parses_a_skill_in_its_own_way(repo, client, fields, skipped_by):
     found = verdicts(repo, {f".{client}/skills/a/SKILL.md": markdown(*fields)})
     assert any(not rule.endswith("?") for rule in found) == (client in skipped_by)
+
+
+def test_a_link_in_another_clients_file_does_not_start_in_the_claude_folder(repo):
+    files = {".github/instructions/a.instructions.md": "[a](../docs/a.md)\n", "docs/a.md": NOTES}
+    assert verdicts(repo, files) == ["dead-link"]
 
 
 def test_a_shared_skill_follows_the_clients_in_use(repo):

@@ -46,13 +46,13 @@ def test_sections_in_fences_do_not_count_and_order_can_be_free(repo):
     assert checked(repo, {**policy, "ordered": False}) == [missing]
 
 
-def test_forbidden_text_is_sought_in_frontmatter_and_prose(repo):
+def test_forbidden_text_is_found_in_frontmatter_and_prose(repo):
     files = skill("description: TODO", body="`TODO`\n\n```\nTODO\n```\n\nAsk in ticket-12.")
     policy = {"kinds": ["skill"], "forbidden_text": ["TODO"], "forbidden_patterns": [r"ticket-\d+"]}
     assert checked(repo, policy, files) == [("policy-text", f"{SKILL_FILE}:{n}") for n in (3, 12)]
 
 
-def test_files_narrow_kinds_and_a_readme_is_no_agent(repo):
+def test_files_narrow_kinds_and_a_readme_is_not_an_agent(repo):
     files = {
         **agent(),
         **agent("name: b", path=".claude/agents/qa/b.md"),
@@ -104,7 +104,7 @@ def test_a_schema_may_refer_to_files_of_the_repository(repo):
     assert checked(repo, policy, agent("model: haiku")) == []
 
 
-def test_a_schema_judges_a_json_file_whole(repo):
+def test_a_schema_applies_to_a_whole_json_file(repo):
     policy = {"kinds": ["settings"], "schema": {"properties": {"model": {"const": "haiku"}}}}
     assert checked(repo, policy, settings(model="opus")) == [
         ("policy-fields", ".claude/settings.json:2")

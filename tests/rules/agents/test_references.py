@@ -166,7 +166,7 @@ def test_a_link_to_one_file_does_not_make_its_folder_a_skill(repo):
     assert located(repo, files) == [("dead-link", "notes/go.md:6")]
 
 
-def test_a_dead_link_suggests_its_namesake(repo):
+def test_a_dead_link_suggests_a_file_with_the_same_name(repo):
     repo.write({**NEIGHBOURS, **skill(body="[a](tag.sh)")})
     assert [f.help for f in repo.check("agents").findings] == ["Did you mean `scripts/tag.sh`?"]
 
@@ -208,7 +208,7 @@ def test_a_sample_page_runs_on_past_a_fence_within_it(repo, lines, dead):
         ("Skill(ops:spec.gone)", NAME),
     ],
 )
-def test_a_name_may_hold_a_dot(repo, call, expected):
+def test_a_name_may_contain_a_dot(repo, call, expected):
     assert verdicts(repo, plugin(), {"commands/spec.plan.md": call + "\n"}) == expected
 
 
@@ -221,7 +221,7 @@ def test_a_name_may_hold_a_dot(repo, call, expected):
         (plugin(skills="../skills"), ["manifest-path-form"]),
     ],
 )
-def test_a_caller_is_not_blamed_for_a_fault_of_what_it_calls(repo, files, expected):
+def test_a_caller_is_not_reported_for_an_error_in_what_it_calls(repo, files, expected):
     assert sorted(verdicts(repo, plugin(), files, command("/ops:tidy"))) == expected
 
 
@@ -354,7 +354,7 @@ def test_dangling_symlinks(repo):
     ]
 
 
-def test_an_excluded_agent_is_not_judged_but_can_be_called(repo):
+def test_an_excluded_agent_is_not_checked_but_can_be_called(repo):
     files = {
         **agent("tools: read", path=".claude/agents/a.md"),
         **command("subagent_type: reviewer"),

@@ -16,6 +16,7 @@ lint = "ruff check"
 """
 PROJECT = {
     **dict.fromkeys(["docs/tone.md", "src/app/models.py", "web/src/lib/api.ts"], NOTES),
+    "src/app/__init__.py": "",
     **json_file("package.json", {"scripts": {"lint": "eslint .", "test:unit": "vitest"}}),
     **json_file("web/package.json", {"scripts": {"dev": "vite"}}),
     "Makefile": "X := 1\ninclude more.mk\nlint test: deps\n\truff\nimage-%:\n\tdocker build\n",
@@ -41,6 +42,9 @@ PROJECT = {
         ("Branch from `origin/main`, and send `application/json`.", False),
         ("Read `docs/api/index.md` and `web/dist/index.js`.", False),
         ("Update `docs/plan.md`.", True),
+        ("- Stop it: `./stop.sh`", True),
+        ("One test: `pytest src/app/test_file.py` or `src/specific-page.spec.ts`", False),
+        ("`src/app/OrderService` takes the orders.", False),
         ("請讀取docs/style.md並照做。", True),
         ("請讀取docs/tone.md並照做。", False),
         ("The agents are in `.github/agents/`.", True),

@@ -56,7 +56,7 @@ def test_the_clients_repair(repo, line, is_rescued):
     assert found == ([] if is_rescued else ["broken-frontmatter"])
 
 
-def test_a_failed_repair_blames_the_line_at_fault(repo):
+def test_a_failed_repair_reports_the_invalid_line(repo):
     text = markdown("name: reviewer", "description: |", "  Reviews.", "note: a: b")
     assert located(repo, {AGENT_FILE: text}) == [("broken-frontmatter", f"{AGENT_FILE}:5")]
 
@@ -87,7 +87,7 @@ def test_a_no_break_space_is_named(repo):
     assert "no-break space" in finding.message
 
 
-def test_a_bracket_is_not_rescued_in_a_crlf_file(repo):
+def test_a_bracket_is_not_repaired_in_a_crlf_file(repo):
     text = markdown("argument-hint: [a] [b]").replace("\n", "\r\n")
     assert verdicts(repo, {".claude/commands/move.md": text}) == ["broken-frontmatter"]
 
@@ -290,7 +290,7 @@ def test_a_skill_file_directly_in_the_skills_folder(repo, home):
     assert verdicts(repo, skill_at(f"{home}/skills")) == ["misplaced-skill"]
 
 
-def test_a_broken_agent_is_no_namesake(repo):
+def test_a_broken_agent_is_not_a_duplicate(repo):
     broken = {".claude/agents/z.md": '---\nname: reviewer\ndescription: "a "b" c"\n---\n'}
     repo.write({**agent(), **broken})
     assert [finding.message for finding in repo.check("agents").findings] == [

@@ -66,7 +66,7 @@ SECTIONS = _rule(
 FIELDS = _rule(
     "policy-fields",
     STRUCTURE,
-    "Frontmatter or JSON that lacks a policy's fields, or fails its JSON Schema.",
+    "Frontmatter or JSON that is missing a policy's fields, or fails its JSON Schema.",
     "schema = { properties = { model = { enum = ['haiku', 'sonnet'] } } }",
     skill("model: opus"),
     skill("model: haiku"),

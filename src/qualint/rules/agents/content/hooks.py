@@ -248,6 +248,8 @@ def _name_problem(source: AgentSource, name: str) -> Problem | None:
 def _regex_problem(source: AgentSource, matcher: str) -> Problem | None:
     import regress
 
+    if matcher.startswith(("*.", "**/")):
+        return Severity.ERROR, "is a file pattern, but a matcher is tested against the tool name."
     try:
         pattern = regress.Regex(matcher)
     except (regress.RegressError, UnicodeError) as error:

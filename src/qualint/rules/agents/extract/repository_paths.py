@@ -18,10 +18,24 @@ _RUNS_NEXT_WORD = re.compile(
 )
 _SCRIPT_PATH = re.compile(r"\w/\w")
 _FILE_NAME = re.compile(r"[\w-][\w.-]{0,100}\.[A-Za-z]{1,5}")
+# As in "to run one test, use `pytest tests/test_file.py`".
+_GENERIC_NAME = re.compile(
+    r"""(?:^|/)(?:test_)?(?: (?:specific|some|single|example)(?:[-_A-Z]\w*+)?
+    | file|module|feature|something|name|foo|bar|xyz )(?:_test|_spec|\.test|\.spec)?\.\w++$""",
+    re.VERBOSE,
+)
 
 
 def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
     """The paths of the project that a file describes, and file names in backticks."""
+    return (each for each in _written_paths(source) if not _is_generic_test(each.target))
+
+
+def _is_generic_test(path: str) -> bool:
+    return ("test" in path or "spec" in path) and _GENERIC_NAME.search(path) is not None
+
+
+def _written_paths(source: AgentSource) -> Iterator[Mention]:
     for block in source.prose:
         if "/" not in block.source and "`" not in block.source:
             continue

@@ -54,6 +54,7 @@ STALE_PATH = Rule(
         "A path whose first folder is missing too, unless it is a page to read or a script to run.",
         "A path that is the end of an existing one, as in a monorepo.",
         "An import of one of the repository's npm packages, such as `shop/cart/client`.",
+        "Generic names such as `tests/test_file.py`.",
         "Build output, files that git ignores, and files that the agent is told to create.",
         *SHARED_EXEMPTIONS,
     ),
@@ -134,15 +135,26 @@ def _is_likely_stale(layout: AgentLayout, mention: Mention, target: Target) -> b
         return False
     if path.count("/") == 1 and "." not in path and not mention.target.endswith("/"):
         return False  # as likely a branch, a package or a protocol method
-    is_run = mention.form is MentionForm.FENCED
-    is_order = mention.intent is Intent.READ and path.endswith(_SCRIPTS if is_run else ".md")
-    if is_order and not path.startswith("."):
+    return _is_read_or_run(mention, path) or _starts_in_repository(layout, target, path)
+
+
+def _is_read_or_run(mention: Mention, path: str) -> bool:
+    if mention.target.startswith("./") and path.endswith(".sh"):
         return True
+    endings = _SCRIPTS if mention.form is MentionForm.FENCED else ".md"
+    return mention.intent is Intent.READ and path.endswith(endings) and not path.startswith(".")
+
+
+def _starts_in_repository(layout: AgentLayout, target: Target, path: str) -> bool:
     rest = path[path.find("/") :] if "/" in path else ""
     starts = (place.removesuffix(rest) for place in target.places)
     folders = list(filter(layout.repository.is_dir, starts))
-    may_be_import = "." not in path and not mention.target.endswith("/")
-    return any(not (may_be_import and _is_package(layout, folder)) for folder in folders)
+    if "." in path or target.written.endswith("/"):
+        return bool(folders)
+    # Without an extension, it may be an import, or a class in a Python package.
+    inits = (join(place, "../__init__.py") for place in target.places)
+    is_class = posixpath.basename(path)[:1].isupper() and any(map(layout.repository.is_file, inits))
+    return not is_class and any(not _is_package(layout, folder) for folder in folders)
 
 
 def _is_package(layout: AgentLayout, folder: str) -> bool:

@@ -106,7 +106,7 @@ def folder_of(variable: str, file: AgentFile) -> str | None:
 def target_of(written: str, file: AgentFile) -> Target:
     """A path that starts with a variable has that base alone. Any other may have several."""
     variable, rest = split_variable(written)
-    bases = [folder_of(variable, file)] if variable else _bases(file)
+    bases = [folder_of(variable, file)] if variable else _bases(file, written)
     places = (join(base, rest) for base in bases if base is not None)
     return Target(written, list(dict.fromkeys(places)))
 
@@ -127,7 +127,8 @@ def reportable(
     yield from (each.finding for each in pending if ignored.isdisjoint(_ignorable(each.target)))
 
 
-def _bases(file: AgentFile) -> list[str | None]:
+def _bases(file: AgentFile, written: str) -> list[str | None]:
+    may_start_in_claude = "/.claude/" in f"/{file.path}" or not written.startswith("../")
     hidden = [folder for folder in parents(file.path) if posixpath.basename(folder)[:1] == "."]
     return [
         file.folder,
@@ -136,7 +137,7 @@ def _bases(file: AgentFile) -> list[str | None]:
         *map(posixpath.dirname, hidden),  # the parent of `.claude/`, `.agents/` or `.cursor/`
         file.project,
         "",
-        None if file.project is None else join(file.project, ".claude"),
+        join(file.project, ".claude") if file.project is not None and may_start_in_claude else None,
         *map(posixpath.dirname, file.seen_as),
     ]
 
