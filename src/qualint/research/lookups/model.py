@@ -87,7 +87,7 @@ class Work(Struct, frozen=True, omit_defaults=True):
         # A reinstatement of the same day comes after what it undoes.
         for update in sorted(self.updates, key=lambda u: (u.date, u.kind == "reinstatement")):
             if update.kind in _RETRACTING:
-                current = standing or update
+                current = current or update
             elif update.kind == "reinstatement":
                 current = None
         return current
