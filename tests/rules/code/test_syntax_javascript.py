@@ -51,6 +51,12 @@ def test_valid_markup_that_the_grammar_trips_on_is_not_reported(repo):
     assert places(repo.check("code.syntax")) == []
 
 
+def test_reserved_words_in_jsx_names(repo):
+    code = 'const a = <Icon.default class="b" in><var /><this.Row /></Icon.default>;\n'
+    report = repo.write({"a.jsx": code + CATCH}).check("code.error-handling")
+    assert places(report) == ["empty-catch a.jsx:2"]
+
+
 VALID = (
     'vi.mock("./a", async (original) => ({ ...(await original<typeof import("./a")>()) }));',
     'const request = http.getRequest<import("fastify").FastifyRequest>();',

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from qualint.parsing.languages import COMPONENT_SUFFIXES, LANGUAGES, suffix_of
 
 if TYPE_CHECKING:
-    from tree_sitter import Language
+    from tree_sitter import Language, Tree
 
     from qualint.parsing.javascript.components import Component
 
@@ -30,21 +30,17 @@ class Source:
     """The code of a file as UTF-8, which is what tree-sitter's offsets count."""
 
     def __init__(self, path: str, text: str) -> None:
-        from tree_sitter import Parser
-
         suffix = suffix_of(path, text[:256].encode("utf-8", "replace"))
         self.component = _component(suffix, text)
         code = self.component.code if self.component else text
         grammar = self.component.grammar if self.component else _grammar_for(suffix, text)
         self.data = code.encode("utf-8", "replace")
-        self.language = _language(grammar)
-        parser = Parser(self.language)
-        self.tree = parser.parse(self.data)
-        if self.tree.root_node.has_error:
-            from qualint.parsing.javascript.workarounds import rewrite
-
-            if (rewritten := rewrite(self.data)) != self.data:
-                self.tree = parser.parse(rewritten)
+        self.language, self.tree = _parse(grammar, self.data)
+        # Only TSX's grammar allows a reserved word in a JSX name: `<Icon.default in={open} />`.
+        if self.tree.root_node.has_error and grammar == "javascript" and re.search("</|/>", code):
+            language, tree = _parse("tsx", self.data)
+            if not tree.root_node.has_error:
+                self.language, self.tree = language, tree
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -99,6 +95,19 @@ def comments(path: str, text: str) -> list[Comment]:
         line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
         found.append(Comment(text[start:end], line, column, line + text.count("\n", start, end)))
     return sorted(found, key=lambda comment: (comment.line, comment.column))
+
+
+def _parse(grammar: str, data: bytes) -> "tuple[Language, Tree]":
+    from tree_sitter import Parser
+
+    parser = Parser(language := _language(grammar))
+    tree = parser.parse(data)
+    if tree.root_node.has_error:
+        from qualint.parsing.javascript.workarounds import rewrite
+
+        if (rewritten := rewrite(data)) != data:
+            tree = parser.parse(rewritten)
+    return language, tree
 
 
 @cache
