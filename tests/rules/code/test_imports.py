@@ -32,6 +32,7 @@ def found(repo, files):
         ("from shop import cart; cart.subtotal()", "missing-export"),
         ("import shop.cart as c; c.subtotal", "missing-export"),
         ("import tenacity.retry", "undeclared-package"),
+        ("if __name__ == '__main__': import tenacity", "undeclared-package"),
         ("from shop import cart; cart.total(); cart.__file__", None),
         ("import shop; shop.cart.total()", None),
         ("from shop.cart import total; total.cache_clear()", None),

@@ -12,7 +12,15 @@ from tests.support import places
 @pytest.mark.parametrize(
     "path",
     [
-        *("app.py", "web/App.vue", ".env", "api/.env.production", "prod.env", ".mcp.json"),
+        *(
+            "app.py",
+            "OLD.PY",
+            "web/App.vue",
+            ".env",
+            "api/.env.production",
+            "prod.env",
+            ".mcp.json",
+        ),
         *(".claude/settings.json", ".codex/config.toml", ".cursor/rules/a.mdc", "AGENTS.md"),
     ],
 )
@@ -27,6 +35,11 @@ def test_any_encoding_and_line_ending(repo, encoding):
     data = f"NAME=é\r\nTOKEN={GITHUB}\r\n".encode(encoding)
     (finding,) = repo.write({".env": data}).check("code.secrets").findings
     assert (finding.line, finding.excerpt) == (2, "TOKEN=" + "*" * 40)
+
+
+def test_a_script_with_no_suffix_is_scanned(repo):
+    report = repo.write({"sync": f"#!/usr/bin/env node\n// {GITHUB}\n"}).check("code.secrets")
+    assert places(report) == ["hardcoded-secret sync:2"]
 
 
 def test_ignored_and_vendored_files_are_left_out(repo):

@@ -66,7 +66,7 @@ MISSING_NAME = Rule(
         _OPTIONAL,
         "Modules that compute their names: `__getattr__`, `globals()`, `module.exports = value`.",
         "Modules with a star re-export of a third-party or generated module.",
-        "Vue and Svelte components, and modules that have a `.d.ts` or `.pyi` file.",
+        "Components, unbuilt workspace packages, and modules with a `.d.ts` or `.pyi` file.",
     ),
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from qualint.model import Example, Finding, Rule, Severity
-from qualint.parsing.javascript import SUFFIXES
+from qualint.parsing.languages import LANGUAGES
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python
@@ -14,6 +14,7 @@ from qualint.workspace.file_kinds import FileKind, FileKinds, role_of
 if TYPE_CHECKING:
     from qualint.parsing.secrets import Secret
 
+_CODE = (*LANGUAGES["python"], *LANGUAGES["javascript"])
 _CONFIG = re.compile(
     r"(?:^|/)(?:\.env(?:rc|[.-][^/]+)?|[^/]+\.env|\.dev\.vars|[^/]*mcp[^/]*\.json|opencode\.jsonc?"
     r"|claude_desktop_config\.json|(?:CLAUDE|AGENTS|GEMINI|SKILL)(?:\.\w+)?\.md|\.cursorrules"
@@ -40,6 +41,7 @@ HARDCODED_SECRET = Rule(
         "Keys that are meant to be public, such as Stripe's publishable and Firebase's web keys.",
         "Databases on `localhost`, on a host name without a dot, or on an example domain.",
         "Only a warning: a private key in a test, and keys in tests of masking or of scanning.",
+        "Only a warning: Stripe's test-mode keys and Google's OAuth client secrets.",
     ),
 )
 
@@ -81,7 +83,8 @@ _ANALYZER = Analyzer("secrets", "code.secrets", _scan, type(None), sees_secrets=
 
 def _check(run: Run) -> Iterator[Result]:
     in_scope = filter(run.scope.__contains__, run.repository.files)
-    wanted = (p for p in in_scope if p.endswith((".py", ".ipynb", *SUFFIXES)) or _CONFIG.search(p))
+    scripts = run.repository.scripts
+    wanted = (p for p in in_scope if p.lower().endswith(_CODE) or p in scripts or _CONFIG.search(p))
     kinds = FileKinds(run.repository, run.settings.code)
     if paths := [path for path in wanted if not kinds.of(path).is_skipped]:
         run.analyze(_ANALYZER, paths, None)

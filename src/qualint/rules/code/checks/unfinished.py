@@ -24,10 +24,14 @@ _CODE = (
 )
 _SAME = r"(?:(?:remains?|stays?|is|are) )?(?:unchanged|(?:the )?same(?: as \w+)?|as (?:before|is))"
 _OLD = r"(?:(?:all|keep|your|the) )*(?:rest of|existing|previous|original|remaining|unchanged)"
-_SKIPPED = rf"(?:{_OLD} (?:[\w-]+ ){{0,3}}?{_CODE}|{_CODE} (?:{_SAME}|omitted)|same as before)"
+_SKIPPED = (
+    rf"(?:{_OLD} (?:[\w-]+ ){{0,3}}?{_CODE}|(?:{_CODE}|(?:the )?rest) (?:{_SAME}|omitted)"
+    rf"|other {_CODE} {_SAME}|same as before|(?<=\()unchanged)"
+)
 _END = rf"(?: (?:{_SAME}|(?:goes )?here|omitted|for brevity))*[\s.…)\]]*$"
 # Enough where it is all that a body holds. Among other code it needs an ellipsis or "unchanged".
 _IN_PLACE_OF_BODY = rf"(?i)[\s.…(\[]*{_SKIPPED}{_END}"
+_IN_DOCSTRING = rf"(?i)\s*(?:\.\.\.|…)\s*{_SKIPPED}{_END}"
 _AMONG_CODE = (
     rf"(?i)(?:\.\.\.|…)[\s(\[]*(?:keep existing code\b|{_SKIPPED}{_END})"
     rf"|[(\[]?(?:the )?rest of (?:[\w-]+ ){{0,3}}?{_CODE} {_SAME}{_END}"
@@ -75,7 +79,7 @@ ELIDED_CODE = Rule(
     cwe=(1071,),
     exemptions=(
         "Comments in examples and docs folders, and in a longer block of comments.",
-        "Only a warning: a comment with code before and after it in the same block.",
+        "Only a warning: in the middle of a block, or `existing code` at a file's start or end.",
     ),
 )
 
@@ -115,7 +119,7 @@ NO_ASSERTION = Rule(
     bad=(_test("print(sum([2, 3]))"),),
     good=(_test("assert sum([2, 3]) == 5"),),
     exemptions=(
-        'Skipped tests, type tests, and those whose name or comment says "does not raise" or "smoke".',
+        'Skipped tests, type tests, and those that say "does not raise" or "smoke".',
         "Tests that use a helper that we cannot read, such as an inherited method or a fixture.",
     ),
 )
@@ -157,7 +161,10 @@ def _check_file(file: CodeFile) -> Iterator[Finding]:
     for stub in stubs:
         notes = _comments_of(stub, comments, lines)
         elided |= {n: Severity.ERROR for n in notes if re.match(_IN_PLACE_OF_BODY, notes[n])}
-        is_todo = stub.says_todo or any(re.search(_TODO, note) for note in notes.values())
+        elided |= {stub.line: Severity.ERROR} if re.match(_IN_DOCSTRING, stub.text) else {}
+        is_todo = stub.text.startswith("TODO") or any(
+            re.search(_TODO, note) for note in notes.values()
+        )
         if is_todo and stub.is_concrete and not re.search(_FOR_SUBCLASSES, str(notes)):
             yield file.finding(TODO_FUNCTION, stub.line, f"`{stub.name}` holds only a TODO.")
     for line in () if re.search(_DOCS, file.path) else sorted(elided):
@@ -175,17 +182,19 @@ def _elided_among_code(
     for line in whole:
         if whole.isdisjoint((line - 1, line + 1)) and re.match(_AMONG_CODE, comments[line]):
             before = next(map(indent_of, filter(str.strip, reversed(lines[: line - 1]))), 0)
-            after = next(map(indent_of, filter(str.strip, lines[line:])), -1)
+            # Agents leave `... existing code ...` at the end of a file when they append to it.
+            at_end = 0 if "existing" in comments[line] else -1
+            after = next(map(indent_of, filter(str.strip, lines[line:])), at_end)
             is_at_edge = min(before, after) < indent_of(lines[line - 1])
             yield line, Severity.ERROR if is_at_edge else Severity.WARNING
 
 
 def _comments_of(stub: Stub, comments: dict[int, str], lines: list[str]) -> dict[int, str]:
     """Those in its body, and those indented right below it."""
-    last, margin = stub.end_line, indent_of(lines[stub.line - 1])
+    last, margin = stub.body[-1], indent_of(lines[stub.line - 1])
     while last + 1 in comments and indent_of(lines[last]) > margin:
         last += 1
-    return {line: comments[line] for line in range(stub.line, last + 1) if line in comments}
+    return {line: comments[line] for line in range(stub.body[0], last + 1) if line in comments}
 
 
 def _collect(file: CodeFile) -> Tests:

@@ -72,7 +72,8 @@ class _Imports:
 
     def _add_statements(self, region: Region) -> None:
         optional = list(_optional_blocks(region))
-        branches = [*region.all_of(ast.If), *(n for n in region.all_of(ast.Try) if n.handlers)]
+        ifs = (n for n in region.all_of(ast.If) if dotted(getattr(n.test, "left", n)) != "__name__")
+        branches = [*ifs, *(node for node in region.all_of(ast.Try) if node.handlers)]
         for imported, local_names in statements(region):
             imported.is_conditional = _inside(imported.line, branches)
             imported.is_deferred = bool(region.name)

@@ -11,13 +11,14 @@ Imported = tuple[str, str]  # a specifier and a name
 _VALUE = r"""\s*((?i:true|false)|null|None|\d[\d +*/.-]*+|"[^"\\]*"|'[^'\\]*')\s*"""
 _MESSAGE = r"(?:,\s*[\w=]*[\"'`][^()]*)?"
 _TRUE = r"""(?:[Tt]rue|[1-9]\d*|not (?:False|None|0)|"[^"\\]+"|'[^'\\]+')"""
+_EQUAL = r"(?:\.strictEqual|\.deepEqual|\.deepStrictEqual|\.equal|Equal|Is)"
 _ALWAYS_PASSES = re.compile(
-    rf"expect\({_VALUE}\)\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
-    rf"|(?:self\.)?assert(?:\.strictE|\.deepE|\.deepStrictE|\.e|E)qual\({_VALUE},{_VALUE}{_MESSAGE}\)"
-    r"|expect\((?:true|1)\)\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
-    rf"|(?:self\.)?assert(?:\.ok|\.isTrue|True)?\(\s*{_TRUE}\s*{_MESSAGE}\)(?!\s*[=!<>.i])"
-    rf"|expect\(false\)\.toBeFalsy\(\)|self\.assertFalse\(False{_MESSAGE}\)"
-    rf"|assert (?:{_TRUE}|{_VALUE}(?:==|is){_VALUE})(?=\s*(?:[,;#]|$))"
+    rf"expect\({_VALUE}\)\s*\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
+    r"|expect\((?:true|1)\)\s*\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
+    r"|expect\(false\)\s*\.toBeFalsy\(\)|expect\(true\)\s*\.not\.toBe\(false\)"
+    rf"|assert{_EQUAL}\({_VALUE},{_VALUE}{_MESSAGE}\)|assertFalse\((?:False|None|0){_MESSAGE}\)"
+    rf"|assert(?:\.ok|\.isTrue|True)?\(\s*(?:{_TRUE}|{_VALUE}=={_VALUE})\s*{_MESSAGE}\)"
+    rf"|assert (?:{_TRUE}|{_VALUE}(?:==|is){_VALUE})(?:,|$)"
 )
 
 
@@ -26,8 +27,8 @@ class Stub(Struct):
 
     name: str
     line: int
-    end_line: int
-    says_todo: bool  # in a docstring or an error's message
+    body: range  # its lines
+    text: str  # its docstring, or its error's message
     is_concrete: bool  # a named function that is not abstract
 
 

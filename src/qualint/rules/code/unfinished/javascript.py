@@ -33,9 +33,10 @@ def stubs(file: CodeFile) -> Iterator[Stub]:
     for node in script.of(*sorted(FUNCTIONS), "class_declaration"):
         body = node["body"]
         if len(body.children) < 2 and _is_placeholder(body, script.source.data):
-            name, (first, last) = _name_of(node), map(script.source.line, (node.start, node.end))
+            name, line = _name_of(node), script.source.line
+            lines, text = range(line(body.start), line(body.end) + 1), body.child(0).text
             is_concrete = bool(name) and body.type != "class_body"
-            yield Stub(name, first, last, "TODO" in body.child(0).text, is_concrete)
+            yield Stub(name, line(node.start), lines, "TODO" * ("TODO" in text), is_concrete)
 
 
 def _is_placeholder(body: Node, data: bytes) -> bool:
@@ -81,8 +82,9 @@ def _is_plain_test(call: Node, focus: str) -> bool:
     """Not a wrapper's call, which passes a title on or focuses on request."""
     has_body = any(each.type in FUNCTIONS for each in call["arguments"].children)
     is_chosen = any(node.type == "if_statement" for node in call.outward())
-    is_named = _has_title_and_body(call) or (call.function.type == "program" and "." in focus)
-    return has_body and is_named and not is_chosen
+    is_titled, is_only = _has_title_and_body(call), "." in focus
+    is_test = (is_titled or call.function.type == "program") if has_body and is_only else is_titled
+    return is_test and (has_body or is_only) and not is_chosen
 
 
 def imports(file: CodeFile) -> Iterator[Statement]:
@@ -110,8 +112,9 @@ def _is_skipped(call: Node) -> bool:
 
 def _scan(function: Function, node: Node, script: Script) -> None:
     is_plain = _REAL_EXPECT.search(script.source.data, node.start, node.end)
-    function.may_assert = bool(is_plain) or (function.is_test and _uses_context(node))
+    function.may_assert = bool(is_plain)
     data, skipped_to = script.source.data, 0
+    context = _context_of(node) if function.is_test and not is_plain else set()
     for inner in node["body"].walk():
         if function.may_assert:
             return
@@ -119,6 +122,7 @@ def _scan(function: Function, node: Node, script: Script) -> None:
             function.may_assert = _may_fail(inner)
         elif (word := inner.text) not in ("expect", "assert"):
             function.words.add(word)
+            function.may_assert = word in context
         elif code := constant_assertion(data[inner.start : node.end].decode("utf-8", "replace")):
             skipped_to = inner.start + len(code.encode())
             function.constant_line = function.constant_line or script.source.line(inner.start)
@@ -133,8 +137,8 @@ def _may_fail(node: Node) -> bool:
     return node.type == "throw_statement"
 
 
-def _uses_context(test: Node) -> bool:
-    """Whether it takes `done`, a runner's `t`, or a fixture that may be a page object."""
+def _context_of(test: Node) -> set[str]:
+    """Parameters such as `done`, a runner's `t`, or a fixture that may be a page object."""
     parameters = test["parameters"] or test["parameter"]
     names = {node.text for node in parameters.walk() if "identifier" in node.type}
-    return bool(names - _BROWSER_FIXTURES) and not _callee(test.parent.parent).endswith("each")
+    return set() if _callee(test.parent.parent).endswith("each") else names - _BROWSER_FIXTURES

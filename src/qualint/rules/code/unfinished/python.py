@@ -11,6 +11,7 @@ from qualint.rules.code.imports.python import statements
 from qualint.rules.code.unfinished.facts import Function, Stub, constant_assertion
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
+_LITERALS = (ast.Constant, ast.BinOp)
 _NOT_RUN = ("fixture", "skip", "xfail", "expectedFailure", "abstractmethod", "property")
 
 
@@ -23,8 +24,9 @@ def stubs(file: CodeFile) -> Iterator[Stub]:
                 marks = map(ast.unparse, (*node.decorator_list, *getattr(outer.node, "bases", ())))
                 is_abstract = re.search(r"abstract|overload|Protocol", " ".join(marks))
                 is_concrete = not (is_abstract or isinstance(node, ast.ClassDef))
-                says_todo = any(str(n.value)[:4] == "TODO" for n in region.all_of(ast.Constant))
-                yield Stub(region.name, node.lineno, node.end_lineno or 0, says_todo, is_concrete)
+                texts = (n.value for n in region.all_of(ast.Constant) if isinstance(n.value, str))
+                body = range(node.lineno, (node.end_lineno or 0) + 1)
+                yield Stub(region.name, node.lineno, body, next(texts, ""), is_concrete)
 
 
 def _is_filler(node: ast.stmt) -> bool:
@@ -57,7 +59,7 @@ def functions(file: CodeFile) -> Iterator[Function]:
     for region in regions:
         if isinstance(node := region.node, ast.FunctionDef | ast.AsyncFunctionDef):
             function = Function(node.name, node.lineno, node.end_lineno or 0, id(region) in tests)
-            _scan(function, region, file.python.lines, defined)
+            _scan(function, region, defined)
             yield function
 
 
@@ -81,17 +83,23 @@ def _is_run(outer: Region, region: Region) -> bool:
     return region.name.rpartition(".")[2].startswith("test") and names.isdisjoint(_NOT_RUN)
 
 
-def _scan(function: Function, region: Region, lines: list[str], defined: set[str]) -> None:
-    callees = {call.func for call in region.all_inside(ast.Call)}
-    methods = {each for each in callees if getattr(each, "attr", "").startswith("assert")}
-    asserts: list[ast.stmt | ast.expr] = [*region.all_inside(ast.Assert), *methods]
-    is_real = not all(constant_assertion(lines[n.lineno - 1][n.col_offset :]) for n in asserts)
-    function.may_assert = is_real or bool(region.all_inside(ast.Raise))
+def _scan(function: Function, region: Region, defined: set[str]) -> None:
+    calls = region.all_inside(ast.Call)
+    methods = [call for call in calls if getattr(call.func, "attr", "").startswith("assert")]
+    asserts: list[ast.Assert | ast.Call] = [*region.all_inside(ast.Assert), *methods]
+    function.may_assert = not all(map(_is_constant, asserts)) or bool(region.all_inside(ast.Raise))
     if not function.may_assert:
-        parameters = region.parameters()
+        parameters, constant = region.parameters(), {call.func for call in methods}
         function.constant_line = min((each.lineno for each in asserts), default=None)
-        function.words = _words(region, methods) | (parameters & defined)
-        function.may_assert = any(_is_unknown(c, parameters, defined) for c in callees - methods)
+        function.words = _words(region, constant) | (parameters & defined)
+        callees = {call.func for call in calls} - constant
+        function.may_assert = any(_is_unknown(each, parameters, defined) for each in callees)
+
+
+def _is_constant(node: ast.Assert | ast.Call) -> bool:
+    first = node.test if isinstance(node, ast.Assert) else next(iter(node.args), None)
+    may_be = isinstance(getattr(first, "left", getattr(first, "operand", first)), _LITERALS)
+    return may_be and bool(constant_assertion(ast.unparse(node).removeprefix("self.")))
 
 
 def _words(region: Region, left_out: set[ast.expr]) -> set[str]:
