@@ -44,11 +44,13 @@ _WRITTEN_ONCE = re.compile(
     r"|(?:feel free|safe) to (?:edit|modify)|(?:edit|modify|customi[sz]e) (?:it )?as needed",
     re.IGNORECASE,
 )
-# What webpack writes at the top of its runtime and of each chunk.
+# The first code in the output of webpack and esbuild. A licence banner may come before it.
 _BUNDLE = re.compile(
-    r"""/\*{6}/ [^\n]{0,40}// webpackBootstrap|\(function webpackUniversalModuleDefinition"""
-    r"""|(?:"use strict";\s*)?\(\w+(?:\[["']|\.)webpack(?:Jsonp|Chunk)"""
+    r"""(?:"use strict";\s*)?(?:\(function webpackUniversalModuleDefinition"""
+    r"""|\(\w+(?:\[["']|\.)webpack(?:Jsonp|Chunk)|[^\n]{0,40}// webpackBootstrap"""
+    r"""|var (?:__webpack_(?:require|modules)__ =|__(?:create|defProp) = Object\.))"""
 )
+_SOURCE_MAP = re.compile(rb"//# sourceMappingURL=\S+\s*")
 
 _LIBRARY_FOLDER = re.compile(rf"{STATIC_FOLDER}|/(?:js|javascripts?|plugins|external)/|\w/libs?/")
 _VERSION = re.compile(r"(?<![\w.])(?:v?\d+\.\d+\.\d+|v\d+\.\d+)(?!\.?\d)")
@@ -61,12 +63,15 @@ def kind_of_content(path: str, data: bytes) -> FileKind | None:
     head = decode(data[:_HEADER_BYTES].rpartition(b"\n")[0] or data[:_HEADER_BYTES]).text
     header = head[: found.end()] if (found := _COMMENTS.match(head)) else ""
     docstring = _DOCSTRING.match(head, len(header))
-    if _BUNDLE.match(head) or _says_generated(header, docstring[2] if docstring else ""):
+    is_bundle = _BUNDLE.match(head, len(header))
+    if is_bundle or _says_generated(header, docstring[2] if docstring else ""):
         return FileKind.GENERATED
     if not path.lower().endswith(_JAVASCRIPT):
         return None
     if _looks_minified(data):
         return FileKind.MINIFIED
+    if _SOURCE_MAP.fullmatch(data, data.rfind(b"\n//# ") + 1):  # compilers end their output so
+        return FileKind.GENERATED
     return FileKind.VENDORED if _is_library_copy(path, header) else None
 
 
