@@ -48,7 +48,7 @@ class Clone:
 
 def replay(clone: Clone, count: int) -> Iterator[Replayed]:
     history = clone.git("rev-list", "--first-parent", f"--max-count={count + 1}", "HEAD")
-    start, *commits = reversed(history.split())
+    start, *commits = reversed(history.split("\n"))
     clone.git("checkout", "--quiet", "--detach", start)
     clone.qualint("baseline")
     for commit in commits:

@@ -98,7 +98,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _has_schema(connection: sqlite3.Connection, path: Path) -> bool:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    [(version,)] = connection.execute("PRAGMA user_version")
     require_known_format(str(path), version, FORMAT_VERSION)
     return bool(version)
 

@@ -220,7 +220,7 @@ def commit(root: Path, revision: str, sparse: Collection[str] = ()) -> Snapshot:
     snapshot = _Commit(root, {})
     for field in git_fields(root, "ls-tree", "-r", "-z", "--full-tree", revision):
         details, _, path = field.partition("\t")
-        mode, _type, blob = details.split()
+        mode, _type, blob = details.split(" ")
         snapshot.entries[path] = (_KINDS.get(mode, EntryKind.FILE), blob)
     snapshot.sparse = snapshot.entries.keys() & sparse
     snapshot.entries.update(dict.fromkeys(snapshot.sparse, (EntryKind.OPAQUE, None)))
@@ -234,7 +234,7 @@ def _load_index(snapshot: Snapshot, staged: Container[str] = ()) -> list[tuple[s
     with GitCall(root, "diff-files", *options) as comparison:  # it runs while we read the index
         for field in git_fields(root, "ls-files", "-z", "--stage", "-v"):
             details, _, path = field.partition("\t")
-            tag, mode, blob, _stage = details.split()
+            tag, mode, blob, _stage = details.split(" ")
             snapshot.entries[path] = (_KINDS.get(mode) or EntryKind.FILE, blob)
             if tag == "H":
                 continue
@@ -251,7 +251,7 @@ def _load_index(snapshot: Snapshot, staged: Container[str] = ()) -> list[tuple[s
 
 def _changes_in(fields: list[str]) -> Iterator[tuple[str, str, str]]:
     for details, path in zip(fields[::2], fields[1::2], strict=True):
-        _old_mode, mode, _old_blob, _blob, status = details.split()
+        _old_mode, mode, _old_blob, _blob, status = details.split(" ")
         yield mode, status, path
 
 

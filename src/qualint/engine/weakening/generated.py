@@ -50,15 +50,20 @@ def newly_skipped(change: Change) -> Iterator[Loosening]:
     settings = change.before.settings
     before, after = _Classifier(change.before, settings), _Classifier(change.after, settings)
     by_attributes: set[str] = set()
-    for file in sorted(p for p in change.scope.changed if posixpath.basename(p) == _ATTRIBUTES):
-        below = _code_below(change, posixpath.dirname(file))
-        if paths := [p for p in below if after.by_path(p) and not before.skips(p)]:
-            by_attributes.update(paths)
-            names = f"{counted(len(paths), 'file')} as generated or vendored: {listed(paths)}"
-            yield _loosening(file, f"This change marks {names}.", paths)
+    for loosening in _by_attributes(change, before, after):
+        by_attributes.update(loosening.affected)
+        yield loosening
     for path in sorted((change.scope.named or frozenset()) - by_attributes):
         if _is_code(change, path) and (kind := after.skips(path)):
             yield from _if_newly_skipped(change, path, kind, before, after)
+
+
+def _by_attributes(change: Change, before: _Classifier, after: _Classifier) -> Iterator[Loosening]:
+    for file in sorted(p for p in change.scope.changed if posixpath.basename(p) == _ATTRIBUTES):
+        below = _code_below(change, posixpath.dirname(file))
+        if paths := [p for p in below if after.by_path(p) and not before.skips(p)]:
+            names = f"{counted(len(paths), 'file')} as generated or vendored: {listed(paths)}"
+            yield _loosening(file, f"This change marks {names}.", paths)
 
 
 def _is_code(change: Change, path: str) -> bool:
