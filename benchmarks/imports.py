@@ -11,6 +11,7 @@ import re
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,7 +29,10 @@ DEFINITION = re.compile(
 IMPORT = re.compile(
     r"^\s*from [\w.]+ import (\([^)]*\)|.*)|^import (?:type )?(\{[^}]*\}) from", re.MULTILINE
 )
-FIX = r"fix.*(broken|missing|wrong|incorrect|import (path|error)).*|ModuleNotFound|ImportError"
+FIX = r"(?i)fix.*\b(import|export|module)|ModuleNotFound|ImportError"
+# A removed import from what may be the project's own code, or an added export.
+FIXED_LINE = r"(?m)^-\s*(from \S+ import|.*(from |require\()[\"'][.@~])|^\+export "
+MAX_FIX_LINES = 40
 
 
 def git(root: Path, *arguments: str, stdin: str = "") -> str:
@@ -75,14 +79,18 @@ def break_definitions(root: Path, count: int) -> Iterator[tuple[str, str]]:
         git(root, "reset", "-q")
 
 
+def edits_import(root: Path, commit: str) -> bool:
+    diff = git(root, "show", "--format=", "-U0", commit, "--", *(f"*{end}" for end in SUFFIXES))
+    return diff.count("\n") <= MAX_FIX_LINES and bool(re.search(FIXED_LINE, diff))
+
+
 def revert_fixes(root: Path, count: int) -> Iterator[tuple[str, str]]:
     """Stages the reverse of each recent fix, on top of that fix."""
-    search = ("--no-merges", "-i", "-E", f"--grep={FIX}")
-    log = git(root, "log", "--format=%H %s", *search).splitlines()
-    fixes = [line for line in log if re.search(r"(?i)\bimport(s|error)?\b|ModuleNotFound", line)]
+    log = git(root, "log", "--no-merges", "--format=%H %s").splitlines()
+    fixes = (line for line in log if re.search(FIX, line) and edits_import(root, line[:40]))
     head = git(root, "rev-parse", "HEAD")
     try:
-        for fix in fixes[:count]:
+        for fix in islice(fixes, count):
             git(root, "update-ref", "HEAD", fix[:40])
             git(root, "read-tree", f"{fix[:40]}^")
             yield "revert", f"{fix[:10]}{fix[40:]}"

@@ -51,6 +51,8 @@ def outcome(located):
         ("a.service.ts", "b.ts", "./a.service", "a.service.ts"),
         ("logo.svg", "b.ts", "./logo.svg?url", "logo.svg"),
         ("A.ios.tsx", "b.ts", "./A", Status.UNKNOWN),
+        ("user.service.ts", "b.ts", "./user", Status.MISSING),
+        ("keys.example.js", "b.ts", "./keys", Status.UNKNOWN),
         ("A.test.tsx A.css", "b.ts", "./A", Status.MISSING),
         ("b.ts", "b.ts", "../outside", Status.UNKNOWN),
         ("b.ts", "b.ts", "node:fs", Status.UNKNOWN),

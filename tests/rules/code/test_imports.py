@@ -335,3 +335,9 @@ def test_a_long_try_that_catches_everything_makes_no_module_optional(repo, path,
 def test_a_python_script_with_no_suffix(repo):
     files = {**PACKAGE, "sync": "#!/usr/bin/env python3\nfrom shop.cart import total, tax\n"}
     assert found(repo, files) == ["missing-export sync:2"]
+
+
+def test_the_compilers_output_folder_is_generated(repo):
+    files = {"tools/run.mjs": 'import "../compiled/a.js";\nimport "../lib/a.js";'}
+    files["tsconfig.tools.json"] = '{"compilerOptions": {"outDir": "./compiled"}}'
+    assert found(repo, files) == ["missing-module tools/run.mjs:2"]

@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from posixpath import basename, commonpath, dirname, join, splitext
+from posixpath import basename, commonpath, dirname, join, normpath, splitext
 
 from qualint.analysis.modules.manifests import Manifests
 from qualint.workspace.repository import Repository
@@ -11,6 +11,7 @@ _OUTPUT = re.compile(
     r"(?:^|/)(?:node_modules|dist|build|pkg|\.[a-z][\w-]*(?<!\.server)(?<!\.client)|_*gen(?:erated)?_*)/"
     r"|wasm|[._]gen(?:erated)?\.|(?:^|/)(?:_+version_*|\w+_pb2\w*)\.py$"
 )
+_OUT_DIR = re.compile(r'(?m)^[^/\n]*"outDir"\s*:\s*"([^"]+)"')
 _NATIVE = (".c", ".cc", ".cpp", ".cu", ".rs", ".pyx", ".f90")
 _BUILD_FILES = ("setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt", "meson.build")
 
@@ -24,11 +25,19 @@ class Generated:
     def has(self, importer: str, tried: tuple[str, ...]) -> bool:
         """`tried` are the files that would satisfy the import."""
         shared = commonpath([importer, *tried[:1]])
-        if any(_OUTPUT.search(path.removeprefix(shared)) for path in tried[:2]):
-            return True
-        if tried[:1] and tried[0].endswith("/__init__.py") and self._is_compiled(tried[0]):
-            return True
-        return any(self._is_ignored(importer, path) for path in tried)
+        first = "".join(tried[:1])
+        return (
+            any(_OUTPUT.search(path.removeprefix(shared)) for path in tried[:2])
+            or any(first.startswith(out) and not importer.startswith(out) for out in self._out_dirs)
+            or (first.endswith("/__init__.py") and self._is_compiled(first))
+            or any(self._is_ignored(importer, path) for path in tried)
+        )
+
+    @cached_property
+    def _out_dirs(self) -> list[str]:
+        configs = (p for p in self._repository.paths if "tsconfig" in p and p.endswith(".json"))
+        named = ((p, out) for p in configs for out in self._reader.read(p, _OUT_DIR.findall) or ())
+        return [normpath(join(dirname(path), out)) + "/" for path, out in named if out.strip("./")]
 
     def _is_ignored(self, importer: str, path: str) -> bool:
         """A rule for a whole file type, like `*.js` in a TypeScript project, proves nothing."""

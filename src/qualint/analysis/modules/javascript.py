@@ -9,14 +9,7 @@ from posixpath import basename, dirname, join, normpath
 from msgspec.structs import replace
 
 from qualint.analysis.modules.aliases import CONFIG_FILES, NodeProjects
-from qualint.analysis.modules.located import (
-    UNKNOWN,
-    Located,
-    Status,
-    Undeclared,
-    first_found,
-    found_in,
-)
+from qualint.analysis.modules.located import UNKNOWN, Located, Status, Undeclared
 from qualint.analysis.modules.manifests import known_packages, strings
 from qualint.analysis.modules.node_packages import Alias, NodePackages, split_specifier
 from qualint.workspace.repository import Repository
@@ -28,9 +21,14 @@ _ENDINGS = (*_EXTENSIONS, ".d.ts", ".d.mts", ".d.cts")
 _OTHER_ENDINGS = (".json", ".vue", ".svelte", ".node")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
 _BUILD_FOLDERS = re.compile(r"(?:(?:dist|build|lib|out|es|esm|cjs|types|src)(?:/|$))*")
-# Files that share a module's name and never take its place.
+_VARIANTS = (
+    "ios|android|native|web|windows|macos|tv|rn|h5|weapp|browser|node|electron|desktop|mobile"
+    "|server|client|dev|development|prod|production|example|sample|template|default|dist|d"
+)
+# Files that share a module's name and never take its place: `user.service.ts`, `user.css`.
 _COMPANION = re.compile(
-    r"\.(?:test|spec|stories|story|module|cy)\.|\.(?:s?css|less|md|html|py|map|snap|bak|orig)$"
+    rf"\.(?!(?:{_VARIANTS})\.)[\w.-]+\.[cm]?[jt]sx?$"
+    r"|.*\.(?:s?css|less|md|html|py|map|snap|bak|orig)$"
 )
 
 
@@ -97,7 +95,7 @@ class JavaScriptModules:
         _, _, roots, configs = self._project(folder)
         rests = [base.removeprefix(f"{up}/") for up in parents(base) if (up or ".") in roots]
         merged = (self._at(normpath(join(root, rest))) for rest in rests for root in roots)
-        return replace(first_found([located, *merged]), depends_on=configs)
+        return replace(Located.first([located, *merged]), depends_on=configs)
 
     def _find_bare(self, home: str, specifier: str) -> Located:
         project, package = self._project(home), split_specifier(specifier)[0]
@@ -120,7 +118,7 @@ class JavaScriptModules:
                 is_inside = rest and any(map(self._repository.is_dir, alias.expand(first)))
                 if not alias.is_guess and (alias.pattern != "*" or is_inside):
                     results.append(located)
-        return first_found(results) if results else None
+        return Located.first(results) if results else None
 
     def _find_package(self, home: str, specifier: str) -> Located:
         package, subpath = split_specifier(specifier)
@@ -137,9 +135,9 @@ class JavaScriptModules:
         entries = list(map(normpath, self.manifests.entry_points(folder, subpath)))
         results = list(map(self._file_at, entries))
         if files := [path for result in results for path in result.files]:
-            located = found_in(sorted(files, key=lambda path: ".d." in path))
+            located = Located.of(sorted(files, key=lambda path: ".d." in path))
         else:
-            located = self._source_of(folder, entries, subpath) or first_found(results)
+            located = self._source_of(folder, entries, subpath) or Located.first(results)
         return replace(located, depends_on=(join(folder, "package.json"),))
 
     def _source_of(self, folder: str, entries: list[str], subpath: str) -> Located | None:
@@ -162,13 +160,13 @@ class JavaScriptModules:
         stems.append(join(folder, "index"))
         for stem in stems:
             if found := [stem + ending for ending in _ENDINGS if stem + ending in self._entries]:
-                return found_in(sorted(found, key=lambda path: path != base))
+                return Located.of(sorted(found, key=lambda path: path != base))
         return self._other_file(base, stems)
 
     def _other_file(self, base: str, stems: list[str]) -> Located:
         others = [base, *(stem + ending for stem in stems for ending in _OTHER_ENDINGS)]
         if found := list(filter(self._repository.is_file, self.manifests.present("", others))):
-            return found_in(found[:1])
+            return Located.of(found[:1])
         if (real := self._repository.resolve(base)) not in (_as_folder(base), None):
             return self._file_at(real or ".")
         if self._repository.is_opaque(stems[-1]) or any(map(self._has_variant, stems)):
@@ -181,7 +179,7 @@ class JavaScriptModules:
         """Whether a bundler may resolve it: `Button.ios.tsx`, `intro.mdx`, `parser.pegjs`."""
         folder, _, name = stem.rpartition("/")
         others = (each for each in self._repository.list_dir(folder) if each.startswith(f"{name}."))
-        return any(not _COMPANION.search(each, len(name)) for each in others)
+        return any(not _COMPANION.match(each, len(name)) for each in others)
 
 
 def _is_builtin(package: str) -> bool:

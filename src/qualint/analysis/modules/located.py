@@ -26,6 +26,21 @@ class Located(Struct, frozen=True):
     def files(self) -> tuple[str, ...]:
         return (self.path, *self.alternatives) if self.path else ()
 
+    @staticmethod
+    def of(files: list[str]) -> "Located":
+        """The first file is the most likely one. A namespace package has none."""
+        return Located(next(iter(files), None), status=Status.FOUND, alternatives=tuple(files[1:]))
+
+    @staticmethod
+    def first(results: "list[Located]") -> "Located":
+        """The first result that is a file. Otherwise MISSING, if all of them are."""
+        if any(result.status is not Status.MISSING for result in results):
+            return next((result for result in results if result.path), UNKNOWN)
+        return Located(status=Status.MISSING, tried=tuple(p for r in results for p in r.tried))
+
+
+UNKNOWN = Located()
+
 
 class Undeclared(Struct, frozen=True):
     """A third-party import that no manifest or lock file accounts for."""
@@ -34,20 +49,3 @@ class Undeclared(Struct, frozen=True):
     tried: tuple[str, ...]  # first-party files that would satisfy the import instead
     is_reportable: bool  # false if a tool or a setting may provide the name
     is_well_known: bool = False
-
-
-UNKNOWN = Located()
-
-
-def found_in(files: list[str]) -> Located:
-    """The first file is the most likely one. A namespace package has none."""
-    return Located(next(iter(files), None), status=Status.FOUND, alternatives=tuple(files[1:]))
-
-
-def first_found(results: list[Located]) -> Located:
-    """The first result that is a file. Otherwise MISSING, if all of them are."""
-    if found := next((result for result in results if result.path), None):
-        return found
-    if any(result.status is not Status.MISSING for result in results):
-        return UNKNOWN
-    return Located(status=Status.MISSING, tried=tuple(p for r in results for p in r.tried))

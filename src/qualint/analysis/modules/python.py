@@ -8,14 +8,7 @@ from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
 
-from qualint.analysis.modules.located import (
-    UNKNOWN,
-    Located,
-    Status,
-    Undeclared,
-    first_found,
-    found_in,
-)
+from qualint.analysis.modules.located import UNKNOWN, Located, Status, Undeclared
 from qualint.analysis.modules.manifests import known_packages
 from qualint.analysis.modules.python_projects import PythonProjects, normalized, provides
 from qualint.workspace.repository import Repository
@@ -93,7 +86,7 @@ class PythonModules:
         tried = tuple((base + ending).lstrip("/") for ending in endings)
         found = [path for path in tried if path in self._entries]
         if found or base in self._folders:
-            return replace(found_in(found), tried=() if found else tried)
+            return replace(Located.of(found), tried=() if found else tried)
         if self._may_exist(base):
             return UNKNOWN
         return Located(status=Status.MISSING, tried=tried)
@@ -145,13 +138,15 @@ class PythonModules:
         statuses = {result.status for result in results}
         is_certain = any(self._is_certain(folder, root, module) for root in roots)
         if Status.FOUND not in statuses:
-            return first_found(results) if is_certain else UNKNOWN
+            return Located.first(results) if is_certain else UNKNOWN
         files = [path for result in results for path in result.files]
         status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
         name = basename("".join(files[:1]).removesuffix("/__init__.py")).removesuffix(".py")
         names = (name, module.partition(".")[0]) if files else ()
         is_unique = any(len(set(self._roots.get(each, ()))) == 1 for each in names)
-        return replace(found_in(files), status=status, tried=results[0].tried, is_unique=is_unique)
+        return replace(
+            Located.of(files), status=status, tried=results[0].tried, is_unique=is_unique
+        )
 
     def _is_package(self, folder: str) -> bool:
         has_init = f"{folder}/__init__.py" in self._entries

@@ -43,7 +43,7 @@ MISSING_MODULE = Rule(
     good=(Example({**_DATES, "app.py": "from .dates import parse_date\n"}),),
     exemptions=(
         _OPTIONAL,
-        "Git-ignored and generated files, compiled extensions, and files in submodules.",
+        "Git-ignored and generated files, a tsconfig's `outDir`, compiled extensions, submodules.",
         "Absolute imports in a file that changes `sys.path`, or in a test whose conftest.py does.",
         "Aliases and virtual modules that only a bundler's config defines.",
         "Files in fixture and template folders.",
