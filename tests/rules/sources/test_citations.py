@@ -81,6 +81,7 @@ def test_latex_citations(repo, body):
         "Text.[^1]\n\n[^1]: @gone",
         "Text.[^1]\n\n[^1]: One.\n\n    Two @gone.\n\n        @code",
         "Term\n:   One.\n\n    Two @gone.",
+        '```{r, fig.cap = "A `tide`"}\n@code\n```\n\n@gone',
         "(a) One.\n\n    Two @gone.",
         '```{r}\n#| fig-cap: "After @gone"\n# @comment\n```\n\n```r\n#| fig-cap: "@sample"\n```',
     ],
@@ -243,6 +244,7 @@ CHAPTERS = {
     "text/one.md": "[@tides] and @gone",
     "text/two.md": "[see @lost], with thanks to @user",
     "text/README.md": "Cite as [@tides; @example].",
+    "text/_draft.md": "[@tides; @later]",
     "notes/people.md": "Ask [@user].",
 }
 

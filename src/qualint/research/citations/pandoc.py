@@ -37,7 +37,7 @@ _PANDOC_ITEM = re.compile(
     r"^( {0,3})(?=\[\^[^\]\n]*+\]:|[:~][ \t]|\(?(?:[a-z#]|[ivx]++)[.)][ \t]|\(@[\w-]*+\)[ \t])..",
     re.MULTILINE,
 )
-_CHUNK_START = re.compile(r"[ \t]*+```+[ \t]*+\{\w")
+_CHUNK_START = re.compile(r"^([ \t]*+```+[ \t]*+\{)(\w.*)", re.MULTILINE)
 _CAPTION_OPTION = re.compile(r"[ \t]*+(?:#|%%|//)\|[ \t]*+(?:fig|tbl|lst)-(?:sub)?cap:")
 _INCLUDE = re.compile(r"\{\{<\s*+include\s++[\"']?([^\s\"'>]++)")
 _CHILD_OPTION = re.compile(r"^(?:[ \t]*+```+[ \t]*+\{.*\bchild[ \t]*+=|#\|[ \t]*+child:)(.*)")
@@ -57,9 +57,7 @@ def read_markdown(text: str) -> FileFacts:
             _add_frontmatter(facts, parse_fields(text, block.start, block.end))
         except ParseError as error:
             facts.error = f"its front matter does not parse (line {error.line}: {error.cause})"
-    # As bullets, so that CommonMark does not read their indented paragraphs as code.
-    prose = _PANDOC_ITEM.sub(r"\1- ", _without_raw_blocks(text))
-    body = parse_markdown(prose, block.body_line if block else 1)
+    body = parse_markdown(_as_commonmark(text), block.body_line if block else 1)
     for paragraph in body.blocks:
         facts.citations += _citations(paragraph)
         facts.includes += _shortcode_includes(paragraph)
@@ -115,8 +113,21 @@ def _add_frontmatter(facts: FileFacts, document: Document) -> None:
                 facts.citations.append(Mention(key, *lines.position(span.start + at), BRACKETED))
 
 
+def _as_commonmark(text: str) -> str:
+    """The text with the same blocks that Pandoc sees. Every position stays the same."""
+    # knitr allows backticks in a chunk's options. In CommonMark, that line would not be a fence.
+    text = _CHUNK_START.sub(_without_backticks, text)
+    # As bullets, so that their indented paragraphs are not read as code.
+    return _PANDOC_ITEM.sub(r"\1- ", _without_raw_blocks(text))
+
+
+def _without_backticks(chunk: re.Match[str]) -> str:
+    is_inline_code = chunk[2].rstrip().endswith("`")
+    return chunk[0] if is_inline_code else chunk[1] + chunk[2].replace("`", "'")
+
+
 def _without_raw_blocks(text: str) -> str:
-    """Blanks comments, scripts, styles and TeX environments. Every position stays the same."""
+    """Blanks comments, scripts, styles and TeX environments."""
     pieces, done, at = [], 0, 0
     unclosed: set[str] = set()
     while start := _RAW_BLOCK_START.search(text, at):

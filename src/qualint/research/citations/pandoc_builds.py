@@ -19,7 +19,7 @@ _YAML_KEY = re.compile(r"^(?:metadata:(?:\n[ \t].*)*?\n[ \t]+)?bibliography:", r
 _BIB_NAME = re.compile(r"(?<![\w.-])[\w-][\w.-]{0,200}\.bib\b")
 _BRACKETED_CITATION = re.compile(r"[\[ ;]-?@\w[^\[\]]{0,300}\]|\\\w*cite")
 _NOT_A_CHAPTER = re.compile(
-    r"(?:readme|change|news|history|contributing|claude|agents).*", re.IGNORECASE
+    r"(?:_|readme|change|news|history|contributing|claude|agents).*", re.IGNORECASE
 )
 
 
