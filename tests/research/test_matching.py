@@ -43,6 +43,12 @@ def test_numbers_in_words(number, is_same):
     assert (found(work, title=f"Tide tables, part {number}") == []) is is_same
 
 
+def test_a_preprint_may_be_retitled_but_not_replaced():
+    preprint = Work("DataCite", titles=(TITLE,), authors=AUTHORS, type="Preprint")
+    for title, is_error in (("Correcting drift in tide gauges", False), ("Wind over dunes", True)):
+        assert found(preprint, title=title, authors=AUTHORS) == [("title", is_error)]
+
+
 def test_greek_letters_and_translations():
     assert found(Work("Crossref", titles=("TNF-α in mice",)), title="TNF-alpha in mice") == []
     assert found(title="[Errors of sea level meters]", authors=AUTHORS) == [("title", False)]

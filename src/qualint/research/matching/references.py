@@ -9,7 +9,7 @@ from qualint.research.lookups.model import Reference, Work
 from qualint.research.matching.authors import Agreement, compare_authors
 from qualint.research.matching.titles import Likeness, compare_titles, may_be_translation
 from qualint.research.matching.venues import is_same_venue
-from qualint.research.titles import SHORTEST_DISTINCTIVE_KEY, title_key
+from qualint.research.titles import SHORTEST_DISTINCTIVE_KEY, may_be_one_work, title_key
 
 _YEARS_APART = 1  # online first, and in print the year after
 _MOST_NAMES_SHOWN = 6
@@ -42,7 +42,8 @@ def _title(reference: Reference, work: Work, has_same_authors: bool) -> Iterator
     title = reference.title
     if title and work.titles and _likeness(title, work) is Likeness.DIFFERENT:
         # A preprint's title can change from one version to the next.
-        is_explained = work.is_preprint or may_be_translation(title, work.titles[0])
+        is_retitled = work.is_preprint and may_be_one_work(title, work.titles[0])
+        is_explained = is_retitled or may_be_translation(title, work.titles[0])
         yield Difference("title", title, work.titles[0], not (is_explained and has_same_authors))
 
 
