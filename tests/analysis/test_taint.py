@@ -229,6 +229,31 @@ SAMPLES = {
         const { tidy } = require("somewhere");
         app.get("/", (req, res) => eval(tidy(req.query.q))); // warning code-injection
         """,
+    "keys, values and computed fields": """
+        --- app.py
+        import os
+        from flask import request
+
+        def view(db):
+            row = {"title": request.args["q"]}
+            db.execute(f"INSERT INTO books ({', '.join(row.keys())}) VALUES (?)", row.values())
+            for key, value in row.items():
+                os.system(key)
+                os.system(value)  # error command-injection
+            settings = {}
+            settings[pick()] = request.args["q"]
+            os.system(settings["editor"])  # warning command-injection
+
+        def upload():
+            name = request.files["f"].filename
+            if name.rsplit(".", 1)[1].lower() in {"png"}:
+                open(name, "wb")  # error path-traversal
+        --- app.js
+        app.get("/:a/:b", (req, res) => {
+          if (KNOWN.includes(`${req.params.a}/${req.params.b}`)) res.sendFile(req.params.b);
+          db.query(`SELECT * FROM books WHERE a = '${req.query.q.replace(/'/g, "''")}'`);
+        });
+        """,
     "query builders": """
         --- app.py
         from flask import request

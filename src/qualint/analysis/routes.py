@@ -30,11 +30,15 @@ def registered_entries(call: Call) -> Iterator[Entry]:
     if not models or not call.arguments:
         return
     given = _flattened(resolver, [*filter(_gives_schema, call.ref.chain()), *call.arguments])
-    last = first(map(call.argument, _HANDLER_OPTIONS)) or given[-1]
+    last = first(map(call.argument, _HANDLER_OPTIONS)) or _last_but_options(resolver, given)
     before = [each for each in given if each.key != last.key and not _is_path(call, each)]
     for handler, wrappers in _handlers(resolver, last):
         entries = (Entry(model, handler, (*before, *wrappers), call.ref) for model in models)
         yield from first_fitting(resolver, entries)
+
+
+def _last_but_options(resolver: Resolver, given: list[Ref]) -> Ref:
+    return given[-2] if given[1:] and is_term(resolver.resolve(given[-1]), Op.RECORD) else given[-1]
 
 
 def _gives_schema(step: Ref) -> bool:

@@ -133,9 +133,9 @@ class Tracer:
 
     def _call(self, ref: Ref, fields: Fields) -> Taints:
         call = Call(self.resolver, ref)
+        key = [each.text for each in call.arguments[:1] if each.op == Op.STRING]
         for name in call.names:
-            key = call.arguments[0].text if call.arguments else ""
-            if (found := self._source(name, ref, (key, *fields) if key else fields)) is not None:
+            if (found := self._source(name, ref, (*key, *fields))) is not None:
                 return converted(call, found)
         if ref.text == "tag":  # the tag binds or escapes its values
             return ()

@@ -15,6 +15,7 @@ from qualint.analysis.requests import Explorer, Trace, reads_request, trace_requ
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.routes import registered_entries
 from qualint.analysis.summary import MODULE
+from qualint.analysis.taint import Taint
 from qualint.analysis.tracer import Tracer
 from qualint.analysis.validation import Validation, Validators
 from qualint.analysis.values import File, Frame, Ref, first
@@ -122,6 +123,10 @@ class Unit:
         return first(
             error.index for error in frame.refs(frame.function.caught) if self.tracer.trace(error)
         )
+
+    def lets_through(self, trace: Trace, taint: Taint) -> bool | None:
+        """Whether the schemas let any text into the tainted field. None if that is not known."""
+        return self.validators.lets_through(self.validation(trace), taint)
 
     def validation(self, trace: Trace) -> Validation:
         if trace not in self._validations:

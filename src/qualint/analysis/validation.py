@@ -55,7 +55,6 @@ class Validators:
         return validation
 
     def lets_through(self, validation: Validation, taint: Taint) -> bool | None:
-        """Whether any text can be in the tainted field. None if that cannot be told."""
         schemas = validation.schemas.get(_PART_NAMES.get(taint.kind, ""))
         if schemas is None:
             return None if validation.unknown else True

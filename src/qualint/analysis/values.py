@@ -116,6 +116,11 @@ class Ref(Struct, frozen=True, eq=False):
         starts = self.frame.function.statements
         return max((start for start in starts if start <= self.position), default=self.position)
 
+    def callers(self) -> Iterator[Ref]:
+        """Itself, then each call that led to it."""
+        yield self
+        yield from self.frame.caller.callers() if self.frame.caller else ()
+
     def chain(self) -> Iterator[Ref]:
         """`a(1).b(2)` gives itself, then `a(1)`."""
         yield self
@@ -138,11 +143,11 @@ class Ref(Struct, frozen=True, eq=False):
 
     def catches(self, errors: tuple[str, ...]) -> bool:
         """Whether a `try` around it, here or in a caller, catches one of these types."""
-        for region in self.frame.function.regions:
-            caught = (name.rpartition(".")[2] for name in region.catches or ())
-            if self.index in region and any(not name or name in errors for name in caught):
-                return True
-        return bool(self.frame.caller and self.frame.caller.catches(errors))
+        regions = (
+            r for ref in self.callers() for r in ref.frame.function.regions if ref.index in r
+        )
+        caught = {name.rpartition(".")[2] for region in regions for name in region.catches or ()}
+        return not caught.isdisjoint(("", *errors))
 
     def __str__(self) -> str:
         text = _shown(self.frame.terms, self.index, 6)

@@ -135,6 +135,7 @@ def test_nulls(repo, sample):
 def test_outside_text_that_raises(repo):
     sample = """
         --- views.py
+        import json, requests
         from django.http import Http404
         from .models import Book
 
@@ -153,6 +154,14 @@ def test_outside_text_that_raises(repo):
                 raise Http404
             if request.GET["c"].isdigit():
                 int(request.GET["c"])
+
+        def cached(request, path):
+            {"a": 1}[request.GET["key"]]  # warning unhandled-bad-input
+            json.load(open(path, "rb"))
+            try:
+                return json.load(open(path, "rb"))  # warning unhandled-bad-input
+            except OSError:
+                return json.loads(requests.get(URL).text)  # warning unhandled-bad-input
 
         def share(votes):
             return 1 / votes.count()  # warning division-by-zero

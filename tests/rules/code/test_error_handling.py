@@ -20,15 +20,24 @@ def test_missing_await(repo):
             store.exists().count  # error missing-await
             if store.exists():  # error missing-await
                 store.close()
+            print(f"{store.exists()}!")  # error missing-await
+            shout(store.exists())  # error missing-await
             asyncio.create_task(store.save())
             pending = store.save()
             await pending
+            await client.flush()
+            client.flush()  # warning floating-promise
+            return store.save()  # error missing-await
+
+        def shout(text):
+            return text.upper()
         --- app.js
         async function send(mail) { await post(mail); }
         async function careful(mail) { try { await post(mail); } catch (e) { log.error("no", e); } }
         export async function run(mails) {
           send(mails); // warning floating-promise
           void send(mails);
+          prisma.mail.create({}); // error missing-await
           careful(mails);
           send(mails).catch(report);
           send(mails).then(done); // warning floating-promise

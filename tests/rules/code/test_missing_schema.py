@@ -92,6 +92,16 @@ SAMPLES = {
         app.post(hidden, (req, res) => save(req.body)); // error body-without-schema
         app.use("/books", check(Book), require("./books"));
         """,
+    "a helper that every handler reads the body with": """
+        --- http.js
+        exports.bodyOf = (req) => (req.is("json") ? req.body : JSON.parse(req.body));
+        --- app.js
+        const app = require("express")(), parser = require("body-parser");
+        const { bodyOf } = require("./http");
+        app.use(parser.text());
+        app.post("/a", (req, res) => save(bodyOf(req))); // error body-without-schema
+        app.post("/b", (req, res) => save(bodyOf(req))); // error body-without-schema
+        """,
     "queries": """
         --- app.py
         from flask import Flask, request

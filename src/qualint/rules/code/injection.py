@@ -89,7 +89,7 @@ def _flows(unit: Unit, trace: Trace, kind: str) -> Iterator[Injection]:
     for call, sink, argument in sinks_among(trace.calls, kind):
         for taint in unit.tracer.trace(argument):
             if taint.kind in REQUEST_DATA and kind not in taint.safe_for:
-                is_open = unit.validators.lets_through(unit.validation(trace), taint)
+                is_open = unit.lets_through(trace, taint)
                 is_certain = all((taint.is_certain, is_open, sink.certain))
                 if is_open is not False:
                     yield Injection(trace, call, sink, argument, taint, is_certain)

@@ -9,7 +9,7 @@ from qualint.analysis.lookups import was_tested
 from qualint.analysis.requests import Trace
 from qualint.analysis.strings import HOLE, text_of
 from qualint.analysis.summary import Use
-from qualint.analysis.taint import ALL_SINKS, REQUEST_DATA, Role, Taint
+from qualint.analysis.taint import ALL_SINKS, REQUEST_DATA, Role, Taint, is_named
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
 from qualint.analysis.values import Frame, Ref, is_term, uses_in
 from qualint.model import Rule, Severity
@@ -81,9 +81,8 @@ def _raising_input(unit: Unit, trace: Trace | None, call: Call) -> Taint | None:
 
 def _is_matched(trace: Trace | None, taint: Taint) -> bool:
     """A route that we do not see may admit only numbers."""
-    return taint.source.op == Op.PARAMETER and not (
-        trace and trace.entry and trace.entry.registration
-    )
+    is_routed = trace and trace.entry and trace.entry.registration
+    return taint.source.op == Op.PARAMETER and not (taint.field or is_routed)
 
 
 def _is_in_callback(call: Call) -> bool:
@@ -97,7 +96,7 @@ def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref], at: Ref) -> Tai
     for taint in (each for each in taints if _is_as_it_came(unit, each)):
         if trace is None and _may_be_malformed(taint, at):
             return taint
-        if trace and taint.kind in REQUEST_DATA and not unit.validation(trace).covers(taint.kind):
+        if trace and taint.kind in REQUEST_DATA and unit.lets_through(trace, taint):
             return taint
     return None
 
@@ -109,7 +108,7 @@ def _is_as_it_came(unit: Unit, taint: Taint) -> bool:
 
 def _may_be_malformed(taint: Taint, at: Ref) -> bool:
     """A service's fields and the program's files are trusted, unless a `try` shows otherwise."""
-    is_whole = not any(name.isidentifier() for name in taint.field) or taint.source.method == "read"
+    is_whole = not any(map(is_named, taint.field)) or taint.source.method in ("open", "read")
     if taint.kind == "outside":
         return is_whole or at.is_in_try
     return taint.kind == "file" and is_whole and at.is_in_try

@@ -9,7 +9,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Region
 from qualint.analysis.taint import ERROR_TEXT, Taint
 from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
-from qualint.analysis.values import Frame, Ref, stores_in
+from qualint.analysis.values import Frame, Ref, first, stores_in
 from qualint.model import Example, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, script
@@ -87,21 +87,19 @@ def _responses(trace: Trace) -> Iterator[tuple[Ref, Ref]]:
 
 def _report(trace: Trace, at: Ref, taint: Taint) -> Pending:
     is_trace = "stack" in taint.field or taint.source.op == Op.CALL
-    # A helper that returns its error may mean it to be shown.
-    is_own = taint.kind == "error" and at.frame.is_inside(taint.source)
-    rule = ERROR_SENT_TO_CLIENT if taint.is_certain and (is_trace or is_own) else ERROR_MAYBE_SENT
+    is_certain = taint.is_certain and (is_trace or _is_caught_here(at, taint))
+    rule = ERROR_SENT_TO_CLIENT if is_certain else ERROR_MAYBE_SENT
     message = f"The {'stack' if is_trace else 'text'} of an unexpected error is sent to the client."
     flow = taint.flow(at, "the error is caught", "sent in the response")
-    site = _outermost_call(at, taint.source)
+    # A helper that responds with what it is given is not the place to fix.
+    site = first(ref for ref in at.callers() if ref.frame is taint.source.frame) or at
     finding = finding_at(rule, site, message, site.statement, flow=flow)
     return Pending(finding, unless_routed(trace) if trace.entry else ())
 
 
-def _outermost_call(at: Ref, error: Ref) -> Ref:
-    """A helper that responds with what it is given is not the place to fix."""
-    while at.frame.caller and at.frame is not error.frame and at.frame.is_inside(error):
-        at = at.frame.caller
-    return at
+def _is_caught_here(response: Ref, taint: Taint) -> bool:
+    """A helper that returns its error may mean it to be shown."""
+    return taint.kind == "error" and response.frame.is_inside(taint.source)
 
 
 def _can_be_unexpected(unit: Unit, error: Ref) -> bool:

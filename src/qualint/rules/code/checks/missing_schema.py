@@ -157,7 +157,7 @@ def _finding(taint: Taint, read: Ref, entry: Entry, validation: Validation) -> F
 def _first_read(trace: Trace, taint: Taint) -> Ref:
     """In the handler itself, which for a helper's read is the call of that helper."""
     handler = range(*trace.root.function.span)
-    reads = (ref for ref in (taint.source, *taint.at(Role.RETURNED)) if ref.position)
+    reads = (ref for ref in (*taint.source.callers(), *taint.at(Role.RETURNED)) if ref.position)
     inside = (ref for ref in reads if ref.frame.file is trace.root.file and ref.index in handler)
     return next(inside, taint.source)
 
