@@ -31,11 +31,10 @@ def through_library(call: Call, fields: Fields, trace: TraceAll) -> Taints | Non
         return made_safe(found, sanitizer.kinds or ALL_SINKS)
     if propagator := call.model(library.propagators):
         return _propagated(call, propagator, fields, trace)
-    if validator := validator_of(call):
-        return trace(call.select(validator.arguments), _unwrapped(fields))
-    if is_term(call.callee, Op.CLASS) and call.frame is None:
-        return constructed(call, fields, trace)
-    return None
+    if is_term(call.callee, Op.CLASS):
+        return None if call.frame else constructed(call, fields, trace)
+    validator = validator_of(call)
+    return trace(call.select(validator.arguments), _unwrapped(fields)) if validator else None
 
 
 def validator_of(call: Call) -> Validator | None:

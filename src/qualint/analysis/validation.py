@@ -1,6 +1,7 @@
 """Which parts of a request a schema checks: in the handler, its helpers, or its middleware."""
 
 from collections.abc import Iterable
+from functools import cache, partial
 
 from msgspec import Struct, field
 
@@ -44,6 +45,7 @@ class Validation(Struct):
 class Validators:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._resolver = tracer, tracer.resolver
+        self._accepts = cache(partial(accepts_any_text, tracer.resolver))
 
     def of(self, trace: Trace) -> Validation:
         validation = Validation()
@@ -59,7 +61,7 @@ class Validators:
         if schemas is None:
             return None if validation.unknown else True
         name = next((each for each in reversed(taint.field) if each.isidentifier()), "")
-        verdicts = [accepts_any_text(self._resolver, schema, name) for schema in schemas]
+        verdicts = [self._accepts(schema, name) for schema in schemas]
         return False if False in verdicts else (True in verdicts or None)
 
     def _in_calls(self, calls: Iterable[Call], validation: Validation) -> None:

@@ -154,8 +154,8 @@ def _missing_keys(unit: Unit, trace: Trace) -> Iterator[Conclusion]:
     """Look-ups in a dict literal by a key that the client picks."""
     terms = (ref for frame in trace.frames for ref in frame.own_terms(Op.INDEX))
     for part in (each for each in terms if not each.text and not each.catches(_KEY_ERRORS)):
-        taint = _unchecked(unit, trace, [part.arg(1)], part)
-        if taint and is_term(table := unit.resolver.resolve(part.arg()), Op.RECORD) and table.args:
+        is_literal = is_term(table := unit.resolver.resolve(part.arg()), Op.RECORD) and table.args
+        if is_literal and (taint := _unchecked(unit, trace, [part.arg(1)], part)):
             yield from _report(UNHANDLED_BAD_INPUT, trace, part, taint, "This key is missing")
 
 
