@@ -34,6 +34,11 @@ class Labelled(NamedTuple):
     labels: list[bool]
     unlabelled: int
 
+    def recall(self, found: Sequence[bool]) -> float:
+        includes = sum(self.labels)
+        assert includes  # `with_labels` requires one
+        return sum(found) / includes
+
 
 class AutomaticResult(NamedTuple):
     """The automatic decision on one paper."""
@@ -111,18 +116,18 @@ def simulate(
         read_to_stop = read_to_stop or len(seen) * run_test(seen, len(labels), rule).passed
         if read_to_95 and read_to_stop:
             break
-    found = sum(seen[:read_to_95])
-    measures = {"seed": seed, "recall": found / sum(labels), "precision": found / read_to_95}
+    read = seen[:read_to_95]
+    measures = {"seed": seed, "recall": labelled.recall(read), "precision": sum(read) / read_to_95}
     report = _report("simulation", labelled, read_to_95, measures)
-    return report | {"stop": _stop_report(labels, seen[:read_to_stop], rule)}
+    return report | {"stop": _stop_report(labelled, seen[:read_to_stop], rule)}
 
 
-def _stop_report(labels: list[bool], read: list[bool], rule: StoppingRule) -> dict[str, Any]:
+def _stop_report(labelled: Labelled, read: list[bool], rule: StoppingRule) -> dict[str, Any]:
     """For a reviewer who stops as soon as the stopping test passes."""
     return {
         "read": len(read),
-        "recall": round(sum(read) / sum(labels), 4),
-        "work_saved": round(1 - len(read) / len(labels), 4),
+        "recall": round(labelled.recall(read), 4),
+        "work_saved": round(1 - len(read) / len(labelled.labels), 4),
         "recall_target": rule.recall_target,
         "confidence": rule.confidence,
     }
@@ -142,12 +147,11 @@ def _evaluate_results(labelled: Labelled, results: Sequence[AutomaticResult]) ->
     pairs = list(zip(results, labelled.labels, strict=True))
     kept = [label for said, label in pairs if said.decision != Decision.EXCLUDE]
     included = [label for said, label in pairs if said.decision == Decision.INCLUDE]
-    includes = sum(labelled.labels)
     measures = {
-        "recall": sum(kept) / includes,
+        "recall": labelled.recall(kept),
         "precision": sum(kept) / len(kept) if kept else None,
-        "lost": includes - sum(kept),
-        "auto_include_recall": sum(included) / includes,
+        "lost": sum(labelled.labels) - sum(kept),
+        "auto_include_recall": labelled.recall(included),
         "auto_include_precision": sum(included) / len(included) if included else None,
         "errors": sum(said.decision == Decision.ERROR for said in results),
     }
@@ -169,7 +173,7 @@ def _read_in_ranked_order(labelled: Labelled, results: Sequence[AutomaticResult]
 
 def _report(mode: str, labelled: Labelled, read: int, measures: dict[str, Any]) -> dict[str, Any]:
     count = len(labelled.labels)
-    assert count  # `with_labels` wants an include and an exclude
+    assert count  # `with_labels` requires an include and an exclude
     report = {
         "version": 1,
         "mode": mode,

@@ -37,11 +37,14 @@ class Choices(Struct, frozen=True, omit_defaults=True, kw_only=True):
         if self.provider and lower.provider not in (None, self.provider):
             lower = structs.replace(lower, model=None, base_url=None)  # another provider's
         given = {name: value for name, value in structs.asdict(self).items() if value is not None}
+        names = {kind: self._names_over(lower, kind) for kind in ("databases", "registers")}
+        return structs.replace(lower, **given | names)
+
+    def _names_over(self, lower: "Choices", kind: str) -> dict[str, str] | None:
+        """Naming one export keeps the names of the others."""
         named = {*(self.databases or ()), *(self.registers or ())}
-        for kind in ("databases", "registers"):  # naming one export keeps the names of the others
-            kept = {k: v for k, v in (getattr(lower, kind) or {}).items() if k not in named}
-            given[kind] = kept | given.get(kind, {}) or None
-        return structs.replace(lower, **given)
+        kept = {k: v for k, v in (getattr(lower, kind) or {}).items() if k not in named}
+        return kept | (getattr(self, kind) or {}) or None
 
 
 class Validation(Struct, frozen=True):
