@@ -1,7 +1,6 @@
 """A call with its callee resolved, as rules and the taint analysis read it."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from qualint.analysis.heuristics import sounds_like_exit, sounds_like_logging
 from qualint.analysis.ir import Op, Trait
@@ -17,9 +16,13 @@ class Call:
         self.resolver, self.ref, self.is_python = resolver, ref, ref.is_python
         self.written = ref.arg().unguarded
         self.callee: Value = resolver.callable(self.written)
+        self.method = self.written.text  # the last name of the callee as it is written
+        self.receiver = self.written.arg() if self.written.op == Op.ATTRIBUTE else None
+        self.arguments = [_value(each) for each in ref.args[1:]]  # positional, named and spread
+        self.name = self._qualified_name()
+        self.names = (self.name, *own_names(resolver, self.callee, self.method))
 
-    @cached_property
-    def name(self) -> str:
+    def _qualified_name(self) -> str:
         """What models know it by. A project's class goes by its library base class, if any."""
         callee = self.callee
         if is_term(callee, Op.CLASS):
@@ -27,29 +30,11 @@ class Call:
             return next((base.name for base in bases), "")
         return callee.name if isinstance(callee, External) else ""
 
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return (self.name, *own_names(self.resolver, self.callee, self.method))
-
     def model(self, table: Table[Entry]) -> Entry | None:
         """The first entry of a library's table that describes it."""
         return first(map(table.get, self.names))
 
     @property
-    def method(self) -> str:
-        """The last name of the callee as it is written."""
-        return self.written.text
-
-    @property
-    def receiver(self) -> Ref | None:
-        return self.written.arg() if self.written.op == Op.ATTRIBUTE else None
-
-    @cached_property
-    def arguments(self) -> list[Ref]:
-        """The values of all arguments: positional, named and spread."""
-        return [_value(each) for each in self.ref.args[1:]]
-
-    @cached_property
     def has_spread(self) -> bool:
         return any(each.op == Op.SPREAD for each in self.ref.args)
 
@@ -77,7 +62,7 @@ class Call:
                 return found
         return None
 
-    @cached_property
+    @property
     def frame(self) -> Frame | None:
         """The frame of the project's function or constructor that it runs."""
         if isinstance(self.callee, Closure):
@@ -88,9 +73,8 @@ class Call:
 
     def parameter_for(self, argument: Ref) -> int | None:
         """The callee's parameter that gets this argument or receiver."""
-        wanted = argument.unguarded.key
         for parameter, given in self.frame.bound.items() if self.frame else ():
-            if isinstance(given, Ref) and given.unguarded.key == wanted:
+            if isinstance(given, Ref) and given.unguarded is argument.unguarded:
                 return parameter
         return None
 

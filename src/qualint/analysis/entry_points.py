@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 
 from msgspec import Struct
@@ -122,14 +123,19 @@ def _fits(resolver: Resolver, entry: Entry) -> bool:
     file, name = entry.export or (handler.parent.file, handler.function.short_name)
     directives = file.summary.functions[MODULE].traits if entry.export else frozenset()
     return (
-        _has_signature(handler, model.signature)
-        and _matches_any([name], model.functions)
+        _is_named_as(name, model.functions)
+        and _has_signature(handler, model.signature)
         and _imports_any(file, model.imports)
         and model.directive in {"", *handler.function.traits, *directives}
         and _suits_registration(entry)
         and _matches_any(_owner_names(handler), model.owners)
         and _matches_any(_library_bases(resolver, handler), model.bases)
     )
+
+
+@cache
+def _is_named_as(name: str, patterns: Sequence[str]) -> bool:
+    return _matches_any([name], patterns)
 
 
 def _owner_names(method: Closure) -> Iterator[str]:

@@ -15,21 +15,22 @@ class Fixpoint(Generic[Answer]):
     kept only until the first question of the cycle has its answer, which is then complete.
     """
 
-    def __init__(self, empty: Answer) -> None:
-        self._empty = empty
+    def __init__(self, empty: Answer, count_step: Callable[[], None]) -> None:
+        self._empty, self._count_step = empty, count_step
         self._answers: dict[Hashable, tuple[Answer, int]] = {}  # with the depth that it waits for
         self._provisional: list[Hashable] = []
         self._depth = 0
         self._lowest = _NO_CYCLE
 
-    def answer(self, question: Hashable, compute: Callable[[], Answer]) -> Answer:
+    def answer(self, compute: Callable[..., Answer], *question: Hashable) -> Answer:
         if known := self._answers.get(question):
             self._lowest = min(self._lowest, known[1])
             return known[0]
+        self._count_step()
         depth, outer_lowest, first = self._depth, self._lowest, len(self._provisional)
         self._answers[question] = (self._empty, depth)
         self._depth, self._lowest = depth + 1, _NO_CYCLE
-        answer = compute()
+        answer = compute(*question)
         if self._lowest < depth:
             self._provisional.append(question)
         else:

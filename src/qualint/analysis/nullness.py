@@ -48,13 +48,13 @@ class Nullness:
     def __init__(self, resolver: Resolver, result: str = "null") -> None:
         """`result` is what is looked for: "null", "empty" or "blank"."""
         self._resolver, self._result = resolver, result
-        self._seen: set[tuple[Frame, int]] = set()
+        self._seen: set[Ref] = set()
 
     def of(self, ref: Ref, is_awaited: bool = False) -> Missing | None:
         op = ref.op
-        if ref.key in self._seen:
+        if ref in self._seen:
             return None
-        self._seen.add(ref.key)
+        self._seen.add(ref)
         self._resolver.program.step()
         if op in (Op.AWAIT, Op.RETURNED):
             return self.of(ref.arg(), is_awaited or op == Op.AWAIT)

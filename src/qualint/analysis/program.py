@@ -10,7 +10,7 @@ from qualint.analysis.values import File
 
 IMPORT = "import:"  # starts the key of a dependency on where a specifier leads
 MAX_STEPS = 300_000  # for each top-level function
-_FILES_IN_MEMORY = 400
+_FILES_IN_MEMORY = 1000
 
 Dependency = tuple[str, str]  # a path, and a key of `Digests` or an import
 

@@ -58,7 +58,7 @@ class Explorer:
 
     def _is_new(self, call: Call, frame: Frame) -> bool:
         given = [each for each in frame.bound.values() if isinstance(each, Ref)]
-        refs = list({each.key: each for each in (*given, *call.arguments)}.values())
+        refs = dict.fromkeys((*given, *call.arguments))
         if self._matters and not any(map(self._matters, refs)):
             return False
         taints = tuple(frozenset(t.identity for t in self._tracer.trace(each)) for each in refs)
@@ -85,12 +85,11 @@ def _type_name(parameter: Ref) -> str:
 
 
 def _names_a_source(resolver: Resolver, frame: Frame) -> bool:
-    """Whether the function names a framework's global request, or a source from the config."""
-    library, imports = resolver.library, frame.file.summary.imports
-    has_request = any(name.partition(".")[0] in library.source_modules for name in imports)
-    words = library.user_sources | _REQUEST_WORDS if has_request else library.user_sources
-    terms = frame.terms[slice(*frame.function.span)] if words else ()
-    return any(each.text in words for each in terms if each.op in (Op.VARIABLE, Op.ATTRIBUTE))
+    """Whether the function names a framework's request, or a source from the config."""
+    library = resolver.library
+    if not library.source_modules.isdisjoint(frame.file.summary.packages):
+        return frame.names_any(library.user_sources | _REQUEST_WORDS)
+    return bool(library.user_sources) and frame.names_any(library.user_sources)
 
 
 def trace_request(tracer: Tracer, entry: Entry) -> Trace:

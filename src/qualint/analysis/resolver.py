@@ -35,7 +35,7 @@ class Resolver:
     def __init__(self, program: Program) -> None:
         self.program, self.library = program, program.library
         self._modules: dict[str, Frame] = {}
-        self._calls: dict[tuple[Frame, int], Frame] = {}
+        self._calls: dict[Ref | None, Frame] = {}
 
     def module_frame(self, file: File) -> Frame:
         if file.path not in self._modules:
@@ -245,14 +245,14 @@ class Resolver:
 
     def frame_for(self, callee: Closure, call: Ref | None) -> Frame:
         """The frame of one call. A recursive call gets its own frame once, and then reuses it."""
-        if call and call.key in self._calls and self._calls[call.key].function is callee.function:
-            return self._calls[call.key]
+        if call in self._calls and self._calls[call].function is callee.function:
+            return self._calls[call]
         active = list(_active_frames(call, callee.function))
         if len(active) > 1:
             return active[0]
         frame = Frame(callee.parent.file, callee.function, callee.parent)
         if call:
-            self._calls[call.key], frame.caller = frame, call
+            self._calls[call], frame.caller = frame, call
         bind_arguments(frame, callee.receiver, call, self.resolve)
         return frame
 
@@ -322,18 +322,18 @@ class Resolver:
 
     def _best(self, whole: Ref, arms: list[Ref] | list[Value]) -> Value:
         """Of several possible values, the first that can be named. Literals must all agree."""
-        literals: dict[tuple[Frame, int], Ref] = {}
+        literals: set[Ref] = set()
         unresolved: Value = UNKNOWN
         for arm in arms:
             value = self.resolve(arm)
             if isinstance(value, Ref):
-                literals |= {value.key: value} if value.op != Op.NULL else {}
+                literals.update([value] if value.op != Op.NULL else ())
             elif _is_known(value):
                 return value
             elif unresolved is UNKNOWN:
                 unresolved = value
         if unresolved is UNKNOWN and literals:
-            return whole if len(literals) > 1 else next(iter(literals.values()))
+            return whole if len(literals) > 1 else literals.pop()
         return unresolved
 
     def _updated(self, ref: Ref) -> Value:

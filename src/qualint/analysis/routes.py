@@ -31,7 +31,7 @@ def registered_entries(call: Call) -> Iterator[Entry]:
         return
     given = _flattened(resolver, [*filter(_gives_schema, call.ref.chain()), *call.arguments])
     last = first(map(call.argument, _HANDLER_OPTIONS)) or _last_but_options(resolver, given)
-    before = [each for each in given if each.key != last.key and not _is_path(call, each)]
+    before = [each for each in given if each is not last and not _is_path(call, each)]
     for handler, wrappers in _handlers(resolver, last):
         entries = (Entry(model, handler, (*before, *wrappers), call.ref) for model in models)
         yield from first_fitting(resolver, entries)
@@ -50,7 +50,7 @@ def _is_path(route: Call, ref: Ref) -> bool:
     """A first argument that we cannot see is the route's path, and no middleware."""
     value = route.resolver.resolve(ref)
     is_unseen = isinstance(value, External) and value.is_unresolved
-    return is_unseen and ref.key == route.arguments[0].key and ref.op != Op.CALL
+    return is_unseen and ref is route.arguments[0] and ref.op != Op.CALL
 
 
 def _handlers(resolver: Resolver, ref: Ref) -> Iterator[tuple[Closure, tuple[Ref, ...]]]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import Frame, Ref, first, is_term
+from qualint.analysis.values import Ref, first, is_term
 
 _MAX_TERMS = 2000
 _MAX_FIELD_TERMS = 60
@@ -56,10 +56,10 @@ def _defines(ref: Ref, field: str) -> bool:
 
 def _parts(resolver: Resolver, root: Ref, limit: int) -> Iterator[Ref]:
     """The terms that a schema is written with, nearest first, also in other files."""
-    pending, seen = [root], set[tuple[Frame, int]]()
+    pending, seen = [root], set[Ref]()
     for ref in islice(pending, limit):
-        if ref.key not in seen:
-            seen.add(ref.key)
+        if ref not in seen:
+            seen.add(ref)
             yield ref
             pending += ref.args
             pending += _definitions(resolver, ref)

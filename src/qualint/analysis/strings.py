@@ -7,7 +7,7 @@ from itertools import count
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.values import External, Frame, Ref, Value, first, is_term
+from qualint.analysis.values import External, Ref, Value, first, is_term
 
 HOLE = "\0"
 Parts = list[str | Ref]
@@ -60,18 +60,18 @@ def text_of(resolver: Resolver, part: str | Ref) -> str:
 class _Reader:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._texts: dict[tuple[Frame, int], str] = {}
+        self._texts: dict[Ref, str] = {}
 
     def text(self, part: str | Ref) -> str:
         if isinstance(part, str):
             return part
         if part.op in (Op.STRING, Op.CONSTANT):
             return part.text.replace(HOLE, " ")
-        if part.key not in self._texts:
+        if part not in self._texts:
             self._resolver.program.step()
-            self._texts[part.key] = ""
-            self._texts[part.key] = self._built(part)[:_MAX_TEXT]
-        return self._texts[part.key]
+            self._texts[part] = ""
+            self._texts[part] = self._built(part)[:_MAX_TEXT]
+        return self._texts[part]
 
     def _built(self, ref: Ref) -> str:
         if (parts := parts_of(self._resolver, ref)) is not None:

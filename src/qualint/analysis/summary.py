@@ -117,6 +117,7 @@ class Summary(Struct, array_like=True, kw_only=True):
     symbols: dict[str, int]
     star_imports: list[str]
     imports: list[str]
+    packages: list[str]  # the first part of each import
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
 
 

@@ -1,6 +1,7 @@
 """Taint: a value that came from outside, with the steps that it took."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Final, get_args
 
 from msgspec import Struct
@@ -96,7 +97,7 @@ Taints = tuple[Taint, ...]
 
 def union(groups: Iterable[Iterable[Taint]]) -> Taints:
     """Those that are still unsafe come first, so that the limit never drops them for safe ones."""
-    taints = [taint for group in groups for taint in group]
+    taints = list(chain.from_iterable(groups))
     if len(taints) < 2:
         return tuple(taints)
     distinct: dict[object, Taint] = {}

@@ -40,41 +40,47 @@ from qualint.analysis.taint import (
 from qualint.analysis.values import (
     Closure,
     External,
+    File,
     Frame,
     Pack,
     Ref,
     Value,
     element_type,
+    generic_frame,
     is_open_parameter,
     is_term,
 )
 
 MAX_FIELDS = 4
+_SOURCE_WORDS = {"request", "req", "format_exc", "json", "text", "read"}
+_GLOBAL_REQUESTS = frozenset({"flask", "quart", "cherrypy"})
 _QUERY_FIELDS = frozenset({"searchParams", "search", "query"})
 _SYSTEM_ERRORS = ("OSError", "IOError", "DatabaseError", "SQLAlchemyError", "OperationalError")
 _DRIVERS = ("sqlite3.", "psycopg", "pymysql.", "pymongo.")
 
 
 class Tracer:
-    def __init__(self, resolver: Resolver, all_values: bool = False) -> None:
+    def __init__(self, resolver: Resolver, start: File, all_values: bool = False) -> None:
         """With `all_values`, every value that is not known until run time is a source."""
         self.resolver, self._all_values = resolver, all_values
+        # With a global request, or a source from the config, any function may return a taint.
+        has_request = not _GLOBAL_REQUESTS.isdisjoint(start.summary.packages)
+        self._has_globals = has_request or bool(resolver.library.user_sources)
         self._constants = (Op.CLASS, Op.STRING, Op.CONSTANT) if all_values else (Op.CLASS,)
-        self._answers: Fixpoint[Taints] = Fixpoint(())
+        self._answers: Fixpoint[Taints] = Fixpoint((), resolver.program.step)
+        self._request_frames: dict[object, Frame | None] = {}
 
     def trace(self, ref: Ref, fields: Fields = ()) -> Taints:
         """With no fields, the taints of the value and of all that it holds."""
         follow = _FOLLOW.get(ref.op)
         if follow is None:
             return ()
-        self.resolver.program.step()
-        fields = fields[:MAX_FIELDS]
-        question = (ref.frame, ref.index, fields)
-        found = self._answers.answer(question, lambda: follow(self, ref, fields))
+        found = self._answers.answer(follow, self, ref, fields[:MAX_FIELDS])
         return _outside_debug_code(ref, found) if found and ref.frame.function.regions else found
 
     def trace_all(self, refs: Iterable[Ref], fields: Fields = ()) -> Taints:
-        return union([self.trace(ref, fields) for ref in refs])
+        found = [taints for ref in refs if (taints := self.trace(ref, fields))]
+        return union(found) if len(found) > 1 else (*found, ())[0]
 
     def _unknown(self, ref: Ref, fields: Fields, kind: str = UNKNOWN_VALUE) -> Taints:
         return (Taint(kind, ref, fields),) if self._all_values else ()
@@ -147,27 +153,36 @@ class Tracer:
         return self._returned(call, frame, fields) if frame else self._unseen(call, fields)
 
     def _frame_of(self, call: Call) -> Frame | None:
-        """The calls that pass no taint share one frame, or each level would multiply the work."""
-        callee = call.callee
-        if self._all_values or not isinstance(callee, Closure) or self.is_given_taint(call):
+        """Calls that pass no data share a frame, or each level of calls would multiply the work."""
+        shared = generic_frame(call.callee)
+        if self._all_values or shared is None:
             return call.frame
-        return callee.parent.child(callee.function.key)
-
-    def is_given_taint(self, call: Call) -> bool:
-        return any(map(self.trace, call.select(["receiver", "all"])))
+        kinds = tuple(
+            frozenset(t.kind for t in self.trace(e)) for e in call.select(["receiver", "all"])
+        )
+        if frozenset().union(*kinds) != {"request"}:
+            return call.frame if any(kinds) else shared
+        if (shared, kinds) not in self._request_frames:
+            self._request_frames[shared, kinds] = call.frame
+        return self._request_frames[shared, kinds]
 
     def _returned(self, call: Call, frame: Frame, fields: Fields) -> Taints:
         function = frame.function
         if not isinstance(call.callee, Closure):  # a constructor
             own = self.trace(frame.ref(function.on_exit.get(function.parameters[0], 0)), fields)
             return union([own, constructed(call, fields, self.trace_all) if call.name else ()])
-        if frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR):
+        is_scalar = frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR)
+        if is_scalar or not (frame.caller or self._may_hold_source(frame)):
             return ()
         found = self.trace_all(frame.refs(function.returns), fields)
         step = Step(call.ref, Role.RETURNED, callee=_name(frame))
         if sounds_like_sanitizer(call.method):  # it counts unless we saw it do nothing
             found = doubted(found) if self._all_values else tuple(t for t in found if t.is_certain)
         return tuple([taint.then(step) for taint in found])
+
+    def _may_hold_source(self, callee: Frame) -> bool:
+        """Whether a function that is given no taint is worth searching for a source of its own."""
+        return self._has_globals or bool(callee.function.caught) or callee.names_any(_SOURCE_WORDS)
 
     def _unseen(self, call: Call, fields: Fields) -> Taints:
         """An unknown function may return what it is given. An unknown method is a look-up."""
@@ -245,9 +260,10 @@ class Tracer:
 
     def _through_callee(self, guard: Ref, fields: Fields) -> Taints | None:
         """The value as the project's function that checked or changed it left it."""
-        if guard.arg(1).op != Op.CALL:
+        evidence = guard.arg(1)
+        if evidence.op != Op.CALL or not any(map(self.trace, [guard.arg(), *evidence.args[1:]])):
             return None
-        call = Call(self.resolver, guard.arg(1))
+        call = Call(self.resolver, evidence)
         parameter = call.parameter_for(guard.arg())
         if call.frame is None or parameter is None:
             return None
@@ -318,7 +334,7 @@ def _after_statement(call: Call, found: Taints, kind: str) -> Taints:
 
 def _without_detour(taint: Taint, call: Ref) -> Taint:
     """A call that only checked the value is no step on its way to a sink."""
-    is_detour = taint.steps and taint.steps[-1].ref.key == call.key
+    is_detour = taint.steps and taint.steps[-1].ref is call
     return replace(taint, steps=taint.steps[:-1]) if is_detour else taint
 
 

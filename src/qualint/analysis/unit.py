@@ -50,7 +50,7 @@ class Unit:
         self.file, self.is_python = file, file.summary.is_python
         self.resolver = Resolver(program)
         self.library = program.library
-        self.tracer = Tracer(self.resolver)
+        self.tracer = Tracer(self.resolver, file)
         self.validators = Validators(self.tracer)
         module = self.resolver.module_frame(file)
         self.frames = [module] if key == MODULE else list(_with_inner(module.child(key)))

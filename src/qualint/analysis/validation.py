@@ -1,7 +1,7 @@
 """Which parts of a request a schema checks: in the handler, its helpers, or its middleware."""
 
-from collections.abc import Iterable
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
 
 from msgspec import Struct, field
 
@@ -45,7 +45,10 @@ class Validation(Struct):
 class Validators:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._resolver = tracer, tracer.resolver
-        self._accepts = cache(partial(accepts_any_text, tracer.resolver))
+
+    @cached_property
+    def _accepts(self) -> Callable[[Ref, str], bool | None]:
+        return cache(partial(accepts_any_text, self._resolver))
 
     def of(self, trace: Trace) -> Validation:
         validation = Validation()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import TypeGuard, TypeVar
 
 from msgspec import Struct
@@ -41,20 +41,27 @@ class Frame:
         self.bound: dict[int, Value] = {}  # by PARAMETER term
         self.resolved: dict[int, Value] = {}
         self.inner: dict[str, Frame] = {}
+        self._refs: dict[int, Ref] = {}
+        self._own = range(*function.span)
 
     def ref(self, index: int) -> Ref:
-        frame = self
-        while frame.parent and not frame.function.span[0] <= index < frame.function.span[1]:
-            frame = frame.parent
-        term = self.terms[index]
-        return Ref(frame, index, term.op, term.text, term)
+        if (ref := self._refs.get(index)) is None:
+            if self.parent and index not in self._own:
+                return self.parent.ref(index)
+            term = self.terms[index]
+            ref = self._refs[index] = Ref(self, index, term.op, term.text, term)
+        return ref
 
     def refs(self, indexes: Iterable[int]) -> list[Ref]:
-        return [self.ref(index) for index in indexes]
+        return list(map(self.ref, indexes))
 
     def own_terms(self, op: int) -> list[Ref]:
         """With those of the functions inside it."""
-        return self.refs(i for i in range(*self.function.span) if self.terms[i].op == op)
+        return self.refs(i for i in self._own if self.terms[i].op == op)
+
+    def names_any(self, words: Container[str]) -> bool:
+        named = (t for t in self.terms[slice(*self.function.span)] if t.text in words)
+        return any(term.op in (Op.VARIABLE, Op.ATTRIBUTE) for term in named)
 
     def child(self, key: str) -> Frame:
         """The generic frame of a function that is defined in this one."""
@@ -71,7 +78,7 @@ class Frame:
 
 
 class Ref(Struct, frozen=True, eq=False):
-    """A term in a frame."""
+    """A term in a frame. There is one object for each, so it can be a key."""
 
     frame: Frame
     index: int
@@ -88,12 +95,8 @@ class Ref(Struct, frozen=True, eq=False):
         return self.frame.is_python
 
     @property
-    def key(self) -> tuple[Frame, int]:
-        return self.frame, self.index
-
-    @property
     def args(self) -> list[Ref]:
-        return self.frame.refs(self.term.args)
+        return list(map(self.frame.ref, self.term.args))
 
     def arg(self, place: int = 0) -> Ref:
         return self.frame.ref(self.term.args[place])

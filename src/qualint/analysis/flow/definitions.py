@@ -34,6 +34,7 @@ def summarize(module: Module) -> Summary:
         symbols=flow.symbols,
         star_imports=module.star_imports,
         imports=list(dict.fromkeys(module.imports)),
+        packages=sorted({name.partition(".")[0] for name in module.imports}),
     )
 
 

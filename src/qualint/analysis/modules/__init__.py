@@ -21,8 +21,9 @@ class Locator:
 
     def __init__(self, repository: Repository) -> None:
         self._repository, self.language = repository, cache(self._load)
+        self.find = cache(self._find)
 
-    def find(self, importer: str, specifier: str) -> Located:
+    def _find(self, importer: str, specifier: str) -> Located:
         """`specifier` is a dotted module name (with leading dots if relative) or a JS string."""
         return self._for(importer).find(importer, specifier)
 

@@ -74,8 +74,8 @@ def _caller_can_cause(missing: Missing) -> bool:
 
 def _is_keyed_by_caller(keys: list[Ref], is_text: bool) -> bool:
     """A caller who passes an id or an object usually holds the row that it came from."""
-    owners = {each.arg().key for each in keys if _is_field(each) and not is_text}
-    given = [each for each in keys if is_open_parameter(each) and each.key not in owners]
+    owners = {each.arg() for each in keys if _is_field(each) and not is_text}
+    given = [each for each in keys if is_open_parameter(each) and each not in owners]
     return bool(given) and not any(sounds_like_row_id(each.text) for each in keys)
 
 

@@ -110,8 +110,9 @@ def _seen_at_sink(taint: Taint) -> Iterator[Fact]:
 
 
 def _built_from_other_values(unit: Unit) -> Iterator[Conclusion]:
-    tracer, queries = Tracer(unit.resolver, all_values=True), list(_queries_in(unit))
+    queries = list(_queries_in(unit))
     trace = Trace(unit.frames[0], calls=unit.calls_in(unit.library.sinks))
+    tracer = Tracer(unit.resolver, unit.file, all_values=True)
     explorer = Explorer(tracer, trace, lambda ref: begins_like_sql(text_of(unit.resolver, ref)))
     for frame in dict.fromkeys(query.frame for query in queries):
         explorer.explore(frame)
@@ -119,7 +120,7 @@ def _built_from_other_values(unit: Unit) -> Iterator[Conclusion]:
         for taint in _unsafe(tracer, argument) if _is_query(call, sink, argument) else ():
             yield from _report(Injection(trace, call, sink, argument, taint, taint.is_certain))
     for query in queries:
-        for taint in [t for t in _unsafe(tracer, query) if t.steps[-1].ref.key == query.key][:1]:
+        for taint in [t for t in _unsafe(tracer, query) if t.steps[-1].ref is query][:1]:
             message = f"`{taint.source}` is pasted into SQL text that is run somewhere else."
             finding = finding_at(SQL_BUILT_FROM_NAMES, query, message, query.statement, help=_BIND)
             yield Pending(finding, (_seen(query),))
