@@ -31,12 +31,13 @@ class NodeProjects:
         outer = self.around(dirname(folder)) if folder else NodeProject()
         if not (configs := self._packages.present(folder, CONFIG_FILES)):
             return outer
-        tsconfigs = {path: self._options(path, configs) for path in self._tsconfigs(folder)}
-        own = [alias for item in tsconfigs.items() for alias in _tsconfig_aliases(*item)]
+        own, roots = list[Alias](), list[str]()
+        for path in (tsconfigs := self._tsconfigs(folder)):
+            own += _tsconfig_aliases(path, options := self._options(path, configs))
+            roots += map(normpath, _paths(path, options, "rootDirs"))
         own = sorted((*own, *self._package_aliases(folder)), key=lambda alias: alias.precedence)
         inherited = (a._replace(is_guess=True) if tsconfigs else a for a in outer.aliases)
         aliases = tuple(sorted((*own, *inherited), key=lambda alias: alias.is_guess))
-        roots = [normpath(p) for item in tsconfigs.items() for p in _paths(*item, "rootDirs")]
         consulted = tuple(dict.fromkeys((*configs, *outer.configs)))
         return NodeProject(folder, aliases, (*roots,) if tsconfigs else outer.root_dirs, consulted)
 

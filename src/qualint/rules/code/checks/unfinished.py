@@ -156,7 +156,8 @@ def _check_file(file: CodeFile) -> Iterator[Finding]:
     stubs: list[Stub] = list(_language(file).stubs(file))
     lines = _source(file).lines
     may_elide = _MAY_ELIDE.search("\n".join(lines))
-    comments = _source(file).comments() if stubs or may_elide else {}
+    near = "".join(line for stub in stubs for line in lines[stub.body[0] - 1 : stub.body.stop])
+    comments = _source(file).comments() if may_elide or "#" in near or "/" in near else {}
     elided = dict(_elided_among_code(comments, lines)) if may_elide else {}
     for stub in stubs:
         notes = _comments_of(stub, comments, lines)
