@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
@@ -106,12 +107,15 @@ class PythonModules:
         if top in sys.stdlib_module_names or top in self._known["standard"]:
             shadowing = self._below("", module) if "" in roots else UNKNOWN
             return replace(shadowing, status=Status.GUESSED) if shadowing.path else UNKNOWN
-        if not roots:
-            # A submodule or a symlink above the importer may have this name.
-            paths = self._entries.keys() & {join(up, top) for up in (folder, *parents(folder))}
-            is_outside = all(map(self._repository.is_file, paths))
-            return Located(status=Status.THIRD_PARTY) if is_outside else UNKNOWN
-        declared = self.manifests.declared(folder)
+        if roots:
+            return self._find_under(folder, roots, module)
+        # A submodule or a symlink above the importer may have this name.
+        paths = self._entries.keys() & {join(up, top) for up in (folder, *parents(folder))}
+        is_outside = all(map(self._repository.is_file, paths))
+        return Located(status=Status.THIRD_PARTY) if is_outside else UNKNOWN
+
+    def _find_under(self, folder: str, roots: list[str], module: str) -> Located:
+        declared, top = self.manifests.declared(folder), module.partition(".")[0]
         if self._is_well_known(top) or provides(declared.packages, top):
             roots = [root for root in roots if self._overrides_package(folder, root, top)]
         if not roots:
@@ -139,11 +143,10 @@ class PythonModules:
         is_certain = any(self._is_certain(folder, root, module) for root in roots)
         if Status.FOUND not in statuses:
             return Located.first(results) if is_certain else UNKNOWN
-        files = [path for result in results for path in result.files]
+        files = list(chain.from_iterable(result.files for result in results))
         status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
         name = basename("".join(files[:1]).removesuffix("/__init__.py")).removesuffix(".py")
-        names = (name, module.partition(".")[0]) if files else ()
-        is_unique = any(len(set(self._roots.get(each, ()))) == 1 for each in names)
+        is_unique = 1 in {len(set(self._roots.get(n, ()))) for n in (name, module.split(".")[0])}
         return replace(
             Located.of(files), status=status, tried=results[0].tried, is_unique=is_unique
         )

@@ -20,7 +20,7 @@ _EXEMPTIONS = (
 )
 
 
-def _python(name: str, days: int) -> str:
+def _fee(name: str, days: int) -> str:
     return text(
         f"def {name}_fee(loans, today):",
         "    fee = 0",
@@ -32,25 +32,9 @@ def _python(name: str, days: int) -> str:
     )
 
 
-def _script(name: str, days: int) -> str:
-    return text(
-        f"export function {name}Fee(loans, today) {{",
-        "  let fee = 0;",
-        "  for (const loan of loans) {",
-        f"    const late = daysBetween(loan.start, today) - {days};",
-        "    if (late > 0 && !loan.waived) fee += Math.min(late * loan.rate, loan.price);",
-        "  }",
-        "  return Math.round(fee);",
-        "}",
-    )
-
-
-def _copies(**days: int) -> tuple[Example, ...]:
-    """In each language, one file for each keyword."""
-    return tuple(
-        Example({f"{name}.{suffix}": write(name, number) for name, number in days.items()})
-        for suffix, write in (("py", _python), ("js", _script))
-    )
+def _copies(**days: int) -> tuple[Example]:
+    """One file for each keyword."""
+    return (Example({f"{name}.py": _fee(name, number) for name, number in days.items()}),)
 
 
 REPEATED_LOGIC = Rule(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from qualint.analysis.modules import Located, Locator, Status, is_manifest
+from qualint.analysis.modules.located import Undeclared
 from qualint.model import Example, Finding, Rule, Severity, Skipped
 from qualint.rules.api import Result
 from qualint.rules.code.checker import Checker, Project
@@ -97,6 +98,12 @@ def _collect(file: "CodeFile") -> Module:
     return javascript.collect(file.script) if file.script else python.collect(file)
 
 
+def _is_needed(imported: Import, package: Undeclared) -> bool:
+    """A library imports a real optional dependency in the function that needs it."""
+    is_optional = imported.is_conditional or (imported.is_deferred and package.is_well_known)
+    return package.is_reportable and not is_optional and imported.cell is None
+
+
 class _Check:
     def __init__(self, project: Project[Module]) -> None:
         self._run, self._facts = project.run, project.facts
@@ -112,16 +119,18 @@ class _Check:
             for imported in () if is_sample(path) else imports:
                 for finding, tried in self._check(path, imported):
                     found.setdefault((path, finding.rule, finding.subject), (finding, tried))
-        if found:
-            from qualint.analysis.modules.generated import Generated
-
-            paths = {path for _, tried in found.values() for path in tried}
-            generated = Generated(self._run.repository, self._modules.manifests, paths)
-            for finding, tried in found.values():
-                if not generated.has(finding.path, tried):
-                    yield replace(finding, involves=finding.involves + self._importers.settings)
+        yield from self._not_generated(list(found.values())) if found else ()
         for path, cause in self._modules.manifests.errors.items():
             yield Skipped(path, f"not used to check imports: {cause}")
+
+    def _not_generated(self, pending: list[_Pending]) -> Iterator[Finding]:
+        from qualint.analysis.modules.generated import Generated
+
+        paths = {path for _, tried in pending for path in tried}
+        generated = Generated(self._run.repository, self._modules.manifests, paths)
+        for finding, tried in pending:
+            if not generated.has(finding.path, tried):
+                yield replace(finding, involves=finding.involves + self._importers.settings)
 
     def _check(self, path: str, imported: Import) -> Iterator[_Pending]:
         located = self._modules.find(path, specifier := imported.specifier)
@@ -154,14 +163,13 @@ class _Check:
         if not (missing := self._modules.undeclared(path, imported.specifier, own or frozenset())):
             return
         _, listed, locks = manifests.declared(dirname(path))
-        is_read = (own is not None or listed) and manifests.errors.keys().isdisjoint(listed)
-        # A library imports a real optional dependency in the function that needs it.
-        is_optional = imported.is_conditional or (imported.is_deferred and missing.is_well_known)
+        places = [f"`{each}`" for each in listed] if own is None else ["its script metadata"]
         if deleted := tuple(self._run.scope.deleted.intersection(missing.tried)):
             yield self._no_module(path, imported, deleted), deleted
-        elif missing.is_reportable and is_read and not is_optional and imported.cell is None:
-            where = "its script metadata" if own is not None else f"`{listed[0]}`"
-            message = f"The package `{missing.name}` is imported, but not declared in {where}."
+        elif (
+            places and manifests.errors.keys().isdisjoint(listed) and _is_needed(imported, missing)
+        ):
+            message = f"The package `{missing.name}` is imported, but not declared in {places[0]}."
             details = {"subject": missing.name, "involves": listed + locks}
             yield UNDECLARED_PACKAGE.finding(path, imported.line, message, **details), missing.tried
 

@@ -1,13 +1,11 @@
 """Functions that are too long or too complex, and ternaries that are nested too deeply."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING
 
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
-from qualint.rules.code.size.measures import FunctionSize, TernaryDepth
 
 if TYPE_CHECKING:
     from qualint.rules.code.file import CodeFile
@@ -31,14 +29,8 @@ FUNCTION_TOO_LONG = Rule(
         "A wrapped signature or call, a data literal, a multi-line string and JSX are one line.",
         "Nested functions are measured separately, and `describe` callbacks not at all.",
     ),
-    bad=(
-        python("def lend(book):", *(f"    {step}" for step in _STEPS), config=_FIVE_LINES),
-        script("function lend(book) {", *(f"  {s};" for s in _STEPS), "}", config=_FIVE_LINES),
-    ),
-    good=(
-        python("def lend(book):", "    hold(book)", "    bill(book)", config=_FIVE_LINES),
-        script("function lend(book) {", "  hold(book);", "  bill(book);", "}", config=_FIVE_LINES),
-    ),
+    bad=(python("def lend(book):", *(f"    {step}" for step in _STEPS), config=_FIVE_LINES),),
+    good=(python("def lend(book):", "    hold(book)", "    bill(book)", config=_FIVE_LINES),),
 )
 
 TERNARY_TOO_DEEP = Rule(
@@ -48,14 +40,9 @@ TERNARY_TOO_DEEP = Rule(
     summary="Ternaries nested more than two deep (`limits.ternary_depth`).",
     reason="It is hard to see which condition leads to which value.",
     help="Use `if` statements or a look-up table.",
-    bad=(
-        python('size = "S" if n < 10 else "M" if n < 20 else "L" if n < 30 else "XL"'),
-        script('const size = n < 10 ? "S" : n < 20 ? "M" : n < 30 ? "L" : "XL";'),
-    ),
-    good=(
-        python('size = ("S", "M", "L", "XL")[min(n // 10, 3)]'),
-        script('const size = ["S", "M", "L", "XL"][Math.min(Math.floor(n / 10), 3)];'),
-    ),
+    bad=(script('const size = n < 10 ? "S" : n < 20 ? "M" : n < 30 ? "L" : "XL";'),),
+    good=(script('const size = ["S", "M", "L", "XL"][Math.min(Math.floor(n / 10), 3)];'),),
+    exemptions=("A ternary inside a call, a literal or JSX braces starts again at depth 1.",),
 )
 
 TOO_MANY_PATHS = Rule(
@@ -71,45 +58,27 @@ TOO_MANY_PATHS = Rule(
 )
 
 
+# By the limit's name.
+_REPORTS = {
+    "function_lines": (FUNCTION_TOO_LONG, "`{}` has {:,} lines of code; keep it under {}."),
+    "ternary_depth": (TERNARY_TOO_DEEP, "Ternaries are nested {1:,} deep; the limit is {2}."),
+    "complexity": (TOO_MANY_PATHS, "`{}` has a complexity of {:,}; the limit is {}."),
+}
+
+
 def _check(file: "CodeFile") -> Iterator[Finding]:
-    functions, ternaries = _measure(file)
-    limit = file.options.limits.ternary_depth
-    for name, line, column, depth in ternaries:
-        message = f"Ternaries are nested {depth:,} deep; the limit is {limit}."
-        details = {"column": column, "subject": name, "measure": depth}
-        yield file.finding(TERNARY_TOO_DEEP, line, message, **details)
-    for function in functions:
-        yield from _check_function(file, function)
+    from qualint.rules.code.size import javascript, python
 
-
-def _measure(file: "CodeFile") -> tuple[Iterator[FunctionSize], Iterator[TernaryDepth]]:
     limits = file.options.limits
-    if file.python:
-        from qualint.rules.code.size import python
-
-        parsed = (file.python, file.outline)
-        return python.functions(*parsed, limits), python.ternaries(*parsed, limits)
-    from qualint.rules.code.size import javascript
-
-    assert file.script
-    return javascript.functions(file.script, limits), javascript.ternaries(file.script, limits)
-
-
-def _check_function(file: "CodeFile", function: FunctionSize) -> Iterator[Finding]:
-    name, line, column, end_line, lines, paths, is_uncertain = function
-    limits, severity = file.options.limits, Severity.WARNING if is_uncertain else Severity.ERROR
-    end_line = file.python.place(end_line)[1] if file.python else end_line
-    report = partial(
-        file.finding, column=column, end_line=end_line, subject=name, severity=severity
-    )
-    if lines >= limits.function_lines:
-        message = f"`{name}` has {lines:,} lines of code; keep it under {limits.function_lines}."
-        yield report(FUNCTION_TOO_LONG, line, message, measure=lines)
-    if paths > limits.complexity:
-        message = f"`{name}` has a complexity of {paths:,}; the limit is {limits.complexity}."
-        yield report(TOO_MANY_PATHS, line, message, measure=paths)
+    found = python.measures(file.python, file.outline, limits) if file.python else ()
+    for each in javascript.measures(file.script, limits) if file.script else found:
+        rule, template = _REPORTS[each.limit]
+        message = template.format(each.function, each.value, getattr(limits, each.limit))
+        severity = Severity.WARNING if each.is_uncertain else Severity.ERROR
+        details = {"column": each.column, "end_line": each.end_line, "severity": severity}
+        yield file.finding(
+            rule, each.line, message, subject=each.function, measure=each.value, **details
+        )
 
 
-CHECKER: Checker[None] = Checker(
-    rules=(FUNCTION_TOO_LONG, TERNARY_TOO_DEEP, TOO_MANY_PATHS), check_file=_check
-)
+CHECKER = Checker[None](rules=tuple(rule for rule, _ in _REPORTS.values()), check_file=_check)

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from types import ModuleType
 
 from msgspec.structs import replace
@@ -31,14 +32,13 @@ _SKIPPED = (
 _END = rf"(?: (?:{_SAME}|(?:goes )?here|omitted|for brevity))*[\s.…)\]]*$"
 # Enough where it is all that a body holds. Among other code it needs an ellipsis or "unchanged".
 _IN_PLACE_OF_BODY = rf"(?i)[\s.…(\[]*{_SKIPPED}{_END}"
-_IN_DOCSTRING = rf"(?i)\s*(?:\.\.\.|…)\s*{_SKIPPED}{_END}"
 _AMONG_CODE = (
     rf"(?i)(?:\.\.\.|…)[\s(\[]*(?:keep existing code\b|{_SKIPPED}{_END})"
     rf"|[(\[]?(?:the )?rest of (?:[\w-]+ ){{0,3}}?{_CODE} {_SAME}{_END}"
 )
 _MAY_ELIDE = re.compile(r"[#/*][ \t(\[]*(?:\.\.\.|…|(?:[Tt]he )?[Rr]est of )")
 _TODO = (
-    r"\b(?:TODO|FIXME)\b|^(?i:todo\b|(?:your |add )?(?:code|logic|implementation) (?:goes )?here)"
+    r"\b(?:TODO|FIXME)\b|(?im:^todo\b|^(?:your |add )?(?:code|logic|implementation) (?:goes )?here)"
 )
 _FOR_SUBCLASSES = r"(?i)subclass|overrid"
 _DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
@@ -57,6 +57,8 @@ _MUST_NOT_RAISE = (
     r"(?:rais|throw|crash|error|exception|fail|blow|hang|break|warn)|no[\s_-]?op(?![a-z])"
     r"|@ts-expect-error|\A.*(?:accept|allow|swallow|idempotent|ignor|tolerat|graceful|infer|\btypes?\b)"
 )
+
+_Comments = Callable[[], dict[int, str]]  # reading them is slow, and few files need it
 
 
 def _test(*body: str) -> Example:
@@ -151,34 +153,28 @@ def _source(file: CodeFile) -> PythonSource | ScriptSource:
 
 
 def _check_file(file: CodeFile) -> Iterator[Finding]:
-    if is_sample(file.path):
-        return
-    stubs: list[Stub] = list(_language(file).stubs(file))
-    lines = _source(file).lines
-    may_elide = _MAY_ELIDE.search("\n".join(lines))
-    near = "".join(line for stub in stubs for line in lines[stub.body[0] - 1 : stub.body.stop])
-    comments = _source(file).comments() if may_elide or "#" in near or "/" in near else {}
-    elided = dict(_elided_among_code(comments, lines)) if may_elide else {}
-    for stub in stubs:
-        notes = _comments_of(stub, comments, lines)
+    if not is_sample(file.path):
+        yield from _placeholders(file, _source(file).lines, cache(_source(file).comments))
+        for line, focus in _language(file).focused_tests(file):
+            yield file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running.")
+
+
+def _placeholders(file: CodeFile, lines: list[str], comments: _Comments) -> Iterator[Finding]:
+    elided = dict(_elided_among_code(comments, lines))
+    for stub in _language(file).stubs(file):
+        notes = _notes_of(stub, comments, lines)
         elided |= {n: Severity.ERROR for n in notes if re.match(_IN_PLACE_OF_BODY, notes[n])}
-        elided |= {stub.line: Severity.ERROR} if re.match(_IN_DOCSTRING, stub.text) else {}
-        is_todo = stub.text.startswith("TODO") or any(
-            re.search(_TODO, note) for note in notes.values()
-        )
-        if is_todo and stub.is_concrete and not re.search(_FOR_SUBCLASSES, str(notes)):
+        text = "\n".join(notes.values())
+        if stub.is_concrete and re.search(_TODO, text) and not re.search(_FOR_SUBCLASSES, text):
             yield file.finding(TODO_FUNCTION, stub.line, f"`{stub.name}` holds only a TODO.")
     for line in () if re.search(_DOCS, file.path) else sorted(elided):
         message = "This comment is a placeholder for code that was left out."
         yield file.finding(ELIDED_CODE, line, message, severity=elided[line])
-    for line, focus in _language(file).focused_tests(file):
-        yield file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running.")
 
 
-def _elided_among_code(
-    comments: dict[int, str], lines: list[str]
-) -> Iterator[tuple[int, Severity]]:
+def _elided_among_code(read: _Comments, lines: list[str]) -> Iterator[tuple[int, Severity]]:
     """Comments on their own line, with no other next to them. Mid-block, most are leftovers."""
+    comments = read() if _MAY_ELIDE.search("\n".join(lines)) else {}
     whole = {line for line in comments if lines[line - 1].lstrip(" \t{")[:1] in "#/"}
     for line in whole:
         if whole.isdisjoint((line - 1, line + 1)) and re.match(_AMONG_CODE, comments[line]):
@@ -190,12 +186,14 @@ def _elided_among_code(
             yield line, Severity.ERROR if is_at_edge else Severity.WARNING
 
 
-def _comments_of(stub: Stub, comments: dict[int, str], lines: list[str]) -> dict[int, str]:
-    """Those in its body, and those indented right below it."""
-    last, margin = stub.body[-1], indent_of(lines[stub.line - 1])
+def _notes_of(stub: Stub, read: _Comments, lines: list[str]) -> dict[int, str]:
+    """The comments in and right below its body, and a docstring or message that is a note."""
+    first, last, margin = stub.body[0], stub.body[-1], indent_of(lines[stub.line - 1])
+    comments = read() if re.search("[#/]", "".join(lines[first - 1 : last + 1])) else {}
     while last + 1 in comments and indent_of(lines[last]) > margin:
         last += 1
-    return {line: comments[line] for line in range(stub.body[0], last + 1) if line in comments}
+    notes = {stub.line: stub.text} if stub.text.startswith(("TODO", "...", "…")) else {}
+    return notes | {line: comments[line] for line in range(first, last + 1) if line in comments}
 
 
 def _collect(file: CodeFile) -> Tests:

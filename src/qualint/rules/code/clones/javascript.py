@@ -82,7 +82,7 @@ class _Reader:
         for child in self._parts(node, statement):
             self._add(child, statement)
         words.append(")")
-        is_data = kind in nodes.JSX or (kind in ("object", "array") and _is_table(node))
+        is_data = kind in nodes.JSX or (len(node.children) > 2 and _is_data(node))
         statement.tokens = before + 1 if is_data else statement.tokens + _own_tokens(node)
 
     def _parts(self, node: Node, statement: Statement) -> list[Node]:
@@ -152,13 +152,8 @@ def _is_import(value: Node) -> bool:
     return is_loader and bool(nodes.string_of(nodes.first_argument(call)))
 
 
-def _is_table(node: Node) -> bool:
-    """Whether an object or array holds only literals, and more such objects and arrays."""
-    values = (child["value"] or child for child in node.children)
-    return len(node.children) > 2 and all(map(_is_data, values))
-
-
 def _is_data(node: Node) -> bool:
+    """Whether it is a literal, or an object or array that holds only such data."""
     if node.type in ("object", "array"):
         return all(_is_data(child["value"] or child) for child in node.children)
     return node.type in _LITERALS or node.type == "null"

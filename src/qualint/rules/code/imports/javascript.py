@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
 
 from qualint.parsing.javascript import Node, Script
 from qualint.rules.code.imports.facts import LONG_TRY, Import, Module, Statement
@@ -16,6 +18,7 @@ _EXPECTS_FAILURE = re.compile(
 _MARK_PARTS = (b"@ts-", b"FixMe", b"kIgnore", b"@vite-")  # quicker to look for
 _MOCK = re.compile(rb"""ock(?:Module|\.module)?\(\s*["']([^"']+)["']\s*,""")
 _NOT_OURS = ("node:", "react", "fs", "path")  # saves looking at their many uses
+_WHOLE = {"identifier": "default", "namespace_import": ""}  # `import a` and `import * as a`
 _BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 _BINDING_FIELDS = ("name", "pattern", "parameter", "left")
 
@@ -24,16 +27,20 @@ _Found = tuple[Node, list[tuple[str, Node]]]
 
 
 def collect(script: Script) -> Module:
-    data, line = script.source.data, script.source.line
-    marks = _EXPECTS_FAILURE.finditer(data) if any(map(data.__contains__, _MARK_PARTS)) else ()
-    excused = {line(mark.start()) + offset for mark in marks for offset in (0, 1)}
+    excused = _excused_lines(script)
     found = list(_required(script, excused))
-    ours = (pair for pair in found if not pair[0].specifier.startswith(_NOT_OURS))
+    ours = filter(lambda pair: not pair[0].specifier.startswith(_NOT_OURS), found)
     namespaces = {local: each for each, names in ours for local in names if not names[local]}
-    assigned = _add_members(script, namespaces, excused) if namespaces else []
+    assigned = _add_members(script, namespaces, excused)
     exporting = _top_level(script, "export_statement")
     stars = [node["source"].text[1:-1] for node in exporting if "*" in node.marks]
     return Module([each for each, _ in found], _exports(script, exporting), stars, assigned)
+
+
+def _excused_lines(script: Script) -> set[int]:
+    data = script.source.data
+    marks = _EXPECTS_FAILURE.finditer(data) if any(map(data.__contains__, _MARK_PARTS)) else ()
+    return {script.source.line(mark.start()) + offset for mark in marks for offset in (0, 1)}
 
 
 def _required(script: Script, excused: set[int]) -> Iterator[Statement]:
@@ -50,7 +57,7 @@ def _required(script: Script, excused: set[int]) -> Iterator[Statement]:
 def statements(script: Script) -> Iterator[Statement]:
     """Static imports and re-exports, then the calls of `import` and `require` that must succeed."""
     static = map(_static_import, _top_level(script, "import_statement", "export_statement"))
-    for source, bound in (*filter(None, static), *_dynamic_imports(script)):
+    for source, bound in (*(found for found in static if found[0]), *_dynamic_imports(script)):
         names = [(name, script.source.line(local.start)) for name, local in bound if name]
         imported = Import(source.text[1:-1], script.source.line(source.start), names)
         yield imported, {local.text: name for name, local in bound}
@@ -65,17 +72,16 @@ def _name(node: Node) -> str:
     return node.text.strip("\"'") or "default"
 
 
-def _static_import(statement: Node) -> _Found | None:
-    if not (source := statement["source"] or statement.child(0)["source"]):
-        return None
+def _static_import(statement: Node) -> _Found:
     bound, clause = [], statement.child(0)
     for node in clause.children if clause.type == "import_clause" else (clause,):
         if node.type in ("named_imports", "export_clause"):
             bound += [(_name(each["name"]), each["alias"] or each) for each in node.children]
-        elif node.type in ("identifier", "namespace_import"):
-            bound.append(("", node.child(0)) if node.children else ("default", node))
+        elif node.type in _WHOLE:
+            bound.append((_WHOLE[node.type], node.child(0) or node))
     # With an attribute, it may be loaded as text or bytes.
-    return source, [] if statement.children[-1].type == "import_attribute" else bound
+    is_module = "import_attribute" not in map(attrgetter("type"), statement.children)
+    return statement["source"] or clause["source"], bound if is_module else []
 
 
 def _dynamic_imports(script: Script) -> Iterator[_Found]:
@@ -99,9 +105,11 @@ def _is_optional(call: Node) -> bool:
 
 def _bound_by(call: Node) -> list[tuple[str, Node]]:
     """The names or the namespace that `require(...)` or `await import(...)` is assigned to."""
-    value = call.parent if call.child(0).type == "import" else call
-    is_loaded = value is call or value.type == "await_expression"
-    if not is_loaded or value.parent.type != "variable_declarator":
+    is_import = call.child(0).type == "import"
+    value = call.parent if is_import else call
+    if value.parent.type != "variable_declarator" or is_import != (
+        value.type == "await_expression"
+    ):
         return []
     pattern = value.parent["name"]
     if pattern.type != "object_pattern":
@@ -113,9 +121,8 @@ def _bound_by(call: Node) -> list[tuple[str, Node]]:
 def _add_members(script: Script, namespaces: dict[str, Import], excused: set[int]) -> list[str]:
     """Records each `namespace.name(...)` call. Returns the names that are assigned to."""
     data, prefixes = script.source.data, tuple(f"{name}.".encode() for name in namespaces)
-    near = (
-        node for node in script.of("member_expression") if data.startswith(prefixes, node.start)
-    )
+    members = script.of("member_expression") if prefixes else ()
+    near = filter(lambda node: data.startswith(prefixes, node.start), members)
     uses = [node for node in near if node.child(0).type == "identifier"]
     for node in _first_calls(script, uses):
         if (line := script.source.line(node.start)) not in excused:
@@ -144,7 +151,7 @@ def _exports(script: Script, statements: list[Node]) -> frozenset[str] | None:
     is_assigned = any("=" in statement.marks for statement in statements)  # `export = value`
     if script.source.component or is_assigned or script.source.tree.root_node.has_error:
         return None
-    names = frozenset(name for statement in statements for name in _exported_by(statement))
+    names = frozenset(chain.from_iterable(map(_exported_by, statements)))
     data = script.source.data
     if b"exports" in data and (common := _commonjs_exports(script)) != set():
         return None if common is None else names | common | {"default", "hasOwnProperty"}
@@ -162,7 +169,11 @@ def _exported_by(statement: Node) -> Iterable[str]:
         return [declaration["name"].text.partition(".")[0]]
     if declaration:  # the tree has no nodes inside a type or a `declare`
         return _DECLARED.findall(declaration.text[:200])[:1]
-    if (clause := statement.child(0)).type == "namespace_export":
+    return _listed_names(statement.child(0))
+
+
+def _listed_names(clause: Node) -> list[str]:
+    if clause.type == "namespace_export":
         return [_name(clause.child(0))]
     listed = clause.children if clause.type == "export_clause" else ()
     return [_name(each["alias" if "as" in each.marks else "name"]) for each in listed]

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 from qualint.parsing.python.outline import Region, dotted
@@ -16,15 +17,14 @@ _CHANGES_PATH = r"sys(?:\.path\b| import [^\n]*\bpath\b)|addsitedir"
 _HINTS = ("sys.m", "sys.path", "sys import", "__path__", "addsitedir", "globals()", "global_enum")
 _SCRIPT_METADATA = re.compile(r"^# /// script\s*\n((?:#.*\n)+?)# ///\s*$", re.MULTILINE)
 _PROBED = re.compile(r"attr\(\s*(\w+)")  # `hasattr` and `setattr`
-_EXPECTED = re.compile(r"\b(?:Import|ModuleNotFound|Attribute)Error\b")
-_BROAD = re.compile(r"\b(?:Base)?Exception\b")
+_EXPECTED = r"\b(?:Import|ModuleNotFound|Attribute)Error\b"
+_HANDLED = rf"{_EXPECTED}|\b(?:Base)?Exception\b"
 
 
 def collect(file: CodeFile) -> Module:
     assert file.python
     text, found = "\n".join(file.python.lines), _Imports(file)
-    is_suspect = any(word in text for word in _HINTS)
-    code = COMMENT_OR_STRING.sub("''", text) if is_suspect else ""
+    code = COMMENT_OR_STRING.sub("''", text) if any(map(text.__contains__, _HINTS)) else ""
     adds_modules = bool(re.search(_ADDS_MODULES, code))
     names = frozenset(_top_level_names(file.path, file.outline, text))
     is_computed = adds_modules or "__getattr__" in names or _computes_names(file.outline, text)
@@ -71,9 +71,7 @@ class _Imports:
         return self._found
 
     def _add_statements(self, region: Region) -> None:
-        optional = list(_optional_blocks(region))
-        ifs = (n for n in region.all_of(ast.If) if dotted(getattr(n.test, "left", n)) != "__name__")
-        branches = [*ifs, *(node for node in region.all_of(ast.Try) if node.handlers)]
+        optional, branches = list(_optional_blocks(region)), _branches(region)
         for imported, local_names in statements(region):
             imported.is_conditional = _inside(imported.line, branches)
             imported.is_deferred = bool(region.name)
@@ -91,14 +89,18 @@ class _Imports:
             for node in region.all_of(ast.Attribute)
             if node.value.__class__ is ast.Name and node.value.id in aliases
         ]
+        if uses:
+            self._add_uses(uses, scopes)
+        for child in region.children:
+            self._add_members(child, scopes)
+
+    def _add_uses(self, uses: list[tuple[str, ast.Attribute]], scopes: list[Region]) -> None:
         self.assigned += [node.attr for _, node in uses if node.ctx.__class__ is ast.Store]
-        optional = list(_optional_blocks(region)) if uses else []
+        optional = list(_optional_blocks(scopes[-1]))
         for local, node in uses:
             is_new = (local, node.attr) not in self._members and not _inside(node.lineno, optional)
             if is_new and not any(local in self._bound_in(scope) for scope in scopes):
                 self._members[local, node.attr] = node.lineno
-        for child in region.children:
-            self._add_members(child, scopes)
 
 
 def statements(region: Region) -> Iterator[Statement]:
@@ -114,16 +116,20 @@ def _inside(line: int, blocks: Sequence[ast.stmt]) -> bool:
     return any(block.lineno <= line <= (block.end_lineno or 0) for block in blocks)
 
 
+def _branches(region: Region) -> list[ast.stmt]:
+    ifs = (n for n in region.all_of(ast.If) if dotted(getattr(n.test, "left", n)) != "__name__")
+    return [*ifs, *(node for node in region.all_of(ast.Try) if node.handlers)]
+
+
 def _optional_blocks(region: Region) -> Iterator[ast.stmt]:
     """Where a failed import is expected: handled by `try`, `suppress` or `raises`."""
     for node in region.all_of(ast.Try):
         caught = " ".join(ast.unparse(h.type) if h.type else "Exception" for h in node.handlers)
-        is_short = len(node.body) < LONG_TRY or not region.name
-        if _EXPECTED.search(caught) or (is_short and _BROAD.search(caught)):
+        if re.search(_EXPECTED if region.name and len(node.body) >= LONG_TRY else _HANDLED, caught):
             yield node
     for block in region.all_of(ast.With):
-        arguments = (a for item in block.items for a in getattr(item.context_expr, "args", ()))
-        if _EXPECTED.search(caught := " ".join(map(dotted, arguments))) or _BROAD.search(caught):
+        arguments = chain.from_iterable(getattr(i.context_expr, "args", ()) for i in block.items)
+        if re.search(_HANDLED, " ".join(map(dotted, arguments))):
             yield block
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from qualint.parsing.javascript import FUNCTIONS, Node, Script, markup_scripts, qualified_name
 from qualint.parsing.javascript.errors import has_error_outside_jsx
 from qualint.parsing.javascript.nodes import JSX, call_taking, callee, chain, last_name
-from qualint.rules.code.size.measures import FunctionSize, TernaryDepth
+from qualint.rules.code.size.measures import Measure
 from qualint.settings.limits import Limits
 
 _TERNARY = "ternary_expression"
@@ -27,18 +27,20 @@ _SUITES = ("describe", "suite", "context", "xdescribe", "fdescribe")
 _NOT_NEWLINE = re.compile(rb"[^\n]+")
 
 
-def ternaries(script: Script, limits: Limits) -> Iterator[TernaryDepth]:
+def measures(script: Script, limits: Limits) -> Iterator[Measure]:
+    yield from _functions(script, limits)
     for part in (script, *markup_scripts(script, "?", limits.ternary_depth + 1)):
         for node in part.of(_TERNARY):
             if node.parent.type != _TERNARY and (depth := _depth(node)) > limits.ternary_depth:
-                yield TernaryDepth(qualified_name(node), *part.source.place(node.start), depth)
+                place = part.source.place(node.start)
+                yield Measure("ternary_depth", depth, qualified_name(node), *place)
 
 
 def _depth(node: Node) -> int:
     return 1 + max((_depth(child) for child in node.children if child.type == _TERNARY), default=0)
 
 
-def functions(script: Script, limits: Limits) -> Iterator[FunctionSize]:
+def _functions(script: Script, limits: Limits) -> Iterator[Measure]:
     source, lines, branches = script.source, _LineCounter(script, limits), _branches(script)
     for unit in script.of(*_UNITS):
         start = (unit["name"] or unit).start if unit.child(0).type == "decorator" else unit.start
@@ -46,8 +48,11 @@ def functions(script: Script, limits: Limits) -> Iterator[FunctionSize]:
         length, paths = lines.count(unit, first, last), 1 + branches[unit]
         if (length >= limits.function_lines or paths > limits.complexity) and not _is_suite(unit):
             is_uncertain = has_error_outside_jsx(source, unit.start, unit.end)
-            place = (first, source.column(start), last)
-            yield FunctionSize(_name(unit), *place, length, paths, is_uncertain)
+            place = (_name(unit), first, source.column(start), last, is_uncertain)
+            if length >= limits.function_lines:
+                yield Measure("function_lines", length, *place)
+            if paths > limits.complexity:
+                yield Measure("complexity", paths, *place)
 
 
 def _branches(script: Script) -> Counter[Node]:

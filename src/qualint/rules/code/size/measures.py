@@ -1,24 +1,15 @@
 """What each language measures. docs/size.md says how lines and paths are counted."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
-class FunctionSize(NamedTuple):
-    """To save time, a figure that cannot be over its limit may be left at 0."""
+class Measure(NamedTuple):
+    """One that is over its limit."""
 
-    name: str  # qualified: `Shelf.add`
+    limit: Literal["function_lines", "complexity", "ternary_depth"]
+    value: int
+    function: str  # qualified: `Shelf.add`. For a ternary, the one around it, if any.
     line: int
     column: int
-    end_line: int
-    code_lines: int
-    complexity: int
+    end_line: int | None = None
     is_uncertain: bool = False  # a syntax error may have moved the function's end
-
-
-class TernaryDepth(NamedTuple):
-    """Of an outermost ternary."""
-
-    function: str  # the qualified name of the function around it, if any
-    line: int
-    column: int
-    depth: int

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 from qualint.parsing.python.outline import Function, Region, Step, first_line
 from qualint.parsing.python.source import Source
-from qualint.rules.code.size.measures import FunctionSize, TernaryDepth
+from qualint.rules.code.size.measures import Measure
 from qualint.settings.limits import Limits
 
 _LOGIC = frozenset({ast.IfExp, ast.comprehension, ast.Lambda})
@@ -17,16 +17,17 @@ _MOST_PATHS = {
 }
 
 
-def functions(source: Source, module: Region, limits: Limits) -> Iterator[FunctionSize]:
+def measures(source: Source, module: Region, limits: Limits) -> Iterator[Measure]:
     for region in module.walk():
+        yield from _ternaries(source, region, limits)
         if isinstance(node := region.node, Function):
-            span = _span(node)
-            is_long = len(span) >= limits.function_lines
-            lines = _code_lines(node, region, source, limits) if is_long else 0
+            span, column = _span(node), node.col_offset + 1
+            place = (region.name, node.lineno, column, source.place(span[-1])[1])
+            if (lines := _code_lines(node, region, source, limits)) >= limits.function_lines:
+                yield Measure("function_lines", lines, *place)
             paths = complexity(node) if most_paths(region) > limits.complexity else 0
-            if lines or paths:
-                column = node.col_offset + 1
-                yield FunctionSize(region.name, node.lineno, column, span[-1], lines, paths)
+            if paths > limits.complexity:
+                yield Measure("complexity", paths, *place)
 
 
 def complexity(function: Function) -> int:
@@ -44,6 +45,8 @@ def most_paths(region: Region) -> int:
 
 
 def _code_lines(function: Function, region: Region, source: Source, limits: Limits) -> int:
+    if len(_span(function)) < limits.function_lines:
+        return 0
     if limits.count_every_line:
         return _written_lines(function, region, source.lines)
     has_docstring = ast.get_docstring(function, clean=False) is not None
@@ -108,15 +111,13 @@ def _inner_functions(region: Region) -> Iterator[Function]:
             yield from _inner_functions(child)
 
 
-def ternaries(source: Source, module: Region, limits: Limits) -> Iterator[TernaryDepth]:
-    for region in module.walk():
-        if len(found := region.all_of(ast.IfExp)) <= limits.ternary_depth:
-            continue
-        inner = {part for node in found for part in (node.test, node.body, node.orelse)}
-        for node in found:
-            if node not in inner and (depth := _depth(node)) > limits.ternary_depth:
-                column = source.column(node.lineno, node.col_offset)
-                yield TernaryDepth(region.name, node.lineno, column, depth)
+def _ternaries(source: Source, region: Region, limits: Limits) -> Iterator[Measure]:
+    found = region.all_of(ast.IfExp)
+    inner = {part for node in found for part in (node.test, node.body, node.orelse)}
+    for node in found:
+        if node not in inner and (depth := _depth(node)) > limits.ternary_depth:
+            column = source.column(node.lineno, node.col_offset)
+            yield Measure("ternary_depth", depth, region.name, node.lineno, column)
 
 
 def _depth(node: ast.expr) -> int:
