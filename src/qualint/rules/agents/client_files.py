@@ -36,8 +36,7 @@ def clients_in_use(markers: Markers) -> list[Client]:
 
 def unread_files(layout: AgentLayout, markers: Markers) -> Iterator[Skipped]:
     """The files in agent folders that no rule reads, other than scripts and a skill's own files."""
-    folders = {SHARED_FOLDER, *(folder for each in clients().values() for folder in each.folders)}
-    homes = {join(root, folder) for folder in folders for root in _roots(markers, folder)}
+    homes = _client_folders(markers)
     skills = {file.skill for file in layout.files.values() if file.kind in SKILLS} - {""}
     repository = layout.repository
     for path in markers.paths:
@@ -46,6 +45,16 @@ def unread_files(layout: AgentLayout, markers: Markers) -> Iterator[Skipped]:
         is_checked = not (repository.is_symlink(path) or repository.is_excluded(path))
         if above & homes and is_checked and not is_covered:
             yield Skipped(path, "in an agent folder, but not a kind of file that qualint checks")
+
+
+def _client_folders(markers: Markers) -> set[str]:
+    folders = {SHARED_FOLDER, *(folder for each in clients().values() for folder in each.folders)}
+    return {join(root, folder) for folder in folders for root in _roots(markers, folder)}
+
+
+def _other_formats() -> list[Format]:
+    others = (client for client in clients().values() if client.id != CLAUDE_CODE)
+    return [each for client in others for each in client.files.values()]
 
 
 def _roots(markers: Markers, marker: str) -> list[str]:
@@ -62,8 +71,7 @@ class ClientFiles:
 
     def add_all(self, read: Callable[[list[str]], None]) -> None:
         """Config files come first, and `read` gets their facts, since they list other files."""
-        others = [client for client in clients().values() if client.id != CLAUDE_CODE]
-        formats = [each for client in others for each in client.files.values()]
+        formats = _other_formats()
         for each in formats:
             if each.paths or each.options:
                 self._add_project_files(each)
@@ -104,13 +112,16 @@ class ClientFiles:
                         self._add(path, form, root, self._plugins(root))
 
     def _add_listed_files(self, form: Format) -> None:
-        names = [posixpath.basename(glob) for glob in form.in_plugin]
         for file, facts in list(self._layout.with_facts()) if form.listed_as else ():
-            if not facts.paths or format_by_id(file.formats[0]).client is not form.client:
-                continue
-            root = file.project or ""
-            plugin = self._plugins(root) if file.path == join(root, form.client.manifest) else None
-            for listed in (path for path in facts.paths if path.field == form.listed_as):
+            if facts.paths and format_by_id(file.formats[0]).client is form.client:
+                self._add_listed_by(file, form)
+
+    def _add_listed_by(self, file: AgentFile, form: Format) -> None:
+        names = [posixpath.basename(glob) for glob in form.in_plugin]
+        root = file.project or ""
+        plugin = self._plugins(root) if file.path == join(root, form.client.manifest) else None
+        for listed in self._layout.facts_of(file.path).paths:
+            if listed.field == form.listed_as:
                 for path in self._at_or_below(listed_path(file, listed.path), names):
                     self._add(path, form, root, plugin)
 
@@ -147,8 +158,7 @@ class ClientFiles:
 
     def _add(self, path: str, form: Format, root: str, plugin: Tree | None = None) -> None:
         layout = self._layout
-        is_ignored = form.ignore_prefix and posixpath.basename(path).startswith(form.ignore_prefix)
-        if is_ignored or is_readme(path) or is_skill_material(layout.repository, path):
+        if self._is_ignored(path, form):
             return
         file = self._claim_skill(path) if form.type in SKILLS else claim(layout, path, form.type)
         if file is None or any(format_by_id(other).client is form.client for other in file.formats):
@@ -158,6 +168,11 @@ class ClientFiles:
         # A symlink such as `.cursorrules -> AGENTS.md` does not change what its target is.
         if file.kind is not FileType.MEMORY:
             file.formats.append(form.id)
+
+    def _is_ignored(self, path: str, form: Format) -> bool:
+        prefix = form.ignore_prefix
+        has_prefix = bool(prefix) and posixpath.basename(path).startswith(prefix)
+        return has_prefix or is_readme(path) or is_skill_material(self._layout.repository, path)
 
     def _claim_skill(self, path: str) -> AgentFile | None:
         layout = self._layout

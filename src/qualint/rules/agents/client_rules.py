@@ -133,16 +133,20 @@ def _schema_failures(view: AgentSource, form: Format) -> Iterator[_Failure]:
     is_unparsed = view.document is None and view.body_line > 1
     if not form.schema or is_unparsed or is_template(view.path):
         return
-    data = view.document.data if view.document else None
-    if data is None and view.kind not in CONFIG_FILES:
-        data = {}
-    data = data if form.rejects_null else _without_nulls(data)
+    data = _checked_data(view, form)
     problems = sorted(_checker(form.schema).problems(data), key=lambda p: p.keyword == "type")
     for problem in {problem.path: problem for problem in problems}.values():
         for finding in _schema_findings(view, problem):
             is_error = problem.schema.get("x-severity", Severity.ERROR) == Severity.ERROR
             effect = problem.schema.get("x-effect", form.effect if is_error else "ignore it")
             yield _Failure(finding, effect)
+
+
+def _checked_data(view: AgentSource, form: Format) -> Any:
+    data = view.document.data if view.document else None
+    if data is None and view.kind not in CONFIG_FILES:
+        return {}
+    return data if form.rejects_null else _without_nulls(data)
 
 
 def _without_nulls(data: Any) -> Any:

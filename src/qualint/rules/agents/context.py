@@ -1,5 +1,6 @@
 """What each client always loads into the model's context when it works in a folder."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -136,16 +137,21 @@ class ContextReader:
                 yield path, len(facts.name) + min(facts.description_length, _MAX_LISTED_DESCRIPTION)
 
     def _skill_paths(self) -> Iterator[str]:
-        layout = self._layout
         if self._client.id == CLAUDE_CODE:
-            trees = (layout.projects[root] for root in self._folders if root in layout.projects)
-            members = (member for tree in trees for member in tree.members)
-            yield from (m.path for m in members if m.kind in (FileType.SKILL, FileType.COMMAND))
+            yield from self._claude_skill_paths()
+        patterns = self._skill_patterns()
+        for file in self._layout.files.values():
+            paths = (file.path, *file.seen_as)
+            if any(each.fullmatch(path) for path in paths for each in patterns):
+                yield file.path
+
+    def _claude_skill_paths(self) -> Iterator[str]:
+        projects = self._layout.projects
+        trees = (projects[root] for root in self._folders if root in projects)
+        members = (member for tree in trees for member in tree.members)
+        return (m.path for m in members if m.kind in (FileType.SKILL, FileType.COMMAND))
+
+    def _skill_patterns(self) -> list[re.Pattern[str]]:
         formats = (form for form in self._client.files.values() if form.type in SKILLS)
         globs = [glob for form in formats for glob in (*form.match, *form.shared, *form.opt_in)]
-        patterns = [glob_pattern(join(folder, glob)) for folder in self._folders for glob in globs]
-        for file in layout.files.values():
-            if any(
-                each.fullmatch(path) for path in (file.path, *file.seen_as) for each in patterns
-            ):
-                yield file.path
+        return [glob_pattern(join(folder, glob)) for folder in self._folders for glob in globs]

@@ -20,22 +20,34 @@ class Markers(NamedTuple):
 
 
 def find_markers(paths: Iterable[str], chosen: Sequence[str]) -> Markers:
+    _check_client_names(chosen)
+    names = _marker_names()
+    found = Markers([], defaultdict(set), chosen)
+    for path in _possible_markers(paths, names):
+        places = [(root, marker) for root, marker in _candidates(path) if marker in names]
+        for root, marker in places:
+            found.roots[marker].add(root)
+        if places or _is_claude_file(path):
+            found.paths.append(path)
+    return found
+
+
+def _check_client_names(chosen: Sequence[str]) -> None:
     for name in chosen:
         if name not in clients():
             hint = did_you_mean(name, clients()) or f" Use one of: {', '.join(clients())}."
             raise QualintError(f"Unknown client `{name}` in `agents.clients`.{hint}")
-    names = _marker_names()
+
+
+def _possible_markers(paths: Iterable[str], names: set[str]) -> Iterable[str]:
+    """A quick first pass, since it sees every path of the repository."""
     visible = tuple(name for name in names if not name.startswith("."))
-    found = Markers([], defaultdict(set), chosen)
-    for path in paths:
-        is_misnamed = path[-9:].lower() == "claude.md"
-        if "/." in f"/{path}" or path.endswith(visible) or is_misnamed:
-            places = [(root, marker) for root, marker in _candidates(path) if marker in names]
-            for root, marker in places:
-                found.roots[marker].add(root)
-            if places or is_misnamed:
-                found.paths.append(path)
-    return found
+    return (p for p in paths if "/." in f"/{p}" or p.endswith(visible) or _is_claude_file(p))
+
+
+def _is_claude_file(path: str) -> bool:
+    """In any letter case, so that a misnamed one is reported."""
+    return path[-len("claude.md") :].lower() == "claude.md"
 
 
 def _marker_names() -> set[str]:

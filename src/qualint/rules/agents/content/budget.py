@@ -41,11 +41,7 @@ def file_limits(source: AgentSource) -> Iterator[Finding]:
 
 def shared_limits(layout: AgentLayout, chosen: Sequence[str]) -> Iterator[Finding]:
     """The limits that several files share."""
-    instructions = (
-        file for file in layout.files.values() if file.kind is FileType.MEMORY and not file.skill
-    )
-    paths = (path for file in instructions for path in (file.path, *file.seen_as))
-    folders = sorted({"", *map(posixpath.dirname, paths)})
+    folders = _instruction_folders(layout)
     for client in relevant_clients(layout, chosen):
         if client.context.max_skill_list:
             yield from _skill_list(ContextReader(layout, client, "").read())
@@ -54,6 +50,14 @@ def shared_limits(layout: AgentLayout, chosen: Sequence[str]) -> Iterator[Findin
             for finding in _cut_file(layout, ContextReader(layout, client, folder).instructions()):
                 cuts.setdefault(finding.path, finding)
         yield from cuts.values()
+
+
+def _instruction_folders(layout: AgentLayout) -> list[str]:
+    instructions = (
+        file for file in layout.files.values() if file.kind is FileType.MEMORY and not file.skill
+    )
+    paths = (path for file in instructions for path in (file.path, *file.seen_as))
+    return sorted({"", *map(posixpath.dirname, paths)})
 
 
 def _cut_file(layout: AgentLayout, context: LoadedContext) -> Iterator[Finding]:

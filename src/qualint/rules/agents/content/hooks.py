@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from qualint.model import Finding, Rule, Severity
 from qualint.parsing.schemas import bundled_schema, shown
 from qualint.rules.agents import known_names
-from qualint.rules.agents.clients import Format
+from qualint.rules.agents.clients import Format, Hooks
 from qualint.rules.agents.content.tools import is_known_tool, why_skipped
 from qualint.rules.agents.content.values import misspelt_keys
 from qualint.rules.agents.examples import hook, tree
@@ -116,15 +116,8 @@ def client_hook_problems(source: AgentSource, form: Format) -> Iterator[tuple[Fi
     if not form.has_hooks:
         return
     profile, table = form.client.hooks, fields.top(source).child("hooks")
-    known = [*profile.events, *source.known.hook_events]
-    for event in table.fields:
-        if event not in known and event[:1].isalpha() and any(table.children(event)):
-            meant = profile.counterparts.get(event) or near_miss(event, known)
-            hint = f" Did you mean `{meant}`?" if meant else suggestion(event, known)
-            message = f"Unknown hook event {shown(event)}.{hint}"
-            severity = profile.misspelling if meant else Severity.WARNING
-            found = source.finding(UNKNOWN_EVENT, ("hooks", event), message, severity=severity)
-            yield found, "never run its hooks"
+    for found in _client_events(source, table, profile):
+        yield found, "never run its hooks"
     for handler in fields.handlers(table):
         for found in _timeout(source, handler, profile.timeout_unit):
             yield found, "use it as written"
@@ -132,6 +125,17 @@ def client_hook_problems(source: AgentSource, form: Format) -> Iterator[tuple[Fi
             message = f"`{kind}` handlers are not supported."
             details = {"severity": Severity.WARNING, "help": "Use a `command` handler."}
             yield source.finding(HANDLER, (*handler.at, "type"), message, **details), "skip it"
+
+
+def _client_events(source: AgentSource, table: Table, profile: Hooks) -> Iterator[Finding]:
+    known = [*profile.events, *source.known.hook_events]
+    for event in table.fields:
+        if event not in known and event[:1].isalpha() and any(table.children(event)):
+            meant = profile.counterparts.get(event) or near_miss(event, known)
+            hint = f" Did you mean `{meant}`?" if meant else suggestion(event, known)
+            message = f"Unknown hook event {shown(event)}.{hint}"
+            severity = profile.misspelling if meant else Severity.WARNING
+            yield source.finding(UNKNOWN_EVENT, ("hooks", event), message, severity=severity)
 
 
 def _event(source: AgentSource, table: Table, event: str) -> Iterator[Finding]:
@@ -211,14 +215,18 @@ def _matcher_problem(source: AgentSource, event: str, matcher: str) -> Problem |
     if event not in TOOL_EVENTS:
         return _value_problem(event, matcher)
     if _EXACT_NAMES.fullmatch(matcher):
-        return _list_problem(source, [name.strip() for name in re.split("[|,]", matcher)])
+        return _list_problem(source, _listed_names(matcher))
     return _regex_problem(source, matcher) if len(matcher) <= _LONGEST_REGEX else None
 
 
+def _listed_names(matcher: str) -> list[str]:
+    return [name.strip() for name in re.split("[|,]", matcher)]
+
+
 def _value_problem(event: str, matcher: str) -> Problem | None:
-    known = known_names.MATCHER_VALUES.get(event)
-    names = [name.strip() for name in re.split("[|,]", matcher)]
-    unknown = [name for name in names if name and name not in (known or ())]
+    known = known_names.MATCHER_VALUES.get(event, frozenset())
+    names = _listed_names(matcher)
+    unknown = [name for name in names if name and name not in known]
     if not (known and unknown and _EXACT_NAMES.fullmatch(matcher)):
         return None
     is_dead = unknown == names and all(near_miss(name, known, shortest=4) for name in names)

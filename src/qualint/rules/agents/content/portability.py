@@ -46,7 +46,12 @@ def literal_tokens(source: AgentSource) -> Iterator[Finding]:
     tables = [server.child(key) for server in servers for key in _SERVER_VALUES]
     if source.kind is FileType.SETTINGS:
         tables.append(fields.top(source).child("env"))
-    for table, key in (entry for each in tables for entry in each.find("*")):
+    for table in tables:
+        yield from _tokens_in(source, table)
+
+
+def _tokens_in(source: AgentSource, table: fields.Table) -> Iterator[Finding]:
+    for key in table.fields:
         value = table.text(key)
         if is_credential(key, value):
             details = {"help": _KNOWN_SECRET_HELP} if is_known_secret(value) else {}

@@ -123,7 +123,9 @@ def ignored_frontmatter(source: AgentSource) -> Iterator[Finding]:
     owner = "skill" if source.kind is FileType.COMMAND else source.kind.general
     if owner not in _OWNERS or source.kind in OTHER_CLIENTS:
         return
-    for key in [key for key in source.fields if key not in source.known.fields]:
+    for key in source.fields:
+        if key in source.known.fields:
+            continue
         if source.kind in AGENTS and key in _LIMITS and _LIMITS[key] not in source.fields:
             message = f"Agents ignore `{key}`, so the limit is lost. Did you mean `{_LIMITS[key]}`?"
             yield source.finding(LOST_LIMIT, (key,), message)

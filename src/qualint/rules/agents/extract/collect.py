@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from qualint.rules.agents.extract.path_mentions import (
 from qualint.rules.agents.extract.repository_paths import find_repository_paths
 from qualint.rules.agents.extract.sections import history_lines, lines_called_examples
 from qualint.rules.agents.extract.sentences import is_placeholder
-from qualint.rules.agents.facts import Facts, ListedPath, Manifest, MentionForm, Script
+from qualint.rules.agents.facts import Facts, ListedPath, Manifest, Mention, MentionForm, Script
 from qualint.rules.agents.file_types import (
     CONFIG_FILES,
     INSTRUCTIONS,
@@ -45,7 +45,6 @@ def collect_facts(source: AgentSource) -> Facts:
     if source.kind in (FileType.PLUGIN, FileType.MARKETPLACE):
         return Facts(manifests=tuple(_manifest(source, part) for part in fields.manifests(source)))
     mentions = tuple((find_includes if source.kind in CONFIG_FILES else find_mentions)(source))
-    links_to_itself = any(m.form is MentionForm.LINK and not m.target for m in mentions)
     facts = Facts(
         name=source.text_field("name") if source.kind in PROMPTS | OTHER_CLIENTS else "",
         name_line=source.position(("name",))[0],
@@ -53,13 +52,18 @@ def collect_facts(source: AgentSource) -> Facts:
         mentions=mentions,
         uses=tuple(find_name_uses(source)),
         scripts=tuple(s for part in fields.commands(source) for s in _scripts(source, part)),
-        anchors=find_anchors(source.markdown) if links_to_itself else None,
+        anchors=_own_anchors(source, mentions),
         paths=tuple(_configured_paths(source)),
         options=dict(_options(source)),
         description_length=len(source.text_field("description")),
         is_always_loaded=any(_is_always_loaded(source, form) for form in source.all_formats),
     )
     return _with_project_facts(source, facts) if _describes_project(source) else facts
+
+
+def _own_anchors(source: AgentSource, mentions: Iterable[Mention]) -> tuple[str, ...] | None:
+    links_to_itself = any(m.form is MentionForm.LINK and not m.target for m in mentions)
+    return find_anchors(source.markdown) if links_to_itself else None
 
 
 def _describes_project(source: AgentSource) -> bool:
@@ -97,9 +101,7 @@ def _options(source: AgentSource) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _scripts(source: AgentSource, part: Table) -> Iterator[Script]:
     is_hook = part.at[-1] == "statusLine" or isinstance(part.at[-1], int)
-    is_off = part.fields.get("enabled") is False or part.fields.get("disabled") is True
-    is_elsewhere = any(part.text(key).strip("./") for key in ("cwd", "working_directory"))
-    if is_off or is_elsewhere or part.text("type") not in ("", "command", "stdio", "local"):
+    if not _runs_here(part):
         return
     key = "bash" if part.text("bash") else "command"
     commands = _commands(part, key, is_hook)
@@ -109,6 +111,12 @@ def _scripts(source: AgentSource, part: Table) -> Iterator[Script]:
         yield Script(
             word, interpreter, is_hook, *source.position(places.get(word, (*part.at, key)))
         )
+
+
+def _runs_here(part: Table) -> bool:
+    is_off = part.fields.get("enabled") is False or part.fields.get("disabled") is True
+    is_elsewhere = any(part.text(key).strip("./") for key in ("cwd", "working_directory"))
+    return not (is_off or is_elsewhere) and part.text("type") in ("", "command", "stdio", "local")
 
 
 def _commands(part: Table, key: str, is_hook: bool) -> list[Command]:

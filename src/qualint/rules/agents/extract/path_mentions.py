@@ -65,21 +65,22 @@ def find_mentions(source: AgentSource) -> list[Mention]:
         found += _skill_folder_paths(source, {(each.line, each.target) for each in found})
     if source.kind in SKILLS:
         found += _bare_names(source, {mention.target for mention in found})
-    found = [mention for mention in found if _is_definite(mention.target)]
+    return _without_history(source, [each for each in found if _is_definite(each.target)])
+
+
+def _without_history(source: AgentSource, found: list[Mention]) -> list[Mention]:
     history = history_lines(source) if found else set()
     return [each for each in found if each.line not in history or each.form in _LOADED_FORMS]
 
 
 def find_includes(source: AgentSource) -> Iterator[Mention]:
     """The files that another client inserts, such as Kiro's `#[[file:PATH]]`."""
-    is_config = source.kind in CONFIG_FILES and source.document
-    text = source.document.text if is_config and source.document else source.text
-    for form in source.formats:
-        for found in re.finditer(form.include, text) if form.include else ():
+    config = source.document if source.kind in CONFIG_FILES else None
+    text = config.text if config else source.text
+    for pattern in filter(None, (form.include for form in source.formats)):
+        for found in re.finditer(pattern, text):
             line, column = source.lines.position(found.start(1))
-            is_shown = not is_config and (
-                text[found.start() - 1] == "`" or line in source.code_lines
-            )
+            is_shown = not config and (text[found.start() - 1] == "`" or line in source.code_lines)
             if not is_shown and is_local_path(found[1]):
                 yield Mention(MentionForm.INCLUDE, found[1].strip(), line, column)
 
@@ -110,6 +111,10 @@ def paths_in(block: Block) -> Iterator[Mention]:
         ):
             yield replace(mention, intent=sentences.intent(link.start))
     yield from (mention for _, mention in word_paths(block, sentences))
+    yield from _imported_paths(block, sentences)
+
+
+def _imported_paths(block: Block, sentences: Sentences) -> Iterator[Mention]:
     for found in _IMPORT.finditer(block.prose):
         target = _imported(found[1], any_type=True)
         if target and "/" in target and _is_definite(target):

@@ -28,25 +28,22 @@ _GENERIC_NAME = re.compile(
 
 def find_repository_paths(source: AgentSource) -> Iterator[Mention]:
     """The paths of the project that a file describes, and file names in backticks."""
-    return (each for each in _written_paths(source) if not _is_generic_test(each.target))
+    blocks = (block for block in source.prose if "/" in block.source or "`" in block.source)
+    written = [mention for block in blocks for mention in _paths_in_prose(block)]
+    run = [each for each in fenced_scripts(source, _SCRIPT_PATH) if is_local_path(each.target)]
+    return (each for each in written + run if not _is_generic_test(each.target))
 
 
 def _is_generic_test(path: str) -> bool:
     return ("test" in path or "spec" in path) and _GENERIC_NAME.search(path) is not None
 
 
-def _written_paths(source: AgentSource) -> Iterator[Mention]:
-    for block in source.prose:
-        if "/" not in block.source and "`" not in block.source:
-            continue
-        sentences = Sentences(block)
-        paths = (each for each in word_paths(block, sentences) if not _is_argument(block, each[0]))
-        for at, mention in (*paths, *_file_names(block)):
-            if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
-                yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
-    for mention in fenced_scripts(source, _SCRIPT_PATH):
-        if is_local_path(mention.target):
-            yield mention
+def _paths_in_prose(block: Block) -> Iterator[Mention]:
+    sentences = Sentences(block)
+    paths = (each for each in word_paths(block, sentences) if not _is_argument(block, each[0]))
+    for at, mention in (*paths, *_file_names(block)):
+        if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
+            yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
 
 
 def _is_argument(block: Block, offset: int) -> bool:

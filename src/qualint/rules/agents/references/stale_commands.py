@@ -135,11 +135,14 @@ class _TaskIndex:
             return True
         if use.runner == "package":
             return use.name in _NODE_PROGRAMS or use.name.casefold() in self._package_text
-        if _COMMON_PROGRAMS.fullmatch(use.name) or use.name.casefold() in self._dependency_words:
+        return self._is_python_program(use.name, scripts)
+
+    def _is_python_program(self, name: str, scripts: list[str]) -> bool:
+        if _COMMON_PROGRAMS.fullmatch(name) or name.casefold() in self._dependency_words:
             return True
-        first_word = re.split("[-_]", use.name)[0]
-        is_like_ours = any(name.startswith(first_word) for name in scripts)
-        is_typo = near_miss(use.name, scripts)
+        first_word = re.split("[-_]", name)[0]
+        is_like_ours = any(script.startswith(first_word) for script in scripts)
+        is_typo = near_miss(name, scripts)
         return not (is_like_ours or is_typo) and first_word.casefold() in self._dependency_words
 
     @cached_property

@@ -101,11 +101,8 @@ def _checker(kind: FileType) -> SchemaChecker:
 
 
 def schema_errors(source: AgentSource) -> Iterator[Finding]:
-    if source.document is None or schema_of(source.kind) is None:
+    if source.document is None or schema_of(source.kind) is None or _has_placeholders(source):
         return
-    is_sample = source.kind is FileType.COMMAND and is_in_sample_folder(source.path)
-    if is_sample or is_template(source.path):
-        return  # a placeholder such as `{{TOOLS}}` reads as a mapping
     data = source.document.data if source.kind in CONFIG_FILES else _checked_fields(source)
     reported = set()
     for problem in sorted(_checker(source.kind).problems(data), key=lambda p: p.keyword != "type"):
@@ -114,6 +111,12 @@ def schema_errors(source: AgentSource) -> Iterator[Finding]:
             for finding in findings_for(source, problem):
                 effect = _effect(source, problem) if finding.severity is Severity.ERROR else ""
                 yield replace(finding, message=finding.message + effect)
+
+
+def _has_placeholders(source: AgentSource) -> bool:
+    """In a template, a placeholder such as `{{TOOLS}}` reads as a mapping."""
+    is_sample = source.kind is FileType.COMMAND and is_in_sample_folder(source.path)
+    return is_sample or is_template(source.path)
 
 
 def _effect(source: AgentSource, problem: Problem) -> str:
@@ -129,15 +132,18 @@ def missing_identity(source: AgentSource) -> Iterator[Finding]:
     missing = [key for key in _IDENTITY if not str(source.fields.get(key, "")).strip()]
     if source.kind not in SKILLS | AGENTS or not missing:
         return
-    # Without any frontmatter, a file among the agents, or in an unusual place, may be only notes.
-    may_be_notes = source.kind in AGENTS or not is_offered_as_skill(source.path)
-    is_notes = may_be_notes and source.document is None
     is_skipped = not set(missing).isdisjoint(_NEEDED.get(source.kind, ()))
     reader = "Claude Code skips" if source.kind is FileType.AGENT else "most clients skip"
     effect = f"so {reader} it" if is_skipped else _FALLBACKS[missing[-1]]
     message = f"The {source.kind.general} has no `{'` and no `'.join(missing)}`, {effect}."
-    severity = Severity.ERROR if is_skipped and not is_notes else Severity.WARNING
+    severity = Severity.ERROR if is_skipped and not _may_be_notes(source) else Severity.WARNING
     yield source.finding(MISSING_FIELD, (missing[-1],), message, severity=severity)
+
+
+def _may_be_notes(source: AgentSource) -> bool:
+    """A file without frontmatter that is among the agents, or in an unusual place."""
+    is_unusual = source.kind in AGENTS or not is_offered_as_skill(source.path)
+    return is_unusual and source.document is None
 
 
 def _checked_fields(source: AgentSource) -> dict[str, object]:
