@@ -122,7 +122,7 @@ def test_each_client_parses_a_skill_in_its_own_way(repo, client, fields, skipped
 
 
 def test_a_link_in_another_clients_file_does_not_start_in_the_claude_folder(repo):
-    files = {".github/instructions/a.instructions.md": "[a](../docs/a.md)\n", "docs/a.md": NOTES}
+    files = {".github/prompts/a.prompt.md": "[a](../docs/a.md)\n", "docs/a.md": NOTES}
     assert verdicts(repo, files) == ["dead-link"]
 
 
