@@ -240,6 +240,7 @@ SAMPLES = {
             for key, value in row.items():
                 os.system(key)
                 os.system(value)  # error command-injection
+            os.remove(db.session.get(Book, request.args["id"]).cover)
             settings = {}
             settings[pick()] = request.args["q"]
             os.system(settings["editor"])  # warning command-injection

@@ -107,7 +107,7 @@ def _wrapping_call(resolver: Resolver, ref: Ref) -> Ref | None:
         return _wrapping_call(resolver, ref.arg())
     if ref.op == Op.CALL:
         return ref
-    value = resolver.resolve(ref)
+    value = resolver.callable(ref)
     if isinstance(value, Closure):  # made by a project's wrapper, elsewhere
         return value.parent.caller
     return value.call if isinstance(value, External) else None

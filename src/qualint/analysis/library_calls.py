@@ -53,7 +53,9 @@ def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) 
     inputs = call.select(model.arguments)
     if model.effect == "field":
         key = constant(call.resolver, call.argument(0)) or ""
-        found = union([trace(inputs, (key, *fields)), trace(call.select([1]), fields)])
+        is_row = str(call.argument(0)).rpartition(".")[2][:1].isupper()  # `session.get(Book, id)`
+        default = call.select([] if is_row and not key else [1])
+        found = union([trace(inputs, (key, *fields)), trace(default, fields)])
         return converted(call, found)
     wanted = {"copy": fields, "parse": fields, "last": ("-1", *fields), "keys": (KEYS,)}
     wanted["entries"] = {"0": (KEYS,), "1": ("", *fields[2:])}.get("".join(fields[1:2]), fields)

@@ -136,6 +136,6 @@ _BY_KEY: dict[str, Callable[[Call], bool | None]] = {
     "predicate": _predicate,
     "environment": _environment,
     "default": lambda call: is_term(call.argument("default"), Op.NULL) or None,
-    "markup": lambda _call: False,  # a format may demand the element
+    "uncertain": lambda _call: False,
     "guess": _mapping_key,
 }

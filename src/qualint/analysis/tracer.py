@@ -171,8 +171,7 @@ class Tracer:
         if not isinstance(call.callee, Closure):  # a constructor
             own = self.trace(frame.ref(function.on_exit.get(function.parameters[0], 0)), fields)
             return union([own, constructed(call, fields, self.trace_all) if call.name else ()])
-        is_scalar = frame.terms[function.declared_result].text.startswith(TypeKind.SCALAR)
-        if is_scalar or not (frame.caller or self._may_hold_source(frame)):
+        if not self._may_return_taint(frame):
             return ()
         found = self.trace_all(frame.refs(function.returns), fields)
         step = Step(call.ref, Role.RETURNED, callee=_name(frame))
@@ -180,9 +179,12 @@ class Tracer:
             found = doubted(found) if self._all_values else tuple(t for t in found if t.is_certain)
         return tuple([taint.then(step) for taint in found])
 
-    def _may_hold_source(self, callee: Frame) -> bool:
-        """Whether a function that is given no taint is worth searching for a source of its own."""
-        return self._has_globals or bool(callee.function.caught) or callee.names_any(_SOURCE_WORDS)
+    def _may_return_taint(self, callee: Frame) -> bool:
+        """A function that is given none is searched only if it may hold a source of its own."""
+        if callee.terms[callee.function.declared_result].text.startswith(TypeKind.SCALAR):
+            return False
+        is_open = callee.caller or self._has_globals or callee.function.caught
+        return bool(is_open) or callee.names_any(_SOURCE_WORDS)
 
     def _unseen(self, call: Call, fields: Fields) -> Taints:
         """An unknown function may return what it is given. An unknown method is a look-up."""

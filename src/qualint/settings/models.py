@@ -124,7 +124,7 @@ class Lookup(Section, frozen=True):
     names: Names
     result: Literal["null", "empty", "blank"] = "null"
     key: Literal[
-        "value", "pattern", "query", "predicate", "environment", "default", "markup", "guess"
+        "value", "pattern", "query", "predicate", "environment", "default", "uncertain", "guess"
     ] = "value"
     default: Annotated[Arguments, Meta(description="Arguments that rule out a miss.")] = ()
     awaited: Annotated[bool, Meta(description="It returns a promise of the result.")] = False

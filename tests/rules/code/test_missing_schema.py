@@ -102,6 +102,14 @@ SAMPLES = {
         app.post("/a", (req, res) => save(bodyOf(req))); // error body-without-schema
         app.post("/b", (req, res) => save(bodyOf(req))); // error body-without-schema
         """,
+    "a wrapped handler that a module exports whole": """
+        --- wrap.js
+        module.exports = (run) => (req, res, next) => run(req, res).catch(next);
+        --- add.js
+        module.exports = require("./wrap")((req) => save(req.body)); // error body-without-schema
+        --- app.js
+        require("express")().post("/", require("./add"));
+        """,
     "queries": """
         --- app.py
         from flask import Flask, request

@@ -5,7 +5,7 @@ from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.lookups import inputs_of
 from qualint.analysis.nullness import Cause, Missing
 from qualint.analysis.requests import Trace
-from qualint.analysis.taint import REQUEST_DATA
+from qualint.analysis.taint import REQUEST_DATA, Role
 from qualint.analysis.unit import Unit
 from qualint.analysis.values import Frame, Ref, is_open_parameter
 from qualint.model import Severity
@@ -47,18 +47,18 @@ def is_private(frame: Frame) -> bool:
 
 def _is_worth_a_warning(missing: Missing, is_direct: bool) -> bool:
     """What `current_user()` returns depends on the program's state, which its callers know."""
-    if missing.key in ("guess", "markup"):
+    if missing.key in ("guess", "uncertain"):
         return is_direct
     is_linked = missing.origin.text.isupper() or any(map(is_open_parameter, _keys(missing)))
     return is_linked or (not missing.steps and (is_direct or missing.cause == Cause.NO_RESPONSE))
 
 
 def _keys(missing: Missing) -> list[Ref]:
-    """What the search is made from. For a project's function, that is its arguments alone."""
-    origin = missing.origin
+    """What the search is made from. For a project's function, that is its plain arguments."""
     if not missing.steps:
-        return inputs_of(origin)
-    return [part for argument in origin.args[1:] for part in (argument, *inputs_of(argument))]
+        return inputs_of(missing.origin)
+    given = [(e.arg() if e.op == Op.KEYWORD else e).unguarded for e in missing.origin.args[1:]]
+    return [e for e in given if e.op != Op.PARAMETER or e.arg().text != TypeKind.OBJECT]
 
 
 def _caller_can_cause(missing: Missing) -> bool:
@@ -88,7 +88,8 @@ def _client_picks(unit: Unit, trace: Trace, search: Ref) -> bool:
     if trace.entry and any(_is_typed_route_value(trace, each) for each in inputs_of(search)):
         return True
     given = [ref for link in search.chain() if link.op == Op.CALL for ref in link.args[1:]]
-    return any(taint.kind in REQUEST_DATA for taint in unit.tracer.trace_all(given))
+    taints = unit.tracer.trace_all(given)
+    return any(taint.kind in REQUEST_DATA and not taint.at(Role.RETURNED) for taint in taints)
 
 
 def _is_typed_route_value(trace: Trace, ref: Ref) -> bool:

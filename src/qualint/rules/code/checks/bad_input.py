@@ -103,7 +103,8 @@ def _unchecked(unit: Unit, trace: Trace | None, refs: list[Ref], at: Ref) -> Tai
 
 def _is_as_it_came(unit: Unit, taint: Taint) -> bool:
     is_in_text = any(text_of(unit.resolver, ref).strip(HOLE) for ref in taint.at(Role.BUILT))
-    return taint.is_certain and taint.safe_for != ALL_SINKS and not is_in_text
+    is_free = taint.safe_for != ALL_SINKS and taint.kind != "url"  # the server has parsed its URL
+    return taint.is_certain and is_free and not is_in_text
 
 
 def _may_be_malformed(taint: Taint, at: Ref) -> bool:
@@ -173,7 +174,7 @@ def _can_be_zero(unit: Unit, number: Ref) -> bool:
     if any(each.op == Op.GUARD for each in inputs):
         return False
     if call.method == "len":  # of a parameter, that is `unchecked-index`
-        return any(each.op in (Op.CALL, Op.JOIN) or each.text == "filtered" for each in inputs)
+        return any(each.text == "filtered" for each in inputs)
     is_from_client = any(taint.safe_for == ALL_SINKS for taint in unit.tracer.trace(number))
     return is_from_client or (call.method in _COUNTS and not call.frame)
 

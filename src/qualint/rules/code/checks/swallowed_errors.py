@@ -127,7 +127,7 @@ def _unreported(file: CodeFile, handler: ErrorHandler) -> Problem:
         return None
     mentions = sum((each.op, each.text) == (Op.NAME, handler.name) for each in inside)
     if logs := list(filter(_is_logging, inside)):
-        return _poor_log(logs, mentions, bool(file.python))
+        return _poor_log(logs, mentions, bool(file.python), len(handler.body.args) > 1)
     if mentions or not _hides_failure(file, handler, inside):
         return None
     return QUIET_CATCH, "This catches every error and neither logs, raises nor uses it."
@@ -170,13 +170,15 @@ def _awaited(handler: ErrorHandler) -> list[Node]:
     return [each.args[0] for each in handler.attempt.walk() if each.op == Op.AWAIT]
 
 
-def _poor_log(logs: list[Node], mentions: int, is_python: bool) -> Problem:
+def _poor_log(logs: list[Node], mentions: int, is_python: bool, does_more: bool) -> Problem:
     name = dotted(logs[0])
     if not mentions:
-        is_aside = not is_python and not name.endswith("error")
+        is_aside = not (is_python or name.endswith("error"))
         return None if is_aside else (LOG_WITHOUT_CONTEXT, f"`{name}` leaves out the error itself.")
-    prints_stack = not is_python and name != "console.log" and logs[0].args[-1].op == Op.NAME
-    if prints_stack or mentions > len(logs) or not all(map(_logs_one_value, logs)):
+    # JavaScript prints the stack, so only a lone `console.log` is a leftover from debugging.
+    is_enough = not is_python and (does_more or name != "console.log")
+    is_bare = mentions <= len(logs) and all(map(_logs_one_value, logs))
+    if not is_bare or (is_enough and logs[0].args[-1].op == Op.NAME):
         return None
     return LOG_WITHOUT_CONTEXT, f"`{name}` logs the error, but not what was being done."
 
