@@ -50,6 +50,7 @@ PROJECT = {
         ("The agents are in `.github/agents/`.", True),
         ("See `guides/setup.md`.", True),
         ("Create `docs/plan.md`.", False),
+        ("Place API routes in `src/app/api/`.", False),
         ("Add `src/app/MODEL_NAME.py`, then call `docs/list`.", False),
         ("Use `tool --in docs/a.txt`.", False),
         ("Never use `src/old.py`.", False),

@@ -43,7 +43,13 @@ def _paths_in_prose(block: Block) -> Iterator[Mention]:
     paths = (each for each in word_paths(block, sentences) if not _is_argument(block, each[0]))
     for at, mention in (*paths, *_file_names(block)):
         if mention.intent is not Intent.EXAMPLE and not sentences.may_not_exist(at):
-            yield replace(mention, intent=Intent.NONE) if sentences.is_updated(at) else mention
+            yield replace(mention, intent=_intent(mention, sentences, at))
+
+
+def _intent(mention: Mention, sentences: Sentences, offset: int) -> Intent:
+    if mention.target.endswith("/") and sentences.is_destination(offset):
+        return Intent.WRITE  # git has no empty folders, so it appears with its first file
+    return Intent.NONE if sentences.is_updated(offset) else mention.intent
 
 
 def _is_argument(block: Block, offset: int) -> bool:

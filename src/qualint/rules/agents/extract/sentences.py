@@ -45,6 +45,9 @@ _NEGATED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _UPDATE = re.compile(r"(?i)(?<!or )(?<!/)\bupdate (?:the )?\W?\Z")
+_PLACED_IN = re.compile(
+    r"(?i)\b(?:place|put|store|keep|define|implement\w*+)\b[^;]*\b(?:in|into|under) \W?\Z"
+)
 _UPDATE_REACH = 16
 _QUOTED = re.compile(r'(?<!\w)"(?=\S)[^"]++"|“[^“”]++”')
 # "The first run" and "was read" are not instructions. In "see ops's `x`", the file is elsewhere.
@@ -153,6 +156,11 @@ class Sentences:
     def is_updated(self, offset: int) -> bool:
         """Whether its verb is "update", which implies that it exists."""
         return _UPDATE.search(self._prose, max(offset - _UPDATE_REACH, 0), offset) is not None
+
+    def is_destination(self, offset: int) -> bool:
+        """Whether the sentence says to put new things there, as in "Place routes in `x/`"."""
+        start = max(self._block.sentence_at(offset).start, offset - _LONGEST_REACH)
+        return _PLACED_IN.search(self._prose, start, offset) is not None
 
     def is_optional(self, offset: int) -> bool:
         return self._at(offset).is_optional

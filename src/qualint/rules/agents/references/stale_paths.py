@@ -55,7 +55,7 @@ STALE_PATH = Rule(
         "A path that is the end of an existing one, as in a monorepo.",
         "An import of one of the repository's npm packages, such as `shop/cart/client`.",
         "Generic names such as `tests/test_file.py`.",
-        "Build output, files that git ignores, and files that the agent is told to create.",
+        "Build output, files that git ignores, and paths that the agent is told to create.",
         *SHARED_EXEMPTIONS,
     ),
 )
