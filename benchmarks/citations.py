@@ -36,7 +36,11 @@ def texts(root: Path, *patterns: str) -> Iterator[tuple[Path, str]]:
 def check(root: Path, *arguments: str) -> Any:
     options = ["--select", "sources.citations", "--isolated", "--jobs", "1", "--format", "json"]
     command = [sys.executable, "-m", "qualint", "check", *options, *arguments]
-    return json.loads(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+    try:
+        return json.loads(done.stdout)
+    except ValueError:
+        raise SystemExit(f"{root}: {done.stderr}") from None
 
 
 def errors(report: Any) -> list[Any]:

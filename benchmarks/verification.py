@@ -104,12 +104,19 @@ def replies(folder: Path, service: str) -> list:
     return [exchange["body"] for exchange in exchanges if exchange["status"] == 200]
 
 
-def recorded(folder: Path) -> tuple[Known, list[Cited]]:
+def recorded_items(folder: Path) -> list[dict]:
     messages = [body["message"] for body in replies(folder, "crossref")]
-    items = [item for message in messages for item in message.get("items", [message])]
-    records = [body["data"]["attributes"] for body in replies(folder, "datacite")]
+    return [item for message in messages for item in message.get("items", [message])]
+
+
+def recorded_papers(folder: Path) -> list[dict]:
     batches = (body for body in replies(folder, "semanticscholar") if isinstance(body, list))
-    papers = [paper for batch in batches for paper in batch if paper]
+    return [paper for batch in batches for paper in batch if paper]
+
+
+def recorded(folder: Path) -> tuple[Known, list[Cited]]:
+    items, papers = recorded_items(folder), recorded_papers(folder)
+    records = [body["data"]["attributes"] for body in replies(folder, "datacite")]
     known = {
         "crossref": {item["DOI"].lower(): item for item in items},
         "datacite": {record["doi"]: record for record in records},

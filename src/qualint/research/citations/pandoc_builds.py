@@ -25,25 +25,33 @@ _NOT_A_CHAPTER = re.compile(
 
 def find_builds(repository: Repository) -> dict[str, list[str]]:
     """For each file that runs or configures Pandoc, the bibliographies that it names."""
-    bibliographies = [path for path in repository.files if path.endswith(".bib")]
-    if not bibliographies:
-        return {}
-    folders = {folder for path in bibliographies for folder in parents(path)}
+    below = _bibliographies_below(repository.files)
     builds = {}
-    for path in repository.files:
+    for path in repository.files if below else ():
         folder, name = posixpath.split(path)
-        if folder in folders and _BUILD_FILE.fullmatch(name):
-            below = [one for one in bibliographies if folder in parents(one)]
-            builds[path] = _bibliographies(name, _text(repository, path), below)
-    return {path: named for path, named in builds.items() if named}
+        if folder in below and _BUILD_FILE.fullmatch(name):
+            text = _COMMENT.sub("", _text(repository, path))
+            if _cites_with_pandoc(name, text) and (named := _named_in(text, below[folder])):
+                builds[path] = named
+    return builds
 
 
-def _bibliographies(name: str, script: str, below: list[str]) -> list[str]:
+def _bibliographies_below(files: Iterable[str]) -> dict[str, list[str]]:
+    below: dict[str, list[str]] = {}
+    for path in (path for path in files if path.endswith(".bib")):
+        for folder in parents(path):
+            below.setdefault(folder, []).append(path)
+    return below
+
+
+def _cites_with_pandoc(name: str, text: str) -> bool:
+    if name.endswith((".yml", ".yaml")) and _YAML_KEY.search(text):
+        return True
+    return "pandoc" in text.lower() and _CITATION_OPTION.search(text) is not None
+
+
+def _named_in(text: str, below: list[str]) -> list[str]:
     """Paths are usually built from variables, so only file names are compared."""
-    text = _COMMENT.sub("", script)
-    is_yaml = name.endswith((".yml", ".yaml")) and _YAML_KEY.search(text)
-    if not (is_yaml or ("pandoc" in text.lower() and _CITATION_OPTION.search(text))):
-        return []
     names = dict.fromkeys(_BIB_NAME.findall(text))
     if not names:
         return below if len(below) == 1 else []
