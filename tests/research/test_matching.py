@@ -21,6 +21,8 @@ def found(work=WORK, **fields):
         ("MODELING DRIFT IN COASTAL TIDE-GAUGES.", True),
         (f"{TITLE}: a survey of forty harbours over a century", True),
         (f"{TITLE}. [Review] [45 refs]", True),
+        (f"{TITLE}.[Erratum appears in Mar Res. 2013 Note: Cole, Ben [added]]", True),
+        (f"{TITLE} (Marine Research (2012) 36 (542-544))", True),
         ("RETRACTED: Modelling the drift of cóastal tide guages", True),
         ("Modelling drift in coastal tide", True),
         ("Modelling drift in tide gauges", True),

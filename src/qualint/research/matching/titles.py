@@ -12,7 +12,10 @@ RETRACTED_TITLE = re.compile(
 )
 
 # Databases append notes such as `[Review] [45 refs]` or `(Retracted article. See vol. 3)`.
-_TRAILING_NOTE = re.compile(r"(?<=\S)[\s.]*+(?:\[[^\[\]]*+\]?|\([^()]*+\))[\s.]*+$")
+_TRAILING_NOTE = re.compile(
+    r"(?<=\S)[\s.]*+(?:\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]?"
+    r"|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))[\s.]*+$"
+)
 _PARENTHESES = re.compile(r"\([^()]*+\)")
 _SUBTITLE_MARK = re.compile(r"[:?!—–]|\.\s|\s-+\s|--")
 _TRANSLATED = re.compile(
@@ -23,6 +26,7 @@ _NOT_ENGLISH = frozenset(
     " en et fur het im la las le les los mit na och para por pour sur und une von y zum zur".split()
 )
 _FEWEST_WORDS_TO_IDENTIFY = 4
+_LONG_TITLE = 12  # words
 _MOST_NOTES = 3
 
 
@@ -68,8 +72,8 @@ def _compare(cited: str, registered: str) -> Likeness:
     if any(not any(_changes(few, words_of(part))) for part in _parts(long)):
         return Likeness.SHORTENED
     is_distinctive = len(_content(few)) >= _FEWEST_WORDS_TO_IDENTIFY
-    # People cut a title short. Only an invented one goes on where the real one ends.
-    is_cut_short = short == cited and "".join(few) in "".join(many)
+    # A registry cuts off only a long title. Words added to a short one are invented.
+    is_cut_short = (short == cited or len(few) >= _LONG_TITLE) and "".join(few) in "".join(many)
     is_abridged = is_cut_short or _lacks_one_word(changes)
     return Likeness.SHORTENED if is_distinctive and is_abridged else Likeness.DIFFERENT
 
