@@ -204,6 +204,7 @@ def test_a_missing_bibliography_is_reported_once(repo, files, expected):
         {"p.Rmd": markdown("@x", "bibliography: [")},
         {"p.Rmd": markdown("@R-x\n```{r}\nwrite_bib('x', 'r.bib')\n```", "bibliography: r.bib")},
         {"p.tex": latex(r"\cite{x}", end="")},
+        {"p.Rmd": "[@tides]", "more.bib": ""},
         {"p.tex": latex(r"\cite{tides}\include{generated}")},
     ],
 )
@@ -259,6 +260,10 @@ CHAPTERS = {
 )
 def test_a_build_can_give_pandoc_the_bibliography(repo, build):
     assert undefined(repo, build | CHAPTERS) == ["gone", "lost"]
+
+
+def test_a_notebook_that_names_no_bibliography_may_use_the_only_one(repo):
+    assert undefined(repo, {"a.Rmd": "[@tides; @gone]", "b.Rmd": "[@user]"}) == ["gone"]
 
 
 def test_the_hook_checks_the_chapters_of_a_pandoc_build(repo):

@@ -15,7 +15,7 @@ class Comparison:
         self.manuscript = manuscript
         self.loaded = {path: keys[path] for path in manuscript.bibliography_paths if path in keys}
         self.citations = list(manuscript.citations())
-        if manuscript.has_guessed_chapters:
+        if manuscript.is_guessed:
             self.citations = self._in_chapters(self.citations)
 
     def _in_chapters(self, citations: list[Citation]) -> list[Citation]:
@@ -59,7 +59,7 @@ class Comparison:
             if facts.error:
                 return facts.error if path == self.manuscript.main else f"{path}: {facts.error}"
         if not self.has_reference_list:
-            return "it names no bibliography" if self.manuscript.is_latex else None
+            return "it names no bibliography" if self.manuscript.lacks_bibliography else None
         unread = [*self.unread, *self._missing_chapters]
         return f"cannot read {listed(unread)}" if unread else None
 

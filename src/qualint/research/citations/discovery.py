@@ -19,7 +19,11 @@ from qualint.research.citations.filenames import (
 )
 from qualint.research.citations.locations import Locator
 from qualint.research.citations.manuscript import Availability, Manuscript, NamedBibliography
-from qualint.research.citations.pandoc_builds import find_builds, possible_chapters
+from qualint.research.citations.pandoc_builds import (
+    find_builds,
+    only_bibliography,
+    possible_chapters,
+)
 from qualint.research.roles import is_sample
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -104,6 +108,8 @@ class _Finder:
         mains = (path for path in starts if path not in taken and self._facts[path].is_main)
         manuscripts += (self._manuscript(path) for path in mains)
         found = [self._with_bibliographies(one) for one in _outermost(manuscripts)]
+        for one in found:
+            self._guess_bibliography(one)
         return [*found, *self._pandoc_builds({path for one in found for path in one.files})]
 
     def _read(self, paths: Iterable[str]) -> None:
@@ -158,12 +164,19 @@ class _Finder:
         by_folder: dict[str, Manuscript] = {}
         for path, bibliographies in builds.items():
             manuscript = by_folder.setdefault(posixpath.dirname(path), Manuscript(path))
-            manuscript.has_guessed_chapters = True
+            manuscript.is_guessed = True
             manuscript.files[path] = FileFacts()
             manuscript.bibliographies += (self._named_by_build(path, one) for one in bibliographies)
         for path in self._unclaimed_markdown(by_folder, taken) if builds else ():
             by_folder[_nearest(by_folder, path)].files[path] = self._facts[path]
         return (one for one in by_folder.values() if not one.files.keys() <= builds.keys())
+
+    def _guess_bibliography(self, manuscript: Manuscript) -> None:
+        """A template or an output format can name it, and those are not read."""
+        if not manuscript.is_latex and manuscript.lacks_bibliography:
+            for path in only_bibliography(self._repository, posixpath.dirname(manuscript.main)):
+                manuscript.is_guessed = True
+                manuscript.bibliographies.append(self._named_by_build(manuscript.main, path))
 
     def _named_by_build(self, build: str, path: str) -> NamedBibliography:
         exists = self._repository.is_file(path)

@@ -63,7 +63,7 @@ class Manuscript:
     missing_includes: dict[str, Mention] = field(default_factory=dict)  # by the expected path
     bibliographies: list[NamedBibliography] = field(default_factory=list)
     has_handles: bool = False  # its bare `@name` is more likely a person than a citation
-    has_guessed_chapters: bool = False  # `main` is a build script: see pandoc_builds.py
+    is_guessed: bool = False  # its files do not name their bibliography: see pandoc_builds.py
 
     @property
     def is_latex(self) -> bool:
@@ -114,6 +114,13 @@ class Manuscript:
         for path, facts in self.files.items():
             for mention in filter(self._is_citation, self.in_effect(facts.citations)):
                 yield Citation(path, mention, self.is_certain(path, mention))
+
+    @property
+    def lacks_bibliography(self) -> bool:
+        """Whether it cites, but names no bibliography. A bare `@name` can be a person."""
+        if self.bibliographies or self.inline_keys or self.has_handles:
+            return False
+        return any(one.mention.command != BARE for one in self.citations())
 
     def is_certain(self, path: str, mention: Mention) -> bool:
         """False if a conditional may leave it out."""

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 
 from qualint.errors import UnreadableFileError
+from qualint.research.roles import Role, Roles
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
@@ -54,9 +55,20 @@ def _named_in(text: str, below: list[str]) -> list[str]:
     """Paths are usually built from variables, so only file names are compared."""
     names = dict.fromkeys(_BIB_NAME.findall(text))
     if not names:
-        return below if len(below) == 1 else []
+        return _only_one(below)
     paths = ([one for one in below if posixpath.basename(one) == name] or [name] for name in names)
     return [path for same_name in paths for path in same_name]
+
+
+def only_bibliography(repository: Repository, folder: str) -> list[str]:
+    """The .bib file below a folder, if there is just one."""
+    return _only_one(_bibliographies_below(repository.files).get(folder, []))
+
+
+def _only_one(paths: list[str]) -> list[str]:
+    roles = Roles()
+    not_exports = [path for path in paths if roles.of(path) is Role.BIBLIOGRAPHY]
+    return not_exports if len(not_exports) == 1 else []
 
 
 def possible_chapters(repository: Repository, paths: Iterable[str]) -> list[str]:
