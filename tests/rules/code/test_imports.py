@@ -341,3 +341,20 @@ def test_the_compilers_output_folder_is_generated(repo):
     files = {"tools/run.mjs": 'import "../compiled/a.js";\nimport "../lib/a.js";'}
     files["tsconfig.tools.json"] = '{"compilerOptions": {"outDir": "./compiled"}}'
     assert found(repo, files) == ["missing-module tools/run.mjs:2"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import shop.tax.rules; import shop.tax.rules as r; r.rate",
+        "from shop.tax.rules import rate",
+        "from .tax import rules; rules.rate",
+        "from shop import tax; tax.rules; from .tax.rules import rate",
+        "from ..shop.tax.rules import rate",
+    ],
+)
+def test_the_hook_finds_each_spelling_of_an_import(repo, code):
+    files = {"shop/tax/__init__.py": "", "shop/tax/rules.py": "rate = 1", "shop/api.py": code}
+    repo.write({**PACKAGE, **files}).commit()
+    repo.write({"shop/tax/rules.py": "vat = 1"}).git("add", "-A")
+    assert run(repo, staged=True) == ["missing-export shop/api.py:1"]

@@ -14,6 +14,7 @@ from qualint.workspace.repository import Repository
 
 Parsed = TypeVar("Parsed")
 
+_ENDINGS = ("ml", "txt", "in", "pip", "cfg", "ini", "setup.py", "Pipfile", "json", "jsonc", "lock")
 PYTHON_MANIFEST = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:cfg|py)|Pipfile|pixi\.toml|tox\.ini"
     r"|[\w.-]*environment[\w.-]*\.ya?ml|(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)"
@@ -26,6 +27,8 @@ _NODE_MANIFEST = re.compile(r"(?:^|/)(?:package\.json|deno\.jsonc?)$|[tj]sconfig
 
 def is_manifest(path: str) -> bool:
     """Whether a change to this file can change what imports resolve to, or what is declared."""
+    if not path.endswith(_ENDINGS):  # a quick way out for most paths
+        return False
     is_lock = path.endswith(PYTHON_LOCKS + NODE_LOCKS)
     return is_lock or bool(_NODE_MANIFEST.search(path) or PYTHON_MANIFEST.search(path))
 

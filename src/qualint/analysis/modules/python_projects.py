@@ -12,13 +12,13 @@ from qualint.analysis.modules.manifests import (
     PYTHON_LOCKS,
     PYTHON_MANIFEST,
     Manifests,
+    is_manifest,
     known_packages,
     strings,
     table,
 )
 from qualint.workspace.repository import Repository
 
-_MANIFEST_ENDINGS = (".toml", ".txt", ".in", ".pip", ".cfg", ".ini", "ml", "setup.py", "Pipfile")
 _NAME = r"[A-Za-z0-9][\w.-]*+"
 _REQUIREMENT = re.compile(
     rf"\s*+(?:[\w-]++::)?({_NAME})\s*+(?:\[([^\]]*+)\])?\s*+(?:[<>=!~;@(#\\]|--|$)"
@@ -90,7 +90,7 @@ class PythonProjects(Manifests):
         """By the folder that they apply to."""
         found: dict[str, list[str]] = defaultdict(list)
         for path in self._repository.paths:
-            if path.endswith(_MANIFEST_ENDINGS) and PYTHON_MANIFEST.search(path):
+            if is_manifest(path) and PYTHON_MANIFEST.search(path):
                 folder = dirname(path)
                 found[dirname(folder) if basename(folder) == "requirements" else folder] += [path]
         return found

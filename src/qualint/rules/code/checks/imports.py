@@ -93,9 +93,13 @@ _Pending = tuple[Finding, tuple[str, ...]]
 
 
 def _collect(file: "CodeFile") -> Module:
-    from qualint.rules.code.imports import javascript, python
+    if file.script:
+        from qualint.rules.code.imports import javascript
 
-    return javascript.collect(file.script) if file.script else python.collect(file)
+        return javascript.collect(file.script)
+    from qualint.rules.code.imports import python
+
+    return python.collect(file)
 
 
 def _is_needed(imported: Import, package: Undeclared) -> bool:

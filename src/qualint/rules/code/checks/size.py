@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
+from qualint.rules.code.size.measures import Measure
 
 if TYPE_CHECKING:
     from qualint.rules.code.file import CodeFile
@@ -66,12 +67,20 @@ _REPORTS = {
 }
 
 
-def _check(file: "CodeFile") -> Iterator[Finding]:
-    from qualint.rules.code.size import javascript, python
+def _measures(file: "CodeFile") -> Iterator[Measure]:
+    if file.python:
+        from qualint.rules.code.size import python
 
+        return python.measures(file.python, file.outline, file.options.limits)
+    from qualint.rules.code.size import javascript
+
+    assert file.script
+    return javascript.measures(file.script, file.options.limits)
+
+
+def _check(file: "CodeFile") -> Iterator[Finding]:
     limits = file.options.limits
-    found = python.measures(file.python, file.outline, limits) if file.python else ()
-    for each in javascript.measures(file.script, limits) if file.script else found:
+    for each in _measures(file):
         rule, template = _REPORTS[each.limit]
         message = template.format(each.function, each.value, getattr(limits, each.limit))
         severity = Severity.WARNING if each.is_uncertain else Severity.ERROR

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 
 from msgspec.structs import replace
@@ -44,9 +45,7 @@ _FOR_SUBCLASSES = r"(?i)subclass|overrid"
 _DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
 _TEST_CODE = re.compile(r"(?i)test(?<!latest)|spec\b|e2e|cypress|assert|fixture")
 _TESTS_OF_TYPES = r"\btypes?\.(?:test|spec)\.|\.test-d\."
-_RUNNER = re.compile(
-    r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
-)
+_RUNNER = r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
 _ASSERTS = (
     r"(?i:assert|expect|should|verif|raises|warns|throws|snapshot|fnmatch|match_lines|waitfor"
     r"|wait_(?:for|until)|deprecated_call|benchmark)|^_*(?:x?fail|skip|[cC]heck(?!out)|ensure|must"
@@ -141,9 +140,8 @@ TODO_FUNCTION = Rule(
 
 
 def _language(file: CodeFile) -> ModuleType:
-    from qualint.rules.code.unfinished import javascript, python
-
-    return javascript if file.script else python
+    name = "javascript" if file.script else "python"
+    return import_module(f"qualint.rules.code.unfinished.{name}")
 
 
 def _source(file: CodeFile) -> PythonSource | ScriptSource:
@@ -272,7 +270,7 @@ def _quiet_helpers(
                 return None
             files.append(target)
             pending += sorted({(target, *each) for each in helpers[name]}.difference(pending))
-        elif not target and _TEST_CODE.search(specifier) and not _RUNNER.match(specifier):
+        elif not target and _TEST_CODE.search(specifier) and not re.match(_RUNNER, specifier):
             return None
     return files
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from posixpath import dirname, join, normpath
+from posixpath import basename, dirname, join, normpath
 from typing import TYPE_CHECKING
 
 from qualint.analysis.modules import is_manifest
@@ -66,24 +66,29 @@ class Importers:
 
     def _keys_of_file(self, path: str) -> Iterator[str]:
         # The folders of a deleted file may be gone with it.
-        folders = dirname(path).split("/") if path in self._scope.deleted else ()
-        return map(key_of, (path, *folders, *self._modules.nicknames(path)))
+        folders = dirname(path).split("/")
+        gone = folders if path in self._scope.deleted else ()
+        keys = map(key_of, (path, *gone, *self._modules.nicknames(path)))
+        outer = ("", *folders)
+        return (f"{up}/{key}" for key in keys for up in outer) if self._is_python else keys
 
     def _keys(self, path: str, imported: Import) -> set[str]:
         key = self._key(path, imported.specifier)
         if self._is_python:  # an imported name or an attribute may be a submodule
-            return {key, *(name for name, _ in imported.names), *(m[1] for m in imported.members)}
+            members = (f"{name or basename(key)}/{member}" for name, member, _ in imported.members)
+            return {key, *members, *(f"{basename(key)}/{name}" for name, _ in imported.names)}
         package = re.match(r"(?:@[^/]+/)?[^./][^/]*", imported.specifier)
         return {key, key_of(package[0])} if package else {key}
 
     def _key(self, path: str, specifier: str) -> str:
-        if self._is_python:
-            module = specifier.lstrip(".")
-            level = len(specifier) - len(module)
-            specifier = module.replace(".", "/") or "./" + "../" * (level - 1)
-        if specifier.startswith("."):
-            specifier = normpath(join(dirname(path), specifier))
-        return key_of(specifier)
+        """For Python it has the parent too, since many packages have a `models`: `db/models`."""
+        if not self._is_python:
+            is_relative = specifier.startswith(".")
+            return key_of(normpath(join(dirname(path), specifier)) if is_relative else specifier)
+        module = specifier.lstrip(".")
+        level = len(specifier) - len(module)
+        parts = [*path.split("/")[:-level], *module.split(".")]  # no folders if it is absolute
+        return "/".join(["", "", *filter(None, parts)][-2:])
 
     def _index_entry(self, path: str, module: Module) -> bytes:
         keys = {key for imported in module.imports for key in self._keys(path, imported)}

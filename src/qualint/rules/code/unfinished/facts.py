@@ -12,7 +12,7 @@ _VALUE = r"""\s*((?i:true|false)|null|None|\d[\d +*/.-]*+|"[^"\\]*"|'[^'\\]*')\s
 _MESSAGE = r"(?:,\s*[\w=]*[\"'`][^()]*)?"
 _TRUE = r"""(?:[Tt]rue|[1-9]\d*|not (?:False|None|0)|"[^"\\]+"|'[^'\\]+')"""
 _EQUAL = r"(?:\.strictEqual|\.deepEqual|\.deepStrictEqual|\.equal|Equal|Is)"
-_ALWAYS_PASSES = re.compile(
+_ALWAYS_PASSES = (
     rf"expect\({_VALUE}\)\s*\.(?:toBe|toEqual|toStrictEqual|to\.(?:be\.)?equal)\({_VALUE}\)"
     r"|expect\((?:true|1)\)\s*\.(?:toBe(?:Truthy|True|Defined)\(\)|to\.be\.(?:true|ok))"
     r"|expect\(false\)\s*\.toBeFalsy\(\)|expect\(true\)\s*\.not\.toBe\(false\)"
@@ -53,7 +53,7 @@ class Tests(Struct, array_like=True):
 
 def constant_assertion(code: str) -> str:
     """The assertion that the code starts with, if it cannot fail. `1 == 2` marks a failure."""
-    found = _ALWAYS_PASSES.match(code)
+    found = re.match(_ALWAYS_PASSES, code)
     values = {value.strip("\"' ") for value in found.groups() if value} if found else set()
     is_arithmetic = any(re.fullmatch(r"[\d.]+ ?[+*/-].+", value) for value in values)
     return found[0] if found and (len(values) < 2 or is_arithmetic) else ""
