@@ -308,3 +308,12 @@ def test_an_anchor_ignores_blank_lines_comments_and_indentation(extra, indent):
     plain = UNUSED_SUPPRESSION.finding("a.py", 4, "", column=5)
     moved = UNUSED_SUPPRESSION.finding("a.py", 4 + len(extra), "", column=len(indent) + 1)
     assert anchor_at(spaced, moved, False) == anchor_at(lines, plain, False)
+
+
+def test_a_handler_without_a_schema_stays_known_when_its_first_read_changes(repo):
+    head = "from flask import Flask, request\n\napp = Flask(__name__)\n"
+    view = "\n@app.post('/{0}')\ndef {0}():\n{1}    return save(request.form['name'])\n"
+    repo.write({"a.py": head + view.format("add", "")}).run("baseline")
+    earlier = "    audit(request.form['reason'], True)\n"
+    repo.write({"a.py": head + view.format("add", earlier) + view.format("edit", "")})
+    assert places(repo.check("body-without-schema")) == ["body-without-schema a.py:12"]

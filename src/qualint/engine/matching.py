@@ -18,6 +18,8 @@ from qualint.workspace.repository import Repository
 _MEASURED_IN_LINES = frozenset({"function-too-long"})
 # The rules that `limits.growth` applies to, each with the growth that is always allowed.
 _MINIMUM_GROWTH = {"function-too-long": 5, "too-many-paths": 3}
+# Reported once for a handler, at its first read of the request, which any edit can move.
+_ONCE_PER_HANDLER = frozenset({"body-without-schema", "body-route-unknown", "query-without-schema"})
 
 
 class BaselineEntry(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +85,8 @@ _IN_THE_SAME_FILE: tuple[_Key, ...] = (
     lambda k: (k.path, k.owner, k.code, k.after),
     lambda k: (k.path, k.owner, k.code),
     lambda k: (k.path, k.owner) if k.measure and k.owner else None,  # its signature changed
+    # In JavaScript, many anonymous handlers can share one owner.
+    lambda k: (k.path, k.owner) if k.rule in _ONCE_PER_HANDLER and k.path.endswith(".py") else None,
 )
 _SAME_CONTEXT: tuple[_Key, ...] = (lambda k: (k.path, k.context) if k.context else None,)
 # The first two words are `def` and the name.
