@@ -81,9 +81,9 @@ def runs_in_browser(frame: Frame) -> bool:
         return not summary.is_python
     if _is_server_file(summary) or frame.function.name.partition(".")[0] in _SERVER_FUNCTIONS:
         return False
-    components = [each.traits for each in summary.functions.values() if Trait.MARKUP in each.traits]
-    if components:  # only a server can await a component
-        return not any(Trait.ASYNC in traits for traits in components)
+    if markup := [each for each in summary.functions.values() if Trait.MARKUP in each.traits]:
+        # Only a server can await a component.
+        return not any(Trait.ASYNC in each.traits and each.parent == MODULE for each in markup)
     return _is_page_file(f"/{frame.file.path}", summary)
 
 

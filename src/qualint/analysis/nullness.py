@@ -153,7 +153,8 @@ class Nullness:
     def _call(self, call: Call, is_awaited: bool) -> Missing | None:
         if isinstance(call.callee, Closure) and call.frame:
             is_promise = Trait.ASYNC in call.frame.function.traits and not is_awaited
-            return None if is_promise else self._result_of(call, call.frame)
+            search = self._result_of if self._result == "null" else self._items_of
+            return None if is_promise else search(call, call.frame)
         if self._result == "null":
             return self._request_call(call) or self._lookup(call, is_awaited)
         items = call.select(["receiver", 0])[:1] if call.method in _KEEPS_ITEMS else []
@@ -177,9 +178,14 @@ class Nullness:
                 return Missing(Cause.LOOKUP, call.ref, lookup.key, is_certain=is_certain)
         return None
 
+    def _items_of(self, call: Call, frame: Frame) -> Missing | None:
+        """A function that returns a search's result. Its callers may know that there is one."""
+        inner = self._any(frame.refs(frame.function.returns), True)
+        return inner and replace(inner, origin=call.ref, is_certain=False, is_tested=False)
+
     def _result_of(self, call: Call, frame: Frame) -> Missing | None:
         function = frame.function
-        if self._result != "null" or function.traits & {Trait.OVERLOADED, Trait.GENERATOR}:
+        if function.traits & {Trait.OVERLOADED, Trait.GENERATOR}:
             return None
         declared = frame.ref(function.declared_result)
         if declared.index and not declared.text.endswith("?"):

@@ -91,6 +91,24 @@ NULLS = {
         export const asserted = (title: string) => declared(title)!.author;
         export const shout = (name?: string) => name.toUpperCase(); // warning maybe-null-used
         """,
+    "lists from helpers and services": """
+        --- app.py
+        import requests
+
+        def links(page):
+            return page.xpath("//a")
+
+        def top(page, url):
+            links(page)[0]  # warning unchecked-index
+            return requests.get(url, timeout=5).json()["hits"][0]  # warning unchecked-index
+        --- app.js
+        export async function top(url) {
+          const { hits, pages } = await (await fetch(url)).json();
+          return pages.length ? pages[0].title : "";
+        }
+        export const best = async (url) =>
+          (await (await fetch(url)).json()).hits[0].title; // warning unchecked-index
+        """,
     "python: rows that a client picks": """
         --- app.py
         from flask import Flask, request

@@ -107,6 +107,10 @@ def test_dropped_errors(repo):
             except ImportError:
                 pass
             try:
+                from .local import *
+            except Exception:  # warning quiet-catch
+                from .defaults import *
+            try:
                 send()
             except Exception:  # warning log-without-context
                 log.error("failed")

@@ -186,7 +186,7 @@ class _Statements(Expressions):
         self.imports.append(module.text)
         if node.names[0].name == "*":
             self.star_imports.append(module.text)
-            return EMPTY_BLOCK
+            return module
         named = ((a.asname or a.name, Node(Op.ATTRIBUTE, a.name, (module,))) for a in node.names)
         return Node(Op.SEQUENCE, "", [self.bind(name, value) for name, value in named])
 

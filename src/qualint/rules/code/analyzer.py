@@ -18,6 +18,7 @@ from qualint.rules.code.checks.syntax import UNPARSABLE
 from qualint.rules.code.file import CodeFile
 from qualint.rules.code.kinds import adjusted_for_kind, applies
 from qualint.rules.code.options import CodeOptions
+from qualint.rules.code.samples import is_sample
 from qualint.rules.encoding import encode
 from qualint.workspace.file_kinds import role_of
 from qualint.workspace.generated import kind_of_content
@@ -36,6 +37,8 @@ def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]
     except UnreadableFileError as error:
         return Analysis([Skipped(path, error.cause)])
     except SourceError as error:
+        if is_sample(path):
+            return Analysis([Skipped(path, "a template or fixture that is not valid Python")])
         message = f"This is not valid Python: {error}."
         return Analysis([UNPARSABLE.finding(path, error.line, message, column=error.column)], {})
     except NotebookError as error:

@@ -1,7 +1,6 @@
 """Uses of a value that may be None, null or undefined, or an empty list or string."""
 
 from collections.abc import Iterator
-from itertools import starmap
 
 from qualint.analysis.calls import Call
 from qualint.analysis.ir import Op, TypeKind
@@ -23,6 +22,7 @@ from qualint.rules.code.null_severity import (
 _STRING_PARTS = frozenset(dir(str)) | {"length", "trim", "toString", "toLowerCase", "startsWith"}
 _HANDLED = "A use after a test, a default, `?.`, or inside a `try` that catches the failure."
 _MATCHES = {"match", "search", "fullmatch"}
+_NEVER_EMPTY = ("choices", "content")  # in the replies of language models
 _YEAR = ("import re", "", "def year(title):")
 _REASONS = {
     Cause.TESTED: "can still be {null} after the test above",
@@ -117,7 +117,8 @@ MAYBE_EMPTY_STRING = Rule(
 def _check(unit: Unit) -> Iterator[Conclusion]:
     yield from _for_any_caller(unit)
     yield from _at_calls_of_matchers(unit)
-    yield from filter(None, starmap(_assumed_size, uses_in(unit.frames)))
+    for frame, use in uses_in(unit.frames):
+        yield from filter(None, [_assumed_size(frame, use) or _first_result(unit, frame, use)])
     for trace in unit.traces:
         yield from (Pending(f, unless_routed(trace)) for f in _findings(unit, trace.frames, trace))
     for call in unit.calls_named("reduce", *(("min", "max") if unit.is_python else ())):
@@ -245,6 +246,18 @@ def _assumed_size(frame: Frame, use: Use) -> Finding | None:
     if is_division and not is_private(frame):
         return finding_at(UNCHECKED_INDEX, access, f"This divides by zero if `{items}` is empty.")
     return None
+
+
+def _first_result(unit: Unit, frame: Frame, use: Use) -> Finding | None:
+    """The first item of a list in a service's reply."""
+    first = frame.ref(use.access if unit.is_python else use.value)
+    items = _first_of(first)
+    if items is None or items.op not in (Op.ATTRIBUTE, Op.INDEX) or items.text in _NEVER_EMPTY:
+        return None
+    is_reply = any(taint.kind == "outside" for taint in unit.tracer.trace(items))
+    if not is_reply or not use.is_direct or first.catches(_errors_of(first)):
+        return None
+    return finding_at(UNCHECKED_INDEX, first, f"This fails if the service sends no `{items}`.")
 
 
 def _first_of(item: Ref) -> Ref | None:
