@@ -68,6 +68,11 @@ def find_secrets(text: str) -> tuple[Secret, ...]:
     return tuple(sorted(found.values()))
 
 
+def may_hold_secrets(data: bytes) -> bool:
+    """Secrets are ASCII, so only UTF-16 and UTF-32, which have null bytes, need decoding first."""
+    return b"\0" in data or bool(find_secrets(data.decode("latin-1")))
+
+
 def redact(text: str) -> str:
     """The text for display, with `*` for each character of a secret. Positions do not change.
 
@@ -84,6 +89,8 @@ def redact(text: str) -> str:
 
 def blank_secrets(data: bytes) -> bytes:
     """A file's content for analysis: each secret becomes underscores, which keeps it parsable."""
+    if not may_hold_secrets(data):
+        return data
     decoded = decode(data)
     secrets = find_secrets(decoded.raw)
     return decoded.encode(_masked(decoded.raw, secrets, _BLANK)) if secrets else data
@@ -124,9 +131,8 @@ def _candidates(text: str) -> str:
     Every format has such a word, and searching only these is several times as fast.
     """
     shape = text.encode("ascii", "replace").translate(_KEY_CHARACTERS)
-    spans = (found.span() for found in _LONG_WORD.finditer(shape))
-    unusual = ((start, end) for start, end in spans if _UNUSUAL.search(text, start, end))
-    return "\n".join(text[max(start - 80, 0) : end] for start, end in unusual)
+    spans = map(re.Match.span, _LONG_WORD.finditer(shape))
+    return "\n".join([text[max(a - 80, 0) : b] for a, b in spans if _UNUSUAL.search(text, a, b)])
 
 
 def _starts_a_word(found: re.Match[str]) -> bool:

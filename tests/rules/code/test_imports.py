@@ -135,6 +135,7 @@ def test_notebook(repo):
         ('import * as lib from "./lib"; const f = (lib) => lib.b();', None),
         ('const { b = 1 } = require("./lib");', None),
         ('try { require("./gone"); } catch { other(); }', None),
+        ('if (typeof exports == "object") f(require("./gone")); else f(a);', None),
         ('import("./gone").catch(other);', None),
         ('// @ts-expect-error\nimport a from "./gone";', None),
         ('import text from "./lib?raw";', None),

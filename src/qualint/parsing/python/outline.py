@@ -45,6 +45,8 @@ class Region(Struct, eq=False):
 
     def all_inside(self, kind: type[Node]) -> list[Node]:
         """With those of the regions inside it."""
+        if not self.children:
+            return self.nodes.get(kind, [])
         return [node for region in self.walk() for node in region.all_of(kind)]
 
     def parameters(self) -> set[str]:
@@ -60,11 +62,12 @@ class Region(Struct, eq=False):
         named = (node for kind in self.nodes.keys() & _NAMING for node in self.nodes[kind])
         return names.union(node.name for node in named if node.name)
 
-    def walk(self) -> Iterator["Region"]:
-        """This region and all inside it."""
-        yield self
+    def walk(self) -> list["Region"]:
+        """This region and all inside it, in source order."""
+        regions = [self]
         for child in self.children:
-            yield from child.walk()
+            regions += child.walk() if child.children else (child,)
+        return regions
 
 
 def outline(tree: ast.Module) -> Region:

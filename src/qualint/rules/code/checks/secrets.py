@@ -48,10 +48,10 @@ HARDCODED_SECRET = Rule(
 
 def _scan(path: str, data: bytes, _options: None) -> Analysis[None]:
     from qualint.parsing.notebook import code_cells
-    from qualint.parsing.secrets import find_secrets
+    from qualint.parsing.secrets import find_secrets, may_hold_secrets
     from qualint.workspace.text import decode
 
-    text = decode(data).text
+    text = decode(data).text if may_hold_secrets(data) else ""
     has_cells = path.endswith(".ipynb") and find_secrets(text)
     analysis, in_cells = Analysis[None](), set()
     # After a notebook's code comes the file as saved, for secrets in its outputs.

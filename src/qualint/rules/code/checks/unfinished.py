@@ -37,6 +37,7 @@ _AMONG_CODE = (
     rf"(?i)(?:\.\.\.|…)[\s(\[]*(?:keep existing code\b|{_SKIPPED}{_END})"
     rf"|[(\[]?(?:the )?rest of (?:[\w-]+ ){{0,3}}?{_CODE} {_SAME}{_END}"
 )
+_HINTS = ("...", "…", "est of ")
 _MAY_ELIDE = re.compile(r"[#/*][ \t(\[]*(?:\.\.\.|…|(?:[Tt]he )?[Rr]est of )")
 _TODO = (
     r"\b(?:TODO|FIXME)\b|(?im:^todo\b|^(?:your |add )?(?:code|logic|implementation) (?:goes )?here)"
@@ -172,7 +173,8 @@ def _placeholders(file: CodeFile, lines: list[str], comments: _Comments) -> Iter
 
 def _elided_among_code(read: _Comments, lines: list[str]) -> Iterator[tuple[int, Severity]]:
     """Comments on their own line, with no other next to them. Mid-block, most are leftovers."""
-    comments = read() if _MAY_ELIDE.search("\n".join(lines)) else {}
+    text = "\n".join(lines)
+    comments = read() if any(map(text.__contains__, _HINTS)) and _MAY_ELIDE.search(text) else {}
     whole = {line for line in comments if lines[line - 1].lstrip(" \t{")[:1] in "#/"}
     for line in whole:
         if whole.isdisjoint((line - 1, line + 1)) and re.match(_AMONG_CODE, comments[line]):

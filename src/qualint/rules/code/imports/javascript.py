@@ -16,6 +16,7 @@ _EXPECTS_FAILURE = re.compile(
     rb"@(?:ts-ignore|ts-expect-error|vite-ignore)|FlowFixMe|webpackIgnore"
 )
 _MARK_PARTS = (b"@ts-", b"FixMe", b"kIgnore", b"@vite-")  # quicker to look for
+_PROBES_LOADER = re.compile(r"typeof (?:exports|module|require)\b")
 _MOCK = re.compile(rb"""ock(?:Module|\.module)?\(\s*["']([^"']+)["']\s*,""")
 _NOT_OURS = ("node:", "react", "fs", "path")  # saves looking at their many uses
 _WHOLE = {"identifier": "default", "namespace_import": ""}  # `import a` and `import * as a`
@@ -100,7 +101,8 @@ def _is_optional(call: Node) -> bool:
     is_own = call["arguments"].child(0).text[1:2] == "." and call.function.type != "program"
     tries = (node for node in call.outward() if node.type == "try_statement" and node["handler"])
     is_caught = any(len(node["body"].children) < LONG_TRY or not is_own for node in tries)
-    return is_caught or call.parent["property"].text == "catch"
+    is_umd = any(_PROBES_LOADER.search(node["condition"].text) for node in call.outward())
+    return is_caught or is_umd or call.parent["property"].text == "catch"
 
 
 def _bound_by(call: Node) -> list[tuple[str, Node]]:

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import chain
 
 from qualint.parsing.python.outline import Region, dotted, last_name
 from qualint.rules.code.file import CodeFile
@@ -59,6 +60,7 @@ def functions(file: CodeFile) -> Iterator[Function]:
     for region in regions:
         if isinstance(node := region.node, ast.FunctionDef | ast.AsyncFunctionDef):
             function = Function(node.name, node.lineno, node.end_lineno or 0, id(region) in tests)
+            function.may_assert = True  # until the scan shows otherwise
             _scan(function, region, defined)
             yield function
 
@@ -85,15 +87,17 @@ def _is_run(outer: Region, region: Region) -> bool:
 
 def _scan(function: Function, region: Region, defined: set[str]) -> None:
     calls = region.all_inside(ast.Call)
-    methods = [call for call in calls if getattr(call.func, "attr", "").startswith("assert")]
-    asserts: list[ast.Assert | ast.Call] = [*region.all_inside(ast.Assert), *methods]
-    function.may_assert = not all(map(_is_constant, asserts)) or bool(region.all_inside(ast.Raise))
-    if not function.may_assert:
-        parameters, constant = region.parameters(), {call.func for call in methods}
-        function.constant_line = min((each.lineno for each in asserts), default=None)
-        function.words = _words(region, constant) | (parameters & defined)
-        callees = {call.func for call in calls} - constant
-        function.may_assert = any(_is_unknown(each, parameters, defined) for each in callees)
+    methods = (call for call in calls if getattr(call.func, "attr", "").startswith("assert"))
+    constant: dict[ast.AST, int] = {}
+    for node in chain[ast.Assert | ast.Call](region.all_inside(ast.Assert), methods):
+        if not _is_constant(node):
+            return
+        constant[getattr(node, "func", node)] = node.lineno
+    parameters, callees = region.parameters(), {call.func for call in calls} - constant.keys()
+    is_unknown = any(_is_unknown(each, parameters, defined) for each in callees)
+    function.may_assert = is_unknown or bool(region.all_inside(ast.Raise))
+    function.constant_line = min(constant.values(), default=None)
+    function.words = _words(region, constant) | (parameters & defined)
 
 
 def _is_constant(node: ast.Assert | ast.Call) -> bool:
@@ -102,7 +106,7 @@ def _is_constant(node: ast.Assert | ast.Call) -> bool:
     return may_be and bool(constant_assertion(ast.unparse(node).removeprefix("self.")))
 
 
-def _words(region: Region, left_out: set[ast.expr]) -> set[str]:
+def _words(region: Region, left_out: Container[ast.AST]) -> set[str]:
     marks = (each for mark in getattr(region.node, "decorator_list", ()) for each in ast.walk(mark))
     nodes = (*region.all_inside(ast.Name), *region.all_inside(ast.Attribute), *marks)
     return {last_name(each) for each in nodes if each not in left_out} - {""}
