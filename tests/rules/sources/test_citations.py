@@ -77,6 +77,8 @@ def test_latex_citations(repo, body):
         "Thanks to [@user](https://example.org/user). @gone",
         "<style>\n@media print {}\n\n@import x;\n</style>\n\n@gone",
         "\\begin{tabular}{@{}l@{}}\n\n\\end{tabular}\n\n\\citep{gone}",
+        "\\begin{table}\n@{}\n\n    5\\% \\textcite[4]{gone} % \\cite{old}\n\\end{table}",
+        "\\begin{verbatim}\n\\cite{sample}\n\\end{verbatim}\n\n@gone",
         "| a |\n|---|\n| [@gone] |",
         "Text.[^1]\n\n[^1]: @gone",
         "Text.[^1]\n\n[^1]: One.\n\n    Two @gone.\n\n        @code",

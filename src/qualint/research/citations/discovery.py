@@ -107,9 +107,7 @@ class _Finder:
         taken = {path for manuscript in manuscripts for path in manuscript.files}
         mains = (path for path in starts if path not in taken and self._facts[path].is_main)
         manuscripts += (self._manuscript(path) for path in mains)
-        found = [self._with_bibliographies(one) for one in _outermost(manuscripts)]
-        for one in found:
-            self._guess_bibliography(one)
+        found = list(map(self._with_bibliographies, _outermost(manuscripts)))
         return [*found, *self._pandoc_builds({path for one in found for path in one.files})]
 
     def _read(self, paths: Iterable[str]) -> None:
@@ -224,6 +222,7 @@ class _Finder:
             # A class or package passes on its argument: the manuscript names the real file.
             if path.lower().endswith(LATEX_DOCUMENTS) or "#" not in mention.text
         ]
+        self._guess_bibliography(manuscript)
         return manuscript
 
 

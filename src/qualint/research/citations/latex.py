@@ -17,7 +17,7 @@ _CITE = re.compile(
 )
 _MULTICITE = re.compile(r"(?:[Cc]|(?:[Pp]aren|[Ff]oot|[Tt]ext|[Ss]mart|[Aa]uto|super)c)ites")
 _VOLUME_CITE = re.compile(r"(?:[PpFfSsTtAa]|ft)?[Vv]olcite")
-_VERBATIM = re.compile(r"(?:[BL]?[Vv]erbatim|lstlisting|minted|comment|filecontents|luacode)\*?")
+VERBATIM = re.compile(r"(?:[BL]?[Vv]erbatim|lstlisting|minted|comment|filecontents|luacode)\*?")
 
 _SPACE = r"(?:\s|%[^\n]*+)*+"
 _OPTION = r"\[(?:[^\[\]{}]|\{(?:[^{}]|\{[^{}]*+\})*+\}|\[[^\[\]]*+\]){0,2000}+\]"
@@ -162,7 +162,7 @@ class _Scanner:
     def _begin(self, _name: str) -> None:
         argument = self._take(_ARGUMENT)
         name = argument["text"] if argument else ""
-        if _VERBATIM.fullmatch(name):
+        if VERBATIM.fullmatch(name):
             self._skip_verbatim(name)
             return
         self._environments.append(name)

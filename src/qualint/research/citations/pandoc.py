@@ -8,7 +8,7 @@ from qualint.parsing.document import Document, Lines, ParseError
 from qualint.parsing.frontmatter import find_frontmatter, parse_fields
 from qualint.parsing.markdown import Block, Markdown, parse_markdown
 from qualint.research.citations.facts import BARE, BRACKETED, FileFacts, Mention
-from qualint.research.citations.latex import is_citation_command, read_latex
+from qualint.research.citations.latex import VERBATIM, is_citation_command, read_latex
 from qualint.research.formats.tree import Part
 
 # Pandoc's grammar: punctuation belongs to a key only if a letter or a digit follows it.
@@ -30,6 +30,7 @@ _RAW_BLOCK_START = re.compile(
     r"|^[ \t]*+(?P<fence>```+|~~~+)",
     re.MULTILINE,
 )
+_TEX_PIECE = re.compile(r"(?P<citation>\\\w*cite\w*+(?:\[[^\]\n]*+\])*+\{[^{}]*+\})|%.*|\\?.")
 _EXAMPLE_LABEL = re.compile(r"^[ \t]*+\(@([\w-]++)\)[ \t]", re.MULTILINE)
 _LABEL = re.compile(r"(?:\{[^{}\n]{0,200}?#|\|[ \t]*+label:[ \t]*+[\"']?)(\w++[-:][\w:.-]*\w)")
 # The first two characters of a footnote, a definition, or a list item such as `a.` or `(iv)`.
@@ -138,7 +139,10 @@ def _without_raw_blocks(text: str) -> str:
             continue
         at = end + len(closer)
         if not start["fence"]:
-            pieces += [text[done : start.start()], _blanked(text[start.start() : at])]
+            pieces += [
+                text[done : start.start()],
+                _blanked(text[start.start() : at], start["environment"]),
+            ]
             done = at
     return "".join([*pieces, text[done:]])
 
@@ -151,9 +155,12 @@ def _closer(start: re.Match[str]) -> str:
     return start["fence"] or ("-->" if start[0] == "<!--" else "")
 
 
-def _blanked(raw: str) -> str:
+def _blanked(raw: str, environment: str | None) -> str:
+    """Only the citation commands of a TeX environment are kept."""
     # Spaces at the start of a line would turn the text after a comment into a code block.
-    return re.sub(r"[^\n]", ",", raw)
+    if not environment or VERBATIM.fullmatch(environment):
+        return re.sub(r"[^\n]", ",", raw)
+    return _TEX_PIECE.sub(lambda piece: piece["citation"] or "," * len(piece[0]), raw)
 
 
 def _keys_in(text: str) -> Iterator[tuple[str, int, str]]:
