@@ -99,7 +99,9 @@ def _replaced(call: Call, taint: Taint) -> Taint:
     if (pattern, constant(call.resolver, call.argument(1))) in (("'", "''"), ("/'/g", "''")):
         return taint.made_safe(["sql"])
     body = (pattern or "'").strip("/gimu") or "/"
-    is_harmless = _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
+    is_harmless = body[0] == "^" or (
+        _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
+    )
     return taint if is_harmless else taint.doubted()
 
 

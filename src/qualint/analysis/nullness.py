@@ -155,10 +155,13 @@ class Nullness:
             is_promise = Trait.ASYNC in call.frame.function.traits and not is_awaited
             search = self._result_of if self._result == "null" else self._items_of
             return None if is_promise else search(call, call.frame)
-        if self._result == "null":
-            return self._request_call(call) or self._lookup(call, is_awaited)
-        items = call.select(["receiver", 0])[:1] if call.method in _KEEPS_ITEMS else []
-        return self._any(items, is_awaited) or self._lookup(call, is_awaited)
+        is_null = self._result == "null"
+        kept = self._any(_passed_through(call, is_null), is_awaited)
+        return (
+            kept
+            or (self._request_call(call) if is_null else None)
+            or self._lookup(call, is_awaited)
+        )
 
     def _request_call(self, call: Call) -> Missing | None:
         if len(call.arguments) != 1 or not isinstance(call.callee, External):
@@ -181,7 +184,9 @@ class Nullness:
     def _items_of(self, call: Call, frame: Frame) -> Missing | None:
         """A function that returns a search's result. Its callers may know that there is one."""
         inner = self._any(frame.refs(frame.function.returns), True)
-        return inner and replace(inner, origin=call.ref, is_certain=False, is_tested=False)
+        if inner is None or inner.key == "query":  # the caller's SQL may always give a row
+            return None
+        return replace(inner, origin=call.ref, is_certain=False, is_tested=False)
 
     def _result_of(self, call: Call, frame: Frame) -> Missing | None:
         function = frame.function
@@ -220,6 +225,13 @@ class Nullness:
             return None
         is_plain = end.text == Miss.NOT_FOUND and end.arg().text != "implicit"
         return Missing(Cause.RETURNED, end, is_certain=is_plain, steps=(place,))
+
+
+def _passed_through(call: Call, is_null: bool) -> list[Ref]:
+    """The argument whose being null, or else empty, makes the result so too."""
+    if is_null:
+        return call.arguments[:1] if call.name == "JSON.parse" else []
+    return call.select(["receiver", 0])[:1] if call.method in _KEEPS_ITEMS else []
 
 
 def _reached(call: Call, missing: Missing) -> Missing | None:

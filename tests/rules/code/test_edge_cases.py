@@ -106,6 +106,7 @@ NULLS = {
           const { hits, pages } = await (await fetch(url)).json();
           return pages.length ? pages[0].title : "";
         }
+        JSON.parse(localStorage.getItem("seen")).length; // warning maybe-null-used
         export const best = async (url) =>
           (await (await fetch(url)).json()).hits[0].title; // warning unchecked-index
         """,

@@ -43,6 +43,7 @@ def test_missing_await(repo):
           send(mails).then(done); // warning floating-promise
           mails.forEach(async (mail) => { await send(mail); }); // warning floating-promise
           if (!send(mails)) return; // error missing-await
+          try { return send(mails); } catch (e) { report(e); } // warning floating-promise
         }
         """
     assert_marked(repo, sample, "missing-await", "floating-promise")

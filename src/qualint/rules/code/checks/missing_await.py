@@ -60,6 +60,15 @@ def _check(unit: Unit) -> Iterator[Finding]:
                 yield _never_awaited(call, "is never awaited, so it does not run")
             elif problem := _floating(call):
                 yield finding_at(FLOATING_PROMISE, call.ref, problem)
+        yield from _returned_past_catch(unit, frame)
+
+
+def _returned_past_catch(unit: Unit, frame: Frame) -> Iterator[Finding]:
+    ends = () if unit.is_python else frame.refs(frame.function.returns)
+    for call in (call for end in ends if end.is_in_try for call in _pending(unit, end.arg())):
+        if Trait.ASYNC in frame.function.traits and _can_reject(call):
+            message = f"`{call.written}` is returned without `await`, so the `catch` misses it."
+            yield finding_at(FLOATING_PROMISE, call.ref, message)
 
 
 def _misused(unit: Unit, frame: Frame) -> Iterator[tuple[Ref, str]]:
