@@ -134,7 +134,7 @@ def test_heavy_imports_wait_until_they_are_needed(repo):
     heavy = {"libcst", "radon", "tree_sitter", "jsonschema", "rich", "httpx"}
     assert modules_loaded(repo, "--help") & {*heavy, "msgspec", "yaml", "click"} == {"click"}
     assert modules_loaded(repo, "hook", "pre-commit", "notes.md") & heavy == set()
-    assert "libcst" in modules_loaded(repo, "check")
+    assert "tree_sitter" in modules_loaded(repo, "check")
 
 
 def start(repo, *arguments, **streams):
