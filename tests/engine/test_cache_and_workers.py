@@ -127,10 +127,10 @@ def block_the_folder(repo):
 
 @pytest.mark.parametrize("damage", [overwrite, alter_a_row, block_the_folder])
 def test_a_damaged_cache_only_costs_time(repo, damage):
-    sound = repo.write({"a.py": swallowing()}).run("check")
+    first = repo.write({"a.py": swallowing()}).run("check")
     damage(repo)
     again = repo.run("check")
-    assert (again.returncode, again.stdout, again.stderr) == (1, sound.stdout, "")
+    assert (again.returncode, again.stdout, again.stderr) == (1, first.stdout, "")
 
 
 def test_a_committed_cache_is_not_trusted(repo):

@@ -1,4 +1,4 @@
-"""Plugins, installed as Python sees any package. They also stand in for a rule that crashes."""
+"""Plugins, installed as Python sees any package. They also simulate a rule that crashes."""
 
 import re
 
@@ -51,8 +51,8 @@ def test_the_documented_example_works(repo, install):
 
 def test_a_new_plugin_version_is_not_served_from_the_cache(repo, install):
     repo.write({"a.txt": "x"}).run("check", env=install(UNRELIABLE))
-    newer = install(UNRELIABLE.replace('"seen"', '"seen anew"'), version="2.0")
-    assert "seen anew" in repo.run("check", env=newer).stdout
+    newer = install(UNRELIABLE.replace('"seen"', '"seen again"'), version="2.0")
+    assert "seen again" in repo.run("check", env=newer).stdout
 
 
 def test_a_crash_gives_an_error_row_and_the_rest_is_checked(repo, install):

@@ -53,7 +53,7 @@ def test_a_comment_at_any_copy_covers_a_duplicate(repo):
 
 @pytest.mark.parametrize(
     ("names", "words"),
-    [("[no-timeout]", "finds nothing"), ("[no-timout]", "`no-timeout`?"), ("", "names no rule")],
+    [("[no-timeout]", "reports nothing"), ("[no-timout]", "`no-timeout`?"), ("", "names no rule")],
 )
 def test_an_unused_suppression_is_a_warning(repo, names, words):
     report = repo.write({"a.py": f"x = 1  # {MARK}{names} why\n"}).check()

@@ -1,4 +1,4 @@
-"""Nothing goes unread in silence, and what was not read is never taken for fixed."""
+"""Every unread file is reported, and its findings are never treated as fixed."""
 
 import os
 import sys

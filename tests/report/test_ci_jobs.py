@@ -225,7 +225,7 @@ case "$LD_LIBRARY_PATH" in "{repo.root}/tool/lib"*) ;; *) exit 127 ;; esac
 def test_bad_arguments_are_not_a_verdict(repo):
     assert run_check(repo, "--no-such-flag")[1] == {"verdict": "ERROR"}
     done, _outputs = run_check(repo, "'unclosed")
-    assert done.returncode and "cannot be read" in done.stderr
+    assert done.returncode and "Cannot read the `args` input" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_a_name_that_is_not_utf8_keeps_its_bytes():
     assert where(result["locations"][0])[0] == "caf%E9.py"
 
 
-def test_a_missing_file_is_shown_on_its_stand_in_and_named():
+def test_a_missing_file_is_shown_on_a_nearby_file_and_named():
     missing = sample.finding(path="LICENSE", line=1)
     report = sample.report_of(missing, pins={("LICENSE", None, 1): Location("README.md")})
     (result,) = run_of(report)["results"]

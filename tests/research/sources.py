@@ -10,7 +10,7 @@ from qualint.research.source import collect, read_source_file
 
 FOLDER = ".aiwg/research/sources"
 AS_OF = date(2030, 6, 1)
-SOUND = {
+VALID = {
     "title": "Drift in coastal tide gauges",
     "authors": ["Author One"],
     "year": 2012,
@@ -28,8 +28,8 @@ def whole(points):
 
 
 def page(**changes):
-    """A sound source's Markdown. None leaves a field out."""
-    fields = {key: value for key, value in (SOUND | changes).items() if value is not None}
+    """A valid source's Markdown. None leaves a field out."""
+    fields = {key: value for key, value in (VALID | changes).items() if value is not None}
     lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
     return f"---\n{lines}---\n\nNotes.\n"
 

@@ -39,7 +39,7 @@ def test_bad_dois(raw, error):
 
 
 @given(st.text())
-def test_a_doi_is_good_or_has_a_fault(text):
+def test_a_doi_is_valid_or_has_a_problem(text):
     doi = read_doi(f"doi:10.5555/{text}")
     assert (doi.value is None) != (doi.error is None)
 

@@ -34,7 +34,7 @@ def main() -> None:
     except (ValueError, QualintError) as error:
         sys.exit(
             command(
-                "error", [f"The input args or the event cannot be read: {error}"], title="qualint"
+                "error", [f"Cannot read the `args` input or the event: {error}"], title="qualint"
             )
         )
     fetch_merge_parent(Path.cwd(), event)

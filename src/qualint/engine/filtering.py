@@ -107,7 +107,7 @@ def _why_unused(name: str, selection: Selection) -> str | None:
         ran = selection.includes(rule.name, rule.check)
     else:
         return catalog.unknown_name(name)
-    return f"Unused suppression: `{name}` finds nothing here." if ran else None
+    return f"Unused suppression: `{name}` reports nothing here." if ran else None
 
 
 def _report_order(finding: Finding) -> tuple[object, ...]:

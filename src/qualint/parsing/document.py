@@ -59,7 +59,7 @@ class Node:
 
 
 @dataclass
-class Layout:
+class DocumentLayout:
     root: Node
     repeats: list[tuple[KeyPath, int, int]] = field(default_factory=list)  # path, offset, first
 
@@ -82,7 +82,7 @@ class Document:
     """
 
     def __init__(
-        self, text: str, data: Any, layout: Callable[[], Layout], *, has_repeats: bool
+        self, text: str, data: Any, layout: Callable[[], DocumentLayout], *, has_repeats: bool
     ) -> None:
         self.text = text
         self.data = data
@@ -133,7 +133,7 @@ class Document:
         return self.position(path)[0]
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> DocumentLayout:
         return self._find_layout()
 
     @cached_property

@@ -10,8 +10,8 @@ from qualint.parsing.document import (
     MAX_NESTING,
     TOO_DEEP,
     Document,
+    DocumentLayout,
     KeyPath,
-    Layout,
     LimitError,
     Lines,
     Node,
@@ -137,7 +137,7 @@ def _causes(message: str, rest: str) -> Iterator[str]:
     yield from (cause for start, cause in _CAUSES_BY_MESSAGE if message.startswith(start))
 
 
-def _layout(text: str) -> Layout:
+def _layout(text: str) -> DocumentLayout:
     """The positions in a text that is known to be valid."""
     tokens = _TOKEN.finditer(text)
     repeats: list[tuple[KeyPath, int, int]] = []
@@ -157,7 +157,7 @@ def _layout(text: str) -> Layout:
             children[step] = read(token, (*path, step))
         return Node(first.start(), token.end(), None, children, keys)
 
-    return Layout(read(next(tokens), ()), repeats)
+    return DocumentLayout(read(next(tokens), ()), repeats)
 
 
 def _scalar(token: str) -> str | None:

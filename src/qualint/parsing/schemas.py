@@ -238,7 +238,7 @@ def _choice_requirement(choices: list[Any], value: Any) -> str:
     is_text = isinstance(value, str)
     if shown(value) in (shown(each) for each in choices if isinstance(each, str) != is_text):
         advice = "Remove its quotes." if is_text else "Put it in quotes."
-        return f"is {shown(value)}, but of the wrong type. {advice}"
+        return f"has the wrong type: {shown(value)}. {advice}"
     words = [choice for choice in choices if isinstance(choice, str)]
     hint = did_you_mean(value[:_LONGEST_WORD], words) if isinstance(value, str) else ""
     if len(choices) > _MOST_CHOICES_SHOWN:

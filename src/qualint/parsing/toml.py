@@ -4,7 +4,14 @@ import json
 import re
 import tomllib
 
-from qualint.parsing.document import TOO_DEEP, Document, Layout, LimitError, Node, ParseError
+from qualint.parsing.document import (
+    TOO_DEEP,
+    Document,
+    DocumentLayout,
+    LimitError,
+    Node,
+    ParseError,
+)
 
 _ERROR_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 _NAME = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
@@ -33,7 +40,7 @@ def parse_toml(text: str) -> Document:
     return Document(text, data, lambda: _layout(text), has_repeats=False)
 
 
-def _layout(text: str) -> Layout:
+def _layout(text: str) -> DocumentLayout:
     root = table = Node(0, len(text))
     for token in _TOKEN.finditer(text):
         if token["key"]:
@@ -42,7 +49,7 @@ def _layout(text: str) -> Layout:
             table = _descend(root, token["table"], token.span("table"))
             if token["open"] == "[[":
                 table = _child(table, len(table.children or ()), token.span("table"))
-    return Layout(root)
+    return DocumentLayout(root)
 
 
 def _descend(node: Node, dotted_key: str, span: tuple[int, int]) -> Node:

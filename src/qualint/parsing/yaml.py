@@ -15,8 +15,8 @@ from qualint.parsing.document import (
     MAX_NESTING,
     TOO_DEEP,
     Document,
+    DocumentLayout,
     KeyPath,
-    Layout,
     LimitError,
     Lines,
     Node,
@@ -78,7 +78,7 @@ def parse_yaml(text: str, start: int = 0, end: int | None = None) -> Document:
         raise _explained(error, text, start) from error
     except (ValueError, OverflowError) as error:  # only the pure-Python parser lets these out
         raise ParseError("invalid Unicode escape", *Lines(text).position(start)) from error
-    layout = Layout(builder.top.node, builder.repeats)
+    layout = DocumentLayout(builder.top.node, builder.repeats)
     return Document(text, builder.top.data, lambda: layout, has_repeats=bool(builder.repeats))
 
 

@@ -66,7 +66,7 @@ class Policy(Section, frozen=True):
         Names, Meta(description="The same, as Python regular expressions.")
     ] = ()
     severity: Annotated[Severity, Meta(description="The severity of a violation.")] = Severity.ERROR
-    help: Annotated[str, Meta(description="Shown with each violation: why, or how to fix it.")] = ""
+    help: Annotated[str, Meta(description="Advice that is shown with each violation.")] = ""
 
     @property
     def checks_files(self) -> bool:

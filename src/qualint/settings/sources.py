@@ -44,7 +44,7 @@ class ApiSettings(Section, frozen=True):
     ] = None
     fallback_source: Annotated[
         CountService | None,
-        Meta(description="Second choice for them. Default: `crossref`."),
+        Meta(description="Fallback for citation counts. Default: `crossref`."),
     ] = None
     cache_ttl_hours: Annotated[
         Annotated[float, Meta(ge=0)] | None,

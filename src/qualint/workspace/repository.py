@@ -60,7 +60,7 @@ class Repository:
 
     @cached_property
     def sparse_folders(self) -> set[str]:
-        """The folders that lie wholly outside the sparse checkout."""
+        """The folders that are entirely outside the sparse checkout."""
         if not (sparse := self.snapshot.sparse):
             return set()
         return _folders_of(sparse) - _folders_of(self._entries.keys() - sparse) - {""}

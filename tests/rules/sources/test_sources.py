@@ -91,7 +91,7 @@ def test_a_broken_file_hides_neither_its_neighbours_nor_blames_its_sibling(repo)
     ]
 
 
-def test_a_repeated_key_is_reported_and_the_last_value_is_judged(repo):
+def test_a_repeated_key_is_reported_and_the_last_value_is_checked(repo):
     text = page(license="n/a").replace("---\n\n", "license: MIT\n---\n\n")
     assert found(repo, {REF: text}) == [("repeated-metadata-key", REF, 10)]
 
@@ -166,7 +166,7 @@ def test_rows(repo):
     )
 
 
-def test_a_commit_answers_for_what_it_deletes_and_for_no_other_source(repo):
+def test_a_commit_reports_what_it_deletes_and_no_other_source(repo):
     data = f"{FOLDER}/REF-1.json"
     files = pages(r1={"license": None}, r2={"title": None})
     repo.write(
@@ -183,7 +183,7 @@ def test_a_commit_answers_for_what_it_deletes_and_for_no_other_source(repo):
     assert sorted(errors) == [("missing-licence", REF), ("missing-licence", "CITATION.cff")]
 
 
-def test_a_cached_file_is_judged_anew_when_the_settings_change(repo):
+def test_a_cached_file_is_checked_again_when_the_settings_change(repo):
     repo.write(pages(r1={"appraisal": whole(75)}))
 
     def quality(threshold):
@@ -209,7 +209,7 @@ def test_a_publishers_address_shows_the_doi_in_it(repo):
     assert finding.message.endswith("seems to be `10.5555/a`.")
 
 
-def test_a_field_that_stands_three_times_is_one_warning(repo):
+def test_a_field_that_appears_three_times_is_one_warning(repo):
     entry = "@book{a,\n note = {1},\n note = {2},\n note = {3}}"
     assert found(repo, {"a.bib": entry}, "warning") == [("repeated-bibtex-field", "a.bib", 3)]
 

@@ -37,7 +37,7 @@ def print_trend(shown: Sequence[Step], recorded: int) -> None:
         dots = [(score.r_factor, _dot(score, scores[-1], marks)) for score in scores]
         out.print("\n".join(chart(dots, out.width, marks)), soft_wrap=True)
         if any(dot == marks.other_dot for _, dot in dots):
-            out.print(f"{marks.other_dot} has different inputs from the newest: not comparable.")
+            out.print(f"{marks.other_dot} marks a score with different inputs (not comparable).")
         out.print()
     for line in _direction(shown, recorded):
         out.print(plain(line))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
 
-from qualint.parsing.document import MAX_NESTING, Document, Layout, Node, ParseError
+from qualint.parsing.document import MAX_NESTING, Document, DocumentLayout, Node, ParseError
 from qualint.research.formats import datacite
 from qualint.research.formats.draft import unparsed
 from qualint.research.formats.tree import Part
@@ -43,7 +43,7 @@ def read(path: str, text: str) -> Reading:
         return Reading(None, skipped=_NOT_DATACITE)
     line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
     data, node = _list([_shaped(resource, line_starts) for resource in resources], 0)
-    document = Document(text, data, lambda: Layout(node), has_repeats=False)
+    document = Document(text, data, lambda: DocumentLayout(node), has_repeats=False)
     return datacite.read(path, Part(document, (), data).items())
 
 

@@ -65,7 +65,7 @@ _QUESTIONS = {
         question.field: question
         for question in (
             _rated("author_reputation", "How established are its authors in this field?"),
-            _rated("methodology", "How sound is its method?"),
+            _rated("methodology", "How rigorous is its method?"),
             _rated("data_availability", "Are its data available?"),
             _rated("coverage", "How fully does it cover its subject?", _PERCENT),
             _rated("objectivity", "How objective is it?", _PERCENT),
@@ -77,7 +77,7 @@ _DESIGN = Question(
     "For GRADE: what is its study design?",
     (*_DESIGNS, *sorted(rubric.REVIEW_DESIGNS)),
 )
-_INCLUDED_DESIGN = Question("grade.included_design", "Which design do its studies have?", _DESIGNS)
+_INCLUDED_DESIGN = Question("grade.included_design", "Design of the included studies?", _DESIGNS)
 
 
 class Appraisal:

@@ -117,7 +117,7 @@ MISSING_PROVENANCE = Rule(
     check="sources.reusable",
     severity=Severity.WARNING,
     summary="A record that does not say who made the work, or which version it is (FAIR R1.2).",
-    reason="Others cannot tell whether they have the same version.",
+    reason="Readers cannot tell who made the work, or which version was used.",
     help="Name the authors, and record when and where the work was obtained.",
     bad=source(access_date=None),
     good=source(),

@@ -36,7 +36,7 @@ LOW_QUALITY_SOURCE = Rule(
     check=CHECK,
     severity=Severity.ERROR,
     summary="A source that scores under 50, and cannot reach 70 with any further evidence.",
-    reason="It is too weak to support a claim.",
+    reason="The source is too weak to support a claim.",
     help=f"Find a better source; `qualint sources gate` suggests some. {_WAIVER}",
     bad=source(appraisal=_appraised(30)),
     good=source(appraisal=_appraised(80)),

@@ -26,7 +26,7 @@ EMPTY_BODY = Rule(
     check=CONTENT,
     severity=Severity.WARNING,
     summary="A skill, agent or command with nothing below its frontmatter.",
-    reason="The body is what the model is told to do.",
+    reason="Without a body, the model gets no instructions.",
     help="Write the instructions, or delete the file.",
     bad=tree(skill(body="")),
     good=tree(skill()),

@@ -27,8 +27,9 @@ UNKNOWN_NAME = Rule(
     severity=Severity.ERROR,
     summary="A reference to an agent, skill or command that does not exist under that name.",
     reason=(
-        "The call fails. It is an error if the named plugin is here and does not have it, if it is"
-        " a typo for a local name, or if this change removes it. Any other name may be the user's."
+        "The call fails. The finding is an error if the name is a typo, if a plugin in this"
+        " repository lacks it, or if this change removes it. Otherwise it is a warning, because the"
+        " name may be defined outside the repository."
     ),
     help="Use its `name`. If it lives elsewhere, add it to `agents.agents` or `agents.skills`.",
     bad=tree(agent(), skill(body='Start subagent_type: "reviewers".')),

@@ -151,7 +151,7 @@ def _one_sided_messages(team: Team) -> Iterator[Violation]:
             for other in team.roster.named_by_head(head):
                 if other in arrows and not _has_entry(team, arrows[other], back, agent):
                     given, missing = f"{way} {other.stem}", f"{back} {agent.stem}"
-                    message = f"Missing `{missing}` to match `{given}` in `{agent.stem}`."
+                    message = f"`{missing}` is missing here, but `{agent.stem}` lists `{given}`."
                     key = stable_key("one-sided-message", agent.stem, given, missing)
                     line = other.section_line(name)
                     yield Violation(other.path, line, message, key, (agent.path,))

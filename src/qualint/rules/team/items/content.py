@@ -57,7 +57,7 @@ def frontmatter_first(team: Team) -> ItemResults:
     "2.2",
     "agent-fields",
     summary="An agent with no `name`, `description` or `model`. A missing `effort` is a warning.",
-    reason="They decide whether the agent loads, when it is chosen, and what it costs.",
+    reason="These fields decide whether the agent loads, when it is chosen, and what it costs.",
     help="Set the field in the frontmatter.",
     bad={"+agents/lead.md": "---\nname: Lead\ndescription: Plans\n---\n"},
     good={
@@ -245,7 +245,7 @@ def rule_content(team: Team) -> ItemResults:
     "2.9",
     "source-attribution",
     summary="An external skill whose Source Attribution is missing one of its four labels.",
-    reason="Without them, nobody can credit the skill, check its licence or bring it up to date.",
+    reason="The labels are needed to credit the skill, check its licence and update it.",
     help="Fill in Origin, Integration, Retrieved and Modifications. `None` is a valid value.",
     bad={"+skills/scaling/SKILL.md": "## Source Attribution\n- Origin: https://example.org/a\n"},
     good={"+skills/scaling/SKILL.md": examples.ATTRIBUTION},

@@ -216,7 +216,7 @@ def _check_link(
         return
     if worker not in team.roster.names.named_in(text_of(theirs)):
         if not team.words.group.found_in(*(head.text for head in heads(theirs))):
-            message = f"`{name}` does not list `{worker.stem}`, which lists `{partner.stem}`."
+            message = f"`{worker.stem}` lists this agent, but is missing from `{name}` here."
             key = stable_key("one-sided-link", worker.stem, partner.stem)
             yield Violation(partner.path, partner.section_line(name), message, key, (worker.path,))
         return

@@ -33,7 +33,7 @@ class Reference(NamedTuple):
 @item(
     "3.1",
     "dead-skill-path",
-    summary="A `skills/...` path in an agent that does not exist.",
+    summary="An agent that refers to a missing `skills/...` path.",
     reason="The agent fails to find the skill, and works without it.",
     help="Correct the path, or add the skill.",
     bad={"+agents/lead.md": "Use `skills/scaling/SKILL.md`.\n"},
@@ -49,7 +49,7 @@ def skill_paths(team: Team) -> ItemResults:
 @item(
     "3.2",
     "dead-rule-path",
-    summary="A `rules/...` path in an agent that does not exist.",
+    summary="An agent that refers to a missing `rules/...` path.",
     reason="The agent is told to follow a rule that it cannot read.",
     help="Correct the path, or add the rule.",
     bad={"+agents/lead.md": "Obey `rules/units.md`.\n"},

@@ -229,7 +229,7 @@ def _two_names(team: Team, agent: Agent) -> Violation | ManualReview:
     if not (by_stem and by_name):
         message = f"The file is named `{agent.stem}`, but its `name` field is `{name}`."
         return ManualReview(agent.path, line, message, stable_key("two-names", agent.stem, name))
-    message = f"This agent is called `{agent.stem}` in {by_stem[0]}, but `{name}` in {by_name[0]}."
+    message = f"{by_stem[0]} calls this agent `{agent.stem}`, but {by_name[0]} calls it `{name}`."
     rarer = by_stem if len(by_stem) < len(by_name) else by_name
     return Violation(agent.path, line, message, agent.stem, tuple(rarer))
 
