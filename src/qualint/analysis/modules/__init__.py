@@ -4,7 +4,6 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from qualint.analysis.modules.located import Located, Status
-from qualint.analysis.modules.manifests import is_manifest
 from qualint.workspace.repository import Repository
 
 if TYPE_CHECKING:
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
     Modules = PythonModules | JavaScriptModules
 
-__all__ = ["Located", "Locator", "Status", "is_manifest"]
+__all__ = ["Located", "Locator", "Status"]
 
 
 class Locator:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from posixpath import basename, commonpath, dirname, join, normpath, splitext
 
-from qualint.analysis.modules.manifests import Manifests
+from qualint.parsing.manifests import Manifests
 from qualint.workspace.repository import Repository
 
 _OUTPUT = re.compile(

@@ -8,10 +8,10 @@ from posixpath import basename, dirname, join, normpath
 
 from msgspec.structs import replace
 
-from qualint.analysis.modules.aliases import CONFIG_FILES, NodeProjects
 from qualint.analysis.modules.located import UNKNOWN, Located, Status, Undeclared
-from qualint.analysis.modules.manifests import known_packages, strings
-from qualint.analysis.modules.node_packages import Alias, NodePackages, split_specifier
+from qualint.parsing.manifests import known_packages, strings
+from qualint.parsing.manifests.node import Alias, NodePackages, split_specifier
+from qualint.parsing.manifests.node_aliases import CONFIG_FILES, NodeProjects
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 

@@ -10,8 +10,8 @@ from posixpath import basename, dirname, join
 from msgspec.structs import replace
 
 from qualint.analysis.modules.located import UNKNOWN, Located, Status, Undeclared
-from qualint.analysis.modules.manifests import known_packages
-from qualint.analysis.modules.python_projects import PythonProjects, normalized, provides
+from qualint.parsing.manifests import known_packages
+from qualint.parsing.manifests.python import PythonProjects, normalized, provides
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
@@ -44,13 +44,8 @@ class PythonModules:
     def find(self, importer: str, specifier: str) -> Located:
         located = self._find(dirname(importer), specifier)
         # `from celery import Celery` in a file called celery.py means the other one.
-        if (
-            located.path == importer
-            and "." not in specifier
-            and basename(importer) != "__init__.py"
-        ):
-            return UNKNOWN
-        return located
+        is_itself = located.path == importer and "." not in specifier
+        return UNKNOWN if is_itself and basename(importer) != "__init__.py" else located
 
     def undeclared(self, importer: str, module: str, own: frozenset[str]) -> Undeclared | None:
         """`own` are the packages in the importer's inline script metadata."""

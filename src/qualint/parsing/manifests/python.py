@@ -8,7 +8,7 @@ from posixpath import basename, dirname, join, normpath
 
 from msgspec import Struct
 
-from qualint.analysis.modules.manifests import (
+from qualint.parsing.manifests import (
     PYTHON_LOCKS,
     PYTHON_MANIFEST,
     Manifests,

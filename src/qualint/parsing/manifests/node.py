@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from posixpath import basename, dirname, join
 from typing import Any, NamedTuple
 
-from qualint.analysis.modules.manifests import NODE_LOCKS, Manifests, known_packages, strings, table
 from qualint.parsing.json import parse_jsonc
+from qualint.parsing.manifests import NODE_LOCKS, Manifests, known_packages, strings, table
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 from qualint.workspace.snapshots import EntryKind

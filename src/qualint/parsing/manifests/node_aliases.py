@@ -5,8 +5,8 @@ from functools import cache
 from posixpath import dirname, join, normpath
 from typing import Any, NamedTuple
 
-from qualint.analysis.modules.manifests import known_packages, strings, table
-from qualint.analysis.modules.node_packages import Alias, NodePackages, aliases_in, split_specifier
+from qualint.parsing.manifests import known_packages, strings, table
+from qualint.parsing.manifests.node import Alias, NodePackages, aliases_in, split_specifier
 
 CONFIG_FILES = ("package.json", "tsconfig.json", "jsconfig.json", "deno.json", "deno.jsonc")
 _MAX_CONFIGS = 200  # that are read for one folder, through `extends` and `references`
