@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from qualint.analysis.modules import Locator, Status, is_manifest
+from qualint.analysis.modules import Locator, Status
+from qualint.parsing.manifests import is_manifest
 from qualint.workspace.repository import Repository
 from qualint.workspace.snapshots import work_tree
 from tests.support import posix_only

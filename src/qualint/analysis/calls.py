@@ -92,10 +92,8 @@ class Call:
         if frame is None or not depth or Trait.GENERATOR in frame.function.traits:
             return False
         ends = frame.refs(frame.function.returns)
-        return all(
-            len(end.term.args) > 1 and Call(self.resolver, end.arg(1)).never_returns(depth - 1)
-            for end in ends
-        )
+        lasts = (Call(self.resolver, end.arg(1)) if end.args[1:] else None for end in ends)
+        return all(last and last.never_returns(depth - 1) for last in lasts)
 
 
 def own_names(resolver: Resolver, value: Value, written: str) -> tuple[str, ...]:

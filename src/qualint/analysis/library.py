@@ -27,6 +27,7 @@ Entry = TypeVar("Entry")
 
 # Starts the name of one of the project's own functions, which only the user's models describe.
 PROJECT = "project:"
+_TABLES = "sources sinks sanitizers propagators validators lookups raises timeouts"
 _NO_REQUEST = ("outside", "file")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
@@ -93,7 +94,7 @@ class Library(Struct, array_like=True):
                 (self.by_file if entry.files else self.by_declaration).append(entry)
         for name, others in model.aliases.items():
             self.aliases.add(others, name)
-        for role in _NAMED_ENTRIES:
+        for role in _TABLES.split():
             for each in getattr(model, role):
                 getattr(self, role).add(widen(each.names), each)
         self.never_returns.add(widen(model.never_returns), True)
@@ -104,12 +105,6 @@ class Library(Struct, array_like=True):
 def _source_modules(model: Model) -> Iterator[str]:
     names = (name for each in model.sources if each.kind not in _NO_REQUEST for name in each.names)
     return (name.partition(".")[0] for name in expanded_all(names))
-
-
-_NAMED_ENTRIES = (
-    *("sources", "sinks", "sanitizers", "propagators", "validators"),
-    *("lookups", "raises", "timeouts"),
-)
 
 
 def load_library(language: str, user_models: Sequence[Model]) -> Library:

@@ -99,10 +99,8 @@ def _replaced(call: Call, taint: Taint) -> Taint:
     if (pattern, constant(call.resolver, call.argument(1))) in (("'", "''"), ("/'/g", "''")):
         return taint.made_safe(["sql"])
     body = (pattern or "'").strip("/gimu") or "/"
-    is_harmless = body[0] == "^" or (
-        _SYNTAX.isdisjoint(body) and ".." not in body.replace("\\", "")
-    )
-    return taint if is_harmless else taint.doubted()
+    removes_syntax = not _SYNTAX.isdisjoint(body) or ".." in body.replace("\\", "")
+    return taint.doubted() if removes_syntax and body[0] != "^" else taint
 
 
 def constructed(call: Call, fields: Fields, trace: TraceAll) -> Taints:

@@ -118,14 +118,10 @@ def _mapping_key(call: Call) -> bool | None:
 
 def _environment(call: Call) -> bool:
     """A variable that the function names twice has been tested or set."""
-    first, end = call.ref.frame.function.span
-    name = call.ref.term.args[1:2]
-    mentions = sum(
-        each in term.args
-        for term in call.ref.frame.terms[first : min(end, call.ref.index)]
-        for each in name
-    )
-    return not mentions and constant(call.resolver, call.argument(0)) not in ("PATH", None)
+    frame, name = call.ref.frame, set(call.ref.term.args[1:2])
+    earlier = frame.terms[frame.function.span[0] : call.ref.index]
+    is_new = all(name.isdisjoint(term.args) for term in earlier)
+    return is_new and constant(call.resolver, call.argument(0)) not in ("PATH", None)
 
 
 _BY_KEY: dict[str, Callable[[Call], bool | None]] = {

@@ -20,9 +20,8 @@ _KOA_MIDDLEWARE = EntryPoint(parameters=("koa.Context",))
 def middleware_facts(unit: Unit) -> Iterator[Fact]:
     mounts = _mounts(unit)
     for mount in mounts:
-        yield from _mount_facts(
-            unit, mount, _before(mounts, mount.router, mount.path, mount.call.ref)
-        )
+        earlier = _before(mounts, mount.router, mount.path, mount.call.ref)
+        yield from _mount_facts(unit, mount, earlier)
     for trace in unit.traces:
         if trace.entry and trace.entry.model.role == "middleware":
             yield from _facts(_router(unit, trace.entry), unit.validation(trace))
@@ -32,9 +31,8 @@ def middleware_facts(unit: Unit) -> Iterator[Fact]:
 def _mount_facts(unit: Unit, mount: Mount, earlier: list[Ref]) -> Iterator[Fact]:
     for place, part in enumerate(mount.parts):
         if router := router_of(unit.resolver, part):
-            yield from _facts(
-                router, _validation(unit, earlier + mount.parts[:place]), mount.router
-            )
+            validation = _validation(unit, earlier + mount.parts[:place])
+            yield from _facts(router, validation, mount.router)
     if not mount.path:
         yield from filter(lambda f: f.holds, _facts(ANY_ROUTER, _validation(unit, mount.parts)))
 

@@ -77,13 +77,11 @@ class Nullness:
             if inner is None and kind == Guard.NULL and self._result == "null":
                 inner = Missing(Cause.TESTED, ref.unguarded)
             return inner and replace(inner, is_tested=True)
-        if kind not in (Guard.AFTER, Guard.REACHED):
+        inner = self.of(ref.arg(), is_awaited) if kind in (Guard.AFTER, Guard.REACHED) else None
+        if inner is None:
             return None
-        inner = self.of(ref.arg(), is_awaited)
         call = Call(self._resolver, ref.arg(1))
-        return inner and (
-            self._after(call, ref, inner) if kind == Guard.AFTER else _reached(call, inner)
-        )
+        return self._after(call, ref, inner) if kind == Guard.AFTER else _reached(call, inner)
 
     def _after(self, call: Call, guard: Ref, missing: Missing) -> Missing | None:
         """The value was given to a call, which may have raised if it was missing."""
@@ -157,11 +155,8 @@ class Nullness:
             return None if is_promise else search(call, call.frame)
         is_null = self._result == "null"
         kept = self._any(_passed_through(call, is_null), is_awaited)
-        return (
-            kept
-            or (self._request_call(call) if is_null else None)
-            or self._lookup(call, is_awaited)
-        )
+        absent = self._request_call(call) if is_null else None
+        return kept or absent or self._lookup(call, is_awaited)
 
     def _request_call(self, call: Call) -> Missing | None:
         if len(call.arguments) != 1 or not isinstance(call.callee, External):

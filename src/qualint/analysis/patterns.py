@@ -30,9 +30,8 @@ def removes_all_but_plain_words(pattern: str) -> bool:
     """As `[^a-z0-9_]` does in a replacement."""
     body = body_of(pattern).rstrip("+*")
     found = _CLASS.fullmatch(body)
-    return body in ("\\W", "\\D") or bool(
-        found and found[1] and _HARMLESS_CLASS.fullmatch(found[2])
-    )
+    is_negated = found and found[1] and _HARMLESS_CLASS.fullmatch(found[2])
+    return bool(is_negated) or body in ("\\W", "\\D")
 
 
 def always_matches(pattern: str) -> bool:

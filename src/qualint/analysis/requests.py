@@ -28,9 +28,7 @@ class Trace(Struct, eq=False):
     @property
     def is_guess(self) -> bool:
         """Only its parameters suggest a handler. It may as well be a helper of one."""
-        return self.entry is None or bool(
-            self.entry.model.signature and not self.entry.registration
-        )
+        return not self.entry or bool(self.entry.model.signature and not self.entry.registration)
 
 
 class Explorer:
@@ -98,13 +96,8 @@ def trace_request(tracer: Tracer, entry: Entry) -> Trace:
     frame = resolver.frame_for(entry.handler, None)
     for place, parameter in enumerate(frame.refs(frame.function.own_parameters)):
         frame.bound.pop(parameter.index, None)
-        if place < len(model.parameters):
-            name = model.parameters[place]
-        else:
-            name = (
-                _annotated(resolver, entry, parameter) if model.typed else _other(entry, parameter)
-            )
-        if name:
+        is_listed = place < len(model.parameters)
+        if name := model.parameters[place] if is_listed else _passed(resolver, entry, parameter):
             frame.bound[parameter.index] = External(name, parameter)
     return Explorer(tracer, Trace(frame, entry)).explore(frame)
 
@@ -127,6 +120,11 @@ def _from_route(route: Ref | None, name: str) -> str:
         return "request.path"
     segments = (f"<{name}>", f"<string:{name}>", f"<str:{name}>", f"{{{name}}}", f"{{{name}:str}}")
     return "request.segment" if any(each in pattern for each in segments) else ""
+
+
+def _passed(resolver: Resolver, entry: Entry, parameter: Ref) -> str:
+    """The name of the source that the framework passes for a parameter."""
+    return _annotated(resolver, entry, parameter) if entry.model.typed else _other(entry, parameter)
 
 
 def _annotated(resolver: Resolver, entry: Entry, parameter: Ref) -> str:

@@ -257,11 +257,8 @@ class Resolver:
         return frame
 
     def _call(self, ref: Ref) -> Value:
-        if (
-            ref.arg().op == Op.ATTRIBUTE
-            and ref.method == "bind"
-            and isinstance(bound := self.resolve(ref.arg().arg()), Closure)
-        ):
+        is_bind = (ref.arg().op, ref.arg().text) == (Op.ATTRIBUTE, "bind")
+        if is_bind and isinstance(bound := self.resolve(ref.arg().arg()), Closure):
             return bound
         return self._called(self.callable(ref.arg()), ref)
 

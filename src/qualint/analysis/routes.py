@@ -78,9 +78,8 @@ def _candidates(resolver: Resolver, ref: Ref) -> list[Ref]:
         parts = [_part(resolver, each, ref.text) for each in _candidates(resolver, ref.arg())]
         return list(filter(None, parts)) or [ref]
     tables = map(resolver.resolve, _candidates(resolver, _table(ref.arg())))
-    return [row for each in tables if is_term(each, Op.LIST, Op.RECORD) for row in each.args] or [
-        ref
-    ]
+    rows = [row for each in tables if is_term(each, Op.LIST, Op.RECORD) for row in each.args]
+    return rows or [ref]
 
 
 def _part(resolver: Resolver, holder: Ref, name: str) -> Ref | None:

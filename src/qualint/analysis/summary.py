@@ -161,9 +161,7 @@ class Digests:
     def _roles(self, function: FunctionSummary, first: int) -> object:
         lists = (function.decorators, function.discarded, function.on_exit.values())
         uses = [(use.value - first, use.access - first, use.is_direct) for use in function.uses]
-        regions = [
-            (each.first - first, each.end - first, each.catches) for each in function.regions
-        ]
+        regions = [(r.first - first, r.end - first, r.catches) for r in function.regions]
         roles = [[max(term - first, -1) for term in terms] for terms in lists]
         return roles, uses, regions, sorted(function.traits), function.receiver
 

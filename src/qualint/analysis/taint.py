@@ -103,9 +103,7 @@ def union(groups: Iterable[Iterable[Taint]]) -> Taints:
     distinct: dict[object, Taint] = {}
     for taint in taints:
         distinct.setdefault(taint.identity, taint)
-    ranked = sorted(
-        distinct.values(), key=lambda taint: (len(taint.safe_for), not taint.is_certain)
-    )
+    ranked = sorted(distinct.values(), key=lambda each: (len(each.safe_for), not each.is_certain))
     return tuple(ranked[:_MAX_TAINTS])
 
 

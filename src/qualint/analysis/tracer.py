@@ -157,9 +157,8 @@ class Tracer:
         shared = generic_frame(call.callee)
         if self._all_values or shared is None:
             return call.frame
-        kinds = tuple(
-            frozenset(t.kind for t in self.trace(e)) for e in call.select(["receiver", "all"])
-        )
+        given = map(self.trace, call.select(["receiver", "all"]))
+        kinds = tuple(frozenset(taint.kind for taint in taints) for taints in given)
         if frozenset().union(*kinds) != {"request"}:
             return call.frame if any(kinds) else shared
         if (shared, kinds) not in self._request_frames:
@@ -220,13 +219,11 @@ class Tracer:
     def _record(self, ref: Ref, fields: Fields) -> Taints:
         found = []
         for entry in reversed(ref.args):
-            name = entry.text if entry.op == Op.KEYWORD else ""
+            name, parts = (entry.text, entry.args) if entry.op == Op.KEYWORD else ("", [entry])
             if entry.op == Op.SPREAD:
                 found.append(self.trace(entry.arg(), fields))
             else:
-                found.append(
-                    self._entry(name, entry.args if entry.op == Op.KEYWORD else [entry], fields)
-                )
+                found.append(self._entry(name, parts, fields))
             if name and fields[:1] == (name,):
                 break
         return union(reversed(found))

@@ -120,9 +120,7 @@ class Unit:
     def _first_source(self, frame: Frame) -> int | None:
         if reads_request(self.resolver, frame):
             return 0
-        return first(
-            error.index for error in frame.refs(frame.function.caught) if self.tracer.trace(error)
-        )
+        return first(i for i in frame.function.caught if self.tracer.trace(frame.ref(i)))
 
     def lets_through(self, trace: Trace, taint: Taint) -> bool | None:
         """Whether the schemas let any text into the tainted field. None if that is not known."""
@@ -136,11 +134,10 @@ class Unit:
 
 def finding_at(rule: Rule, ref: Ref, message: str, position: int = 0, **details: Any) -> Finding:
     """At the term, or at another position in its file."""
-    frame = ref.frame
-    cell, line, column = frame.file.place(position or ref.position)
-    subject = "" if frame.is_python else frame.function.name
+    file, subject = ref.frame.file, "" if ref.is_python else ref.frame.function.name
+    cell, line, column = file.place(position or ref.position)
     return rule.finding(
-        frame.file.path, line, message, column=column, cell=cell, subject=subject, **details
+        file.path, line, message, column=column, cell=cell, subject=subject, **details
     )
 
 

@@ -114,10 +114,8 @@ class Validators:
         """Middleware, or a decorator, whose own inner functions then get the request."""
         outer = self._resolver.frame_for(function, None)
         keys = function.function.children if outer.is_python else ()
-        for each in (
-            function,
-            *(Closure(outer.file.summary.functions[key], outer) for key in keys),
-        ):
+        inner = (Closure(outer.file.summary.functions[key], outer) for key in keys)
+        for each in (function, *inner):
             self._in_calls(trace_request(self._tracer, Entry(model, each)).calls, validation)
 
     def _in_options(self, model: EntryPoint, options: Ref, validation: Validation) -> None:

@@ -146,9 +146,7 @@ class Ref(Struct, frozen=True, eq=False):
 
     def catches(self, errors: tuple[str, ...]) -> bool:
         """Whether a `try` around it, here or in a caller, catches one of these types."""
-        regions = (
-            r for ref in self.callers() for r in ref.frame.function.regions if ref.index in r
-        )
+        regions = (r for at in self.callers() for r in at.frame.function.regions if at.index in r)
         caught = {name.rpartition(".")[2] for region in regions for name in region.catches or ()}
         return not caught.isdisjoint(("", *errors))
 

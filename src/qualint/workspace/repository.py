@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 from qualint.errors import UnreadableFileError
 from qualint.workspace.files import MEBIBYTE
@@ -140,6 +141,21 @@ class Repository:
         if real is None:
             raise UnreadableFileError(path, "a symlink that loops or leaves the repository")
         return self.snapshot.read(real, limit)
+
+    def digest(self, paths: Iterable[str]) -> int:
+        """A checksum of the names of all files, and of the content of these."""
+        digest = crc32("\0".join(self.paths).encode("utf-8", "replace"))
+        for path in paths:
+            blob = self.snapshot.entries[path][1]
+            digest = crc32(blob.encode() if blob else self.bytes_or_nothing(path), digest)
+        return digest
+
+    def bytes_or_nothing(self, path: str) -> bytes:
+        """For a file that may be deleted, or whose problem the check that needs it reports."""
+        try:
+            return self.read_bytes(path)
+        except UnreadableFileError:
+            return b""
 
     def read_text(self, path: str, limit: int = MAX_TEXT_BYTES) -> str:
         """A file's text, with `\\n` line ends and no byte-order mark. It is read once a run."""

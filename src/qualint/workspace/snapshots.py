@@ -42,6 +42,13 @@ class Snapshot:
         self.unstaged: set[str] = set()  # tracked files that differ between disk and index
         self._git = BlobReader(root)
 
+    def stored(self, revision: str, path: str, limit: int) -> bytes:
+        """A file's content at a commit. Empty if that cannot be read."""
+        try:
+            return b"" if "\n" in path else self._git.read(f"{revision}:./{path}", path, limit)
+        except (UnreadableFileError, ValueError):  # git's answer for a missing name with a space
+            return b""
+
     def read(self, path: str, limit: int) -> bytes:
         file = self.root / path
         if path not in self.entries and not Path(os.path.realpath(file)).is_relative_to(self.root):

@@ -44,16 +44,12 @@ def _arguments(flow: Flow, node: Node, method: Term) -> list[int]:
     values = []
     for place, argument in enumerate(node.args[1:], 1):
         if argument.op == Op.FUNCTION:
-            flow.callback_arguments = _callback_arguments(
-                flow, method, node.args[1:place], argument
-            )
+            flow.callback_arguments = _given_to(flow, method, node.args[1:place], argument)
         values.append(flow.run(argument))
     return values
 
 
-def _callback_arguments(
-    flow: Flow, method: Term, earlier: Sequence[Node], callback: Node
-) -> Sequence[int]:
+def _given_to(flow: Flow, method: Term, earlier: Sequence[Node], callback: Node) -> Sequence[int]:
     place = len(earlier) + 1
     if method.op != Op.ATTRIBUTE:
         return ()

@@ -6,11 +6,9 @@ from qualint.analysis.heuristics import is_debug_setting
 from qualint.analysis.ir import Node, Op
 from qualint.analysis.summary import Guard, Region, Use
 
+_RESULTS = frozenset({Op.CALL, Op.AWAIT, Op.INDEX, Op.ATTRIBUTE})
 # A use of any other value cannot fail for all that we know.
-_MAY_BE_MISSING = frozenset(
-    {Op.CALL, Op.AWAIT, Op.INDEX, Op.ATTRIBUTE, Op.JOIN, Op.GUARD, Op.PARAMETER, Op.OR, Op.NULL}
-    | {Op.LIST}
-)
+_MAY_BE_MISSING = _RESULTS | {Op.JOIN, Op.GUARD, Op.PARAMETER, Op.OR, Op.NULL, Op.LIST}
 _DOUBTFUL = frozenset({Guard.NULL, Guard.FALSY, Guard.AFTER, Guard.REACHED})
 
 

@@ -121,9 +121,8 @@ class _Narrowing:
     def _membership(self, key: int, collection: int, test: int) -> None:
         self._guard(key, Guard.MEMBER, collection)
         self._guard(collection, Guard.PASSED, test)
-        part = self._terms.add(
-            Op.INDEX, self._terms.rows[key].text, (collection, key), self._terms.rows[test].position
-        )
+        rows = self._terms.rows
+        part = self._terms.add(Op.INDEX, rows[key].text, (collection, key), rows[test].position)
         self._terms.number_as(part, collection, key_of(self._terms, key))
         self._terms.guard(self.state, part, Guard.TESTED)
 

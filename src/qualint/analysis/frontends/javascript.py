@@ -11,6 +11,7 @@ from qualint.analysis.frontends.javascript_expressions import (
 )
 from qualint.analysis.frontends.javascript_statements import (
     HOISTED,
+    NAMED,
     STATEMENTS,
     Statements,
     declared_names,
@@ -171,9 +172,7 @@ class _Definitions(Statements):
         **EXPRESSIONS,
         **STATEMENTS,
         **dict.fromkeys(FUNCTIONS, _function),
-        **dict.fromkeys(
-            (*HOISTED, "class_declaration", "abstract_class_declaration"), _declaration
-        ),
+        **dict.fromkeys(NAMED, _declaration),
         "class": _class,
         "enum_declaration": _enum,
         "import_statement": _import,

@@ -50,17 +50,15 @@ class Expressions:
         if target.type in _NAMES:
             return self.bind(target.text, value, self.at(target))
         if target.type in ("assignment_pattern", "object_assignment_pattern"):
-            return self.assign(
-                target["left"], Node(Op.OR, "??", (value, self.lower(target["right"])))
-            )
+            default = self.lower(target["right"])
+            return self.assign(target["left"], Node(Op.OR, "??", (value, default)))
         if target.type == "rest_pattern":
             return self.assign(target.child(0), value)
         if target.type in ("object_pattern", "array_pattern"):
             whole = Node(Op.NAME, self.scopes.temporary())
             parts = self._fields if target.type == "object_pattern" else self._elements
-            return Node(
-                Op.SEQUENCE, "", [Node(Op.ASSIGN, "", (whole, value)), *parts(target, whole)]
-            )
+            start = Node(Op.ASSIGN, "", (whole, value))
+            return Node(Op.SEQUENCE, "", [start, *parts(target, whole)])
         return Node(Op.ASSIGN, "", (self.lower(target), value), self.at(target))
 
     def _fields(self, pattern: Syntax, whole: Node) -> Iterator[Node]:
@@ -79,8 +77,7 @@ class Expressions:
             yield self.assign(element, whole if element.type == "rest_pattern" else part)
 
     def _name(self, node: Syntax) -> Node:
-        name = Node(Op.NAME, self.scopes.lookup(node.text))
-        return _asserted(node, name)
+        return _asserted(node, Node(Op.NAME, self.scopes.lookup(node.text)))
 
     def _string(self, node: Syntax) -> Node:
         return Node(Op.STRING, _unescaped(node.text[1:-1]))
@@ -104,16 +101,14 @@ class Expressions:
         owner, name = self._object_of(node), node.children[-1]
         if owner.text == "module" and name.text == "exports":
             return Node(Op.NAME, "exports")
-        return _asserted(
-            node, Node(Op.ATTRIBUTE, name.text, (owner,), self.at(node), self.at(name))
-        )
+        member = Node(Op.ATTRIBUTE, name.text, (owner,), self.at(node), self.at(name))
+        return _asserted(node, member)
 
     def _subscript(self, node: Syntax) -> Node:
         owner, key = self._object_of(node), self.lower(node["index"])
-        op, literal = Op.INDEX, key.text if key.op in (Op.STRING, Op.CONSTANT) else ""
-        return _asserted(
-            node, Node(op, literal, (owner, key), self.at(node), self.at(node["index"]))
-        )
+        literal = key.text if key.op in (Op.STRING, Op.CONSTANT) else ""
+        item = Node(Op.INDEX, literal, (owner, key), self.at(node), self.at(node["index"]))
+        return _asserted(node, item)
 
     def call(self, node: Syntax) -> Node:
         target, given = node.child(0), node["arguments"]

@@ -9,7 +9,7 @@ from qualint.parsing.javascript import Script
 
 HOISTED = ("function_declaration", "generator_function_declaration")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
-_NAMED = (*HOISTED, "class_declaration", "abstract_class_declaration", "enum_declaration")
+NAMED = (*HOISTED, "class_declaration", "abstract_class_declaration", "enum_declaration")
 _TRUE = Node(Op.CONSTANT, "true")
 
 
@@ -158,7 +158,7 @@ def declared_names(declaration: Syntax) -> Iterator[str]:
     if declaration.type in _VARIABLES:
         for declarator in declaration.children:
             yield from names_in(declarator["name"])
-    elif declaration.type in _NAMED:
+    elif declaration.type in NAMED:
         yield declaration["name"].text
 
 

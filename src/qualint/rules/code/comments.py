@@ -1,6 +1,7 @@
 """Whether an error handler has a comment that says why it is there."""
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 from qualint.analysis.ir import ErrorHandler, line_and_column
@@ -14,10 +15,9 @@ _SUPPRESSION = re.compile(r"qualint:.*|(?:noqa|nosec)\b(?::?(?:[\s,]*+[A-Z]++\d+
 def has_explanation(file: CodeFile, handler: ErrorHandler) -> bool:
     first, _column = line_and_column(handler.position)
     if file.script:
-        source = file.script.source
-        return any(
-            first <= source.line(start) <= handler.end_line for start, _ in source.comment_spans
-        )
+        source, inside = file.script.source, range(first, handler.end_line + 1)
+        spans = (span for span in source.comment_spans if source.line(span[0]) in inside)
+        return _explain(source.data[start:end].decode(errors="replace") for start, end in spans)
     assert file.python
     lines, margin = file.python.lines, indent_of(file.python.lines[first - 1])
     after = takewhile(lambda line: indent_of(line) > margin, lines[handler.end_line :])
@@ -25,11 +25,12 @@ def has_explanation(file: CodeFile, handler: ErrorHandler) -> bool:
     if not any(mark in code for mark in "#'\""):
         return False
     # For a narrow handler only a warning is at stake, which is not worth importing libcst.
-    notes = (
-        [code.partition("#")[2] or code]
-        if handler.types
-        else _notes(code, lines[first - 1][:margin])
-    )
+    indent = lines[first - 1][:margin]
+    notes = [code.partition("#")[2] or code] if handler.types else _notes(code, indent)
+    return _explain(notes)
+
+
+def _explain(notes: Iterable[str]) -> bool:
     return any(re.search(r"\w", _SUPPRESSION.sub("", note)) for note in notes)
 
 

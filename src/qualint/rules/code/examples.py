@@ -17,13 +17,9 @@ def text(*lines: str) -> str:
 
 def flask(*body: str, route: str = '@app.get("/books")', imports: str = "") -> Example:
     """A Flask handler with this body."""
-    head = [
-        *filter(None, [imports]),
-        "from flask import Flask, request",
-        "",
-        "app = Flask(__name__)",
-    ]
-    return python(*head, "", route, "def books():", *(f"    {line}" for line in body))
+    head = [*filter(None, [imports]), "from flask import Flask, request", ""]
+    lines = (f"    {line}" for line in body)
+    return python(*head, "app = Flask(__name__)", "", route, "def books():", *lines)
 
 
 def express(*body: str, method: str = "get", imports: str = "") -> Example:

@@ -1,7 +1,7 @@
 """Runs the rules that follow values: summarizes each file, then links the summaries."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 from zlib import crc32
@@ -10,13 +10,13 @@ from msgspec import Struct, convert, field, msgpack
 
 from qualint.analysis.library import Library, load_library, unmodelled_frameworks
 from qualint.analysis.linker import Linker, LinkState, findings_in
-from qualint.analysis.modules import Locator, is_manifest
+from qualint.analysis.modules import Locator
 from qualint.analysis.program import MAX_STEPS, BoundError, Program
 from qualint.analysis.summary import MODULE, Summary
 from qualint.analysis.unit import Conclusion, Unit, finding_at
 from qualint.analysis.values import File
-from qualint.errors import UnreadableFileError
 from qualint.model import Crash, Outcome, Row, Rule, Severity
+from qualint.parsing.manifests import is_manifest
 from qualint.rules.api import Result, Run, crash_from
 from qualint.rules.code.checker import Checker, Project
 from qualint.rules.code.checks import checkers
@@ -26,7 +26,7 @@ from qualint.settings.code import CodeSettings
 from qualint.settings.models import Model, Validator
 from qualint.wording import listed
 from qualint.workspace.file_kinds import FileKind, role_of
-from qualint.workspace.git import stored_file
+from qualint.workspace.files import MAX_FILE_BYTES
 
 _FLOW_CHECKS = ("code.input-validation", "code.edge-cases", "code.error-handling")
 _MAX_DEPTH = 12_000  # Python frames; a step of the analysis takes about four
@@ -70,12 +70,13 @@ def _link(project: Project[Summary | None]) -> Iterator[Result]:
     if known.link.setup != setup:
         known = _Remembered(LinkState(setup))
     files = {path: project.facts.file_digest(path) for path in project.facts.paths}
-    if (known.link.files, known.link.layout) != (files, layout := _layout(run)):
+    layout = run.repository.digest(filter(is_manifest, run.repository.paths))  # where imports lead
+    if (known.link.files, known.link.layout) != (files, layout):
         crashes = _update(project, known, _library(project, models), files, layout)
         yield from crashes
         if not crashes:
             run.remember(name, msgpack.encode(known))
-    yield from findings_in(known.link, partial(_may_have_lost, run, cache(partial(_versions, run))))
+    yield from findings_in(known.link, partial(_may_have_lost, cache(partial(_edited, run))))
     if known.unmodelled:
         evidence = f"qualint has no full model of {listed(known.unmodelled)}, so routes are missed"
         yield Row(_FLOW_CHECKS[0], Outcome.PASS, evidence)
@@ -137,34 +138,20 @@ def _library(project: Project[Any], models: list[Model]) -> Library:
     return library
 
 
-def _layout(run: Run) -> int:
-    """A digest of the file names and manifests, which decide where imports lead."""
-    repository = run.repository
-    digest = crc32("\0".join(repository.paths).encode("utf-8", "replace"))
-    for path in filter(is_manifest, repository.paths):
-        blob = repository.snapshot.entries[path][1]
-        digest = crc32(blob.encode() if blob else _read(run, path), digest)
-    return digest
-
-
-def _read(run: Run, path: str) -> bytes:
-    try:
-        return run.repository.read_bytes(path)
-    except UnreadableFileError:  # deleted, or reported by the check that needs it
-        return b""
-
-
 def _versions(run: Run, path: str) -> tuple[bytes, bytes]:
-    return stored_file(run.repository.root, run.scope.base, path), _read(run, path)
+    before = run.repository.snapshot.stored(run.scope.base, path, MAX_FILE_BYTES)
+    return before, run.repository.bytes_or_nothing(path)
 
 
-def _may_have_lost(run: Run, versions: Any, key: str) -> Iterable[str]:
+def _edited(run: Run) -> list[tuple[str, bytes, bytes]]:
+    versions = ((path, *_versions(run, path)) for path in sorted(run.scope.changed))
+    return [(path, before, now) for path, before, now in versions if before != now]
+
+
+def _may_have_lost(edited: Callable[[], list[tuple[str, bytes, bytes]]], key: str) -> list[str]:
     """The changed files that have lost the word by which they could have shown a fact."""
     word = key.rpartition(" ")[2].encode("utf-8", "replace")
-    for path in sorted(run.scope.changed):
-        before, now = versions(path)
-        if before.count(word) > now.count(word):
-            yield path
+    return [path for path, before, now in edited() if before.count(word) > now.count(word)]
 
 
 CHECKER = Checker(

@@ -5,11 +5,13 @@ from functools import cache
 from posixpath import dirname, join
 from typing import TYPE_CHECKING
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from qualint.analysis.modules import Located, Locator, Status, is_manifest
+from qualint.analysis.modules import Located, Locator, Status
 from qualint.analysis.modules.located import Undeclared
 from qualint.model import Example, Finding, Rule, Severity, Skipped
+from qualint.parsing.manifests import is_manifest
 from qualint.rules.api import Result
 from qualint.rules.code.checker import Checker, Project
 from qualint.rules.code.imports.affected import Importers
@@ -90,6 +92,8 @@ UNDECLARED_PACKAGE = Rule(
 
 # A finding, and the files that would make it wrong if a build creates one of them.
 _Pending = tuple[Finding, tuple[str, ...]]
+_Found = tuple[list[_Pending], list[tuple[str, str]]]  # and the manifests that could not be read
+_Saved = tuple[tuple[int, list[str]], _Found]
 
 
 def _collect(file: "CodeFile") -> Module:
@@ -118,14 +122,27 @@ class _Check:
         self._changes_path = cache(self._may_change_path)
 
     def results(self) -> Iterator[Result]:
+        found, errors = self._remembered() if self._run.scope.is_whole else self._search()
+        yield from self._not_generated(found) if found else ()
+        yield from (Skipped(path, f"not used to check imports: {cause}") for path, cause in errors)
+
+    def _remembered(self) -> _Found:
+        """Resolving every import takes longer than all the rest of a run with no change."""
+        run, name = self._run, f"imports {self._is_python}"
+        state = (run.repository.digest(run.repository.paths), list(self._facts.paths))
+        known = msgpack.decode(saved, type=_Saved) if (saved := run.recall(name)) else None
+        if known and known[0] == state:
+            return known[1]
+        run.remember(name, msgpack.encode((state, found := self._search())))
+        return found
+
+    def _search(self) -> _Found:
         found: dict[tuple[str, str, str], _Pending] = {}
         for path, imports in self._importers.affected():
             for imported in () if is_sample(path) else imports:
                 for finding, tried in self._check(path, imported):
                     found.setdefault((path, finding.rule, finding.subject), (finding, tried))
-        yield from self._not_generated(list(found.values())) if found else ()
-        for path, cause in self._modules.manifests.errors.items():
-            yield Skipped(path, f"not used to check imports: {cause}")
+        return list(found.values()), list(self._modules.manifests.errors.items())
 
     def _not_generated(self, pending: list[_Pending]) -> Iterator[Finding]:
         from qualint.analysis.modules.generated import Generated

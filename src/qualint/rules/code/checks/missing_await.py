@@ -57,7 +57,7 @@ def _check(unit: Unit) -> Iterator[Finding]:
             yield from (_never_awaited(call, problem) for call in _pending(unit, value))
         for call in (Call(unit.resolver, ref) for ref in frame.refs(frame.function.discarded)):
             if _is_lazy(call):
-                yield _never_awaited(call, "is never awaited, so it does not run")
+                yield _never_awaited(call, "so it does not run")
             elif problem := _floating(call):
                 yield finding_at(FLOATING_PROMISE, call.ref, problem)
         yield from _returned_past_catch(unit, frame)
@@ -74,17 +74,13 @@ def _returned_past_catch(unit: Unit, frame: Frame) -> Iterator[Finding]:
 def _misused(unit: Unit, frame: Frame) -> Iterator[tuple[Ref, str]]:
     """The values that cannot be meant as coroutines or promises."""
     function = frame.function
-    yield from (
-        (ref, "is not awaited, so this is always true") for ref in frame.refs(function.tested)
-    )
+    yield from ((ref, "so this is always true") for ref in frame.refs(function.tested))
     if Trait.ASYNC in function.traits:
         given = (ref for call in frame.refs(function.calls) for ref in _needed(unit, call))
-        yield from (
-            (ref, "is not awaited, but its result is used") for ref in (*_read(frame), *given)
-        )
+        yield from ((ref, "but its result is used") for ref in (*_read(frame), *given))
         if unit.is_python and frame.ref(function.declared_result).text != TypeKind.OBJECT:
             returned = (end.arg() for end in frame.refs(function.returns))
-            yield from ((ref, "is not awaited, so a coroutine is returned") for ref in returned)
+            yield from ((ref, "so a coroutine is returned") for ref in returned)
 
 
 def _read(frame: Frame) -> list[Ref]:
@@ -113,12 +109,12 @@ def _pending(unit: Unit, value: Ref, depth: int = 6) -> Iterator[Call]:
 
 
 def _never_awaited(call: Call, problem: str) -> Finding:
-    flow = []
+    flow, message = [], f"`{call.written}` is not awaited, {problem}."
     if call.frame:
         defined = call.frame.ref(call.frame.function.span[0])
         flow = [defined.location("defined as async", call.frame.function.position)]
         flow.append(call.ref.location("called without `await`"))
-    return finding_at(MISSING_AWAIT, call.ref, f"`{call.written}` {problem}.", flow=tuple(flow))
+    return finding_at(MISSING_AWAIT, call.ref, message, flow=tuple(flow))
 
 
 def _is_async(call: Call) -> bool:

@@ -284,9 +284,8 @@ def _needs_an_item(unit: Unit, call: Call) -> Iterator[Finding]:
     if len(given) != 1 + is_reduce or call.frame:
         return
     items = given[-1] if unit.is_python else given[0]
-    may_be_empty = Nullness(unit.resolver, "empty").of(items) or (
-        is_reduce and items.op == Op.PARAMETER
-    )
+    is_open = is_reduce and items.op == Op.PARAMETER
+    may_be_empty = is_open or Nullness(unit.resolver, "empty").of(items)
     if may_be_empty and not call.ref.catches(("ValueError", "TypeError")):
         message = f"`{call.method}` has no default, so it fails if there are no items."
         yield finding_at(UNCHECKED_INDEX, call.ref, message)

@@ -146,9 +146,8 @@ def _report(injection: Injection) -> Iterator[Conclusion]:
     yield from _seen_at_sink(taint)
     if position is not Position.PLACEHOLDER:
         is_quoted = injection.text_before.count("'") % 2 == 1
-        is_value = is_quoted or (
-            position is Position.VALUE and not sounds_like_sql_text(taint.shown)
-        )
+        is_clause = position is Position.NAME or sounds_like_sql_text(taint.shown)
+        is_value = is_quoted or not is_clause
         is_bindable = is_value and (is_quoted or _is_text_in_a_query(injection))
         is_error = is_bindable and _is_a_callers_value(taint)
         rule, sink = SQL_BUILT_FROM_VALUES if is_error else SQL_BUILT_FROM_NAMES, injection.call

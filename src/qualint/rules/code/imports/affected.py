@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname, join, normpath
 from typing import TYPE_CHECKING
 
-from qualint.analysis.modules import is_manifest
+from qualint.parsing.manifests import is_manifest
 from qualint.rules.code.checker import Project
 from qualint.rules.code.imports.facts import Import, Module
 from qualint.rules.code.index import index_of

@@ -159,7 +159,7 @@ def _computes_names(module: Region, text: str) -> bool:
 
 
 def _script_packages(text: str) -> frozenset[str] | None:
-    from qualint.analysis.modules.python_projects import parse_toml_manifest
+    from qualint.parsing.manifests.python import parse_toml_manifest
 
     block = _SCRIPT_METADATA.search(text)
     try:

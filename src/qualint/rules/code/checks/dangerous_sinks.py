@@ -1,4 +1,4 @@
-"""Request data that is run: as a shell command, or as code."""
+"""Request data that is run as a shell command or as code, or that picks a file."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from qualint.rules.code.injection import injections
 
 _SUBPROCESS = "import subprocess"
 _CHILD_PROCESS = 'const { execSync, execFileSync } = require("child_process");'
+_NODE = 'const fs = require("fs"), path = require("path");'
 
 COMMAND_INJECTION = Rule(
     name="command-injection",
@@ -46,12 +47,46 @@ CODE_INJECTION = Rule(
     ),
 )
 
+PATH_TRAVERSAL = Rule(
+    name="path-traversal",
+    check="code.input-validation",
+    severity=Severity.ERROR,
+    summary="Request data in the path of a file that is read, written, listed, deleted or sent.",
+    reason="With `../` or an absolute path, a client reaches any file that the server can.",
+    help="Keep only the file's name (`basename`, `secure_filename`), or resolve the path and test"
+    " that it is inside the folder.",
+    cwe=(22,),
+    exemptions=(
+        "Numbers, file names alone, and values that are tested for `..` or against a list.",
+        "A Flask or Django path segment, which cannot hold a slash.",
+    ),
+    bad=(
+        flask('return open("covers/" + request.args["name"], "rb")'),
+        express('res.send(fs.readFileSync(path.join("covers", req.query.name)));', imports=_NODE),
+    ),
+    good=(
+        flask(
+            'return open("covers/" + os.path.basename(request.args["name"]), "rb")',
+            imports="import os",
+        ),
+        express(
+            'res.send(fs.readFileSync(path.join("covers", path.basename(req.query.name))));',
+            imports=_NODE,
+        ),
+    ),
+)
+
+_SINKS = {
+    "shell": (COMMAND_INJECTION, "runs it in a shell"),
+    "code": (CODE_INJECTION, "runs it as code"),
+    "path": (PATH_TRAVERSAL, "uses it in a file path"),
+}
+
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for injection in injections(unit, "shell"):
-        yield from injection.report(COMMAND_INJECTION, "runs it in a shell")
-    for injection in injections(unit, "code"):
-        yield from injection.report(CODE_INJECTION, "runs it as code")
+    for kind, (rule, harm) in _SINKS.items():
+        for injection in injections(unit, kind):
+            yield from injection.report(rule, harm)
 
 
-CHECKER: Checker[None] = Checker(rules=(COMMAND_INJECTION, CODE_INJECTION), check_flow=_check)
+CHECKER: Checker[None] = Checker(rules=tuple(r for r, _ in _SINKS.values()), check_flow=_check)
