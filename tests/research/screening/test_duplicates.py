@@ -91,10 +91,60 @@ def cited(title=LONG, authors=TEAM, **changes):
         cited(pages="398-406"),
         cited(f"{LONG}: brief communication", pages="401-410"),
         cited(venue="ACM Annals of Throat Care", volume=None, pages=None),
+        cited(pages="104512"),
+        cited(pages="e10451-e10451"),
+        cited(pages="1-9"),
+        cited(pages="2-10"),
+        cited("Sprachroboter im Unterricht mit Erwachsenen"),
     ],
 )
 def test_one_publication_as_other_databases_cite_it(copy):
     assert len(deduplicated(cited(), copy)[0]) == 1
+
+
+ABSTRACT = "Adults who practised with a chatbot spoke more fluently than those who did not. " * 3
+
+
+@pytest.mark.parametrize(
+    ("shared", "changes"),
+    [
+        ({"title": "Scurvy"}, {"issue": "17"}),
+        ({"title": "Scurvy"}, {"year": 2013}),
+        ({"title": "Scurvy", "pages": "12-19"}, {"issue": "17"}),
+        ({"title": "Scurvy", "pages": "402"}, {"issue": "17"}),
+        ({"pages": "1-9"}, {"issue": "17"}),
+        ({"authors": []}, {"issue": "17"}),
+        ({}, {"issue": "17", "pages": "402-411"}),
+        ({"abstract": ABSTRACT}, {"issue": "17", "pages": None}),
+        ({"pages": "402"}, {"volume": "16"}),
+        ({}, {"title": f"{LONG}: a randomised trial", "pages": None}),
+    ],
+)
+def test_one_wrong_field_does_not_keep_two_copies_apart(shared, changes):
+    fields = {"issue": "4"} | shared
+    assert len(deduplicated(cited(**fields), cited(**fields | changes))[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("shared", "changes"),
+    [
+        ({"title": "Book reviews", "pages": "62-64"}, {"issue": "5"}),
+        ({"title": "Book reviews", "authors": []}, {"issue": "5"}),
+        ({"pages": "1-3"}, {"issue": "5"}),
+        ({}, {"issue": "5", "pages": None}),
+        ({}, {"pages": "1-4", "issue": None}),
+        ({}, {"pages": "2-11", "issue": None}),
+        ({"pages": "104512", "issue": None}, {"pages": "104513"}),
+        ({"pages": "402-404"}, {"title": "Rock types of the southern hills"}),
+        ({"pages": "S402-S410"}, {"title": "Rock types of the southern hills"}),
+        ({"pages": "1-9"}, {"title": "Rock types of the southern hills"}),
+        ({}, {"title": "Rock types of the southern hills", "issue": "5"}),
+        ({}, {"title": f"{LONG}: a protocol", "pages": None, "issue": None}),
+    ],
+)
+def test_columns_letters_and_neighbouring_articles_stay_apart(shared, changes):
+    fields = {"issue": "4"} | shared
+    assert len(deduplicated(cited(**fields), cited(**fields | changes))[0]) == 2
 
 
 @pytest.mark.parametrize(

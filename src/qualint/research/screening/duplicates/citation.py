@@ -65,6 +65,15 @@ class Pages(NamedTuple):
         return self.length is not None and self.length > 2
 
     @property
+    def counts_from_one(self) -> bool:
+        return self.is_long and self.first == "1"
+
+    @property
+    def is_article_number(self) -> bool:
+        """Such as `c1804` or `104512`. EndNote repeats it as the last page."""
+        return self.length in (None, 1) and len(self.first) >= (4 if self.prefix else 6)
+
+    @property
     def last(self) -> str | None:
         return str(int(self.first) + self.length - 1) if self.length else None
 

@@ -13,6 +13,7 @@ from qualint.research.screening.duplicates.citation import Citation, Pages
 _TYPO_RATIO = 0.9  # of letters in common, for titles that may differ only by typing errors
 _SHORTEST_MAIN_TITLE = 25  # letters, before a subtitle that one database leaves out
 _SHORTEST_ABSTRACT = 150  # characters; a shorter text may be a summary that the database wrote
+_MOST_PARTS = 12  # of one volume
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLED = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 1)}
@@ -170,13 +171,23 @@ def _same_pages(first: Pages | None, second: Pages | None) -> bool | None:
 
 
 def _may_be_numbered(printed: Pages, other: Pages) -> bool:
-    """Whether `other` is an article number such as `c1804`, or ends on the same page."""
-    if printed.is_long and printed.last == (other.last or other.first):
+    """Whether `other` is an article number, ends on the same page, or counts the same from 1."""
+    if printed.is_long and _ends_alike(printed, other):
         return True
-    if other.length or "s" in (printed.prefix, other.prefix):
+    if "s" in (printed.prefix, other.prefix):
         return False
-    is_article_number = bool(other.prefix) and not printed.prefix and len(other.first) >= 4
-    return is_article_number or (printed.is_long and printed.first == "1")
+    if other.is_article_number:
+        return not (printed.prefix or printed.is_article_number) or printed.counts_from_one
+    return printed.counts_from_one and other.length in (None, printed.length)
+
+
+def _ends_alike(printed: Pages, other: Pages) -> bool:
+    """Ovid writes `2-8` for `Pt 2: 125-8`: the part of the volume replaces the first page."""
+    if other.is_long and printed.last and other.last and not other.prefix:
+        is_part = int(other.first) <= _MOST_PARTS and len(printed.last) > len(other.last)
+        if is_part and printed.last.endswith(other.last):
+            return True
+    return printed.last == (other.last or other.first)
 
 
 def _same_abstract(first: str, second: str) -> bool | None:

@@ -16,6 +16,8 @@ from qualint.research.titles import SHORTEST_DISTINCTIVE_KEY
 # Letters and meeting abstracts share their pages with others. An article of this length does not.
 _ARTICLE_PAGES = range(3, 60)
 _FRONT_PAGES = 3
+_LONGEST_COLUMN = 4  # pages
+_LONGEST_ISSUE = 200  # pages; a later one shows that the journal numbers its whole volume
 _LABELS = {"doi": "DOI", "pmid": "PMID", "arxiv": "arXiv id", "trials": "trial number"}
 _IDENTIFIERS = ("doi", "pmid", "arxiv")
 
@@ -137,8 +139,10 @@ class _Pair:
         same = self.same
         if self.same_title:
             return self._title_and_place_are_enough()
-        if not same.authors or same.title <= Likeness.UNKNOWN:
+        if not same.authors:
             return False
+        if same.title <= Likeness.UNKNOWN:
+            return self._is_translation()
         if self._starts_an_issue():
             return self._title_is_enough()
         if self.same_article_pages:
@@ -147,20 +151,47 @@ class _Pair:
             return same.title is Likeness.CLOSE
         return same.title is Likeness.CLOSE and bool(same.abstract or self._title_is_extended())
 
+    def _is_translation(self) -> bool:
+        """Two articles cannot fill the same pages. Letters and meeting abstracts can."""
+        same = self.same
+        is_article = self._same_full_range() and self.same_article_pages
+        has_titles = same.title is not Likeness.UNKNOWN
+        return all((has_titles, is_article, same.journal, same.volume, same.year)) and not (
+            self._is_from_a_meeting() or self.kinds_differ or self.differences - {"abstract"}
+        )
+
     def _title_and_place_are_enough(self) -> bool:
         same = self.same
         if same.authors is False:  # one may name a study group, and the other its members
             return self.has_long_title and bool(self.same_article_pages or same.abstract)
-        if self._starts_an_issue():  # every issue may have its "From the editor in chief" there
-            return self.differences <= {"journal", "year"} and not self.kinds_differ
+        if self._starts_an_issue():
+            return self._front_pages_are_enough()
         if self._is_in_another_issue():
             return False
-        return bool(self.has_long_title and same.authors) or not self.differences
+        return bool(self.has_long_title and same.authors) or self._differences_are_minor()
+
+    def _front_pages_are_enough(self) -> bool:
+        """Every issue may have its "From the editor in chief" there."""
+        same = self.same
+        is_article = all((self.has_long_title, same.authors, self._same_full_range()))
+        allowed = {"issue"} if is_article and same.issue is False else {"journal", "year"}
+        return self.differences <= allowed and not self.kinds_differ
+
+    def _differences_are_minor(self) -> bool:
+        """For a short title or unknown authors. A column returns on the same page of each issue."""
+        if not self.differences:
+            return True
+        same = self.same
+        is_own_place = self._same_full_range() or self._is_late_in_volume()
+        is_named = same.authors or self.has_long_title
+        return all((is_own_place, is_named, same.journal, same.volume)) and (
+            self.differences in ({"issue"}, {"year"}, {"abstract"}) and not self.kinds_differ
+        )
 
     def _is_in_another_issue(self) -> bool:
         """A wrong issue number is common, but not together with a different last page."""
         ends = {each.pages.last for each in (self.first, self.second) if each.pages}
-        return self.same.issue is False and len(ends - {None}) > 1
+        return self.same.issue is False and len(ends - {None}) > 1 and not self._is_late_in_volume()
 
     def _title_is_enough(self) -> bool:
         """For records whose volume or pages are unknown, or differ."""
@@ -184,7 +215,10 @@ class _Pair:
         if self.same_title:
             return bool(same.authors and any((same.journal, same.volume, same.abstract)))
         is_extended = same.title is Likeness.CLOSE and self._title_is_extended()
-        same_text = same.abstract or (same.volume and same.year and self._pages_overlap())
+        in_one_issue = same.issue and same.pages is None and not self._is_from_a_meeting()
+        same_text = same.abstract or (
+            same.volume and same.year and (in_one_issue or self._pages_overlap())
+        )
         return all((is_extended, same.authors, same.journal, same_text))
 
     def _excused_differences(self) -> set[str]:
@@ -196,6 +230,8 @@ class _Pair:
         excused = {
             "year": self._may_be_online_first(),
             "journal": same.volume and same.year,
+            "issue": same_volume and same.year and same.abstract and same.pages is None,
+            "volume": all((same.journal, same.year, same.issue, same.pages)),
             "pages" if self._pages_are_wrong() else "abstract": same_volume,
         }
         return {name for name, is_excused in excused.items() if is_excused}
@@ -279,6 +315,19 @@ class _Pair:
         """Front matter does, and so does every article of many online journals and proceedings."""
         first = self.first.pages.first if self.first.pages else "0"
         return not first.isdecimal() or 0 < int(first) <= _FRONT_PAGES
+
+    def _is_late_in_volume(self) -> bool:
+        pages = self.first.pages
+        is_late = bool(pages and pages.first.isdecimal() and int(pages.first) > _LONGEST_ISSUE)
+        return is_late and not self._is_from_a_meeting()
+
+    def _same_full_range(self) -> bool:
+        """The same first and last page, and more pages than a column or a set of letters has."""
+        pages = self.first.pages
+        return bool(pages and pages == self.second.pages and (pages.length or 0) > _LONGEST_COLUMN)
+
+    def _is_from_a_meeting(self) -> bool:
+        return self.first.is_meeting_item or self.second.is_meeting_item
 
     def _has_pages(self) -> bool:
         return bool(self.first.pages and self.second.pages)
