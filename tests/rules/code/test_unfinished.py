@@ -153,6 +153,8 @@ def test_python_test(repo, body, expected):
         ('it("a", () => { cy.get("p"); }); it("b", () => { screen.getByText("a"); });', ""),
         ('it.todo("a"); describe.skip("b", () => { it("c", () => {}); });', ""),
         ('it("does not throw", () => { total(); });', ""),
+        ('it("skipped (set LIVE=1 to run)", () => { expect(true).toBe(true); });', ""),
+        ('it("skipped rows are counted", () => { expect(true).toBe(true); });', CONSTANT),
     ],
 )
 def test_javascript_test(repo, test, expected):

@@ -45,6 +45,7 @@ _TODO = (
 _FOR_SUBCLASSES = r"(?i)subclass|overrid"
 _DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
 _TEST_CODE = re.compile(r"(?i)test(?<!latest)|spec\b|e2e|cypress|assert|fixture")
+_SKIP_NOTICE = r"(?i)\W*skip(?:ped|ping)(?: \(|[:\]]| [-–—] | because | without | unless |$)"
 _TESTS_OF_TYPES = r"\btypes?\.(?:test|spec)\.|\.test-d\."
 _RUNNER = r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
 _ASSERTS = (
@@ -95,7 +96,7 @@ CONSTANT_ASSERTION = Rule(
     bad=(_test("sum([2, 3])", "assert True"),),
     good=(_test("assert sum([2, 3]) == 5"),),
     cwe=(571,),
-    exemptions=("`assert False` and other assertions that mark a path as a failure.",),
+    exemptions=("`assert False` and the like, and a test whose title says that it is skipped.",),
 )
 
 FOCUSED_TEST = Rule(
@@ -199,8 +200,7 @@ def _notes_of(stub: Stub, read: _Comments, lines: list[str]) -> dict[int, str]:
 def _collect(file: CodeFile) -> Tests:
     if not _TEST_CODE.search(file.path) or is_sample(file.path):
         return Tests()
-    functions: list[Function] = list(_language(file).functions(file))
-    by_name = defaultdict(list)
+    functions, by_name = list[Function](_language(file).functions(file)), defaultdict(list)
     for function in functions:
         by_name[function.name].append(function)
     # Other files rarely import from a file that has tests of its own.
@@ -237,12 +237,12 @@ def _reached_words(start: Function, by_name: dict[str, list[Function]]) -> set[s
 
 
 def _finding(file: CodeFile, test: Function) -> Finding | None:
-    if test.constant_line:
+    if test.constant_line and not re.match(_SKIP_NOTICE, test.name):
         message = f"The only assertion in `{test.name}` is of a constant, so it cannot fail."
         return file.finding(CONSTANT_ASSERTION, test.constant_line, message, subject=test.name)
     code = "\n".join(_source(file).lines[test.line - 1 : test.end_line])
-    is_todo = not test.words and re.search(r"TODO|FIXME", code)
-    if is_todo or re.search(_MUST_NOT_RAISE, code) or re.search(_TESTS_OF_TYPES, file.path):
+    is_marker = test.constant_line or (not test.words and re.search(r"TODO|FIXME", code))
+    if is_marker or re.search(_MUST_NOT_RAISE, code) or re.search(_TESTS_OF_TYPES, file.path):
         return None
     message = f"The test `{test.name}` asserts nothing."
     return file.finding(NO_ASSERTION, test.line, message, subject=test.name)
