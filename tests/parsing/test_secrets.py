@@ -108,6 +108,13 @@ def test_credentials_by_name():
     assert token in redact(f'"commit": "{token}"')
 
 
+@pytest.mark.parametrize(
+    "name", ["Token", "SECRET", "password", "apiKey", "ACCESS_KEY", "authorization", "GH_PAT"]
+)
+def test_each_credential_name_is_masked_after_text_that_is_not_ascii(name):
+    assert redact(f'İß🙂 {name} = "{noise(24, HEX)}"') == f'İß🙂 {name} = "{"*" * 24}"'
+
+
 @given(st.lists(st.text(max_size=9) | st.sampled_from([GITHUB, PRIVATE_KEY, DATABASE_URL])))
 def test_masking_keeps_every_position(parts):
     text = " ".join(parts)

@@ -41,6 +41,7 @@ _NOT_A_PASSWORD = (
     r"|(?i:^[a-z_-]*(?:p[a@4][s5]{2}(?:w[o0]r?d)?|pwd|postgres|root|admin)[a-z_-]*\d{0,3}!?$)"
 )
 _CREDENTIAL_NAME = r"(?i:token|secret|passw|api[-_]?key|access[-_]?key|authorization|_pat\b)"
+_CREDENTIAL_STARTS = (b"token", b"secret", b"passw", b"api", b"access", b"authorization", b"_pat")
 _CREDENTIAL = r"(?:(?:Bearer|Basic|Token) )?(?P<body>(?=[\w+=./-]{0,99}\d)[\w+=-][\w+=./-]{15,}+)"
 _STAND_IN = r"(?i)your|xxxx|changeme|placeholder|replace|[_-]here|\.json$"
 _ASSIGNMENT = r"""[\w-]{0,30}+(?:\\?["']?\s*+[:=]\s*+\\?["']|=(?<=[A-Z]=))"""
@@ -79,12 +80,7 @@ def redact(text: str) -> str:
     Also masks a token-like literal that is assigned to a name such as `API_KEY`. Pass whole files:
     a key that is cut short, or one line of a private key, is not recognized.
     """
-    guessed = (
-        Secret(*found.span("body"), "a credential")
-        for found in re.finditer(_CREDENTIAL_NAME + _ASSIGNMENT + _CREDENTIAL, text, re.ASCII)
-        if not re.search(_STAND_IN, found["body"])
-    )
-    return _masked(text, (*find_secrets(text), *guessed), "*")
+    return _masked(text, (*find_secrets(text), *_assigned_credentials(text)), "*")
 
 
 def blank_secrets(data: bytes) -> bytes:
@@ -159,6 +155,17 @@ def _passwords(text: str) -> Iterator[Secret]:
         is_database = re.search(_DATABASE, text[max(found.start() - 40, 0) : found.start()])
         if is_database and not re.search(_LOCAL_HOST, found["host"]) and _is_password(found):
             yield Secret(*found.span("body"), "the password of a remote database")
+
+
+def _assigned_credentials(text: str) -> Iterator[Secret]:
+    """Searching for each name's start is several times as fast as one case-insensitive search."""
+    lowered, done = text.encode("ascii", "replace").lower(), 0
+    pattern = re.compile(_CREDENTIAL_NAME + _ASSIGNMENT + _CREDENTIAL, re.ASCII)
+    for start in sorted(m.start() for w in _CREDENTIAL_STARTS for m in re.finditer(w, lowered)):
+        if start >= done and (found := pattern.match(text, start)):
+            done = found.end()
+            if not re.search(_STAND_IN, found["body"]):
+                yield Secret(*found.span("body"), "a credential")
 
 
 def _is_password(login: re.Match[str]) -> bool:
