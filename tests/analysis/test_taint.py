@@ -212,6 +212,8 @@ SAMPLES = {
           if (!isWord(req.query.c)) console.warn("odd name");
           eval(req.query.c); // error code-injection
           eval(req.query.d === "asc" ? "asc" : "desc");
+          if (["x", "y"].indexOf(req.query.e) === -1) return;
+          eval(req.query.e);
         });
         app.get("/resolved", (req, res) => {
           const file = path.resolve("files", req.query.name);

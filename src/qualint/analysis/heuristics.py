@@ -43,6 +43,7 @@ sounds_like_exit = _word_test(r"abort|exit|fail|raise|throw|fatal|panic|(?:^|[_.
 sounds_like_reply = _word_test(
     r"^(?:res|reply|response)\.|^(?:next|cb|callback|done|re(?:ject|solve))$"
 )
+sounds_like_login = _word_test(r"auth|jwt|session|role|admin|throttl")
 sounds_like_row_id = _word_test(r"(?:^|_)(?:id|pk|uuid)$")
 sounds_like_upload = _word_test(r"^(?:files?|image|avatar|photo|attachments?|upload)$|_file$")
 sounds_like_sql_text = _word_test(r"(?:sql|query|clause|condition|placeholder|where|mark|expr)s?$")

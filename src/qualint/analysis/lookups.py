@@ -62,7 +62,9 @@ def was_tested(value: Ref, kinds: Container[str] = _TESTS) -> bool:
 
 def _pattern(call: Call) -> bool | None:
     if (pattern := pattern_of(call)) is not None:
-        return None if always_matches(pattern) and call.method != "fullmatch" else True
+        # A class that names a pattern has usually been picked by it.
+        is_own = call.name == f"re.{call.method}" and str(call.argument(0)).startswith("self.")
+        return None if always_matches(pattern) and call.method != "fullmatch" else not is_own
     has_text = any(is_term(each, Op.STRING) for each in call.arguments)
     may_be_pattern = call.method == "match" and call.name.startswith("?") and not has_text
     return False if may_be_pattern or call.name.startswith("re.") else None

@@ -77,7 +77,7 @@ class Taint(Struct, frozen=True):
             return str(self.read)
         form = '["{}"]' if self.source.is_python and self.source.op != Op.PARAMETER else ".{}"
         fields = [form.format(name) for name in self.field if is_named(name) and name not in source]
-        return "".join([source if source != "..." else "a request value", *fields[:2]])
+        return "".join([source.removeprefix("..."), *fields[:2]]).lstrip(".") or "a value"
 
     def flow(self, sink: Ref, origin: str, harm: str) -> tuple[Location, ...]:
         """The places to show: the source, each step, and the sink."""

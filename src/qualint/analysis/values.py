@@ -228,7 +228,8 @@ def is_open_parameter(ref: Ref) -> bool:
     function = ref.frame.function
     if ref.op != Op.PARAMETER or (function.receiver and ref.index == function.parameters[0]):
         return False
-    return function.parent == MODULE or bool(function.owner or function.decorators)
+    is_reachable = function.parent == MODULE or function.owner or function.decorators
+    return bool(is_reachable) and function.name != "lambda"
 
 
 def _shown_alone(term: Term) -> str:

@@ -37,6 +37,9 @@ NULLS = {
                 assert c
                 yield a.group(), b.group(), c.group()
 
+        def fetched(url):
+            return re.search("a", download(url)).group()  # warning unchecked-index
+
         def caught(text):
             try:
                 return re.search("a", text).group()
@@ -48,6 +51,10 @@ NULLS = {
         export function wrongBranch(user) {
           if (!user) return `no ${user.name}`; // error maybe-null-used
           return user.name;
+        }
+        export function next(index) {
+          const node = nodeAt(index);
+          return node === true ? null : node.next;
         }
         export const wrongOperator = (user) => user == null && user.name; // error maybe-null-used
         export async function guardGoesOn(id, res) {
@@ -176,7 +183,8 @@ def test_outside_text_that_raises(repo):
 
         def cached(request, path):
             {"a": 1}[request.GET["key"]]  # warning unhandled-bad-input
-            json.load(open(path, "rb"))
+            if {"a": 1}.get(request.GET["other"]):
+                json.load(open(path, "rb"))
             try:
                 return json.load(open(path, "rb"))  # warning unhandled-bad-input
             except OSError:

@@ -6,7 +6,7 @@ from qualint.analysis.flow.state import State, Terms
 from qualint.analysis.ir import Op
 from qualint.analysis.summary import Guard, Term
 
-_MEMBERSHIP_METHODS = frozenset({"includes", "has", "hasOwnProperty", "contains", "get"})
+_MEMBERSHIP_METHODS = frozenset({"includes", "indexOf", "has", "hasOwnProperty", "contains", "get"})
 _MAX_DERIVATION = 4  # how far back from a tested value its inputs count as tested
 _PARTS = frozenset({Op.ATTRIBUTE, Op.INDEX, Op.SLICE, Op.ITEM})
 _DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD, Op.CONCAT}
@@ -102,6 +102,8 @@ class _Narrowing:
             self._type_test(term.args[1], other_index, truth)
         elif other.op == Op.NULL:
             self._null_test(value, truth)
+        elif term.op == Op.CALL and (other.text, truth) == ("true", False):  # it may be any object
+            self._predicate(self._terms.numbers[value], False)
         elif term.op == Op.CALL and other.text in ("-1", "false", "true"):
             self._value(value, truth == (other.text == "true"))
         elif term.op != Op.NULL:
@@ -121,8 +123,8 @@ class _Narrowing:
     def _membership(self, key: int, collection: int, test: int) -> None:
         self._guard(key, Guard.MEMBER, collection)
         self._guard(collection, Guard.PASSED, test)
-        rows = self._terms.rows
-        part = self._terms.add(Op.INDEX, rows[key].text, (collection, key), rows[test].position)
+        rows, member = self._terms.rows, self._terms.current(self.state, key)
+        part = self._terms.add(Op.INDEX, rows[key].text, (collection, member), rows[test].position)
         self._terms.number_as(part, collection, key_of(self._terms, key))
         self._terms.guard(self.state, part, Guard.TESTED)
 

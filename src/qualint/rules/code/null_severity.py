@@ -1,6 +1,6 @@
 """How sure we are that a value which may be missing really can be: error, warning or nothing."""
 
-from qualint.analysis.heuristics import sounds_like_row_id
+from qualint.analysis.heuristics import sounds_like_login, sounds_like_row_id
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.lookups import inputs_of
 from qualint.analysis.nullness import Cause, Missing
@@ -11,6 +11,7 @@ from qualint.analysis.values import Frame, Ref, is_open_parameter
 from qualint.model import Severity
 
 _FROM_THE_CODE = (Cause.TESTED, Cause.ASSIGNED, Cause.OPTIONAL)
+_SAME_VALUE = frozenset({"strip", "lower", "upper", "str", "int", "split", "select", "where"})
 _OUTSIDE = frozenset({"input", "argv"})
 
 
@@ -33,7 +34,16 @@ def severity_in_request(
         is_ruled_out = _is_validated(unit, trace, missing) or (missing.is_tested and not is_direct)
         return None if is_ruled_out else Severity.WARNING
     is_plain = is_direct and missing.is_certain and missing.cause not in _FROM_THE_CODE
-    return Severity.ERROR if is_plain and _client_picks(unit, trace, missing.origin) else None
+    is_open = is_plain and not _is_behind_a_guard(trace)
+    return Severity.ERROR if is_open and _client_picks(unit, trace, missing.origin) else None
+
+
+def _is_behind_a_guard(trace: Trace) -> bool:
+    """A NestJS guard often loads the row first, and refuses the request if there is none."""
+    guards = (
+        (ref for ref in trace.entry.middleware if ref.method == "UseGuards") if trace.entry else ()
+    )
+    return any(not sounds_like_login(str(each)) for ref in guards for each in ref.args[1:])
 
 
 def _is_validated(unit: Unit, trace: Trace, missing: Missing) -> bool:
@@ -58,7 +68,8 @@ def _keys(missing: Missing) -> list[Ref]:
     if not missing.steps:
         return inputs_of(missing.origin)
     given = [(e.arg() if e.op == Op.KEYWORD else e).unguarded for e in missing.origin.args[1:]]
-    return [e for e in given if e.op != Op.PARAMETER or e.arg().text != TypeKind.OBJECT]
+    plain = [e for e in given if e.op != Op.PARAMETER or e.arg().text != TypeKind.OBJECT]
+    return [] if given and given[0].op == Op.STRING else plain
 
 
 def _caller_can_cause(missing: Missing) -> bool:
@@ -69,7 +80,16 @@ def _caller_can_cause(missing: Missing) -> bool:
     if not (missing.steps or frame.is_python) or is_private(frame):
         return False
     is_outside = any(each.text in _OUTSIDE for each in keys if each.op != Op.STRING)
-    return is_outside or _is_keyed_by_caller(keys, is_text=missing.key == "pattern")
+    return is_outside or _is_keyed_by_caller(
+        _as_given(missing.origin, keys), is_text=missing.key == "pattern"
+    )
+
+
+def _as_given(search: Ref, keys: list[Ref]) -> list[Ref]:
+    """Without what was only used to fetch or compute the searched value."""
+    made = (e for e in keys if e.op == Op.CALL and e.method not in _SAME_VALUE)
+    behind = {ref for call in made if call not in search.chain() for ref in inputs_of(call)}
+    return [each for each in keys if each not in behind]
 
 
 def _is_keyed_by_caller(keys: list[Ref], is_text: bool) -> bool:

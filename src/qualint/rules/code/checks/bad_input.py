@@ -19,7 +19,6 @@ from qualint.rules.code.injection import harm_named
 
 _SPLIT_ERRORS = ("IndexError", "ValueError")
 _KEY_ERRORS = ("KeyError", "LookupError")
-_COUNTS = frozenset({"count", "sum"})
 
 UNHANDLED_BAD_INPUT = Rule(
     name="unhandled-bad-input",
@@ -176,7 +175,7 @@ def _can_be_zero(unit: Unit, number: Ref) -> bool:
     if call.method == "len":  # of a parameter, that is `unchecked-index`
         return any(each.text == "filtered" for each in inputs)
     is_from_client = any(taint.safe_for == ALL_SINKS for taint in unit.tracer.trace(number))
-    return is_from_client or (call.method in _COUNTS and not call.frame)
+    return is_from_client or call.name == "sum" or (call.method == "count" and not call.frame)
 
 
 CHECKER: Checker[None] = Checker(

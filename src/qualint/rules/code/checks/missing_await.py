@@ -162,7 +162,7 @@ def _unhandled_chain(call: Call) -> str:
 def _awaited_elsewhere(call: Call) -> str:
     is_async = call.receiver and str(call.written) in _awaited_in(call.ref.frame.file)
     message = f"`{call.written}` is awaited elsewhere in this file, but not here."
-    return message if is_async and not call.frame else ""
+    return message if is_async and not (call.frame or _has_catch(call.ref)) else ""
 
 
 @lru_cache(1)

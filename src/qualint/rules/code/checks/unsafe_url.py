@@ -72,7 +72,9 @@ def _check(unit: Unit) -> Iterator[Conclusion]:
 
 def _picks_host(injection: Injection) -> bool:
     """A check that we cannot read was most likely written to stop just this."""
-    return injection.taint.is_certain and bool(_HOST_IS_OPEN.fullmatch(injection.text_before))
+    taint = injection.taint
+    is_free = taint.is_certain and taint.field[-1:] not in (("search",), ("pathname",))
+    return is_free and bool(_HOST_IS_OPEN.fullmatch(injection.text_before))
 
 
 CHECKER: Checker[None] = Checker(rules=(REQUEST_FORGERY, OPEN_REDIRECT), check_flow=_check)
