@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from qualint.errors import QualintError
 from qualint.parsing.document import KeyPath, path_label
+from qualint.parsing.schema_precheck import is_plainly_valid
 from qualint.wording import did_you_mean, listed
 
 if TYPE_CHECKING:
@@ -56,8 +58,7 @@ class SchemaError(QualintError):
     """The schema itself is not valid, or a `$ref` in it cannot be resolved."""
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """One failure. For a missing or unknown key, `path` ends with that key."""
 
     path: KeyPath
@@ -92,32 +93,36 @@ class SchemaChecker:
         formats: Iterable[str] = (),
         load: Callable[[str], Schema] | None = None,
     ) -> None:
+        self._schema, self._formats, self._load = schema, tuple(formats), load
+
+    @cached_property
+    def _validator(self) -> Any:
         from jsonschema import Draft202012Validator, FormatChecker, validators
         from referencing import Registry, Resource
         from referencing.jsonschema import DRAFT202012
 
         @cache
         def retrieve(uri: str) -> "Resource[Any]":
-            if load is None:
+            if self._load is None:
                 raise LookupError(uri)
-            return Resource.from_contents(load(uri), default_specification=DRAFT202012)
+            return Resource.from_contents(self._load(uri), default_specification=DRAFT202012)
 
-        self._schema = schema
-        self._kind = validators.validator_for(schema, default=Draft202012Validator)
+        kind = validators.validator_for(self._schema, default=Draft202012Validator)
         registry: Registry[Any] = Registry(retrieve=retrieve)  # type: ignore[call-arg]
-        checker = FormatChecker(formats)
-        self._validator = self._kind(schema, registry=registry, format_checker=checker)
+        return kind(self._schema, registry=registry, format_checker=FormatChecker(self._formats))
 
     def check_schema(self) -> None:
         """Raise `SchemaError` if the schema is not one. Worth its cost for a user's schema."""
         from jsonschema import SchemaError as InvalidSchema
 
         try:
-            self._kind.check_schema(dict(self._schema))
+            self._validator.check_schema(dict(self._schema))
         except InvalidSchema as error:
             raise SchemaError(next(_explain(error)).message) from error
 
     def problems(self, data: Any) -> list[Problem]:
+        if is_plainly_valid(self._schema, data, self._load):
+            return []
         from referencing.exceptions import Unresolvable
 
         try:
