@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 MAX_NESTING = 200
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
@@ -47,8 +48,7 @@ class RepeatedKey(NamedTuple):
     first_line: int
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     """The position of a value. Parsers build these; everyone else asks a `Document`."""
 
     start: int
@@ -58,8 +58,7 @@ class Node:
     keys: dict[str | int, tuple[int, int]] | None = None
 
 
-@dataclass
-class DocumentLayout:
+class DocumentLayout(Struct):
     root: Node
     repeats: list[tuple[KeyPath, int, int]] = field(default_factory=list)  # path, offset, first
 

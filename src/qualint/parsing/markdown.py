@@ -7,9 +7,10 @@ prompts wrap Markdown in tags such as `<example>`. Lines are those of the file, 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from msgspec import Struct, field
 
 from qualint.parsing.frontmatter import find_frontmatter
 from qualint.parsing.markdown_inline import CODE_MASK, Block, BlockKind, Link, Span
@@ -42,8 +43,7 @@ _PASTED_SPACE = re.compile(r"^([ \t]*+(?:#{1,6}|[-*+]|\d+\.))\u00a0", re.MULTILI
 _FENCE_LINE = re.compile(r"([ \t>*+\d.)-]*+)(`{3,}+|~{3,}+)([^`]*+)$")
 
 
-@dataclass(eq=False)
-class Heading:
+class Heading(Struct, eq=False):
     """A heading and its section, which runs to the next heading that is not deeper."""
 
     level: int
@@ -56,8 +56,7 @@ class Heading:
         return self.block.plain
 
 
-@dataclass(frozen=True)
-class Fence:
+class Fence(Struct, frozen=True):
     language: str  # the first word after the marks, in lower case; may be empty
     text: str  # its first line is line `line + 1` of the file
     line: int
@@ -65,8 +64,7 @@ class Fence:
     closed: bool
 
 
-@dataclass(eq=False)
-class ListItem:
+class ListItem(Struct, eq=False):
     depth: int  # 0 at the top
     line: int
     end_line: int  # nested items included
@@ -78,8 +76,7 @@ class ListItem:
         return self.block.text.strip() if self.block else ""
 
 
-@dataclass(eq=False)
-class TableRow:
+class TableRow(Struct, eq=False):
     line: int
     is_header: bool
     cells: list[Block] = field(default_factory=list)
@@ -93,8 +90,7 @@ class _Placed(Protocol):
 _Part = TypeVar("_Part", bound=_Placed)
 
 
-@dataclass(eq=False)
-class Markdown:
+class Markdown(Struct, eq=False, dict=True):
     """A file or a part of one. Each list is in the order of the file."""
 
     lines: Sequence[str]  # always the whole file: line n is `lines[n - 1]`

@@ -8,9 +8,10 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+
+from msgspec import Struct
 
 BlockKind = Literal["paragraph", "heading", "cell"]
 
@@ -35,8 +36,7 @@ _SENTENCE_END = re.compile(
 _EMPHASIS = re.compile(r"\*+|~~|(?<!\w)_+|(?<!_)_++(?!\w)")
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """A part of a block. `start` and `end` are offsets in the block's text."""
 
     text: str
@@ -46,16 +46,14 @@ class Span:
     column: int
 
 
-@dataclass(frozen=True)
-class Link(Span):
+class Link(Span, frozen=True):
     """`[text](target)`, an image or a definition. `%20`, `#x` and `?x` are left in the target."""
 
     target: str
     kind: Literal["link", "image", "definition"]
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
+class Block(Struct, frozen=True, eq=False, dict=True):
     """A paragraph (also in a list item or a quote), a heading or a table cell."""
 
     kind: BlockKind

@@ -6,10 +6,11 @@ built from the parser's events, without recursion, so limits apply before anythi
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
+from msgspec import Struct
+from msgspec.structs import replace
 
 from qualint.parsing.document import (
     MAX_NESTING,
@@ -110,8 +111,7 @@ def _typed(text: str) -> Any:
     return text
 
 
-@dataclass(slots=True)
-class _Value:
+class _Value(Struct):
     data: Any
     node: Node
     anchor: str | None = None

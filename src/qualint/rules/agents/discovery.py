@@ -7,7 +7,8 @@ parsing therefore alternate.
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from qualint.rules.agents import components
 from qualint.rules.agents.client_files import ClientFiles, clients_in_use

@@ -76,7 +76,10 @@ _CLAUDE_CODE_RULES: _Rules = {
 }
 
 
-def analyze_file(path: str, data: bytes, read_as: ReadAs, known: AgentSettings) -> Analysis[Facts]:
+def analyze_file(
+    path: str, data: bytes, read_as: ReadAs, known: AgentSettings, describes_project: bool = False
+) -> Analysis[Facts]:
+    """With `describes_project`, the facts include the project's paths and tasks that it names."""
     decoded, kind = decode(data), read_as.kind
     formats = list(map(format_by_id, read_as.formats))
     source = AgentSource(
@@ -92,7 +95,7 @@ def analyze_file(path: str, data: bytes, read_as: ReadAs, known: AgentSettings) 
     found_by_clients = client_rules.check_formats(source, decoded)
     if source.is_broken:
         return Analysis(list(found_by_clients), _guessed_facts(source))
-    analysis = _check(source)
+    analysis = _check(source, describes_project)
     analysis.results = _merged([*analysis.results, *found], found_by_clients)
     return analysis
 
@@ -130,7 +133,7 @@ def _excess(source: AgentSource) -> str | None:
     return None
 
 
-def _check(source: AgentSource) -> Analysis[Facts]:
+def _check(source: AgentSource, describes_project: bool) -> Analysis[Facts]:
     analysis: Analysis[Facts] = Analysis()
     if cause := _excess(source):
         return Analysis([Skipped(source.path, cause)], _guessed_facts(source))
@@ -140,7 +143,8 @@ def _check(source: AgentSource) -> Analysis[Facts]:
     for check, rules in (entry for group in groups for entry in group.items()):
         for rule in rules:
             analysis.results += guarded(check, source.path, partial(rule, source))
-    for outcome in guarded(REFERENCES, source.path, lambda: [collect_facts(source)]):
+    collect = partial(collect_facts, source, describes_project=describes_project)
+    for outcome in guarded(REFERENCES, source.path, lambda: [collect()]):
         if isinstance(outcome, Facts):
             analysis.facts = outcome
         else:

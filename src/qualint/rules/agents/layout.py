@@ -3,10 +3,11 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from qualint.rules.agents.clients import Client, Format
 from qualint.rules.agents.facts import Facts, Manifest, Mention, MentionForm
@@ -26,8 +27,7 @@ class Member(NamedTuple):
     label: str  # a skill's folder, or a file's stem with its subfolders: `git:sync`
 
 
-@dataclass(eq=False)
-class Tree:
+class Tree(Struct, eq=False):
     """A project (a folder that contains `.claude/`) or a plugin."""
 
     root: str
@@ -41,8 +41,7 @@ class Tree:
         return list(dict.fromkeys(manifest.name for _, manifest in self.manifests if manifest.name))
 
 
-@dataclass(eq=False)
-class AgentFile:
+class AgentFile(Struct, eq=False):
     path: str
     kind: FileType
     project: str | None = None
@@ -80,8 +79,7 @@ class StrayFile(NamedTuple):
     form: Format | None = None  # if it is in the folder of a client other than Claude Code
 
 
-@dataclass
-class AgentLayout:
+class AgentLayout(Struct, dict=True):
     repository: Repository
     clients: list[Client] = field(default_factory=list)  # those that the repository uses
     files: dict[str, AgentFile] = field(default_factory=dict)  # by real path

@@ -1,5 +1,6 @@
 """One run of the agent checks: find the files, analyze each, and resolve their references."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -12,7 +13,15 @@ from qualint.rules.agents.content import budget
 from qualint.rules.agents.content.portability import is_known_secret_finding
 from qualint.rules.agents.discovery import discover
 from qualint.rules.agents.facts import Facts
-from qualint.rules.agents.file_types import CONTENT, REFERENCES, STRUCTURE, FileType, ReadAs
+from qualint.rules.agents.file_types import (
+    CONTENT,
+    INSTRUCTIONS,
+    PROMPTS,
+    REFERENCES,
+    STRUCTURE,
+    FileType,
+    ReadAs,
+)
 from qualint.rules.agents.layout import AgentLayout
 from qualint.rules.agents.markers import Markers
 from qualint.rules.agents.references import (
@@ -26,14 +35,17 @@ from qualint.rules.agents.references import (
     stale_paths,
 )
 from qualint.rules.agents.references.targets import MissingTarget, reportable
+from qualint.rules.agents.references.tasks import is_task_file
 from qualint.rules.agents.structure import placement
 from qualint.rules.agents.structure.syntax import UNREADABLE
 from qualint.rules.api import Analysis, Analyzer, Examined, Result, Run, guarded
 from qualint.settings.agents import AgentSettings
 from qualint.workspace.files import MEBIBYTE
+from qualint.workspace.scope import Scope
 from qualint.workspace.text import decode
 
 _WORKER_BYTES = 8 * MEBIBYTE  # agent files are much faster to check than code
+_ANY_PROMPTS = PROMPTS | {FileType.OTHER_AGENT, FileType.OTHER_COMMAND}
 
 
 class _Options(Struct, frozen=True):
@@ -41,6 +53,7 @@ class _Options(Struct, frozen=True):
     known: AgentSettings
     leaves_secrets: bool  # `code.secrets` reports the tokens that have a known format
     is_excluded: bool  # an excluded file is not checked, but others may still call it by name
+    describes_project: bool
 
 
 def check_agent_files(run: Run, markers: Markers) -> Iterator[Result]:
@@ -104,23 +117,30 @@ def _examined(layout: AgentLayout) -> Iterator[Examined]:
 def _read(run: Run, read_as: ReadAs, files: Sequence[str]) -> Mapping[str, Facts]:
     known = replace(run.settings.agents, policies=())
     name = "+".join([f"agents.{read_as.kind}", *read_as.formats])
+    groups = defaultdict(list)
+    reads_prompts = read_as.kind in _ANY_PROMPTS and _may_remove_targets(run.scope)
+    for path in files:
+        # A plugin's prompts are outside the hidden folders, and describe other projects.
+        describes = read_as.kind in INSTRUCTIONS or (reads_prompts and "/." in f"/{path}")
+        groups[run.repository.is_excluded(path), describes].append(path)
     facts: dict[str, Facts] = {}
-    for is_excluded in (False, True):
-        group = [path for path in files if run.repository.is_excluded(path) == is_excluded]
+    for (is_excluded, describes), group in groups.items():
         unreadable = None if is_excluded or read_as.kind is FileType.STRAY else UNREADABLE
         analyzer = Analyzer(name, "agents", _analyze, Facts, unreadable, worker_bytes=_WORKER_BYTES)
-        facts.update(
-            run.analyze(
-                analyzer, group, _Options(read_as, known, run.wants("code.secrets"), is_excluded)
-            )
-        )
+        options = _Options(read_as, known, run.wants("code.secrets"), is_excluded, describes)
+        facts.update(run.analyze(analyzer, group, options))
     return facts
+
+
+def _may_remove_targets(scope: Scope) -> bool:
+    """Only such a change makes a prompt's paths and commands stale. Finding them is slow."""
+    return bool(scope.deleted) or any(map(is_task_file, scope.changed))
 
 
 def _analyze(path: str, data: bytes, options: _Options) -> Analysis[Facts]:
     from qualint.rules.agents.file_checks import analyze_file
 
-    analysis = analyze_file(path, data, options.read_as, options.known)
+    analysis = analyze_file(path, data, options.read_as, options.known, options.describes_project)
     if options.leaves_secrets:
         analysis.results = [each for each in analysis.results if not is_known_secret_finding(each)]
     return Analysis(facts=analysis.facts) if options.is_excluded else analysis

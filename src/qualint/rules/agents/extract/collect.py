@@ -23,7 +23,6 @@ from qualint.rules.agents.extract.sentences import is_placeholder
 from qualint.rules.agents.facts import Facts, ListedPath, Manifest, Mention, MentionForm, Script
 from qualint.rules.agents.file_types import (
     CONFIG_FILES,
-    INSTRUCTIONS,
     OTHER_CLIENTS,
     PROMPTS,
     FileType,
@@ -41,7 +40,7 @@ _GIT_ROOT = re.compile(r"\$\(git rev-parse --show-toplevel\)")
 _TRUE = words("true yes on 1")
 
 
-def collect_facts(source: AgentSource) -> Facts:
+def collect_facts(source: AgentSource, *, describes_project: bool) -> Facts:
     if source.kind in (FileType.PLUGIN, FileType.MARKETPLACE):
         return Facts(manifests=tuple(_manifest(source, part) for part in fields.manifests(source)))
     mentions = tuple((find_includes if source.kind in CONFIG_FILES else find_mentions)(source))
@@ -58,18 +57,12 @@ def collect_facts(source: AgentSource) -> Facts:
         description_length=len(source.text_field("description")),
         is_always_loaded=any(_is_always_loaded(source, form) for form in source.all_formats),
     )
-    return _with_project_facts(source, facts) if _describes_project(source) else facts
+    return _with_project_facts(source, facts) if describes_project else facts
 
 
 def _own_anchors(source: AgentSource, mentions: Iterable[Mention]) -> tuple[str, ...] | None:
     links_to_itself = any(m.form is MentionForm.LINK and not m.target for m in mentions)
     return find_anchors(source.markdown) if links_to_itself else None
-
-
-def _describes_project(source: AgentSource) -> bool:
-    """Instructions do, and so may the prompts in a client's folder. A plugin's prompts do not."""
-    is_prompt = source.kind in PROMPTS | {FileType.OTHER_AGENT, FileType.OTHER_COMMAND}
-    return source.kind in INSTRUCTIONS or (is_prompt and "/." in f"/{source.path}")
 
 
 def _with_project_facts(source: AgentSource, facts: Facts) -> Facts:

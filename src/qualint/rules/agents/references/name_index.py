@@ -3,16 +3,16 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from qualint.rules.agents.file_types import AGENTS, FileType
 from qualint.rules.agents.known_names import folded
 from qualint.rules.agents.layout import AgentFile, AgentLayout, Member, Tree, join
 
 
-@dataclass
-class Names:
+class Names(Struct):
     """Those of one tree, without a plugin's prefix."""
 
     agents: dict[str, str] = field(default_factory=dict)  # folded -> as written

@@ -1,7 +1,7 @@
 """Instructions that name a path which the repository does not have."""
 
 import posixpath
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -179,23 +179,17 @@ class _PathIndex:
         head, suffix = posixpath.splitext(path)
         is_extension = suffix.islower() and len(suffix) <= len(".jsonc")
         endings = [path] if is_extension else [path, head]
-        return any(
-            f"/{other}".endswith(f"/{ending}")
-            for ending in endings
-            for other in self._by_name.get(posixpath.basename(ending), ())
-        )
+        return any(map(self._ends_a_path, endings))
+
+    def _ends_a_path(self, ending: str) -> bool:
+        if f"/{ending}" not in self._all_paths:  # saves compiling a pattern
+            return False
+        return bool(re.search(rf"/{re.escape(ending)}(?:/|(?:\.[^./\0]*+)?\0)", self._all_paths))
 
     def hint(self, written: str) -> dict[str, str]:
         others = [] if written.endswith(IN_MANY_FOLDERS) else self._layout.same_name(written)
         return {"help": f"Did you mean `{others[0]}`?"} if len(others) == 1 else {}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        files = self._layout.repository.paths
-        folders = {
-            up for folder in {p.rpartition("/")[0] for p in files} for up in parents(f"{folder}/")
-        }
-        by_name = defaultdict(list)
-        for path in (*files, *folders, *(posixpath.splitext(file)[0] for file in files)):
-            by_name[path.rpartition("/")[2]].append(path)
-        return by_name
+    def _all_paths(self) -> str:
+        return "".join(f"/{path}\0" for path in self._layout.repository.paths)

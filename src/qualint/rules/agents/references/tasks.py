@@ -98,6 +98,11 @@ RUNNERS = {
 }
 
 
+def is_task_file(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return any(runner.file_name.fullmatch(name) for runner in RUNNERS.values())
+
+
 def parse_tasks(runner: Runner, text: str) -> Tasks:
     """A file that does not parse may define anything."""
     try:
