@@ -47,6 +47,17 @@ PROJECT = {
         ("`src/app/OrderService` takes the orders.", False),
         ("請讀取docs/style.md並照做。", True),
         ("請讀取docs/tone.md並照做。", False),
+        ("禁止引用 `docs/style.md`。", False),
+        ("禁止猜测，先读 `docs/style.md`。", True),
+        ("起个清楚的名字（如 `docs/setup.md`）。", False),
+        ("如果改动接口，先读 `docs/style.md`。", True),
+        ("`src/old.py` は廃止しました。", False),
+        ("ตั้งชื่อให้ชัดเจน เช่น `docs/setup.md`", False),
+        ("Назовите файл понятно, например `docs/setup.md`.", False),
+        ("Сначала прочитайте `docs/style.md`.", True),
+        ("Each page has a `docs/page_TitleNameHere.md`.", False),
+        ("Stores: `src/feature/store.ts`", False),
+        ("Stores: `src/features/store.ts`", True),
         ("The agents are in `.github/agents/`.", True),
         ("See `guides/setup.md`.", True),
         ("Create `docs/plan.md`.", False),
@@ -89,6 +100,12 @@ def test_commands_that_work(repo):
     ]
     text = "\n".join(["```sh", *commands, "```", "There is no `npm run build`. Just make tea."])
     assert verdicts(repo, PROJECT, {"CLAUDE.md": text}) == []
+
+
+@pytest.mark.parametrize(("target", "expected"), [("dirhtml", []), ("release", ["stale-command?"])])
+def test_a_sphinx_makefile_defines_only_its_builders(repo, target, expected):
+    docs = {"docs/Makefile": '%: Makefile\n\t@$(SPHINXBUILD) -M $@ "$(SOURCEDIR)"\n'}
+    assert verdicts(repo, docs, {"CLAUDE.md": f"Run `make {target}`.\n"}) == expected
 
 
 @pytest.mark.parametrize("path", [".cursor/rules/a.mdc", ".kiro/steering/a.md", "web/GEMINI.md"])

@@ -15,6 +15,12 @@ _CALLED_EXAMPLES = re.compile(
     r"(?i)\b(?:illustrative|for illustration|fictional|fictitious|hypothetical|made[- ]up|invented"
     r"|(?:only|just|are) (?:examples|placeholders)|examples? only|not real)\b"
 )
+# Every match contains one. Searching a whole file for these is many times faster.
+_CALLED_EXAMPLES_STEMS = (
+    *("illustrati", "ficti", "hypothetical", "made-up", "made up", "invented", "not real"),
+    *(f"{a} {b}" for a in ("only", "just", "are") for b in ("examples", "placeholders")),
+    *("example only", "examples only"),
+)
 
 
 def history_lines(source: AgentSource) -> set[int]:
@@ -40,7 +46,8 @@ def output_lines(source: AgentSource) -> set[int]:
 def lines_called_examples(source: AgentSource) -> set[int]:
     """From a paragraph that says that the paths are made up, to the end of its section."""
     lines: set[int] = set()
-    for block in source.prose if _CALLED_EXAMPLES.search(source.body) else ():
+    body = source.body.lower()
+    for block in source.prose if any(stem in body for stem in _CALLED_EXAMPLES_STEMS) else ():
         if _CALLED_EXAMPLES.search(block.prose):
             around = (h for h in source.markdown.headings if h.line <= block.line <= h.end_line)
             end = min((heading.end_line for heading in around), default=source.markdown.last_line)

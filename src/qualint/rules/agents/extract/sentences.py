@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 from qualint.parsing.markdown import Block
+from qualint.rules.agents.extract.other_languages import denies_existence
 from qualint.rules.agents.facts import Intent
 
 _WRITE_WORDS = "create|write|save|generate|produce|output|add|append|move|copy|update"
@@ -68,7 +69,8 @@ _PLACEHOLDER = re.compile(
     r"""[<>{}\[\]*?$|…] | \.\.\. | path[/-]to | [A-Z]_(?:NAME|TYPE|ID)\b
     | YYYY | NNN | XXX | xxx | (?:^|[/:])(?:my|your)[-_]
     | (?:^|/)(?:X|NAME|foo|(?:skill|agent|command|file)[-_]?name)[/.] | skills/x/
-    | (?:feature|component|module|service|package|project)[-_]?[Nn]ame | _filename\.""",
+    | (?:feature|component|module|service|package|project)[-_]?[Nn]ame | _filename\.
+    | (?i:(?:name|id|goes)[-_]?here)""",
     re.VERBOSE,
 )
 _INTENTS = {"write": Intent.WRITE, "read": Intent.READ}
@@ -151,7 +153,9 @@ class Sentences:
         end = min(sentence.end, offset + _LONGEST_REACH)
         is_absent = _ABSENT.search(self._prose, start, end)
         is_negated = _NEGATED.search(self._prose, start, offset)
-        return bool(is_absent or is_negated) or self.is_example(offset)
+        if is_absent or is_negated or self.is_example(offset):
+            return True
+        return denies_existence(self._prose[start:offset], self._prose[offset:end])
 
     def is_updated(self, offset: int) -> bool:
         """Whether its verb is "update", which implies that it exists."""

@@ -54,7 +54,7 @@ STALE_PATH = Rule(
         "A path whose first folder is missing too, unless it is a page to read or a script to run.",
         "A path that is the end of an existing one, as in a monorepo.",
         "An import of one of the repository's npm packages, such as `shop/cart/client`.",
-        "Generic names such as `tests/test_file.py`.",
+        "Generic names such as `tests/test_file.py` or `stores/feature/store.ts`.",
         "Build output, files that git ignores, and paths that the agent is told to create.",
         *SHARED_EXEMPTIONS,
     ),
@@ -74,6 +74,7 @@ _RUNTIME_FILES = (
     ".claude/settings.json",
 )
 _SCRIPTS = (".sh", ".py", ".js", ".mjs", ".ts")
+_GENERIC_FOLDER = re.compile(r"/(?:feature|component|module|entity|resource)(?=/)")
 _NOT_CURRENT = ARCHIVE_FOLDERS | SKILL_MATERIAL_FOLDERS | SAMPLE_TEXT_FOLDERS
 _BUILD_FOLDERS = words(
     "node_modules dist build target out bin obj coverage generated tmp .venv venv .git .next"
@@ -135,7 +136,18 @@ def _is_likely_stale(layout: AgentLayout, mention: Mention, target: Target) -> b
         return False
     if path.count("/") == 1 and "." not in path and not mention.target.endswith("/"):
         return False  # as likely a branch, a package or a protocol method
+    if _has_generic_folder(layout, target, path):
+        return False
     return _is_read_or_run(mention, path) or _starts_in_repository(layout, target, path)
+
+
+def _has_generic_folder(layout: AgentLayout, target: Target, path: str) -> bool:
+    """`stores/feature/store.ts` is a naming convention, unless `stores/feature/` exists."""
+    generic = _GENERIC_FOLDER.search(path)
+    if not generic:
+        return False
+    folders = (place.removesuffix(path[generic.end() :]) for place in target.places)
+    return not any(map(layout.repository.is_dir, folders))
 
 
 def _is_read_or_run(mention: Mention, path: str) -> bool:

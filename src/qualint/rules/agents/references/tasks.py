@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from qualint.errors import UnreadableFileError
 from qualint.parsing.document import ParseError
+from qualint.rules.agents.known_names import words
 from qualint.rules.agents.source import mapping
 from qualint.workspace.repository import Repository
 
@@ -14,6 +15,11 @@ Tasks = Mapping[str, object]  # name -> definition; a name may contain the wildc
 _MAKE_RULE = re.compile(r"^([^\s#:=][^#:=\n]*+)::?(?![:=])(.*(?:\n\t.*)*+)", re.MULTILINE)
 _MAKE_WILDCARD = re.compile(r"%|\$[({].*[)}]|\$\S*+")
 _MAKE_INCLUDE = re.compile(r"^[-s]?include\s++(?!\S*\.env|\$\(\w*ENV)(.+)", re.MULTILINE)
+# Sphinx's Makefile passes any target to `sphinx-build`, which knows only its builders.
+_SPHINX_TARGETS = words("""
+    *html *help *pdf* *xml changes clean coverage doctest dummy epub gettext info json latex
+    linkcheck man markdown pickle spelling texinfo text
+""")
 _JUST_RECIPE = re.compile(
     r"^(?:(?:alias|mod\??)\s++([\w-]++)|@?([\w-]++)(?![^:\n]*+:=)[^\n]*?:(.*(?:\n[ \t].*)*+))",
     re.MULTILINE,
@@ -37,6 +43,9 @@ def _make_targets(text: str) -> Tasks:
     rules = _MAKE_RULE.findall(text)
     # A variable in a target's name may expand to anything.
     tasks = {_MAKE_WILDCARD.sub("*", name): body for names, body in rules for name in names.split()}
+    if "$(SPHINXBUILD) -M $@" in tasks.get("*", ""):
+        del tasks["*"]
+        tasks = {**dict.fromkeys(_SPHINX_TARGETS, ""), **tasks}
     if ".DEFAULT" in tasks or any(not name.endswith(".mk") for name in _MAKE_INCLUDE.findall(text)):
         tasks["*"] = ""
     return tasks
