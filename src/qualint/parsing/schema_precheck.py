@@ -48,11 +48,15 @@ class _File(NamedTuple):
             return schema
         if type(value) not in _TYPES or (type(value) is float and value.is_integer()):
             raise _UndecidedError
-        keywords = [key for key in schema if key not in _PASSIVE and not key.startswith("x-")]
-        if not _KEYWORDS.keys() >= set(keywords) or schema.get("$schema", _DIALECT) != _DIALECT:
-            raise _UndecidedError
-        applying = (key for key in keywords if type(value) in _KEYWORDS[key].types)
+        applying = (key for key in _assertions(schema) if type(value) in _KEYWORDS[key].types)
         return all(_KEYWORDS[key].holds(schema[key], value, schema, self) for key in applying)
+
+
+def _assertions(schema: Schema) -> list[str]:
+    keywords = [key for key in schema if key not in _PASSIVE and not key.startswith("x-")]
+    if not _KEYWORDS.keys() >= set(keywords) or schema.get("$schema", _DIALECT) != _DIALECT:
+        raise _UndecidedError
+    return keywords
 
 
 class _Keyword(NamedTuple):
