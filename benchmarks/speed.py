@@ -18,11 +18,8 @@ QUALINT = BIN / "qualint"
 NPM_PEERS = ("eslint@9", "@typescript-eslint/parser@8", "typescript@5", "jscpd@4")
 QUICK_REPEATS = 9
 HOOK_FILES = 21
-# What is added to a file before the hook runs. The fault makes every run load libcst.
-EDITS = {
-    "a plain edit": "EDITED = True\n",
-    "a new fault": "def edited():\n    try:\n        work()\n    except Exception:\n        pass\n",
-}
+# What is added to a file before the hook runs.
+SQL_BUG = "def edited(db, name):\n    db.execute(f\"SELECT * FROM books WHERE a = '{name}'\")\n"
 
 Line = tuple[str, Cost, str]  # what was measured, its cost, and its ratio to a peer
 
@@ -79,36 +76,54 @@ def python_lines(bench: Bench, django: Path) -> Iterator[Line]:
     yield "qualint, empty cache", cold, ratio(cold.cpu, bandit.cpu, "bandit's CPU")
     against = (ratio(warm.cpu, bandit.cpu, "bandit's CPU"), ratio(warm.cpu, ruff.cpu, "ruff's"))
     yield "qualint, nothing changed", warm, ", ".join(against)
-    for edit in EDITS:
-        yield from hook_lines(root, edit)
+    yield from hook_lines(root)
     copies = bench.repository("ten", [(django / "django", f"copy{n}/django") for n in range(10)])
-    thorough = Job([BIN / "pylint", "--exit-zero", "--persistent=n", "django"], root)
-    ten, pylint = in_turns(1, checking(copies, "code"), thorough)
+    (ten,) = in_turns(1, checking(copies, "code"))
     yield "qualint, ten copies", ten, ratio(ten.cpu, cold.cpu, "one copy's CPU")
-    yield "pylint", pylint, ""
 
 
-def hook_lines(root: Path, edit: str) -> Iterator[Line]:
+def hook_lines(root: Path) -> Iterator[Line]:
     """Over a seeded sample of files: the median one and the worst, by their ratio."""
     modules = sorted(path for path in root.rglob("*.py") if "locale" not in path.parts)
     sample = random.Random(1).sample([m for m in modules if m.stat().st_size], HOOK_FILES)
-    costs = {p.relative_to(root).as_posix(): hook_costs(root, p, EDITS[edit]) for p in sample}
+    costs = {p.relative_to(root).as_posix(): hook_costs(root, p) for p in sample}
     ranked = sorted(costs, key=lambda name: costs[name][1].wall / costs[name][0].wall)
     for label, name in (("median", ranked[HOOK_FILES // 2]), ("worst", ranked[-1])):
         bandit, hook = costs[name]
         yield f"bandit, `{name}`", bandit, ""
         compared = ratio(hook.wall, bandit.wall, "bandit's wall time")
-        yield f"qualint hook, {edit}, the {label} file", hook, compared
+        yield f"qualint hook, the {label} file", hook, compared
 
 
-def hook_costs(root: Path, path: Path, addition: str) -> list[Cost]:
+def hook_costs(root: Path, path: Path) -> list[Cost]:
     def stage_an_edit() -> None:
         with path.open("a", encoding="utf-8") as file:
-            file.write(addition)
+            file.write(SQL_BUG)
         subprocess.run(["git", "add", path], cwd=root, check=True)
 
     hook = Job([QUALINT, "hook", "pre-commit", path], root, stage_an_edit)
     return in_turns(5, Job([BIN / "bandit", "-q", path], root), hook)
+
+
+def monorepo_lines(bench: Bench, project: Path) -> Iterator[Line]:
+    """A cold audit, a one-line commit, and a return to a branch on which 400 files differ."""
+    root = bench.repository("monorepo", [(project, "")])
+    (cold,) = in_turns(1, checking(root, "code"))
+    yield "qualint, empty cache", cold, ""
+    modules = random.Random(1).sample(sorted(root.rglob("*.py")), 400)
+    bandit, hook = hook_costs(root, modules[0])
+    yield f"bandit, `{modules[0].relative_to(root).as_posix()}`", bandit, ""
+    yield "qualint hook on that file", hook, ratio(hook.cpu, bandit.cpu, "bandit's CPU")
+    warm = checking(root, "code", cached=True)
+    in_turns(1, warm)
+    for path in modules:
+        path.write_bytes(path.read_bytes() + b"EDITED = True\n")
+    (edited,) = in_turns(1, warm)
+    subprocess.run(["git", "checkout", "-q", "."], cwd=root, check=True)
+    (back,), (same,) = in_turns(1, warm), in_turns(1, warm)
+    yield "qualint, 400 files changed", edited, ""
+    yield "qualint, changed back", back, ratio(back.cpu, same.cpu, "a run with no change")
+    yield "qualint, nothing changed", same, ""
 
 
 def typescript_lines(bench: Bench, project: Path) -> Iterator[Line]:
@@ -179,26 +194,30 @@ def show(title: str, lines: Iterator[Line]) -> None:
         print(f"| {name} | {cost.cpu:.2f} | {cost.wall:.2f} | {memory} | {compared} |", flush=True)
 
 
+PARTS = {
+    "django": (python_lines, "a checkout of Django"),
+    "monorepo": (monorepo_lines, "a Python project of a million lines"),
+    "typescript": (typescript_lines, "a TypeScript project; needs npm"),
+    "agents": (agent_lines, "a tree of agents and skills"),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--django", type=Path, help="a checkout of Django")
-    parser.add_argument("--typescript", type=Path, help="a TypeScript project; needs npm")
-    parser.add_argument("--agents", type=Path, help="a tree of agents and skills")
+    for name, (_lines, description) in PARTS.items():
+        parser.add_argument(f"--{name}", type=Path, help=description)
     parser.add_argument("--sources", action="store_true", help="assess generated sources")
     parser.add_argument("--repeats", type=int, default=3, help="of each slow command")
-    options = parser.parse_args()
-    if not (options.django or options.typescript or options.agents or options.sources):
+    options = vars(parser.parse_args())
+    if not any(options[name] for name in (*PARTS, "sources")):
         parser.error("name at least one thing to measure")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), options.repeats)
-        if options.django:
-            show("Django", python_lines(bench, options.django))
-        if options.typescript:
-            show("TypeScript", typescript_lines(bench, options.typescript))
-        if options.agents:
-            show("Agent tree", agent_lines(bench, options.agents))
-        if options.sources:
-            show("Sources", source_lines(bench))
+        bench = Bench(Path(scratch), options["repeats"])
+        for name, (lines, _description) in PARTS.items():
+            if options[name]:
+                show(name, lines(bench, options[name]))
+        if options["sources"]:
+            show("sources", source_lines(bench))
 
 
 if __name__ == "__main__":

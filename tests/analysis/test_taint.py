@@ -215,6 +215,10 @@ SAMPLES = {
           if (["x", "y"].indexOf(req.query.e) === -1) return;
           eval(req.query.e);
         });
+        app.get("/stored", async (req, res) => {
+          const book = await db.book.findFirst({ where: { id: req.params.id } });
+          if (book) fs.rmSync(`covers/${req.params.id}`); // warning path-traversal
+        });
         app.get("/resolved", (req, res) => {
           const file = path.resolve("files", req.query.name);
           if (!file.startsWith(ROOT + path.sep)) throw new Error("outside");

@@ -69,15 +69,18 @@ def _after_test(resolver: Resolver, guard: Ref, taint: Taint) -> Taint:
     call = Call(resolver, test)
     if call.method in _PATTERN_TESTS:
         return _after_pattern(call, taint, passed)
-    if not passed:
-        return _after_failed_test(call, taint)
+    return _after_passed_test(call, taint) if passed else _after_failed_test(call, taint)
+
+
+def _after_passed_test(call: Call, taint: Taint) -> Taint:
     if call.method in _WORD_TESTS:
         return taint.made_safe(ALL_SINKS)
     if call.method in _PREFIX_TESTS:
         return _after_prefix_test(call, taint)
     # A test that we cannot read, or a look-up that succeeds, may admit only harmless values.
-    is_unread = call.name[:1] in ("", UNRESOLVED) and call.method not in _NO_LIMIT
-    return after_check(call, taint.doubted() if is_unread else taint)
+    may_limit = call.name[:1] in ("", UNRESOLVED) or call.resolver.library.lookups.all(call.name)
+    is_limited = may_limit and call.method not in _NO_LIMIT
+    return after_check(call, taint.doubted() if is_limited else taint)
 
 
 def after_check(call: Call, taint: Taint) -> Taint:

@@ -18,7 +18,7 @@ from qualint.settings.models import (
     Raises,
     Sanitizer,
     Sink,
-    Source,
+    TaintSource,
     Timeout,
     Validator,
 )
@@ -68,7 +68,7 @@ class Library(Struct, array_like=True):
     decorators: Table[EntryPoint] = field(default_factory=Table)
     registrations: Table[EntryPoint] = field(default_factory=Table)
     aliases: Table[str] = field(default_factory=Table)
-    sources: Table[Source] = field(default_factory=Table)
+    sources: Table[TaintSource] = field(default_factory=Table)
     sinks: Table[Sink] = field(default_factory=Table)
     sanitizers: Table[Sanitizer] = field(default_factory=Table)
     propagators: Table[Propagator] = field(default_factory=Table)

@@ -1,4 +1,4 @@
-"""The resolver: what a term stands for, through variables, imports, classes and calls."""
+"""The resolver: what a term refers to, through variables, imports, classes and calls."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice

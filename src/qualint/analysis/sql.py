@@ -56,7 +56,7 @@ _PLACEHOLDER = re.compile(r"[$:@][A-Za-z_]*+\d*+\0[\0\d]*+")
 
 
 class Position(Enum):
-    VALUE = "value"  # a bound parameter could stand here
+    VALUE = "value"  # a bound parameter could go here
     NAME = "name"  # a table, a column or a clause
     PLACEHOLDER = "placeholder"  # the number or name of a parameter, as in `$1`: harmless
 
@@ -90,7 +90,7 @@ def is_fragment(pieces: Sequence[str]) -> bool:
 
 
 def positions(pieces: Sequence[str]) -> list[Position]:
-    """Where each hole stands. It works on a fragment too, such as `age > {}`."""
+    """The position of each hole. It works on a fragment too, such as `age > {}`."""
     found: list[Position] = []
     context = _Context()
     for token in _TOKEN.findall(_joined(pieces).lower()):

@@ -19,7 +19,7 @@ ERROR_TEXT: Final = frozenset({"error", "system-error"})
 PARAMETER: Final = "parameter"
 UNKNOWN_VALUE: Final = "unknown"
 
-KEYS: Final = "#keys"  # a field that stands for the keys of a dict or an object
+KEYS: Final = "#keys"  # a field that means the keys of a dict or an object
 FROM_REQUEST: Final = "request data"  # the note on the first step of a flow
 
 _MAX_TAINTS = 24  # of one value

@@ -1,7 +1,7 @@
 """The taint analysis: searches back from a value to the sources that it can come from.
 
 A search carries the fields that are wanted of the value. So `a.b` asks for field `b` of `a`, and
-an object literal, a returned value or a `self` field answers for that field alone.
+an object literal, a returned value or a `self` field gives only that field.
 """
 
 from collections.abc import Callable, Iterable
@@ -229,7 +229,7 @@ class Tracer:
         return union(reversed(found))
 
     def _entry(self, name: str, parts: list[Ref], fields: Fields) -> Taints:
-        """`parts` is the value, and the key if that is computed. No name stands for any name."""
+        """`parts` is the value, and the key if that is computed. An empty name matches any."""
         wanted = fields[0] if fields else ""
         if wanted == KEYS:
             return self.trace_all(parts[1:])

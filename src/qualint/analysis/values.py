@@ -1,4 +1,4 @@
-"""What the resolver works with: terms in the context of a call, and the things they stand for."""
+"""What the resolver works with: terms in the context of a call, and what they refer to."""
 
 from __future__ import annotations
 

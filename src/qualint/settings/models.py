@@ -66,7 +66,7 @@ class EntryPoint(Section, frozen=True):
     ] = "handler"
 
 
-class Source(Section, frozen=True):
+class TaintSource(Section, frozen=True):
     """Values, or calls that return values, which come from outside the program."""
 
     names: Names
@@ -165,7 +165,7 @@ class Model(Section, frozen=True):
         default_factory=dict
     )
     entry_points: tuple[EntryPoint, ...] = ()
-    sources: tuple[Source, ...] = ()
+    sources: tuple[TaintSource, ...] = ()
     sinks: tuple[Sink, ...] = ()
     sanitizers: tuple[Sanitizer, ...] = ()
     propagators: tuple[Propagator, ...] = ()

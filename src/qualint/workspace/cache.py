@@ -213,7 +213,9 @@ class Cache:
             if not file.exists():
                 _prepare(file.parent)
             # Rules may read facts on the deep-stack thread.
-            self._database = sqlite3.connect(file, _LOCK_WAIT_SECONDS, check_same_thread=False)
+            self._database = sqlite3.connect(
+                file, timeout=_LOCK_WAIT_SECONDS, check_same_thread=False
+            )
             self._database.executescript(f"pragma synchronous = off; {_TABLES}")
         return self._database
 

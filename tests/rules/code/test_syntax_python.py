@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import places
 
-FAULT = "try:\n    sync('é')\nexcept Exception:\n    pass\n"
+EMPTY_CATCH = "try:\n    sync('é')\nexcept Exception:\n    pass\n"
 
 NEWEST = '''\
 type Shelf[
@@ -47,11 +47,11 @@ def test_syntax_newer_than_the_interpreter_gets_its_findings(repo):
 @pytest.mark.parametrize(
     "data",
     [
-        FAULT.encode("utf-8-sig"),
-        FAULT.replace("\n", "\r\n").encode(),
-        FAULT.replace("\n", "\r").encode(),
-        FAULT.replace("    ", "\t").rstrip().encode(),
-        FAULT.replace("try:", "try:  # \x0c\u2028").encode(),
+        EMPTY_CATCH.encode("utf-8-sig"),
+        EMPTY_CATCH.replace("\n", "\r\n").encode(),
+        EMPTY_CATCH.replace("\n", "\r").encode(),
+        EMPTY_CATCH.replace("    ", "\t").rstrip().encode(),
+        EMPTY_CATCH.replace("try:", "try:  # \x0c\u2028").encode(),
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_finding(repo, data):
@@ -63,7 +63,7 @@ def test_a_file_saved_another_way_gives_the_same_finding(repo, data):
     [
         (b"x = 1\n\ny = '\xe9'\n", 3, "0xe9"),
         (b"x = 1\n\x00\xff", 2, "binary"),
-        (FAULT.encode("utf-16"), 1, "UTF-16"),
+        (EMPTY_CATCH.encode("utf-16"), 1, "UTF-16"),
         (b"# coding: hex\nx = 1\n", 1, "coding line"),
         (b"x = f'{1}'\nif a <> b: pass\n", 2, "invalid syntax"),
         (b"x = 1\n<<<<<<< HEAD\n", 2, "invalid syntax"),
@@ -75,7 +75,7 @@ def test_a_file_saved_another_way_gives_the_same_finding(repo, data):
     ids=range(10),
 )
 def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cause):
-    report = repo.write({"bad.py": data, "good.py": FAULT}).check("code")
+    report = repo.write({"bad.py": data, "good.py": EMPTY_CATCH}).check("code")
     assert places(report) == [f"unparsable bad.py:{line}", "empty-catch good.py:3"]
     assert cause in report.findings[0].message
 
@@ -96,7 +96,7 @@ def test_an_invalid_file_is_a_finding_that_names_the_cause(repo, data, line, cau
     ids=range(9),
 )
 def test_a_file_past_the_limits_is_skipped_visibly(repo, text, reason):
-    report = repo.write({"big.py": text, "good.py": FAULT}).check("code")
+    report = repo.write({"big.py": text, "good.py": EMPTY_CATCH}).check("code")
     assert [(each.path, reason in each.reason) for each in report.skipped] == [("big.py", True)]
     assert (places(report), report.crashes) == (["empty-catch good.py:3"], ())
 
@@ -116,7 +116,7 @@ def test_valid_code_that_no_parser_here_reads_is_a_visible_skip(repo, code, reas
 def test_a_long_chain_under_the_limit_is_checked_in_full(repo):
     branches = "".join(f"    elif code == {n}: found = {n}\n" for n in range(500))
     source = f"def name(code, db):\n    if not code: pass\n{branches}"
-    source += textwrap.indent(FAULT, "    ")
+    source += textwrap.indent(EMPTY_CATCH, "    ")
     assert places(repo.write({"app.py": source}).check("code")) == [
         "function-too-long app.py:1",
         "too-many-paths app.py:1",

@@ -8,8 +8,8 @@ from qualint.analysis.summary import Guard, Term
 
 _MEMBERSHIP_METHODS = frozenset({"includes", "indexOf", "has", "hasOwnProperty", "contains", "get"})
 _MAX_DERIVATION = 4  # how far back from a tested value its inputs count as tested
-_PARTS = frozenset({Op.ATTRIBUTE, Op.INDEX, Op.SLICE, Op.ITEM})
-_DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD, Op.CONCAT}
+_PARTS = frozenset({Op.ATTRIBUTE, Op.INDEX, Op.SLICE, Op.ITEM, Op.CONCAT, Op.RECORD})
+_DERIVED = _PARTS | {Op.CALL, Op.AWAIT, Op.ARITHMETIC, Op.OR, Op.LIST, Op.KEYWORD}
 
 
 def narrowed(terms: Terms, state: State, test: int, truth: bool) -> State | None:

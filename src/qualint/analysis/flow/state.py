@@ -78,7 +78,7 @@ class Terms:
         return guarded
 
     def merge(self, first: State | None, second: State | None) -> State | None:
-        """The state where two branches meet. None stands for a branch that never gets there."""
+        """The state where two branches meet. None is a branch that never gets there."""
         if first is None or second is None:
             return second if first is None else first
         merged = first.copy()

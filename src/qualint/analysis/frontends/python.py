@@ -17,7 +17,7 @@ from qualint.analysis.ir import (
     Trait,
     dotted,
 )
-from qualint.parsing.python.source import Source
+from qualint.parsing.python.source import PythonSource
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _RECEIVERS = {"staticmethod": "", "classmethod": "class"}
@@ -25,7 +25,7 @@ _PROPERTIES = frozenset({"property", "cached_property", "hybrid_property"})
 _BROAD = frozenset({"Exception", "BaseException"})
 
 
-def lower_python(source: Source) -> Module:
+def lower_python(source: PythonSource) -> Module:
     lowering = _Statements(source)
     body = lowering.block(source.tree.body).args
     return Module(
@@ -38,7 +38,7 @@ def lower_python(source: Source) -> Module:
 
 
 class _Statements(Expressions):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PythonSource) -> None:
         super().__init__(source)
         self.star_imports: list[str] = []
         self.imports: list[str] = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from qualint.analysis.ir import NOTHING, Function, Node, Op, Trait, position
 from qualint.analysis.scopes import Scopes
-from qualint.parsing.python.source import Source, is_template
+from qualint.parsing.python.source import PythonSource, is_template
 
 _OPERATORS = {ast.Div: "/", ast.FloorDiv: "//", ast.Mult: "*", ast.BitOr: "|", ast.Sub: "-"}
 _COMPARISONS: dict[type, tuple[str, bool]] = {
@@ -22,7 +22,7 @@ _ZERO = Node(Op.CONSTANT, "0")
 
 
 class Expressions:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: PythonSource) -> None:
         self.scopes = Scopes()
         self._source = source
         self._non_ascii = {n for n, line in enumerate(source.lines, 1) if not line.isascii()}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from qualint.engine.fixes.edits import TIMEOUT_SECONDS, Edit, Editable, Fix
 from qualint.model import Finding
 from qualint.parsing.javascript.errors import syntax_errors
-from qualint.parsing.javascript.source import Source
+from qualint.parsing.javascript.source import ScriptSource
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,7 +17,7 @@ ByteEdit = tuple[int, int, str]  # start and end in the parser's offsets, and th
 _SIGNAL = f"signal: AbortSignal.timeout({TIMEOUT_SECONDS * 1000})"
 
 
-def _add_signal(source: Source, name: "Node") -> list[ByteEdit]:
+def _add_signal(source: ScriptSource, name: "Node") -> list[ByteEdit]:
     arguments = _arguments(name.parent) if name.text == b"fetch" else []
     insertion = _signal_for(arguments)
     return [(insertion[0], *insertion)] if insertion else []
@@ -45,7 +45,7 @@ def _signal_for(arguments: "list[Node]") -> tuple[int, str] | None:
     return None
 
 
-def _log_in_empty_handler(source: Source, keyword: "Node") -> list[ByteEdit]:
+def _log_in_empty_handler(source: ScriptSource, keyword: "Node") -> list[ByteEdit]:
     """A comment would also clear the finding, but only a person knows the reason to give."""
     clause = keyword.parent
     if clause is None or keyword.text != b"catch":
@@ -57,7 +57,7 @@ def _log_in_empty_handler(source: Source, keyword: "Node") -> list[ByteEdit]:
 
 
 def _log_in_clause(
-    source: Source, keyword: "Node", parameter: "Node | None", body: "Node"
+    source: ScriptSource, keyword: "Node", parameter: "Node | None", body: "Node"
 ) -> list[ByteEdit]:
     if body.named_children or (parameter and parameter.type != "identifier"):
         return []
@@ -87,7 +87,7 @@ def fixes(file: Editable, findings: Sequence[Finding]) -> Iterator[Fix]:
     fixable = [finding for finding in findings if finding.rule in FIXERS]
     if not fixable:
         return
-    source = Source(file.path, file.saved.text)
+    source = ScriptSource(file.path, file.saved.text)
     for finding in fixable:
         # Markup before a script on the same line is blanked, so count in the parser's own text.
         line_start = source.line_starts[finding.line - 1]
@@ -98,10 +98,10 @@ def fixes(file: Editable, findings: Sequence[Finding]) -> Iterator[Fix]:
             yield Fix(finding, tuple(_placed(file, source, edit) for edit in edits), is_safe=False)
 
 
-def _placed(file: Editable, source: Source, edit: ByteEdit) -> Edit:
+def _placed(file: Editable, source: ScriptSource, edit: ByteEdit) -> Edit:
     start, end = (file.offset(*source.place(offset)) for offset in edit[:2])
     return Edit(start, end, edit[2].replace("\n", file.saved.newline))
 
 
 def parses(path: str, text: str) -> bool:
-    return not any(syntax_errors(Source(path, text)))
+    return not any(syntax_errors(ScriptSource(path, text)))

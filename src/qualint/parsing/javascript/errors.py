@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from qualint.parsing.javascript.source import Source
+from qualint.parsing.javascript.source import ScriptSource
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -15,7 +15,7 @@ _TEXT = ("comment", "string_fragment", "template_string", "string")
 _JSX = ("jsx_element", "jsx_self_closing_element")
 
 
-def conflict_marker(source: Source) -> int | None:
+def conflict_marker(source: ScriptSource) -> int | None:
     """The offset of the first one outside strings and comments."""
     root = source.tree.root_node
     for marker in _CONFLICT_MARKER.finditer(source.data) if root.has_error else ():
@@ -25,7 +25,7 @@ def conflict_marker(source: Source) -> int | None:
     return None
 
 
-def syntax_errors(source: Source) -> Iterator["Node"]:
+def syntax_errors(source: ScriptSource) -> Iterator["Node"]:
     """The innermost ones, in order."""
     pending = [source.tree.root_node] if source.tree.root_node.has_error else []
     while pending:
@@ -36,7 +36,7 @@ def syntax_errors(source: Source) -> Iterator["Node"]:
             yield node
 
 
-def has_error_outside_jsx(source: Source, start: int, end: int) -> bool:
+def has_error_outside_jsx(source: ScriptSource, start: int, end: int) -> bool:
     raw = source.tree.root_node.descendant_for_byte_range(start, end)
     pending = [raw] if raw is not None and raw.has_error else []
     while pending:

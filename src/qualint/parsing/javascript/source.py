@@ -26,7 +26,7 @@ class Comment(NamedTuple):
     end_line: int
 
 
-class Source:
+class ScriptSource:
     """The code of a file as UTF-8, which is what tree-sitter's offsets count."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -81,7 +81,7 @@ class Source:
 
 def comments(path: str, text: str) -> list[Comment]:
     """The comments in a file's code and markup, in order. `text` has `\\n` line ends and no BOM."""
-    source = Source(path, text)
+    source = ScriptSource(path, text)
     found = [
         Comment(
             source.data[start:end].decode("utf-8", "replace"),

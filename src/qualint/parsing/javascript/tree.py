@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from qualint.errors import UnreadableFileError
-from qualint.parsing.javascript.source import Source
+from qualint.parsing.javascript.source import ScriptSource
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -107,7 +107,7 @@ NOTHING.parent = NOTHING.scope = NOTHING.function = NOTHING
 
 
 class Script:
-    def __init__(self, path: str, source: Source) -> None:
+    def __init__(self, path: str, source: ScriptSource) -> None:
         self.path = path
         self.source = source
         self.root = Node("program", None, 0, source.data)
@@ -261,7 +261,7 @@ def parse(path: str, text: str) -> Script:
         raise UnreadableFileError(path, "XML, not code")  # Qt's translations end in .ts too
     if text.count("\n") > MAX_LINES:
         raise UnreadableFileError(path, f"more than {MAX_LINES:,} lines")
-    source = Source(path, text)
+    source = ScriptSource(path, text)
     if source.tree.root_node.descendant_count > MAX_NODES:
         raise UnreadableFileError(path, f"more than {MAX_NODES:,} syntax nodes")
     return Script(path, source)
@@ -271,4 +271,4 @@ def markup_scripts(script: Script, character: str, count: int) -> Iterator[Scrip
     """The expressions in a component's markup that have the character at least this often."""
     if component := script.source.component:
         for code in component.expressions(character, count):
-            yield Script(script.path, Source("markup.tsx", code))
+            yield Script(script.path, ScriptSource("markup.tsx", code))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from qualint.parsing.python.limits import check_size
-from qualint.parsing.python.source import Source, SourceError, parse_source
+from qualint.parsing.python.source import PythonSource, SourceError, parse_source
 
 # After any other cell magic, such as %%bash, the cell is not Python.
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "px"})
@@ -22,7 +22,7 @@ _MAGIC = re.compile(
 )
 
 
-def join_cells(cells: Sequence[tuple[int, str]]) -> Source:
+def join_cells(cells: Sequence[tuple[int, str]]) -> PythonSource:
     """Cells that do not parse are left out, and listed in `cell_errors`."""
     check_size("\n".join(text for _, text in cells))
     lines: list[str] = []
@@ -38,7 +38,7 @@ def join_cells(cells: Sequence[tuple[int, str]]) -> Source:
     return replace(parse_source("\n".join(lines)), cells=starts, cell_errors=errors)
 
 
-def _parse_cell(text: str) -> Source:
+def _parse_cell(text: str) -> PythonSource:
     """A cell that parses is left as it is: a line of it may begin with the operator `%`."""
     magic = _CELL_MAGIC.match(text)
     if magic and magic.group(1) not in _PYTHON_CELL_MAGICS:

@@ -153,6 +153,8 @@ def _block_fields(kind: Any) -> tuple[str, ...]:
 def _child_fields(kind: Any) -> tuple[str, ...]:
     if kind is ast.MatchSingleton:
         return ()
+    if kind.__name__ == "TypeAlias":  # its `name` is a node, unlike every other statement's
+        return ("name", "value")
     skipped = _LEAVES | set(_block_fields(kind)) - {"handlers", "cases"}
     return tuple(name for name in kind._fields if name not in skipped)
 

@@ -39,7 +39,7 @@ class SourceError(Exception):
         self.column = column
 
 
-class Source(Struct):
+class PythonSource(Struct):
     lines: list[str]  # as written, without line ends
     tree: ast.Module  # syntax too new for this interpreter is in an older form, in the same place
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
@@ -83,16 +83,16 @@ def decode_source(data: bytes) -> str:
         raise SourceError(f"its coding line cannot be used ({error})") from error
 
 
-def parse_source(text: str) -> Source:
+def parse_source(text: str) -> PythonSource:
     """Raises `SourceError`, or `LimitError` for text that is too large or too deep."""
     check_size(text)
     lines = text.split("\n")
     try:
-        return Source(lines, _parse(text))
+        return PythonSource(lines, _parse(text))
     except SourceError as error:
         if "too many" in str(error) or not _NEWER_SYNTAX.search(text):
             raise
-        return Source(lines, _parse_newer(text, lines, error))
+        return PythonSource(lines, _parse_newer(text, lines, error))
 
 
 def is_template(string: ast.JoinedStr) -> bool:

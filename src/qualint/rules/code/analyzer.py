@@ -10,7 +10,7 @@ from qualint.parsing.javascript import Script, parse
 from qualint.parsing.languages import suffix_of
 from qualint.parsing.notebook import NotebookError, read_notebook
 from qualint.parsing.python.limits import LimitError
-from qualint.parsing.python.source import Source, SourceError, decode_source, parse_source
+from qualint.parsing.python.source import PythonSource, SourceError, decode_source, parse_source
 from qualint.rules.api import Analysis, crash_from, guarded
 from qualint.rules.code.checker import FileFacts
 from qualint.rules.code.checks import checkers
@@ -47,7 +47,7 @@ def analyze(path: str, data: bytes, options: CodeOptions) -> Analysis[FileFacts]
     return _check(file)
 
 
-def _parse(path: str, data: bytes) -> Source | Script:
+def _parse(path: str, data: bytes) -> PythonSource | Script:
     suffix = suffix_of(path, data)
     if suffix == ".py":
         return parse_source(decode_source(data))

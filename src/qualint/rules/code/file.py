@@ -7,17 +7,17 @@ from qualint.analysis.ir import Module
 from qualint.model import Finding, Rule
 from qualint.parsing.javascript import Script
 from qualint.parsing.python.outline import Region, outline
-from qualint.parsing.python.source import Source
+from qualint.parsing.python.source import PythonSource
 from qualint.rules.code.options import CodeOptions
 
 
 class CodeFile:
     """Exactly one of `python` and `script` is set."""
 
-    def __init__(self, path: str, options: CodeOptions, tree: Source | Script) -> None:
+    def __init__(self, path: str, options: CodeOptions, tree: PythonSource | Script) -> None:
         self.path = path
         self.options = options
-        self.python = tree if isinstance(tree, Source) else None
+        self.python = tree if isinstance(tree, PythonSource) else None
         self.script = tree if isinstance(tree, Script) else None
 
     @cached_property

@@ -158,8 +158,19 @@ def _with_entries(document: Document, entries: list[Entry]) -> str:
     return text[:end] + re.sub(r"(?m)^(?=.)", " " * indent, _dump(entries)) + text[end:]
 
 
+class _Dumper(yaml.SafeDumper):
+    """Also quotes text that only YAML 1.2 reads as a number, such as the hash `12345e67`."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?$|0o[0-7]+$"),
+    list("-+.0123456789"),
+)
+
+
 def _dump(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1_000_000)
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
 
 
 def _holds(text: str, data: object) -> bool:

@@ -40,7 +40,7 @@ DIVISION_BY_ZERO = Rule(
     name="division-by-zero",
     check="code.edge-cases",
     severity=Severity.WARNING,
-    summary="A Python division by a count, a sum or a request value, with no test for zero.",
+    summary="A Python division by a count or a request value, with no test for zero.",
     reason="With no data yet, or a zero from the client, it raises ZeroDivisionError.",
     help="Test the divisor first, and decide what the result is when it is zero.",
     cwe=(369,),
@@ -175,7 +175,7 @@ def _can_be_zero(unit: Unit, number: Ref) -> bool:
     if call.method == "len":  # of a parameter, that is `unchecked-index`
         return any(each.text == "filtered" for each in inputs)
     is_from_client = any(taint.safe_for == ALL_SINKS for taint in unit.tracer.trace(number))
-    return is_from_client or call.name == "sum" or (call.method == "count" and not call.frame)
+    return is_from_client or (call.method == "count" and not call.frame)
 
 
 CHECKER: Checker[None] = Checker(

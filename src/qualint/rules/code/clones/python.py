@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from qualint.parsing.python.outline import Function, Region, Step
-from qualint.parsing.python.source import Source
+from qualint.parsing.python.source import PythonSource
 from qualint.rules.code.clones.fingerprints import Body, Statement, Thresholds, count_statements
 
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.TryStar, ast.Match)
@@ -46,7 +46,7 @@ _TOKENS: dict[type, int] = {
 }
 
 
-def bodies(source: Source, region: Region, thresholds: Thresholds) -> Iterator[Body]:
+def bodies(source: PythonSource, region: Region, thresholds: Thresholds) -> Iterator[Body]:
     for child in region.children:
         if not isinstance(child.node, Function):
             yield from bodies(source, child, thresholds)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from qualint.parsing.python.limits import COMMENT_OR_STRING
 from qualint.parsing.python.outline import Function, Region, Step, first_line
-from qualint.parsing.python.source import Source
+from qualint.parsing.python.source import PythonSource
 from qualint.rules.code.size.measures import Measure
 from qualint.settings.limits import Limits
 
@@ -17,7 +17,7 @@ _MOST_PATHS = {
 }
 
 
-def measures(source: Source, module: Region, limits: Limits) -> Iterator[Measure]:
+def measures(source: PythonSource, module: Region, limits: Limits) -> Iterator[Measure]:
     for region in module.walk():
         yield from _ternaries(source, region, limits)
         if isinstance(node := region.node, Function):
@@ -44,7 +44,7 @@ def most_paths(region: Region) -> int:
     return most + sum([len(node.ifs) + 1 for node in nodes.get(ast.comprehension, ())])
 
 
-def _code_lines(function: Function, region: Region, source: Source, limits: Limits) -> int:
+def _code_lines(function: Function, region: Region, source: PythonSource, limits: Limits) -> int:
     if len(_span(function)) < limits.function_lines:
         return 0
     if limits.count_every_line:
@@ -111,7 +111,7 @@ def _inner_functions(region: Region) -> Iterator[Function]:
             yield from _inner_functions(child)
 
 
-def _ternaries(source: Source, region: Region, limits: Limits) -> Iterator[Measure]:
+def _ternaries(source: PythonSource, region: Region, limits: Limits) -> Iterator[Measure]:
     found = region.all_of(ast.IfExp)
     inner = {part for node in found for part in (node.test, node.body, node.orelse)}
     for node in found:
