@@ -154,6 +154,8 @@ def test_python_test(repo, body, expected):
         ('it.todo("a"); describe.skip("b", () => { it("c", () => {}); });', ""),
         ('it("does not throw", () => { total(); });', ""),
         ('it("skipped (set LIVE=1 to run)", () => { expect(true).toBe(true); });', ""),
+        ('assertTrue<Extends<A, B>>();\nit("a", () => { expect(true).toBe(true); });', ""),
+        ('assertTrue<A>();\nit("a", () => { total(); expect(true).toBe(true); });', CONSTANT),
         ('it("skipped rows are counted", () => { expect(true).toBe(true); });', CONSTANT),
     ],
 )
@@ -162,7 +164,7 @@ def test_javascript_test(repo, test, expected):
         "shop.js": "export const total = () => 1;",
         "test/helpers.js": "export const build = () => [];\n"
         "export function isSorted(x) { expect(x).toEqual(x.sort()); }",
-        "test/a.js": 'import { total } from "../shop";\n'
+        "test/a.ts": 'import { total } from "../shop";\n'
         f'import {{ build, isSorted }} from "./helpers";\n{test}',
     }
     assert rules(repo, files) == expected

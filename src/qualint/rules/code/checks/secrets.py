@@ -83,9 +83,8 @@ _ANALYZER = Analyzer("secrets", "code.secrets", _scan, type(None), sees_secrets=
 
 def _check(run: Run) -> Iterator[Result]:
     in_scope = filter(run.scope.__contains__, run.repository.files)
-    scripts = run.repository.scripts
+    scripts, kinds = run.repository.scripts, FileKinds(run.repository, run.settings.code)
     wanted = (p for p in in_scope if p.lower().endswith(_CODE) or p in scripts or _CONFIG.search(p))
-    kinds = FileKinds(run.repository, run.settings.code)
     if paths := [path for path in wanted if not kinds.of(path).is_skipped]:
         run.analyze(_ANALYZER, paths, None)
         yield Examined("code.secrets", paths)

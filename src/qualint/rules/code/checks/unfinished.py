@@ -46,7 +46,8 @@ _FOR_SUBCLASSES = r"(?i)subclass|overrid"
 _DOCS = r"(?:^|/)(?:docs?(?:_src)?|examples?|samples?|tutorials?|references?|skills)/"
 _TEST_CODE = re.compile(r"(?i)test(?<!latest)|spec\b|e2e|cypress|assert|fixture")
 _SKIP_NOTICE = r"(?i)\W*skip(?:ped|ping)(?: \(|[:\]]| [-–—] | because | without | unless |$)"
-_TESTS_OF_TYPES = r"\btypes?\.(?:test|spec)\.|\.test-d\."
+_TYPE_ASSERTION = re.compile(r"(?:type \w+ = )?(?i:assert|expect)\w*<")  # at the top level
+_TYPE_TESTS = r"\btypes?\.(?:test|spec)\.|\.test-d\."
 _RUNNER = r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
 _ASSERTS = (
     r"(?i:assert|expect|should|verif|raises|warns|throws|snapshot|fnmatch|match_lines|waitfor"
@@ -96,7 +97,7 @@ CONSTANT_ASSERTION = Rule(
     bad=(_test("sum([2, 3])", "assert True"),),
     good=(_test("assert sum([2, 3]) == 5"),),
     cwe=(571,),
-    exemptions=("`assert False` and the like, and a test whose title says that it is skipped.",),
+    exemptions=("`assert False`, a test titled as skipped, and a filler beside type assertions.",),
 )
 
 FOCUSED_TEST = Rule(
@@ -237,15 +238,15 @@ def _reached_words(start: Function, by_name: dict[str, list[Function]]) -> set[s
 
 
 def _finding(file: CodeFile, test: Function) -> Finding | None:
-    if test.constant_line and not re.match(_SKIP_NOTICE, test.name):
+    is_for_types = not test.words and any(map(_TYPE_ASSERTION.match, _source(file).lines))
+    if test.constant_line and not (is_for_types or re.match(_SKIP_NOTICE, test.name)):
         message = f"The only assertion in `{test.name}` is of a constant, so it cannot fail."
         return file.finding(CONSTANT_ASSERTION, test.constant_line, message, subject=test.name)
     code = "\n".join(_source(file).lines[test.line - 1 : test.end_line])
     is_marker = test.constant_line or (not test.words and re.search(r"TODO|FIXME", code))
-    if is_marker or re.search(_MUST_NOT_RAISE, code) or re.search(_TESTS_OF_TYPES, file.path):
-        return None
+    is_meant = is_marker or re.search(_MUST_NOT_RAISE, code) or re.search(_TYPE_TESTS, file.path)
     message = f"The test `{test.name}` asserts nothing."
-    return file.finding(NO_ASSERTION, test.line, message, subject=test.name)
+    return None if is_meant else file.finding(NO_ASSERTION, test.line, message, subject=test.name)
 
 
 def _check_tests(project: Project[Tests]) -> Iterator[Finding]:
