@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from qualint.analysis.modules import Locator
 from qualint.model import Example, Finding, Rule, Severity
-from qualint.parsing.javascript.source import PythonSource as ScriptSource
-from qualint.parsing.python.source import PythonSource as PythonSource
+from qualint.parsing.javascript.source import ScriptSource
+from qualint.parsing.python.source import PythonSource
 from qualint.rules.code.checker import Checker, Project
 from qualint.rules.code.examples import python, script, text
 from qualint.rules.code.file import CodeFile
