@@ -127,3 +127,22 @@ def test_dropped_errors(repo):
         }
         """
     assert_marked(repo, sample, "empty-catch", "quiet-catch", "log-without-context")
+
+
+def test_error_text_survives_each_json_library(repo):
+    sample = """
+        --- views.py
+        import simplejson, ujson
+        from django.http import HttpResponse
+
+        def books(request):
+            result = {}
+            try:
+                load()
+            except Exception as error:
+                result["message"] = str(error)
+            if request.is_secure():
+                return HttpResponse(ujson.dumps(result))  # error error-sent-to-client
+            return HttpResponse(simplejson.dumps(result))  # error error-sent-to-client
+        """
+    assert_marked(repo, sample, "error-sent-to-client")

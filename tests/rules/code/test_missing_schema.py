@@ -143,3 +143,24 @@ SAMPLES = {
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 def test_sample(repo, sample):
     assert_marked(repo, sample, *RULES)
+
+
+def test_a_query_that_is_named_like_a_collection_method_uses_the_body(repo):
+    sample = """
+        --- app.js
+        app.post("/a", (req) => { db.insert(t).values(req.body); }); // error body-without-schema
+        app.post("/b", (req) => { Book.find({ by: req.body.by }); }); // error body-without-schema
+        --- app.py
+        from flask import Flask, request
+        app = Flask(__name__)
+        PLANS = {"free": 0}
+
+        @app.post("/book")
+        def book():
+            return Book.objects.get(id=request.form["id"])  # error body-without-schema
+
+        @app.post("/price")
+        def price():
+            return {"price": PLANS.get(request.form["plan"])}
+        """
+    assert_marked(repo, sample, *RULES)

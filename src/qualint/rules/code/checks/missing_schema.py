@@ -16,7 +16,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.taint import ALL_SINKS, Role, Taint
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, routed, unless_routed
 from qualint.analysis.validation import Validation
-from qualint.analysis.values import Frame, Ref, stores_in
+from qualint.analysis.values import Frame, Ref, is_term, stores_in
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import express, flask, script
@@ -125,10 +125,18 @@ def _consumes(call: Call) -> bool:
     library = call.resolver.library
     if call.frame or call.is_logging or call.method in _TESTS:
         return False
-    propagator = library.propagators.get(call.name)
-    return propagator.effect == "parse" if propagator else not library.sanitizers.get(call.name)
+    if propagator := library.propagators.get(call.name):
+        return propagator.effect == "parse" or _is_query(call)
+    return not library.sanitizers.get(call.name)
 
 
+def _is_query(call: Call) -> bool:
+    """`Book.find(body)` and `insert.values(body)` only share a name with a collection's methods."""
+    is_table = call.receiver and is_term(call.resolver.resolve(call.receiver), Op.RECORD)
+    return call.method in _QUERIES and not is_table and not call.name.startswith("Object.")
+
+
+_QUERIES = frozenset({"find", "filter", "values", "sort", "get"})
 _TESTS = frozenset({"isinstance", "typeof", "includes", "has", "isArray", "test", "hasOwnProperty"})
 
 
