@@ -18,7 +18,8 @@ ASCII_LOCALE = {
     "PYTHONUTF8": "0",
     "PYTHONCOERCECLOCALE": "0",
     "PYTHONWARNDEFAULTENCODING": "1",
-    "PYTHONWARNINGS": "error::EncodingWarning",
+    # numpy 1.26 runs `lscpu` with the default encoding when it is imported.
+    "PYTHONWARNINGS": "error::EncodingWarning,ignore::EncodingWarning:numpy.testing._private.utils",
 }
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, links or file modes")
