@@ -99,3 +99,12 @@ def test_random_edits(tmp_path, seed):
         assert not {each for each in problems(staged) & old if each[1] == "error"}, "an old one"
         repo.commit()
         before = cached
+
+
+def test_results_that_were_kept_from_another_branch_are_brought_up_to_date(tmp_path):
+    chance, repo = random.Random(0), Repo(tmp_path)
+    for turn in range(5):
+        repo.write({f"filler{n}.py": f"def on_{turn % 2}(x):\n    return x\n" for n in range(30)})
+        edit(repo, chance.choice, VERSIONS)
+        fresh = repo.json("check", "--no-cache", *CHECKS)["findings"]
+        assert repo.json("check", *CHECKS)["findings"] == fresh

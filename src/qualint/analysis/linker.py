@@ -35,12 +35,9 @@ class Linker:
         self._opened: dict[str, _Dependents] = {}
         self._digests = lru_cache(200)(self._digests_of)
 
-    def update(self, layout: int, rules: Rules) -> bool:
-        """Brings the state up to date. Returns whether it changed."""
+    def update(self, layout: int, rules: Rules) -> None:
         state = self._state
         changed = {path for path, _digest in state.files.items() ^ self._files.items()}
-        if not changed and layout == state.layout:
-            return False
         stale = changed.union(*map(self._invalidate, changed))
         if layout != state.layout:
             stale.update(*[self._invalidate(path, IMPORT) for path in state.dependents])
@@ -50,7 +47,6 @@ class Linker:
                 self._link(file, rules)
         state.dependents |= {path: Raw(msgpack.encode(each)) for path, each in self._opened.items()}
         state.layout, state.files = layout, dict(self._files)
-        return True
 
     def _link(self, file: File, rules: Rules) -> None:
         results: list[Pending | Fact] = []

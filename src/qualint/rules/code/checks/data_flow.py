@@ -30,6 +30,7 @@ from qualint.workspace.files import MAX_FILE_BYTES
 
 _FLOW_CHECKS = ("code.input-validation", "code.edge-cases", "code.error-handling")
 _MAX_DEPTH = 12_000  # Python frames; a step of the analysis takes about four
+_BRANCH_SWITCH_FILES = 20  # from this many changes on, the old results are kept for a return
 _LAYERS = [f"def f{n}(x): return f{n + 1}(x) + f{n + 1}(x + '.')" for n in range(17)]
 
 ANALYSIS_LIMIT = Rule(
@@ -46,8 +47,16 @@ ANALYSIS_LIMIT = Rule(
 
 
 class _Remembered(Struct, array_like=True):
-    link: LinkState = field(default_factory=LinkState)
+    link: LinkState
     unmodelled: list[str] = field(default_factory=list)
+
+    def distance(self, files: dict[str, int]) -> int:
+        return len(files.items() - self.link.files.items())
+
+
+def _recall(run: Run, name: str, setup: int) -> _Remembered:
+    known = msgpack.decode(stored, type=_Remembered) if (stored := run.recall(name)) else None
+    return known if known and known.link.setup == setup else _Remembered(LinkState(setup))
 
 
 def _summarize(file: CodeFile) -> Summary | None:
@@ -65,13 +74,15 @@ def _link(project: Project[Summary | None]) -> Iterator[Result]:
     if not any(map(run.wants, _FLOW_CHECKS)):
         return
     models = _user_models(run)
-    setup, stored = crc32(msgpack.encode(models)), run.recall(name)
-    known = msgpack.decode(stored, type=_Remembered) if stored else _Remembered()
-    if known.link.setup != setup:
-        known = _Remembered(LinkState(setup))
+    setup = crc32(msgpack.encode(models))
+    known = _recall(run, name, setup)
     files = {path: project.facts.file_digest(path) for path in project.facts.paths}
     layout = run.repository.digest(filter(is_manifest, run.repository.paths))  # where imports lead
     if (known.link.files, known.link.layout) != (files, layout):
+        if known.link.files and known.distance(files) >= _BRANCH_SWITCH_FILES:
+            other = _recall(run, f"{name}, other branch", setup)
+            run.remember(f"{name}, other branch", msgpack.encode(known))
+            known = min(known, other, key=lambda each: each.distance(files))
         crashes = _update(project, known, _library(project, models), files, layout)
         yield from crashes
         if not crashes:
@@ -138,13 +149,10 @@ def _library(project: Project[Any], models: list[Model]) -> Library:
     return library
 
 
-def _versions(run: Run, path: str) -> tuple[bytes, bytes]:
-    before = run.repository.snapshot.stored(run.scope.base, path, MAX_FILE_BYTES)
-    return before, run.repository.bytes_or_nothing(path)
-
-
 def _edited(run: Run) -> list[tuple[str, bytes, bytes]]:
-    versions = ((path, *_versions(run, path)) for path in sorted(run.scope.changed))
+    stored, read = run.repository.snapshot.stored, run.repository.bytes_or_nothing
+    paths = sorted(run.scope.changed)
+    versions = ((path, stored(run.scope.base, path, MAX_FILE_BYTES), read(path)) for path in paths)
     return [(path, before, now) for path, before, now in versions if before != now]
 
 

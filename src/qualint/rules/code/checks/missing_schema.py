@@ -23,6 +23,8 @@ from qualint.rules.code.examples import express, flask, script
 from qualint.rules.code.injection import harm_named
 
 _POST = '@app.post("/books")'
+_QUERIES = frozenset({"find", "filter", "values", "sort", "get"})
+_TESTS = frozenset({"isinstance", "typeof", "includes", "has", "isArray", "test", "hasOwnProperty"})
 
 BODY_WITHOUT_SCHEMA = Rule(
     name="body-without-schema",
@@ -134,10 +136,6 @@ def _is_query(call: Call) -> bool:
     """`Book.find(body)` and `insert.values(body)` only share a name with a collection's methods."""
     is_table = call.receiver and is_term(call.resolver.resolve(call.receiver), Op.RECORD)
     return call.method in _QUERIES and not is_table and not call.name.startswith("Object.")
-
-
-_QUERIES = frozenset({"find", "filter", "values", "sort", "get"})
-_TESTS = frozenset({"isinstance", "typeof", "includes", "has", "isArray", "test", "hasOwnProperty"})
 
 
 def _unchecked(unit: Unit, trace: Trace, entry: Entry, used: list[Taint]) -> Iterator[Pending]:
