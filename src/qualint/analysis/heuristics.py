@@ -45,7 +45,7 @@ sounds_like_reply = _word_test(
 )
 sounds_like_login = _word_test(r"auth|jwt|session|role|admin|throttl")
 sounds_like_row_id = _word_test(r"(?:^|_)(?:id|pk|uuid)$")
-sounds_like_upload = _word_test(r"^(?:files?|image|avatar|photo|attachments?|upload)$|_file$")
+sounds_like_upload = _word_test(r"(?:^|_)(?:file|image|avatar|photo|pic|attachment|upload)s?$")
 sounds_like_sql_text = _word_test(r"(?:sql|query|clause|condition|placeholder|where|mark|expr)s?$")
 sounds_like_error_text = _word_test(r"^(?:message|stack|args|cause|msg|orig|stderr|strerror)$")
 sounds_like_logging = _word_test(

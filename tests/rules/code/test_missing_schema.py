@@ -164,3 +164,12 @@ def test_a_query_that_is_named_like_a_collection_method_uses_the_body(repo):
             return {"price": PLANS.get(request.form["plan"])}
         """
     assert_marked(repo, sample, *RULES)
+
+
+def test_an_upload_is_known_by_the_last_word_of_its_field(repo):
+    sample = """
+        --- app.js
+        app.post("/a", (req) => { store(req.body.coverImage); });
+        app.post("/b", (req) => { store(req.body.imageTitle); }); // error body-without-schema
+        """
+    assert_marked(repo, sample, *RULES)
