@@ -71,7 +71,7 @@ class Tracer:
         has_request = not _GLOBAL_REQUESTS.isdisjoint(start.summary.packages)
         self._has_globals = has_request or bool(resolver.library.user_sources)
         self._constants = (Op.CLASS, Op.STRING, Op.CONSTANT) if all_values else (Op.CLASS,)
-        self._answers: Fixpoint[Taints] = Fixpoint(self._follow, (), resolver.program.step)
+        self._answers: Fixpoint[Taint] = Fixpoint(self._follow, resolver.program.step)
         self._frames: dict[object, list[Frame | None]] = {}
 
     def trace(self, ref: Ref, fields: Fields = ()) -> Taints:
