@@ -326,3 +326,18 @@ def test_a_procedure_has_the_schema_of_its_base(repo):
         export const b = plain.query(({ input }) => find(input.id)); // error body-without-schema
         """
     assert_marked(repo, sample, *RULES)
+
+
+def test_a_body_that_is_only_forwarded_is_a_warning(repo):
+    sample = """
+        --- app/relay/route.ts
+        export async function POST(request) {
+          const data = JSON.parse(await request.text()); // warning body-without-schema
+          return new Request(UPSTREAM, { body: JSON.stringify({ ...data, via: "relay" }) });
+        }
+        export async function PUT(request) {
+          const data = await request.json(); // error body-without-schema
+          return fetch(UPSTREAM, { body: data.note });
+        }
+        """
+    assert_marked(repo, sample, *RULES)

@@ -31,7 +31,8 @@ _TYPE_TESTS: dict[str, list[int | str]] = {
     **{name: ["receiver"] for name in words("strip trim lower upper toLowerCase toUpperCase")},
 }
 _TESTS = {*_TYPE_TESTS, "test", "includes", "has", "hasOwnProperty", "bool", "Boolean"}
-_KEY, _SHOWN, _STORED = "key", "shown", "stored"  # what a value is used for
+_KEY, _SHOWN, _STORED, _FORWARDED = "key", "shown", "stored", "forwarded"  # what a use does
+_USE_BY_SINK = {"response": _SHOWN, "redirect": _SHOWN, "url": _FORWARDED}
 
 BODY_WITHOUT_SCHEMA = Rule(
     name="body-without-schema",
@@ -48,6 +49,7 @@ BODY_WITHOUT_SCHEMA = Rule(
         "A warning if each field is converted, trimmed as text, or has its type tested by hand.",
         "A warning for form fields that are only looked up, shown or redirected to.",
         "A warning for fields that only filter an ORM query in Python.",
+        "A warning for a whole body that is only forwarded in another request.",
         "Uploads, and raw bytes that are not parsed or are checked against a signature.",
     ),
     bad=(
@@ -136,6 +138,8 @@ def _is_harmless(unit: Unit, taint: Taint, use: str) -> bool:
     """Unlike JSON, a form cannot give an object for a key. Python's ORMs refuse one."""
     if use == _STORED or taint.kind != "body":
         return False
+    if use == _FORWARDED:
+        return not taint.field
     sources = unit.library.sources.all(*names_of(unit.resolver, taint.source))
     is_refused = use == _KEY and taint.source.is_python and bool(taint.field)
     return is_refused or any(source.form for source in sources)
@@ -154,13 +158,14 @@ def _uses(trace: Trace, entry: Entry) -> Iterator[tuple[Ref, str]]:
 
 def _used_arguments(call: Call) -> tuple[list[Ref], str]:
     library = call.resolver.library
-    if (model := library.propagators.get(call.name)) and model.effect != "parse":
+    kinds = (sink.kind for sink in call.sinks if call.select(sink.arguments))
+    use = _USE_BY_SINK.get(next(kinds, ""), _STORED)
+    if (model := library.propagators.get(call.name)) and model.effect != "parse" and use == _STORED:
         # What it does not pass on is a key, as in `Book.find(body)`. A literal table is a test.
         is_table = call.receiver and is_term(call.resolver.resolve(call.receiver), Op.RECORD)
         passed = call.arguments if is_table else call.select(model.arguments)
         keys = list(filterfalse(passed.__contains__, call.arguments))
         return keys, _STORED if call.has_spread else _KEY
-    use = _SHOWN if call.sinks and call.sinks[0].kind in ("response", "redirect") else _STORED
     return [] if library.sanitizers.get(call.name) else call.arguments, use
 
 
@@ -191,7 +196,7 @@ def _finding(taint: Taint, read: Ref, entry: Entry, validation: Validation) -> F
         hidden = f"`{validation.unknown[0]}`" if validation.unknown else "the handler's route"
         rule, cause = BODY_ROUTE_UNKNOWN, f"qualint cannot see whether {hidden} checks it"
     if taint.kind != "body":
-        return finding_at(QUERY_WITHOUT_SCHEMA, read, f"`{taint.source}` is used, and {cause}.")
+        return finding_at(QUERY_WITHOUT_SCHEMA, read, f"`{taint.shown}` is used, and {cause}.")
     severity = Severity.WARNING if taint.safe_for == ALL_SINKS else rule.severity
     return finding_at(rule, read, f"`{taint.shown}` is used, and {cause}.", severity=severity)
 
@@ -210,8 +215,8 @@ def _middleware_facts(unit: Unit) -> Iterator[Fact]:
         earlier = _before(mounts, mount.router, mount.path, mount.call.ref)
         yield from _mount_facts(unit, mount, earlier)
     for trace in unit.traces:
-        router = _router(unit, trace.entry) if trace.entry else ""
-        if router and trace.entry and trace.entry.model.role == "middleware":
+        entry = trace.entry
+        if entry and entry.model.role == "middleware" and (router := _router(unit, entry)):
             yield from _facts(router, unit.validation(trace))
     if unit.calls_named("useGlobalPipes") or any(map(_provides_pipe, unit.calls_named("Module"))):
         yield Fact(_GLOBAL_PIPE)
