@@ -36,6 +36,17 @@ VERSIONS = {
         "from store import lookup\ndef find(q):\n    return lookup(int(q))\n",
         "from store import lookup as find\n",
         "from store import *\nfind = lookup\n",
+        "def find(q):\n    return registry.current.run_query(q)\n",
+    ],
+    "engines.py": [
+        "class A:\n    def run_query(self, q): eval(q)\n",
+        "class A:\n    def other(self, q): eval(q)\n",
+        None,
+    ],
+    "more_engines.py": [
+        "".join(f"class {name}:\n    def run_query(self, q): print(q)\n" for name in "BCD"),
+        "class B:\n    def run_query(self, q): print(q)\n",
+        None,
     ],
     "store.py": [
         "def lookup(q):\n    return eval(q)\n",
@@ -127,3 +138,17 @@ def test_removing_the_only_caller_that_gave_a_literal_blocks_the_commit(repo):
     repo.write({"run.py": "print(1)\n"}).git("add", "-A")
     staged = repo.json("check", "--staged", *CHECKS)["findings"]
     assert [(f["rule"], f["path"]) for f in staged] == [("maybe-null-used", "labels.py")]
+
+
+def test_a_guessed_callee_follows_the_functions_that_come_and_go(repo):
+    def found(*options):
+        return [f["path"] for f in repo.json("check", *options, *CHECKS)["findings"]]
+
+    view = "from flask import request\ndef view(db):\n    db.run_query(request.args['q'])\n"
+    repo.write({"view.py": view}).commit()
+    assert found() == []
+    steps = [("engines.py", 0, 1), ("more_engines.py", 0, 0), ("more_engines.py", 1, 1)]
+    for path, version, count in steps:
+        repo.write({path: VERSIONS[path][version]}).git("add", "-A")
+        assert len(found("--staged")) == len(found()) == len(found("--no-cache")) == count
+        repo.commit()

@@ -553,3 +553,42 @@ def test_a_method_with_no_parameters(repo):
                 eval(settings.name)  # error code-injection
         """
     assert_marked(repo, sample, *RULES)
+
+
+def test_request_data_that_middleware_stores_reaches_the_handler(repo):
+    sample = """
+        --- app.js
+        const pick = (req, res, next) => {
+          req.formula = `1 + ${req.query.a}`;
+          req.count = Number(req.query.b);
+          res.locals.text = req.query.c;
+          next();
+        };
+        app.get("/a", pick, (req, res) => {
+          eval(req.formula); // error code-injection
+          eval(req.count);
+          eval(res.locals.text); // error code-injection
+        });
+        app.get("/b", (req, res) => eval(req.formula));
+        """
+    assert_marked(repo, sample, "code-injection")
+
+
+def test_a_group_of_a_pattern_holds_what_it_accepts(repo):
+    sample = r"""
+        --- app.py
+        import re
+        from flask import request
+
+        def view():
+            eval(re.match(r"sum:(.+)", request.args["a"]).group(1))  # error code-injection
+            eval(re.match(r"sum:(\d+)", request.args["b"]).group(1))
+            eval(re.search(r"(\d+):(.*)", request.args["c"])[1])  # warning code-injection
+        --- app.js
+        app.get("/", (req) => {
+          eval(/^sum:(.*)$/.exec(req.query.a)[1]); // error code-injection
+          eval(req.query.b.match(/^(?:sum):(\w+)$/)[1]);
+          eval(db.exec(req.query.c));
+        });
+        """
+    assert_marked(repo, sample, "code-injection")

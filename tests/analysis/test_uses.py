@@ -492,3 +492,75 @@ def test_only_a_list_that_a_branch_fills_may_be_empty(repo):
             return titles[0], options.get("user").name
     """
     assert_marked(repo, sample, "unchecked-index")
+
+
+def test_a_branch_that_the_null_test_alone_leads_into(repo):
+    sample = """
+        --- a.py
+        def late(loan, force):
+            if loan is None or loan.days and force:
+                return loan.fee  # warning unchecked-index
+
+        def tied(loan, force):
+            if loan is None and force:
+                return 0
+            return loan.fee
+
+        def newest(loans):
+            if not loans:
+                print("none")
+            return loans[0]  # warning unchecked-index
+        --- a.js
+        const a = (tag) => (tag && tag.on) || tag.fallback; // warning maybe-null-used
+        const b = (tag) => tag && (tag.on || tag.fallback);
+        """
+    assert_marked(repo, sample, "maybe-null-used", "unchecked-index")
+
+
+def test_a_loop_uses_its_items_whatever_comes_between(repo):
+    sample = """
+        --- a.py
+        import os
+
+        def folders():
+            found = os.getenv("FOLDERS")
+            count = len("abc")
+            for each in found:  # error maybe-null-used
+                print(each, count)
+        """
+    assert_marked(repo, sample, "maybe-null-used", "unchecked-index")
+
+
+def test_names_after_a_star_count_from_the_end(repo):
+    sample = """
+        --- a.py
+        from flask import request
+
+        def view():
+            *folders, name = request.args["a"].split("/")
+            key, value, *rest = request.args["b"].split("=")  # warning unhandled-bad-input
+        """
+    assert_marked(repo, sample, "unhandled-bad-input")
+
+
+def test_more_ways_to_get_nothing(repo):
+    sample = """
+        --- a.py
+        import mimetypes
+
+        def kind(name):
+            kind, _ = mimetypes.guess_type(name)
+            return kind.startswith("image")  # warning unchecked-index
+
+        def label(options):
+            return options.pop("label", None).strip()  # error maybe-null-used
+
+        def title(options):
+            return options.pop("title", "").strip() + getattr(options, "a").strip()
+        --- a.js
+        export const a = () => process.env.HOSTS.split(","); // warning maybe-null-used
+        export const b = () => (process.env.HOSTS ?? "").split(",");
+        const c = (all) => all.filter((e) => e.late).pop().id; // warning first-of-maybe-empty
+        """
+    rules = ("maybe-null-used", "unchecked-index", "first-of-maybe-empty")
+    assert_marked(repo, sample, *rules)

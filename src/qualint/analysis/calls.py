@@ -48,6 +48,12 @@ class Call:
         return table.get(*self.names)
 
     @property
+    def is_modelled(self) -> bool:
+        library = self.resolver.library
+        tables = (library.sources, library.sanitizers, library.propagators, library.lookups)
+        return any(table.get(*self.names) for table in tables)
+
+    @property
     def has_spread(self) -> bool:
         return any(each.op == Op.SPREAD for each in self.ref.args)
 

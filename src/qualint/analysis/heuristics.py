@@ -37,6 +37,7 @@ def _word_test(pattern: str) -> Callable[[str], bool]:
 
 
 sounds_like_test = _word_test(r"^_?(?:is|has|can)|match|test|with$|includes|valid|safe|allow")
+sounds_specific = _word_test(r"[a-z\d]_[a-z]")  # it has several words, unlike `get` or `send`
 sounds_like_validator = _word_test(r"(?<!in)(?<!re)valid|schema")
 sounds_like_check = _word_test(
     r"(?<!in)valid|safe|allow|check|verif|assert|ensure|require|invariant|expect|within|inside"

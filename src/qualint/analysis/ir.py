@@ -156,6 +156,11 @@ def line_and_column(packed: int) -> tuple[int, int]:
     return packed >> COLUMN_BITS, packed & MAX_COLUMN
 
 
+def for_each(start: Node, item: Node, loop: Node) -> Node:
+    """The item also comes before the loop, since no test lies between the items and that use."""
+    return Node(Op.BLOCK, "", (start, Node(Op.SEQUENCE, "", (item,)), loop))
+
+
 def dotted(node: Node) -> str:
     """`a.b.c` for a chain of names and calls, with `?` for a start that has no name."""
     if node.op == Op.ATTRIBUTE:

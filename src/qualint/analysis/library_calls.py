@@ -8,9 +8,9 @@ from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_check
 from qualint.analysis.ir import Op
 from qualint.analysis.library import expanded_all, matches
-from qualint.analysis.patterns import body_of, removes_all_but_plain_words
+from qualint.analysis.patterns import body_of, open_groups, removes_all_but_plain_words
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.strings import HOLE, constant, text_of
+from qualint.analysis.strings import HOLE, constant, pattern_of, text_of
 from qualint.analysis.summary import Digests
 from qualint.analysis.taint import (
     ALL_SINKS,
@@ -31,7 +31,7 @@ TraceAll = Callable[[Iterable[Ref], Fields], Taints]
 _CHECKED_DATA = ("cleaned_data", "validated_data", "data", "value", "output")
 _ITERATORS = ("list", "tuple", "set", "sorted", "iter")
 _PATH_ROLES = {"join-path": Role.JOINED, "resolve-path": Role.RESOLVED}
-_FILE_NAME = (("name",), ("stem",), ("suffix",))  # the fields of a path that have no folder
+_FILE_NAME = ("name", "stem", "suffix", "base", "ext")  # the fields of a path that have no folder
 _REPLACEMENTS = frozenset({"replace", "replaceAll", "sub"})
 _FILLS = ("substitute", "format_map")
 _ENCODINGS = (("toString", "hex"), ("toString", "base64url"))
@@ -84,11 +84,19 @@ def _propagated(call: Call, model: Propagator, fields: Fields, trace: TraceAll) 
     if model.effect == "zip" and (place := "".join(fields[1:2])).isdecimal():
         return trace(call.select(model.arguments[int(place) :][:1]), ("", *fields[2:]))
     found = trace(inputs, _fields_of_input(call, model.effect, fields))
+    if model.effect == "match":
+        return _captured(call, found)
     if model.effect == "parse":
         return tuple([replace(t, kind="body") if t.kind == "raw" else t for t in found])
     if role := _PATH_ROLES.get(model.effect):
         return made_path(_unless_rooted(call, role, found), Step(call.ref, role), fields)
     return _edited(call, found, fields)
+
+
+def _captured(call: Call, found: Taints) -> Taints:
+    """A group such as `(.+)` takes any text. Beside other groups, it may not be the one read."""
+    groups = open_groups((pattern_of(call) or "") if found else "")
+    return () if not any(groups) else found if all(groups) else doubted(found)
 
 
 def _unless_rooted(call: Call, role: str, found: Taints) -> Taints:
@@ -127,7 +135,7 @@ def _fields_of_input(call: Call, effect: str, fields: Fields) -> Fields:
 
 def made_path(found: Taints, step: Step, fields: Fields) -> Taints:
     path = tuple([taint.then(step) for taint in found])
-    return made_safe(path, ["path"]) if fields[:1] in _FILE_NAME else path
+    return made_safe(path, ["path"]) if fields and fields[0] in _FILE_NAME else path
 
 
 def made_safe(found: Taints, sinks: Iterable[str]) -> Taints:

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct, field, msgpack
 from msgspec.structs import replace
 
 from qualint import logs
-from qualint.analysis.program import IMPORT, Dependency, Program
+from qualint.analysis.program import BY_NAME, IMPORT, Dependency, Program
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import MODULE, Digests, checksum
 from qualint.analysis.taint import FROM_REQUEST
@@ -30,6 +30,7 @@ class LinkState(Struct, array_like=True):
     files: dict[str, int] = field(default_factory=dict)  # the digest of each summary
     dependents: dict[str, Raw] = field(default_factory=dict)  # `_Dependents`, by path
     results: dict[str, Raw] = field(default_factory=dict)  # `Pending` and `Fact`, by path
+    definitions: dict[str, str] = field(default_factory=dict)  # see `Program`
 
 
 class Linker:
@@ -53,7 +54,7 @@ class Linker:
     def _stale_files(self, layout: int) -> list[str]:
         """Those that changed, and those that read what changed."""
         changed = {path for path, _digest in self._state.files.items() ^ self._files.items()}
-        readers = set[int]().union(*map(self._invalidate, changed))
+        readers = set[int]().union(*map(self._invalidate, changed), *map(self._redefine, changed))
         if layout != self._state.layout:
             readers.update(*[self._invalidate(path, IMPORT) for path in self._state.dependents])
         stale = [path for path in self._files if checksum(path) in readers] if readers else []
@@ -100,6 +101,15 @@ class Linker:
         keys = [key for key in dependents if key.startswith(prefix)]
         outdated = [key for key in keys if dependents[key][0] != self._digest(path, key)]
         return {reader for key in outdated for reader in dependents.pop(key)[1]}
+
+    def _redefine(self, path: str) -> set[int]:
+        """Records a file's functions. Returns the files that looked for one that came or went."""
+        file, before = self._program.file(path), self._state.definitions.pop(path, "")
+        if now := " ".join(file.summary.named_functions()) if file else "":
+            self._state.definitions[path] = now
+        names = {name.rpartition(".")[2] for name in {*before.split()} ^ {*now.split()}}
+        dependents = self._dependents(BY_NAME) if names else {}
+        return {reader for name in names & dependents.keys() for reader in dependents.pop(name)[1]}
 
     def _dependents(self, path: str) -> _Dependents:
         if path not in self._opened:

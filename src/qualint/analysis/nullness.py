@@ -23,6 +23,7 @@ from qualint.analysis.values import (
 )
 
 _KEEPS_ITEMS = frozenset({"sorted", "list", "tuple", "reversed", "sort", "order_by", "reverse"})
+_TAKES_AN_END = ("pop", "shift", "at")
 _PARTS = (Op.ATTRIBUTE, Op.INDEX)
 _TIED = (EITHER, FLAGGED)
 
@@ -56,8 +57,7 @@ class Nullness:
         if self._result == "empty" and starts_empty and ref.text != ROUNDS:  # a branch fills it
             return Missing(Cause.EMPTY, ref, "filled", is_certain=False)
         found = self.of_any(ref.args[-1:] if ref.op == Op.OR else ref.args, is_awaited)
-        # A flag, or the other half of the condition, may well be tied to the value.
-        return replace(found, is_certain=False) if found and ref.text in _TIED else found
+        return _if_tied(ref, found) if found and ref.text in _TIED else found
 
     def of_any(self, arms: list[Ref], is_awaited: bool = False) -> Missing | None:
         found = [missing for arm in arms if (missing := self.of(arm, is_awaited))]
@@ -110,8 +110,12 @@ class Nullness:
         return self._declared_field(ref) if ref.is_python else self._javascript_field(ref, name)
 
     def _declared_field(self, ref: Ref) -> Missing | None:
-        """A field of an annotated parameter that nothing has tested yet."""
-        if (ref.op, ref.arg().op) != (Op.ATTRIBUTE, Op.PARAMETER) or not ref.arg().arg().index:
+        """A field of an annotated parameter, an item or a result that nothing has tested yet."""
+        owner = ref.arg()
+        is_typed = owner.op in (Op.ITEM, Op.CALL, Op.AWAIT) or (
+            owner.op == Op.PARAMETER and owner.arg().index
+        )
+        if ref.op != Op.ATTRIBUTE or not is_typed:
             return None
         holder, classes = self._resolver.resolve(ref.arg()), self._resolver.classes
         field = isinstance(holder, Instance) and classes.member(holder.cls, ref.text)
@@ -122,6 +126,8 @@ class Nullness:
         holder = ref.arg()
         if name == "response" and _is_any_error(holder):
             return Missing(Cause.NO_RESPONSE, ref, "uncertain")
+        if (holder.op, holder.text, str(holder)) == (Op.ATTRIBUTE, "env", "process.env"):
+            return Missing(Cause.LOOKUP, ref, "environment", is_certain=False)
         if name in _optional_fields(holder):
             return Missing(Cause.OPTIONAL, ref)
         return self._first_item(holder) if name == "0" else self._request_field(ref, holder)
@@ -186,6 +192,8 @@ class Nullness:
     def _null_result(self, call: Call, is_awaited: bool) -> Missing | None:
         if is_awaited and call.method == "catch" and _gives_null(call):
             return Missing(Cause.RETURNED, call.ref, "failure", is_certain=False)
+        if call.method in _TAKES_AN_END and call.receiver and not call.is_python:
+            return self._first_item(call.receiver)
         if call.name == "JSON.parse":
             return self.of_any(call.arguments[:1], is_awaited)
         return self._request_call(call)
@@ -221,6 +229,18 @@ def optional_link(value: Ref) -> Ref | None:
         value = value.arg()
     is_link = (value.op, value.text) == (Op.GUARD, Guard.OPTIONAL)
     return value.arg() if is_link else None
+
+
+def _if_tied(join: Ref, missing: Missing) -> Missing:
+    """A flag, or the other half of a condition, may well be tied to the value.
+
+    Not in `if user is None or late:`, where the first test alone leads into the branch.
+    """
+    while (join.op, join.text) == (Op.JOIN, EITHER):
+        join = join.arg()
+    is_shown = join.op == Op.GUARD and join.text in (Guard.NULL, Guard.FALSY)
+    is_firm = missing.is_certain or missing.cause == Cause.TESTED
+    return replace(missing, is_certain=is_shown and is_firm)
 
 
 def _optional_fields(value: Ref) -> list[str]:

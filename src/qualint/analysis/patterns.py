@@ -7,6 +7,7 @@ from qualint.parsing.patterns import regex
 _CLASS = regex(r"\[(\^?)((?:\\.|[^\]\\])*)\]")
 _HARMLESS_CLASS = regex(r"(?:\\[wd_.-]|[\w@:,+=-]|\.)*")
 _LITERAL_OR_SYNTAX = regex(r"\\[wdAZz_.-]|\(\?(?:P?<\w+>|:)|\{\d*,?\d*\}|[\w@:,()|?*+^$-]")
+_GROUP = regex(r"(?<!\\)\((?:\?P?<\w+>|(?!\?))((?:\.|\\S)[*+])?")
 _OPTIONAL_ATOM = regex(r"(?:\\.|\[(?:\\.|[^\]\\])*\]|[^\\()\[\]|])[*?]\??")
 _OPTIONAL_GROUP = regex(r"\((?:[^()]*)\)[*?]\??|\((?:\?P?<\w+>|\?:)?\)")
 
@@ -34,6 +35,11 @@ def removes_all_but_plain_words(pattern: str) -> bool:
     found = _CLASS.fullmatch(body)
     is_negated = found and found[1] and _HARMLESS_CLASS.fullmatch(re.sub(r"\\s| ", "", found[2]))
     return bool(is_negated) or body in ("\\W", "\\D")
+
+
+def open_groups(pattern: str) -> list[bool]:
+    """For each capturing group, whether it starts with `.*`, `.+` or `\\S+`."""
+    return [bool(start) for start in _GROUP.findall(pattern)]
 
 
 def always_matches(pattern: str) -> bool:

@@ -1,7 +1,7 @@
 """The summaries of a project's files, and a record of which parts an analysis has read."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
 
 from qualint.analysis.library import Library
 from qualint.analysis.modules import Located, Locator
@@ -9,6 +9,7 @@ from qualint.analysis.summary import Digests, Summary
 from qualint.analysis.values import File
 
 IMPORT = "import:"  # starts the key of a dependency on where a specifier leads
+BY_NAME = ""  # the path of a dependency on which functions of the project have a name
 MAX_STEPS = 300_000  # for each top-level function
 _FILES_IN_MEMORY = 1000
 
@@ -21,9 +22,15 @@ class BoundError(Exception):
 
 class Program:
     def __init__(
-        self, load: Callable[[str], Summary | None], locator: Locator, library: Library
+        self,
+        load: Callable[[str], Summary | None],
+        locator: Locator,
+        library: Library,
+        definitions: Mapping[str, str],
     ) -> None:
+        """`definitions` has the qualified names of each file's functions, with spaces between."""
         self.library, self.locator, self._load = library, locator, load
+        self._definitions = definitions
         self.file = lru_cache(_FILES_IN_MEMORY)(self._file)
         self.dependencies: set[Dependency] = set()
         self._steps_left = MAX_STEPS
@@ -53,6 +60,19 @@ class Program:
         self.dependencies.add((file.path, name))
         return file.summary.symbols.get(name)
 
+    def functions_named(self, name: str) -> list[tuple[str, str]]:
+        """The path and the qualified name of each function of the project with this last name."""
+        self.dependencies.add((BY_NAME, name))
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[str, str]]]:
+        found: dict[str, list[tuple[str, str]]] = {}
+        for path in sorted(self._definitions):
+            for name in self._definitions[path].split():
+                found.setdefault(name.rpartition(".")[2], []).append((path, name))
+        return found
+
     def files_read(self) -> set[str]:
         """Every file whose change, addition or deletion can change the result."""
         paths = {path for path, _key in self.dependencies}
@@ -60,7 +80,7 @@ class Program:
             if key.startswith(IMPORT):
                 located = self.locator.find(path, key.removeprefix(IMPORT))
                 paths.update(located.depends_on, located.tried, located.files)
-        return paths
+        return paths - {BY_NAME}
 
     def _file(self, path: str) -> File | None:
         summary = self._load(path)

@@ -127,6 +127,7 @@ class Tracer:
         frame, given = ref.frame, ref.frame.bound.get(ref.index)
         if isinstance(given, Ref | Pack):
             found = self._value(given, fields)
+            found = doubted(found) if frame.is_namesake else found
             step = Step(frame.caller or ref, Role.PASSED, callee=_name(frame))
             return tuple([taint.then(step) for taint in found])
         if (named := self._sources.named(self.resolver.name_of(ref), ref, fields)) is not None:

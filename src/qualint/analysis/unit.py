@@ -19,7 +19,7 @@ from qualint.analysis.taint import Taint
 from qualint.analysis.tracer import Tracer
 from qualint.analysis.validation import Validation, Validators
 from qualint.analysis.values import External, File, Frame, Ref, first, generic_frame, is_term
-from qualint.model import Finding, Rule
+from qualint.model import Finding, Rule, Severity
 
 
 class Fact(Struct, frozen=True, tag=True):
@@ -87,10 +87,11 @@ class Unit:
         return self.calls_named(*filter(table.patterns.__contains__, self._calls))
 
     @cached_property
-    def routers(self) -> list["Unit"]:
-        """The functions that this one calls to add routes, with the services that it hands them."""
+    def requests(self) -> list[tuple["Unit", Trace]]:
+        """Its traces, and those of the functions that it hands services to, to add routes."""
         calls = (each for each in self.calls_of_functions if _is_given_services(each))
-        return [Unit(self.resolver, each.frame, ()) for each in calls if each.frame]
+        routers = (Unit(self.resolver, each.frame, ()) for each in calls if each.frame)
+        return [(unit, trace) for unit in (self, *routers) for trace in unit.traces]
 
     @cached_property
     def _entries(self) -> list[Entry]:
@@ -169,6 +170,7 @@ def finding_at(rule: Rule, ref: Ref, message: str, position: int = 0, **details:
     """At the term, or at another position in its file."""
     file, subject = ref.frame.file, "" if ref.is_python else ref.frame.function.name
     cell, line, column = file.place(position or ref.position)
+    details |= {"severity": Severity.WARNING} if ref.frame.is_guessed else {}
     return rule.finding(
         file.path, line, message, column=column, cell=cell, subject=subject, **details
     )
@@ -179,9 +181,13 @@ def routed(frame: Frame) -> str:
     return f"routed {frame.file.path} {frame.function.key} {frame.function.short_name}"
 
 
-def unless_routed(trace: Trace) -> tuple[str, ...]:
-    """Where a handler's route is found, the trace from there knows more, and replaces this one."""
-    return (routed(trace.root),) if trace.is_guess else ()
+def facts_against(trace: Trace) -> tuple[str, ...]:
+    """Where a handler's route is found, the trace from there knows more, and replaces this one.
+
+    A guessed callee's fact never holds. It ties the finding to files that lose a namesake.
+    """
+    guesses = (f"defined {each.function.short_name}" for each in trace.frames if each.is_namesake)
+    return (routed(trace.root), *guesses) if trace.is_guess else tuple(guesses)
 
 
 def _last_name(summary: Summary, call: int) -> str:

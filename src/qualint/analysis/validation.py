@@ -8,10 +8,11 @@ from msgspec import Struct, field
 
 from qualint.analysis.calls import Call, call_at
 from qualint.analysis.entry_points import Entry, names_of
+from qualint.analysis.handlers import declared_type, markers
 from qualint.analysis.heuristics import sounds_like_validator
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.library_calls import validator_of
-from qualint.analysis.requests import Trace, declared_type, markers, trace_request
+from qualint.analysis.requests import Trace, trace_request
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.strings import constant
 from qualint.analysis.taint import Taint

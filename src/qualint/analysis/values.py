@@ -77,9 +77,15 @@ class Frame:
         self.is_python = file.summary.is_python
         self.parent = parent  # the frame of the enclosing function
         self.caller: Ref | None = None
+        self.is_namesake = False  # only its name suggests that the caller runs it
         self.bound: dict[int, Value] = {}  # by PARAMETER term
         self.inner: dict[str, Frame] = {}
         self.ref: Callable[[int], Ref] = _Refs(self).__getitem__
+
+    @property
+    def is_guessed(self) -> bool:
+        outer = self.caller.frame if self.caller else self.parent
+        return self.is_namesake or (outer is not None and outer.is_guessed)
 
     def refs(self, indexes: Iterable[int]) -> list[Ref]:
         return list(map(self.ref, indexes))
@@ -260,7 +266,7 @@ def uses_in(frames: Iterable[Frame], op: int | None = None) -> Iterator[tuple[Fr
 
 
 def reads_in(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Use]]:
-    """The uses that are no arguments."""
+    """The uses that read a part of the value, unlike calling it or passing it to a call."""
     return (each for each in uses_in(frames) if each[0].terms[each[1].access].op != Op.CALL)
 
 

@@ -115,6 +115,7 @@ class Propagator(Section, frozen=True):
         "keys",
         "entries",
         "zip",
+        "match",
         "join-path",
         "resolve-path",
     ] = "text"

@@ -11,6 +11,7 @@ from qualint.analysis.summary import Guard, Term
 from qualint.workspace.text import words
 
 _ADDS = words("append push unshift add insert extend update set setdefault write")
+_COLLECTIONS = words("set list dict map stringio")
 _BUILDS_TEXT = frozenset({"format", "join", "replace", "concat"})
 _TAKES_ANYTHING = words("append push format print str repr isinstance getattr hasattr setattr")
 _MAY_BE_NULL = frozenset({Op.CALL, Op.AWAIT, Op.JOIN})
@@ -101,13 +102,7 @@ def _add(flow: Flow, method: Term, arguments: Sequence[int]) -> None:
 def _is_collection(flow: Flow, value: int) -> bool:
     term = flow.terms.bare(value)
     if term.op == Op.CALL:
-        return flow.terms.bare(term.args[0]).text.lower() in (
-            "set",
-            "list",
-            "dict",
-            "map",
-            "stringio",
-        )
+        return flow.terms.bare(term.args[0]).text.lower() in _COLLECTIONS
     return term.op in (Op.LIST, Op.RECORD)
 
 

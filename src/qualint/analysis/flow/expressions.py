@@ -93,7 +93,7 @@ def _index(flow: Flow, node: Node) -> int:
 def _unpacked(flow: Flow, index: Node, whole: int) -> int:
     """In `a, b = f(), g()`, each variable gets its own item."""
     listed, is_pattern = flow.terms.rows[whole], index.args[0].text.startswith("#")
-    if not is_pattern or (listed.op, listed.text) != (Op.LIST, ""):
+    if not (is_pattern and index.text.isdigit()) or (listed.op, listed.text) != (Op.LIST, ""):
         return 0
     items = listed.args[: int(index.text) + 1]
     is_known = all(flow.terms.rows[each].op != Op.SPREAD for each in items)
@@ -223,8 +223,9 @@ def note_conditions(flow: Flow, test: int) -> None:
 def enter_branch(flow: Flow, test: int, truth: bool) -> None:
     if flow.terms.rows[test].op not in (Op.AND, Op.OR):  # `ready && load() || other` tests no load
         note_conditions(flow, test)
+    first = len(flow.terms.rows)
     flow.state = narrowed(flow.terms, flow.state, test, truth) or flow.state.copy()
-    flow.state[LAST_TEST] = len(flow.terms.rows)
+    flow.state[LAST_TEST] = first + 1  # what the test itself narrows comes after it
 
 
 def _comprehension(flow: Flow, node: Node) -> int:

@@ -23,9 +23,10 @@ def block(flow: Flow, node: Node) -> int:
 
 
 def _branch(flow: Flow, before: State | None, test: int, truth: bool) -> None:
+    first = len(flow.terms.rows)
     state = None if before is None else narrowed(flow.terms, before, test, truth)
     flow.state, flow.is_reachable = state or (before or flow.state).copy(), state is not None
-    flow.state[LAST_TEST] = len(flow.terms.rows)
+    flow.state[LAST_TEST] = first + 1
     flow.state.pop(LAST_CALL, None)
 
 

@@ -56,6 +56,8 @@ class _Definitions(Statements):
         self._overloaded = {key_of(each.child(0)) for each in script.of(*_SIGNATURES)}
         named_types = (each.text for each in script.of(*_NAMED_TYPES))
         self._types = {found[1]: found[2] for text in named_types if (found := _OBJECT.match(text))}
+        for name in self._types:  # or they would pass for a library's global classes
+            self.scopes.declare(name)
 
     def _declaration(self, node: Syntax) -> Node:
         lower = self._function if node.type in HOISTED else self._class
@@ -81,7 +83,7 @@ class _Definitions(Statements):
         return Function(Op.FUNCTION, scope.name, body, self.at(node), 0, *details, digest)
 
     def _function_body(self, body: Syntax) -> list[Node]:
-        if body.type == "statement_block":
+        if body.type == "statement_block" or not body:
             return self.body(body.children)
         return [Node(Op.RETURN, "", (self.lower(body),), self.at(body))]
 

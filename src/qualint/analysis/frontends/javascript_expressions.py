@@ -127,17 +127,17 @@ class Expressions:
             return Node(Op.CALL, "tag", (self.lower(target), parts), self.at(node))
         arguments = self.lower_all(given.children)
         if target.type == "import" or (target.type == "identifier" and target.text == "require"):
-            return self._require(arguments)
+            return self._require(arguments, self.at(node))
         callee = self._object_of(node)
         if callee is _SUPER:
             callee = Node(Op.ATTRIBUTE, "constructor", (callee,))
         kind = "new" if node.type == "new_expression" else ""
         return _asserted(node, Node(Op.CALL, kind, [callee, *arguments], self.at(node)))
 
-    def _require(self, arguments: list[Node]) -> Node:
+    def _require(self, arguments: list[Node], at: int) -> Node:
         if arguments and arguments[0].op == Op.STRING:
             return self.imported(arguments[0].text)
-        return Node(Op.UNKNOWN, "", arguments)
+        return Node(Op.CALL, "", [Node(Op.NAME, "require"), *arguments], at)
 
     def imported(self, specifier: str) -> Node:
         self.imports.append(specifier)

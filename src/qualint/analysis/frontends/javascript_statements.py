@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from qualint.analysis.frontends.javascript_expressions import Expressions, Lowerings, names_in
 from qualint.analysis.frontends.types import typed, typescript_type
-from qualint.analysis.ir import EMPTY_BLOCK, NOTHING, ErrorHandler, Function, Node, Op
+from qualint.analysis.ir import EMPTY_BLOCK, NOTHING, ErrorHandler, Function, Node, Op, for_each
 from qualint.parsing.javascript import Node as Syntax
 from qualint.parsing.javascript import Script
 
@@ -84,12 +84,13 @@ class Statements(Expressions):
         if not {"const", "let", "var"}.isdisjoint(node.marks):
             for name in names_in(node["left"]):
                 self.scopes.declare(name, in_block="var" not in node.marks)
-        step = self.assign(node["left"], Node(Op.ITEM, "", (items,), self.at(node["right"])))
+        item = Node(Op.ITEM, "", (items,), self.at(node["right"]))
+        step = self.assign(node["left"], item)
         mark = self.scopes.mark()
         parts = (items, Node(Op.BLOCK, "", (step, self.lower(node["body"]))), EMPTY_BLOCK)
         loop = Node(Op.LOOP, self.scopes.assigned_since(mark), parts)
         self.scopes.leave_block()
-        return Node(Op.BLOCK, "", (Node(Op.ASSIGN, "", (items, given), self.at(node)), loop))
+        return for_each(Node(Op.ASSIGN, "", (items, given), self.at(node)), item, loop)
 
     def _switch(self, node: Syntax) -> Node:
         """As a chain of `if`. A case that falls through into the next is taken to end there."""

@@ -16,6 +16,7 @@ from qualint.analysis.ir import (
     Op,
     Trait,
     dotted,
+    for_each,
 )
 from qualint.parsing.python.outline import last_name
 from qualint.parsing.python.source import PythonSource
@@ -106,12 +107,12 @@ class _Statements(Expressions):
     def _for(self, node: ast.For | ast.AsyncFor) -> Node:
         items = Node(Op.NAME, self.scopes.temporary())
         start = Node(Op.ASSIGN, "", (items, self.expression(node.iter)), self.at(node))
-        step = self.assign(node.target, Node(Op.ITEM, "", (items,), self.at(node.iter)))
+        step = self.assign(node.target, item := Node(Op.ITEM, "", (items,), self.at(node.iter)))
         mark = self.scopes.mark()
         body = Node(Op.BLOCK, "", (step, self.block(node.body)))
         parts = (items, body, self.block(node.orelse))
         loop = Node(Op.LOOP, self.scopes.assigned_since(mark), parts, self.at(node))
-        return Node(Op.BLOCK, "", (start, loop))
+        return for_each(start, item, loop)
 
     def _with(self, node: ast.With | ast.AsyncWith) -> Node:
         steps, catches = [], []

@@ -75,11 +75,12 @@ class Expressions:
 
     def _unpack(self, target: ast.Tuple | ast.List, value: Node, is_local: bool) -> Node:
         whole = Node(Op.NAME, self.scopes.temporary())
-        steps = [Node(Op.ASSIGN, "", (whole, value))]
+        steps, start = [Node(Op.ASSIGN, "", (whole, value))], 0
         for index, element in enumerate(target.elts):
-            key, at = Node(Op.CONSTANT, str(index)), self.at(target)
-            part = Node(Op.INDEX, key.text, (whole, key), at)
-            part = Node(Op.SLICE, "", (whole,)) if isinstance(element, ast.Starred) else part
+            key = Node(Op.CONSTANT, str(start + index))
+            part = Node(Op.INDEX, key.text, (whole, key), self.at(target))
+            if isinstance(element, ast.Starred):  # those after it count from the end
+                part, start = Node(Op.SLICE, "", (whole,)), -len(target.elts)
             steps.append(self.assign(element, part, is_local))
         return Node(Op.SEQUENCE, "", steps)
 

@@ -19,7 +19,7 @@ from qualint.analysis.other_checks import may_be_checked
 from qualint.analysis.requests import Trace
 from qualint.analysis.strings import parts_of, text_of
 from qualint.analysis.taint import FROM_REQUEST, REQUEST_DATA, Role, Taint, identity
-from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, facts_against, finding_at
 from qualint.analysis.values import Ref, is_term
 from qualint.model import Rule, Severity
 from qualint.parsing.patterns import regex
@@ -101,7 +101,7 @@ class Injection(Struct, frozen=True):
             details["severity"] = Severity.WARNING
         flow = self.taint.flow(self.call.ref, FROM_REQUEST, f"`{sink}` {harm}")
         finding = finding_at(rule, site, message, flow=flow, **details)
-        yield Pending(finding, unless_routed(self.trace))
+        yield Pending(finding, facts_against(self.trace))
         yield Fact(harm_named(source))
 
 
@@ -116,7 +116,7 @@ def harm_named(source: Ref) -> str:
 
 
 def injections(caller: Unit, kind: str) -> Iterator[Injection]:
-    for unit, trace in ((e, trace) for e in (caller, *caller.routers) for trace in e.traces):
+    for unit, trace in caller.requests:
         reported: set[object] = set()
         for injection in sorted(_flows(unit, trace, kind), key=lambda each: not each.is_certain):
             if reported.isdisjoint(injection.bugs) and not injection.is_confined(unit):

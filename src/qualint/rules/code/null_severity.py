@@ -138,6 +138,9 @@ def _client_picks(unit: Unit, trace: Trace, missing: Missing) -> bool:
     search = missing.search or missing.origin
     for taint in unit.tracer.trace_all(keys_of(search)):
         is_sent = taint.kind in REQUEST_DATA and not taint.at(Role.RETURNED)
+        is_sent = is_sent and (
+            missing.key != "table" or unit.lets_through(trace, taint) is not False
+        )
         if is_sent and not was_looked_up(unit, trace, search, taint):
             return True
     return any(map(partial(_is_typed_route_value, trace), keys_of(missing.origin)))

@@ -12,7 +12,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.strings import HOLE, text_of
 from qualint.analysis.summary import ERROR_FIRST, Use
 from qualint.analysis.taint import REQUEST_DATA, Role, Taint, is_named
-from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, facts_against, finding_at
 from qualint.analysis.values import Frame, Ref, first, is_term, uses_in
 from qualint.model import Rule, Severity
 from qualint.parsing.patterns import regex
@@ -144,7 +144,7 @@ def _may_be_malformed(taint: Taint, at: Ref) -> bool:
 def _report(rule: Rule, trace: Trace | None, at: Ref, taint: Taint, harm: str) -> list[Conclusion]:
     message = f"{harm} if `{taint.shown}` is missing or malformed, and nothing catches it."
     finding = finding_at(rule, at, message, flow=taint.flow(at, "outside data", harm))
-    return [Pending(finding, unless_routed(trace) if trace else ()), Fact(harm_named(taint.source))]
+    return [Pending(finding, facts_against(trace) if trace else ()), Fact(harm_named(taint.source))]
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:

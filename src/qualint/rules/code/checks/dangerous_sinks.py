@@ -110,7 +110,7 @@ _SINKS = {
 
 
 def _check(unit: Unit) -> Iterator[Conclusion]:
-    for kind, (rule, harm) in _SINKS.items():
+    for kind, (rule, harm) in _SINKS.items() if unit.requests else ():
         for injection in injections(unit, kind):
             if kind not in ("url", "redirect") or _picks_host(injection):
                 yield from injection.report(rule, harm)

@@ -104,7 +104,7 @@ def _update(
     locator, crashes = Locator(project.run.repository), list[Crash]()
     if layout != known.link.layout:
         known.unmodelled = unmodelled_frameworks(library, locator, files)
-    program = Program(project.facts.load, locator, library)
+    program = Program(project.facts.load, locator, library, known.link.definitions)
     usual_depth = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual_depth, _MAX_DEPTH))
     try:

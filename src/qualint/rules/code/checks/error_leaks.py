@@ -10,7 +10,7 @@ from qualint.analysis.library_calls import validator_of
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Region
 from qualint.analysis.taint import ERROR_TEXT, Taint
-from qualint.analysis.unit import Conclusion, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.unit import Conclusion, Pending, Unit, facts_against, finding_at
 from qualint.analysis.values import Frame, Ref, first, stores_in
 from qualint.model import Example, Rule, Severity
 from qualint.rules.code.checker import Checker
@@ -98,7 +98,7 @@ def _report(trace: Trace, at: Ref, taint: Taint) -> Pending:
     # A helper that responds with what it is given is not the place to fix.
     site = first(ref for ref in at.callers() if ref.frame is taint.source.frame) or at
     finding = finding_at(rule, site, message, site.statement, flow=flow)
-    return Pending(finding, unless_routed(trace) if trace.entry else ())
+    return Pending(finding, facts_against(trace) if trace.entry else ())
 
 
 def _is_unintended(trace: Trace, response: Ref, taint: Taint) -> bool:

@@ -6,6 +6,7 @@ from itertools import repeat
 from qualint.analysis.calls import Call, call_at
 from qualint.analysis.heuristics import is_service, sounds_like_reply, sounds_like_startup
 from qualint.analysis.ir import Op, Trait, TypeKind
+from qualint.analysis.namesakes import guesses
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import Guard
 from qualint.analysis.unit import Unit, finding_at
@@ -70,7 +71,7 @@ def _check(unit: Unit) -> Iterator[Finding]:
 
 def _discarded(unit: Unit, frame: Frame) -> Iterator[Finding]:
     for call in (call_at(unit.resolver, ref) for ref in frame.refs(frame.function.discarded)):
-        if _is_async(call) and _is_lazy(call):
+        if _is_lazy(call) and _may_be_async(call):
             yield _never_awaited(call, "so it does not run")
         elif problem := _floating(call):
             yield finding_at(FLOATING_PROMISE, call.ref, problem)
@@ -183,7 +184,7 @@ def _with_fields(value: Ref) -> Iterator[Ref]:
 
 def _pending(unit: Unit, value: Ref, depth: int = 6) -> Iterator[Call]:
     """The async calls that a value may be the unawaited result of."""
-    if value.op == Op.CALL and _is_async(call := call_at(unit.resolver, value)):
+    if value.op == Op.CALL and _may_be_async(call := call_at(unit.resolver, value)):
         yield call
     elif depth and (value.op == Op.JOIN or value.text in (Guard.AFTER, Guard.REACHED)):
         for each in value.args if value.op == Op.JOIN else value.args[:1]:
@@ -196,7 +197,15 @@ def _never_awaited(call: Call, problem: str) -> Finding:
         defined = call.frame.ref(call.frame.function.span[0])
         flow = [defined.location("defined as async", call.frame.function.position)]
         flow.append(call.ref.location("called without `await`"))
-    return finding_at(MISSING_AWAIT, call.ref, message, flow=tuple(flow))
+    severity = Severity.ERROR if _is_async(call) else Severity.WARNING
+    return finding_at(MISSING_AWAIT, call.ref, message, flow=tuple(flow), severity=severity)
+
+
+def _may_be_async(call: Call) -> bool:
+    """Where it could be awaited, an unknown callee counts if all its namesakes are async."""
+    could_wait = Trait.ASYNC in call.ref.frame.function.traits
+    found = guesses(call) if could_wait and not _has_callback(call) else []
+    return _is_async(call) or (bool(found) and all(map(_is_declared_async, found)))
 
 
 def _is_async(call: Call, depth: int = 3) -> bool:

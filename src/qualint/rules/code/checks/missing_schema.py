@@ -11,7 +11,7 @@ from qualint.analysis.requests import Trace
 from qualint.analysis.routes import ANY_ROUTER, Mount, mount_of, router_of
 from qualint.analysis.strings import constant
 from qualint.analysis.taint import ALL_SINKS, Role, Taint
-from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, routed, unless_routed
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, facts_against, finding_at, routed
 from qualint.analysis.validation import PARTS, Validation
 from qualint.analysis.values import Closure, Frame, Ref, is_term, stores_in
 from qualint.model import Finding, Rule, Severity
@@ -175,7 +175,7 @@ def _unchecked(unit: Unit, trace: Trace, entry: Entry, used: list[Taint]) -> Ite
     if used and not _earlier_middleware(unit, entry).covers(used[0].kind):
         used.sort(key=lambda each: _first_read(trace, each).position)
         taint = used[0]
-        unless = [*unless_routed(trace), _key(_router(unit, entry), taint.kind)]
+        unless = [*facts_against(trace), _key(_router(unit, entry), taint.kind)]
         unless += [_GLOBAL_PIPE] if validation.needs_global_pipe else []
         unless += [] if taint.kind == "body" else [harm_named(taint.source)]
         read, shown = _first_read(trace, taint), _untested(unit, trace, used)

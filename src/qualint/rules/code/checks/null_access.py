@@ -11,7 +11,7 @@ from qualint.analysis.missing import Cause, Missing
 from qualint.analysis.nullness import Nullness, optional_link
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import FLAGGED, Guard, Use
-from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at, unless_routed
+from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, facts_against, finding_at
 from qualint.analysis.values import (
     Frame,
     Ref,
@@ -124,7 +124,7 @@ def _check(unit: Unit) -> Iterator[Conclusion]:
     yield from filter(None, starmap(_assumed_size, sized))
     for trace in unit.traces:
         found = _findings(unit, trace.frames, trace)
-        yield from (Pending(each, unless_routed(trace)) for each in found)
+        yield from (Pending(each, facts_against(trace)) for each in found)
     for call in unit.calls_named("reduce", *(("min", "max") if unit.is_python else ())):
         yield from _needs_an_item(unit, call)
 
@@ -193,14 +193,16 @@ def _is_exposed(callee: Frame, use: Use) -> bool:
 
 def _finding(severity: Severity, missing: Missing, use: Use, access: Ref) -> Finding:
     rule, is_python = _RULES.get(missing.cause, MAYBE_NULL_USED), access.is_python
+    severity = Severity.WARNING if access.frame.is_guessed else severity
     is_index = severity is Severity.WARNING and is_python and rule is not MAYBE_EMPTY_STRING
     reason = missing.cause.format("None" if is_python else "null or undefined")
     origin = missing.origin.location(f"`{missing.origin}` {reason}")
     steps = (origin, *missing.steps) if missing.cause == Cause.REQUEST else (*missing.steps, origin)
     flow = (*steps, access.location("used here", use.position)) if missing.origin.position else ()
     message = f"`{use.variable or access.frame.ref(use.value)}` {reason}, but is used here."
-    found = finding_at(UNCHECKED_INDEX if is_index else rule, access, message, use.position)
-    return replace(found, severity=severity, help=rule.help, flow=flow)
+    details = {"severity": severity, "help": rule.help, "flow": flow}
+    rule = UNCHECKED_INDEX if is_index else rule
+    return finding_at(rule, access, message, use.position, **details)
 
 
 def _why_missing(unit: Unit, use: Use, access: Ref) -> Missing | None:
@@ -240,7 +242,8 @@ def _can_fail(key: str, value: Ref, access: Ref) -> bool:
         return access.text not in (_REPLY_PARTS if key == "guess" else ("then", "catch"))
     is_text = value.unguarded.op == Op.PARAMETER and value.unguarded.arg().text == TypeKind.TEXT
     is_field = access.op == Op.ATTRIBUTE and not access.term.args[1:]  # unlike `row[key] = 1`
-    return is_field and access.text not in _PARTS_OF_FALSY and not is_text
+    takes_item = value.is_python and is_end(access)
+    return takes_item or (is_field and access.text not in _PARTS_OF_FALSY and not is_text)
 
 
 def _assumed_size(frame: Frame, use: Use) -> Finding | None:
