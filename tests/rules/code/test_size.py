@@ -359,3 +359,33 @@ def test_ternaries_in_markup(repo, path, markup):
 )
 def test_imports_and_bare_declarations_are_not_counted(repo, path, frame, statements, lines):
     assert measures(repo, path, frame % statements, function_lines=2) == {"f": lines}
+
+
+@pytest.mark.parametrize(
+    ("frame", "is_measured"),
+    [
+        ("(function () {\n%s})();", False),
+        ("const Shop = (() => {\n%s})();", False),
+        ("(function () {\n%s}).call(this);", False),
+        ("document.addEventListener('DOMContentLoaded', () => {\n%s});", False),
+        ("window.onload = function () {\n%s};", False),
+        ("$(function () {\n%s});", False),
+        ("$(document).ready(function () {\n%s});", False),
+        ("document.addEventListener('click', () => {\n%s});", True),
+        ("function start() {\n(() => {\n%s})(); }", True),
+        ("function onload() {\n%s}", True),
+        ("function main() {\n%s}\nmain();", True),
+    ],
+)
+def test_a_wrapper_around_a_script_has_no_length_limit(repo, frame, is_measured):
+    steps = "show();\n" * 30
+    for helper in ("function show() {}\n", "const show = () => {};\n"):
+        code = frame % (helper + steps)
+        assert list(measures(repo, "a.js", code).values()) == [33] * is_measured
+        assert list(measures(repo, "a.js", code, count_every_line=True).values()) == [33]
+    assert list(measures(repo, "a.js", frame % steps).values()) == [32]
+
+
+def test_a_wrapper_is_still_checked_for_paths_and_long_functions(repo):
+    code = "(() => {\nfunction show() {\n" + "a();\n" * 30 + "}\n" + "if (a) b();\n" * 20 + "})();"
+    assert measures(repo, "a.js", code) == {"(anonymous)": 21, "show": 32}

@@ -29,6 +29,7 @@ FUNCTION_TOO_LONG = Rule(
         "A wrapped signature or call, a data literal, a multi-line string and JSX are one line.",
         "In JS/TS: inner closing braces, `case` labels, and `const x = useX()` with no arguments.",
         "Nested functions are measured separately, and `describe` callbacks not at all.",
+        "A top-level IIFE or page-load callback that defines functions is module-level code.",
     ),
     bad=(python("def lend(book):", *(f"    {step}" for step in _STEPS), config=_FIVE_LINES),),
     good=(python("def lend(book):", "    hold(book)", "    bill(book)", config=_FIVE_LINES),),

@@ -25,6 +25,7 @@ _NOT_ENTERED = FUNCTIONS | {*JSX, "decorator"}
 _BLOCKS = ("statement_block", "class_body", "switch_body", "switch_case", "switch_default")
 _CLAUSES = ("else_clause", "catch_clause", "finally_clause")
 _HOOK = re.compile(r"use(?!State|Ref$)[A-Z]")
+_ON_LOAD = re.compile(r"(\$|jQuery|ready)\(\)|addEventListener\((DOMContentLoaded|load)\)|onload")
 _SUITES = {"suite", "context", "xdescribe", "fdescribe"}
 _MODIFIERS = {"", "only", "skip", "each"}
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
@@ -87,13 +88,23 @@ def _is_suite(function: Node) -> bool:
     return "describe" in names or (len(names) == 1 and names <= _SUITES)
 
 
+def _wraps_script(function: Node) -> bool:
+    """A top-level IIFE or page-load callback that defines functions: a module in all but name."""
+    is_called = function.field == "function" or last_name(function.parent) == "call"
+    runs_once = is_called or (not function["name"] and _ON_LOAD.fullmatch(_name(function)))
+    members = function["body"].children if runs_once and not function.function.parent else ()
+    return any((each.child(0)["value"] or each).type in FUNCTIONS for each in members)
+
+
 def _length(script: Script, unit: Node, limits: Limits, least: int) -> int:
     """The lowest of three counts, the cheapest first. 0 if one is under `least`."""
     length = script.source.data.count(b"\n", unit.start, unit.end) + 1
     if length < least or unit.type.endswith("field_definition"):
         return 0
     if not limits.count_every_line:
-        length = _unwrapped_lines(unit) + (unit["body"].type in _BLOCKS)
+        length = (
+            1 if _wraps_script(unit) else _unwrapped_lines(unit) + (unit["body"].type in _BLOCKS)
+        )
     return min(length, _written_lines(script, unit)) if length >= least else 0
 
 
