@@ -227,6 +227,7 @@ METHOD = "class Store:\n" + indent(f"def fill(self, shelf, order):\n{STEPS}", " 
 FUNCTION = "def fill_order(shelf, order, note):\n    note()\n" + STEPS
 WRAPPER = "class Store:\n    def fill(self, order):\n        fill_order(self.shelf, order, print)\n"
 SHORTENED = WRAPPER.replace("fill_order", "queue")
+REWRITTEN = "def fill_order(shelf, basket):\n" + STEPS.replace("order", "basket")
 
 
 @pytest.mark.parametrize(
@@ -250,6 +251,25 @@ def test_a_long_function_is_known_by_its_body_but_a_copy_is_not(repo, files, sev
         assert finding["severity"] == severity
     if (repo.root / "b.py").exists():
         assert repo.run("check", "b.py").returncode == (severity == "error")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        (CLEAN, REWRITTEN, 0),
+        (WRAPPER, REWRITTEN, 0),
+        (WRAPPER, REWRITTEN + "    basket.close()\n", 1),
+        (METHOD, REWRITTEN, 1),
+        (METHOD + WRAPPER.replace("Store", "Shop"), REWRITTEN, 1),
+        (CLEAN, long_function(35), 1),
+    ],
+)
+def test_a_function_that_is_moved_and_rewritten_is_known_if_no_larger(repo, old, new, status):
+    record(repo, {"a.py": METHOD})
+    repo.commit()
+    repo.write({"a.py": old, "b.py": new}).git("add", "-A")
+    for flags in ([], ["--staged"], ["--diff", "HEAD", "--no-baseline"]):
+        assert repo.run("check", "--select", "code.complexity", *flags).returncode == status
 
 
 def test_a_duplicate_is_known_after_the_same_edit_to_each_copy(repo):

@@ -22,6 +22,7 @@ _LINE_WIDTH = 2000
 _DEFINITION_WIDTH = 200
 _LONGEST_DEFINITION = 3000
 _SKETCH_BYTES = 16
+_LEAST_SHARED_BYTES = 4  # about 3 in 1,000 pairs of long functions in one project share as many
 
 # String prefixes are ignored, since formatters drop `u` and lowercase `F`.
 _WORD = regex(r"""(?<![\w"'])(?i:[bfrtu]{1,2})(?=["'])|(\w+)""")
@@ -95,8 +96,8 @@ def sketch(words: Iterable[str]) -> str:
     return bytes(1 + lowest[n] % 255 if n in lowest else 0 for n in range(_SKETCH_BYTES)).hex()
 
 
-def most_alike(new: Mapping[int, str], old: Mapping[int, str]) -> list[tuple[int, int]]:
-    """The keys of each two sketches that share most of their words, the closest first."""
+def most_alike(new: Mapping[int, str], old: Mapping[int, str]) -> list[tuple[float, int, int]]:
+    """How much each two related sketches share, and their keys. The closest come first."""
     holders = defaultdict(list)
     for key, body in old.items() if any(new.values()) else ():
         for part in _parts(body):
@@ -105,9 +106,9 @@ def most_alike(new: Mapping[int, str], old: Mapping[int, str]) -> list[tuple[int
     for number, body in new.items():
         parts = _parts(body)
         for key, shared in Counter(key for part in parts for key in holders[part]).items():
-            if shared * 2 > len(parts):
-                alike.append((-shared / len(parts), number, key))
-    return [(number, key) for _share, number, key in sorted(alike)]
+            if shared >= _LEAST_SHARED_BYTES:
+                alike.append((shared / len(parts), number, key))
+    return sorted(alike, key=lambda each: (-each[0], each))
 
 
 def _parts(body: str) -> list[tuple[int, str]]:

@@ -281,10 +281,10 @@ class _Pairing:
         """For a function whose name, place and signature may all have changed."""
         old = {place: entry.body for place, entry in self.unpaired.items() if entry.body}
         new = {number: body_of(f) for number, (f, _seen) in self._waiting.items()} if old else {}
-        for number, place in most_alike(new, old):
+        for share, number, place in most_alike(new, old):
             if number in self._waiting and place in self.unpaired:
                 finding, entry = self._waiting[number][0], self.unpaired[place]
-                if finding.rule == entry.rule and allowed(finding, entry):
+                if _is_same_function(finding, entry, share) and allowed(finding, entry):
                     self.pairs[number] = self.unpaired.pop(place)
                     del self._waiting[number]
 
@@ -310,6 +310,12 @@ def _start(finding: Finding) -> Hashable:
 def _is_as_large(finding: Finding, entry: BaselineEntry) -> bool:
     before = entry.measure or 0
     return finding.rule in _MINIMUM_GROWTH and abs((finding.measure or 0) - before) <= before / 10
+
+
+def _is_same_function(finding: Finding, entry: BaselineEntry, share: float) -> bool:
+    """A rewrite keeps a smaller share of the body, and counts only if it is no larger."""
+    is_no_larger = (finding.measure or 0) <= (entry.measure or 0)
+    return finding.rule == entry.rule and (share > 0.5 or is_no_larger)
 
 
 def _renamed(entry: BaselineEntry, names: Mapping[str, str]) -> BaselineEntry:
