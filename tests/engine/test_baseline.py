@@ -132,6 +132,28 @@ def test_a_function_may_move_to_another_file_but_a_fixed_one_hides_no_twin(repo)
     assert places(repo.check()) == ["empty-catch b.py:4"]
 
 
+BUTTON = """\
+export function Return({ book }) {
+  return <Button onPress={() => { giveBack(book).catch(() => {}); }} isBusy={book.busy} />;
+}
+"""
+CLICKED = BUTTON.replace("onPress", "onClick").replace("isBusy", "busy")
+
+
+@pytest.mark.parametrize(
+    ("code", "findings"),
+    [
+        (CLICKED, 0),
+        (CLICKED + CLICKED.replace("Return", "Renew"), 1),
+        (CLICKED.replace("Return", "Renew"), 1),
+        (CLICKED.replace(" busy=", " onPress={wait} busy="), 1),
+    ],
+)
+def test_a_finding_is_known_after_its_handlers_prop_is_renamed(repo, code, findings):
+    record(repo, {"a.tsx": BUTTON})
+    assert len(places(repo.write({"a.tsx": code}).check("empty-catch"))) == findings
+
+
 def test_a_copy_of_a_renamed_file_fails_in_a_run_on_the_copy_alone(repo):
     record(repo, {"a.py": swallowing()})
     (repo.root / "a.py").rename(repo.root / "b.py")

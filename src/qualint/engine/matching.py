@@ -114,6 +114,11 @@ _IN_THE_SAME_PLACE: tuple[_Key, ...] = (
     lambda k: (k.path, k.before) if k.context else None,
     lambda k: (k.path, k.after) if k.owner.endswith(")") else None,  # a callback's route changed
 )
+# An inline event handler is named after its prop, which a library's upgrade can rename everywhere.
+_IN_A_HANDLER = re.compile(r"(.+)\.on[A-Z]\w*")
+_UNDER_ANOTHER_PROP: tuple[_Key, ...] = (
+    lambda k: (k.path, k.code, found[1]) if (found := _IN_A_HANDLER.fullmatch(k.owner)) else None,
+)
 _IN_ANOTHER_CLASS: tuple[_Key, ...] = (lambda k: (k.path, k.owner.rpartition(".")[2]),)
 _SAME_MEASURED_SUBJECT: tuple[_Key, ...] = (lambda k: k.owner if k.measure and k.owner else None,)
 # A duplicate whose copies all got the same edit.
@@ -178,6 +183,7 @@ class Matcher:
         pairing.pair(_IN_ANOTHER_FILE, lambda _finding, entry: self._has_moved(entry))
         pairing.pair(_IN_A_RENAMED_FILE, lambda _finding, entry: self._is_deleted(entry.path))
         pairing.pair(_IN_THE_SAME_PLACE, self._has_replaced)
+        pairing.pair(_UNDER_ANOTHER_PROP, lambda f, e: not f.measure and not self._is_defined(e))
         pairing.pair(_IN_ANOTHER_CLASS, _is_as_large)
         # Where most of a deleted file's findings went, the rest went too.
         moves = Counter(
