@@ -101,6 +101,11 @@ SAMPLES = {
         def view(library):
             return library.title_of(request.args["id"])
         """,
+    "a function that is passed in is no guess": """
+        --- api.js
+        export async function getBook() { return await load(); }
+        export const actions = (getBook) => async () => (getBook() ? 1 : 2);
+        """,
     "namesakes that are all async": """
         --- loans.py
         class Loans:

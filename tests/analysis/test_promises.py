@@ -112,3 +112,57 @@ def test_await_before_parentheses_covers_the_whole_chain(repo):
     }
     """
     assert_marked(repo, sample, *RULES)
+
+
+def test_a_coroutine_in_a_variable_that_nothing_reads(repo):
+    sample = """
+    --- jobs.py
+    async def load(): return []
+
+    async def forgets():
+        books = load()  # error missing-await
+
+    async def keeps(queue):
+        first, second = load(), load()
+        later = load()
+        async def inner():
+            await later
+        queue.put(await first, second, inner)
+    """
+    assert_marked(repo, sample, *RULES)
+
+
+def test_queries_that_run_only_once_awaited(repo):
+    sample = """
+    --- app.js
+    const knex = require("knex")({});
+    const Book = require("mongoose").model("Book", {});
+    exports.clear = async (id) => {
+      knex("loans").where({ id }).del(); // error missing-await
+      Book.deleteMany({ id }); // error missing-await
+      Book.deleteMany({ id }, (error) => console.error("not cleared", error));
+      await knex("loans").where({ id }).del();
+      if (!Book.findOne({ id })) return; // warning missing-await
+      return await Book.findOne({ id }).lean();
+    };
+    """
+    assert_marked(repo, sample, *RULES)
+
+
+def test_promises_in_operators_chains_and_timers(repo):
+    sample = """
+    --- app.js
+    import fs from "node:fs/promises";
+    async function count() { return await fs.readFile("count"); }
+    const next = () => count().then(Number);
+    export async function run(ids) {
+      const isNone = !count(); // error missing-await
+      const isMany = next() > 1; // error missing-await
+      ids.length && count(); // warning floating-promise
+      await Promise.all(ids.map(() => { count(); })); // warning floating-promise
+      setInterval(async () => { await count(); }, 9); // warning floating-promise
+      setInterval(async () => { try { await count(); } catch (e) { log("no count", e); } }, 9);
+      return [isNone, isMany];
+    }
+    """
+    assert_marked(repo, sample, *RULES)

@@ -592,3 +592,18 @@ def test_a_group_of_a_pattern_holds_what_it_accepts(repo):
         });
         """
     assert_marked(repo, sample, "code-injection")
+
+
+def test_request_data_in_other_commands_and_in_unknown_drivers(repo):
+    sample = """
+        --- app.py
+        from flask import request
+
+        def view(db):
+            name = request.args["name"]
+            db.execute(f"SHOW TABLES LIKE '{name}'")  # error sql-built-from-values
+            db.execute(f"Show me {name}")
+            db.dispatch(f"SELECT id FROM b WHERE a = '{name}'")  # warning sql-built-from-names
+            db.dispatch(f"SELECT id FROM b WHERE a = {int(name)}")
+        """
+    assert_marked(repo, sample, "sql-built-from-values", "sql-built-from-names")

@@ -564,3 +564,34 @@ def test_more_ways_to_get_nothing(repo):
         """
     rules = ("maybe-null-used", "unchecked-index", "first-of-maybe-empty")
     assert_marked(repo, sample, *rules)
+
+
+def test_the_result_of_a_callback_whose_error_is_not_handled(repo):
+    sample = """
+        --- a.js
+        read("a", (err, data) => show(data.title)); // warning maybe-null-used
+        read("b", (err, data) => {
+          if (err) console.error("not read", err);
+          show(data.title); // warning maybe-null-used
+        });
+        read("c", (err, data) => {
+          if (err) return done(err);
+          read("d", (err) => show(data.title));
+        });
+        read("e", (err, data) => { if (err) process.exit(1); show(data.title); });
+        read("f", (err, data) => { assert.ifError(err); show(data.title); });
+        read("g", (err, data) => { if (err) done(err); else show(data.title); });
+        """
+    assert_marked(repo, sample, "maybe-null-used")
+
+
+def test_a_schema_can_limit_a_key_to_those_of_a_table(repo):
+    sample = """
+        --- a.js
+        import { z } from "zod";
+        const PLANS = { free: { price: 0 }, paid: { price: 5 } };
+        const Order = z.object({ plan: z.enum(["free", "paid"]) });
+        app.post("/a", (req, res) => res.json(PLANS[Order.parse(req.body).plan].price));
+        app.post("/b", (req, res) => res.json(PLANS[req.body.p].price)); // warning maybe-null-used
+        """
+    assert_marked(repo, sample, "maybe-null-used")

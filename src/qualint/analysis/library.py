@@ -29,7 +29,7 @@ Entry = TypeVar("Entry")
 # Starts the name of one of the project's own functions, which only the user's models describe.
 PROJECT = "project:"
 _TABLES = "sources sinks sanitizers propagators validators lookups raises timeouts"
-_LISTS = "never_returns coroutines rejects_null wrappers instances"
+_LISTS = "never_returns coroutines lazy rejects_null wrappers instances"
 _NO_REQUEST = ("outside", "file")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
@@ -87,6 +87,7 @@ class Library(Struct, array_like=True, dict=True):
     timeouts: Table[Timeout] = field(default_factory=Table)
     never_returns: Table[bool] = field(default_factory=Table)
     coroutines: Table[bool] = field(default_factory=Table)
+    lazy: Table[bool] = field(default_factory=Table)
     rejects_null: Table[bool] = field(default_factory=Table)
     wrappers: Table[bool] = field(default_factory=Table)
     instances: Table[bool] = field(default_factory=Table)

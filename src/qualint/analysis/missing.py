@@ -16,6 +16,7 @@ class Cause:
     TESTED: Final = "can still be {} after the test above"
     ASSIGNED: Final = "is still {} on some paths"
     UNSET: Final = "is not set if the `try` above fails"
+    FAILED: Final = "is {} if the call fails"
     LOOKUP: Final = "is {} when nothing is found"
     RETURNED: Final = "is {} after a miss or a failure"
     DECLARED: Final = "is declared to be possibly {}"

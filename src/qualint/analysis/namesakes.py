@@ -50,7 +50,7 @@ def guesses(call: Call) -> list[Closure]:
 def _is_unknown(call: Call) -> bool:
     """One guess is never built on another."""
     is_global = call.name == call.method and not call.is_python
-    is_unresolved = is_global or call.name.startswith(UNRESOLVED)
+    is_unresolved = is_global or (call.name.startswith(UNRESOLVED) and call.receiver is not None)
     return is_unresolved and not (call.is_modelled or call.ref.frame.is_guessed)
 
 

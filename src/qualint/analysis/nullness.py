@@ -243,6 +243,26 @@ def _if_tied(join: Ref, missing: Missing) -> Missing:
     return replace(missing, is_certain=is_shown and is_firm)
 
 
+def unless_it_failed(resolver: Resolver, value: Ref, access: Ref) -> Missing | None:
+    """The result in `(error, result) => ...`, after no test of the error, or one that goes on."""
+    frame = access.frame
+    is_own = value.index + 1 == frame.function.span[0]  # and not an outer callback's
+    if (value.op, value.text) != (Op.AWAIT, "callback") or not is_own:
+        return None
+    views = _narrowings(frame.ref(frame.function.parameters[0]), access)
+    ends = (call_at(resolver, each.arg(1)) for each in views if each.text == Guard.REACHED)
+    is_handled = views[-1].op == Op.GUARD or any(each.never_returns() for each in ends)
+    return None if is_handled else Missing(Cause.FAILED, value)
+
+
+def _narrowings(value: Ref, until: Ref) -> list[Ref]:
+    """The value, then each guard of it and each join of those, in order."""
+    views = [value]
+    for ref in map(value.frame.ref, range(value.index, until.index)):
+        views += [ref] if ref.op in (Op.GUARD, Op.JOIN) and ref.arg() in views else []
+    return views
+
+
 def _optional_fields(value: Ref) -> list[str]:
     """Those that the TypeScript type of a parameter declares, if no caller is known."""
     is_open = value.op == Op.PARAMETER and not value.frame.bound

@@ -16,6 +16,7 @@ from qualint.parsing.patterns import regex
 _HOLE = "\0"
 _VERBS = "select|insert|update|delete|replace|with|create|alter|drop|truncate"
 _START = regex(rf"(?:[\s(]|--[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+({_VERBS})(?![\w:-])", re.I)
+_COMMAND = regex(r"\s*(?:SHOW|GRANT|REVOKE|CALL|COPY|MERGE|EXPLAIN|DESCRIBE|KILL|ATTACH) ")
 _TOKEN = regex(
     r"""--[^\n]*+ | /\*(?:[^*]|\*(?!/))*+(?:\*/)?
     | '(?:[^'\\]|\\[^']|\\|'')*+'? | "[^"]*+"? | `[^`]*+`?
@@ -70,6 +71,8 @@ def is_sql(pieces: Sequence[str], *, at_sink: bool = False) -> bool:
 
     Text that reaches a sink, or whose verb is in capitals, gets the benefit of the doubt.
     """
+    if at_sink and pieces and _COMMAND.match(pieces[0]):
+        return True
     start = _START.match(pieces[0]) if pieces else None
     if start is None:
         return False

@@ -189,6 +189,7 @@ class Model(Section, frozen=True):
     timeouts: tuple[Timeout, ...] = ()
     never_returns: Names = ()
     coroutines: Annotated[Names, Meta(description="Calls that must be awaited.")] = ()
+    lazy: Annotated[Names, Meta(description="Queries that run only once awaited.")] = ()
     rejects_null: Annotated[Names, Meta(description="Calls that fail if given null.")] = ()
     wrappers: Annotated[Names, Meta(description="Calls that stand for their first argument.")] = ()
     instances: Annotated[

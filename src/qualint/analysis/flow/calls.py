@@ -123,7 +123,7 @@ def discard(flow: Flow, node: Node) -> int:
     terms, summary = flow.terms, flow.activation.summary
     value = node.args[0]
     flow.run(value)
-    if value.op == Op.COMPREHENSION and value.args[-1].op == Op.CALL:
+    if value.op in (Op.COMPREHENSION, Op.AND, Op.OR) and value.args[-1].op == Op.CALL:
         summary.discarded += summary.calls[-1:]
     awaited = value.args[0] if value.op == Op.AWAIT else value
     if awaited.op != Op.CALL or _is_super(awaited):

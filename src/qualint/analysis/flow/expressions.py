@@ -144,6 +144,12 @@ def _comparison(flow: Flow, node: Node) -> int:
         note_use(flow, node.args[1], flow.terms.rows[result].args[1], result, node.position)
     elif node.text == "<":
         _use_operands(flow, node, result)
+    note_conditions(flow, result)
+    return result
+
+
+def _negation(flow: Flow, node: Node) -> int:
+    note_conditions(flow, result := compound(flow, node))
     return result
 
 
@@ -212,7 +218,7 @@ def is_name(key: str | int) -> bool:
 def note_conditions(flow: Flow, test: int) -> None:
     """Records the calls whose results are tested, or compared with a literal."""
     terms = flow.terms
-    if terms.rows[test].op == Op.CALL:
+    if terms.rows[test].op == Op.CALL and test not in flow.activation.summary.tested[-1:]:
         flow.activation.summary.tested.append(test)
     term = terms.bare(test)
     is_literal_test = term.op == Op.COMPARE and terms.rows[term.args[1]].op in _LITERALS
@@ -287,7 +293,7 @@ def update(flow: Flow, old: int, new: int) -> None:
 
 EXPRESSIONS: dict[int, Step] = {
     **dict.fromkeys((Op.STRING, Op.CONSTANT, Op.REGEX), _literal),
-    **dict.fromkeys((Op.NULL, Op.KEYWORD, Op.NOT, Op.LIST), compound),
+    **dict.fromkeys((Op.NULL, Op.KEYWORD, Op.LIST), compound),
     **dict.fromkeys((Op.IMPORT, Op.TYPE, Op.PARAMETER), compound),
     **dict.fromkeys((Op.SLICE, Op.ITEM, Op.SPREAD), _using_first),
     **dict.fromkeys((Op.CONCAT, Op.PERCENT), _text),
@@ -298,6 +304,7 @@ EXPRESSIONS: dict[int, Step] = {
     Op.INDEX: _index,
     Op.ARITHMETIC: _arithmetic,
     Op.COMPARE: _comparison,
+    Op.NOT: _negation,
     Op.AWAIT: _await,
     Op.PRESENT: _present,
     Op.SEQUENCE: _sequence,

@@ -9,7 +9,7 @@ from qualint.analysis.lookups import ROW_KEYS, inputs_of, keys_of
 from qualint.analysis.missing import Cause, Missing
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import Use
-from qualint.analysis.taint import REQUEST_DATA, Role
+from qualint.analysis.taint import REQUEST_DATA, Role, Taint
 from qualint.analysis.unit import Unit
 from qualint.analysis.values import (
     Ref,
@@ -19,7 +19,10 @@ from qualint.analysis.values import (
 from qualint.model import Severity
 from qualint.rules.code.injection import was_looked_up
 
-_NO_SEARCH = (Cause.TESTED, Cause.ASSIGNED, Cause.UNSET, Cause.OPTIONAL, Cause.REQUEST)
+_NO_SEARCH = (
+    *(Cause.TESTED, Cause.ASSIGNED, Cause.UNSET),
+    *(Cause.FAILED, Cause.OPTIONAL, Cause.REQUEST),
+)
 _OFTEN_MISSING = ("uncertain", "filled", "setting", "environment")
 
 
@@ -136,14 +139,17 @@ def _client_picks(unit: Unit, trace: Trace, missing: Missing) -> bool:
     if not all(map(sounds_like_login, map(str, guards))):
         return False
     search = missing.search or missing.origin
-    for taint in unit.tracer.trace_all(keys_of(search)):
-        is_sent = taint.kind in REQUEST_DATA and not taint.at(Role.RETURNED)
-        is_sent = is_sent and (
-            missing.key != "table" or unit.lets_through(trace, taint) is not False
-        )
-        if is_sent and not was_looked_up(unit, trace, search, taint):
-            return True
+    taints = unit.tracer.trace_all(keys_of(search))
+    keys = filter(partial(_is_free_key, unit, trace, missing), taints)
+    if not all(was_looked_up(unit, trace, search, each) for each in keys):
+        return True
     return any(map(partial(_is_typed_route_value, trace), keys_of(missing.origin)))
+
+
+def _is_free_key(unit: Unit, trace: Trace, missing: Missing, key: Taint) -> bool:
+    """A schema can limit a key to those of a literal table, but not to those of stored rows."""
+    is_sent = key.kind in REQUEST_DATA and not key.at(Role.RETURNED)
+    return is_sent and (missing.key != "table" or unit.lets_through(trace, key) is not False)
 
 
 def _is_typed_route_value(trace: Trace, key: Ref) -> bool:

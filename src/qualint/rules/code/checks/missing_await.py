@@ -10,7 +10,7 @@ from qualint.analysis.namesakes import guesses
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import Guard
 from qualint.analysis.unit import Unit, finding_at
-from qualint.analysis.values import Closure, Frame, Ref, Value, generic_frame, reads_in
+from qualint.analysis.values import UNKNOWN, Closure, Frame, Ref, Value, generic_frame, reads_in
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
@@ -21,7 +21,10 @@ _SEND = "async function send(mail) { await post(mail); }"
 _OWN = ("then", "catch", "finally", "close", "send", "throw", "cr_", "__")
 _MAY_BE_PENDING = (Op.CALL, Op.JOIN, Op.GUARD, Op.PARAMETER)
 _AWAIT_FIRST = "Use `for...of` with `await`, or await the results with `Promise.all` first."
+_CATCH_INSIDE = "Put a `try` around the awaits, inside the callback."
+_IGNORE_RESULT = ("Promise", "setInterval", "setTimeout")
 _ITERATORS = ("forEach", "map", "filter", "find", "some", "every")
+_MAKE_PROMISE = ("Promise", "then", "catch", "finally")
 _STREAMS = ("data", "defer")  # React Router sends their promises when they settle
 _PLAIN_DECORATORS = {"staticmethod", "classmethod"}
 
@@ -46,7 +49,7 @@ FLOATING_PROMISE = Rule(
     name="floating-promise",
     check="code.error-handling",
     severity=Severity.WARNING,
-    summary="A promise whose failure nothing handles, or an async executor or `forEach` callback.",
+    summary="A promise whose failure nothing handles, or an async callback that nothing awaits.",
     reason="The code after it runs before the work is done, and a rejection ends a Node process.",
     help="Await or return the promise, add `.catch(...)`, or mark it with `void`.",
     cwe=(248,),
@@ -60,29 +63,54 @@ def _check(unit: Unit) -> Iterator[Finding]:
     for frame in dict.fromkeys((*unit.frames, *(trace.root for trace in unit.traces))):
         for value, problem in _misused(unit, frame):
             yield from (_never_awaited(call, problem) for call in _pending(unit, value))
+        yield from _tested_look_ups(unit, frame)
         yield from _discarded(unit, frame)
         yield from _returned_past_catch(unit, frame)
-    for call in filter(_has_async_executor, unit.calls_named("Promise")):
-        yield finding_at(FLOATING_PROMISE, call.ref, "If this executor fails, nothing rejects.")
+    for call in filter(_runs_unguarded_callback, unit.calls_named(*_IGNORE_RESULT)):
+        message = f"If this async callback fails, `{call.method}` leaves the rejection unhandled."
+        yield finding_at(FLOATING_PROMISE, call.ref, message, help=_CATCH_INSIDE)
     for call in filter(_drops_async_callback, unit.calls_named(*_ITERATORS)):
         message = f"`{call.method}` does not wait for an async callback."
         yield finding_at(FLOATING_PROMISE, call.ref, message, help=_AWAIT_FIRST)
 
 
+def _tested_look_ups(unit: Unit, frame: Frame) -> Iterator[Finding]:
+    """A query builder is no promise, since it has methods of its own. But it is always true."""
+    could_wait = Trait.ASYNC in frame.function.traits
+    for call in (call_at(unit.resolver, ref) for ref in (_tested(frame) if could_wait else ())):
+        if (model := call.model(unit.library.lookups)) and model.awaited:
+            yield _never_awaited(call, "so this is always true")
+
+
 def _discarded(unit: Unit, frame: Frame) -> Iterator[Finding]:
     for call in (call_at(unit.resolver, ref) for ref in frame.refs(frame.function.discarded)):
-        if _is_lazy(call) and _may_be_async(call):
+        if _never_starts(call):
             yield _never_awaited(call, "so it does not run")
         elif problem := _floating(call):
             yield finding_at(FLOATING_PROMISE, call.ref, problem)
+    for call in (call_at(unit.resolver, ref) for ref in _unused_results(frame)):
+        if call.frame and _is_async(call):
+            yield _never_awaited(call, "so it does not run")
 
 
-def _has_async_executor(promise: Call) -> bool:
-    executor = generic_frame(promise.resolver.resolve(promise.ref.arg(-1)))
-    if executor is None or Trait.ASYNC not in executor.function.traits or not is_service(executor):
+def _unused_results(frame: Frame) -> list[Ref]:
+    """The calls of a Python coroutine whose result is only put in a variable that nothing reads."""
+    function = frame.function
+    if not (frame.is_python and Trait.ASYNC in function.traits):
+        return []
+    used = {each for term in frame.terms[slice(*function.span)] for each in term.args}
+    used.update(function.variables.values())
+    # `add_task(save)` is recorded as a call of `save`, and then itself at the same position.
+    written = {frame.terms[each].position: each for each in function.calls}
+    return frame.refs(each for each in written.values() if each not in used)
+
+
+def _runs_unguarded_callback(call: Call) -> bool:
+    callback = generic_frame(call.resolver.resolve(call.argument(0) or UNKNOWN))
+    if callback is None or Trait.ASYNC not in callback.function.traits or not is_service(callback):
         return False
-    waited = (each for each in _unhandled(executor) if each.op == Op.CALL)
-    return any(_can_reject(call_at(promise.resolver, each)) for each in waited)
+    waited = (each for each in _unhandled(callback) if each.op == Op.CALL)
+    return any(_can_reject(call_at(call.resolver, each)) for each in waited)
 
 
 def _drops_async_callback(call: Call) -> bool:
@@ -197,7 +225,8 @@ def _never_awaited(call: Call, problem: str) -> Finding:
         defined = call.frame.ref(call.frame.function.span[0])
         flow = [defined.location("defined as async", call.frame.function.position)]
         flow.append(call.ref.location("called without `await`"))
-    severity = Severity.ERROR if _is_async(call) else Severity.WARNING
+    is_certain = _is_async(call) or call.model(call.resolver.library.lazy)
+    severity = Severity.ERROR if is_certain else Severity.WARNING
     return finding_at(MISSING_AWAIT, call.ref, message, flow=tuple(flow), severity=severity)
 
 
@@ -231,7 +260,8 @@ def _returns_promise(resolver: Resolver, function: Value, depth: int) -> bool:
         return True
     values = _returned(frame) if frame else []
     calls = (each.op == Op.CALL and call_at(resolver, each) for each in values)
-    return bool(values) and all(e and (e.name == "Promise" or _is_async(e, depth)) for e in calls)
+    promises = (e and (e.method in _MAKE_PROMISE or _is_async(e, depth)) for e in calls)
+    return bool(values) and all(promises)
 
 
 def _returned(frame: Frame) -> list[Ref]:
@@ -245,11 +275,13 @@ def _is_declared_async(callee: Closure) -> bool:
     return not callee.parent.is_python or decorators <= _PLAIN_DECORATORS
 
 
-def _is_lazy(call: Call) -> bool:
-    """A JavaScript function starts at once, but a Prisma query waits for its `await`."""
+def _never_starts(call: Call) -> bool:
+    """A JavaScript function starts at once, but many a query waits for its `await`."""
+    if not call.is_python:
+        return bool(call.model(call.resolver.library.lazy)) and not _has_callback(call)
     was_tested = call.ref.arg().op == Op.GUARD  # as by `iscoroutinefunction`
-    is_coroutine = call.is_python and call.name != "asyncio.gather"  # which starts its tasks
-    return (is_coroutine or "prisma" in call.name.lower()) and not was_tested
+    starts_tasks = call.name == "asyncio.gather"
+    return not (was_tested or starts_tasks) and _may_be_async(call)
 
 
 def _floating(call: Call) -> str:
@@ -268,7 +300,8 @@ def _should_wait(call: Call) -> bool:
     if not _is_async(call) or sounds_like_startup(call.method):
         return False
     frame = call.ref.frame
-    signs = (call.ref.is_in_try, Trait.ASYNC in frame.function.traits, is_service(frame))
+    outer = frame.parent if frame.parent and Trait.INLINE in frame.function.traits else frame
+    signs = (call.ref.is_in_try, Trait.ASYNC in outer.function.traits, is_service(frame))
     return sum(signs) > 1 and _can_reject(call)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from qualint.analysis.calls import Call, call_at
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.missing import Cause, Missing
-from qualint.analysis.nullness import Nullness, optional_link
+from qualint.analysis.nullness import Nullness, optional_link, unless_it_failed
 from qualint.analysis.requests import Trace
 from qualint.analysis.summary import FLAGGED, Guard, Use
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, facts_against, finding_at
@@ -209,7 +209,7 @@ def _why_missing(unit: Unit, use: Use, access: Ref) -> Missing | None:
     value = access.frame.ref(use.value)
     if value.op == Op.GUARD and _is_shown_null(value, access):
         return Missing(Cause.SHOWN, value, is_tested=True)
-    missing = _why_null(unit, value, use, access)
+    missing = _why_null(unit, value, use, access) or unless_it_failed(unit.resolver, value, access)
     if missing and _can_fail(missing.key, value, access):
         return missing
     if not is_end(access):

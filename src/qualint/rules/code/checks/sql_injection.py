@@ -8,7 +8,7 @@ from qualint.analysis.ir import Op
 from qualint.analysis.requests import Explorer, Trace
 from qualint.analysis.sql import Position, begins_like_sql, is_fragment, is_sql, positions
 from qualint.analysis.strings import HOLE, text_of
-from qualint.analysis.taint import KEYS, PARAMETER, UNKNOWN_VALUE, Role, Taint
+from qualint.analysis.taint import KEYS, PARAMETER, REQUEST_DATA, UNKNOWN_VALUE, Role, Taint
 from qualint.analysis.tracer import Tracer
 from qualint.analysis.unit import Conclusion, Fact, Pending, Unit, finding_at
 from qualint.analysis.values import Ref
@@ -18,6 +18,7 @@ from qualint.rules.code.examples import python, script
 from qualint.rules.code.injection import Injection, injections, sinks_among
 from qualint.settings.models import Sink
 
+_ANY_VALUE = frozenset({PARAMETER, UNKNOWN_VALUE})
 _BIND = "Put a placeholder in the SQL and pass the value as a parameter."
 _PICK = "Pick the name from a fixed list, or quote it with the driver's identifier helper."
 _ADVICE = {Position.VALUE: _BIND, Position.NAME: _PICK}
@@ -119,7 +120,8 @@ def _built_from_other_values(
         for taint in _unsafe(tracer, argument) if _is_query(call, sink, argument) else ():
             yield from _report(Injection(trace, call, sink, argument, taint, taint.is_certain))
     for query in queries:
-        for taint in [t for t in _unsafe(tracer, query) if t.steps[-1].ref is query][:1]:
+        taints = _unsafe(tracer, query, REQUEST_DATA | _ANY_VALUE)
+        for taint in [each for each in taints if each.steps[-1].ref is query][:1]:
             message = f"`{taint.source}` is pasted into SQL text that is run somewhere else."
             finding = finding_at(SQL_BUILT_FROM_NAMES, query, message, query.statement, help=_BIND)
             yield Pending(finding, (_seen(query),))
@@ -135,8 +137,8 @@ def _queries_in(unit: Unit) -> Iterator[Ref]:
                     yield ref
 
 
-def _unsafe(tracer: Tracer, ref: Ref) -> list[Taint]:
-    taints = (taint for taint in tracer.trace(ref) if taint.kind in (PARAMETER, UNKNOWN_VALUE))
+def _unsafe(tracer: Tracer, ref: Ref, kinds: frozenset[str] = _ANY_VALUE) -> list[Taint]:
+    taints = (taint for taint in tracer.trace(ref) if taint.kind in kinds)
     return [taint for taint in taints if "sql" not in taint.safe_for and taint.at(Role.BUILT)]
 
 
