@@ -236,3 +236,48 @@ def test_a_predicate_in_the_handler_may_check_what_it_captures(repo):
     });
     """
     assert_marked(repo, sample, "path-traversal")
+
+
+def test_earlier_code_that_fails_for_a_bad_value(repo):
+    sample = """
+        --- app.py
+        import enum, uuid
+        from flask import request
+        SIZES = {"small": 1}
+
+        class Kind(enum.Enum):
+            BOOK = "book"
+
+        def view(shelves):
+            try:
+                key, kind = uuid.UUID(request.args["a"]), Kind(request.args["b"])
+                size = SIZES[request.args["c"]]
+            except (KeyError, ValueError):
+                return "bad", 400
+            name = request.args["d"]
+            shelf = next((each for each in shelves if each.name == name), None)
+            eval(request.args["a"])  # warning code-injection
+            eval(request.args["b"])  # warning code-injection
+            eval(request.args["c"])  # warning code-injection
+            eval(name)  # warning code-injection
+            eval(request.args["e"])  # error code-injection
+            return int(request.args["e"]), key, kind, size, shelf
+
+        def either():
+            text = request.args["a"]
+            return int(text) if text.isdigit() else eval(text)  # error code-injection
+        """
+    assert_marked(repo, sample, "code-injection")
+
+
+def test_tests_and_cuts_that_leave_only_harmless_text(repo):
+    sample = r"""
+        --- app.js
+        const fs = require("fs"), net = require("net");
+        app.get("/", (req) => {
+          if (net.isIP(req.query.a)) fs.rmSync("up/" + req.query.a);
+          fs.rmSync("up/" + req.query.b.split(/[\\/]/).pop());
+          fs.rmSync("up/" + req.query.c.split(/,/).pop()); // error path-traversal
+        });
+        """
+    assert_marked(repo, sample, "path-traversal")

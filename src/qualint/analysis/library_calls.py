@@ -1,6 +1,7 @@
 """How taint passes through the calls that a model describes."""
 
 from collections.abc import Callable, Iterable
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -35,7 +36,7 @@ _FILE_NAME = ("name", "stem", "suffix", "base", "ext")  # the fields of a path t
 _REPLACEMENTS = frozenset({"replace", "replaceAll", "sub"})
 _FILLS = ("substitute", "format_map")
 _ENCODINGS = (("toString", "hex"), ("toString", "base64url"))
-_CUTS = (("split", "."), ("split", "/"), ("rsplit", "."), ("rsplit", "/"))
+_CUTS = {*product(("split", "rsplit"), (".", "/", r"\/", r"[\\/]", r"[/\\]", r"[\\\/]", r"[\/\\]"))}
 _SYNTAX = frozenset("'\"/;`$")
 
 
@@ -156,7 +157,7 @@ def _edited(call: Call, found: Taints, fields: Fields) -> Taints:
     if (call.method, option) in _ENCODINGS:
         return made_safe(found, ALL_SINKS)
     # The last part after a dot or a slash cannot climb out of a folder.
-    is_cut = call.method == "splitext" or (call.method, option) in _CUTS
+    is_cut = call.method == "splitext" or (call.method, body_of(option or "")) in _CUTS
     return made_safe(found, ["path"]) if is_cut and fields[:1] in (("1",), ("-1",)) else found
 
 

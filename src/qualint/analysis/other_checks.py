@@ -1,8 +1,10 @@
-"""Checks of a request field that are off its way to the sink: in middleware, or in a helper."""
+"""Checks of a request field that are off its way to the sink, as in middleware or a helper."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
+from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_exit
 from qualint.analysis.ir import Op, Trait
 from qualint.analysis.lookups import inputs_of
@@ -12,6 +14,7 @@ from qualint.analysis.taint import Role, Taint
 from qualint.analysis.unit import Unit
 from qualint.analysis.values import Frame, Ref, generic_frame, is_term, stores_in
 
+_INPUT: tuple[int | str, ...] = ("receiver", 0)
 _TESTS = (Op.AND, Op.OR, Op.NOT)
 
 
@@ -27,6 +30,31 @@ def may_be_checked(unit: Unit, trace: Trace, taint: Taint, sink_kind: str) -> bo
     guards += _guards_of_fields(taint)
     tested = {field for guard in guards for field in _limited(unit, guard, taint.kind, sink_kind)}
     return taint.name in tested or ("" in tested and taint.name in _named_by_route(trace))
+
+
+def may_be_refused(unit: Unit, trace: Trace, taint: Taint, sink: Call) -> bool:
+    """Whether a `try` has parsed the value, or a search has looked for it, before the sink."""
+    earlier = (e for e in takewhile(lambda call: call is not sink, trace.calls) if e.ref.is_in_try)
+    parsed = (each for call in earlier if _refuses_text(call) for each in call.select(_INPUT))
+    tried = [*parsed, *_searched_keys(unit, trace.root)]
+    return any(each.shown == taint.shown for each in unit.tracer.trace_all(tried))
+
+
+def _refuses_text(call: Call) -> bool:
+    """As `int(text)`, an enum's class and `path.relative_to(folder)` do."""
+    library = call.resolver.library
+    converts = call.model(library.sanitizers) or is_term(call.callee, Op.CLASS)
+    return call.method == "relative_to" or bool(converts and call.model(library.raises))
+
+
+def _searched_keys(unit: Unit, handler: Frame) -> Iterator[Ref]:
+    """The keys of a Python dict literal, and what is compared with each item of a list."""
+    for part in handler.own_terms(Op.INDEX) if handler.is_python else ():
+        if part.is_in_try and is_term(unit.resolver.resolve(part.arg()), Op.RECORD):
+            yield part.arg(1)
+    for guard in handler.own_terms(Op.GUARD):
+        if guard.text == Guard.EQUAL and any(e.op == Op.ITEM for e in guard.arg(1).args[:1]):
+            yield guard.arg()
 
 
 def _replaced_or_matched(unit: Unit, trace: Trace) -> Iterator[str]:

@@ -15,7 +15,7 @@ from qualint.analysis.heuristics import (
 )
 from qualint.analysis.ir import Op
 from qualint.analysis.lookups import inputs_of
-from qualint.analysis.other_checks import may_be_checked
+from qualint.analysis.other_checks import may_be_checked, may_be_refused
 from qualint.analysis.requests import Trace
 from qualint.analysis.strings import parts_of, text_of
 from qualint.analysis.taint import FROM_REQUEST, REQUEST_DATA, Role, Taint, identity
@@ -131,7 +131,10 @@ def _flows(unit: Unit, trace: Trace, kind: str) -> Iterator[Injection]:
             if (is_open := is_unsafe and unit.lets_through(trace, taint)) is not False:
                 is_free = kind == "sql" or not _may_be_matched(trace, taint)
                 is_certain = all((taint.is_certain, is_open, is_free, sink.certain))
-                is_certain = is_certain and not may_be_checked(unit, trace, taint, kind)
+                is_certain = is_certain and not (
+                    may_be_checked(unit, trace, taint, kind)
+                    or may_be_refused(unit, trace, taint, call)
+                )
                 yield Injection(trace, call, sink, argument, taint, is_certain)
 
 
