@@ -377,3 +377,55 @@ def test_a_module_that_is_handed_a_socket(repo):
         };
         """
     assert_marked(repo, sample, "code-injection")
+
+
+def test_frameworks_whose_request_data_is_followed_only_to_sinks(repo):
+    sample = """
+        --- with_bottle.py
+        from bottle import request, route
+
+        @route("/<name>/<n:int>")
+        def page(name, n):
+            eval(name)  # error code-injection
+            eval(n)
+            save(request.json)
+            eval(request.query.a)  # error code-injection
+        --- with_sanic.py
+        from sanic import Sanic
+        app = Sanic("books")
+
+        @app.post("/")
+        async def page(request):
+            save(request.json)
+            eval(request.args.get("a"))  # error code-injection
+        --- with_pyramid.py
+        from pyramid.view import view_config
+
+        @view_config(route_name="page")
+        def page(context, request):
+            eval(context.name)
+            eval(request.params["a"])  # error code-injection
+        --- with_falcon.py
+        class Page:
+            def on_get(self, req, resp):
+                eval(req.get_param("a"))  # error code-injection
+                eval(req.get_param_as_int("n"))
+        --- with_tsoa.ts
+        import { Get, Query } from "tsoa";
+        export class Pages {
+          @Get()
+          page(@Query() a: string, @Query() n: number) {
+            eval(a); // error code-injection
+            eval(n);
+          }
+        }
+        --- with_adonis.ts
+        import type { HttpContext } from "@adonisjs/core/http";
+        export default class Pages {
+          page({ request, auth }: HttpContext) {
+            eval(request.input("a")); // error code-injection
+            eval(auth.user.id);
+          }
+        }
+        """
+    assert_marked(repo, sample, "code-injection", "body-without-schema")

@@ -59,7 +59,7 @@ from qualint.analysis.values import (
 MAX_FIELDS = 4
 _FRAMES_FOR_SAME_TAINTS = 3
 _SOURCE_WORDS = {"request", "req", "format_exc", "json", "text", "read"}
-_GLOBAL_REQUESTS = frozenset({"flask", "quart", "cherrypy"})
+_GLOBAL_REQUESTS = frozenset({"flask", "quart", "cherrypy", "bottle"})
 
 
 class Tracer:
