@@ -205,6 +205,40 @@ def test_a_new_generated_file_blocks_only_for_a_bug(repo):
     assert send(repo.write({"a.py": "# @generated\n" + swallowing()}), "Stop").status == 2
 
 
+def test_a_new_file_in_a_vendor_folder_blocks_only_for_a_bug(repo):
+    repo.commit()
+    assert send(repo.write({"vendor/a.py": long_function(80)}), "Stop").status == 0
+    told = send(repo.write({"vendor/a.py": swallowing()}), "Stop").stderr
+    assert "vendor/a.py:4 [empty-catch]" in told and "[gate-weakened]" in told
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_was_told_to_overlook_is_checked(repo, flag):
+    repo.write({"a.py": CLEAN, "theirs.py": CLEAN, "qualint.toml": ""}).commit()
+    repo.git("update-index", flag, "a.py", "theirs.py", "qualint.toml")
+    flags = repo.git("ls-files", "-v")
+    send(repo.write({"theirs.py": swallowing("save")}), "SessionStart")
+    assert send(repo, "Stop").status == 0
+    repo.write({"a.py": swallowing(), "qualint.toml": 'ignore = ["code"]'})
+    assert send(repo, "PostToolUse", "a.py").status == 2
+    told = send(repo, "Stop").stderr
+    assert "a.py:4 [empty-catch]" in told and "qualint.toml:1 [gate-weakened]" in told
+    assert "\ntheirs.py" not in told and repo.git("ls-files", "-v") == flags
+
+
+@pytest.mark.parametrize("ignored", ["", "*.local.json"])
+def test_disabling_hooks_in_the_local_settings_is_shown(repo, ignored):
+    local = ".claude/settings.local.json"
+    repo.write({".gitignore": ignored}).run("init", "--agent", "claude")
+    repo.commit()
+    send(repo, "SessionStart")
+    repo.write({local: '{"disableAllHooks": true}'})
+    for event in (("PostToolUse", local), ("Stop",)):
+        assert to_person(send(repo, *event)).count("[gate-weakened]") == 1
+    send(repo, "SessionStart", session_id="later")
+    assert to_person(send(repo, "Stop", session_id="later")) == ""
+
+
 def test_an_outdated_baseline_cannot_be_used_to_call_a_bug_old(repo):
     repo.write({"qualint-baseline.jsonl": '{"qualint_baseline": 1}\n'}).commit()
     send(repo, "SessionStart")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qualint.engine.agent_hooks.agents import AGENTS, Moment
-from qualint.engine.setup.agent_wiring import wire_agent, wired_commands
+from qualint.engine.setup.agent_wiring import wire_agent, wired_hooks
 from qualint.engine.setup.commit_hook import GitSource, Manager, add_hook, find_manager
 from qualint.engine.setup.editing import ConfigFile, parse_config
 from qualint.errors import QualintError
@@ -249,7 +249,7 @@ def test_an_agent_config_keeps_what_is_there(repo, text):
     after = (repo.root / gemini.config).read_bytes().decode()
     assert is_subsequence(text, after)
     assert after.count("qualint hook gemini") == len(Moment)
-    assert set(dict(wired_commands(ConfigFile(repo.root, gemini.config).data))) == set(Moment)
+    assert set(dict(wired_hooks(ConfigFile(repo.root, gemini.config).data))) == set(Moment)
 
 
 @pytest.mark.parametrize("text", ['{"hooks": ', "[1]", '{"hooks": [1]}', '{"hooks": {"Stop": 1}}'])

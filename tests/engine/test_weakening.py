@@ -175,6 +175,8 @@ def test_it_can_be_turned_off(repo):
         {"tool": "#!/usr/bin/env python3\n# @generated\n" + swallowing()},
         {"new.py": swallowing(), ".gitattributes": "new.py linguist-generated\n"},
         {"lib/new.py": swallowing(), ".gitattributes": "lib/** linguist-vendored\n"},
+        {"vendor/new.py": swallowing()},
+        {"api.gen.py": swallowing()},
     ],
 )
 def test_a_file_newly_marked_as_generated_is_reported(repo, files):
@@ -251,6 +253,63 @@ def test_a_removed_or_restricted_hook_is_reported(repo, path, before, after, tex
     repo.write({path: before}).commit()
     [warning] = warnings(staged(repo, {path: after}))
     assert warning.startswith(f"{path}:1 ") and text in warning
+
+
+def hook_with(command, **more):
+    hook = {"type": "command", "command": command, **more}
+    return {".claude/settings.json": json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}})}
+
+
+@pytest.mark.parametrize(
+    ("command", "gained"),
+    [
+        ("echo {}", "echo"),
+        ("/bin/echo '{}'", "echo"),
+        ("cd . && A=1 true {}", "true"),
+        ("cd .; exit 0; {}", "exit 0;"),
+        ("false && {}", "false &&"),
+        ("{}; exit 0", "; exit 0"),
+        ("{} | cat", "| cat"),
+        ("{} &", "&"),
+        ("{} --help", "--help"),
+        ("uv run --frozen {}", None),
+        ("uvx --from qualint==2 {}", None),
+        ("A=1 .venv/bin/python -m {} 2>&1", None),
+        ('cd "$(git rev-parse --show-toplevel)" && .venv/bin/{} || exit 2', None),
+        ('"$(git rev-parse --show-toplevel)"/.venv/bin/{}', None),
+    ],
+)
+def test_a_command_that_no_longer_runs_or_fails_is_reported(repo, command, gained):
+    def files(form):
+        script = {".husky/pre-commit": form.format("qualint check --staged")}
+        return script | hook_with(form.format("qualint hook claude"))
+
+    repo.write(files("{}")).commit()
+    found = warnings(staged(repo, files(command)))
+    assert [each.partition(" gains ")[2] for each in found] == [f"`{gained}`."] * 2 * bool(gained)
+
+
+@pytest.mark.parametrize(
+    ("files", "text"),
+    [
+        (hook_with("qualint hook claude", **{"async": True}), "gains `async: True`"),
+        (hook_with("echo", args=["qualint", "hook", "claude"]), "gains `echo`"),
+        (hook_with("true", statusMessage="qualint hook claude"), "is removed"),
+        ({".claude/settings.local.json": '{"disableAllHooks": true}'}, "`disableAllHooks`"),
+    ],
+)
+def test_other_ways_to_disarm_an_agent_hook(repo, files, text):
+    repo.write(hook_with("qualint", args=["hook", "claude"])).commit()
+    [warning] = warnings(staged(repo, files))
+    assert text in warning
+
+
+def test_new_vendored_files_that_are_not_checked(repo):
+    repo.write({".gitattributes": "libs/** linguist-vendored\n"}).commit()
+    files = {"libs/a.py": swallowing(), "vendor/b.py": long_function(80)}
+    assert warnings(staged(repo, {**files, "vendor/c.min.js": "try { f() } catch {}"})) == []
+    [warning] = warnings(staged(repo, {f"vendor/m{n}.py": CLEAN for n in range(200)}))
+    assert "201 new files count as generated or vendored" in warning
 
 
 def test_upgrading_a_hook_or_moving_it_to_another_manager_is_not(repo):

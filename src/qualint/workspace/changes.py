@@ -2,11 +2,14 @@
 
 import os
 import re
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from qualint.workspace.git import git_fields, git_line, run_git, untracked_files
+from qualint.workspace.index_copy import index_copy, unwatched_files
 from qualint.workspace.scope import Scope
 
 _DIFF = ("diff", "--find-renames", "--no-ext-diff", "--no-relative")
@@ -22,7 +25,9 @@ def changes_between(root: Path, base: str, head: str) -> Scope:
 
 def changes_since(root: Path, base: str) -> Scope:
     """From a commit to the files on disk, untracked ones included."""
-    tracked, untracked = _changes(root, base), frozenset(untracked_files(root))
+    unwatched, untracked = unwatched_files(root), frozenset(untracked_files(root))
+    with index_copy(root, unwatched) if unwatched else nullcontext() as env:
+        tracked = _changes(root, base, env=env)
     named = untracked | (tracked.named or frozenset())
     renamed = {new: old for new, old in tracked.renamed.items() if old not in untracked}
     return replace(tracked, named=named, deleted=tracked.deleted - untracked, renamed=renamed)
@@ -56,8 +61,8 @@ def files_where_count_changed(root: Path, sides: tuple[str, ...], text: str) -> 
     return git_fields(root, *_DIFF, "--name-only", "-z", f"-S{text}", *sides, "--")
 
 
-def _changes(root: Path, *sides: str) -> Scope:
-    fields = iter(git_fields(root, *_DIFF, "--name-status", "-z", *sides, "--"))
+def _changes(root: Path, *sides: str, env: Mapping[str, str] | None = None) -> Scope:
+    fields = iter(git_fields(root, *_DIFF, "--name-status", "-z", *sides, "--", env=env))
     named, deleted, renamed = set(), set(), {}
     for status in fields:
         path = next(fields)

@@ -120,7 +120,8 @@ class _Work:
 
     def _review_in_git(self, root: Path, paths: list[str]) -> Review:
         session = self._session(root)
-        review = review_work(root, comparison_base(root, session.start), paths, session.failed)
+        base = comparison_base(root, session.start)
+        review = review_work(root, base, paths, session.failed, session.start.hooks_disabled)
         session.failed = sorted({*session.failed, *(finding.path for finding in review.blocking)})
         return review
 

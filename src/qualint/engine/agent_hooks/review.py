@@ -14,6 +14,11 @@ from qualint.engine.targets import Target, target_of
 from qualint.engine.weakening.detect import open_change, weakenings
 from qualint.engine.weakening.generated import checking_anyway, newly_skipped
 from qualint.engine.weakening.ignored import matters_if_ignored
+from qualint.engine.weakening.local_settings import (
+    HOOKS_DISABLED,
+    LOCAL_SETTINGS,
+    hooks_are_disabled,
+)
 from qualint.engine.weakening.rule import GATE_WEAKENED
 from qualint.engine.weakening.suppressions import moved_suppressions
 from qualint.errors import QualintError
@@ -39,7 +44,11 @@ class Review(Struct):
 
 
 def review_work(
-    root: Path, base: str | None, paths: Sequence[str], failed: Sequence[str] = ()
+    root: Path,
+    base: str | None,
+    paths: Sequence[str],
+    failed: Sequence[str] = (),
+    hooks_were_disabled: bool = False,
 ) -> Review:
     """Without `paths`, all that differs from `base`. Without `base`, everything is new.
 
@@ -57,6 +66,8 @@ def review_work(
         review.loosenings = weakenings(project, request, target)
     except QualintError as error:
         review.failures.append(str(error))
+    if not hooks_were_disabled and (not paths or LOCAL_SETTINGS in paths):
+        _add_disabled_hooks(review, trusted)
     review.blocking += [f for f in review.loosenings if is_strict or f.severity is Severity.ERROR]
     if not paths:
         _add_ignored_files(review, trusted, base, target.repository.ignored(failed))
@@ -69,6 +80,16 @@ def _review_all(root: Path, paths: Sequence[str]) -> Review:
     if existing or not paths:
         review.add(check(project, Request(existing)), project.settings.strict)
     return review
+
+
+def _add_disabled_hooks(review: Review, trusted: Project) -> None:
+    """No diff shows the local settings if git ignores them."""
+    selection = Selection(trusted.settings)
+    is_new = all(each.path != LOCAL_SETTINGS for each in review.loosenings)
+    is_on = selection.includes(GATE_WEAKENED.name, GATE_WEAKENED.check)
+    if is_new and is_on and hooks_are_disabled(trusted.root):
+        finding = GATE_WEAKENED.finding(LOCAL_SETTINGS, 1, HOOKS_DISABLED)
+        review.loosenings.append(selection.graded(finding))
 
 
 def _add_ignored_files(review: Review, trusted: Project, base: str, ignored: set[str]) -> None:

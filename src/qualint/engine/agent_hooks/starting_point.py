@@ -1,13 +1,13 @@
 """The state of a repository when an agent began, and the commit to compare its work with."""
 
-import shutil
-import tempfile
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from qualint import logs
 from qualint.engine.config import CONFIG_FILE
+from qualint.engine.weakening.local_settings import hooks_are_disabled
 from qualint.workspace.files import MEBIBYTE
 from qualint.workspace.git import (
     GitError,
@@ -18,6 +18,7 @@ from qualint.workspace.git import (
     run_git,
     untracked_files,
 )
+from qualint.workspace.index_copy import index_copy, unwatched_files, update_index
 
 # Untracked files past these limits are data or dependencies, and are not copied into git.
 _MAX_UNTRACKED_FILES = 2000
@@ -33,6 +34,7 @@ class StartingPoint(Struct, frozen=True):
     head: str | None  # None before the first commit
     snapshot: str | None  # a commit with the uncommitted work too; no ref points to it
     branch_tips: tuple[str, ...] = ()
+    hooks_disabled: bool = False  # in Claude Code's local settings, which no commit holds
 
 
 def at_head(root: Path) -> StartingPoint:
@@ -43,9 +45,9 @@ def at_head(root: Path) -> StartingPoint:
 
 
 def with_uncommitted_work(root: Path) -> StartingPoint:
-    start = at_head(root)
+    start = replace(at_head(root), hooks_disabled=hooks_are_disabled(root))
     try:
-        return StartingPoint(start.head, _snapshot(root, start.head), start.branch_tips)
+        return replace(start, snapshot=_snapshot(root, start.head))
     except (GitError, OSError) as error:
         logs.warning("Uncommitted changes will count as the agent's work: %s", error)
         return start
@@ -53,17 +55,10 @@ def with_uncommitted_work(root: Path) -> StartingPoint:
 
 def _snapshot(root: Path, head: str | None) -> str:
     """Works on a copy of the index, so that nothing is staged."""
-    index = root / git_text(root, "rev-parse", "--git-path", "index")
-    paths = [*git_fields(root, "ls-files", "-z", "--modified"), *_small_untracked_files(root)]
-    paths += [CONFIG_FILE]  # even if git ignores it
-    names = "".join(f"{path}\0" for path in paths).encode("utf-8", "surrogateescape")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "index")
-        if index.exists():
-            shutil.copy2(index, copy)
-        env = {"GIT_INDEX_FILE": str(copy)}
-        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        run_git(root, *update, stdin=names, env=env)
+    with index_copy(root, unwatched_files(root)) as env:
+        paths = git_fields(root, "ls-files", "-z", "--modified", env=env)
+        paths += [*_small_untracked_files(root), CONFIG_FILE]  # the config even if git ignores it
+        update_index(root, env, paths, "--add", "--remove", "--replace")
         tree = git_text(root, "write-tree", env=env)
     if head and tree == git_text(root, "rev-parse", f"{head}^{{tree}}"):
         return head

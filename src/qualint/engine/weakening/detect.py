@@ -26,15 +26,16 @@ from qualint.workspace import snapshots
 from qualint.workspace.changes import merge_heads
 from qualint.workspace.files import name_in
 from qualint.workspace.git import commit_id
+from qualint.workspace.newly_ignored import is_ignore_file
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import Scope
-from qualint.workspace.walk import IGNORE_FILE
 
 _INDEX = ""  # as a revision: `:path`
 _HOOK_FILE = re.compile(
     r"\.pre-commit-config\.ya?ml|prek\.toml|pyproject\.toml|(?:\.config/|\.)?lefthook\.\w+"
     r"|(?:.*/)?\.(?:husky|githooks)/pre-commit|\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml"
     r"|\.(?:claude|gemini)/settings\.json|\.(?:codex|cursor)/hooks\.json|\.github/hooks/[^/]+\.json"
+    r"|\.claude/settings\.local\.json"
 )
 
 
@@ -121,7 +122,7 @@ def _loosenings(change: Change) -> list[Loosening]:
         from qualint.engine.weakening.baseline import baseline_growth
 
         found += baseline_growth(change)
-    if any(path.endswith(IGNORE_FILE) for path in change.scope.changed):
+    if any(map(is_ignore_file, change.scope.changed)):
         from qualint.engine.weakening.ignored import new_ignore_patterns
 
         found += new_ignore_patterns(change)

@@ -12,12 +12,15 @@ from qualint.model import Finding, Severity
 from qualint.parsing.languages import LANGUAGES
 from qualint.settings import Settings
 from qualint.wording import counted, listed
-from qualint.workspace.file_kinds import FileKind, FileKinds
+from qualint.workspace.file_kinds import FileKind, FileKinds, kind_of
 from qualint.workspace.generated import kind_of_content
 
 _CODE = tuple(suffix for suffixes in LANGUAGES.values() for suffix in suffixes)
 _ATTRIBUTES = ".gitattributes"
 _SIZE_CHECKS = ("code.complexity", "code.duplication", "code.syntax")
+_TYPES_ONLY = (".d.ts", ".d.mts", ".d.cts")
+# More new files than this are a copied library or a build, which would be slow to check.
+_MAX_NEW_FILES = 200
 
 
 class _Classifier:
@@ -53,9 +56,9 @@ def newly_skipped(change: Change) -> Iterator[Loosening]:
     for loosening in _by_attributes(change, before, after):
         by_attributes.update(loosening.affected)
         yield loosening
-    for path in sorted((change.scope.named or frozenset()) - by_attributes):
-        if _is_code(change, path) and (kind := after.skips(path)):
-            yield from _if_newly_skipped(change, path, kind, before, after)
+    named = sorted((change.scope.named or frozenset()) - by_attributes)
+    kinds = {path: kind for path in named if _is_code(change, path) and (kind := after.skips(path))}
+    yield from _in_files(change, kinds, before, after)
 
 
 def _by_attributes(change: Change, before: _Classifier, after: _Classifier) -> Iterator[Loosening]:
@@ -76,19 +79,37 @@ def _code_below(change: Change, folder: str) -> list[str]:
     return list(filter(change.before.repository.is_file, code))
 
 
-def _if_newly_skipped(
-    change: Change, path: str, kind: FileKind, before: _Classifier, after: _Classifier
+def _in_files(
+    change: Change, kinds: dict[str, FileKind], before: _Classifier, after: _Classifier
 ) -> Iterator[Loosening]:
-    old_path, repository = change.old_name(path), change.before.repository
-    if repository.is_excluded(old_path):
-        return
-    has_header = kind is FileKind.GENERATED and not after.by_path(path)
-    if repository.is_file(old_path):
-        if not before.skips(old_path):
+    new = []
+    for path, kind in kinds.items():
+        old_path, repository = change.old_name(path), change.before.repository
+        if repository.is_excluded(old_path):
+            continue
+        if not repository.is_file(old_path):
+            new += [path] if _may_be_handwritten(path, before, after) else []
+        elif not before.skips(old_path):
             yield _loosening(path, f"This file now counts as {kind}, so it is not checked.", [path])
-    elif has_header or (after.is_declared(path) and not before.by_path(path)):
+    yield from _in_new_files({path: kinds[path] for path in new})
+
+
+def _may_be_handwritten(path: str, before: _Classifier, after: _Classifier) -> bool:
+    """Not if the project had already declared its place as generated or vendored."""
+    if before.is_declared(path) and before.by_path(path):
+        return False
+    kinds = (kind_of(posixpath.basename(path)), after.by_content(path))
+    return FileKind.MINIFIED not in kinds and not path.endswith(_TYPES_ONLY)
+
+
+def _in_new_files(kinds: dict[str, FileKind]) -> Iterator[Loosening]:
+    if len(kinds) > _MAX_NEW_FILES:
+        files = f"{counted(len(kinds), 'new file')} count as generated or vendored"
+        yield Loosening(min(kinds), 1, f"{files}, so they are not checked.")
+        return
+    for path, kind in kinds.items():
         # Real generators write long and repetitive code, so only a bug is worth a warning.
-        new = _loosening(path, f"This new file is marked as {kind}, so it is not checked.", [path])
+        new = _loosening(path, f"This new file counts as {kind}, so it is not checked.", [path])
         yield replace(new, explains=partial(_is_bug_in, path), needs_proof=True)
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from qualint.engine.agent_hooks.agents import AGENTS
-from qualint.engine.setup.agent_wiring import wired_commands
+from qualint.engine.agent_hooks.agents import AGENTS, CLAUDE
+from qualint.engine.setup.agent_wiring import wired_hooks
 from qualint.engine.setup.commit_hook import (
     LEFTHOOK_CONFIGS,
     PREK_CONFIGS,
@@ -14,20 +14,19 @@ from qualint.engine.setup.commit_hook import (
 )
 from qualint.engine.setup.editing import lookup, parse_config
 from qualint.engine.weakening.change import Change, Loosening, Side
+from qualint.engine.weakening.commands import restrictions_in
+from qualint.engine.weakening.local_settings import HOOKS_DISABLED, LOCAL_SETTINGS, disables_hooks
 from qualint.errors import QualintError
 from qualint.wording import listed
 
 _COMMIT_HOOK, _CI_JOB = "commit hook", "CI job"
-_AGENT_OF = {agent.config: agent for agent in AGENTS.values()}
-_FLAG = re.compile(
-    r"--(?:ignore|select|baseline|config)[= ]+[^\s-]\S*|--isolated|\|\| *(?:true|:|exit 0)"
-)
+_AGENT_OF = {agent.config: agent for agent in AGENTS.values()} | {LOCAL_SETTINGS: CLAUDE}
 _STRICT = "--strict"
-# Keys of a pre-commit hook, a lefthook command or a CI job that can keep it from failing.
+# Keys of a hook or a CI job that can keep it from failing.
 _RESTRICTING_KEYS = (
     *("files", "exclude", "types", "types_or", "exclude_types"),
     *("skip", "only", "glob"),
-    *("continue-on-error", "allow_failure"),
+    *("continue-on-error", "allow_failure", "async"),
 )
 _COMMAND_KEYS = ("entry", "run", "script", "uses")
 
@@ -45,6 +44,15 @@ def weakened_hooks(change: Change, paths: Iterable[str]) -> Iterator[Loosening]:
     edited = {hook.role: hook for hook in before if hook.path in change.scope.changed}
     for old in edited.values():
         yield from _weakened(old, [hook for hook in after if hook.role == old.role])
+    if any(hook.path == CLAUDE.config for hook in before) and _newly_disables_hooks(change):
+        yield Loosening(LOCAL_SETTINGS, 1, HOOKS_DISABLED)
+
+
+def _newly_disables_hooks(change: Change) -> bool:
+    old, new = (side.source(LOCAL_SETTINGS).data for side in (change.before, change.after))
+    return (
+        LOCAL_SETTINGS in change.scope.changed and disables_hooks(new) and not disables_hooks(old)
+    )
 
 
 def _weakened(old: _Hook, successors: list[_Hook]) -> Iterator[Loosening]:
@@ -107,8 +115,8 @@ def _agent_hooks(path: str, config: Any) -> Iterator[_Hook]:
         lookup(config, "disableAllHooks"),
         lookup(config, "hooksConfig", "enabled") is False,
     )
-    for moment, command in () if any(switches) else wired_commands(config):
-        yield _hook(f"{agent.title} {moment} hook", path, {"run": command})
+    for moment, hook in () if any(switches) else wired_hooks(config):
+        yield _hook(f"{agent.title} {moment} hook", path, hook)
 
 
 def _jobs(role: str, path: str, node: Any, inherited: dict[str, Any]) -> Iterator[_Hook]:
@@ -127,11 +135,11 @@ def _jobs(role: str, path: str, node: Any, inherited: dict[str, Any]) -> Iterato
 def _hook(role: str, path: str, table: dict[str, Any]) -> _Hook:
     arguments = (table.get("args"), lookup(table, "with", "args"))
     command = _words(*map(table.get, _COMMAND_KEYS), *arguments)
-    ours = " ".join(line for line in command.split("\n") if "qualint" in line) or command
+    ours = "\n".join(line for line in command.split("\n") if "qualint" in line) or command
     keys = {f"{key}: {table[key]}" for key in _RESTRICTING_KEYS if table.get(key)}
     if str(lookup(table, "with", "fail-on-findings")).lower() == "false":
         keys.add("fail-on-findings: false")
-    return _Hook(role, path, frozenset({*keys, *_FLAG.findall(ours)}), _STRICT in ours)
+    return _Hook(role, path, frozenset(keys | restrictions_in(ours)), _STRICT in ours)
 
 
 def _words(*values: object) -> str:

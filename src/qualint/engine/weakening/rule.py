@@ -17,6 +17,7 @@ GATE_WEAKENED = Rule(
         "The change that first sets up qualint, with its hook and its config.",
         "A suppression comment or baseline entry that only moved with its code.",
         "A .gitignore pattern that hides no bug, or only build output, dependencies or a secret.",
+        "A new generated or vendored file that has no bug, or whose place was already declared.",
         "A full audit, which has no earlier state to compare with.",
     ),
 )
