@@ -84,6 +84,14 @@ def test_python_names(repo, module, is_defined):
     assert found(repo, {**files, "app.py": "from lib import x"}) == expected
 
 
+def test_setting_attributes_of_a_variable_says_nothing_about_a_module(repo):
+    files = {
+        "a.py": "def f(cart, key):\n    setattr(cart, key, 1)",
+        "b.py": "from shop.cart import x",
+    }
+    assert found(repo, {**PACKAGE, **files}) == ["missing-export b.py:1"]
+
+
 def test_a_package_that_takes_a_name_from_its_parent(repo):
     files = {"shop/__init__.py": "rate = 1", "shop/tax/__init__.py": "from .. import rate"}
     assert found(repo, {**files, "app.py": "from shop.tax import rate"}) == []
@@ -507,7 +515,8 @@ def test_a_python_script_with_no_suffix(repo):
 def test_the_compilers_output_folder_is_generated(repo):
     files = {"tools/run.mjs": 'import "../compiled/a.js";\nimport "../lib/a.js";'}
     files["tsconfig.tools.json"] = '{"compilerOptions": {"outDir": "./compiled"}}'
-    assert found(repo, files) == ["missing-module tools/run.mjs:2"]
+    findings = repo.write(files).check("code.imports").findings
+    assert [each.severity for each in findings] == ["warning", "error"]
 
 
 @pytest.mark.parametrize(
@@ -640,6 +649,69 @@ def test_a_target_that_the_commit_removes_is_always_an_error(repo):
     ],
 )
 def test_a_module_that_a_build_step_writes(repo, build):
-    files = {"src/app.ts": 'import "./api/types";', "Makefile": "lint:\n\teslint src/api/types.ts"}
-    assert found(repo, files) == ["missing-module src/app.ts:1"]
-    assert found(repo, build) == []
+    files = {"src/app.ts": 'import "./api/types";', "scripts/a.js": "// The output is src/api."}
+    assert severities(repo.write(files).check("code.imports")) == {"error"}
+    assert severities(repo.write(build).check("code.imports")) == {"warning"}
+
+
+UNBUILT = {
+    "package.json": '{"workspaces": ["kit", "web"]}',
+    "kit/package.json": '{"name": "kit", "main": "dist/index.js"}',
+    "kit/src/index.ts": 'export * from "./price";',
+    "kit/src/price.ts": "export const price = 1;\nexport const form = { exports: [] };",
+    "web/package.json": '{"dependencies": {"kit": "workspace:*"}}',
+    "web/page.ts": 'import { price, addedByTheBuild } from "kit";',
+}
+PLAIN = {"shop/cart/sums.py": "total = 1", "shop/cart/tax.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "text", "expected"),
+    [
+        (UNBUILT, "kit/src/price.ts", "export const form = { exports: [] };", "export web/page.ts"),
+        ({**PLAIN, "a.py": "import shop.cart.sums"}, "shop/cart/sums.py", None, "module a.py"),
+        ({**PLAIN, "a.py": "from shop.cart import sums"}, "shop/cart/sums.py", None, "export a.py"),
+        ({**PLAIN, "a.py": "from cart.sums import total"}, "shop/cart/sums.py", "", "export a.py"),
+        (
+            {**PACKAGE, "shop/cart/a.csv": "", "a.py": "from shop.cart import total"},
+            "shop/cart.py",
+            None,
+            "module a.py",
+        ),
+        (
+            {"ui.js": "", "ui.js.backup": "", "ui/menu.js": "", "a.js": 'import "./ui";'},
+            "ui.js",
+            None,
+            "module a.js",
+        ),
+    ],
+)
+def test_a_change_shows_what_an_uncertain_import_meant(repo, files, path, text, expected):
+    repo.write(files).commit()
+    assert run(repo) == []
+    (repo.root / path).unlink() if text is None else repo.write({path: text})
+    repo.git("add", "-A")
+    assert run(repo, staged=True) == [f"missing-{expected}:1"]
+
+
+def test_a_package_can_lose_its_init_file(repo):
+    files = {"shop/tax/__init__.py": "", "shop/tax/vat.py": "", "a.py": "from shop import tax"}
+    repo.write({**PACKAGE, **files}).commit()
+    repo.git("rm", "-q", "shop/tax/__init__.py")
+    assert run(repo, staged=True) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "severity"),
+    [
+        ("a.py", "if settings.PAID: import shop.paid", "warning"),
+        ("a.py", "if os.getenv('x'): from shop.cart import paid", "warning"),
+        ("a.py", "if TYPE_CHECKING: import shop.paid", "error"),
+        ("a.py", "if user.is_new: import shop.paid", "error"),
+        ("src/a.js", 'if (process.env.paid) require("./paid");', "warning"),
+        ("src/a.js", 'if (user.isNew) require("./paid");', "error"),
+    ],
+)
+def test_a_module_may_be_left_out_where_its_flag_is_off(repo, path, code, severity):
+    [finding] = repo.write({**PACKAGE, path: code}).check("code.imports").findings
+    assert finding.severity == severity

@@ -227,6 +227,23 @@ def test_an_empty_test_with_another_purpose_is_only_a_warning(repo, files):
     assert (finding.rule, finding.severity) == (CONSTANT, "warning")
 
 
+@pytest.mark.parametrize(
+    ("path", "imported", "severity"),
+    [
+        ("test/e2e/slow/specs.js", "node:assert", "warning"),
+        ("test/support/slow.test.js", "vitest", "warning"),
+        ("test/projects/a/slow.test.js", "chai", "warning"),
+        ("test/e2e/slow/specs.js", "../../../shop", "error"),
+        ("test/support/slow.test.js", "shop", "error"),
+        ("test/slow.test.js", "vitest", "error"),
+    ],
+)
+def test_a_file_that_uses_none_of_the_project_may_be_input(repo, path, imported, severity):
+    code = f'import a from "{imported}";\nit("waits", () => {{ wait(); expect(1).toBe(1); }});'
+    (finding,) = repo.write({path: code}).check("code.unfinished").findings
+    assert (finding.rule, finding.severity) == (CONSTANT, severity)
+
+
 def test_tests_that_are_input_or_examples_may_be_focused(repo):
     folders = ("test/fixtures", "test/runner", "examples/test", "test/only", "test/unit")
     files = {f"{folder}/a.js": 'it.only("a", () => expect(f()).toBe(1));' for folder in folders}

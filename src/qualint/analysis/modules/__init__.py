@@ -20,7 +20,7 @@ class Status(Enum):
     GUESSED = auto()  # probably this file, but build settings that we cannot see decide
     MISSING = auto()  # first-party, and there is no such file
     THIRD_PARTY = auto()
-    UNKNOWN = auto()  # built in, virtual, compiled, or in a submodule
+    UNKNOWN = auto()  # built in, virtual, compiled, in a submodule, or not surely first-party
 
 
 class Located(Struct, frozen=True):
@@ -36,6 +36,12 @@ class Located(Struct, frozen=True):
         return self.files[0] if self.files else None
 
 
+# A module may be built from a file of its name, such as `version.py.in`, but not from one of these.
+NOT_A_SOURCE = (
+    r"\.(?:s?css|less|md|rst|txt|json|html|ya?ml|toml|sql|csv|map|snap"
+    r"|(?:bak|backup|old|orig|broken|disabled)[\w.-]*)$"
+)
+RESOLVED = (Status.FOUND, Status.GUESSED)
 UNKNOWN = Located(Status.UNKNOWN)
 # A package that nothing declares, and the first-party files that the import may mean instead.
 # The name is empty if a tool or a setting may provide it.
@@ -43,10 +49,11 @@ Undeclared = tuple[str, tuple[str, ...]]
 
 
 def first_of(results: list[Located]) -> Located:
-    """The first result that is a file. Otherwise MISSING, if all of them are."""
-    if any(result.status is not Status.MISSING for result in results):
-        return next((result for result in results if result.files), UNKNOWN)
-    return Located(Status.MISSING, tried=tuple(path for each in results for path in each.tried))
+    """The first result that resolves. Otherwise MISSING, if all of them are."""
+    is_missing = all(result.status is Status.MISSING for result in results)
+    tried = tuple(path for result in results for path in result.tried)
+    none = Located(Status.MISSING if is_missing else Status.UNKNOWN, tried=tried)
+    return next((result for result in results if result.status in RESOLVED), none)
 
 
 @lru_cache(maxsize=2)

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, cached_property
-from posixpath import basename, commonpath, dirname, join, normpath, splitext
+from posixpath import basename, commonpath, dirname, splitext
 
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
@@ -25,19 +25,14 @@ _BUILD_FILE = (
     r"|\.prisma$|config\.json$"
     r"|(?:scripts/|\.config|build|generat|codegen|plugin|setup|gulp|grunt)[^/]*\.(?:[cm]?[jt]s|py)$"
 )
-_WRITES = r"(?i)(?:\b(?:out(?:put|-?dir|file|_| )|dest|cp |ln )|generates|write| -o | > )(.*)"
-_COPIED = r"^COPY (?!--from).*/([\w-]+)/?\s*$|\b(?:cp|rsync) -\w+ \S*?([\w-]+)/? "  # a folder
+_COPIED = r"^COPY (?!--from).*/{0}/?\s*$|\b(?:cp|rsync) -\w+ (?:\S*/)?{0}/? ".format  # a folder
 # What a module is compiled from, or copied from by each developer: `user.proto`, `keys_example.py`.
 _ORIGIN = (
     r"(?i)(.+)\.(?:proto|thrift|fbs|ui|qrc|g4|res?|fs)$"
     r"|(?:example|sample)[._-](\w+)\.|(.+)[_-](?:example|sample|template)\."
 )
-_BUILDS_ITSELF = r'"(?:build|publishConfig|typesVersions)"'
-_RENAMES = (
-    r"mainFiles|DirectoryNamed|moduleSuffixes|extensions\W*\[[^\]]*(?:less|s[ac]ss|\w\.[jt]s)"
-)
 _SERVED = r"(?:^|/)(?:public|static|www)/"
-_USES = r"""\bfrom ["']|\b(?:require|import)[ (]"""
+_USE_OR_COMMENT = r"""\bfrom ["']|\b(?:require|import)[ (]|^\s*(?:#|//|/?\*)"""
 
 
 class Build:
@@ -49,7 +44,7 @@ class Build:
         """`tried` are the files that would satisfy the import."""
         shared = commonpath([importer, *tried[:1]])
         is_output = any(self._is_output(path, path.removeprefix(shared)) for path in tried[:2])
-        return is_output or any(self._is_compiled(p) or self._is_written(p) for p in tried[:1])
+        return is_output or any(map(self._is_compiled, tried[:1]))
 
     def may_supply(self, importer: str, specifier: str, tried: tuple[str, ...]) -> bool:
         """Whether anything hints that a tool, a server or a person provides one of these files."""
@@ -57,37 +52,27 @@ class Build:
         folders = [up for up in parents(stem) if not self._repository.exists(up)]
         return bool(is_file) and (
             bool(folders and re.search(_SERVED, importer))  # a URL need not be a path on disk
-            or self._is_copied(list(map(basename, folders)))
             or self._is_named(specifier, min([stem, *folders], key=len))
             or self._has_origin(stem)
-            or self._is_in_built_package(importer, stem)
         )
 
-    def _is_copied(self, names: list[str]) -> bool:
-        lines = ((name, line) for name in names for _, line in self._mentions(name))
-        return any(name in folders for name, line in lines for folders in re.findall(_COPIED, line))
-
     def _is_named(self, specifier: str, missing: str) -> bool:
-        """Whether a build file has the end of the missing path, or maps the specifier."""
-        tail = "[/.]".join(map(re.escape, missing.split("/")[-2:]))
-        key = rf"""\\\./{re.escape(basename(missing))}\b|["']{re.escape(specifier)}["']\s*:"""
-        pattern = rf"(?<![\w-]){tail}(?![\w-]|/\*)|{key}"
-        lines = self._mentions(basename(missing))
-        return any(re.search(pattern, line) for file, line in lines if "sconfig" not in file)
+        """Whether a build file has the end of the missing path, copies it, or maps the import."""
+        name = re.escape(basename(missing))
+        setting = rf"""\\\./{name}\b|["']{re.escape(specifier)}["']\s*:|{_COPIED(name)}"""
+        for file in (file for file in self._build_files if basename(missing) in self._text(file)):
+            parts = map(re.escape, missing.removeprefix(f"{dirname(file)}/").split("/")[-2:])
+            pattern = re.compile(rf"(?<![\w-]){'[/.]'.join(parts)}(?![\w-]|/\*)|{setting}")
+            text = re.sub(r"""["'], *["']""", "/", self._text(file))  # as in `join("src", "api")`
+            lines = (line for line in text.split("\n") if "sconfig" not in file or "Dir" in line)
+            if any(pattern.search(line) and not re.search(_USE_OR_COMMENT, line) for line in lines):
+                return True
+        return False
 
     def _has_origin(self, stem: str) -> bool:
-        """Whether a file beside it may be its source, or a bundler's choice for its name."""
-        folder, name, list_dir = dirname(stem), basename(stem), self._repository.list_dir
-        origins = ("".join(m) for each in list_dir(folder) for m in re.findall(_ORIGIN, each))
-        is_near = list_dir(stem) or any(each.startswith(f"{name}.") for each in list_dir(folder))
-        is_renamed = is_near and any(re.search(_RENAMES, self._text(f)) for f in self._build_files)
-        return bool(is_renamed) or any(origin in name for origin in origins)
-
-    def _is_in_built_package(self, importer: str, path: str) -> bool:
-        """Another package's build may write any file in it but its sources."""
-        others = set(parents(path)).difference(parents(importer))
-        manifests = (join(up, "package.json") for up in others if not path.startswith(f"{up}/src/"))
-        return any(re.search(_BUILDS_ITSELF, self._text(each)) for each in manifests)
+        """Whether a file beside it may be its source."""
+        siblings = self._repository.list_dir(dirname(stem))
+        return any("".join(m) in basename(stem) for f in siblings for m in re.findall(_ORIGIN, f))
 
     def _is_output(self, path: str, below_importer: str) -> bool:
         """A committed `lib` or `pkg` holds source. A missing one beside `src` is built from it."""
@@ -102,29 +87,8 @@ class Build:
         name, paths = basename(dirname(path)), self._repository.paths
         pattern = rf"""["'.(\s]{re.escape(name)}["'\s]"""
         is_named = (re.search(pattern, self._text(p)) for p in paths if p.endswith(_NATIVE_BUILDS))
-        may_be = path.endswith("/__init__.py") and self._has_native_code
+        may_be = path.endswith("/__init__.py") and any(p.endswith(_NATIVE) for p in paths)
         return may_be and (name.startswith("_") or any(is_named))
-
-    def _is_written(self, path: str) -> bool:
-        """Whether a build file names this file, or its missing folder, as an output."""
-        missing = {splitext(p)[0] for p in (path, *parents(path)) if not self._repository.exists(p)}
-        return any(
-            splitext(normpath(join(folder, word)))[0] in missing
-            for name in map(basename, missing)
-            for file, line in self._mentions(name)
-            for output in re.findall(_WRITES, re.sub(r"""["'], *["']""", "/", line))
-            for word in re.findall(r"[\w@.][\w@./-]*", output)
-            for folder in parents(file)
-        )
-
-    def _mentions(self, name: str) -> list[tuple[str, str]]:
-        files = (file for file in self._build_files if name in self._text(file))
-        lines = ((file, line) for file in files for line in self._text(file).split("\n"))
-        return [(f, line) for f, line in lines if name in line and not re.search(_USES, line)]
-
-    @cached_property
-    def _has_native_code(self) -> bool:
-        return any(path.endswith(_NATIVE) for path in self._repository.paths)
 
     @cached_property
     def _build_files(self) -> list[str]:

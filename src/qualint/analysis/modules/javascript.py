@@ -7,7 +7,7 @@ from posixpath import basename, dirname, join, normpath
 
 from msgspec.structs import replace
 
-from qualint.analysis.modules import UNKNOWN, Located, Status, Undeclared, first_of
+from qualint.analysis.modules import NOT_A_SOURCE, UNKNOWN, Located, Status, Undeclared, first_of
 from qualint.parsing.manifests import strings
 from qualint.parsing.manifests.known import NODE_BUILTIN
 from qualint.parsing.manifests.node import Alias, NodePackages, split_specifier
@@ -17,23 +17,20 @@ from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII)
-# Types that a framework generates, a bundler's glob or loader, an escape, or a gap in a template.
-_NOT_A_FILE = r"/\$(?:types|houdini)(?:\.\w+)?$|\+types/|[*<{!#%\\]"
+# What SvelteKit, React Router or Ember generates, a glob or loader, an escape, or a template's gap.
+_NOT_A_FILE = r"/\$(?:types|houdini)(?:\.\w+)?$|\+types/|\./config/environment$|[*<{!#%\\]"
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
 _ENDINGS = (*_EXTENSIONS, ".d.ts", ".d.mts", ".d.cts")
 _OTHER_ENDINGS = (".json", ".vue", ".svelte", ".node")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
 _BUILD_FOLDERS = re.compile(r"(?:(?:dist|build|lib|out|es|esm|cjs|types|src)(?:/|$))*")
-_PLATFORMS = "ios|android|native|web|windows|macos|tv|rn|h5|weapp|browser|electron"
+_BUILT_BY = {"scripts", "publishConfig", "typesVersions"}
 _VARIANTS = (
-    f"{_PLATFORMS}|node|desktop|mobile|server|client|dev|development|prod|production"
-    "|example|sample|template|default|dist|d"
+    "ios|android|native|web|windows|macos|tv|rn|h5|weapp|browser|electron|node|desktop|mobile"
+    "|server|client|dev|development|prod|production|example|sample|template|default|dist|d"
 )
 # Files that share a module's name and never take its place: `user.service.ts`, `user.css`.
-_COMPANION = re.compile(
-    rf"\.(?!(?:{_VARIANTS})\.)[\w.-]+\.[cm]?[jt]sx?$"
-    r"|.*\.(?:s?css|less|md|html|py|map|snap|bak|orig)$"
-)
+_COMPANION = re.compile(rf"\.(?!(?:{_VARIANTS})\.)[\w.-]+\.[cm]?[jt]sx?$|\.py$|.*{NOT_A_SOURCE}")
 
 
 class JavaScriptModules:
@@ -79,10 +76,12 @@ class JavaScriptModules:
         project, path = self._project(dirname(importer)), self.find(importer, specifier).path or ""
         if self.manifests.is_remapped(project.home, specifier):
             return [""]  # a module that we cannot see
-        bases = _variants_of(path, is_test=role_of(importer) is FileKind.TEST)
+        bases = self._variants(stem := _EXTENSION.sub("", path))
+        bases += self._variants(stem.removesuffix("/index"))
+        if role_of(importer) is FileKind.TEST:
+            bases.append(join(dirname(path), "__mocks__", basename(path)))
         if not specifier.startswith("."):
-            aliases = (alias for alias in project.aliases if not alias.is_guess)
-            bases += [target for alias in aliases for target in alias.expand(specifier)]
+            bases += [target for alias in project.aliases for target in alias.expand(specifier)]
             bases += self.manifests.alias_guesses(project.home, specifier)
         return [file for base in bases for file in self._at(normpath(base)).files]
 
@@ -150,7 +149,10 @@ class JavaScriptModules:
         if (folder := self.manifests.workspace(home, package)) is None:
             return Located(Status.THIRD_PARTY)
         located = self._in_package(folder, subpath)
-        is_sure = located.path or self.manifests.is_meant(home, folder, package)
+        # A package's build may write any file in it but its sources.
+        is_source = "".join(located.tried[:1]).startswith(join(folder, "src/"))
+        is_built = not is_source and self.manifests.json(located.depends_on[0]).keys() & _BUILT_BY
+        is_sure = located.path or (self.manifests.is_meant(home, folder, package) and not is_built)
         return located if is_sure else replace(located, status=Status.UNKNOWN)
 
     def _in_package(self, folder: str, subpath: str) -> Located:
@@ -196,25 +198,18 @@ class JavaScriptModules:
             return Located(Status.FOUND, (found[0],))
         if (real := self._repository.resolve(base)) not in (_as_folder(base), None):
             return self._file_at(real or ".")
-        if self._repository.is_opaque(stems[-1]) or any(map(self._has_variant, stems)):
+        if self._repository.is_opaque(stems[-1]) or any(map(self._variants, stems)):
             return UNKNOWN
         tried = (*(stem + ending for stem in stems for ending in _ENDINGS), *others)
         tried += (join(_as_folder(base), "package.json"),)
         return Located(Status.MISSING, tried=tried)
 
-    def _has_variant(self, stem: str) -> bool:
-        """Whether a bundler may resolve it: `Button.ios.tsx`, `intro.mdx`, `parser.pegjs`."""
+    def _variants(self, stem: str) -> list[str]:
+        """What a bundler may resolve it to: `Button.ios.tsx`, `intro.mdx`, `parser.pegjs`."""
         folder, _, name = stem.rpartition("/")
         starts = (f"{name}.", *(name.partition(".")[0] + mark for mark in ("@2x.", "@3x.", ".d.")))
         others = (each for each in self._repository.list_dir(folder) if each.startswith(starts))
-        return any(not _COMPANION.match(each, len(name)) for each in others)
-
-
-def _variants_of(path: str, is_test: bool) -> list[str]:
-    stem = _EXTENSION.sub("", path)
-    bases = [f"{stem}.{platform}" for platform in _PLATFORMS.split("|")]
-    bases += [stem.removesuffix("/index") + ending for ending in _OTHER_ENDINGS]
-    return [*bases, join(dirname(stem), "__mocks__", basename(stem))] if is_test else bases
+        return [join(folder, each) for each in others if not _COMPANION.match(each, len(name))]
 
 
 def _as_folder(base: str) -> str:

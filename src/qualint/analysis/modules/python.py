@@ -7,17 +7,16 @@ from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
 
-from qualint.analysis.modules import UNKNOWN, Located, Status, Undeclared, first_of
+from qualint.analysis.modules import NOT_A_SOURCE, UNKNOWN, Located, Status, Undeclared, first_of
 from qualint.parsing.manifests import known
 from qualint.parsing.manifests.python import PythonProjects, normalized, provides
+from qualint.workspace.file_kinds import FileKind, role_of
 from qualint.workspace.repository import Repository
 from qualint.workspace.scope import parents
 
 _VENDORED = r"(?:^|/)(?:node_modules|site-packages|\.?venv|_?vendor(?:ed)?|build/lib)(?:/|$)"
 _SOURCE_FOLDERS = ("src", "lib", "python")
 _MODULE_FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
-# A module may be built from a file of the same name: `_speedups.pyx`, `version.py.in`.
-_NOT_SOURCES = (".md", ".rst", ".txt", ".json", ".html", ".yaml", ".yml", ".toml", ".sql", ".csv")
 
 _Paths = tuple[str, ...]
 
@@ -64,9 +63,12 @@ class PythonModules:
         return top if is_reportable else "", _visible_files(importer, module)
 
     def alternatives(self, importer: str, specifier: str) -> list[str]:
-        """A Cython module is imported in place of a Python one of its name."""
-        located = self.find(importer, specifier)
-        return self.manifests.present("", (f"{path}x" for path in located.files or located.tried))
+        """Its Cython twin, and for a test, the namesakes that pytest's `pythonpath` may select."""
+        located, is_test = self.find(importer, specifier), role_of(importer) is FileKind.TEST
+        roots = self._roots.get(specifier.partition(".")[0], ()) if is_test else ()
+        others = (self._below(root, specifier) for root in roots if not re.search(_VENDORED, root))
+        twins = self.manifests.present("", (f"{path}x" for path in located.files or located.tried))
+        return twins + [file for each in others for file in each.files]
 
     def nicknames(self, _path: str) -> set[str]:
         return set()  # an import always spells a Python module's name
@@ -87,8 +89,17 @@ class PythonModules:
         if base in self._folders:  # a namespace package
             return Located(Status.FOUND, tried=tried)
         outer = module.rpartition(".")[0]  # a compiled module may have submodules
-        is_unknown = self._may_exist(base) or (outer and self._below(root, outer) is UNKNOWN)
-        return UNKNOWN if is_unknown else Located(Status.MISSING, tried=tried)
+        if self._may_exist(base) or (outer and self._below(root, outer) is UNKNOWN):
+            return UNKNOWN
+        return Located(self._status_of_absent(base), tried=tried)
+
+    def _status_of_absent(self, base: str) -> Status:
+        """A data folder can be imported, and others may add to `acme/` in `acme-billing`."""
+        folder = next(filter(self._folders.__contains__, parents(base)), "")
+        names = self.manifests.names(_project_of(dirname(folder)))
+        is_part = any(name.startswith(f"{normalized(basename(folder))}-") for name in names)
+        is_open = is_part and not any(n.endswith(".py") for n in self._repository.list_dir(folder))
+        return Status.UNKNOWN if is_open or self._repository.is_dir(base) else Status.MISSING
 
     def _may_exist(self, base: str) -> bool:
         repository, (folder, _, name) = self._repository, base.rpartition("/")
@@ -97,7 +108,7 @@ class PythonModules:
         stem = name.removesuffix("_grpc").removesuffix("_pb2")
         prefixes = (f"{stem}.", f"{name.lstrip('_')}.c")
         others = (each for each in repository.list_dir(folder) if each.startswith(prefixes))
-        return repository.is_dir(base) or any(not each.endswith(_NOT_SOURCES) for each in others)
+        return any(not re.search(NOT_A_SOURCE, each) for each in others)
 
     def _find_absolute(self, folder: str, module: str) -> Located:
         top = module.partition(".")[0]
@@ -150,7 +161,9 @@ class PythonModules:
         results = [self._below(root, module) for root in roots]
         statuses = [result.status for result in results]
         if Status.FOUND not in statuses:
-            return replace(first_of(results) if is_certain else UNKNOWN, depends_on=read)
+            return replace(
+                first_of(results if is_certain else [*results, UNKNOWN]), depends_on=read
+            )
         files = tuple(file for result in results for file in result.files)
         status = Status.FOUND if is_certain and Status.UNKNOWN not in statuses else Status.GUESSED
         name = basename("".join(files[:1]).removesuffix("/__init__.py")).removesuffix(".py")

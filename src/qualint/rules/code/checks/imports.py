@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib import import_module
 from itertools import product
 from posixpath import dirname, join
+from typing import cast
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from qualint.analysis.modules import Located, Status, first_of, modules_of
+from qualint.analysis.modules import RESOLVED, Located, Status, first_of, modules_of
 from qualint.analysis.modules.generated import Build, ignored
 from qualint.model import Example, Finding, Rule, Severity, Skipped
 from qualint.parsing.manifests import is_manifest
@@ -17,11 +19,11 @@ from qualint.rules.api import Result
 from qualint.rules.code.checker import Checker, Project
 from qualint.rules.code.file import CodeFile
 from qualint.rules.code.imports import Import, Module, submodule
-from qualint.rules.code.imports.graph import Importers
+from qualint.rules.code.imports.graph import Importers, key_of
 from qualint.rules.code.samples import Area, area_of
 from qualint.rules.encoding import encode
 from qualint.workspace.file_kinds import FileKind, role_of
-from qualint.workspace.git import commit_id
+from qualint.workspace.git import commit_id, stored_file
 from qualint.workspace.scope import parents
 
 _WATCHED = (".gitignore", ".json", "css", ".less", ".svg", ".png", ".jpg", ".webp", ".mdx", ".pyi")
@@ -47,12 +49,13 @@ MISSING_MODULE = Rule(
     good=(Example({**_DATES, "app.py": "from .dates import parse_date\n"}),),
     exemptions=(
         _OPTIONAL,
-        "Git-ignored and generated files, a build's outputs, compiled extensions and submodules.",
+        "Git-ignored and generated files, output folders, compiled extensions and submodules.",
         "Absolute imports in a file that changes `sys.path`, or in a test whose conftest.py does.",
         "Aliases and virtual modules that only a bundler's config defines.",
         'A call such as `require("../package.json")`, whose path may be meant for the built file.',
         "Test input, templates and examples: files there that no test or source file imports.",
         "Only a warning: a JSON file, or one that a build file names or may create.",
+        "Only a warning: an import in a notebook, or under a feature flag.",
         "Only a warning: an example's relative import, or an old one in a file that may not run.",
     ),
 )
@@ -73,7 +76,8 @@ MISSING_NAME = Rule(
         _OPTIONAL,
         "Modules that compute their names: `__getattr__`, `globals()`, `module.exports = value`.",
         "Modules with a star re-export of a third-party or generated module.",
-        "Components, unbuilt workspace packages, and modules with a `.d.ts` or `.pyi` file.",
+        "Components, and modules with a `.d.ts` or `.pyi` file.",
+        "A workspace package that is not built, unless the change removes the name.",
     ),
 )
 
@@ -99,13 +103,8 @@ _Pending = tuple[Finding, tuple[str, ...]]
 
 
 def _collect(file: CodeFile) -> Module:
-    if file.script:
-        from qualint.rules.code.imports import javascript
-
-        return javascript.collect(file)
-    from qualint.rules.code.imports import python
-
-    return python.collect(file)
+    language = "javascript" if file.script else "python"
+    return cast(Module, import_module(f"qualint.rules.code.imports.{language}").collect(file))
 
 
 class _Check:
@@ -113,9 +112,8 @@ class _Check:
         self._run, self._facts = project.run, project.facts
         self._deleted, self._is_python = project.run.scope.deleted, project.language == "python"
         self._modules = modules_of(project.run.repository, project.language)
-        self._importers = Importers(project, self._modules)
-        self._build = Build(project.run.repository)
-        self._exports, self._changes_path = cache(self._read_exports), cache(self._may_change_path)
+        self._importers, self._build = Importers(project), Build(project.run.repository)
+        self._exports, self._setup = cache(self._read_exports), cache(self._with_conftests)
 
     def search(self) -> bytes:
         found: dict[tuple[str, str, str], _Pending] = {}
@@ -133,15 +131,20 @@ class _Check:
     def _check(self, path: str, imported: Import) -> Iterator[_Pending]:
         located = self._modules.find(path, specifier := imported.specifier)
         # A change to `sys.path` can make a name mean another module, if there is another.
-        may_differ = self._is_python and not (located.is_unique or specifier.startswith("."))
-        if may_differ and self._changes_path(path) and self._deleted.isdisjoint(located.tried):
+        may_differ = not (located.is_unique or specifier.startswith("."))
+        changes_path = may_differ and any(self._facts[f].changes_path for f in self._setup(path))
+        if changes_path and self._deleted.isdisjoint(located.tried):
             return
         if located.status is Status.THIRD_PARTY:
             yield from self._check_package(path, imported)
-        elif located.status is Status.FOUND:
+        elif located.status in RESOLVED:
             yield from self._check_names(path, imported, located)
-        elif located.status is Status.MISSING and not self._may_be_added(path, specifier):
+        elif self._is_missing(located) and not self._may_be_added(path, specifier):
             yield self._no_module(path, imported, located.tried + located.depends_on), located.tried
+
+    def _is_missing(self, located: Located) -> bool:
+        """That the change deletes one of its candidates shows that an import meant our module."""
+        return located.status is Status.MISSING or not self._deleted.isdisjoint(located.tried)
 
     def _no_module(self, path: str, imported: Import, involves: tuple[str, ...]) -> Finding:
         specifier, advice, severity = imported.specifier, MISSING_MODULE.help, Severity.ERROR
@@ -149,22 +152,22 @@ class _Check:
             advice = f"The letter case differs from `{other}`. {advice}"
         elif moved := [new for new, old in self._run.scope.renamed.items() if old in involves]:
             advice = f"It was renamed to `{moved[0]}`. {advice}"
-        elif self._deleted.isdisjoint(involves) and not self._is_sure(path, specifier, involves):
+        elif self._deleted.isdisjoint(involves) and not self._is_sure(path, imported, involves):
             severity = Severity.WARNING
         message = f"Cannot find the module `{specifier}`."
-        finding = MISSING_MODULE.finding(path, imported.line, message, severity=severity)
-        return replace(
-            finding, help=advice, subject=specifier, cell=imported.cell, involves=involves
-        )
+        details = {"severity": severity, "help": advice, "subject": specifier, "involves": involves}
+        return MISSING_MODULE.finding(path, imported.line, message, cell=imported.cell, **details)
 
-    def _is_sure(self, path: str, specifier: str, tried: tuple[str, ...]) -> bool:
+    def _is_sure(self, path: str, imported: Import, tried: tuple[str, ...]) -> bool:
         """Whether the module must be at this path. Some files run from a copy, or by a loader."""
-        importers, is_relative = self._importers, specifier.startswith(".")
-        if self._build.may_supply(path, specifier, tried):
+        importers, specifier = self._importers, imported.specifier
+        is_relative = specifier.startswith(".")
+        if imported.is_unsure or self._build.may_supply(path, specifier, tried):
             return False
         if self._is_python and not is_relative:  # its package was found, and that is ours
-            return True
-        if not self._is_python and specifier.endswith(".json"):
+            is_elsewhere = self._modules.alternatives(path, specifier)
+            return not (is_elsewhere or importers.mentioning([f"={specifier}"]))
+        if re.search(r"/.*\.json$", specifier):
             return False  # a tool or a deployment may write it
         if is_relative and importers.area(path) is Area.EXAMPLES:  # the rest may be kept elsewhere
             return False
@@ -189,37 +192,49 @@ class _Check:
         for wanted, line, _ in imported.names:
             outer, _, name = wanted.rpartition(".")
             if name not in ("", "*") and not self._has(located.files, outer or name):
-                specifier = submodule(imported.specifier, outer)
-                yield from self._check_name(path, Import(specifier, line, cell=imported.cell), name)
+                use = replace(imported, specifier=submodule(imported.specifier, outer), line=line)
+                yield from self._check_name(path, use, name)
 
     def _check_name(self, path: str, imported: Import, name: str) -> Iterator[_Pending]:
-        """A name that is taken from a Python package may be a submodule instead."""
-        find, specifier = self._modules.find, imported.specifier
-        module = find(path, specifier)
-        if module.status is not Status.FOUND or self._may_have(path, specifier, name):
-            return
+        module = self._modules.find(path, imported.specifier)
         sources = self._sources(module.files)
-        more = [find(each, f".{name}") for each in sources if each.endswith("__init__.py")]
-        inner = first_of([find(path, submodule(specifier, name)), *more] if self._is_python else [])
-        if inner.status is Status.MISSING and not self._importers.mentioning([f"={name}"]):
+        inner = first_of(self._submodules(path, imported.specifier, name))
+        if inner.status in RESOLVED or not self._lacks(path, imported.specifier, name):
+            return
+        is_removed = not self._deleted.isdisjoint(inner.tried) or self._removes(sources, name)
+        if is_removed or (module.status, inner.status) == (Status.FOUND, Status.MISSING):
             involves = (*sources, *inner.tried, *module.tried, *module.depends_on)
-            finding = self._no_name(path, imported, name, module.path)
-            if self._may_be_built(path, module, inner.tried):
+            finding = replace(self._no_name(path, imported, name, module.path), involves=involves)
+            if not is_removed and (imported.is_unsure or self._may_be_built(path, module, inner)):
                 finding = replace(finding, severity=Severity.WARNING)
-            yield replace(finding, cell=imported.cell, involves=involves), inner.tried
+            yield replace(finding, cell=imported.cell), inner.tried
 
-    def _may_be_built(self, path: str, module: Located, tried: tuple[str, ...]) -> bool:
-        """Whether the name may be a generated submodule of a Python package."""
+    def _submodules(self, path: str, specifier: str, name: str) -> list[Located]:
+        """A name that is taken from a Python package may be a submodule instead."""
+        find = self._modules.find
+        packages = (f for f in self._sources(find(path, specifier).files) if "__init__.py" in f)
+        more = [find(each, f".{name}") for each in packages]
+        return [find(path, submodule(specifier, name)), *more] if self._is_python else []
+
+    def _may_be_built(self, path: str, module: Located, inner: Located) -> bool:
         is_package = (module.path or "__init__.py").endswith("__init__.py")
-        may_supply = is_package and self._build.may_supply(path, "", tried)
-        return may_supply and self._deleted.isdisjoint(tried)
+        return is_package and self._build.may_supply(path, "", inner.tried)
 
-    def _may_have(self, path: str, specifier: str, name: str) -> bool:
-        return (
-            self._has(self._modules.find(path, specifier).files, name)
-            or bool(re.fullmatch(_BUILT_IN, name))
+    def _lacks(self, path: str, specifier: str, name: str) -> bool:
+        files = self._modules.find(path, specifier).files
+        return not (
+            self._has(files, name)
+            or re.fullmatch(_BUILT_IN, name)
             or self._has(self._modules.alternatives(path, specifier), name)
+            or self._importers.mentioning([f"={name}", *(f"={key_of(f)}.*" for f in files)])
         )
+
+    def _removes(self, sources: list[str], name: str) -> bool:
+        """Whether the change takes the name out of one of the files, which confirms a guess."""
+        repository, scope = self._run.repository, self._run.scope
+        has_name = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])".encode()).search
+        old = {f: stored_file(repository.root, scope.base, f) for f in scope.changed & {*sources}}
+        return any(has_name(old[f]) and not has_name(repository.bytes_or_nothing(f)) for f in old)
 
     def _no_name(self, path: str, imported: Import, name: str, file: str | None) -> Finding:
         from difflib import get_close_matches
@@ -254,9 +269,6 @@ class _Check:
                 sources += [file for file in found if file not in sources]
         return sources
 
-    def _may_change_path(self, path: str) -> bool:
-        return any(self._facts[file].changes_path for file in self._with_conftests(path))
-
     def _with_conftests(self, path: str) -> list[str]:
         folders = parents(path) if role_of(path) is FileKind.TEST else ()
         files = (path, *(join(folder, "conftest.py") for folder in folders))
@@ -268,7 +280,7 @@ class _Check:
         dots = specifier.removesuffix(module)
         outer = (dots + up.replace("/", ".") for up in parents(module.replace(".", "/")))
         files = [file for name in outer if name for file in self._modules.find(path, name).files]
-        files += self._with_conftests(path)
+        files += self._setup(path)
         return any(f not in self._facts or self._facts[f].adds_modules for f in files)
 
 

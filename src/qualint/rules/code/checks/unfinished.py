@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from qualint.analysis.modules import modules_of
 from qualint.model import Example, Finding, Rule, Severity
 from qualint.rules.code.checker import Checker, Project
-from qualint.rules.code.examples import python, script, text
+from qualint.rules.code.examples import python, script
 from qualint.rules.code.file import CodeFile
-from qualint.rules.code.samples import Area, area_of, is_example
+from qualint.rules.code.imports import Import
+from qualint.rules.code.samples import Area, area_of, is_example, is_named_like_test, is_sample
 from qualint.rules.code.unfinished import Function, Imported, Quiet, Stub, Unfinished
 from qualint.workspace.git import stored_file
 from qualint.workspace.text import indent_of
@@ -64,6 +65,7 @@ _SUM = r"(?:\(|assert )\d+ ?[+*]"  # `1 + 1` checks the test runner
 _SENTENCE_WORDS = 4
 _TYPE_TESTS = r"\btypes?\.(?:test|spec)\.|\.test-d\."
 _RUNNER = r"pytest\b|unittest\b|vitest$|\w+:test$|@playwright/|\w+\.test(?:ing|client)?$"
+_TOOLING = rf"{_RUNNER}|(?:assert|chai|time|os|sys)$|node:|@jest/"
 _ASSERTS = (
     r"(?i:assert|expect|should|verif|raises|warns|throws|snapshot|fnmatch|match_lines|waitfor"
     r"|wait_(?:for|until)|deprecated_call|benchmark)|^_*(?:x?fail|skip|[cC]heck(?!out)|ensure|must"
@@ -75,15 +77,9 @@ _MUST_NOT_RAISE = (
     r"|@ts-expect-error|\A.*(?:accept|allow|swallow|idempotent|ignor|tolerat|graceful|infer|\btypes?\b)"
 )
 
+_SUM_TEST = "def test_sum():\n    {}\n".format
+_SPEC = '{}("rounds", () => expect(round(2.5)).toBe(3));\n'.format
 _load, _asserts = cache(import_module), cache(lambda word: bool(re.search(_ASSERTS, word)))
-
-
-def _test(*body: str) -> Example:
-    return Example({"test_app.py": text("def test_sum():", *(f"    {line}" for line in body))})
-
-
-def _spec(name: str) -> Example:
-    return Example({"app.test.js": text(f'{name}("rounds", () => expect(round(2.5)).toBe(3));')})
 
 
 ELIDED_CODE = Rule(
@@ -110,13 +106,14 @@ CONSTANT_ASSERTION = Rule(
     summary="A test whose only assertion is of a constant.",
     reason="It passes whatever the code returns, yet it looks like a check.",
     help="Assert something about the result. If not raising is the point, delete the assertion.",
-    bad=(_test("sum([2, 3])", "assert True"),),
-    good=(_test("assert sum([2, 3]) == 5"),),
+    bad=(Example({"test_app.py": _SUM_TEST("sum([2, 3])\n    assert True")}),),
+    good=(Example({"test_app.py": _SUM_TEST("assert sum([2, 3]) == 5")}),),
     cwe=(571,),
     exemptions=(
         "`assert False`, and a filler in a type test or a printed report.",
         "A test of the assertion function itself, and tests in fixtures and templates.",
         "Only a warning: a test that calls nothing, unless it names a behavior or says TODO.",
+        "Only a warning: a file that imports none of the project, and may be another test's input.",
     ),
 )
 
@@ -127,8 +124,8 @@ FOCUSED_TEST = Rule(
     summary="A committed `.only`, `fit` or `fdescribe`.",
     reason="The test runner skips the other tests, and the run still passes.",
     help="Remove the focus, so that all tests run.",
-    bad=(_spec("it.only"),),
-    good=(_spec("it"),),
+    bad=(Example({"app.test.js": _SPEC("it.only")}),),
+    good=(Example({"app.test.js": _SPEC("it")}),),
     cwe=(489,),
     exemptions=(
         "Examples, test input, and a runner's own tests in a folder or file named `only`.",
@@ -144,8 +141,8 @@ NO_ASSERTION = Rule(
     summary="A test that asserts nothing, itself or through its helpers.",
     reason="It passes on any wrong result that does not raise.",
     help="Assert something about the result. If not raising is the point, say so in the name.",
-    bad=(_test("print(sum([2, 3]))"),),
-    good=(_test("assert sum([2, 3]) == 5"),),
+    bad=(Example({"test_app.py": _SUM_TEST("print(sum([2, 3]))")}),),
+    good=(Example({"test_app.py": _SUM_TEST("assert sum([2, 3]) == 5")}),),
     exemptions=(
         'Skipped tests, type tests, and those that say "does not raise" or "smoke".',
         "Tests that use a helper that we cannot read, such as an inherited method or a fixture.",
@@ -170,7 +167,8 @@ def _collect(file: CodeFile) -> Unfinished:
     language = _load(f"qualint.rules.code.unfinished.{'python' if file.python else 'javascript'}")
     source = file.script.source if file.script else file.python
     found = [*_among_code(file, source), *_in_stubs(file, language.stubs(file))]
-    for line, focus in () if re.search(r"/only[/.]", file.path) else language.focused_tests(file):
+    may_focus = file.script and not re.search(r"/only[/.]", file.path)
+    for line, focus in language.focused_tests(file) if may_focus else ():
         found.append(file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running."))
     once = {(each.rule, each.cell, each.line): each for each in found}  # a stub's comes last
     facts = Unfinished([(finding, []) for finding in once.values()])
@@ -211,9 +209,10 @@ def _severity(lines: list[str], line: int) -> Severity:
 
 def _add_tests(facts: Unfinished, file: CodeFile, source: Any, language: Any) -> None:
     quiet = list(_quiet_functions(list(language.functions(file))))
+    imports = list(language.imports(file)) if quiet else []
     imported = {
         local.partition(".")[0]: (each.specifier, local if name == "default" else name)
-        for each in (language.imports(file) if quiet else ())
+        for each in imports
         for name, _, local in each.names
     }
     for function, body, words in quiet:
@@ -221,7 +220,14 @@ def _add_tests(facts: Unfinished, file: CodeFile, source: Any, language: Any) ->
         if not function.is_test:
             facts.helpers[function.name] = needs
         elif finding := _finding(file, source.lines, function, body):
-            facts.pending.append((finding, needs))
+            severity = Severity.WARNING if _may_be_input(file.path, imports) else finding.severity
+            facts.pending.append((replace(finding, severity=severity), needs))
+
+
+def _may_be_input(path: str, imports: list[Import]) -> bool:
+    """The tests that a test tool is tested on import none of its code, and are kept apart."""
+    is_apart = not is_named_like_test(path) or is_sample(f"{dirname(path)}/") or "/support/" in path
+    return is_apart and all(re.match(_TOOLING, each.specifier) for each in imports)
 
 
 def _quiet_functions(functions: list[Function]) -> Iterator[tuple[Function, Quiet, set[str]]]:

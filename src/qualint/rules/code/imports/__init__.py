@@ -14,13 +14,14 @@ class Import(Struct, array_like=True, gc=False):
     names: list[tuple[str, int, str]] = []
     is_needed: bool = True  # else it may be of an optional dependency
     cell: int | None = None
+    is_unsure: bool = False  # it is under a feature flag, or in a notebook, which may `%cd`
 
 
 class Module(Struct, array_like=True):
     imports: list[Import]  # without the optional ones
     exports: frozenset[str] | None  # None if they are computed at run time
     stars: list[str]  # the modules that it re-exports whole
-    assigned: list[str] = []  # names that it adds to other modules
+    assigned: list[str] = []  # what it adds: a name, `module.*` for any, or a whole module
     changes_path: bool = False  # it edits `sys.path`
     adds_modules: bool = False  # it edits `sys.modules` or `__path__`
     own_packages: frozenset[str] | None = None  # from inline script metadata

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from posixpath import basename, dirname, join, normpath
-from typing import TYPE_CHECKING
 
-from qualint.analysis.modules import Status
+from qualint.analysis.modules import Status, modules_of
 from qualint.parsing.manifests import is_manifest
 from qualint.rules.code.checker import Project
 from qualint.rules.code.imports import Import, Module, submodule
@@ -15,9 +14,6 @@ from qualint.rules.code.samples import Area, area_of, is_named_like_test
 from qualint.workspace.git import stored_file
 from qualint.workspace.scope import parents
 from qualint.workspace.text import decode
-
-if TYPE_CHECKING:
-    from qualint.analysis.modules import Modules
 
 _PACKAGE = re.compile(r"(?:@[^/]+/)?[^./][^/]*")
 _SOURCE_FOLDERS = ("src/", "app/", "pages/")
@@ -36,8 +32,9 @@ def key_of(path: str) -> str:
 class Importers:
     """An index from the key of a module (see `key_of`) to the files that may import it."""
 
-    def __init__(self, project: Project[Module], modules: "Modules") -> None:
-        self._scope, self._facts, self._modules = project.run.scope, project.facts, modules
+    def __init__(self, project: Project[Module]) -> None:
+        self._scope, self._facts = project.run.scope, project.facts
+        self._modules = modules_of(project.run.repository, project.language)
         self._project, self._is_python = project, project.language == "python"
         self.settings = tuple(sorted(filter(self._is_setting, self._scope.changed)))
         self.evidence, self._targets = cache(self._find_evidence), cache(self._resolve_imports)

@@ -13,7 +13,6 @@ from qualint.rules.code.imports import LONG_TRY, Import, Module
 _DECLARED = re.compile(
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*\w+[\s*]+(?:type\s+(?=[\w$]+\s*=))?([\w$]+)"
 )
-_VARIABLES = r"declare (?:const|let|var) "
 _EXPECTS_FAILURE = re.compile(
     rb"@(?:ts-ignore|ts-expect-error|vite-ignore)|FlowFixMe|(?:web|turbo)packIgnore|no-unresolved"
 )
@@ -23,6 +22,7 @@ _NOT_LOADED_HERE = re.compile(
     rb"(?s)[\w.]+\.(?:throws|rejects|evaluate)|expect.*\.(?:rejects|toThrow|to\.throw)"
 )
 _PROBES = re.compile(r"typeof (?:exports|module|require)\b|(?i:exist)")
+_FLAG = re.compile(r"\.env\.|\b[A-Z][A-Z_]+\b")
 _MOCK = re.compile(rb"""ock(?:Module|\.module)?\(\s*(?:import\()?["'`]([^"'`]+)["'`]\)?\s*,""")
 # Where `../package.json` is depends on where the build puts the file that reads it. A call after
 # `||` is only a fallback.
@@ -36,7 +36,6 @@ _WORD = re.compile(r"[\w$]+")
 _JSDOC_TYPES = re.compile(r"@(?:typedef|callback)\b(?:[^@*]|\*(?!/))*+")  # these are exported
 _OWN_REQUIRE = rb"require(?:(?<=function require)|(?<=[(,]require)[,)]|(?<=, require)[,)]| =>)"
 _OWN_REQUIRE += rb"|require ?= ?\w*\.?createRequire\((?!import\.meta\.url|__filename)"
-_SET_ON_REQUIRED = re.compile(r"require\([^()]*\)\.([\w$]+) ?=[^=]")
 _EXTENDED_OR_PROBED = re.compile(r"""(?:\.assign\(|\.extend\(|["'] in )([\w$]+)""")
 _GAINS_DEFAULT = r"\.worker\.\w+$|\.cts$"  # from a worker loader, or as CommonJS
 _LOADERS = ("require(", "await import(")
@@ -52,7 +51,6 @@ def collect(file: CodeFile) -> Module:
     stars = [node["source"].text[1:-1] for node in exporting if "*" in node.marks]
     blocks = [node.text for node in script.of("ambient_declaration") if " module " in node.text]
     assigned = _add_members(script, found) + re.findall(_AUGMENTED, "".join(blocks))
-    assigned += _SET_ON_REQUIRED.findall(script.source.text)
     exports = _exports(script, exporting)
     if exports is not None and re.search(_GAINS_DEFAULT, file.path):
         exports |= {"default"}
@@ -84,7 +82,8 @@ def imports(file: CodeFile) -> Iterator[Import]:
     line = file.script.source.line
     for source, bound in (*_static_imports(file.script), *_dynamic_imports(file.script)):
         names = [(name, line(local.start), local.text) for name, local in bound]
-        yield Import(source.text[1:-1], line(source.start), names)
+        is_flagged = source.parent.type == "arguments" and _is_tested(source, _FLAG)
+        yield Import(source.text[1:-1], line(source.start), names, is_unsure=is_flagged)
 
 
 def _name(node: Node) -> str:
@@ -127,12 +126,13 @@ def _is_optional(call: Node) -> bool:
     is_own = call["arguments"].child(0).text[1:2] == "." and call.function.type != "program"
     tries = (node for node in call.outward() if node.type == "try_statement" and node["handler"])
     is_caught = any(len(node["body"].children) < LONG_TRY or not is_own for node in tries)
-    return is_caught or any(map(_probes, call.outward())) or call.parent["property"].text == "catch"
+    return is_caught or _is_tested(call, _PROBES) or call.parent["property"].text == "catch"
 
 
-def _probes(node: Node) -> bool:
-    """Whether it tests for a module system or a file first."""
-    return bool(_PROBES.search(node["left" if "&&" in node.marks else "condition"].text))
+def _is_tested(inner: Node, pattern: re.Pattern[str]) -> bool:
+    """Whether it is under a condition that has this pattern."""
+    tests = (node["left" if "&&" in node.marks else "condition"] for node in inner.outward())
+    return any(pattern.search(test.text) for test in tests)
 
 
 def _is_not_loaded(call: Node, data: bytes) -> bool:
@@ -211,9 +211,7 @@ def _exported_by(statement: Node) -> Iterable[str]:
     if declaration["name"]:
         return [declaration["name"].text.partition(".")[0]]
     if declaration:  # the tree has no nodes inside a type or a `declare`
-        text = re.sub(r"(?s)/\*.*?\*/", " ", declaration.text[:200])
-        more = re.findall(r", *([\w$]+) *:", text) if re.match(_VARIABLES, text) else []
-        return [*_DECLARED.findall(text)[:1], *more]
+        return _DECLARED.findall(re.sub(r"(?s)/\*.*?\*/", " ", declaration.text[:200]))[:1]
     return _listed_names(statement.child(0))
 
 
@@ -225,8 +223,8 @@ def _listed_names(clause: Node) -> list[str]:
 
 
 def _commonjs_exports(script: Script) -> set[str] | None:
-    """None unless every mention of `exports` names a property or assigns a plain object."""
-    starts = {found.start() for found in re.finditer(b"exports", script.source.data)}
+    """None unless every `exports` is a key, names a property or is assigned a plain object."""
+    starts = {found.start() for found in re.finditer(b"exports(?!:)", script.source.data)}
     nodes = script.of("identifier", "property_identifier") if starts else ()
     named = (node for node in nodes if node.start in starts and node.text == "exports")
     uses = (node.parent if node.field == "property" else node for node in named)

@@ -16,6 +16,7 @@ from qualint.parsing.python.outline import Region, dotted, last_name
 from qualint.parsing.python.source import PythonSource
 from qualint.rules.code.file import CodeFile
 from qualint.rules.code.imports import LONG_TRY, Import, Module
+from qualint.workspace.file_kinds import FileKind, role_of
 
 _ADDS_MODULES = (
     r"sys\.(?:modules(?:[\[,]|\.(?:get|update|setdefault))|meta_path)"
@@ -27,7 +28,9 @@ _CHANGES_PATH = r"sys(?:\.path\b| import [^\n]*\bpath\b)|addsitedir"
 # A file with none of these needs no closer search of its text.
 _HINTS = ("sys.m", "sys.path", "sys import", "__path__", "addsitedir", "globals", "global_enum")
 _OWN_NAME = ("[__name__]", "module(__name__", "__(__name__")
-_SETS_ATTRIBUTE = r"""\n *(?:(\w+)[\w.]*\.(\w+) ?=[^=]|setattr\((\w+)[\w.]*, ?["'](\w+))"""
+_SETS = r"""\n *(?:(\w+)[\w.]*\.(\w+) ?=[^=]|setattr\((?=(\w+))(?:\w+\.)*(\w+), ?(?:["'](\w+))?)"""
+_REGISTERS = r"""sys\.modules(?:\[|\.setdefault\()["']([\w.]+)"""
+_FLAG = r"environ|getenv|\b(?!TYPE_CHECKING)[A-Z][A-Z_]+\b"
 _PROBES = r"(?i)version|\bPY[23]|find_spec|exists"
 _EVALUATORS = {"locals", "vars", "exec", "execfile"}
 _SCRIPT_METADATA = r"(?m)^# /// script\s*\n((?:#.*\n)+?)# ///\s*$"
@@ -50,6 +53,8 @@ def collect(file: CodeFile) -> Module:
         module.exports = _top_level_names(file.path, top, found)
     if not file.python.cells:
         module.assigned = _add_members(top, _aliases(found), text) + _set_on(found, text)
+    if role_of(file.path) is not FileKind.TEST:  # a test's stub is not the module
+        module.assigned += re.findall(_REGISTERS, text)
     return module
 
 
@@ -76,7 +81,10 @@ def _required(file: CodeFile, found: _Found) -> Iterator[Import]:
     may_skip = "importorskip" in file.python.text
     for region, each in found:
         if not _is_standard(each) and (each.is_needed or not _is_optional(each.line, region)):
-            each.is_needed = not may_skip and (each.is_needed or not _is_conditional(each, region))
+            tests = [] if each.is_needed else _tests_around(each.line, region)
+            each.is_unsure = bool(re.search(_FLAG, " ".join(tests)))
+            is_needed = each.is_needed or not _is_conditional(each, region, tests)
+            each.is_needed = is_needed and not may_skip
             yield _in_cell(each, file.python) if file.python.cells else each
 
 
@@ -87,7 +95,7 @@ def _is_standard(imported: Import) -> bool:
 def _in_cell(each: Import, source: PythonSource) -> Import:
     cell, line = source.place(each.line)
     names = [(name, source.place(number)[1], local) for name, number, local in each.names]
-    return Import(each.specifier, line, names, False, cell)
+    return Import(each.specifier, line, names, False, cell, is_unsure=True)
 
 
 def _aliases(found: _Found) -> dict[str, tuple[Import, str]]:
@@ -115,7 +123,8 @@ def _add_members(module: Region, aliases: dict[str, tuple[Import, str]], text: s
 def _set_on(found: _Found, text: str) -> list[str]:
     """The attributes that it sets on anything imported, as in `shop.cart.rate = 1`."""
     roots = {local.partition(".")[0] for _, each in found for _, _, local in each.names}
-    return [a or b for x, a, y, b in re.findall(_SETS_ATTRIBUTE, text) if (x or y) in roots]
+    uses = (use for use in re.findall(_SETS, text) if (use[0] or use[2]) in roots)
+    return [name or constant or f"{target}.*" for _, name, _, target, constant in uses]
 
 
 def _attributes(module: Region, names: set[str]) -> list[tuple[Region, str, ast.Attribute]]:
@@ -137,13 +146,11 @@ def _around(line: int, region: Region, kind: type[ast.stmt]) -> list[Any]:
     return [each for each in region.nodes.get(kind, ()) if each.lineno <= line <= each.end_lineno]
 
 
-def _is_conditional(imported: Import, region: Region) -> bool:
+def _is_conditional(imported: Import, region: Region, tests: list[str]) -> bool:
     """A library imports a real optional dependency in the function that needs it."""
-    if region.name and imported.specifier.partition(".")[0] in PYTHON_WELL_KNOWN:
-        return True
-    branches, tries = (_around(imported.line, region, kind) for kind in (ast.If, ast.Try))
-    tests = {dotted(getattr(node.test, "left", node)) for node in branches}
-    return bool(tests - {"__name__"} or any(node.handlers for node in tries))
+    is_lazy = region.name and imported.specifier.partition(".")[0] in PYTHON_WELL_KNOWN
+    is_caught = any(node.handlers for node in _around(imported.line, region, ast.Try))
+    return bool(is_lazy) or is_caught or any(not test.startswith("__name__") for test in tests)
 
 
 def _is_optional(line: int, region: Region) -> bool:
@@ -152,14 +159,16 @@ def _is_optional(line: int, region: Region) -> bool:
         caught = " ".join(ast.unparse(h.type) if h.type else "Exception" for h in node.handlers)
         if re.search(_EXPECTED if region.name and len(node.body) >= LONG_TRY else _HANDLED, caught):
             return True
-    return any(map(_guards, (*_around(line, region, ast.With), *_around(line, region, ast.If))))
+    is_probed = re.search(_PROBES, " ".join(_tests_around(line, region)))
+    return bool(is_probed) or any(map(_expects_error, _around(line, region, ast.With)))
 
 
-def _guards(node: ast.With | ast.If) -> bool:
-    if isinstance(node, ast.If):
-        return bool(re.search(_PROBES, ast.unparse(node.test)))
-    arguments = (each for item in node.items for each in getattr(item.context_expr, "args", ()))
-    return bool(re.search(_HANDLED, " ".join(map(dotted, arguments))))
+def _expects_error(node: ast.With) -> bool:
+    return any(re.search(_HANDLED, ast.unparse(item.context_expr)) for item in node.items)
+
+
+def _tests_around(line: int, region: Region) -> list[str]:
+    return [ast.unparse(node.test) for node in _around(line, region, ast.If)]
 
 
 def _top_level_names(path: str, module: Region, found: _Found) -> frozenset[str] | None:
