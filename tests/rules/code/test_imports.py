@@ -662,6 +662,12 @@ UNBUILT = {
     "web/package.json": '{"dependencies": {"kit": "workspace:*"}}',
     "web/page.ts": 'import { price, addedByTheBuild } from "kit";',
 }
+ALIASED_KIT = {
+    "kit/package.json": '{"name": "@x/kit", "main": "src/index.ts"}',
+    "web/package.json": "{}",
+    "web/page.ts": 'import { price } from "@x/kit";',
+    "vitest.config.ts": 'export default { alias: { "@x/kit": source("kit") } };',
+}
 PLAIN = {"shop/cart/sums.py": "total = 1", "shop/cart/tax.py": ""}
 
 
@@ -669,6 +675,7 @@ PLAIN = {"shop/cart/sums.py": "total = 1", "shop/cart/tax.py": ""}
     ("files", "path", "text", "expected"),
     [
         (UNBUILT, "kit/src/price.ts", "export const form = { exports: [] };", "export web/page.ts"),
+        ({**UNBUILT, **ALIASED_KIT}, "kit/src/price.ts", "export {};", "export web/page.ts"),
         ({**PLAIN, "a.py": "import shop.cart.sums"}, "shop/cart/sums.py", None, "module a.py"),
         ({**PLAIN, "a.py": "from shop.cart import sums"}, "shop/cart/sums.py", None, "export a.py"),
         ({**PLAIN, "a.py": "from cart.sums import total"}, "shop/cart/sums.py", "", "export a.py"),

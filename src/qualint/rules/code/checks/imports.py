@@ -222,10 +222,12 @@ class _Check:
 
     def _lacks(self, path: str, specifier: str, name: str) -> bool:
         files = self._modules.find(path, specifier).files
+        others = self._modules.alternatives(path, specifier)
+        if others == [""] and self._removes(self._sources(files), name):
+            others = []  # an alias that we cannot follow led to the file that had the name
         return not (
-            self._has(files, name)
+            self._has([*files, *others], name)
             or re.fullmatch(_BUILT_IN, name)
-            or self._has(self._modules.alternatives(path, specifier), name)
             or self._importers.mentioning([f"={name}", *(f"={key_of(f)}.*" for f in files)])
         )
 
