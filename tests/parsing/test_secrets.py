@@ -31,6 +31,7 @@ FIREBASE = "AI" + "za" + noise(35)
         (GITHUB, "GitHub"),
         (f"https://bot:{GITHUB}@github.com/a/b", "GitHub"),
         (rf"first\n{GITHUB}", "GitHub"),
+        (f"first\n{GITHUB}", "GitHub"),
         ("github_" + "pat_" + noise(22) + "_" + noise(59), "GitHub"),
         ("glp" + "at-" + noise(20), "GitLab"),
         (AWS_ID, "AWS access key ID"),

@@ -155,7 +155,7 @@ def _starts_a_word(found: re.Match[str]) -> bool:
     """A prefix can turn up by chance in the middle of base64 data. `\\n` is no part of a word."""
     before = found.string[max(found.start() - 2, 0) : found.start()]
     is_suffix = not found[0][0].isalpha() or found[0].startswith("Access")
-    return is_suffix or before[:1] == "\\" or not re.search(r"[A-Za-z0-9+]$", before)
+    return is_suffix or before[:1] == "\\" or not re.search(r"[A-Za-z0-9+]\Z", before)
 
 
 def _is_harmless(found: re.Match[str], key: _Format) -> bool:
