@@ -401,6 +401,11 @@ def test_ignoring_compiled_files_does_not_hide_missing_typescript(repo):
     assert found(repo, files) == ["missing-module a.ts:1"]
 
 
+def test_ignoring_compiled_files_does_not_hide_an_import_with_their_extension(repo):
+    files = {".gitignore": "*.js\n", "a.ts": 'import "./gone.js";'}
+    assert found(repo, files) == ["missing-module a.ts:1"]
+
+
 def test_the_help_suggests_a_similar_name(repo):
     report = repo.write({**PACKAGE, "a.py": "from shop.cart import totals"}).check("code.imports")
     assert report.findings[0].help.startswith("Did you mean `total`?")

@@ -170,3 +170,9 @@ GOOGLE, AWS_ID = "AIza" + GITHUB[4:39], "AKIA" + "Q7RZ2M4KD9TB3XWN"
 def test_a_key_that_is_often_public_needs_evidence_of_its_use(repo, code, severity):
     (finding,) = repo.write({"app.js": code}).check("code.secrets").findings
     assert finding.severity == severity
+
+
+@pytest.mark.parametrize(("lead", "severity"), [("Example:", "warning"), ("Log in with:", "error")])
+def test_the_words_before_a_code_fence_introduce_its_value(repo, lead, severity):
+    repo.write({"AGENTS.md": f"{lead}\n\n```sh\n{GITHUB}\n```\n"})
+    assert [each.severity for each in repo.check("code.secrets").findings] == [severity]

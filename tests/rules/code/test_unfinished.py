@@ -244,6 +244,11 @@ def test_a_file_that_uses_none_of_the_project_may_be_input(repo, path, imported,
     assert (finding.rule, finding.severity) == (CONSTANT, severity)
 
 
+def test_a_file_of_type_tests_is_checked_by_the_compiler(repo):
+    code = 'it("accepts a cart", () => { pay(cart); expect(true).toBe(true); });'
+    assert rules(repo, {"test/types.test.ts": code}) == ""
+
+
 def test_tests_that_are_input_or_examples_may_be_focused(repo):
     folders = ("test/fixtures", "test/runner", "examples/test", "test/only", "test/unit")
     files = {f"{folder}/a.js": 'it.only("a", () => expect(f()).toBe(1));' for folder in folders}

@@ -18,6 +18,7 @@ _OUTPUT = (
 )
 _MAY_BE_OUTPUT = r"(.*/|)(pkg|lib|out|esm?|cjs)(?=/)"
 _CODE = r"(?:\.d)?\.(?:[cm]?[jt]sx?|pyi?|json|node|vue|svelte)$"
+_JS_FOLDER = r"\.[cm]?js/(?:index|package)\."  # which `*.js` matches too
 _NATIVE = (".c", ".cc", ".cpp", ".cu", ".rs", ".pyx", ".f90")
 _NATIVE_BUILDS = ("setup.py", "pyproject.toml", "Cargo.toml", "CMakeLists.txt", "meson.build")
 _BUILD_FILE = (
@@ -104,4 +105,4 @@ def ignored(repository: Repository, missing: set[tuple[str, str]]) -> set[tuple[
     twins = {pair: splitext(pair[0])[0] + "".join(re.findall(_CODE, pair[1])) for pair in missing}
     found = repository.ignored(set(twins.values()).union(*missing))
     specific = (pair for pair, twin in twins.items() if twin not in found or pair[0] in found)
-    return {pair for pair in specific if pair[1] in found}
+    return {pair for pair in specific if pair[1] in found and not re.search(_JS_FOLDER, pair[1])}

@@ -80,7 +80,8 @@ def scan(path: str, data: bytes, _options: object) -> Analysis[None]:
 
 def _is_made_up(path: str, text: str, secret: Secret) -> bool:
     is_block = secret.kind == "a private key"  # its name is a line further up
-    before = text[max(secret.start - 200, 0) : secret.start].split("\n")[-1 - is_block :]
+    start = text[max(secret.start - 200, 0) : secret.start]
+    before = re.sub(r"\s*```\w*\n", " ", start).split("\n")[-1 - is_block :]  # across a code fence
     if is_block and not re.search(_KEY_IN_USE, text):
         return True
     if role_of(path) is FileKind.TEST or re.search(_TEST_SETTINGS, path):

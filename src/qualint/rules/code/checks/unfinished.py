@@ -172,7 +172,7 @@ def _collect(file: CodeFile) -> Unfinished:
         found.append(file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running."))
     once = {(each.rule, each.cell, each.line): each for each in found}  # a stub's comes last
     facts = Unfinished([(finding, []) for finding in once.values()])
-    if _TEST_CODE.search(file.path):
+    if _TEST_CODE.search(file.path) and not re.search(_TYPE_TESTS, file.path):
         _add_tests(facts, file, source, language)
     return facts
 
@@ -263,7 +263,7 @@ def _finding(file: CodeFile, lines: list[str], test: Function, body: Quiet) -> F
         severity = Severity.ERROR if is_error else Severity.WARNING
         return file.finding(CONSTANT_ASSERTION, line, message, subject=name, severity=severity)
     excuse = _MUST_NOT_RAISE if words else f"{_MUST_NOT_RAISE}|(?-i:TODO|FIXME)"
-    if line or re.search(excuse, code) or re.search(_TYPE_TESTS, file.path):
+    if line or re.search(excuse, code):
         return None
     message = f"The test `{name}` asserts nothing."
     return file.finding(NO_ASSERTION, test.lines[0], message, subject=name)
