@@ -262,3 +262,9 @@ def test_a_helper_that_loses_its_assertion_is_seen_by_the_hook(repo):
     repo.write({"tests/deep.py": "def is_sorted(x):\n    return x == sorted(x)\n"}).git("add", "-A")
     report = repo.json("check", "--staged", "--select", "code.unfinished")
     assert places(report) == [f"{NOTHING} tests/test_shop.py:10"]
+
+
+def test_the_mark_of_the_pytest_only_plugin(repo):
+    test = "import pytest\n\n@pytest.mark.only\ndef test_sum():\n    assert sum([1]) == 1\n"
+    report = repo.write({"test_sum.py": test}).check("code.unfinished")
+    assert places(report) == ["focused-test test_sum.py:3"]

@@ -32,6 +32,9 @@ _ORIGIN = (
     r"(?i)(.+)\.(?:proto|thrift|fbs|ui|qrc|g4|res?|fs)$"
     r"|(?:example|sample)[._-](\w+)\.|(.+)[_-](?:example|sample|template)\."
 )
+_RENAMES = (
+    r"mainFiles|DirectoryNamed|moduleSuffixes|extensions\W*\[[^\]]*(?:less|s[ac]ss|\w\.[jt]s)"
+)
 _SERVED = r"(?:^|/)(?:public|static|www)/"
 _USE_OR_COMMENT = r"""\bfrom ["']|\b(?:require|import)[ (]|^\s*(?:#|//|/?\*)"""
 
@@ -55,6 +58,7 @@ class Build:
             bool(folders and re.search(_SERVED, importer))  # a URL need not be a path on disk
             or self._is_named(specifier, min([stem, *folders], key=len))
             or self._has_origin(stem)
+            or self._may_be_renamed(stem)
         )
 
     def _is_named(self, specifier: str, missing: str) -> bool:
@@ -74,6 +78,12 @@ class Build:
         """Whether a file beside it may be its source."""
         siblings = self._repository.list_dir(dirname(stem))
         return any("".join(m) in basename(stem) for f in siblings for m in re.findall(_ORIGIN, f))
+
+    def _may_be_renamed(self, stem: str) -> bool:
+        """Whether a bundler's own settings may pick a folder or another file of this name."""
+        list_dir, start = self._repository.list_dir, f"{basename(stem)}."
+        is_near = list_dir(stem) or any(each.startswith(start) for each in list_dir(dirname(stem)))
+        return bool(is_near) and any(re.search(_RENAMES, self._text(f)) for f in self._build_files)
 
     def _is_output(self, path: str, below_importer: str) -> bool:
         """A committed `lib` or `pkg` holds source. A missing one beside `src` is built from it."""

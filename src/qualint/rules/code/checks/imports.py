@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib import import_module
 from itertools import product
 from posixpath import dirname, join
-from typing import cast
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -103,8 +101,13 @@ _Pending = tuple[Finding, tuple[str, ...]]
 
 
 def _collect(file: CodeFile) -> Module:
-    language = "javascript" if file.script else "python"
-    return cast(Module, import_module(f"qualint.rules.code.imports.{language}").collect(file))
+    if file.script:
+        from qualint.rules.code.imports import javascript
+
+        return javascript.collect(file)
+    from qualint.rules.code.imports import python
+
+    return python.collect(file)
 
 
 class _Check:

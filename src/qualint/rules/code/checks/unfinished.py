@@ -167,8 +167,7 @@ def _collect(file: CodeFile) -> Unfinished:
     language = _load(f"qualint.rules.code.unfinished.{'python' if file.python else 'javascript'}")
     source = file.script.source if file.script else file.python
     found = [*_among_code(file, source), *_in_stubs(file, language.stubs(file))]
-    may_focus = file.script and not re.search(r"/only[/.]", file.path)
-    for line, focus in language.focused_tests(file) if may_focus else ():
+    for line, focus in () if re.search(r"/only[/.]", file.path) else language.focused_tests(file):
         found.append(file.finding(FOCUSED_TEST, line, f"`{focus}` keeps other tests from running."))
     once = {(each.rule, each.cell, each.line): each for each in found}  # a stub's comes last
     facts = Unfinished([(finding, []) for finding in once.values()])

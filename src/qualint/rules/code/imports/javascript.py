@@ -13,6 +13,7 @@ from qualint.rules.code.imports import LONG_TRY, Import, Module
 _DECLARED = re.compile(
     r"(?:(?:declare|abstract|async|const(?=\s+enum))\s+)*\w+[\s*]+(?:type\s+(?=[\w$]+\s*=))?([\w$]+)"
 )
+_VARIABLES = r"declare (?:const|let|var) "
 _EXPECTS_FAILURE = re.compile(
     rb"@(?:ts-ignore|ts-expect-error|vite-ignore)|FlowFixMe|(?:web|turbo)packIgnore|no-unresolved"
 )
@@ -36,6 +37,7 @@ _WORD = re.compile(r"[\w$]+")
 _JSDOC_TYPES = re.compile(r"@(?:typedef|callback)\b(?:[^@*]|\*(?!/))*+")  # these are exported
 _OWN_REQUIRE = rb"require(?:(?<=function require)|(?<=[(,]require)[,)]|(?<=, require)[,)]| =>)"
 _OWN_REQUIRE += rb"|require ?= ?\w*\.?createRequire\((?!import\.meta\.url|__filename)"
+_SET_ON_REQUIRED = re.compile(r"require\([^()]*\)\.([\w$]+) ?=[^=]")
 _EXTENDED_OR_PROBED = re.compile(r"""(?:\.assign\(|\.extend\(|["'] in )([\w$]+)""")
 _GAINS_DEFAULT = r"\.worker\.\w+$|\.cts$"  # from a worker loader, or as CommonJS
 _LOADERS = ("require(", "await import(")
@@ -51,6 +53,7 @@ def collect(file: CodeFile) -> Module:
     stars = [node["source"].text[1:-1] for node in exporting if "*" in node.marks]
     blocks = [node.text for node in script.of("ambient_declaration") if " module " in node.text]
     assigned = _add_members(script, found) + re.findall(_AUGMENTED, "".join(blocks))
+    assigned += _SET_ON_REQUIRED.findall(script.source.text)
     exports = _exports(script, exporting)
     if exports is not None and re.search(_GAINS_DEFAULT, file.path):
         exports |= {"default"}
@@ -211,7 +214,9 @@ def _exported_by(statement: Node) -> Iterable[str]:
     if declaration["name"]:
         return [declaration["name"].text.partition(".")[0]]
     if declaration:  # the tree has no nodes inside a type or a `declare`
-        return _DECLARED.findall(re.sub(r"(?s)/\*.*?\*/", " ", declaration.text[:200]))[:1]
+        text = re.sub(r"(?s)/\*.*?\*/", " ", declaration.text[:200])
+        more = re.findall(r", *([\w$]+) *:", text) if re.match(_VARIABLES, text) else []
+        return [*_DECLARED.findall(text)[:1], *more]
     return _listed_names(statement.child(0))
 
 

@@ -57,6 +57,14 @@ def _is_filler(node: ast.stmt) -> bool:
     return isinstance(node, ast.Pass)
 
 
+def focused_tests(file: CodeFile) -> Iterator[tuple[int, str]]:
+    """The mark of the pytest-only plugin."""
+    for region in file.outline.walk() if _TEST_FILE.search(file.path) else ():
+        for mark in region.all_of(ast.Attribute) if "only" in region.words else ():
+            if dotted(mark) == "pytest.mark.only":
+                yield mark.lineno, "pytest.mark.only"
+
+
 def functions(file: CodeFile) -> Iterator[Function]:
     """Those at the top level and in classes."""
     assert file.python
