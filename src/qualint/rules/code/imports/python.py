@@ -28,7 +28,8 @@ _CHANGES_PATH = r"sys(?:\.path\b| import [^\n]*\bpath\b)|addsitedir"
 # A file with none of these needs no closer search of its text.
 _HINTS = ("sys.m", "sys.path", "sys import", "__path__", "addsitedir", "globals", "global_enum")
 _OWN_NAME = ("[__name__]", "module(__name__", "__(__name__")
-_SETS = r"""\n *(?:(\w+)[\w.]*\.(\w+) ?=[^=]|setattr\((?=(\w+))(?:\w+\.)*(\w+), ?(?:["'](\w+))?)"""
+_SETATTR = r"""setattr\((?=(\w+))(?:\w+\.)*(\w+), ?(?:["'](\w+))?"""
+_PROBED = r"\((?:(?<=attr\()|(?<=\bdir\()|(?<=\.object\())\s*(\w+)"  # `(` first, for speed
 _REGISTERS = r"""sys\.modules(?:\[|\.setdefault\()["']([\w.]+)"""
 _FLAG = r"environ|getenv|\b(?!TYPE_CHECKING)[A-Z][A-Z_]+\b"
 _PROBES = r"(?i)version|\bPY[23]|find_spec|exists"
@@ -52,7 +53,7 @@ def collect(file: CodeFile) -> Module:
     if not (module.adds_modules or _computes_names(top, code)):
         module.exports = _top_level_names(file.path, top, found)
     if not file.python.cells:
-        module.assigned = _add_members(top, _aliases(found), text) + _set_on(found, text)
+        module.assigned = _add_members(top, _aliases(found), text) + _set_on(top, found, text)
     if role_of(file.path) is not FileKind.TEST:  # a test's stub is not the module
         module.assigned += re.findall(_REGISTERS, text)
     return module
@@ -111,7 +112,7 @@ def _aliases(found: _Found) -> dict[str, tuple[Import, str]]:
 def _add_members(module: Region, aliases: dict[str, tuple[Import, str]], text: str) -> list[str]:
     """Records the first use of each attribute of a module. Returns those that are assigned to."""
     uses, seen = _attributes(module, set(aliases)), set()
-    probed = re.findall(r"(?:attr|\bdir|\.object)\(\s*(\w+)", text) if uses else ()  # `hasattr`
+    probed = re.findall(_PROBED, text) if uses else ()
     for region, local, node in uses:
         if not ((local, node.attr) in seen or local in probed or _is_optional(node.lineno, region)):
             seen.add((local, node.attr))
@@ -120,11 +121,13 @@ def _add_members(module: Region, aliases: dict[str, tuple[Import, str]], text: s
     return [node.attr for _, _, node in uses if type(node.ctx) is ast.Store]
 
 
-def _set_on(found: _Found, text: str) -> list[str]:
+def _set_on(module: Region, found: _Found, text: str) -> list[str]:
     """The attributes that it sets on anything imported, as in `shop.cart.rate = 1`."""
     roots = {local.partition(".")[0] for _, each in found for _, _, local in each.names}
-    uses = (use for use in re.findall(_SETS, text) if (use[0] or use[2]) in roots)
-    return [name or constant or f"{target}.*" for _, name, _, target, constant in uses]
+    stores = (node for node in module.all_inside(ast.Attribute) if type(node.ctx) is ast.Store)
+    uses = [(dotted(node).partition(".")[0], "", node.attr) for node in stores]
+    uses += re.findall(_SETATTR, text)
+    return [name or f"{target}.*" for root, target, name in uses if root in roots]
 
 
 def _attributes(module: Region, names: set[str]) -> list[tuple[Region, str, ast.Attribute]]:
