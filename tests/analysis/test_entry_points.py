@@ -429,3 +429,25 @@ def test_frameworks_whose_request_data_is_followed_only_to_sinks(repo):
         }
         """
     assert_marked(repo, sample, "code-injection", "body-without-schema")
+
+
+def test_the_text_fields_of_a_wtforms_form(repo):
+    sample = """
+        --- app.py
+        from flask import Flask
+        from flask_wtf import FlaskForm
+        from wtforms import SelectField, StringField
+        app = Flask(__name__)
+
+        class Sum(FlaskForm):
+            text = StringField("Text")
+            kind = SelectField("Kind")
+
+        @app.post("/")
+        def page():
+            form = Sum()
+            if form.validate_on_submit():
+                eval(form.text.data)  # warning code-injection
+                eval(form.kind.data)
+        """
+    assert_marked(repo, sample, "code-injection", "body-without-schema")

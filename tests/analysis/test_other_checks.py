@@ -261,6 +261,8 @@ def test_earlier_code_that_fails_for_a_bad_value(repo):
             eval(request.args["c"])  # warning code-injection
             eval(name)  # warning code-injection
             eval(request.args["e"])  # error code-injection
+            later = request.args["e"]
+            print([each for each in shelves if each.name == later])
             return int(request.args["e"]), key, kind, size, shelf
 
         def either():

@@ -595,3 +595,26 @@ def test_a_schema_can_limit_a_key_to_those_of_a_table(repo):
         app.post("/b", (req, res) => res.json(PLANS[req.body.p].price)); // warning maybe-null-used
         """
     assert_marked(repo, sample, "maybe-null-used")
+
+
+def test_the_response_of_a_python_request_that_failed(repo):
+    sample = """
+        --- a.py
+        import requests
+
+        def status(url):
+            try:
+                requests.get(url, timeout=1).raise_for_status()
+            except requests.HTTPError as error:
+                return error.response.status_code
+            except requests.RequestException as error:
+                if hasattr(error, "response"):
+                    return error.response.status_code  # warning unchecked-index
+
+        def careful(url):
+            try:
+                requests.get(url, timeout=1)
+            except requests.RequestException as error:
+                return error.response is not None and error.response.text
+        """
+    assert_marked(repo, sample, "maybe-null-used", "unchecked-index")

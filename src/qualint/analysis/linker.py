@@ -64,8 +64,8 @@ class Linker:
         """Most functions have no results. They share a resolver, which makes that quick to see."""
         program, dependencies, facts = self._program, set[Dependency](), set[str]()
         shared, results = Resolver(program), list[Pending | Fact]()
-        # Backward, since callers usually come after their helpers.
-        for key in reversed((MODULE, *file.summary.functions[MODULE].children)):
+        # A route's trace spares its handler's own, so routes and other callers should come first.
+        for key in (MODULE, *reversed(file.summary.functions[MODULE].children)):
             program.begin(dependencies, _QUICK_STEPS)
             if _may_have_results(top_level_unit(shared, file, key, facts), rules):
                 program.begin(set())

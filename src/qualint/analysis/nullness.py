@@ -21,9 +21,11 @@ from qualint.analysis.values import (
     generic_frame,
     is_term,
 )
+from qualint.parsing.patterns import regex
 
 _KEEPS_ITEMS = frozenset({"sorted", "list", "tuple", "reversed", "sort", "order_by", "reverse"})
 _TAKES_AN_END = ("pop", "shift", "at")
+_ANY_HTTP_ERROR = regex(r"(?i)axios|^hasattr")  # tests that every failed request passes
 _PARTS = (Op.ATTRIBUTE, Op.INDEX)
 _TIED = (EITHER, FLAGGED)
 
@@ -107,6 +109,8 @@ class Nullness:
         lookup = lookups.get(self._resolver.name_of(ref)) if name in lookups.patterns else None
         if lookup and lookup.key == "uncertain":
             return Missing(Cause.OPTIONAL, ref)
+        if name == "response" and _may_have_no_response(ref.arg()):
+            return Missing(Cause.NO_RESPONSE, ref, "uncertain")
         return self._declared_field(ref) if ref.is_python else self._javascript_field(ref, name)
 
     def _declared_field(self, ref: Ref) -> Missing | None:
@@ -124,8 +128,6 @@ class Nullness:
 
     def _javascript_field(self, ref: Ref, name: str) -> Missing | None:
         holder = ref.arg()
-        if name == "response" and _is_any_error(holder):
-            return Missing(Cause.NO_RESPONSE, ref, "uncertain")
         if (holder.op, holder.text, str(holder)) == (Op.ATTRIBUTE, "env", "process.env"):
             return Missing(Cause.LOOKUP, ref, "environment", is_certain=False)
         if name in _optional_fields(holder):
@@ -269,10 +271,14 @@ def _optional_fields(value: Ref) -> list[str]:
     return [each.text for each in value.arg().args if each.op == Op.STRING] if is_open else []
 
 
-def _is_any_error(ref: Ref) -> bool:
-    """Unlike one whose type or status a test has shown, which does have a response."""
-    is_error = ref.unguarded.op == Op.CAUGHT or ref.unguarded.text in ERROR_FIRST
-    tests = (each for each in guards_of(ref) if "axios" not in str(each.arg(1)).lower())
+def _may_have_no_response(error: Ref) -> bool:
+    """Unlike one whose type or status a test has shown. That does have a response."""
+    caught = error.unguarded
+    if error.is_python:
+        is_error = caught.op == Op.CAUGHT and caught.text.endswith("RequestException")
+    else:
+        is_error = caught.op == Op.CAUGHT or caught.text in ERROR_FIRST
+    tests = (each for each in guards_of(error) if not _ANY_HTTP_ERROR.search(str(each.arg(1))))
     return is_error and not any(map(singles_out_error, tests))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import takewhile
+from operator import attrgetter
 
 from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_exit
@@ -14,7 +15,6 @@ from qualint.analysis.taint import Role, Taint
 from qualint.analysis.unit import Unit
 from qualint.analysis.values import Frame, Ref, generic_frame, is_term, stores_in
 
-_INPUT: tuple[int | str, ...] = ("receiver", 0)
 _TESTS = (Op.AND, Op.OR, Op.NOT)
 
 
@@ -34,10 +34,14 @@ def may_be_checked(unit: Unit, trace: Trace, taint: Taint, sink_kind: str) -> bo
 
 def may_be_refused(unit: Unit, trace: Trace, taint: Taint, sink: Call) -> bool:
     """Whether a `try` has parsed the value, or a search has looked for it, before the sink."""
-    earlier = (e for e in takewhile(lambda call: call is not sink, trace.calls) if e.ref.is_in_try)
-    parsed = (each for call in earlier if _refuses_text(call) for each in call.select(_INPUT))
-    tried = [*parsed, *_searched_keys(unit, trace.root)]
+    tried = (*_parsed_before(trace, sink), *_searched_before(unit, trace.root, sink.ref))
     return any(each.shown == taint.shown for each in unit.tracer.trace_all(tried))
+
+
+def _parsed_before(trace: Trace, sink: Call) -> Iterator[Ref]:
+    for call in takewhile(lambda each: each is not sink, trace.calls):
+        if call.ref.is_in_try and _refuses_text(call):
+            yield from call.select(["receiver", 0])
 
 
 def _refuses_text(call: Call) -> bool:
@@ -47,14 +51,14 @@ def _refuses_text(call: Call) -> bool:
     return call.method == "relative_to" or bool(converts and call.model(library.raises))
 
 
-def _searched_keys(unit: Unit, handler: Frame) -> Iterator[Ref]:
+def _searched_before(unit: Unit, handler: Frame, sink: Ref) -> Iterator[Ref]:
     """The keys of a Python dict literal, and what is compared with each item of a list."""
-    for part in handler.own_terms(Op.INDEX) if handler.is_python else ():
-        if part.is_in_try and is_term(unit.resolver.resolve(part.arg()), Op.RECORD):
-            yield part.arg(1)
-    for guard in handler.own_terms(Op.GUARD):
-        if guard.text == Guard.EQUAL and any(e.op == Op.ITEM for e in guard.arg(1).args[:1]):
-            yield guard.arg()
+    until = max(map(attrgetter("index"), filter(handler.holds, sink.callers())), default=0)
+    for ref in handler.refs(range(handler.function.span[0], until)):
+        if (ref.op, ref.is_python) == (Op.INDEX, True) and ref.is_in_try:
+            yield from ref.args[1:] if is_term(unit.resolver.resolve(ref.arg()), Op.RECORD) else ()
+        elif (ref.op, ref.text) == (Op.GUARD, Guard.EQUAL):
+            yield from (ref.arg() for each in ref.arg(1).args[:1] if each.op == Op.ITEM)
 
 
 def _replaced_or_matched(unit: Unit, trace: Trace) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Sources:
         if source.kind == "url" and _QUERY_FIELDS.isdisjoint(fields):  # it names this server
             return (Taint("url", ref, fields, frozenset({"url", "redirect"})),)
         kind = "query" if source.kind == "url" else source.kind
-        return (Taint(kind, ref, fields, frozenset(source.safe_for)),)
+        return (Taint(kind, ref, fields, frozenset(source.safe_for), source.certain),)
 
     def caught(self, ref: Ref, fields: Fields) -> Taints:
         types = ref.text.split()

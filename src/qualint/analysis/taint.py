@@ -14,7 +14,9 @@ from qualint.model import Location
 from qualint.settings.models import SinkKind
 
 ALL_SINKS: Final = frozenset(get_args(SinkKind))
-REQUEST_DATA: Final = frozenset({"body", "raw", "query", "path", "url", "header", "input"})
+REQUEST_DATA: Final = frozenset(
+    {"body", "raw", "query", "path", "url", "header", "input", "form-field"}
+)
 ERROR_TEXT: Final = frozenset({"error", "system-error"})
 # Only found when every run-time value counts as a source.
 PARAMETER: Final = "parameter"

@@ -94,6 +94,10 @@ class Frame:
         """With those of the functions inside it."""
         return self.refs(i for i in range(*self.function.span) if self.terms[i].op == op)
 
+    def holds(self, ref: Ref) -> bool:
+        """Whether the term is written in this function, or in one inside it."""
+        return ref.frame.file is self.file and ref.index in range(*self.function.span)
+
     def names_any(self, words: Iterable[str]) -> bool:
         return not self.file.names_in(self.function).isdisjoint(words)
 

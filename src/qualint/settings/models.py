@@ -30,6 +30,7 @@ SourceKind = Literal[
     "url",
     "header",
     "input",
+    "form-field",
     "outside",
     "file",
     "request",
@@ -74,6 +75,7 @@ class TaintSource(Section, frozen=True):
     optional: Annotated[bool, Meta(description="Its fields are null when absent.")] = False
     form: Annotated[bool, Meta(description="A body whose fields are always text.")] = False
     safe_for: tuple[SinkKind, ...] = ()
+    certain: Annotated[bool, Meta(description="If false, its findings are warnings.")] = True
 
 
 class Sink(Section, frozen=True):

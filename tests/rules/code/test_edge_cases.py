@@ -457,6 +457,7 @@ def test_optional_fields_defaults_and_rows(repo):
             res.send(loan.due);
           });
           pool.query("SELECT * FROM books", (err, rows) => {
+            if (err) throw err;
             res.send(rows[0].title); // warning first-of-maybe-empty
           });
         });

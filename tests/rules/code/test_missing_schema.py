@@ -341,3 +341,17 @@ def test_a_body_that_is_only_forwarded_is_a_warning(repo):
         }
         """
     assert_marked(repo, sample, *RULES)
+
+
+def test_the_finding_is_in_the_handler_though_middleware_reads_the_body_first(repo):
+    sample = """
+        --- app.js
+        const pick = (req, res, next) => {
+          res.locals.shelf = req.body.shelf; // warning body-route-unknown
+          next();
+        };
+        app.post("/", pick, (req, res) => {
+          save(res.locals.shelf, req.body.title); // error body-without-schema
+        });
+        """
+    assert_marked(repo, sample, *RULES)

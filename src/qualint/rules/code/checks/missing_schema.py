@@ -1,6 +1,7 @@
 """Request bodies and query strings that are used with no schema."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, filterfalse, repeat
 
 from qualint.analysis.calls import Call
@@ -173,7 +174,7 @@ def _unchecked(unit: Unit, trace: Trace, entry: Entry, used: list[Taint]) -> Ite
     validation = unit.validation(trace) if used else Validation()
     used = [t for t in used if not validation.covers(t.kind) or validation.needs_global_pipe]
     if used and not _earlier_middleware(unit, entry).covers(used[0].kind):
-        used.sort(key=lambda each: _first_read(trace, each).position)
+        used.sort(key=partial(_order_of_reads, trace))
         taint = used[0]
         unless = [*facts_against(trace), _key(_router(unit, entry), taint.kind)]
         unless += [_GLOBAL_PIPE] if validation.needs_global_pipe else []
@@ -203,10 +204,14 @@ def _finding(taint: Taint, read: Ref, entry: Entry, validation: Validation) -> F
 
 def _first_read(trace: Trace, taint: Taint) -> Ref:
     """In the handler itself, which for a helper's read is the call of that helper."""
-    handler = range(*trace.root.function.span)
     reads = (ref for ref in (*taint.source.callers(), *taint.at(Role.RETURNED)) if ref.position)
-    inside = (ref for ref in reads if ref.frame.file is trace.root.file and ref.index in handler)
-    return next(inside, taint.source)
+    return next(filter(trace.root.holds, reads), taint.source)
+
+
+def _order_of_reads(trace: Trace, taint: Taint) -> tuple[bool, int]:
+    """The handler's come before those of middleware, which many routes share."""
+    read = _first_read(trace, taint)
+    return not trace.root.holds(read), read.position
 
 
 def _middleware_facts(unit: Unit) -> Iterator[Fact]:
