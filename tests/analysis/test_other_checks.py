@@ -283,3 +283,16 @@ def test_tests_and_cuts_that_leave_only_harmless_text(repo):
         });
         """
     assert_marked(repo, sample, "path-traversal")
+
+
+def test_a_search_for_the_value_in_the_function_that_holds_the_sink(repo):
+    sample = """
+        --- app.js
+        function run(known, text) {
+          const place = known.findIndex((each) => each.text === text);
+          if (place === -1) return;
+          eval(text);
+        }
+        app.get("/", (req) => run(KNOWN, req.query.a)); // warning code-injection
+        """
+    assert_marked(repo, sample, "code-injection")

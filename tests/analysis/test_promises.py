@@ -137,12 +137,13 @@ def test_queries_that_run_only_once_awaited(repo):
     --- app.js
     const knex = require("knex")({});
     const Book = require("mongoose").model("Book", {});
-    exports.clear = async (id) => {
+    exports.clear = async (id, shelf) => {
       knex("loans").where({ id }).del(); // error missing-await
       Book.deleteMany({ id }); // error missing-await
       Book.deleteMany({ id }, (error) => console.error("not cleared", error));
       await knex("loans").where({ id }).del();
       if (!Book.findOne({ id })) return; // warning missing-await
+      if (!shelf.findOne({ id })) return;
       return await Book.findOne({ id }).lean();
     };
     """
@@ -166,3 +167,31 @@ def test_promises_in_operators_chains_and_timers(repo):
     }
     """
     assert_marked(repo, sample, *RULES)
+
+
+def test_the_own_methods_of_futures_and_deferreds(repo):
+    sample = """
+    --- stop.py
+    import asyncio
+
+    async def stop(tasks):
+        group = asyncio.gather(*tasks)
+        group.cancel()
+        await group
+    --- page.js
+    const start = () => $.ajax({ url: "/start" }).then((reply) => reply.id);
+    export function run() { start().done(show).fail(warn); }
+    """
+    assert_marked(repo, sample, *RULES)
+
+
+def test_the_message_names_a_local_function(repo):
+    sample = """
+    --- rooms.js
+    export function serve() {
+      async function isAllowed() { return await ask(); }
+      return () => (isAllowed() ? 1 : 2); // error missing-await
+    }
+    """
+    (finding,) = assert_marked(repo, sample, *RULES)
+    assert finding.message.startswith("`isAllowed` is not awaited")

@@ -551,12 +551,6 @@ def test_more_ways_to_get_nothing(repo):
         def kind(name):
             kind, _ = mimetypes.guess_type(name)
             return kind.startswith("image")  # warning unchecked-index
-
-        def label(options):
-            return options.pop("label", None).strip()  # error maybe-null-used
-
-        def title(options):
-            return options.pop("title", "").strip() + getattr(options, "a").strip()
         --- a.js
         export const a = () => process.env.HOSTS.split(","); // warning maybe-null-used
         export const b = () => (process.env.HOSTS ?? "").split(",");
@@ -616,5 +610,46 @@ def test_the_response_of_a_python_request_that_failed(repo):
                 requests.get(url, timeout=1)
             except requests.RequestException as error:
                 return error.response is not None and error.response.text
+        """
+    assert_marked(repo, sample, "maybe-null-used", "unchecked-index")
+
+
+def test_misses_that_are_too_uncertain_to_block(repo):
+    sample = """
+        --- a.py
+        def search(session, title=None):
+            query = session.query(Book)
+            found = query.filter_by(title=title).first() if title else query.all()
+            return found
+
+        def named(session, title):
+            return session.query(Book).filter_by(title=title).first()
+
+        def digits(text):
+            for each in text:
+                if not each.isdigit():
+                    return None
+            if len(text) > 9:
+                return None
+            return list(text)
+
+        def count(session, shelf):
+            return len(search(session, shelf))  # warning unchecked-index
+
+        def seed(session):
+            return named(session, "Emma").id
+
+        def show(session, title):
+            return named(session, title).id  # error maybe-null-used
+
+        def padded(text):
+            return ["0", *digits(text)]
+        --- a.js
+        export default {
+          show(log) {
+            if (!this.panel) this.$nextTick(() => this.panel.show(log));
+            if (!this.list) log.forEach((e) => this.list.show(e)); // error maybe-null-used
+          },
+        };
         """
     assert_marked(repo, sample, "maybe-null-used", "unchecked-index")

@@ -189,7 +189,7 @@ _BY_KEY: dict[str, Callable[[Call], bool | None]] = {
     "query": _query,
     "predicate": lambda call: isinstance(call.resolver.resolve(call.ref.arg(-1)), Closure) or None,
     "environment": _environment,
-    "default": lambda call: is_term(first(call.select([2, 1, "default"])), Op.NULL) or None,
+    "default": lambda call: is_term(first(call.select([1, "default"])), Op.NULL) or None,
     "uncertain": lambda _call: False,
     "guess": _mapping_key,
 }

@@ -64,6 +64,8 @@ class NullResults:
         is_awaited = not end.is_python  # the caller awaits a returned promise
         missing = self._search(end, is_awaited, "null")
         is_by_key = missing and missing.key == "guess" and missing.origin.arg(-1).op == Op.PARAMETER
+        if missing and value.op == Op.JOIN:  # the arguments often pick one row, a list or a count
+            missing = replace(missing, is_certain=False)
         return _failure(end) if is_by_key else _passed_on(missing)
 
     def _returned_null(self, end: Ref) -> Missing | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import takewhile
-from operator import attrgetter
 
 from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import sounds_like_exit
@@ -34,7 +33,8 @@ def may_be_checked(unit: Unit, trace: Trace, taint: Taint, sink_kind: str) -> bo
 
 def may_be_refused(unit: Unit, trace: Trace, taint: Taint, sink: Call) -> bool:
     """Whether a `try` has parsed the value, or a search has looked for it, before the sink."""
-    tried = (*_parsed_before(trace, sink), *_searched_before(unit, trace.root, sink.ref))
+    keys = (key for step in sink.ref.callers() for key in _searched_before(unit, step))
+    tried = (*_parsed_before(trace, sink), *keys)
     return any(each.shown == taint.shown for each in unit.tracer.trace_all(tried))
 
 
@@ -51,10 +51,9 @@ def _refuses_text(call: Call) -> bool:
     return call.method == "relative_to" or bool(converts and call.model(library.raises))
 
 
-def _searched_before(unit: Unit, handler: Frame, sink: Ref) -> Iterator[Ref]:
+def _searched_before(unit: Unit, step: Ref) -> Iterator[Ref]:
     """The keys of a Python dict literal, and what is compared with each item of a list."""
-    until = max(map(attrgetter("index"), filter(handler.holds, sink.callers())), default=0)
-    for ref in handler.refs(range(handler.function.span[0], until)):
+    for ref in step.frame.refs(range(step.frame.function.span[0], step.index)):
         if (ref.op, ref.is_python) == (Op.INDEX, True) and ref.is_in_try:
             yield from ref.args[1:] if is_term(unit.resolver.resolve(ref.arg()), Op.RECORD) else ()
         elif (ref.op, ref.text) == (Op.GUARD, Guard.EQUAL):

@@ -303,6 +303,8 @@ def is_injected(parameter: Ref) -> bool:
 def _shown_alone(term: Term) -> str:
     if term.op in (Op.VARIABLE, Op.PARAMETER, Op.CONSTANT, Op.IMPORT):
         return term.text.partition("#")[0] or "..."
+    if term.op == Op.FUNCTION and (name := term.text.rpartition(".")[2]).isidentifier():
+        return name
     if term.op == Op.LIST:
         return "[...]"
     is_short = term.op == Op.STRING and len(term.text) <= 24 and term.text.isprintable()

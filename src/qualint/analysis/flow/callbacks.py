@@ -10,7 +10,7 @@ from qualint.analysis.ir import Function, Node, Op, Trait
 from qualint.analysis.summary import ERROR_FIRST, Guard, Region, Term
 from qualint.workspace.text import words
 
-_ITERATES = words("map flatMap forEach each filter find some every reduce")
+_ITERATES = words("map flatMap forEach each filter find findIndex some every reduce")
 _EVENTS = ("data", "connection", "upgrade")  # what they hand over is the field `on:NAME`
 _ERROR_CALLBACKS = {"catch": 1, "then": 2}  # by method: the position of the callback
 # Calls that run their first argument with the others.

@@ -61,7 +61,7 @@ def _function(flow: Flow, node: Node) -> int:
     summary.parameters = flow.run_all(node.parameters)
     flow.activation = inner = Activation(node, summary, outer)
     flow.resume(_captured_state(outer, state, node, is_callback=given is not None))
-    if given is None:  # any field may have changed by the time it runs
+    if Trait.INLINE not in node.traits:  # any field may have changed by the time it runs
         flow.last_effect = len(flow.terms.rows)
     _bind_parameters(flow, given or ())
     block(flow, node)

@@ -69,9 +69,15 @@ def _loop(flow: Flow, node: Node) -> int:
     flow.state[LAST_TEST] = test_before
     if is_for_each and again and not target.breaks:
         _keep_checks(flow, node.args[1], first, again)
-    if len(activation.summary.returns) > returns_before:
+    if _gives_result(flow, activation.summary.returns[returns_before:]):
         activation.cause = Miss.NOT_FOUND
     return 0
+
+
+def _gives_result(flow: Flow, returns: list[int]) -> bool:
+    """As a search does. A loop that only returns null rejects a bad item."""
+    rows = flow.terms.rows
+    return any(rows[rows[each].args[0]].op != Op.NULL for each in returns)
 
 
 def _is_for_each(loop: Node) -> bool:

@@ -3,7 +3,12 @@
 from functools import partial
 
 from qualint.analysis.branches import tests_around
-from qualint.analysis.heuristics import is_script, sounds_like_login, sounds_like_row_id
+from qualint.analysis.heuristics import (
+    is_script,
+    sounds_like_connection,
+    sounds_like_login,
+    sounds_like_row_id,
+)
 from qualint.analysis.ir import Op, TypeKind
 from qualint.analysis.lookups import ROW_KEYS, inputs_of, keys_of
 from qualint.analysis.missing import Cause, Missing
@@ -106,7 +111,9 @@ def _may_lack_key(unit: Unit, get: Ref) -> bool:
 
 def _is_given(key: Ref) -> bool:
     """A caller who passes an object usually holds the row that it came from."""
-    is_passed = is_open_parameter(key.unguarded) and key.unguarded.arg().text != TypeKind.OBJECT
+    ref = key.unguarded
+    is_passed = is_open_parameter(ref) and ref.arg().text != TypeKind.OBJECT
+    is_passed = is_passed and not sounds_like_connection(ref.text)  # where it looks, not what for
     return is_passed or key.method == "input" or str(key).startswith("sys.argv")
 
 

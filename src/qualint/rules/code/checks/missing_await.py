@@ -10,15 +10,25 @@ from qualint.analysis.namesakes import guesses
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import Guard
 from qualint.analysis.unit import Unit, finding_at
-from qualint.analysis.values import UNKNOWN, Closure, Frame, Ref, Value, generic_frame, reads_in
+from qualint.analysis.values import (
+    UNKNOWN,
+    UNRESOLVED,
+    Closure,
+    Frame,
+    Ref,
+    Value,
+    generic_frame,
+    reads_in,
+)
 from qualint.model import Finding, Rule, Severity
 from qualint.rules.code.checker import Checker
 from qualint.rules.code.examples import python, script
+from qualint.workspace.text import words
 
 _SAVE = ("async def save(db, book):", "    await db.insert(book)", "", "async def add(db, book):")
 _SEND = "async function send(mail) { await post(mail); }"
-# How the names of a promise's and a coroutine's own members start.
-_OWN = ("then", "catch", "finally", "close", "send", "throw", "cr_", "__")
+# How the names of the own members of a promise, a jQuery deferred, a future or a coroutine start.
+_OWN = tuple(words("then catch finally done fail always cancel add_done close send throw cr_ __"))
 _MAY_BE_PENDING = (Op.CALL, Op.JOIN, Op.GUARD, Op.PARAMETER)
 _AWAIT_FIRST = "Use `for...of` with `await`, or await the results with `Promise.all` first."
 _CATCH_INSIDE = "Put a `try` around the awaits, inside the callback."
@@ -78,7 +88,8 @@ def _tested_look_ups(unit: Unit, frame: Frame) -> Iterator[Finding]:
     """A query builder is no promise, since it has methods of its own. But it is always true."""
     could_wait = Trait.ASYNC in frame.function.traits
     for call in (call_at(unit.resolver, ref) for ref in (_tested(frame) if could_wait else ())):
-        if (model := call.model(unit.library.lookups)) and model.awaited:
+        model = None if call.name.startswith(UNRESOLVED) else call.model(unit.library.lookups)
+        if model and model.awaited:
             yield _never_awaited(call, "so this is always true")
 
 
