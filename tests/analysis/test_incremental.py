@@ -41,6 +41,7 @@ VERSIONS = {
     "engines.py": [
         "class A:\n    def run_query(self, q): eval(q)\n",
         "class A:\n    def other(self, q): eval(q)\n",
+        "class A:\n    def run_query(self, q): print(q)\n",
         None,
     ],
     "more_engines.py": [
@@ -148,6 +149,7 @@ def test_a_guessed_callee_follows_the_functions_that_come_and_go(repo):
     repo.write({"view.py": view}).commit()
     assert found() == []
     steps = [("engines.py", 0, 1), ("more_engines.py", 0, 0), ("more_engines.py", 1, 1)]
+    steps += [("engines.py", 2, 0), ("engines.py", 0, 1)]
     for path, version, count in steps:
         repo.write({path: VERSIONS[path][version]}).git("add", "-A")
         assert len(found("--staged")) == len(found()) == len(found("--no-cache")) == count

@@ -8,6 +8,7 @@ from msgspec import Raw, Struct, field, msgpack
 from msgspec.structs import replace
 
 from qualint import logs
+from qualint.analysis.namesakes import definitions_in
 from qualint.analysis.program import BY_NAME, IMPORT, Dependency, Program
 from qualint.analysis.resolver import Resolver
 from qualint.analysis.summary import MODULE, Digests, checksum
@@ -105,7 +106,7 @@ class Linker:
     def _redefine(self, path: str) -> set[int]:
         """Records a file's functions. Returns the files that looked for one that came or went."""
         file, before = self._program.file(path), self._state.definitions.pop(path, "")
-        if now := " ".join(file.summary.named_functions()) if file else "":
+        if now := " ".join(definitions_in(file)) if file else "":
             self._state.definitions[path] = now
         names = {name.rpartition(".")[2] for name in {*before.split()} ^ {*now.split()}}
         dependents = self._dependents(BY_NAME) if names else {}

@@ -10,7 +10,7 @@ from qualint.analysis.calls import Call
 from qualint.analysis.heuristics import runs_in_browser, sounds_specific
 from qualint.analysis.ir import Op
 from qualint.analysis.resolver import Resolver
-from qualint.analysis.summary import Digests, FunctionSummary
+from qualint.analysis.summary import MODULE, FunctionSummary
 from qualint.analysis.values import UNRESOLVED, Closure, File, Frame, Instance, is_term
 
 _MAX_NAMESAKES = 3
@@ -58,8 +58,16 @@ def _could_be_called(call: Call, callee: Closure) -> bool:
     parameters = callee.parent.refs(callee.function.own_parameters)
     has_room = len(call.arguments) <= len(parameters) or any(e.text[0] == "*" for e in parameters)
     is_reached = call.receiver is not None or not callee.function.owner
-    is_same_side = runs_in_browser(callee.parent) == runs_in_browser(call.ref.frame)
-    return has_room and is_reached and is_same_side
+    return has_room and is_reached and not runs_in_browser(call.ref.frame)
+
+
+def definitions_in(file: File) -> list[str]:
+    """The keys of the functions that a server's other files can call, methods included."""
+    functions = file.summary.functions
+    if runs_in_browser(Frame(file, functions[MODULE], None)):
+        return []
+    reachable = (each for each in functions.values() if each.parent == MODULE or each.owner)
+    return [each.key for each in reachable if each.key.split() == [each.name]]
 
 
 def _is_named_after(receiver: str, path: str, function: str) -> bool:
@@ -75,7 +83,6 @@ def _letters(name: str) -> str:
 def _closures(resolver: Resolver, places: list[tuple[str, str]]) -> Iterator[Closure]:
     for path, key in places:
         if file := resolver.program.file(path):
-            resolver.program.dependencies.add((path, Digests.WHOLE_FILE))
             function = file.summary.functions[key]
             parent = _frame_around(resolver, file, function)
             owner = parent.ref(function.owner)
@@ -85,6 +92,7 @@ def _closures(resolver: Resolver, places: list[tuple[str, str]]) -> Iterator[Clo
 
 def _frame_around(resolver: Resolver, file: File, function: FunctionSummary) -> Frame:
     if not function.parent:
+        resolver.program.dependencies.add((file.path, f"{function.key}()"))
         return resolver.frames.of_module(file)
     outer = file.summary.functions[function.parent]
     return _frame_around(resolver, file, outer).child(outer.key)

@@ -132,11 +132,6 @@ class Summary(Struct, array_like=True, kw_only=True):
     packages: list[str]  # the first part of each import
     cells: list[tuple[int, int]] = field(default_factory=list)  # a notebook's: first line, number
 
-    def named_functions(self) -> list[str]:
-        """The keys of those that another file can call: top-level functions, and methods."""
-        reachable = (e for e in self.functions.values() if e.parent == MODULE or e.owner)
-        return [e.key for e in reachable if e.key.split() == [e.name]]
-
 
 class Digests:
     """Checksums of a file's parts that ignore positions, so that they outlast edits elsewhere."""
