@@ -202,10 +202,11 @@ class _Check:
         module = self._modules.find(path, imported.specifier)
         sources = self._sources(module.files)
         inner = first_of(self._submodules(path, imported.specifier, name))
-        if inner.status in RESOLVED or not self._lacks(path, imported.specifier, name):
+        if inner.status in RESOLVED:
             return
         is_removed = not self._deleted.isdisjoint(inner.tried) or self._removes(sources, name)
-        if is_removed or (module.status, inner.status) == (Status.FOUND, Status.MISSING):
+        is_absent = is_removed or (module.status, inner.status) == (Status.FOUND, Status.MISSING)
+        if is_absent and self._lacks(path, imported.specifier, name):  # which may search all files
             involves = (*sources, *inner.tried, *module.tried, *module.depends_on)
             finding = replace(self._no_name(path, imported, name, module.path), involves=involves)
             if not is_removed and (imported.is_unsure or self._may_be_built(path, module, inner)):
