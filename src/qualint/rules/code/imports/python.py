@@ -176,14 +176,21 @@ def _tests_around(line: int, region: Region) -> list[str]:
 
 def _top_level_names(path: str, module: Region, found: _Found) -> frozenset[str] | None:
     names = module.bound_names().union(*[node.names for node in module.all_inside(ast.Global)])
-    package = f"/{path}".replace("/", ".")
     for region, each in found:
         # `from . import x` in `__init__.py` is no proof that `x` exists.
-        is_own = package.endswith(f".{each.specifier}".removesuffix("..") + ".__init__.py")
+        is_own = _is_own_package(path, each.specifier)
         for name, _, local in each.names if region is module else ():
             if local != name or not is_own:
                 names.add(local.partition(".")[0])
     return None if "__getattr__" in names else frozenset(names)
+
+
+def _is_own_package(path: str, specifier: str) -> bool:
+    """A nested package, such as `billing/stripe`, may import the library that it is named after."""
+    if "." not in specifier:
+        return path.removeprefix("src/") == f"{specifier}/__init__.py"
+    ending = f".{specifier}".removesuffix("..") + ".__init__.py"
+    return f"/{path}".replace("/", ".").endswith(ending)
 
 
 def _computes_names(module: Region, code: str) -> bool:
