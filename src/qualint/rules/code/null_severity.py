@@ -78,7 +78,7 @@ def _may_be_harmless(missing: Missing, use: Use, access: Ref) -> bool:
 
 def _caller_picks(missing: Missing) -> bool:
     """Not in a private function or a command, nor by an id, which callers take from a row."""
-    frame, keys = missing.origin.frame, keys_of(missing.origin)
+    frame, keys = missing.origin.frame, _own_keys(missing.origin)
     is_command = any(each.method == "command" for each in frame.refs(frame.function.decorators))
     # On mature JavaScript, callers have usually settled a `find` or a `match` already.
     if is_command or frame.function.short_name[:1] == "_" or not (missing.steps or frame.is_python):
@@ -98,7 +98,7 @@ def _is_worth_a_warning(unit: Unit, missing: Missing) -> bool:
     if missing.key in _OFTEN_MISSING or missing.is_declared or is_first_row:
         return True
     is_text = origin.is_python and missing.key == "pattern"
-    return any(map(_is_given, inputs_of(origin) if is_text else keys_of(origin)))
+    return any(map(_is_given, inputs_of(origin) if is_text else _own_keys(origin)))
 
 
 def _may_lack_key(unit: Unit, get: Ref) -> bool:
@@ -109,11 +109,15 @@ def _may_lack_key(unit: Unit, get: Ref) -> bool:
     return any(map(_is_given, given)) or bool(unit.tracer.trace_all((table, key)))
 
 
+def _own_keys(search: Ref) -> list[Ref]:
+    """A session that a helper is given says where to look, and not what for."""
+    handles = [each for each in search.args[1:] if sounds_like_connection(each.unguarded.text)]
+    return [each for each in keys_of(search) if each not in handles]
+
+
 def _is_given(key: Ref) -> bool:
     """A caller who passes an object usually holds the row that it came from."""
-    ref = key.unguarded
-    is_passed = is_open_parameter(ref) and ref.arg().text != TypeKind.OBJECT
-    is_passed = is_passed and not sounds_like_connection(ref.text)  # where it looks, not what for
+    is_passed = is_open_parameter(key.unguarded) and key.unguarded.arg().text != TypeKind.OBJECT
     return is_passed or key.method == "input" or str(key).startswith("sys.argv")
 
 
