@@ -29,7 +29,8 @@ def namesakes(call: Call) -> Iterator[Frame]:
 def _overrides(call: Call, method: Closure) -> Iterator[Closure]:
     function, resolver = method.function, call.resolver
     base = method.parent.ref(function.owner)
-    is_abstract = len(function.statements) <= (not function.returns) and base.op == Op.CLASS
+    max_statements = 0 if function.returns else 1  # such as `raise NotImplementedError`
+    is_abstract = len(function.statements) <= max_statements and base.op == Op.CLASS
     places = resolver.program.functions_named(call.method) if is_abstract else []
     for each in _closures(resolver, places if len(places) <= _MAX_OVERRIDES else []):
         cls = each.receiver.cls if isinstance(each.receiver, Instance) else base

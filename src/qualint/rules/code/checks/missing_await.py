@@ -243,9 +243,11 @@ def _never_awaited(call: Call, problem: str) -> Finding:
 
 def _may_be_async(call: Call) -> bool:
     """Where it could be awaited, an unknown callee counts if all its namesakes are async."""
+    if _is_async(call):
+        return True
     could_wait = Trait.ASYNC in call.ref.frame.function.traits
     found = guesses(call) if could_wait and not _has_callback(call) else []
-    return _is_async(call) or (bool(found) and all(map(_is_declared_async, found)))
+    return bool(found) and all(map(_is_declared_async, found))
 
 
 def _is_async(call: Call, depth: int = 3) -> bool:

@@ -196,10 +196,11 @@ def _finding(taint: Taint, read: Ref, entry: Entry, validation: Validation) -> F
     if validation.unknown or entry.model.role == "unrouted":
         hidden = f"`{validation.unknown[0]}`" if validation.unknown else "the handler's route"
         rule, cause = BODY_ROUTE_UNKNOWN, f"qualint cannot see whether {hidden} checks it"
+    message = f"`{taint.shown}` is used, and {cause}."
     if taint.kind != "body":
-        return finding_at(QUERY_WITHOUT_SCHEMA, read, f"`{taint.shown}` is used, and {cause}.")
+        return finding_at(QUERY_WITHOUT_SCHEMA, read, message)
     severity = Severity.WARNING if taint.safe_for == ALL_SINKS else rule.severity
-    return finding_at(rule, read, f"`{taint.shown}` is used, and {cause}.", severity=severity)
+    return finding_at(rule, read, message, severity=severity)
 
 
 def _first_read(trace: Trace, taint: Taint) -> Ref:
